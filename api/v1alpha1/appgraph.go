@@ -1,0 +1,172 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// AppGraph keeps a set of Argo CD Applications released in dependency order.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=ag
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Released",type=string,JSONPath=`.status.released`
+// +kubebuilder:printcolumn:name="Run",type=integer,JSONPath=`.status.lastRun`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52",message="the name may have 52 characters at most, because Workflows are named after it"
+type AppGraph struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.projects) || has(self.parents)",message="choose apps with selector, projects or parents; selector: {} chooses all"
+	Spec AppGraphSpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
+	Status AppGraphStatus `json:"status,omitempty"`
+}
+
+// AppGraphList is a list of AppGraphs.
+//
+// +kubebuilder:object:root=true
+type AppGraphList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []AppGraph `json:"items"`
+}
+
+// AppGraphSpec chooses apps, orders them and says how to release them.
+// An app is chosen when it meets all of selector, projects and parents.
+type AppGraphSpec struct {
+	// Selector chooses apps by label.
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Projects chooses apps by AppProject.
+	Projects []string `json:"projects,omitempty"`
+	// Parents chooses these apps and all that they manage, at any depth.
+	Parents []string `json:"parents,omitempty"`
+	// Namespaces are where the apps are. The default is the AppGraph's own;
+	// others need the controller's --allow-cross-namespace.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Exclude leaves apps out. They are still waited for where others depend on them.
+	Exclude []AppSelector `json:"exclude,omitempty"`
+
+	// OrderBy lists the conventions that declare order.
+	// +kubebuilder:default={depends-on,sync-wave}
+	OrderBy []Convention `json:"orderBy,omitempty"`
+	// WavesPerCluster makes an app wait only for lower waves on its own destination cluster.
+	WavesPerCluster bool `json:"wavesPerCluster,omitempty"`
+	// Dependencies adds or drops edges without editing the apps.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+
+	// Trigger says what starts a release.
+	// +kubebuilder:default=Changes
+	Trigger Trigger `json:"trigger,omitempty"`
+	// NewAppDelay is how long a new app waits for lower waves to be created. The default is 5s.
+	NewAppDelay *Duration `json:"newAppDelay,omitempty"`
+
+	Policy `json:",inline"`
+	// Overrides change the policy of some apps. Later entries win.
+	Overrides []Override `json:"overrides,omitempty"`
+
+	// Parallelism limits the steps that one run has under way. 0 is no limit.
+	// +kubebuilder:validation:Minimum=0
+	Parallelism int64 `json:"parallelism,omitempty"`
+	// MaxFailures stops new syncs once this many apps have failed. 0 is no limit.
+	// +kubebuilder:validation:Minimum=0
+	MaxFailures int `json:"maxFailures,omitempty"`
+
+	// Suspend stops releases. Status still tells what would sync.
+	Suspend bool `json:"suspend,omitempty"`
+	// SuspendedApps are not synced. What comes after them waits while they have a change pending.
+	SuspendedApps []string `json:"suspendedApps,omitempty"`
+	// HoldExcept names apps (globs allowed) that `syncdag hold` leaves to auto-sync.
+	HoldExcept []string `json:"holdExcept,omitempty"`
+
+	// RunHistory is how many finished Workflows are kept.
+	// +kubebuilder:default=10
+	// +kubebuilder:validation:Minimum=1
+	RunHistory int `json:"runHistory,omitempty"`
+	// Steps says what carries out a step.
+	// +kubebuilder:default=pod
+	Steps Steps `json:"steps,omitempty"`
+	// Workflow says where and how runs execute.
+	Workflow WorkflowOptions `json:"workflow,omitempty"`
+}
+
+// Convention is a way of declaring order.
+// +kubebuilder:validation:Enum=depends-on;sync-wave;name-prefix
+type Convention string
+
+// The conventions. SyncWave takes in binary-tree waves and RollingSync steps.
+const (
+	DependsOn  Convention = "depends-on"
+	SyncWave   Convention = "sync-wave"
+	NamePrefix Convention = "name-prefix"
+)
+
+// Trigger says what makes an app due.
+// +kubebuilder:validation:Enum=Changes;AnyRevision;Manual
+type Trigger string
+
+// The triggers: a revision that changes the app, any new revision, or only `syncdag run`.
+const (
+	TriggerChanges     Trigger = "Changes"
+	TriggerAnyRevision Trigger = "AnyRevision"
+	TriggerManual      Trigger = "Manual"
+)
+
+// Steps says what carries out a step.
+// +kubebuilder:validation:Enum=pod;controller
+type Steps string
+
+// A step runs in a pod of its own or inside the controller.
+const (
+	StepsPod        Steps = "pod"
+	StepsController Steps = "controller"
+)
+
+// AppSelector matches the apps that meet all the fields that are set.
+// +kubebuilder:validation:MinProperties=1
+type AppSelector struct {
+	// Names are "name" or "namespace/name"; * and ? are wildcards.
+	Names []string `json:"names,omitempty"`
+	// Selector matches labels.
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// ApplicationSet matches the apps that this set generates.
+	ApplicationSet string `json:"applicationSet,omitempty"`
+}
+
+// Dependency acts as a depends-on annotation on each of Apps.
+type Dependency struct {
+	// Apps are the dependents.
+	Apps AppSelector `json:"apps"`
+	// DependsOn are the apps that they wait for.
+	DependsOn AppSelector `json:"dependsOn"`
+	// SameCluster pairs only apps that have the same destination cluster.
+	SameCluster bool `json:"sameCluster,omitempty"`
+	// Drop removes these depends-on edges instead of adding them.
+	Drop bool `json:"drop,omitempty"`
+}
+
+// WorkflowOptions place a run.
+type WorkflowOptions struct {
+	// Namespace holds the Workflows and their plans.
+	Namespace string `json:"namespace,omitempty"`
+	// ServiceAccount runs the steps. The default is syncdag-step.
+	ServiceAccount string `json:"serviceAccount,omitempty"`
+	// Image replaces the image that the installed library names.
+	Image string `json:"image,omitempty"`
+	// ImagePullSecrets are given to every pod.
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+	// NodeSelector is given to every pod.
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// Tolerations are given to every pod.
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+	// Affinity is given to every pod.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+	// OnExit runs when a release ends, however it ends.
+	OnExit *TemplateCall `json:"onExit,omitempty"`
+}

@@ -1,0 +1,52 @@
+package v1alpha1
+
+// Annotations that declare order on an Application.
+const (
+	AnnotationDependsOn  = "argocd.argoproj.io/depends-on"
+	AnnotationSyncWave   = "argocd.argoproj.io/sync-wave"
+	AnnotationBinaryTree = "argocd.argoproj.io/sync-wave-binary-tree-ordering"
+	AnnotationWaveOrder  = "argocd.argoproj.io/sync-wave-order"
+)
+
+// Argo CD's own annotations.
+const (
+	AnnotationRefresh       = "argocd.argoproj.io/refresh"
+	AnnotationSkipReconcile = "argocd.argoproj.io/skip-reconcile"
+	AnnotationHook          = "argocd.argoproj.io/hook"
+	AnnotationSyncOptions   = "argocd.argoproj.io/sync-options"
+	AnnotationHelmHook      = "helm.sh/hook"
+)
+
+// Labels and annotations on the objects that syncdag makes.
+const (
+	// LabelManagedBy is ManagedBy on every Workflow, plan and step pod.
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	ManagedBy      = "syncdag"
+
+	// A run is linked to its AppGraph by labels, as owner references cannot cross namespaces.
+	LabelGraph    = "syncdag.io/graph"
+	LabelGraphUID = "syncdag.io/graph-uid"
+	LabelRun      = "syncdag.io/run"
+
+	// LabelSteps is "controller" on a Workflow whose steps the controller carries out.
+	LabelSteps = "syncdag.io/steps"
+
+	// AnnotationParallelism limits controller steps, which spec.parallelism does not.
+	AnnotationParallelism = "syncdag.io/parallelism"
+	// AnnotationTouched changes whenever the engine should look at a Workflow at once.
+	AnnotationTouched = "syncdag.io/touched"
+	// AnnotationTakeovers counts the runs in a row that took steps over to make this one.
+	AnnotationTakeovers = "syncdag.io/takeovers"
+	// AnnotationRequest on an AppGraph holds a Request as JSON; on a Workflow, the ID of the one that started it.
+	AnnotationRequest = "syncdag.io/request"
+
+	// Finalizer lets the controller end an AppGraph's runs and lift its hold.
+	Finalizer = "syncdag.io/release-apps"
+)
+
+// Where things are unless the user says otherwise.
+const (
+	DefaultArgoCDNamespace   = "argocd"
+	DefaultWorkflowNamespace = "syncdag"
+	DefaultServiceAccount    = "syncdag-step"
+)

@@ -1,0 +1,105 @@
+package v1alpha1
+
+import (
+	"cmp"
+	"time"
+)
+
+// Policy says how one app is synced and when it is done.
+type Policy struct {
+	// Resync says whether an app with no difference is synced after a depends-on dependency was.
+	// The default is Always.
+	Resync Resync `json:"resync,omitempty"`
+	// Prune deletes what is no longer in git. The default is the app's own automated.prune.
+	Prune *bool `json:"prune,omitempty"`
+	// Timeout is the deadline of one step. The default is 10m.
+	Timeout *Duration `json:"timeout,omitempty"`
+	// Settle is how long an app must stay Ready before it counts as done. The default is 0s.
+	Settle *Duration `json:"settle,omitempty"`
+	// Grace is how long an app may stay Degraded or OutOfSync after its sync. The default is 30s.
+	Grace *Duration `json:"grace,omitempty"`
+	// AcceptOutOfSync lets an app be done although it still differs after a successful sync.
+	AcceptOutOfSync *bool `json:"acceptOutOfSync,omitempty"`
+	// AcceptSuspended lets an app be done while its health is Suspended.
+	AcceptSuspended *bool `json:"acceptSuspended,omitempty"`
+	// HardRefresh makes Argo CD render the manifests anew when a run is planned.
+	HardRefresh *bool `json:"hardRefresh,omitempty"`
+	// Before are gates that must pass, in turn, before the app is synced.
+	Before []TemplateCall `json:"before,omitempty"`
+	// After are gates that must pass, in turn, before the app's dependents start.
+	After []TemplateCall `json:"after,omitempty"`
+}
+
+// Override is a policy for some apps.
+type Override struct {
+	// Apps are the apps that it applies to.
+	Apps   AppSelector `json:"apps"`
+	Policy `json:",inline"`
+}
+
+// With returns p with the fields that over sets replaced.
+func (p Policy) With(over Policy) Policy {
+	p.Resync = cmp.Or(over.Resync, p.Resync)
+	p.Prune = cmp.Or(over.Prune, p.Prune)
+	p.Timeout = cmp.Or(over.Timeout, p.Timeout)
+	p.Settle = cmp.Or(over.Settle, p.Settle)
+	p.Grace = cmp.Or(over.Grace, p.Grace)
+	p.AcceptOutOfSync = cmp.Or(over.AcceptOutOfSync, p.AcceptOutOfSync)
+	p.AcceptSuspended = cmp.Or(over.AcceptSuspended, p.AcceptSuspended)
+	p.HardRefresh = cmp.Or(over.HardRefresh, p.HardRefresh)
+	if over.Before != nil {
+		p.Before = over.Before
+	}
+	if over.After != nil {
+		p.After = over.After
+	}
+	return p
+}
+
+// Resync says whether dependents are synced again after their dependency.
+// +kubebuilder:validation:Enum=Always;Never
+type Resync string
+
+// The resync policies.
+const (
+	ResyncAlways Resync = "Always"
+	ResyncNever  Resync = "Never"
+)
+
+// TemplateCall names a template of a WorkflowTemplate, or of syncdag's library.
+// +kubebuilder:validation:XValidation:rule="!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))",message="set workflowTemplate or clusterWorkflowTemplate, not both"
+type TemplateCall struct {
+	// Template is the template's name. Alone, it names one of the library: approve or soak.
+	// +kubebuilder:validation:MinLength=1
+	Template string `json:"template"`
+	// WorkflowTemplate holds the template, in the workflow's namespace.
+	WorkflowTemplate string `json:"workflowTemplate,omitempty"`
+	// ClusterWorkflowTemplate holds the template.
+	ClusterWorkflowTemplate string `json:"clusterWorkflowTemplate,omitempty"`
+	// Parameters are passed as plain text. A gate also gets "target", the app's namespace/name.
+	Parameters map[string]string `json:"parameters,omitempty"`
+}
+
+// Duration is written as in Go: 90s, 10m, 1h30m. It is kept as text so that
+// one bad value cannot stop the controller from decoding every AppGraph.
+// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$`
+type Duration string
+
+// Or returns the duration, or fallback where it is unset or invalid.
+func (d *Duration) Or(fallback time.Duration) time.Duration {
+	if d == nil {
+		return fallback
+	}
+	parsed, err := time.ParseDuration(string(*d))
+	if err != nil {
+		return fallback
+	}
+	return parsed
+}
+
+// Defaults of the durations in a spec.
+const (
+	DefaultTimeout     = 10 * time.Minute
+	DefaultGrace       = 30 * time.Second
+	DefaultNewAppDelay = 5 * time.Second
+)

@@ -1,0 +1,128 @@
+package v1alpha1
+
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Condition types of an AppGraph. Reconciling and Stalled follow kstatus.
+const (
+	// ConditionReady is true when every app is released and Ready.
+	ConditionReady = "Ready"
+	// ConditionReconciling is true while a release is under way or about to start.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is true when an app needs a person or a new commit.
+	ConditionStalled = "Stalled"
+	// ConditionOrdered is false while something else may sync an app ahead of the order.
+	ConditionOrdered = "Ordered"
+)
+
+// AppGraphStatus is the controller's record of what it has released.
+type AppGraphStatus struct {
+	// ObservedGeneration is the generation of the spec that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions are Ready, Reconciling, Stalled and Ordered.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Released counts the released apps, as "7/9".
+	Released string `json:"released,omitempty"`
+	// LastRun is the number of the newest run, whose Workflow is <name>-<number>.
+	// +optional
+	LastRun int64 `json:"lastRun"`
+	// Syncs counts the full syncs seen so far. It orders AppStatus.Sync and AppStatus.Against.
+	Syncs int64 `json:"syncs,omitempty"`
+	// Answer replies to the newest Request.
+	Answer *Answer `json:"answer,omitempty"`
+	// Apps are sorted by name.
+	// +listType=atomic
+	Apps []AppStatus `json:"apps,omitempty"`
+}
+
+// State sums up where an app stands.
+type State string
+
+// The states of an app.
+const (
+	// StateReleased has nothing pending.
+	StateReleased State = "Released"
+	// StateDue goes into the next run, or would if the graph were not suspended.
+	StateDue State = "Due"
+	// StateRunning has a step in a run.
+	StateRunning State = "Running"
+	// StateWaiting has a change that cannot start yet.
+	StateWaiting State = "Waiting"
+	// StateFailed needs a new revision or `syncdag retry`.
+	StateFailed State = "Failed"
+	// StateSuspended is in spec.suspendedApps, or was rolled back.
+	StateSuspended State = "Suspended"
+	// StateInvalid cannot be ordered or compared.
+	StateInvalid State = "Invalid"
+)
+
+// AppStatus is the record of one app.
+type AppStatus struct {
+	// Name is namespace/name.
+	Name string `json:"name"`
+	// State is Released, Due, Running, Waiting, Failed, Suspended or Invalid.
+	State State `json:"state"`
+	// Message says why.
+	Message string `json:"message,omitempty"`
+	// WaitsFor is the app that holds this one up.
+	WaitsFor string `json:"waitsFor,omitempty"`
+	// Revisions are what it was last released at, one for each source.
+	Revisions []string `json:"revisions,omitempty"`
+	// Spec is a hash of the spec that it was last released with.
+	Spec string `json:"spec,omitempty"`
+	// Run is the unfinished run that holds it.
+	Run int64 `json:"run,omitempty"`
+
+	// Operation identifies the newest operation seen on the app.
+	Operation string `json:"operation,omitempty"`
+	// InFlight is set until that operation is seen to end.
+	InFlight bool `json:"inFlight,omitempty"`
+	// Unverified is set from a full sync until a run has seen the app Ready and its gates pass.
+	Unverified bool `json:"unverified,omitempty"`
+	// OffTarget is set while someone's sync looks like a rollback and a refresh has yet to tell.
+	OffTarget bool `json:"offTarget,omitempty"`
+	// RolledBack suspends the app until a person resumes it.
+	RolledBack bool `json:"rolledBack,omitempty"`
+	// Sync is the value of status.syncs at the app's last successful full sync.
+	Sync int64 `json:"sync,omitempty"`
+	// Against is the highest Sync among its depends-on dependencies when it was last synced.
+	// A higher one means that a resync is owed.
+	Against int64 `json:"against,omitempty"`
+
+	// Failure is the last failed attempt, until the app is released.
+	Failure *Failure `json:"failure,omitempty"`
+	// Attempts counts failed steps and self-heals in a row; each doubles the pause before the next.
+	Attempts int `json:"attempts,omitempty"`
+	// AttemptedAt is when the last of those ended.
+	AttemptedAt *metav1.Time `json:"attemptedAt,omitempty"`
+}
+
+// Failure is a step or gate that failed.
+type Failure struct {
+	// Target is a hash of the revisions and spec that were attempted.
+	Target string `json:"target"`
+	// Message is the step's last line.
+	Message string `json:"message,omitempty"`
+	// Tried means that a sync reached the target, so another would not help.
+	Tried bool `json:"tried,omitempty"`
+	// Final means that a gate failed or a person stopped the run: being Ready does not clear it.
+	Final bool `json:"final,omitempty"`
+}
+
+// Sentence is the message with the app's name before it.
+func (s *AppStatus) Sentence() string {
+	switch {
+	case s.Message == "":
+		return s.Name + " is " + strings.ToLower(string(s.State))
+	case s.State == StateDue:
+		return s.Name + " is due: " + s.Message
+	case strings.Contains(s.Message, s.Name+" "):
+		return s.Message
+	}
+	return s.Name + " " + s.Message
+}
