@@ -1,0 +1,161 @@
+package argocd
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Action is what a run does with an app.
+type Action string
+
+// The actions.
+const (
+	// Sync syncs the app if it needs it, and waits until it is Ready.
+	Sync Action = "sync"
+	// Wait only waits until the app is Ready.
+	Wait Action = "wait"
+	// Heal reapplies only the resources that drifted, with no hooks and no resync of dependents.
+	Heal Action = "heal"
+	// RollBack syncs to revisions that the app's spec does not point at.
+	RollBack Action = "rollback"
+	// Skip leaves the app alone: the run's event does not concern it.
+	Skip Action = "skip"
+)
+
+// Plan fixes what one run releases. Steps sync to it and never to "latest", or
+// a dependent could take a commit that its dependency has not seen.
+// +kubebuilder:object:generate=true
+type Plan struct {
+	// ID tags the run's operations. A controller's runs are "<series>#<number>".
+	ID string `json:"id"`
+	// Commits holds one revision for each Source.Branch.
+	Commits map[string]string `json:"commits,omitempty"`
+	Apps    map[string]Target `json:"apps"`
+	// MaxFailures stops new syncs once that many apps are in Failed. 0 is no limit.
+	MaxFailures int      `json:"maxFailures,omitempty"`
+	Failed      []string `json:"failed,omitempty"`
+}
+
+// Target is one app's part of a plan.
+// +kubebuilder:object:generate=true
+type Target struct {
+	Action    Action   `json:"action"`
+	Revisions []string `json:"revisions,omitempty"`
+	// Spec is the app's SpecHash. It is empty where the app did not exist.
+	Spec string `json:"spec,omitempty"`
+	// Operation identifies the app's last operation. Unsettled means that it had not ended.
+	Operation string `json:"operation,omitempty"`
+	Unsettled bool   `json:"unsettled,omitempty"`
+	// Same means that the app had no difference at Revisions, other than Leftovers.
+	Same      bool `json:"same,omitempty"`
+	Leftovers bool `json:"leftovers,omitempty"`
+	// Filled means that the app was seen to have resources at Revisions, so pruning cannot empty it.
+	Filled bool `json:"filled,omitempty"`
+	// Fixed means that the app's step has planned it anew, once it existed and its parent had applied it.
+	Fixed bool `json:"fixed,omitempty"`
+	// Force syncs the app even with no difference.
+	Force  bool   `json:"force,omitempty"`
+	Accept Accept `json:"accept,omitzero"`
+	// Error says why the app could not be planned.
+	Error string `json:"error,omitempty"`
+	// Withdrawn says why the app's step must not start any more.
+	Withdrawn string `json:"withdrawn,omitempty"`
+}
+
+// PlanID names the number-th plan of a series, in which later plans outrank earlier ones.
+func PlanID(series string, number int64) string { return series + "#" + strconv.FormatInt(number, 10) }
+
+// follows reports whether the operation belongs to an earlier plan of the same series.
+func (p *Plan) follows(operation *OperationState) bool {
+	series, ours, _ := strings.Cut(p.ID, "#")
+	theirs, sameSeries := strings.CutPrefix(operation.Run(), series+"#")
+	own, _ := strconv.ParseInt(ours, 10, 64)
+	other, err := strconv.ParseInt(theirs, 10, 64)
+	return sameSeries && err == nil && other < own
+}
+
+// Observe plans a freshly refreshed app, or a nil one that does not exist. The
+// first app seen on a branch decides that branch's commit. Observe reports
+// whether the app was compared at exactly the planned revisions.
+func (p *Plan) Observe(id string, app *Application) (exact bool) {
+	target := Target{Action: Sync}
+	if known, planned := p.Apps[id]; planned {
+		target = Target{Action: known.Action, Force: known.Force, Accept: known.Accept, Withdrawn: known.Withdrawn}
+	}
+	defer func() { p.Apps[id] = target }()
+	if app == nil {
+		return true
+	}
+	target.Spec, target.Operation = app.SpecHash(), app.LastOperation().ID()
+	target.Unsettled = app.LastOperation().InFlight()
+	sources, compared := app.Sources(), app.Revisions()
+	if cause := app.ErrorCondition(); cause != "" {
+		target.Error = "has " + cause
+		return true
+	}
+	if !app.StatusIsCurrent() || len(compared) != len(sources) {
+		target.Error = "has a spec that Argo CD has not compared"
+		return false
+	}
+	if p.Commits == nil {
+		p.Commits = map[string]string{}
+	}
+	for i, source := range sources {
+		if _, picked := p.Commits[source.Branch()]; !picked {
+			p.Commits[source.Branch()] = compared[i]
+		}
+		target.Revisions = append(target.Revisions, p.Commits[source.Branch()])
+	}
+	exact = slices.Equal(target.Revisions, compared)
+	target.Same = exact && !app.Differs(false)
+	target.Leftovers = target.Same && app.Differs(true)
+	target.Filled = exact && !app.Emptied()
+	return exact
+}
+
+// MovedOn reports whether the app has been compared with other revisions than the target's.
+func (t Target) MovedOn(app *Application) bool {
+	return t.Revisions != nil && !slices.Equal(app.Revisions(), t.Revisions)
+}
+
+// reached reports whether the cluster is known to hold the app as it is at the target.
+func (t Target) reached(app *Application) bool {
+	return app.SyncedTo(t.Revisions) || t.Same && app.LastOperation().Is(t.Operation)
+}
+
+// NotReady is Application.NotReady, except that the app may differ from a commit later than the target.
+func (t Target) NotReady(app *Application) string {
+	if app != nil && t.MovedOn(app) && t.reached(app) {
+		return app.notReady(t.Accept, true)
+	}
+	return app.NotReady(t.Accept)
+}
+
+// SyncReason says why a step would sync the app although no dependency was synced, or returns "".
+func (t Target) SyncReason(app *Application, prune bool) string {
+	movedOn := t.MovedOn(app)
+	switch {
+	case t.Action == RollBack:
+		return "it is rolled back"
+	case t.Force:
+		return "a resync is owed or was asked for"
+	case app.NeverSynced():
+		return "it has never been synced"
+	case app.LastSyncFailed():
+		return "its last sync failed"
+	case movedOn && (!app.Differs(prune) || t.reached(app) && (!prune || !t.Leftovers)):
+		return ""
+	case movedOn || app.Differs(prune) && (!t.Accept.OutOfSync || !app.SyncedTo(t.Revisions)):
+		return "it differs from " + Short(t.Revisions)
+	}
+	return ""
+}
+
+// Withdraw keeps an app's step from starting a sync. why is a clause about the app.
+func (p *Plan) Withdraw(id, why string) {
+	if target, planned := p.Apps[id]; planned {
+		target.Withdrawn = why
+		p.Apps[id] = target
+	}
+}

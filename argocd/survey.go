@@ -1,0 +1,113 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// refreshesAtOnce matches Argo CD's default number of status processors.
+const refreshesAtOnce = 20
+
+// Refreshed is an app as a refresh left it.
+type Refreshed struct {
+	// App is nil where it does not exist.
+	App *Application
+	// Unsettled means that an operation was under way, so the status may be from before its end.
+	Unsettled bool
+}
+
+// Refresh has Argo CD compare the app with its sources as they are now, and waits for that.
+// A refresh asked for while another runs is swallowed, so it lets that one end first.
+func (c Cluster) Refresh(ctx context.Context, id string, hard bool) (Refreshed, error) {
+	var result Refreshed
+	asked := ""
+	err := c.follow(ctx, id, func(h *handle) (bool, error) {
+		switch result.App = h.app; {
+		case h.app == nil:
+			return true, nil
+		case h.app.skipsReconcile():
+			return true, errors.New(h.app.awaitedRefresh())
+		case h.app.RefreshPending():
+			return false, nil
+		case asked != "":
+			result.Unsettled = asked != epoch(h.app)
+			if h.app.StatusIsCurrent() || !result.Unsettled {
+				return true, nil
+			}
+		}
+		if err := h.patch(ctx, h.app.refreshPatch(hard)); err != nil {
+			return false, err
+		}
+		asked = epoch(h.app)
+		return false, nil
+	})
+	if stopped := (*interrupted)(nil); errors.As(err, &stopped) && errors.Is(err, context.DeadlineExceeded) {
+		err = cmp.Or(stopped.trouble, errors.New("was not refreshed by Argo CD in time"))
+	}
+	return result, err
+}
+
+// Survey says what to plan.
+type Survey struct {
+	// Apps holds each app's Action and Accept.
+	Apps map[string]Target
+	// Hard lists the apps that get a hard refresh.
+	Hard []string
+	// Timeout is the deadline of each refresh.
+	Timeout time.Duration
+}
+
+// Plan refreshes the apps and picks one commit for each branch. An app that
+// cannot be planned gets an Error and spoils no other. It also returns the apps as it saw them.
+func (c Cluster) Plan(ctx context.Context, survey Survey) (*Plan, map[string]*Application, error) {
+	plan := &Plan{Apps: maps.Clone(survey.Apps)}
+	seen := map[string]*Application{}
+	var mutex sync.Mutex
+	pending := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Apps)), func(id string) bool { return plan.Apps[id].Action == Skip })
+	// A commit may land between two refreshes. Refreshing again those that saw
+	// another commit than the one picked leaves every app at it or past it.
+	for range 2 {
+		var disagree []string
+		var group errgroup.Group
+		group.SetLimit(refreshesAtOnce)
+		for _, id := range pending {
+			group.Go(func() error {
+				ctx, cancel := context.WithTimeout(ctx, survey.Timeout)
+				defer cancel()
+				refreshed, err := c.Refresh(ctx, id, slices.Contains(survey.Hard, id))
+				mutex.Lock()
+				defer mutex.Unlock()
+				seen[id] = refreshed.App
+				if err != nil {
+					target := plan.Apps[id]
+					target.Error = fmt.Sprintf("could not be planned: %v", err)
+					if refreshed.App != nil {
+						target.Spec = refreshed.App.SpecHash()
+					}
+					plan.Apps[id] = target
+					return nil
+				}
+				if !plan.Observe(id, refreshed.App) {
+					disagree = append(disagree, id)
+				}
+				target := plan.Apps[id]
+				target.Unsettled = target.Unsettled || refreshed.Unsettled
+				plan.Apps[id] = target
+				return nil
+			})
+		}
+		if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+			return nil, nil, err
+		}
+		pending = disagree
+	}
+	return plan, seen, nil
+}
