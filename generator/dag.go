@@ -1,0 +1,266 @@
+package generator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// Parameters that tell which app a task belongs to.
+const (
+	// ParameterApp is on the one task that syncs or waits for the app.
+	ParameterApp = "app"
+	// ParameterTarget is on each of the app's gates.
+	ParameterTarget = "target"
+)
+
+const (
+	entrypoint   = "release"
+	joinTemplate = "join"
+	exitTemplate = "on-exit"
+)
+
+// dag lays an order out as tasks.
+type dag struct {
+	order   *Order
+	options Options
+	plan    string
+	names   *taskNames
+	tasks   []wfv1.DAGTask
+	// first is what the order's first tasks depend on.
+	first []string
+	// used holds, for each local template, the parameters that tasks pass to it.
+	used map[string]graph.Set
+}
+
+func newDAG(order *Order, options Options) *dag {
+	return &dag{order: order, options: options, plan: "plan-{{workflow.uid}}", names: newTaskNames(order), used: map[string]graph.Set{}}
+}
+
+// arguments keeps its parameters in order and leaves out empty ones.
+type arguments []wfv1.Parameter
+
+func (a *arguments) add(name, value string) {
+	if value != "" {
+		*a = append(*a, wfv1.Parameter{Name: name, Value: wfv1.AnyStringPtr(value)})
+	}
+}
+
+func (d *dag) controllerSteps() bool { return d.options.Spec.Steps == v1alpha1.StepsController }
+
+// awaited returns the nodes that get a task: all that are selected or come before one that is.
+func (d *dag) awaited() []string {
+	selected := d.order.Selected()
+	needed := d.order.Graph.Ancestors(selected...)
+	maps.Copy(needed, graph.SetOf(selected...))
+	return slices.DeleteFunc(d.order.Graph.Sorted(), func(id string) bool { return !needed[id] })
+}
+
+func (d *dag) addPlan() {
+	lists := map[string]graph.Set{}
+	list := func(name, id string, member bool) {
+		if member {
+			if lists[name] == nil {
+				lists[name] = graph.Set{}
+			}
+			lists[name][id] = true
+		}
+	}
+	var order strings.Builder
+	for _, id := range d.awaited() {
+		if before := d.order.Graph.Before(id); len(before) > 0 {
+			for i, from := range before {
+				before[i] = d.orderName(from)
+			}
+			fmt.Fprintf(&order, "%s: %s\n", d.orderName(id), strings.Join(before, " "))
+		}
+		if d.order.Nodes[id].Join != "" {
+			continue
+		}
+		for _, id := range slices.Concat([]string{id}, d.order.Lineage(id), d.order.Nodes[id].Needs) {
+			node := d.order.Nodes[id]
+			if node == nil {
+				list("wait-only", id, true)
+				continue
+			}
+			list("apps", id, !waitOnly(node))
+			list("wait-only", id, waitOnly(node))
+			list("accept-out-of-sync", id, ptr.Deref(node.Policy.AcceptOutOfSync, false))
+			list("accept-suspended", id, ptr.Deref(node.Policy.AcceptSuspended, false))
+			list("hard-refresh", id, ptr.Deref(node.Policy.HardRefresh, false))
+		}
+	}
+	lines := func(name string) string { return strings.Join(lists[name].Sorted(), "\n") }
+	args := arguments{{Name: "apps", Value: wfv1.AnyStringPtr(lines("apps"))}}
+	args.add("plan", d.plan)
+	for _, name := range []string{"wait-only", "accept-out-of-sync", "accept-suspended", "hard-refresh"} {
+		args.add(name, lines(name))
+	}
+	if limit := d.options.Spec.MaxFailures; limit > 0 {
+		args.add("max-failures", strconv.Itoa(limit))
+	}
+	if d.options.Trigger != "" {
+		args.add(changedParameter, "{{workflow.parameters."+changedParameter+"}}")
+		args.add("order", order.String())
+	}
+	args.add("timeout", text(d.options.Spec.Timeout))
+	d.first = d.addLibraryTask(templates.Plan, templates.Plan, nil, args)
+}
+
+func (d *dag) orderName(id string) string {
+	if d.order.Nodes[id].Join != "" {
+		return d.names.of[id]
+	}
+	return id
+}
+
+func waitOnly(node *Node) bool { return node.External || node.Rolled }
+
+func text(duration *v1alpha1.Duration) string { return string(ptr.Deref(duration, "")) }
+
+func (d *dag) addApps() {
+	last := map[string][]string{}
+	for _, id := range d.awaited() {
+		node, name := d.order.Nodes[id], d.names.of[id]
+		var after []string
+		for _, from := range d.order.Graph.Before(id) {
+			after = append(after, last[from]...)
+		}
+		if after == nil {
+			after = d.first
+		}
+		if node.Join != "" {
+			d.used[joinTemplate] = nil
+			last[id] = d.addTask(wfv1.DAGTask{Name: name, Template: joinTemplate}, after, nil)
+			continue
+		}
+		template := templates.SyncAndWait
+		if waitOnly(node) {
+			template = templates.Wait
+		}
+		after = d.addGates(node, name+"-before-", node.Policy.Before, after)
+		after = d.addLibraryTask(name, template, after, d.stepArguments(node))
+		last[id] = d.addGates(node, name+"-after-", node.Policy.After, after)
+	}
+}
+
+func (d *dag) stepArguments(node *Node) arguments {
+	policy := node.Policy
+	var args arguments
+	args.add(ParameterApp, node.ID)
+	args.add("plan", d.plan)
+	args.add("parents", strings.Join(d.order.Lineage(node.ID), " "))
+	if !waitOnly(node) {
+		args.add("depends-on", strings.Join(node.Needs, " "))
+		args.add("resync", string(policy.Resync))
+		if policy.Prune != nil {
+			args.add("prune", strconv.FormatBool(*policy.Prune))
+		}
+	}
+	args.add("settle", text(policy.Settle))
+	args.add("grace", text(policy.Grace))
+	timeout := text(policy.Timeout)
+	if node.Children != nil {
+		// A parent that waits for health outlasts all its children's steps.
+		total := time.Duration(0)
+		for _, id := range append(d.order.Family(node.ID), node.ID) {
+			total += d.order.Nodes[id].Policy.Timeout.Or(v1alpha1.DefaultTimeout)
+		}
+		timeout = total.String()
+	}
+	args.add("timeout", timeout)
+	return args
+}
+
+func (d *dag) addGates(node *Node, prefix string, gates []v1alpha1.TemplateCall, after []string) []string {
+	if node.External {
+		return after
+	}
+	for _, gate := range gates {
+		args := callArguments(gate, ParameterTarget, node.ID)
+		name := d.names.claim(prefix+gate.Template, node.ID)
+		if reference := reference(gate); reference.Name != templates.Name {
+			after = d.addTask(wfv1.DAGTask{Name: name, TemplateRef: reference}, after, args)
+		} else {
+			after = d.addLibraryTask(name, gate.Template, after, args)
+		}
+	}
+	return after
+}
+
+func callArguments(call v1alpha1.TemplateCall, ownName, ownValue string) arguments {
+	var args arguments
+	args.add(ownName, ownValue)
+	for _, name := range slices.Sorted(maps.Keys(call.Parameters)) {
+		if name != ownName {
+			args = append(args, wfv1.Parameter{Name: name, Value: wfv1.AnyStringPtr(call.Parameters[name])})
+		}
+	}
+	return args
+}
+
+func reference(call v1alpha1.TemplateCall) *wfv1.TemplateRef {
+	switch {
+	case call.WorkflowTemplate != "":
+		return &wfv1.TemplateRef{Name: call.WorkflowTemplate, Template: call.Template}
+	case call.ClusterWorkflowTemplate != "":
+		return &wfv1.TemplateRef{Name: call.ClusterWorkflowTemplate, Template: call.Template, ClusterScope: true}
+	}
+	return &wfv1.TemplateRef{Name: templates.Name, Template: call.Template, ClusterScope: true}
+}
+
+func (d *dag) addLibraryTask(name, template string, after []string, args arguments) []string {
+	if !d.options.Inline && !d.controllerSteps() {
+		if template != templates.Approve {
+			args.add("image", d.options.Spec.Workflow.Image)
+		}
+		return d.addTask(wfv1.DAGTask{Name: name, TemplateRef: reference(v1alpha1.TemplateCall{Template: template})}, after, args)
+	}
+	if d.used[template] == nil {
+		d.used[template] = graph.Set{}
+	}
+	for _, parameter := range args {
+		d.used[template][parameter.Name] = true
+	}
+	return d.addTask(wfv1.DAGTask{Name: name, Template: template}, after, args)
+}
+
+// addTask returns what a task that follows this one must depend on.
+func (d *dag) addTask(task wfv1.DAGTask, after []string, args arguments) []string {
+	// A bare name would also pass when that task was skipped.
+	if len(after) > 0 {
+		task.Depends = strings.Join(after, ".Succeeded && ") + ".Succeeded"
+	}
+	task.Arguments.Parameters = args
+	d.tasks = append(d.tasks, task)
+	return []string{task.Name}
+}
+
+// checkParallelism refuses a limit under which parents and children could hold every slot, each waiting for another.
+func (d *dag) checkParallelism() Faults {
+	waiting := 0
+	for _, id := range d.awaited() {
+		node := d.order.Nodes[id]
+		if node.Children != nil || node.Parent != "" && !slices.ContainsFunc(d.order.Graph.Before(id), func(from string) bool {
+			return d.order.Nodes[from].Parent == node.Parent
+		}) {
+			waiting++
+		}
+	}
+	if limit := d.options.Spec.Parallelism; limit == 0 || limit > int64(waiting) {
+		return nil
+	}
+	return Faults{{Name: FaultBadConfig, Place: d.options.Place,
+		Cause:  fmt.Sprintf("parallelism: %d steps of parents and children can be waiting for each other at once", waiting),
+		Remedy: fmt.Sprintf("Use at least %d, or the controller, which releases parents and children in separate runs.", waiting+1)}}
+}

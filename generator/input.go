@@ -1,0 +1,59 @@
+// Package generator turns Argo CD Applications into an order, and an order into
+// an Argo Workflows DAG. It uses no client and no clock: the same input gives
+// the same result. Generate does both halves.
+package generator
+
+import (
+	"github.com/syncdag/syncdag/argocd"
+)
+
+// Input is the Argo CD objects to order, from files or from a cluster.
+type Input struct {
+	Apps []App
+	Sets []Set
+	// Projects tell which automated apps are held.
+	Projects []*argocd.AppProject
+	// ParentsWaitForHealth is set where Argo CD has a health check for Applications.
+	// A parent then applies its children wave by wave, and no edge can oppose that.
+	ParentsWaitForHealth bool
+}
+
+// App is an Application, with its namespace set, and what is known of where it came from.
+type App struct {
+	*argocd.Application
+	Place Place
+	// AnnotationLines holds the line of each annotation, by its name.
+	AnnotationLines map[string]int
+	// Parent is namespace/name of the app that manages this one's manifest.
+	// Where it is empty, the apps' own resource lists are consulted.
+	Parent string
+}
+
+// PlaceOf returns where an annotation is written, or else where the app is.
+func (a *App) PlaceOf(annotation string) Place {
+	if line := a.AnnotationLines[annotation]; line > 0 {
+		return Place{a.Place.File, line}
+	}
+	return a.Place
+}
+
+// Set is an ApplicationSet. Its apps name it in their owner references.
+type Set struct {
+	*argocd.ApplicationSet
+	Place Place
+	// Expanded is set where the input holds all its apps although its status does not say so.
+	Expanded bool
+}
+
+// Project returns the app's project, or nil where the input lacks it.
+func (in Input) Project(app *argocd.Application) *argocd.AppProject {
+	var byName *argocd.AppProject
+	for _, project := range in.Projects {
+		if project.Name == app.Project() {
+			if byName = project; project.ID() == app.ProjectID() {
+				break
+			}
+		}
+	}
+	return byName
+}

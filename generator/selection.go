@@ -1,0 +1,81 @@
+package generator
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+)
+
+// Names reports whether one of the patterns, "name" or "namespace/name" with wildcards, matches id.
+func (r Rules) Names(patterns []string, id string) bool {
+	namespace, name := argocd.SplitID(id)
+	for i, pattern := range patterns {
+		subject := id
+		if !strings.Contains(pattern, "/") {
+			if subject = name; r.Namespace != "" && namespace != r.Namespace {
+				continue
+			}
+		}
+		if argocd.MatchesAny(patterns[i:i+1], subject) {
+			return true
+		}
+	}
+	return false
+}
+
+// labelMatcher matches everything for nil, and nothing for an invalid selector, which check reports.
+func labelMatcher(selector *metav1.LabelSelector) labels.Selector {
+	if selector == nil {
+		return labels.Everything()
+	}
+	compiled, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return compiled
+}
+
+func (r Rules) matches(selector v1alpha1.AppSelector, app *App) bool {
+	return (selector.Names == nil || r.Names(selector.Names, app.ID())) &&
+		(selector.ApplicationSet == "" || app.Set() != "" && r.Names([]string{selector.ApplicationSet}, app.Set())) &&
+		labelMatcher(selector.Selector).Matches(labels.Set(app.Labels))
+}
+
+// choose adds the selected apps. It returns them with their parents, selected
+// or not: the apps whose annotations count.
+func (b *builder) choose() []string {
+	spec := b.rules.Spec
+	byLabel := labelMatcher(spec.Selector)
+	for _, id := range b.ids {
+		app := b.apps[id]
+		if !byLabel.Matches(labels.Set(app.Labels)) ||
+			spec.Namespaces != nil && !slices.Contains(spec.Namespaces, app.Namespace) ||
+			spec.Projects != nil && !slices.Contains(spec.Projects, app.Project()) ||
+			spec.Parents != nil && !b.under(id, func(parent string) bool { return b.rules.Names(spec.Parents, parent) }) ||
+			slices.ContainsFunc(spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return b.rules.matches(excluded, app) }) {
+			continue
+		}
+		node := b.include(id)
+		node.External = false
+		node.Rolled = b.sets[app.Set()] != nil && b.sets[app.Set()].Rolls()
+		for parent := b.parents[id]; parent != ""; parent = b.parents[parent] {
+			b.include(parent)
+		}
+	}
+	return b.Graph.Nodes()
+}
+
+func (b *builder) policy(app *App) v1alpha1.Policy {
+	policy := b.rules.Spec.Policy
+	for _, override := range b.rules.Spec.Overrides {
+		if app != nil && b.rules.matches(override.Apps, app) {
+			policy = policy.With(override.Policy)
+		}
+	}
+	return policy
+}

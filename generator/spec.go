@@ -1,0 +1,85 @@
+package generator
+
+import (
+	"cmp"
+	"strconv"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// OutcomeParameter is the output of a suspend node that the controller carries
+// out. Having no default, it keeps `argo resume` from completing the node.
+const OutcomeParameter = "outcome"
+
+// spec wraps the tasks in a workflow, with the templates that they use.
+func (d *dag) spec() wfv1.WorkflowSpec {
+	options := d.options.Spec.Workflow
+	spec := wfv1.WorkflowSpec{
+		Entrypoint:         entrypoint,
+		ServiceAccountName: cmp.Or(options.ServiceAccount, v1alpha1.DefaultServiceAccount),
+		ImagePullSecrets:   options.ImagePullSecrets,
+		NodeSelector:       options.NodeSelector,
+		Tolerations:        options.Tolerations,
+		Affinity:           options.Affinity,
+		Templates:          []wfv1.Template{{Name: entrypoint, DAG: &wfv1.DAGTemplate{Tasks: d.tasks}}},
+	}
+	if limit := d.options.Spec.Parallelism; limit > 0 && !d.controllerSteps() {
+		spec.Parallelism = &limit
+	}
+	if _, used := d.used[joinTemplate]; used {
+		spec.Templates = append(spec.Templates, wfv1.Template{Name: joinTemplate, Suspend: &wfv1.SuspendTemplate{Duration: "0"}})
+	}
+	if d.options.Inline || d.controllerSteps() {
+		spec.Templates = append(spec.Templates, d.localTemplates()...)
+	}
+	if call := options.OnExit; call != nil {
+		spec.OnExit = exitTemplate
+		spec.Templates = append(spec.Templates, wfv1.Template{Name: exitTemplate, Steps: []wfv1.ParallelSteps{{Steps: []wfv1.WorkflowStep{{
+			Name: "notify", TemplateRef: reference(*call),
+			Arguments: wfv1.Arguments{Parameters: callArguments(*call, "status", "{{workflow.status}}")},
+		}}}}})
+	}
+	if d.options.Trigger != "" {
+		spec.Arguments.Parameters = []wfv1.Parameter{{Name: changedParameter, Value: wfv1.AnyStringPtr(ChangedAll)}}
+		spec.Synchronization = &wfv1.Synchronization{Mutexes: []*wfv1.Mutex{{Name: "syncdag-" + d.options.name()}}}
+	}
+	return spec
+}
+
+func (d *dag) localTemplates() []wfv1.Template {
+	var local []wfv1.Template
+	for _, template := range templates.Library(d.options.Spec.Workflow.Image, "").Spec.Templates {
+		passed, used := d.used[template.Name]
+		if !used {
+			continue
+		}
+		if d.controllerSteps() && template.Container != nil {
+			// Every node repeats its inputs, so only those in use are declared.
+			suspended := wfv1.Template{Name: template.Name, Suspend: &wfv1.SuspendTemplate{}}
+			for _, parameter := range template.Inputs.Parameters {
+				if passed[parameter.Name] {
+					suspended.Inputs.Parameters = append(suspended.Inputs.Parameters, wfv1.Parameter{Name: parameter.Name, Default: parameter.Default})
+				}
+			}
+			suspended.Outputs.Parameters = []wfv1.Parameter{{Name: OutcomeParameter, ValueFrom: &wfv1.ValueFrom{Supplied: &wfv1.SuppliedValueFrom{}}}}
+			template = suspended
+		}
+		local = append(local, template)
+	}
+	return local
+}
+
+// marks returns the labels and annotations by which the controller knows a Workflow.
+func (d *dag) marks() (labels, annotations map[string]string) {
+	labels = map[string]string{v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}
+	if d.controllerSteps() {
+		labels[v1alpha1.LabelSteps] = string(v1alpha1.StepsController)
+		if limit := d.options.Spec.Parallelism; limit > 0 {
+			annotations = map[string]string{v1alpha1.AnnotationParallelism: strconv.FormatInt(limit, 10)}
+		}
+	}
+	return labels, annotations
+}

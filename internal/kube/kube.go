@@ -1,0 +1,93 @@
+// Package kube connects to a cluster and reads Argo CD's objects from it.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+)
+
+// Scheme knows every type that syncdag reads or writes.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	for _, add := range []func(*runtime.Scheme) error{clientgoscheme.AddToScheme, wfv1.AddToScheme, argocd.AddToScheme, v1alpha1.AddToScheme} {
+		utilruntime.Must(add(scheme))
+	}
+	return scheme
+}
+
+// Unthrottled leaves rate limiting to the API server's priority and fairness.
+func Unthrottled(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	return config
+}
+
+// NewClient returns a client with no cache.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	return client.NewWithWatch(Unthrottled(config), client.Options{Scheme: Scheme()})
+}
+
+// ReadInput lists the apps, sets and projects of the namespaces; "" is all of them.
+func ReadInput(ctx context.Context, reader client.Reader, namespaces []string, options ...client.ListOption) (generator.Input, error) {
+	var in generator.Input
+	projectHomes := map[string]bool{}
+	for _, namespace := range namespaces {
+		within := append([]client.ListOption{client.InNamespace(namespace)}, options...)
+		apps, sets := &argocd.ApplicationList{}, &argocd.ApplicationSetList{}
+		if err := reader.List(ctx, apps, within...); err != nil {
+			return in, fmt.Errorf("listing Applications: %w", err)
+		}
+		if err := reader.List(ctx, sets, within...); err != nil && !meta.IsNoMatchError(err) {
+			return in, fmt.Errorf("listing ApplicationSets: %w", err)
+		}
+		for i := range apps.Items {
+			in.Apps = append(in.Apps, generator.App{Application: &apps.Items[i]})
+			if home := apps.Items[i].Status.ControllerNamespace; home != "" {
+				projectHomes[home] = true
+			}
+		}
+		for i := range sets.Items {
+			in.Sets = append(in.Sets, generator.Set{ApplicationSet: &sets.Items[i]})
+		}
+	}
+	for namespace := range projectHomes {
+		projects := &argocd.AppProjectList{}
+		if err := reader.List(ctx, projects, append([]client.ListOption{client.InNamespace(namespace)}, options...)...); err != nil {
+			return in, fmt.Errorf("listing AppProjects: %w", err)
+		}
+		for i := range projects.Items {
+			in.Projects = append(in.Projects, &projects.Items[i])
+		}
+		settings := &corev1.ConfigMap{}
+		err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: SettingsName}, settings)
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+			return in, fmt.Errorf("reading %s: %w", SettingsName, err)
+		}
+		in.ParentsWaitForHealth = in.ParentsWaitForHealth || ChecksApplicationHealth(settings.Data)
+	}
+	return in, nil
+}
+
+// SettingsName is Argo CD's ConfigMap.
+const SettingsName = "argocd-cm"
+
+// ChecksApplicationHealth reports whether Argo CD's settings give Applications a health check.
+func ChecksApplicationHealth(settings map[string]string) bool {
+	return settings["resource.customizations.health.argoproj.io_Application"] != "" ||
+		strings.Contains(settings["resource.customizations"], "argoproj.io/Application:")
+}

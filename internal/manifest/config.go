@@ -1,0 +1,73 @@
+package manifest
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	kubejson "sigs.k8s.io/json"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+)
+
+// ReadConfig reads the one AppGraph in a file, refusing fields that it does not know.
+func ReadConfig(name string) (*v1alpha1.AppGraph, generator.Place, generator.Faults) {
+	r, from := &reader{}, origin{name: name}
+	file, err := os.Open(name)
+	if err != nil {
+		r.unreadable(name, err)
+		return nil, generator.Place{}, r.Faults
+	}
+	defer func() { _ = file.Close() }()
+	content, err := readText(file)
+	if err != nil {
+		r.unreadable(name, err)
+		return nil, generator.Place{}, r.Faults
+	}
+	documents, broken := parse(content)
+	if broken != nil {
+		r.broken(from, broken, true)
+		return nil, generator.Place{}, r.Faults
+	}
+	var found []*yaml.Node
+	for _, document := range documents {
+		if text(document, "kind") == "AppGraph" {
+			found = append(found, document)
+		}
+	}
+	if len(found) != 1 {
+		r.fault(generator.FaultBadConfig, from.at(1), fmt.Sprintf("the file has %d AppGraphs", len(found)),
+			"Give a file with one document of apiVersion "+v1alpha1.GroupVersion.String()+" and kind AppGraph.")
+		return nil, generator.Place{}, r.Faults
+	}
+	appGraph := &v1alpha1.AppGraph{}
+	unknown, err := kubejson.UnmarshalStrict(appendJSON(nil, found[0], ""), appGraph)
+	r.decoded(from, found[0], err)
+	for _, problem := range unknown {
+		line := found[0].Line
+		if field, named := problem.(kubejson.FieldError); named {
+			line = lineOf(found[0], field.FieldPath())
+		}
+		r.fault(generator.FaultBadConfig, from.at(line), problem.Error(), "Check its spelling and indentation against docs/appgraph.md.")
+	}
+	return appGraph, from.at(found[0].Line), r.Faults
+}
+
+// lineOf follows a path such as spec.overrides[1].apps as far as it leads.
+func lineOf(node *yaml.Node, path string) int {
+	line := node.Line
+	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		if key := keyNode(node, step); key != nil {
+			line, node = key.Line, get(node, step)
+			continue
+		}
+		for i, item := range items(node) {
+			if fmt.Sprint(i) == step {
+				line, node = item.Line, item
+			}
+		}
+	}
+	return line
+}

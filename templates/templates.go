@@ -1,0 +1,63 @@
+// Package templates holds the ClusterWorkflowTemplate library and the RBAC that its pods need.
+package templates
+
+import (
+	"cmp"
+	_ "embed"
+	"strings"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// Name is the library's ClusterWorkflowTemplate.
+const Name = "syncdag"
+
+// The library's templates.
+const (
+	Plan           = "plan"
+	SyncAndWait    = "sync-and-wait"
+	Wait           = "wait"
+	Refresh        = "refresh"
+	Soak           = "soak"
+	Approve        = "approve"
+	CLISyncAndWait = "cli-sync-and-wait"
+)
+
+// DefaultImage is the tag that `make image` gives. It is in no registry.
+const DefaultImage = "syncdag:dev"
+
+//go:embed library.yaml
+var library []byte
+
+// RBAC is the steps' service account and roles as YAML, in the default namespaces.
+//
+//go:embed rbac.yaml
+var RBAC string
+
+// Library returns the library. Empty arguments keep their defaults.
+func Library(image, argoCDNamespace string) *wfv1.ClusterWorkflowTemplate {
+	decoded := &wfv1.ClusterWorkflowTemplate{}
+	if err := yaml.Unmarshal(library, decoded); err != nil {
+		panic("the embedded library is invalid: " + err.Error())
+	}
+	const namespaceFlag = "--argocd-namespace="
+	for _, template := range decoded.Spec.Templates {
+		for i, parameter := range template.Inputs.Parameters {
+			if parameter.Default != nil && parameter.Default.String() == DefaultImage {
+				template.Inputs.Parameters[i].Default = wfv1.AnyStringPtr(cmp.Or(image, DefaultImage))
+			}
+		}
+		if template.Container == nil {
+			continue
+		}
+		for i, word := range template.Container.Command {
+			if strings.HasPrefix(word, namespaceFlag) {
+				template.Container.Command[i] = namespaceFlag + cmp.Or(argoCDNamespace, v1alpha1.DefaultArgoCDNamespace)
+			}
+		}
+	}
+	return decoded
+}
