@@ -1,0 +1,49 @@
+# The same flags everywhere let the product, its tests and the Argo programs share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(GOFLAGS) -gcflags=all=-dwarf=false
+# The major version of Argo CD on the local stack: 2 or 3.
+export ARGOCD ?= 2
+
+IMAGE ?= syncdag:dev
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
+
+.PHONY: build demo test unit e2e lint bench chaos image release generate
+
+build: ## bin/syncdag
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/syncdag ./cmd/syncdag
+
+demo: ## release an example on the local stack
+	go -C test run ./demo
+
+test: unit e2e ## all tests
+
+unit:
+	go test ./...
+
+e2e: ## tests on the local stack; RUN=regexp picks some
+	go -C test test -count=1 -timeout 60m -p 1 -v -run '$(RUN)' ./...
+
+lint: ## needs golangci-lint 2
+	go vet ./...
+	go -C test vet ./...
+	golangci-lint run
+	cd test && golangci-lint run
+
+bench: ## the figures of docs/performance.md; ONLY=regexp picks some
+	go test -run '^$$' -bench . -benchtime 3x ./internal/lint
+	go -C test run ./bench -only '$(ONLY)' -graphs '$(GRAPHS)'
+
+chaos: ## the fault campaign; SEED and CROSSINGS size it
+	go -C test run ./chaos/run -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000)
+
+image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
+	go -C test run ./release -version '$(VERSION)' -out $(CURDIR)/dist -image '$(IMAGE)' $(if $(PUSH),-push)
+
+release: ## archives, checksums and a multi-architecture image in dist/
+	go -C test run ./release -version '$(VERSION)' -out $(CURDIR)/dist -image '$(IMAGE)' $(if $(PUSH),-push) -all
+
+generate: ## after changing a type or a manifest
+	$(CONTROLLER_GEN) object paths=./api/... paths=./argocd/...
+	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
+	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/chart/files/

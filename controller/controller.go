@@ -1,0 +1,98 @@
+// Package controller keeps the apps of each AppGraph released in order. It
+// watches Applications, submits a Workflow when some are due, records how each
+// run went, and carries out the steps of Workflows that have no pods.
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/runs"
+)
+
+// LeaseName is the Lease that the leading controller holds.
+const LeaseName = "syncdag-controller"
+
+// Options configure Run.
+type Options struct {
+	// AppNamespaces hold the Applications and AppGraphs. Argo CD's own comes first.
+	AppNamespaces []string
+	// WorkflowNamespaces are where an AppGraph may put its runs.
+	WorkflowNamespaces []string
+	// AllowCrossNamespace lets an AppGraph sync apps outside its own namespace.
+	AllowCrossNamespace bool
+	// LeaseNamespace holds the leader's Lease. If empty, there is no election.
+	LeaseNamespace string
+	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
+	MetricsAddress, ProbeAddress string
+}
+
+// shared is what the controller's parts have in common.
+type shared struct {
+	options Options
+	// cached reads from the cache; direct reads from the API server.
+	cached  client.Client
+	direct  client.WithWatch
+	cluster argocd.Cluster
+	plans   *planCache
+}
+
+// Run runs the controller until ctx ends.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	mgr, err := manager.New(kube.Unthrottled(config), manager.Options{
+		Scheme:                        kube.Scheme(),
+		Cache:                         cacheOptions(options),
+		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
+		HealthProbeBindAddress:        options.ProbeAddress,
+		LeaderElection:                options.LeaseNamespace != "",
+		LeaderElectionID:              LeaseName,
+		LeaderElectionNamespace:       options.LeaseNamespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return fmt.Errorf("starting the controller (are the CRDs of Argo CD, Argo Workflows and syncdag installed? `syncdag check` tells): %w", err)
+	}
+	s := &shared{options: options, cached: mgr.GetClient(), plans: &planCache{}}
+	if s.direct, err = kube.NewClient(config); err != nil {
+		return err
+	}
+	changes, err := newAppChanges(ctx, mgr.GetCache())
+	if err != nil {
+		return err
+	}
+	s.cluster = argocd.Cluster{Client: s.cached, Changes: changes.subscribe}
+	for _, add := range []func() error{
+		func() error { return mgr.AddHealthzCheck("alive", healthz.Ping) },
+		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
+		func() error { return addGraphs(ctx, mgr, s) },
+		func() error { return addSteps(ctx, mgr, s) },
+		func() error { return mgr.Add(manager.RunnableFunc(s.lead)) },
+	} {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	return mgr.Start(ctx)
+}
+
+// lead runs while this controller is the leader.
+func (s *shared) lead(ctx context.Context) error {
+	leading.Set(1)
+	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(s.options.WorkflowNamespaces))) {
+		go runs.TouchWhenPodsEnd(ctx, s.direct, namespace, func(name string) bool {
+			return s.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &wfv1.Workflow{}) == nil
+		})
+	}
+	<-ctx.Done()
+	return nil
+}

@@ -1,0 +1,103 @@
+package controller
+
+import (
+	"hash/maphash"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/due"
+)
+
+// Rules returns how an AppGraph in a cluster orders apps.
+func Rules(appGraph *v1alpha1.AppGraph) generator.Rules {
+	rules := generator.Rules{Spec: appGraph.Spec, Namespace: appGraph.Namespace}
+	if rules.Spec.Namespaces == nil {
+		rules.Spec.Namespaces = []string{appGraph.Namespace}
+	}
+	return rules
+}
+
+// layoutCache keeps each AppGraph's order until something that declares order changes.
+// Most events are about health, and leave it as it is.
+type layoutCache struct {
+	mutex   sync.Mutex
+	layouts map[types.UID]*layout
+}
+
+type layout struct {
+	*due.Layout
+	faults      generator.Faults
+	generation  int64
+	fingerprint uint64
+}
+
+func (c *layoutCache) of(appGraph *v1alpha1.AppGraph, in generator.Input, fingerprint uint64) *layout {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if known := c.layouts[appGraph.UID]; known != nil && known.generation == appGraph.Generation && known.fingerprint == fingerprint {
+		return known
+	}
+	order, faults := generator.NewOrder(in, Rules(appGraph))
+	// A node would otherwise keep the whole list that its app came from alive.
+	for _, node := range order.Nodes {
+		node.App = nil
+	}
+	if c.layouts == nil {
+		c.layouts = map[types.UID]*layout{}
+	}
+	c.layouts[appGraph.UID] = &layout{due.NewLayout(order), faults, appGraph.Generation, fingerprint}
+	return c.layouts[appGraph.UID]
+}
+
+func (c *layoutCache) mayHold(appGraph types.UID, app string) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.layouts[appGraph] == nil || c.layouts[appGraph].Nodes[app] != nil
+}
+
+func (c *layoutCache) forget(appGraph types.UID) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	delete(c.layouts, appGraph)
+}
+
+var seed = maphash.MakeSeed()
+
+func pair(a, b string) uint64 { return maphash.Comparable(seed, [2]string{a, b}) }
+
+// appFingerprint covers all of an app that bears on order.
+func appFingerprint(app *argocd.Application) uint64 {
+	sum := pair(app.Project(), app.Spec.Destination.Cluster()) + pair("set", app.Set())
+	for name, value := range app.Labels {
+		sum += pair(name, value)
+	}
+	for _, name := range []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationSyncWave, v1alpha1.AnnotationBinaryTree, v1alpha1.AnnotationWaveOrder} {
+		if value, set := app.Annotations[name]; set {
+			sum += pair(name, value)
+		}
+	}
+	for _, child := range app.Children() {
+		sum += pair("child", child)
+	}
+	return maphash.Comparable(seed, [2]uint64{pair(app.Namespace, app.Name), sum})
+}
+
+func inputFingerprint(in generator.Input) uint64 {
+	sum := maphash.Comparable(seed, in.ParentsWaitForHealth)
+	for _, app := range in.Apps {
+		sum += appFingerprint(app.Application)
+	}
+	for _, set := range in.Sets {
+		sum += maphash.Comparable(seed, struct {
+			uid        types.UID
+			generation int64
+			upToDate   bool
+			apps       int
+		}{set.UID, set.Generation, set.UpToDate(), len(set.Status.Resources)})
+	}
+	return sum
+}

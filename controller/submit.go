@@ -1,0 +1,153 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/due"
+)
+
+// RunName is the name of an AppGraph's Workflow, and of that one's plan.
+func RunName(appGraph string, number int64) string { return fmt.Sprintf("%s-%d", appGraph, number) }
+
+// submit starts the run that a survey allows. The run is recorded before it is
+// created: one that is recorded and missing is seen to be lost, and is made again.
+func (p *pass) submit(ctx context.Context, finished *survey) error {
+	p.facts.Fresh = finished.plan
+	if p.facts.Request != nil && p.facts.Request.ID != finished.request {
+		p.facts.Request = nil
+	}
+	verdict := due.Assess(p.memory.status, p.facts)
+	if len(verdict.Start) == 0 {
+		p.memory.fruitless, p.memory.fruitlessAt = finished.cause, time.Now()
+		p.answer(&verdict, 0)
+		if err := p.withdraw(ctx, verdict); err != nil {
+			return err
+		}
+		return p.store(ctx, p.summarize(verdict.Status), p.facts.Request != nil)
+	}
+	number, err := p.nextNumber(ctx)
+	if err != nil {
+		return err
+	}
+	order, plan := verdict.Run(p.facts, string(p.graph.UID), number)
+	workflow, err := generator.Planned(order, p.graph.Spec, RunName(p.graph.Name, number))
+	if err != nil {
+		p.memory.fruitless, p.memory.fruitlessAt = finished.cause, time.Now()
+		p.events.Event(p.graph, corev1.EventTypeWarning, "RunTooLarge", argocd.OneLine(err.Error()))
+		return nil
+	}
+	p.mark(workflow, verdict, number)
+	p.answer(&verdict, number)
+	if err := p.withdraw(ctx, verdict); err != nil {
+		return err
+	}
+	if err := p.store(ctx, p.summarize(verdict.Status), true); err != nil {
+		return err
+	}
+	p.outdateSurveys(verdict.Start)
+	if err := p.direct.Create(ctx, workflow); apierrors.IsAlreadyExists(err) {
+		return nil
+	} else if err != nil {
+		p.memory.fruitless, p.memory.fruitlessAt = finished.cause, time.Now()
+		p.events.Eventf(p.graph, corev1.EventTypeWarning, "SubmitFailed", "Workflow %s: %v", workflow.Name, err)
+		return err
+	}
+	apps := generator.Some(slices.Sorted(maps.Keys(verdict.Start)))
+	log.FromContext(ctx).Info("submitted a run", "workflow", workflow.Name, "apps", apps)
+	p.events.Eventf(p.graph, corev1.EventTypeNormal, "RunStarted", "Workflow %s/%s releases %s", workflow.Namespace, workflow.Name, apps)
+	runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
+	return p.plan(client.ObjectKeyFromObject(workflow)).Create(ctx, plan, workflow.Name, workflow.UID)
+}
+
+// nextNumber skips the names that a namesake AppGraph has taken.
+func (p *pass) nextNumber(ctx context.Context) (int64, error) {
+	namesakes := &wfv1.WorkflowList{}
+	err := p.cached.List(ctx, namesakes, client.MatchingLabels{v1alpha1.LabelGraph: p.graph.Name})
+	last := p.memory.status.LastRun
+	for i := range namesakes.Items {
+		last = max(last, runNumber(&namesakes.Items[i]))
+	}
+	return last + 1, err
+}
+
+func (p *pass) mark(workflow *wfv1.Workflow, verdict due.Verdict, number int64) {
+	maps.Copy(workflow.Labels, map[string]string{
+		v1alpha1.LabelGraph: p.graph.Name, v1alpha1.LabelGraphUID: string(p.graph.UID), v1alpha1.LabelRun: strconv.FormatInt(number, 10),
+	})
+	if workflow.Annotations == nil {
+		workflow.Annotations = map[string]string{}
+	}
+	workflow.Annotations[v1alpha1.AnnotationTakeovers] = strconv.Itoa(verdict.Takeovers)
+	if p.facts.Request != nil {
+		workflow.Annotations[v1alpha1.AnnotationRequest] = p.facts.Request.ID
+	}
+}
+
+// answer replies to the request, if there is one, naming the apps that it could not start.
+func (p *pass) answer(verdict *due.Verdict, run int64) {
+	request := p.facts.Request
+	if request == nil {
+		return
+	}
+	var refused []string
+	for _, id := range request.Apps {
+		if node := p.facts.Layout.Nodes[id]; node == nil || !node.Selected() {
+			refused = append(refused, id+" is not in the graph")
+		}
+	}
+	for _, record := range verdict.Status.Apps {
+		if _, starts := verdict.Start[record.Name]; !starts && !request.Resume && (request.Apps == nil || slices.Contains(request.Apps, record.Name)) {
+			refused = append(refused, record.Sentence())
+		}
+	}
+	const shown = 10
+	if len(refused) > shown {
+		refused = append(refused[:shown], fmt.Sprintf("and %d more", len(refused)-shown))
+	}
+	verdict.Status.Answer = &v1alpha1.Answer{ID: request.ID, Run: run, Refused: strings.Join(refused, "\n")}
+	switch apps := generator.Some(request.Apps); {
+	case run == 0:
+	case request.IgnoreDependencies:
+		p.events.Eventf(p.graph, corev1.EventTypeWarning, "DependenciesIgnored", "Run %d releases %s past its dependencies: %s", run, apps, argocd.OneLine(request.Reason))
+	case request.Revisions != nil:
+		p.events.Eventf(p.graph, corev1.EventTypeWarning, "RollbackRequested", "Run %d rolls %s back to %s. %s", run, apps, argocd.Short(request.Revisions), argocd.OneLine(request.Reason))
+	}
+}
+
+// withdraw tells older runs' steps not to start.
+func (p *pass) withdraw(ctx context.Context, verdict due.Verdict) error {
+	if len(verdict.Withdraw) == 0 {
+		return nil
+	}
+	byRun := map[int64][]string{}
+	for _, record := range p.memory.status.Apps {
+		if verdict.Withdraw[record.Name] != "" {
+			byRun[record.Run] = append(byRun[record.Run], record.Name)
+		}
+	}
+	for number, apps := range byRun {
+		if err := p.plan(client.ObjectKeyFromObject(p.workflows[number])).Update(ctx, func(plan *argocd.Plan) {
+			for _, id := range apps {
+				plan.Withdraw(id, verdict.Withdraw[id])
+			}
+		}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,254 @@
+apiVersion: argoproj.io/v1alpha1
+kind: ClusterWorkflowTemplate
+metadata:
+  name: syncdag
+  labels:
+    app.kubernetes.io/managed-by: syncdag
+  annotations:
+    workflows.argoproj.io/description: Sync Argo CD Applications and wait until they are healthy.
+spec:
+  templates:
+    - name: plan
+      inputs:
+        parameters:
+          - name: apps
+            description: The apps of the run, separated by commas or white space.
+          - name: plan
+            description: Name of the ConfigMap to write. Pass the same name to each step.
+            default: "plan-{{workflow.uid}}"
+          - name: wait-only
+            description: Further apps, which the run waits for and never syncs.
+            default: ""
+          - name: accept-out-of-sync
+            description: Apps that are done even if they still differ after their sync.
+            default: ""
+          - name: accept-suspended
+            description: Apps that are done even if their health is Suspended.
+            default: ""
+          - name: hard-refresh
+            description: Apps whose manifests Argo CD must render anew.
+            default: ""
+          - name: max-failures
+            description: Start no more syncs once this many apps have failed. 0 is no limit.
+            default: "0"
+          - name: changed
+            description: An app or a repository URL. Only it and what comes after it are synced. Needs order.
+            default: ""
+          - name: order
+            description: 'Lines of "task: the tasks before it", for changed.'
+            default: ""
+          - &timeout
+            name: timeout
+            description: Deadline, such as 90s or 10m.
+            default: 10m
+          - &image
+            name: image
+            description: The syncdag image.
+            default: syncdag:dev
+      metadata: &podMetadata
+        labels:
+          app.kubernetes.io/managed-by: syncdag
+      container:
+        <<: &container
+          image: "{{inputs.parameters.image}}"
+          imagePullPolicy: IfNotPresent
+          command: [/syncdag, step, --argocd-namespace=argocd, --message-file=/dev/termination-log]
+          resources:
+            requests: {cpu: 10m, memory: 48Mi}
+            limits: {memory: 512Mi}
+          securityContext: &containerSecurity
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+        args:
+          - plan
+          - --apps={{inputs.parameters.apps}}
+          - --plan={{inputs.parameters.plan}}
+          - --wait-only={{inputs.parameters.wait-only}}
+          - --accept-out-of-sync={{inputs.parameters.accept-out-of-sync}}
+          - --accept-suspended={{inputs.parameters.accept-suspended}}
+          - --hard-refresh={{inputs.parameters.hard-refresh}}
+          - --max-failures={{inputs.parameters.max-failures}}
+          - --changed={{inputs.parameters.changed}}
+          - --order={{inputs.parameters.order}}
+          - --timeout={{inputs.parameters.timeout}}
+          - --namespace={{workflow.namespace}}
+          - --workflow={{workflow.name}}
+          - --workflow-uid={{workflow.uid}}
+      securityContext: &podSecurity
+        runAsNonRoot: true
+        runAsUser: 8737
+        seccompProfile: {type: RuntimeDefault}
+      # Exit codes 1 and 2 are the step's own verdict. Any other end is a lost pod.
+      retryStrategy: &retry
+        limit: 3
+        retryPolicy: Always
+        expression: lastRetry.exitCode not in ["1", "2"]
+
+    - name: sync-and-wait
+      inputs:
+        parameters:
+          - &app
+            name: app
+            description: The Application, as namespace/name.
+          - &plan
+            name: plan
+            description: Name of the run's plan. Without one the step plans for itself, at the newest commit.
+            default: ""
+          - name: depends-on
+            description: Apps that must be Ready when the sync starts.
+            default: ""
+          - &parents
+            name: parents
+            description: The app that manages this one's manifest, then that app's parent, and so on.
+            default: ""
+          - name: resync
+            description: Always syncs the app again after one of depends-on was synced; Never does not.
+            default: Always
+          - name: prune
+            description: true or false. Empty follows the app's own automated.prune.
+            default: ""
+          - &settle
+            name: settle
+            description: How long the app must stay Ready.
+            default: 0s
+          - &grace
+            name: grace
+            description: How long the app may stay Degraded or OutOfSync before the step fails.
+            default: 30s
+          - *timeout
+          - *image
+      metadata: *podMetadata
+      container:
+        <<: *container
+        args:
+          - sync-and-wait
+          - --app={{inputs.parameters.app}}
+          - --plan={{inputs.parameters.plan}}
+          - --depends-on={{inputs.parameters.depends-on}}
+          - --parents={{inputs.parameters.parents}}
+          - --resync={{inputs.parameters.resync}}
+          - --prune={{inputs.parameters.prune}}
+          - --settle={{inputs.parameters.settle}}
+          - --grace={{inputs.parameters.grace}}
+          - --timeout={{inputs.parameters.timeout}}
+          - --namespace={{workflow.namespace}}
+          - --workflow-uid={{workflow.uid}}
+          - --attempt={{retries}}
+      securityContext: *podSecurity
+      retryStrategy: *retry
+
+    - name: wait
+      inputs:
+        parameters: [*app, *plan, *parents, *settle, *grace, *timeout, *image]
+      metadata: *podMetadata
+      container:
+        <<: *container
+        args:
+          - wait
+          - --app={{inputs.parameters.app}}
+          - --plan={{inputs.parameters.plan}}
+          - --parents={{inputs.parameters.parents}}
+          - --settle={{inputs.parameters.settle}}
+          - --grace={{inputs.parameters.grace}}
+          - --timeout={{inputs.parameters.timeout}}
+          - --namespace={{workflow.namespace}}
+      securityContext: *podSecurity
+      retryStrategy: *retry
+
+    - name: refresh
+      inputs:
+        parameters:
+          - *app
+          - name: hard
+            description: true makes Argo CD render the manifests anew.
+            default: "false"
+          - *timeout
+          - *image
+      metadata: *podMetadata
+      container:
+        <<: *container
+        args:
+          - refresh
+          - --app={{inputs.parameters.app}}
+          - --hard={{inputs.parameters.hard}}
+          - --timeout={{inputs.parameters.timeout}}
+      securityContext: *podSecurity
+      retryStrategy: *retry
+
+    - name: soak
+      inputs:
+        parameters:
+          - &target
+            name: target
+            description: The Application that the gate belongs to, as namespace/name.
+          - name: duration
+            description: How long the app must stay Ready without a break. Degraded fails at once.
+            default: 5m
+          - *timeout
+          - *image
+      metadata: *podMetadata
+      container:
+        <<: *container
+        args:
+          - soak
+          - --target={{inputs.parameters.target}}
+          - --duration={{inputs.parameters.duration}}
+          - --timeout={{inputs.parameters.timeout}}
+      securityContext: *podSecurity
+      retryStrategy: *retry
+
+    - name: approve
+      inputs:
+        parameters: [*target]
+      suspend: {}
+
+    - name: cli-sync-and-wait
+      inputs:
+        parameters:
+          - *app
+          - name: server
+            description: host:port of the Argo CD API server.
+          - name: token-secret
+            description: Secret in the workflow's namespace whose key "token" holds an Argo CD token.
+            default: argocd-token
+          - name: options
+            description: Options of the argocd CLI, such as --grpc-web or --plaintext.
+            default: ""
+          - name: timeout-seconds
+            description: Deadline of the sync, and again of the wait.
+            default: "600"
+          - name: image
+            description: The official Argo CD image, best of the server's version.
+            default: quay.io/argoproj/argocd:v2.14.21
+      metadata: *podMetadata
+      container:
+        image: "{{inputs.parameters.image}}"
+        command: [sh, -ec]
+        # Parameters reach the shell only as variables, so they stay text.
+        args:
+          - |
+            argocd app wait --operation --timeout "$SECONDS_ALLOWED" -- "$APP" >/dev/null
+            argocd app sync --timeout "$SECONDS_ALLOWED" -- "$APP"
+            argocd app get --refresh -- "$APP" >/dev/null
+            argocd app wait --sync --health --operation --timeout "$SECONDS_ALLOWED" -- "$APP"
+        env:
+          - {name: APP, value: "{{inputs.parameters.app}}"}
+          - {name: SECONDS_ALLOWED, value: "{{inputs.parameters.timeout-seconds}}"}
+          - {name: ARGOCD_SERVER, value: "{{inputs.parameters.server}}"}
+          - {name: ARGOCD_OPTS, value: "{{inputs.parameters.options}}"}
+          - name: ARGOCD_AUTH_TOKEN
+            valueFrom:
+              secretKeyRef: {name: "{{inputs.parameters.token-secret}}", key: token}
+        terminationMessagePolicy: FallbackToLogsOnError
+        resources:
+          requests: {cpu: 10m, memory: 96Mi}
+          limits: {memory: 512Mi}
+        securityContext: *containerSecurity
+      securityContext:
+        <<: *podSecurity
+        runAsUser: 999
+      retryStrategy:
+        limit: 3
+        retryPolicy: OnError

@@ -1,0 +1,52 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: syncdag-step
+  namespace: syncdag
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: syncdag-step
+  namespace: syncdag
+rules:
+  # The plan.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, get, update]
+  # Argo's executor reports a pod's result.
+  - apiGroups: [argoproj.io]
+    resources: [workflowtaskresults]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: syncdag-step
+  namespace: syncdag
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: syncdag-step}
+subjects:
+  - {kind: ServiceAccount, name: syncdag-step, namespace: syncdag}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: syncdag-step-apps
+  namespace: argocd
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [get, watch, patch]
+  # Sync windows.
+  - apiGroups: [argoproj.io]
+    resources: [appprojects]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: syncdag-step-apps
+  namespace: argocd
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: syncdag-step-apps}
+subjects:
+  - {kind: ServiceAccount, name: syncdag-step, namespace: syncdag}

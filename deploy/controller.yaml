@@ -1,0 +1,127 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: syncdag-controller
+  namespace: syncdag
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: syncdag-controller
+  namespace: syncdag
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [workflows]
+    verbs: [get, list, watch, create, patch, delete]
+  # Plans.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update]
+  # To tell the engine at once that a step has ended.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [watch]
+  # Leader election.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: syncdag-controller
+  namespace: syncdag
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: syncdag-controller}
+subjects:
+  - {kind: ServiceAccount, name: syncdag-controller, namespace: syncdag}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: syncdag-controller-apps
+  namespace: argocd
+rules:
+  # Projects are patched only to lift the hold of an AppGraph that is deleted.
+  - apiGroups: [argoproj.io]
+    resources: [applications, appprojects]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [argoproj.io]
+    resources: [applicationsets]
+    verbs: [list, watch]
+  - apiGroups: [syncdag.io]
+    resources: [appgraphs]
+    verbs: [list, watch, patch]
+  - apiGroups: [syncdag.io]
+    resources: [appgraphs/status]
+    verbs: [patch]
+  # Whether parents wait for their children's health.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [argocd-cm]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: syncdag-controller-apps
+  namespace: argocd
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: syncdag-controller-apps}
+subjects:
+  - {kind: ServiceAccount, name: syncdag-controller, namespace: syncdag}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: syncdag-controller
+  namespace: syncdag
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: syncdag-controller
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: syncdag-controller
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8080"
+    spec:
+      serviceAccountName: syncdag-controller
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 8737
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: controller
+          image: syncdag:dev
+          imagePullPolicy: IfNotPresent
+          command: [/syncdag, controller]
+          args:
+            - --app-namespaces=argocd
+            - --workflow-namespaces=syncdag
+            - --allow-cross-namespace=false
+            - --leader-elect
+            - --metrics-address=:8080
+            - --probe-address=:8081
+          ports:
+            - {name: metrics, containerPort: 8080}
+            - {name: probes, containerPort: 8081}
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]

@@ -1,0 +1,1008 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.18.0
+  name: appgraphs.syncdag.io
+spec:
+  group: syncdag.io
+  names:
+    kind: AppGraph
+    listKind: AppGraphList
+    plural: appgraphs
+    shortNames:
+    - ag
+    singular: appgraph
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.released
+      name: Released
+      type: string
+    - jsonPath: .status.lastRun
+      name: Run
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AppGraph keeps a set of Argo CD Applications released in dependency
+          order.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              AppGraphSpec chooses apps, orders them and says how to release them.
+              An app is chosen when it meets all of selector, projects and parents.
+            properties:
+              acceptOutOfSync:
+                description: AcceptOutOfSync lets an app be done although it still
+                  differs after a successful sync.
+                type: boolean
+              acceptSuspended:
+                description: AcceptSuspended lets an app be done while its health
+                  is Suspended.
+                type: boolean
+              after:
+                description: After are gates that must pass, in turn, before the app's
+                  dependents start.
+                items:
+                  description: TemplateCall names a template of a WorkflowTemplate,
+                    or of syncdag's library.
+                  properties:
+                    clusterWorkflowTemplate:
+                      description: ClusterWorkflowTemplate holds the template.
+                      type: string
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      description: Parameters are passed as plain text. A gate also
+                        gets "target", the app's namespace/name.
+                      type: object
+                    template:
+                      description: 'Template is the template''s name. Alone, it names
+                        one of the library: approve or soak.'
+                      minLength: 1
+                      type: string
+                    workflowTemplate:
+                      description: WorkflowTemplate holds the template, in the workflow's
+                        namespace.
+                      type: string
+                  required:
+                  - template
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set workflowTemplate or clusterWorkflowTemplate, not
+                      both
+                    rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                type: array
+              before:
+                description: Before are gates that must pass, in turn, before the
+                  app is synced.
+                items:
+                  description: TemplateCall names a template of a WorkflowTemplate,
+                    or of syncdag's library.
+                  properties:
+                    clusterWorkflowTemplate:
+                      description: ClusterWorkflowTemplate holds the template.
+                      type: string
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      description: Parameters are passed as plain text. A gate also
+                        gets "target", the app's namespace/name.
+                      type: object
+                    template:
+                      description: 'Template is the template''s name. Alone, it names
+                        one of the library: approve or soak.'
+                      minLength: 1
+                      type: string
+                    workflowTemplate:
+                      description: WorkflowTemplate holds the template, in the workflow's
+                        namespace.
+                      type: string
+                  required:
+                  - template
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set workflowTemplate or clusterWorkflowTemplate, not
+                      both
+                    rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                type: array
+              dependencies:
+                description: Dependencies adds or drops edges without editing the
+                  apps.
+                items:
+                  description: Dependency acts as a depends-on annotation on each
+                    of Apps.
+                  properties:
+                    apps:
+                      description: Apps are the dependents.
+                      minProperties: 1
+                      properties:
+                        applicationSet:
+                          description: ApplicationSet matches the apps that this set
+                            generates.
+                          type: string
+                        names:
+                          description: Names are "name" or "namespace/name"; * and
+                            ? are wildcards.
+                          items:
+                            type: string
+                          type: array
+                        selector:
+                          description: Selector matches labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    dependsOn:
+                      description: DependsOn are the apps that they wait for.
+                      minProperties: 1
+                      properties:
+                        applicationSet:
+                          description: ApplicationSet matches the apps that this set
+                            generates.
+                          type: string
+                        names:
+                          description: Names are "name" or "namespace/name"; * and
+                            ? are wildcards.
+                          items:
+                            type: string
+                          type: array
+                        selector:
+                          description: Selector matches labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    drop:
+                      description: Drop removes these depends-on edges instead of
+                        adding them.
+                      type: boolean
+                    sameCluster:
+                      description: SameCluster pairs only apps that have the same
+                        destination cluster.
+                      type: boolean
+                  required:
+                  - apps
+                  - dependsOn
+                  type: object
+                type: array
+              exclude:
+                description: Exclude leaves apps out. They are still waited for where
+                  others depend on them.
+                items:
+                  description: AppSelector matches the apps that meet all the fields
+                    that are set.
+                  minProperties: 1
+                  properties:
+                    applicationSet:
+                      description: ApplicationSet matches the apps that this set generates.
+                      type: string
+                    names:
+                      description: Names are "name" or "namespace/name"; * and ? are
+                        wildcards.
+                      items:
+                        type: string
+                      type: array
+                    selector:
+                      description: Selector matches labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  type: object
+                type: array
+              grace:
+                description: Grace is how long an app may stay Degraded or OutOfSync
+                  after its sync. The default is 30s.
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                type: string
+              hardRefresh:
+                description: HardRefresh makes Argo CD render the manifests anew when
+                  a run is planned.
+                type: boolean
+              holdExcept:
+                description: HoldExcept names apps (globs allowed) that `syncdag hold`
+                  leaves to auto-sync.
+                items:
+                  type: string
+                type: array
+              maxFailures:
+                description: MaxFailures stops new syncs once this many apps have
+                  failed. 0 is no limit.
+                minimum: 0
+                type: integer
+              namespaces:
+                description: |-
+                  Namespaces are where the apps are. The default is the AppGraph's own;
+                  others need the controller's --allow-cross-namespace.
+                items:
+                  type: string
+                type: array
+              newAppDelay:
+                description: NewAppDelay is how long a new app waits for lower waves
+                  to be created. The default is 5s.
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                type: string
+              orderBy:
+                default:
+                - depends-on
+                - sync-wave
+                description: OrderBy lists the conventions that declare order.
+                items:
+                  description: Convention is a way of declaring order.
+                  enum:
+                  - depends-on
+                  - sync-wave
+                  - name-prefix
+                  type: string
+                type: array
+              overrides:
+                description: Overrides change the policy of some apps. Later entries
+                  win.
+                items:
+                  description: Override is a policy for some apps.
+                  properties:
+                    acceptOutOfSync:
+                      description: AcceptOutOfSync lets an app be done although it
+                        still differs after a successful sync.
+                      type: boolean
+                    acceptSuspended:
+                      description: AcceptSuspended lets an app be done while its health
+                        is Suspended.
+                      type: boolean
+                    after:
+                      description: After are gates that must pass, in turn, before
+                        the app's dependents start.
+                      items:
+                        description: TemplateCall names a template of a WorkflowTemplate,
+                          or of syncdag's library.
+                        properties:
+                          clusterWorkflowTemplate:
+                            description: ClusterWorkflowTemplate holds the template.
+                            type: string
+                          parameters:
+                            additionalProperties:
+                              type: string
+                            description: Parameters are passed as plain text. A gate
+                              also gets "target", the app's namespace/name.
+                            type: object
+                          template:
+                            description: 'Template is the template''s name. Alone,
+                              it names one of the library: approve or soak.'
+                            minLength: 1
+                            type: string
+                          workflowTemplate:
+                            description: WorkflowTemplate holds the template, in the
+                              workflow's namespace.
+                            type: string
+                        required:
+                        - template
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set workflowTemplate or clusterWorkflowTemplate,
+                            not both
+                          rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                      type: array
+                    apps:
+                      description: Apps are the apps that it applies to.
+                      minProperties: 1
+                      properties:
+                        applicationSet:
+                          description: ApplicationSet matches the apps that this set
+                            generates.
+                          type: string
+                        names:
+                          description: Names are "name" or "namespace/name"; * and
+                            ? are wildcards.
+                          items:
+                            type: string
+                          type: array
+                        selector:
+                          description: Selector matches labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    before:
+                      description: Before are gates that must pass, in turn, before
+                        the app is synced.
+                      items:
+                        description: TemplateCall names a template of a WorkflowTemplate,
+                          or of syncdag's library.
+                        properties:
+                          clusterWorkflowTemplate:
+                            description: ClusterWorkflowTemplate holds the template.
+                            type: string
+                          parameters:
+                            additionalProperties:
+                              type: string
+                            description: Parameters are passed as plain text. A gate
+                              also gets "target", the app's namespace/name.
+                            type: object
+                          template:
+                            description: 'Template is the template''s name. Alone,
+                              it names one of the library: approve or soak.'
+                            minLength: 1
+                            type: string
+                          workflowTemplate:
+                            description: WorkflowTemplate holds the template, in the
+                              workflow's namespace.
+                            type: string
+                        required:
+                        - template
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set workflowTemplate or clusterWorkflowTemplate,
+                            not both
+                          rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                      type: array
+                    grace:
+                      description: Grace is how long an app may stay Degraded or OutOfSync
+                        after its sync. The default is 30s.
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      type: string
+                    hardRefresh:
+                      description: HardRefresh makes Argo CD render the manifests
+                        anew when a run is planned.
+                      type: boolean
+                    prune:
+                      description: Prune deletes what is no longer in git. The default
+                        is the app's own automated.prune.
+                      type: boolean
+                    resync:
+                      description: |-
+                        Resync says whether an app with no difference is synced after a depends-on dependency was.
+                        The default is Always.
+                      enum:
+                      - Always
+                      - Never
+                      type: string
+                    settle:
+                      description: Settle is how long an app must stay Ready before
+                        it counts as done. The default is 0s.
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      type: string
+                    timeout:
+                      description: Timeout is the deadline of one step. The default
+                        is 10m.
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      type: string
+                  required:
+                  - apps
+                  type: object
+                type: array
+              parallelism:
+                description: Parallelism limits the steps that one run has under way.
+                  0 is no limit.
+                format: int64
+                minimum: 0
+                type: integer
+              parents:
+                description: Parents chooses these apps and all that they manage,
+                  at any depth.
+                items:
+                  type: string
+                type: array
+              projects:
+                description: Projects chooses apps by AppProject.
+                items:
+                  type: string
+                type: array
+              prune:
+                description: Prune deletes what is no longer in git. The default is
+                  the app's own automated.prune.
+                type: boolean
+              resync:
+                description: |-
+                  Resync says whether an app with no difference is synced after a depends-on dependency was.
+                  The default is Always.
+                enum:
+                - Always
+                - Never
+                type: string
+              runHistory:
+                default: 10
+                description: RunHistory is how many finished Workflows are kept.
+                minimum: 1
+                type: integer
+              selector:
+                description: Selector chooses apps by label.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              settle:
+                description: Settle is how long an app must stay Ready before it counts
+                  as done. The default is 0s.
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                type: string
+              steps:
+                default: pod
+                description: Steps says what carries out a step.
+                enum:
+                - pod
+                - controller
+                type: string
+              suspend:
+                description: Suspend stops releases. Status still tells what would
+                  sync.
+                type: boolean
+              suspendedApps:
+                description: SuspendedApps are not synced. What comes after them waits
+                  while they have a change pending.
+                items:
+                  type: string
+                type: array
+              timeout:
+                description: Timeout is the deadline of one step. The default is 10m.
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                type: string
+              trigger:
+                default: Changes
+                description: Trigger says what starts a release.
+                enum:
+                - Changes
+                - AnyRevision
+                - Manual
+                type: string
+              wavesPerCluster:
+                description: WavesPerCluster makes an app wait only for lower waves
+                  on its own destination cluster.
+                type: boolean
+              workflow:
+                description: Workflow says where and how runs execute.
+                properties:
+                  affinity:
+                    description: Affinity is given to every pod.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  image:
+                    description: Image replaces the image that the installed library
+                      names.
+                    type: string
+                  imagePullSecrets:
+                    description: ImagePullSecrets are given to every pod.
+                    items:
+                      description: |-
+                        LocalObjectReference contains enough information to let you locate the
+                        referenced object inside the same namespace.
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    type: array
+                  namespace:
+                    description: Namespace holds the Workflows and their plans.
+                    type: string
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: NodeSelector is given to every pod.
+                    type: object
+                  onExit:
+                    description: OnExit runs when a release ends, however it ends.
+                    properties:
+                      clusterWorkflowTemplate:
+                        description: ClusterWorkflowTemplate holds the template.
+                        type: string
+                      parameters:
+                        additionalProperties:
+                          type: string
+                        description: Parameters are passed as plain text. A gate also
+                          gets "target", the app's namespace/name.
+                        type: object
+                      template:
+                        description: 'Template is the template''s name. Alone, it
+                          names one of the library: approve or soak.'
+                        minLength: 1
+                        type: string
+                      workflowTemplate:
+                        description: WorkflowTemplate holds the template, in the workflow's
+                          namespace.
+                        type: string
+                    required:
+                    - template
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set workflowTemplate or clusterWorkflowTemplate, not
+                        both
+                      rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                  serviceAccount:
+                    description: ServiceAccount runs the steps. The default is syncdag-step.
+                    type: string
+                  tolerations:
+                    description: Tolerations are given to every pod.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists and Equal. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    type: array
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: 'choose apps with selector, projects or parents; selector:
+                {} chooses all'
+              rule: has(self.selector) || has(self.projects) || has(self.parents)
+          status:
+            default:
+              observedGeneration: -1
+            description: AppGraphStatus is the controller's record of what it has
+              released.
+            properties:
+              answer:
+                description: Answer replies to the newest Request.
+                properties:
+                  id:
+                    description: ID is the request's.
+                    type: string
+                  refused:
+                    description: Refused says why some or all of the apps are not
+                      in it.
+                    type: string
+                  run:
+                    description: Run is the run that was started, if any.
+                    format: int64
+                    type: integer
+                required:
+                - id
+                type: object
+              apps:
+                description: Apps are sorted by name.
+                items:
+                  description: AppStatus is the record of one app.
+                  properties:
+                    against:
+                      description: |-
+                        Against is the highest Sync among its depends-on dependencies when it was last synced.
+                        A higher one means that a resync is owed.
+                      format: int64
+                      type: integer
+                    attemptedAt:
+                      description: AttemptedAt is when the last of those ended.
+                      format: date-time
+                      type: string
+                    attempts:
+                      description: Attempts counts failed steps and self-heals in
+                        a row; each doubles the pause before the next.
+                      type: integer
+                    failure:
+                      description: Failure is the last failed attempt, until the app
+                        is released.
+                      properties:
+                        final:
+                          description: 'Final means that a gate failed or a person
+                            stopped the run: being Ready does not clear it.'
+                          type: boolean
+                        message:
+                          description: Message is the step's last line.
+                          type: string
+                        target:
+                          description: Target is a hash of the revisions and spec
+                            that were attempted.
+                          type: string
+                        tried:
+                          description: Tried means that a sync reached the target,
+                            so another would not help.
+                          type: boolean
+                      required:
+                      - target
+                      type: object
+                    inFlight:
+                      description: InFlight is set until that operation is seen to
+                        end.
+                      type: boolean
+                    message:
+                      description: Message says why.
+                      type: string
+                    name:
+                      description: Name is namespace/name.
+                      type: string
+                    offTarget:
+                      description: OffTarget is set while someone's sync looks like
+                        a rollback and a refresh has yet to tell.
+                      type: boolean
+                    operation:
+                      description: Operation identifies the newest operation seen
+                        on the app.
+                      type: string
+                    revisions:
+                      description: Revisions are what it was last released at, one
+                        for each source.
+                      items:
+                        type: string
+                      type: array
+                    rolledBack:
+                      description: RolledBack suspends the app until a person resumes
+                        it.
+                      type: boolean
+                    run:
+                      description: Run is the unfinished run that holds it.
+                      format: int64
+                      type: integer
+                    spec:
+                      description: Spec is a hash of the spec that it was last released
+                        with.
+                      type: string
+                    state:
+                      description: State is Released, Due, Running, Waiting, Failed,
+                        Suspended or Invalid.
+                      type: string
+                    sync:
+                      description: Sync is the value of status.syncs at the app's
+                        last successful full sync.
+                      format: int64
+                      type: integer
+                    unverified:
+                      description: Unverified is set from a full sync until a run
+                        has seen the app Ready and its gates pass.
+                      type: boolean
+                    waitsFor:
+                      description: WaitsFor is the app that holds this one up.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: Conditions are Ready, Reconciling, Stalled and Ordered.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastRun:
+                description: LastRun is the number of the newest run, whose Workflow
+                  is <name>-<number>.
+                format: int64
+                type: integer
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              released:
+                description: Released counts the released apps, as "7/9".
+                type: string
+              syncs:
+                description: Syncs counts the full syncs seen so far. It orders AppStatus.Sync
+                  and AppStatus.Against.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name may have 52 characters at most, because Workflows are
+            named after it
+          rule: size(self.metadata.name) <= 52
+    served: true
+    storage: true
+    subresources:
+      status: {}

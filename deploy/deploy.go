@@ -1,0 +1,104 @@
+// Package deploy holds what `syncdag install` applies. The kustomization and the chart use the same files.
+package deploy
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/encode"
+	"github.com/syncdag/syncdag/templates"
+)
+
+var (
+	//go:embed namespace.yaml
+	namespace string
+	//go:embed crd.yaml
+	crd string
+	//go:embed controller.yaml
+	controller string
+)
+
+// Options say where syncdag goes. Each may be left out.
+type Options struct {
+	Image string
+	// Namespace holds the controller, the Workflows and their pods.
+	Namespace string
+	// AppNamespaces hold the Applications and AppGraphs. Argo CD's own comes first.
+	AppNamespaces       []string
+	AllowCrossNamespace bool
+	// LibraryOnly leaves out the CRD and the controller.
+	LibraryOnly bool
+}
+
+const separator = "---\n"
+
+// YAML returns the manifests, in the order in which they can be applied.
+func YAML(options Options) (string, error) {
+	own, image := cmp.Or(options.Namespace, v1alpha1.DefaultWorkflowNamespace), cmp.Or(options.Image, templates.DefaultImage)
+	apps := options.AppNamespaces
+	if len(apps) == 0 {
+		apps = []string{v1alpha1.DefaultArgoCDNamespace}
+	}
+	// The values are put into YAML as text, which is safe only for valid ones.
+	for _, name := range append([]string{own}, apps...) {
+		if validation.IsDNS1123Label(name) != nil {
+			return "", fmt.Errorf("%q is not a valid namespace", name)
+		}
+	}
+	if err := generator.CheckImage(image); err != nil {
+		return "", err
+	}
+	library, err := encode.YAML(templates.Library(image, apps[0]))
+	if err != nil {
+		return "", err
+	}
+	documents := []string{strings.Replace(namespace, "name: syncdag", "name: "+strconv.Quote(own), 1), string(library)}
+	placed := templates.RBAC
+	if !options.LibraryOnly {
+		documents, placed = slices.Insert(documents, 1, strings.TrimPrefix(crd, separator)), placed+separator+controller
+	}
+	for document := range strings.SplitSeq(placed, separator) {
+		copies := apps[:1]
+		if strings.Contains(document, "namespace: argocd") {
+			copies = apps
+		}
+		for _, appNamespace := range copies {
+			documents = append(documents, strings.NewReplacer(
+				"namespace: argocd", "namespace: "+strconv.Quote(appNamespace),
+				"namespace: syncdag", "namespace: "+strconv.Quote(own),
+				"namespaces=argocd", "namespaces="+strings.Join(apps, ","),
+				"namespaces=syncdag", "namespaces="+own,
+				"cross-namespace=false", "cross-namespace="+strconv.FormatBool(options.AllowCrossNamespace),
+				templates.DefaultImage, strconv.Quote(image),
+			).Replace(document))
+		}
+	}
+	return strings.Join(documents, separator), nil
+}
+
+// Objects returns the manifests of YAML as objects.
+func Objects(options Options) ([]*unstructured.Unstructured, error) {
+	text, err := YAML(options)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	for document := range strings.SplitSeq(text, "\n"+separator) {
+		object := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(document), object); err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
+}

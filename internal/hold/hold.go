@@ -1,0 +1,179 @@
+// Package hold takes automated apps from Argo CD's auto-sync and gives them back.
+package hold
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/kube"
+)
+
+// Hold is the window that one project needs.
+type Hold struct {
+	// Project is namespace/name.
+	Project string        `json:"project"`
+	Window  argocd.Window `json:"window"`
+	// Apps are the automated apps that it covers now.
+	Apps []string `json:"apps"`
+}
+
+// Names of the faults that Plan reports.
+const (
+	FaultRollingSync = "hold-on-rolling-sync"
+	FaultAllowWindow = "hold-defeats-allow-window"
+	FaultInFlight    = "auto-sync-in-flight"
+	FaultNamesake    = "hold-covers-other-app"
+)
+
+// Plan works out the holds of a graph. owner is the AppGraph's namespace/name.
+func Plan(in generator.Input, order *generator.Order, rules generator.Rules, owner string) ([]Hold, generator.Faults) {
+	var faults generator.Faults
+	byProject := map[string][]*generator.App{}
+	wanted := func(id string) bool {
+		return order.Nodes[id] != nil && order.Nodes[id].Selected() && !rules.Names(rules.Spec.HoldExcept, id)
+	}
+	for _, id := range order.Selected() {
+		switch node := order.Nodes[id]; {
+		case !wanted(id):
+		case node.Rolled:
+			faults = append(faults, generator.Fault{Name: FaultRollingSync, Place: node.App.Place, Apps: []string{id},
+				Cause:  fmt.Sprintf("%s is synced by the RollingSync of %s, whose syncs a hold would leave stuck", id, node.App.Set()),
+				Remedy: "Remove spec.strategy from the set, after declaring its order with waves or depends-on."})
+		case node.App.AutoSyncs():
+			byProject[node.App.ProjectID()] = append(byProject[node.App.ProjectID()], node.App)
+		}
+	}
+	// Only a graph of whole projects is sure to select the apps that are created later.
+	spec := rules.Spec
+	whole := spec.Projects != nil && spec.Parents == nil && spec.Exclude == nil && spec.HoldExcept == nil &&
+		(spec.Selector == nil || len(spec.Selector.MatchLabels)+len(spec.Selector.MatchExpressions) == 0)
+	var holds []Hold
+	for _, project := range slices.Sorted(maps.Keys(byProject)) {
+		hold := Hold{Project: project}
+		var names []string
+		for _, app := range byProject[project] {
+			hold.Apps, names = append(hold.Apps, app.ID()), append(names, app.Name)
+		}
+		if whole {
+			names = []string{"*"}
+		}
+		hold.Window = argocd.HoldWindow(owner, names)
+		for _, other := range in.Apps {
+			if other.ProjectID() == project && !wanted(other.ID()) && other.AutoSyncs() && hold.Window.Matches(other.Application) {
+				faults = append(faults, generator.Fault{Name: FaultNamesake, Place: other.Place, Apps: []string{other.ID()},
+					Cause:  fmt.Sprintf("the hold would freeze %s, which is outside the graph: windows match bare names", other.ID()),
+					Remedy: "Select that app too, rename it, or move it to another project."})
+			}
+		}
+		holds, faults = append(holds, hold), append(faults, objections(in, byProject[project])...)
+	}
+	return holds, faults
+}
+
+func objections(in generator.Input, apps []*generator.App) generator.Faults {
+	var faults generator.Faults
+	var frozen []string
+	for _, app := range apps {
+		project := in.Project(app.Application)
+		if last := app.LastOperation(); last.InFlight() && last.Operation.InitiatedBy.Automated {
+			faults = append(faults, generator.Fault{Name: FaultInFlight, Apps: []string{app.ID()},
+				Cause:  app.ID() + " is being auto-synced, and would be stuck under the hold",
+				Remedy: "Wait for it, or run `argocd app terminate-op " + app.Name + "`."})
+		}
+		if project != nil && slices.ContainsFunc(project.Spec.SyncWindows, func(w argocd.Window) bool { return w.Kind == "allow" && w.Matches(app.Application) }) {
+			frozen = append(frozen, app.ID())
+		}
+	}
+	if frozen != nil {
+		faults = append(faults, generator.Fault{Name: FaultAllowWindow, Apps: frozen,
+			Cause:  fmt.Sprintf("project %s has an allow window; under a hold, people can sync %s by hand while it is closed", apps[0].Project(), generator.Some(frozen)),
+			Remedy: "Rewrite the freeze as a deny window, or pass --force: syncdag itself still keeps to the allow window."})
+	}
+	return faults
+}
+
+// rewrite replaces the owner's window in a project. Windows are patched by
+// position, so that fields which we do not know stay on the others.
+func rewrite(ctx context.Context, c client.Client, id, owner string, window *argocd.Window) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		project := &argocd.AppProject{}
+		if err := c.Get(ctx, argocd.Key(id), project); err != nil {
+			return err
+		}
+		var patch kube.JSONPatch
+		patch.Add("replace", "/metadata/resourceVersion", project.ResourceVersion)
+		for i, old := range slices.Backward(project.Spec.SyncWindows) {
+			if old.HoldOwner() == owner {
+				patch.Add("remove", "/spec/syncWindows/"+strconv.Itoa(i), nil)
+			}
+		}
+		switch {
+		case window != nil && len(project.Spec.SyncWindows) == 0:
+			patch.Add("add", "/spec/syncWindows", []argocd.Window{*window})
+		case window != nil:
+			patch.Add("add", "/spec/syncWindows/-", window)
+		}
+		return c.Patch(ctx, project, patch)
+	})
+}
+
+// Apply writes the holds to their projects.
+func Apply(ctx context.Context, c client.Client, holds []Hold) error {
+	for _, hold := range holds {
+		if err := rewrite(ctx, c, hold.Project, hold.Window.HoldOwner(), &hold.Window); err != nil {
+			return fmt.Errorf("holding project %s: %w", hold.Project, err)
+		}
+	}
+	return nil
+}
+
+// Lift removes the holds whose owner matches, and returns the apps that auto-sync has back.
+func Lift(ctx context.Context, c client.Client, in generator.Input, matches func(owner string) bool) ([]string, error) {
+	var freed []string
+	for _, project := range in.Projects {
+		for _, window := range project.Spec.SyncWindows {
+			if window.HoldOwner() == "" || !matches(window.HoldOwner()) {
+				continue
+			}
+			if err := rewrite(ctx, c, project.ID(), window.HoldOwner(), nil); err != nil {
+				return nil, fmt.Errorf("lifting the hold of project %s: %w", project.ID(), err)
+			}
+			for _, app := range in.Apps {
+				if app.ProjectID() == project.ID() && app.AutoSyncs() && window.Matches(app.Application) {
+					freed = append(freed, app.ID())
+				}
+			}
+		}
+	}
+	// Auto-sync only resumes at an app's next refresh.
+	refresh := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"normal"}}}`, v1alpha1.AnnotationRefresh))
+	for _, id := range freed {
+		app := &argocd.Application{}
+		app.Namespace, app.Name = argocd.SplitID(id)
+		if err := client.IgnoreNotFound(c.Patch(ctx, app, refresh)); err != nil {
+			return nil, fmt.Errorf("refreshing %s: %w", id, err)
+		}
+	}
+	return freed, nil
+}
+
+// Disabled returns those of the apps that have automated.enabled: false, which nothing syncs without syncdag.
+func Disabled(in generator.Input, records []v1alpha1.AppStatus) []string {
+	var disabled []string
+	for _, app := range in.Apps {
+		if app.Automated().Enabled != nil && !app.AutoSyncs() && slices.ContainsFunc(records, func(r v1alpha1.AppStatus) bool { return r.Name == app.ID() }) {
+			disabled = append(disabled, app.ID())
+		}
+	}
+	return disabled
+}

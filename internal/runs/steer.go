@@ -1,0 +1,113 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"github.com/argoproj/argo-workflows/v3/util/file"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/kube"
+)
+
+// Ending is how a suspend node is completed.
+type Ending struct {
+	Phase   wfv1.NodePhase
+	Message string
+}
+
+// Complete ends those of the suspend nodes that are still running, in one patch
+// that fails if one of them has ended meanwhile: a stopped node must stay stopped.
+func Complete(ctx context.Context, c client.Client, workflow *wfv1.Workflow, endings map[string]Ending) error {
+	nodes, err := Nodes(workflow)
+	if err != nil {
+		return err
+	}
+	compressed := workflow.Status.CompressedNodes != ""
+	var patch kube.JSONPatch
+	for id, ending := range endings {
+		node := nodes[id]
+		if !node.IsActiveSuspendNode() {
+			continue
+		}
+		node = *node.DeepCopy()
+		node.Phase, node.Message, node.FinishedAt = ending.Phase, ending.Message, metav1.Now()
+		if node.Outputs != nil {
+			for i, output := range node.Outputs.Parameters {
+				node.Outputs.Parameters[i] = wfv1.Parameter{Name: output.Name, Value: wfv1.AnyStringPtr(string(ending.Phase))}
+			}
+		}
+		if compressed {
+			nodes[id] = node
+			continue
+		}
+		patch.Add("test", "/status/nodes/"+id+"/phase", wfv1.NodeRunning)
+		patch.Add("replace", "/status/nodes/"+id, node)
+	}
+	if compressed {
+		data, err := json.Marshal(nodes)
+		if err != nil {
+			return err
+		}
+		patch.Add("replace", "/metadata/resourceVersion", workflow.ResourceVersion)
+		patch.Add("replace", "/status/compressedNodes", file.CompressEncodeString(string(data)))
+	}
+	if len(patch) == 0 {
+		return nil
+	}
+	return c.Patch(ctx, stub(client.ObjectKeyFromObject(workflow)), patch)
+}
+
+// stub spares decoding the whole Workflow that a patch returns.
+func stub(key types.NamespacedName) client.Object {
+	return &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: argocd.GroupVersion.String(), Kind: "Workflow"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
+	}
+}
+
+// Stop ends a run and the syncs that it has under way, of which the engine knows nothing.
+// The exit handler still runs.
+func Stop(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) error {
+	shutdown := fmt.Appendf(nil, `{"spec":{"shutdown":%q}}`, wfv1.ShutdownStrategyStop)
+	if err := cluster.Client.Patch(ctx, stub(client.ObjectKeyFromObject(workflow)), client.RawPatch(types.MergePatchType, shutdown)); err != nil {
+		return err
+	}
+	return CancelSyncs(ctx, cluster, workflow)
+}
+
+// CancelSyncs keeps a run's steps from starting, and terminates the operations that they have started.
+func CancelSyncs(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	tasks, err := Tasks(workflow)
+	planned := slices.IndexFunc(tasks, func(task Task) bool { return task.Plan != "" })
+	if planned < 0 {
+		return err
+	}
+	var runID string
+	store := argocd.PlanConfigMap{Client: cluster.Client, Key: client.ObjectKey{Namespace: workflow.Namespace, Name: tasks[planned].Plan}}
+	if err := store.Update(ctx, func(plan *argocd.Plan) {
+		runID = plan.ID
+		for id := range plan.Apps {
+			plan.Withdraw(id, "was left alone, as the run was stopped")
+		}
+	}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	for _, task := range tasks {
+		if task.App != "" && task.Gate == "" && task.Phase != wfv1.NodeSucceeded {
+			if err := cluster.TerminateOwn(ctx, task.App, func(operation *argocd.OperationState) bool { return operation.Run() == runID }); err != nil {
+				return fmt.Errorf("stopping the sync of %s: %w", task.App, err)
+			}
+		}
+	}
+	return nil
+}
