@@ -45,6 +45,7 @@ type Window struct {
 	Schedule     string   `json:"schedule"`
 	Duration     string   `json:"duration"`
 	TimeZone     string   `json:"timeZone,omitempty"`
+	Description  string   `json:"description,omitempty"`
 	ManualSync   bool     `json:"manualSync,omitempty"`
 	AndOperator  bool     `json:"andOperator,omitempty"`
 	Applications []string `json:"applications,omitempty"`

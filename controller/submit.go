@@ -104,7 +104,7 @@ func (p *pass) answer(verdict *due.Verdict, run int64) {
 	if request == nil {
 		return
 	}
-	var refused []string
+	var refused, left []string
 	for _, id := range request.Apps {
 		if node := p.facts.Layout.Nodes[id]; node == nil || !node.Selected() {
 			refused = append(refused, id+" is not in the graph")
@@ -112,14 +112,14 @@ func (p *pass) answer(verdict *due.Verdict, run int64) {
 	}
 	for _, record := range verdict.Status.Apps {
 		if _, starts := verdict.Start[record.Name]; !starts && !request.Resume && (request.Apps == nil || slices.Contains(request.Apps, record.Name)) {
-			refused = append(refused, record.Sentence())
+			refused, left = append(refused, record.Sentence()), append(left, record.Name)
 		}
 	}
 	const shown = 10
 	if len(refused) > shown {
 		refused = append(refused[:shown], fmt.Sprintf("and %d more", len(refused)-shown))
 	}
-	verdict.Status.Answer = &v1alpha1.Answer{ID: request.ID, Run: run, Refused: strings.Join(refused, "\n")}
+	verdict.Status.Answer = &v1alpha1.Answer{ID: request.ID, Run: run, Left: left, Refused: strings.Join(refused, "\n")}
 	switch apps := generator.Some(request.Apps); {
 	case run == 0:
 	case request.IgnoreDependencies:

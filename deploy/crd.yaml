@@ -806,9 +806,13 @@ spec:
                   id:
                     description: ID is the request's.
                     type: string
+                  left:
+                    description: Left are the apps that are not in it.
+                    items:
+                      type: string
+                    type: array
                   refused:
-                    description: Refused says why some or all of the apps are not
-                      in it.
+                    description: Refused says why.
                     type: string
                   run:
                     description: Run is the run that was started, if any.

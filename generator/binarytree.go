@@ -7,7 +7,8 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 )
 
-func inBinaryTree(app *App) bool {
+// InBinaryTree reports whether the app asks for its wave to be read as a place in a binary tree.
+func InBinaryTree(app *App) bool {
 	is := func(annotation, value string) bool {
 		return strings.EqualFold(strings.TrimSpace(app.Annotations[annotation]), value)
 	}

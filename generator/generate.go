@@ -122,7 +122,7 @@ func Objects(order *Order, options Options) ([]metav1.Object, error) {
 	d.addPlan()
 	d.addApps()
 	spec := d.spec()
-	if err := append(d.checkParallelism(), checkSize(spec, order)...).Err(); err != nil {
+	if err := slices.Concat(options.check(), d.checkParallelism(), checkSize(spec, order)).Err(); err != nil {
 		return nil, err
 	}
 	meta := metav1.ObjectMeta{Name: options.name(), Namespace: WorkflowNamespace(options.Spec)}
@@ -144,8 +144,6 @@ func Objects(order *Order, options Options) ([]metav1.Object, error) {
 	case KindWorkflow:
 		meta.GenerateName, meta.Name, meta.Labels, meta.Annotations = meta.Name+"-", "", labels, annotations
 		object = &wfv1.Workflow{TypeMeta: kind, ObjectMeta: meta, Spec: spec}
-	default:
-		return nil, options.check()
 	}
 	return append([]metav1.Object{object}, trigger(order, options)...), nil
 }

@@ -63,6 +63,25 @@ func (o *Order) Only(apps graph.Set) *Order {
 	return part
 }
 
+// Part returns the order in which only the chosen apps are released. What they
+// come after is waited for, or with wait false, ignored.
+func (o *Order) Part(chosen graph.Set, wait bool) *Order {
+	part := &Order{Graph: o.Graph, Nodes: map[string]*Node{}}
+	if !wait {
+		o = o.Only(chosen)
+		part.Graph = o.Graph
+	}
+	for id, node := range o.Nodes {
+		own := *node
+		own.External = own.External || !chosen[id] && own.Join == ""
+		if !wait {
+			own.Needs = slices.DeleteFunc(slices.Clone(own.Needs), func(need string) bool { return !chosen[need] })
+		}
+		part.Nodes[id] = &own
+	}
+	return part
+}
+
 func (n *Node) shortName() string { return n.ID[strings.IndexByte(n.ID, '/')+1:] }
 
 // breakCycles reports each cycle and removes its edges, so that the rest stays usable.

@@ -49,7 +49,7 @@ func (b *builder) connectWaves(members []string) {
 			continue
 		}
 		member := ranked{id, wave, Reason{Convention: string(v1alpha1.SyncWave), Place: place}}
-		if inBinaryTree(app) && !boundToParent {
+		if InBinaryTree(app) && !boundToParent {
 			member.reason.Convention = "binary-tree"
 			tree = append(tree, member)
 			continue

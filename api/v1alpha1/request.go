@@ -23,6 +23,8 @@ type Answer struct {
 	ID string `json:"id"`
 	// Run is the run that was started, if any.
 	Run int64 `json:"run,omitempty"`
-	// Refused says why some or all of the apps are not in it.
+	// Left are the apps that are not in it.
+	Left []string `json:"left,omitempty"`
+	// Refused says why.
 	Refused string `json:"refused,omitempty"`
 }

@@ -127,14 +127,17 @@ func rewrite(ctx context.Context, c client.Client, id, owner string, window *arg
 	})
 }
 
-// Apply writes the holds to their projects.
-func Apply(ctx context.Context, c client.Client, holds []Hold) error {
+// Apply writes the holds to their projects, and lifts the owner's from any other.
+func Apply(ctx context.Context, c client.Client, in generator.Input, owner string, holds []Hold) error {
+	in.Projects = slices.Clone(in.Projects)
 	for _, hold := range holds {
-		if err := rewrite(ctx, c, hold.Project, hold.Window.HoldOwner(), &hold.Window); err != nil {
+		if err := rewrite(ctx, c, hold.Project, owner, &hold.Window); err != nil {
 			return fmt.Errorf("holding project %s: %w", hold.Project, err)
 		}
+		in.Projects = slices.DeleteFunc(in.Projects, func(project *argocd.AppProject) bool { return project.ID() == hold.Project })
 	}
-	return nil
+	_, err := Lift(ctx, c, in, func(holder string) bool { return holder == owner })
+	return err
 }
 
 // Lift removes the holds whose owner matches, and returns the apps that auto-sync has back.

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+)
+
+func (c *cli) appGraphs(ctx context.Context, namespace string) ([]v1alpha1.AppGraph, error) {
+	cluster, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	list := &v1alpha1.AppGraphList{}
+	if err = cluster.List(ctx, list, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
+		err = fmt.Errorf("this cluster has no AppGraphs; see `syncdag install`: %w", err)
+	}
+	return list.Items, err
+}
+
+// appGraph finds an AppGraph by name. With no name it takes the only one.
+func (c *cli) appGraph(ctx context.Context, name string) (*v1alpha1.AppGraph, error) {
+	graphs, err := c.appGraphs(ctx, c.namespace())
+	if err != nil {
+		if name != "" {
+			err = fmt.Errorf("looking for an AppGraph called %s: %w", name, err)
+		}
+		return nil, err
+	}
+	var names []string
+	for i := range graphs {
+		if names = append(names, graphs[i].Name); graphs[i].Name == name || name == "" && len(graphs) == 1 {
+			return &graphs[i], nil
+		}
+	}
+	switch {
+	case names == nil:
+		return nil, badInput("namespace %s has no AppGraph %s", c.namespace(), name)
+	case name == "":
+		return nil, badInput("name one of the AppGraphs: %s", generator.Some(names))
+	}
+	return nil, badInput("namespace %s has no AppGraph %s; the nearest name is %s", c.namespace(), name, generator.Nearest(name, names))
+}
+
+// graphOf finds the AppGraph that args name, or else the one that releases the app.
+func (c *cli) graphOf(ctx context.Context, args []string, app string) (*v1alpha1.AppGraph, error) {
+	if len(args) > 0 {
+		return c.appGraph(ctx, args[0])
+	} else if app == "" {
+		return c.appGraph(ctx, "")
+	}
+	graphs, err := c.appGraphs(ctx, c.namespace())
+	if err != nil {
+		return nil, err
+	}
+	// Of two that select an app, the older releases it.
+	slices.SortStableFunc(graphs, func(a, b v1alpha1.AppGraph) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	var known []string
+	for i := range graphs {
+		if known = append(known, appsOf(&graphs[i])...); slices.Contains(known, c.qualify(app)) {
+			return &graphs[i], nil
+		}
+	}
+	_, err = c.pick(known, app)
+	return nil, err
+}
+
+func appsOf(appGraph *v1alpha1.AppGraph) []string {
+	ids := make([]string, len(appGraph.Status.Apps))
+	for i, record := range appGraph.Status.Apps {
+		ids[i] = record.Name
+	}
+	return ids
+}
+
+func (c *cli) qualify(app string) string { return argocd.Qualify(app, c.namespace()) }
+
+// pick turns names into the known apps' namespace/name.
+func (c *cli) pick(known []string, names ...string) ([]string, error) {
+	var ids []string
+	for _, name := range names {
+		id := c.qualify(name)
+		if len(known) == 0 {
+			return nil, badInput("%s is in no graph", id)
+		} else if !slices.Contains(known, id) {
+			return nil, badInput("%s is not in the graph; the nearest name is %s", id, generator.Nearest(id, known))
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func (c *cli) edit(ctx context.Context, appGraph *v1alpha1.AppGraph, change func()) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		fresh := &v1alpha1.AppGraph{}
+		if err := c.connected.Get(ctx, client.ObjectKeyFromObject(appGraph), fresh); err != nil {
+			return err
+		}
+		fresh.DeepCopyInto(appGraph)
+		change()
+		return c.connected.Patch(ctx, appGraph, client.MergeFromWithOptions(fresh, client.MergeFromWithOptimisticLock{}))
+	})
+}
+
+func (c *cli) editSpec(ctx context.Context, appGraph *v1alpha1.AppGraph, change func(*v1alpha1.AppGraphSpec)) error {
+	return c.edit(ctx, appGraph, func() { change(&appGraph.Spec) })
+}
+
+// answerWithin leaves room for the slowest refresh that the controller waits for.
+const answerWithin = 2 * time.Minute
+
+// ask sends the controller a request and waits for its answer.
+func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1alpha1.Request) (*v1alpha1.Answer, error) {
+	request.ID = rand.Text()[:10]
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.edit(ctx, appGraph, func() {
+		if appGraph.Annotations == nil {
+			appGraph.Annotations = map[string]string{}
+		}
+		appGraph.Annotations[v1alpha1.AnnotationRequest] = string(encoded)
+	}); err != nil {
+		return nil, err
+	}
+	// A request that is given up must not be carried out hours later.
+	defer func() {
+		_ = c.edit(context.WithoutCancel(ctx), appGraph, func() {
+			if appGraph.Annotations[v1alpha1.AnnotationRequest] == string(encoded) {
+				delete(appGraph.Annotations, v1alpha1.AnnotationRequest)
+			}
+		})
+	}()
+	hint := time.AfterFunc(5*time.Second, func() {
+		c.sayf("Waiting for the controller to refresh the apps; `syncdag check` tells whether it is running.")
+	})
+	defer hint.Stop()
+	for deadline := time.Now().Add(answerWithin); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		current := &v1alpha1.AppGraph{}
+		if err := c.connected.Get(ctx, client.ObjectKeyFromObject(appGraph), current); err != nil {
+			return nil, err
+		}
+		if answer := current.Status.Answer; answer != nil && answer.ID == request.ID {
+			return answer, nil
+		} else if current.Annotations[v1alpha1.AnnotationRequest] != string(encoded) {
+			return nil, fmt.Errorf("someone else's request to %s replaced this one; try again", appGraph.Name)
+		}
+	}
+	return nil, fmt.Errorf("the controller did not answer within %s; run `syncdag check`", answerWithin)
+}
+
+func (c *cli) completeGraphs(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	graphs, _ := c.appGraphs(command.Context(), c.namespace()) // completion has no way to complain
+	var names []string
+	for i := range graphs {
+		names = append(names, graphs[i].Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (c *cli) completeApps(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	graphs, _ := c.appGraphs(command.Context(), c.namespace()) // completion has no way to complain
+	var names []string
+	for i := range graphs {
+		for _, id := range appsOf(&graphs[i]) {
+			names = append(names, c.short(id))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

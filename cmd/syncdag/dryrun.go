@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/due"
+)
+
+func (r *runCommand) preview(ctx context.Context, in *loaded, order *generator.Order, chosen graph.Set) error {
+	cluster, layout := argocd.Direct(r.connected), due.NewLayout(order)
+	plan, apps, err := cluster.Plan(ctx, layout.Survey(chosen.Sorted()))
+	if err != nil {
+		return err
+	}
+	var projects generator.Input
+	for _, app := range apps {
+		if app == nil || projects.Project(app) != nil {
+			continue
+		}
+		if project, err := cluster.Project(ctx, app); err != nil {
+			return err
+		} else if project != nil {
+			projects.Projects = append(projects.Projects, project)
+		}
+	}
+	var status v1alpha1.AppGraphStatus
+	if in.appGraph != nil {
+		status = in.appGraph.Status
+	}
+	forecasts := due.Preview(status, due.Facts{Now: time.Now(), Rules: in.rules, Layout: layout, Apps: apps, Project: projects.Project, Fresh: plan}, chosen)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "APP\tACTION\tREVISION\tWHY")
+	for _, forecast := range forecasts {
+		why := forecast.Why
+		if forecast.Hooks != nil {
+			why += "; no difference, but these hooks rerun: " + strings.Join(forecast.Hooks, ", ")
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", r.short(forecast.App), forecast.Action, argocd.Short(forecast.Revisions), r.short(why))
+	}
+	_ = table.Flush() // a Builder does not fail
+	return printAs(r.cli, r.follower.format, forecasts, text.String())
+}

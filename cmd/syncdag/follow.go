@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/controller"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/progress"
+)
+
+// follower shows a run to its end.
+type follower struct {
+	*cli
+	format          *choice
+	detach, noColor bool
+}
+
+func (c *cli) followFlags(command *cobra.Command) *follower {
+	f := &follower{cli: c, format: outputFlag(command, "text", "json")}
+	command.Flags().BoolVar(&f.detach, "detach", false, "print the workflow's name and do not wait")
+	command.Flags().BoolVar(&f.noColor, "no-color", false, "use no colour; NO_COLOR does the same")
+	return f
+}
+
+func (f *follower) follow(ctx context.Context, key client.ObjectKey) error {
+	if f.detach {
+		return printAs(f.cli, f.format, progress.Run{Namespace: key.Namespace, Name: key.Name}, key.Name+"\n")
+	}
+	show := progress.Lines(f.stderr)
+	if _, _, isTerminal := terminalSize(f.stderr); isTerminal {
+		show = progress.Live(f.stderr, func() (int, int) {
+			width, height, _ := terminalSize(f.stderr)
+			return width, height
+		}, !f.noColor && os.Getenv("NO_COLOR") == "")
+	} else {
+		f.sayf("Following workflow %s", key)
+	}
+	run, err := progress.Follow(ctx, argocd.Direct(f.connected), f.connected, key, show)
+	if errors.Is(err, context.Canceled) {
+		f.sayf("\n%s goes on without you. Still running: %s\nTo stop it: syncdag stop %s --workflow-namespace %s",
+			key.Name, generator.Some(run.Named(wfv1.NodeRunning, wfv1.NodePending)), key.Name, key.Namespace)
+		return errReported
+	} else if err != nil {
+		return err
+	}
+	if err := printAs(f.cli, f.format, run, run.Summary()); err != nil || run.Phase == wfv1.WorkflowSucceeded {
+		return err
+	}
+	return errReported
+}
+
+// request has the controller start a run, and follows it. Apps that must wait
+// for that run, such as a parent's children, are asked for again after it.
+func (f *follower) request(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1alpha1.Request) error {
+	for {
+		answer, err := f.ask(ctx, appGraph, request)
+		if err != nil {
+			return err
+		}
+		if answer.Run == 0 {
+			f.sayf("Not released:\n%s", answer.Refused)
+			return errReported
+		}
+		err = f.follow(ctx, client.ObjectKey{Namespace: generator.WorkflowNamespace(appGraph.Spec), Name: controller.RunName(appGraph.Name, answer.Run)})
+		if answer.Left == nil {
+			return err
+		}
+		if err != nil || f.detach {
+			f.sayf("Not released:\n%s", answer.Refused)
+			return errors.Join(err, errReported)
+		}
+		request.Apps = answer.Left
+	}
+}

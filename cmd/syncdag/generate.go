@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/generator"
+)
+
+func (c *cli) generate() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "generate PATH... | -",
+		Short:   "Print the Argo Workflow that releases apps in order",
+		Example: "  syncdag generate apps/ | kubectl create -f -\n  helm template ./chart | syncdag generate - --kind WorkflowTemplate",
+	}
+	source, release, format := c.sourceFlags(command), addReleaseFlags(command), outputFlag(command, "yaml", "json")
+	kind := choiceFlag(command, "kind", "", "what holds the DAG (default Workflow)", "",
+		string(generator.KindWorkflow), string(generator.KindWorkflowTemplate), string(generator.KindClusterWorkflowTemplate), string(generator.KindCronWorkflow))
+	trigger := choiceFlag(command, "trigger", "", "also print what starts it on an event", "", string(generator.TriggerBinding), string(generator.TriggerSensor))
+	schedule := command.Flags().String("schedule", "", "cron schedule of a CronWorkflow")
+	eventSource := command.Flags().String("event-source", "", "source/event that a sensor listens to (default webhook/NAME)")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		in, err := source.load(command.Context(), args)
+		if err != nil {
+			return err
+		}
+		options := release.options(in)
+		options.Kind, options.Trigger, options.Schedule, options.EventSource = generator.Kind(kind.value), generator.Trigger(trigger.value), *schedule, *eventSource
+		output, err := generator.Generate(in.Input, options)
+		if err := c.report(in, output.Warnings, err); err != nil {
+			return err
+		}
+		if format.value == "json" {
+			return c.printEncoded(output.JSON())
+		}
+		return c.printEncoded(output.YAML())
+	}
+	return command
+}
+
+// report prints the warnings of reading and generating, and returns all their faults as one error.
+func (c *cli) report(in *loaded, warnings generator.Faults, err error) error {
+	var faults generator.Faults
+	if err != nil && !errors.As(err, &faults) {
+		return err
+	}
+	// That nothing was found is no news where files could not be read.
+	if in.Faults.Err() != nil && len(faults) > 0 && faults[0].Name == generator.FaultNoApplications {
+		faults = faults[1:]
+	}
+	faults = append(append(in.Faults, faults...), warnings...)
+	c.warn(faults)
+	return faults.Err()
+}

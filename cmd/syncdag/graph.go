@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/draw"
+	"github.com/syncdag/syncdag/internal/due"
+)
+
+func (c *cli) graph() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "graph PATH... | -",
+		Short:   "Show the order of apps",
+		Example: "  syncdag graph apps/\n  syncdag graph --live -o html > order.html",
+	}
+	source, format := c.sourceFlags(command), outputFlag(command, "text", "dot", "mermaid", "json", "html")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		in, order, err := source.order(command.Context(), args)
+		if err != nil {
+			return err
+		}
+		var state func(*generator.Node) string
+		if in.live {
+			state = liveState
+		}
+		picture := draw.New(order, state)
+		switch format.value {
+		case "dot":
+			return c.print(picture.DOT())
+		case "mermaid":
+			return c.print(picture.Mermaid())
+		case "html":
+			page, err := picture.HTML()
+			return c.printEncoded([]byte(page), err)
+		}
+		width, _, _ := terminalSize(c.stdout)
+		return printAs(c, format, picture, picture.Text(max(width, 40)))
+	}
+	return command
+}
+
+func liveState(node *generator.Node) string {
+	var app *argocd.Application
+	if node.App != nil {
+		app = node.App.Application
+	}
+	return cmp.Or(argocd.OneLine(app.NotReady(due.Accept(node))), draw.Ready)
+}

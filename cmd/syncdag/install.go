@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/deploy"
+	"github.com/syncdag/syncdag/internal/encode"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// placeFlags adds the flags that say where syncdag is installed, and returns their reader.
+func (c *cli) placeFlags(command *cobra.Command) func() deploy.Options {
+	var options deploy.Options
+	command.Flags().StringVar(&options.Namespace, "workflow-namespace", v1alpha1.DefaultWorkflowNamespace, "namespace of the controller and the workflows")
+	command.Flags().StringSliceVar(&options.AppNamespaces, "app-namespaces", nil, "namespaces of the Applications, Argo CD's first (default that of --namespace)")
+	return func() deploy.Options {
+		if len(options.AppNamespaces) == 0 {
+			options.AppNamespaces = []string{c.namespace()}
+		}
+		return options
+	}
+}
+
+func (c *cli) imageFlag(command *cobra.Command) func() string {
+	image := command.Flags().String("image", templates.DefaultImage, "the image that you built with make image")
+	return func() string {
+		if *image == templates.DefaultImage {
+			c.sayf("warning: the image %s is in no registry; build and push one with `make image`, and name it with --image", *image)
+		}
+		return *image
+	}
+}
+
+func (c *cli) export(options deploy.Options, format *choice) error {
+	text, err := deploy.YAML(options)
+	if err != nil {
+		return badInput("%w", err)
+	}
+	if format.value != "json" {
+		return c.print(text)
+	}
+	objects, err := deploy.Objects(options)
+	if err != nil {
+		return err
+	}
+	return c.printEncoded(encode.JSON(objects...))
+}
+
+func (c *cli) install() *cobra.Command {
+	command := &cobra.Command{
+		Use: "install", Short: "Install or upgrade the CRD, the library, RBAC and the controller", Args: cobra.NoArgs,
+		Example: "  syncdag install --image registry.example.com/syncdag:v1\n  syncdag install --export > syncdag.yaml",
+	}
+	place, image, format := c.placeFlags(command), c.imageFlag(command), outputFlag(command, "yaml", "json")
+	export := command.Flags().Bool("export", false, "print the manifests instead of applying them")
+	crossNamespace := command.Flags().Bool("allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		options := place()
+		if options.Image, options.AllowCrossNamespace = image(), *crossNamespace; *export {
+			return c.export(options, format)
+		}
+		objects, err := deploy.Objects(options)
+		if err != nil {
+			return badInput("%w", err)
+		}
+		cluster, err := c.connect()
+		if err != nil {
+			return err
+		}
+		for _, kind := range []string{"Application", "ClusterWorkflowTemplate"} {
+			if _, err := cluster.RESTMapper().RESTMapping(argocd.GroupVersion.WithKind(kind).GroupKind()); err != nil {
+				return fmt.Errorf("syncdag needs Argo CD and Argo Workflows installed first: %w", err)
+			}
+		}
+		for _, object := range objects {
+			if err := cluster.Patch(command.Context(), object, client.Apply, client.FieldOwner("syncdag"), client.ForceOwnership); err != nil {
+				return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+			}
+			c.sayf("✔ %s %s", object.GetKind(), object.GetName())
+		}
+		return nil
+	}
+	return command
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+)
+
+// releaseFlags say how a workflow releases. generate and run share them.
+type releaseFlags struct {
+	flags           *pflag.FlagSet
+	name            string
+	inline, prune   bool
+	timeout, settle string
+	parallelism     int64
+	maxFailures     int
+	workflow        v1alpha1.WorkflowOptions
+	steps, resync   *choice
+}
+
+func addReleaseFlags(command *cobra.Command) *releaseFlags {
+	flags := command.Flags()
+	r := &releaseFlags{flags: flags}
+	flags.StringVar(&r.name, "name", "", "name of the workflow (default the AppGraph's, or release)")
+	flags.BoolVar(&r.inline, "inline", false, "copy the templates in, so that no library need be installed")
+	flags.BoolVar(&r.prune, "prune", false, "prune every app, or with =false none (default each app's own policy)")
+	flags.StringVar(&r.timeout, "timeout", "", "deadline of each step (default 10m)")
+	flags.StringVar(&r.settle, "settle", "", "how long an app must stay Ready (default 0s)")
+	flags.Int64Var(&r.parallelism, "parallelism", 0, "most steps at once")
+	flags.IntVar(&r.maxFailures, "max-failures", 0, "start no more syncs once this many apps have failed")
+	flags.StringVar(&r.workflow.Namespace, "workflow-namespace", "", "namespace of the workflow (default syncdag)")
+	flags.StringVar(&r.workflow.ServiceAccount, "service-account", "", "service account of the steps (default syncdag-step)")
+	flags.StringVar(&r.workflow.Image, "image", "", "the syncdag image (default the library's)")
+	r.steps = choiceFlag(command, "steps", "", "what carries out a step (default pod)", "", string(v1alpha1.StepsPod), string(v1alpha1.StepsController))
+	r.resync = choiceFlag(command, "resync", "", "sync an app again after its depends-on dependency (default Always)", "", string(v1alpha1.ResyncAlways), string(v1alpha1.ResyncNever))
+	return r
+}
+
+// options lays the flags over what was loaded.
+func (r *releaseFlags) options(in *loaded) generator.Options {
+	options := generator.Options{Rules: in.rules, Name: cmp.Or(r.name, in.name), Inline: r.inline}
+	spec := &options.Spec
+	policy := v1alpha1.Policy{Resync: v1alpha1.Resync(r.resync.value)}
+	if r.flags.Changed("prune") {
+		policy.Prune = &r.prune
+	}
+	if r.timeout != "" {
+		policy.Timeout = ptr.To(v1alpha1.Duration(r.timeout))
+	}
+	if r.settle != "" {
+		policy.Settle = ptr.To(v1alpha1.Duration(r.settle))
+	}
+	spec.Policy = spec.With(policy)
+	if r.flags.Changed("parallelism") {
+		spec.Parallelism = r.parallelism
+	}
+	if r.flags.Changed("max-failures") {
+		spec.MaxFailures = r.maxFailures
+	}
+	spec.Steps = cmp.Or(v1alpha1.Steps(r.steps.value), spec.Steps)
+	spec.Workflow.Namespace = cmp.Or(r.workflow.Namespace, spec.Workflow.Namespace)
+	spec.Workflow.ServiceAccount = cmp.Or(r.workflow.ServiceAccount, spec.Workflow.ServiceAccount)
+	spec.Workflow.Image = cmp.Or(r.workflow.Image, spec.Workflow.Image)
+	return options
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/controller"
+)
+
+func (c *cli) resume() *cobra.Command {
+	return c.graphCommand("resume", "Release a graph again, or apps that were suspended or rolled back", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+		if err := c.editSpec(command.Context(), appGraph, func(spec *v1alpha1.AppGraphSpec) {
+			spec.Suspend = spec.Suspend && apps != nil
+			spec.SuspendedApps = slices.DeleteFunc(spec.SuspendedApps, func(name string) bool { return slices.Contains(apps, argocd.Qualify(name, appGraph.Namespace)) })
+		}); err != nil {
+			return err
+		}
+		for _, id := range apps {
+			if controller.Rules(appGraph).Names(appGraph.Spec.SuspendedApps, id) {
+				return badInput("a pattern in spec.suspendedApps still matches %s; edit the AppGraph", id)
+			}
+		}
+		if slices.ContainsFunc(appGraph.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.RolledBack && slices.Contains(apps, record.Name) }) {
+			if _, err := c.ask(command.Context(), appGraph, v1alpha1.Request{Apps: apps, Resume: true}); err != nil {
+				return err
+			}
+		}
+		c.sayf("✔ resumed %s", subjectOf(appGraph, apps))
+		return nil
+	})
+}

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/runs"
+)
+
+type runCommand struct {
+	*cli
+	source                                   *source
+	release                                  *releaseFlags
+	follower                                 *follower
+	apps                                     []string
+	withDependencies, withDependents, dryRun bool
+	request                                  v1alpha1.Request
+	// ofWorkflow are the flags that an AppGraph in the cluster has its own answers to.
+	ofWorkflow []string
+}
+
+func (c *cli) run() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [GRAPH | PATH...]",
+		Short: "Start a release and follow it; exits 1 if it fails",
+		Example: "  syncdag run apps/\n  syncdag run platform --app web --with-dependencies --dry-run\n" +
+			"  syncdag run platform --app web --ignore-dependencies --reason 'INC-42'\n  syncdag run platform --app web --revision v1.4.2",
+	}
+	flags := command.Flags()
+	r := &runCommand{cli: c, source: c.sourceFlags(command), release: addReleaseFlags(command)}
+	flags.VisitAll(func(flag *pflag.Flag) { r.ofWorkflow = append(r.ofWorkflow, flag.Name) })
+	r.follower = c.followFlags(command)
+	flags.StringSliceVar(&r.apps, "app", nil, "release only these apps")
+	flags.BoolVar(&r.withDependencies, "with-dependencies", false, "also all that they come after")
+	flags.BoolVar(&r.withDependents, "with-dependents", false, "also all that comes after them")
+	flags.BoolVar(&r.dryRun, "dry-run", false, "refresh the apps, and show what would sync and why")
+	flags.BoolVar(&r.request.IgnoreDependencies, "ignore-dependencies", false, "go past whatever the apps wait for; needs --reason")
+	flags.StringVar(&r.request.Reason, "reason", "", "recorded in an Event")
+	flags.StringSliceVar(&r.request.Revisions, "revision", nil, "roll the one app back to this, and suspend it; one for each source")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("app", c.completeApps))
+	command.RunE = r.run
+	return command
+}
+
+func (r *runCommand) check() error {
+	switch {
+	case r.apps == nil && (r.withDependencies || r.withDependents || r.request.IgnoreDependencies):
+		return badInput("name the apps with --app")
+	case r.request.IgnoreDependencies && r.request.Reason == "":
+		return badInput("--ignore-dependencies needs --reason, which is recorded in an Event")
+	case r.request.Revisions != nil && (len(r.apps) != 1 || r.withDependencies || r.withDependents || r.dryRun):
+		return badInput("--revision rolls back exactly one --app, and has no dry run")
+	}
+	return nil
+}
+
+func (r *runCommand) run(command *cobra.Command, args []string) error {
+	ctx := command.Context()
+	if err := r.check(); err != nil {
+		return err
+	}
+	if len(args) == 0 && !r.source.live {
+		appGraph, err := r.graphOf(ctx, nil, append(r.apps, "")[0])
+		if err != nil {
+			return err
+		}
+		args, r.source.live = []string{appGraph.Name}, true
+	}
+	in, err := r.source.load(ctx, args)
+	if err != nil {
+		return err
+	}
+	options := r.release.options(in)
+	order, faults := generator.NewOrder(in.Input, options.Rules)
+	if in.appGraph != nil {
+		if i := slices.IndexFunc(r.ofWorkflow, func(name string) bool { return name != "live" && command.Flags().Changed(name) }); i >= 0 {
+			return badInput("--%s does not apply to an AppGraph in the cluster; edit its spec", r.ofWorkflow[i])
+		}
+	} else {
+		if faults.Err() == nil {
+			faults = generator.RequireApps(in.Input, order)
+		}
+		if err := r.report(in, generator.RunningAhead(in.Input, order), faults.Err()); err != nil {
+			return err
+		}
+	}
+	chosen, err := r.choose(order)
+	if err != nil {
+		return err
+	}
+	if _, err := r.connect(); err != nil {
+		return err
+	}
+	switch {
+	case r.dryRun:
+		return r.preview(ctx, in, order, chosen)
+	case in.appGraph != nil:
+		if r.apps != nil {
+			r.request.Apps = chosen.Sorted()
+		}
+		return r.follower.request(ctx, in.appGraph, r.request)
+	case r.request.Revisions != nil:
+		return badInput("--revision needs an AppGraph, which keeps the app suspended afterwards; without one, use `argocd app sync --revision`")
+	}
+	return r.submit(ctx, order.Part(chosen, !r.request.IgnoreDependencies), options)
+}
+
+func (r *runCommand) choose(order *generator.Order) (graph.Set, error) {
+	if r.apps == nil {
+		return graph.SetOf(order.Selected()...), nil
+	}
+	named, err := r.pick(order.Selected(), r.apps...)
+	chosen := graph.SetOf(named...)
+	if r.withDependencies {
+		for _, id := range named {
+			maps.Copy(chosen, graph.SetOf(order.Lineage(id)...))
+		}
+		maps.Copy(chosen, order.Graph.Ancestors(named...))
+	}
+	if r.withDependents {
+		for _, id := range named {
+			maps.Copy(chosen, graph.SetOf(order.Family(id)...))
+		}
+		maps.Copy(chosen, order.Graph.Descendants(named...))
+	}
+	maps.DeleteFunc(chosen, func(id string, _ bool) bool { return !order.Nodes[id].Selected() })
+	return chosen, err
+}
+
+func (r *runCommand) submit(parent context.Context, order *generator.Order, options generator.Options) error {
+	objects, err := generator.Objects(order, options)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	workflow, _ := objects[0].(*wfv1.Workflow)
+	if r.request.IgnoreDependencies {
+		if err := r.recordOverride(ctx, order.Selected()); err != nil {
+			return err
+		}
+	}
+	if err := r.connected.Create(ctx, workflow); err != nil {
+		return err
+	}
+	go runs.TouchWhenPodsEnd(ctx, r.connected, workflow.Namespace, func(name string) bool { return name == workflow.Name })
+	return r.follower.follow(ctx, client.ObjectKeyFromObject(workflow))
+}
+
+// recordOverride leaves an Event on each app that goes past its dependencies.
+func (r *runCommand) recordOverride(ctx context.Context, apps []string) error {
+	for _, id := range apps {
+		namespace, name := argocd.SplitID(id)
+		if err := r.connected.Create(ctx, &corev1.Event{
+			ObjectMeta:     metav1.ObjectMeta{Namespace: namespace, GenerateName: name + "-"},
+			InvolvedObject: corev1.ObjectReference{APIVersion: argocd.GroupVersion.String(), Kind: "Application", Namespace: namespace, Name: name},
+			Type:           corev1.EventTypeWarning, Reason: "DependenciesIgnored", Source: corev1.EventSource{Component: "syncdag"},
+			Message:        r.whoAmI(ctx) + " releases it past its dependencies: " + r.request.Reason,
+			FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/controller"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/manifest"
+)
+
+// source holds the flags that say which apps to read and how to order them.
+type source struct {
+	*cli
+	live, allNamespaces, wavesPerCluster bool
+	config, selector                     string
+	exclude, orderBy                     []string
+	external                             *choice
+	// takesGraph lets a lone argument that is no path name an AppGraph in the cluster.
+	takesGraph bool
+}
+
+func (c *cli) sourceFlags(command *cobra.Command) *source {
+	s, flags := &source{cli: c, takesGraph: strings.Contains(command.Use, "GRAPH")}, command.Flags()
+	flags.BoolVar(&s.live, "live", false, "read the apps from the cluster")
+	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --live, read apps from every namespace")
+	flags.StringVar(&s.config, "config", "", "a file with an AppGraph; flags override it")
+	flags.StringVarP(&s.selector, "selector", "l", "", "take only apps with these labels")
+	flags.StringArrayVar(&s.exclude, "exclude", nil, "skip files and folders that match this glob")
+	flags.StringSliceVar(&s.orderBy, "order-by", nil, "conventions to use, of depends-on, sync-wave and name-prefix (default depends-on,sync-wave)")
+	flags.BoolVar(&s.wavesPerCluster, "waves-per-cluster", false, "wait only for lower waves on the same destination cluster")
+	s.external = choiceFlag(command, "external", "", "what a dependency that is not in the input does", "error", "error", "wait")
+	return s
+}
+
+// loaded is what a command's arguments lead to.
+type loaded struct {
+	manifest.Result
+	rules generator.Rules
+	// name is that of the AppGraph, from the cluster or --config, if there is one.
+	name string
+	// appGraph is set where the AppGraph is the cluster's.
+	appGraph *v1alpha1.AppGraph
+	live     bool
+}
+
+func (s *source) namesGraph(args []string) bool {
+	if len(args) != 1 || validation.IsDNS1123Subdomain(args[0]) != nil || slices.ContainsFunc([]string{".yaml", ".yml", ".json"}, func(ending string) bool {
+		return strings.HasSuffix(args[0], ending)
+	}) {
+		return false
+	}
+	_, err := os.Stat(args[0])
+	return s.live || s.takesGraph && err != nil
+}
+
+// load reads the input. Faults in it are in the result, not the error.
+func (s *source) load(ctx context.Context, args []string) (*loaded, error) {
+	in := &loaded{live: s.live}
+	switch {
+	case s.namesGraph(args):
+		appGraph, err := s.appGraph(ctx, args[0])
+		if err != nil {
+			return nil, err
+		}
+		in.appGraph, in.name, in.rules, in.live = appGraph, appGraph.Name, controller.Rules(appGraph), true
+	case s.live && len(args) > 0:
+		return nil, badInput("--live reads the cluster, so it takes no paths, only the name of an AppGraph")
+	case !s.live && len(args) == 0:
+		return nil, badInput("name files or folders, - for stdin, or pass --live")
+	}
+	if err := s.applyFlags(in); err != nil {
+		return nil, err
+	}
+	if !in.live {
+		in.Result = manifest.Read(args, manifest.Options{Namespace: cmp.Or(in.rules.Namespace, s.namespace()), Exclude: s.exclude, Stdin: s.stdin})
+		return in, nil
+	}
+	cluster, err := s.connect()
+	if err != nil {
+		return nil, err
+	}
+	namespaces := slices.Compact(slices.Sorted(slices.Values(append([]string{cmp.Or(in.rules.Namespace, s.namespace())}, in.rules.Spec.Namespaces...))))
+	if s.allNamespaces {
+		namespaces = []string{""}
+	}
+	in.Input, err = kube.ReadInput(ctx, cluster, namespaces)
+	return in, err
+}
+
+func (s *source) applyFlags(in *loaded) error {
+	if s.config != "" {
+		config, place, faults := manifest.ReadConfig(s.config)
+		if faults != nil {
+			return faults
+		}
+		in.name, in.rules = config.Name, generator.Rules{Spec: config.Spec, Namespace: config.Namespace, Place: place}
+	}
+	spec := &in.rules.Spec
+	if s.selector != "" {
+		var err error
+		if spec.Selector, err = parseSelector(s.selector); err != nil {
+			return badInput("--selector: %w", err)
+		}
+	}
+	if s.orderBy != nil {
+		spec.OrderBy = nil
+		for _, name := range s.orderBy {
+			spec.OrderBy = append(spec.OrderBy, v1alpha1.Convention(strings.TrimSpace(name)))
+		}
+	}
+	spec.WavesPerCluster = spec.WavesPerCluster || s.wavesPerCluster
+	in.rules.WaitForUnknown = s.external.value == "wait"
+	return nil
+}
+
+// parseSelector takes kubectl's syntax, whose != has another name in a LabelSelector.
+func parseSelector(text string) (*metav1.LabelSelector, error) {
+	terms := strings.Split(text, ",")
+	for i, term := range terms {
+		if key, value, differs := strings.Cut(term, "!="); differs {
+			terms[i] = key + " notin (" + value + ")"
+		}
+	}
+	return metav1.ParseToLabelSelector(strings.Join(terms, ","))
+}
+
+// order loads and orders the input. It prints the warnings, and fails with all the faults at once.
+func (s *source) order(ctx context.Context, args []string) (*loaded, *generator.Order, error) {
+	in, err := s.load(ctx, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	order, faults := generator.NewOrder(in.Input, in.rules)
+	if faults = append(in.Faults, faults...); faults.Err() == nil {
+		faults = append(faults, generator.RequireApps(in.Input, order)...)
+	}
+	s.warn(faults)
+	return in, order, faults.Err()
+}

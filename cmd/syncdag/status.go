@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/draw"
+)
+
+func (c *cli) status() *cobra.Command {
+	command := &cobra.Command{
+		Use: "status [GRAPH]", Short: "Show where each app stands", Args: cobra.MaximumNArgs(1), ValidArgsFunction: c.completeGraphs,
+	}
+	format := outputFlag(command, "text", "json")
+	everywhere := command.Flags().BoolP("all-namespaces", "A", false, "show the AppGraphs of every namespace")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		namespace := c.namespace()
+		if *everywhere {
+			namespace = ""
+		}
+		graphs, err := c.appGraphs(command.Context(), namespace)
+		if err == nil && len(args) > 0 {
+			var one *v1alpha1.AppGraph
+			if one, err = c.appGraph(command.Context(), args[0]); err == nil {
+				graphs = []v1alpha1.AppGraph{*one}
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if len(graphs) == 0 {
+			c.sayf("No AppGraphs found.")
+		}
+		type shown struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+			Suspended bool   `json:"suspended"`
+			v1alpha1.AppGraphStatus
+		}
+		data, texts := []shown{}, []string{}
+		for i := range graphs {
+			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status})
+			texts = append(texts, c.table(&graphs[i]))
+		}
+		return printAs(c, format, data, strings.Join(texts, "\n"))
+	}
+	return command
+}
+
+// short leaves out the namespace that the user is working in.
+func (c *cli) short(text string) string {
+	return draw.Printable(strings.ReplaceAll(text, c.namespace()+"/", ""))
+}
+
+func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
+	var out strings.Builder
+	status := appGraph.Status
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil {
+		return appGraph.Name + ": the controller has not looked at it yet; run `syncdag check`\n"
+	}
+	fmt.Fprintf(&out, "%s: %s released; %s\n", appGraph.Name, status.Released, c.short(ready.Message))
+	if status.ObservedGeneration != appGraph.Generation {
+		fmt.Fprintln(&out, "! this is from before its last edit; is the controller running?")
+	}
+	if appGraph.Spec.Suspend {
+		fmt.Fprintf(&out, "! it is suspended; `syncdag resume %s` lets it go on\n", appGraph.Name)
+	}
+	if ordered := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionOrdered); ordered != nil && ordered.Message != "" {
+		fmt.Fprintln(&out, "!", c.short(ordered.Message))
+	}
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "APP\tSTATE\tREVISION\tMESSAGE")
+	for _, record := range status.Apps {
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.short(record.Name), record.State, draw.Printable(argocd.Short(record.Revisions)), c.short(record.Message))
+	}
+	_ = table.Flush() // a Builder does not fail
+	return out.String()
+}

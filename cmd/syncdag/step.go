@@ -1,0 +1,77 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/step"
+)
+
+// exitInterrupted is not one of a step's verdicts, so the library retries the pod.
+const exitInterrupted = 143
+
+func (c *cli) step() *cobra.Command {
+	parent := &cobra.Command{
+		Use:   "step",
+		Short: "Carry out one step of a workflow; the template library calls this",
+		Long:  "Carry out one step of a workflow. Here --namespace is the workflow's, which holds the plan.",
+	}
+	flags := parent.PersistentFlags()
+	argoCDNamespace := flags.String("argocd-namespace", v1alpha1.DefaultArgoCDNamespace, "namespace of apps that are named without one")
+	messageFile := flags.String("message-file", "", "also write the last line to this file")
+	workflow := flags.String("workflow", "", "name of the Workflow, which owns the plan")
+	uid := flags.String("workflow-uid", "", "UID of the Workflow, by which a restarted step knows its own sync")
+	attempt := flags.Int("attempt", 0, "how many pods have been lost before this one")
+	for _, name := range step.Names {
+		template := step.New(name)
+		command := &cobra.Command{Use: name, Short: template.Summary, Args: cobra.NoArgs}
+		command.Flags().AddFlagSet(template.Flags)
+		command.RunE = func(command *cobra.Command, _ []string) error {
+			lastLine := func(message string) {
+				if *messageFile != "" {
+					_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too
+				}
+			}
+			if err := template.Check(); err != nil {
+				lastLine(err.Error())
+				return badInput("%w", err)
+			}
+			cluster, err := c.connect()
+			if err != nil {
+				lastLine(err.Error())
+				return err
+			}
+			outcome, err := template.Run(command.Context(), step.Environment{
+				Cluster: argocd.Direct(cluster), ArgoCDNamespace: *argoCDNamespace, Workflow: *workflow, WorkflowUID: types.UID(*uid),
+				Again: *attempt == 0, Since: time.Now(), Report: func(message string) { c.sayf("%s", message) },
+				Plans: func(name string) step.Store {
+					return argocd.PlanConfigMap{Client: cluster, Key: client.ObjectKey{Namespace: c.planNamespace(), Name: name}}
+				},
+			})
+			if err != nil {
+				return exitError{exitInterrupted, err}
+			}
+			lastLine(outcome.Message)
+			if outcome.Verb != argocd.Done {
+				c.sayf("%s", outcome.Message)
+				return errReported
+			}
+			return c.print(outcome.Message + "\n")
+		}
+		parent.AddCommand(command)
+	}
+	return parent
+}
+
+func (c *cli) planNamespace() string {
+	if namespace := c.overrides.Context.Namespace; namespace != "" {
+		return namespace
+	}
+	return v1alpha1.DefaultWorkflowNamespace
+}

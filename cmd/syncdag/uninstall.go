@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/deploy"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/hold"
+	"github.com/syncdag/syncdag/internal/kube"
+)
+
+func (c *cli) uninstall() *cobra.Command {
+	command := &cobra.Command{Use: "uninstall", Short: "Remove syncdag and its AppGraphs, and give held apps back to auto-sync", Args: cobra.NoArgs}
+	place, confirm := c.placeFlags(command), c.confirmFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		ctx, options := command.Context(), place()
+		objects, err := deploy.Objects(options)
+		if err != nil {
+			return badInput("%w", err)
+		}
+		cluster, err := c.connect()
+		if err != nil {
+			return err
+		}
+		graphs := &v1alpha1.AppGraphList{}
+		if err := cluster.List(ctx, graphs); err != nil && !meta.IsNoMatchError(err) {
+			return err
+		}
+		if err := confirm(ctx, fmt.Sprintf("Remove syncdag and %d AppGraphs? No app is deleted.", len(graphs.Items))); err != nil {
+			return err
+		}
+		if err := c.releaseApps(ctx, cluster, options, graphs.Items); err != nil {
+			return err
+		}
+		// The namespace may hold other things of the user's.
+		for _, object := range slices.Backward(objects[1:]) {
+			if err := cluster.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("deleting %s %s: %w", object.GetKind(), object.GetName(), err)
+			}
+		}
+		c.sayf("✔ syncdag is removed; namespace %s is kept", options.Namespace)
+		return nil
+	}
+	return command
+}
+
+// releaseApps does the finalizer's work itself, as the controller may be down.
+func (c *cli) releaseApps(ctx context.Context, cluster client.Client, options deploy.Options, graphs []v1alpha1.AppGraph) error {
+	namespaces := options.AppNamespaces
+	for i := range graphs {
+		namespaces = append(append(namespaces, graphs[i].Namespace), graphs[i].Spec.Namespaces...)
+	}
+	in, err := kube.ReadInput(ctx, cluster, slices.Compact(slices.Sorted(slices.Values(namespaces))))
+	if err != nil {
+		return err
+	}
+	if err := c.lift(ctx, cluster, in, func(string) bool { return true }); err != nil {
+		return err
+	}
+	for i := range graphs {
+		appGraph := &graphs[i]
+		if disabled := hold.Disabled(in, appGraph.Status.Apps); disabled != nil {
+			c.sayf("warning: nothing syncs these now, as they have automated.enabled: false: %s", generator.Some(disabled))
+		}
+		if err := cluster.Delete(ctx, appGraph); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		before := appGraph.DeepCopy()
+		controllerutil.RemoveFinalizer(appGraph, v1alpha1.Finalizer)
+		if err := cluster.Patch(ctx, appGraph, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if err := cluster.DeleteAllOf(ctx, &wfv1.Workflow{}, client.InNamespace(generator.WorkflowNamespace(appGraph.Spec)),
+			client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

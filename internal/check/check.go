@@ -1,0 +1,162 @@
+// Package check tells whether a cluster is fit for syncdag.
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/controller"
+	"github.com/syncdag/syncdag/deploy"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// Level is how an item came out.
+type Level string
+
+// The levels. Only Failed makes the command fail.
+const (
+	Passed  Level = "passed"
+	Warning Level = "warning"
+	Failed  Level = "failed"
+)
+
+// Item is one line of the list.
+type Item struct {
+	Name    string `json:"name"`
+	Level   Level  `json:"level"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+type checker struct {
+	client  client.Client
+	options deploy.Options
+	items   []Item
+}
+
+func (c *checker) add(name string, level Level, message, remedy string) {
+	c.items = append(c.items, Item{name, level, message, remedy})
+}
+
+// Run checks an installation that should be as the options say, which must name their namespaces.
+func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, error) {
+	k := &checker{client: c, options: options}
+	argo := k.kind(argocd.GroupVersion.WithKind("Application"), Failed, "Install Argo CD.")
+	engine := k.kind(argocd.GroupVersion.WithKind("ClusterWorkflowTemplate"), Failed, "Install Argo Workflows, cluster-wide.")
+	ours := k.kind(v1alpha1.GroupVersion.WithKind("AppGraph"), Warning, "Run `syncdag install` to have every commit released.")
+	k.options.LibraryOnly = !ours
+	leading := ours && k.leader(ctx)
+	k.programs(ctx, leading)
+	if engine {
+		k.library(ctx)
+	}
+	if err := k.access(ctx); err != nil {
+		return nil, err
+	}
+	if argo {
+		k.holds(ctx, ours)
+	}
+	return k.items, nil
+}
+
+func (c *checker) kind(kind schema.GroupVersionKind, level Level, remedy string) bool {
+	if _, err := c.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+		c.add("crd", level, "the CRD of "+kind.Kind+" is missing", remedy)
+		return false
+	}
+	c.add("crd", Passed, "the CRD of "+kind.Kind+" is installed", "")
+	return true
+}
+
+func (c *checker) leader(ctx context.Context) bool {
+	lease := &coordinationv1.Lease{}
+	err := c.client.Get(ctx, client.ObjectKey{Namespace: c.options.Namespace, Name: controller.LeaseName}, lease)
+	if spec := lease.Spec; err != nil || spec.HolderIdentity == nil || *spec.HolderIdentity == "" || spec.RenewTime == nil || time.Since(spec.RenewTime.Time) > time.Minute {
+		c.add("controller", Failed, "no controller holds the lease in namespace "+c.options.Namespace+"; held apps do not sync without one",
+			"Look at `kubectl -n "+c.options.Namespace+" describe deployment syncdag-controller`.")
+		return false
+	}
+	c.add("controller", Passed, "the controller is running", "")
+	return true
+}
+
+func (c *checker) library(ctx context.Context) {
+	installed := &wfv1.ClusterWorkflowTemplate{}
+	if err := c.client.Get(ctx, client.ObjectKey{Name: templates.Name}, installed); err != nil {
+		c.add("library", Failed, "the template library cannot be read: "+err.Error(), "Run `syncdag install`, or `syncdag templates | kubectl apply -f -`.")
+		return
+	}
+	for _, template := range templates.Library("", "").Spec.Templates {
+		found := installed.GetTemplateByName(template.Name)
+		if found == nil || slices.ContainsFunc(template.Inputs.Parameters, func(p wfv1.Parameter) bool { return found.Inputs.GetParameterByName(p.Name) == nil }) {
+			c.add("library", Failed, "the library's "+template.Name+" is missing or older than this syncdag", "Run `syncdag install` again.")
+			return
+		}
+	}
+	if image := installed.GetTemplateByName(templates.Plan).Inputs.GetParameterByName("image").Default; image != nil && image.String() == templates.DefaultImage {
+		c.add("library", Warning, "the library names the image "+templates.DefaultImage+", which is in no registry", "Load it onto your nodes, or install with --image.")
+		return
+	}
+	c.add("library", Passed, "the template library is installed", "")
+}
+
+// access asks the API server about every rule that the manifests grant.
+func (c *checker) access(ctx context.Context) error {
+	objects, err := deploy.Objects(c.options)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		role := &rbacv1.Role{}
+		if object.GetKind() != "Role" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, role) != nil {
+			continue
+		}
+		account := strings.TrimSuffix(role.Name, "-apps")
+		switch denied, err := c.denied(ctx, account, role); {
+		case err != nil:
+			c.add("rbac", Warning, "the access of "+account+" cannot be reviewed: "+err.Error(), "Run this as someone who may create SubjectAccessReviews.")
+		case denied != nil:
+			c.add("rbac", Failed, fmt.Sprintf("in namespace %s, %s may not %s", role.Namespace, account, generator.Some(denied)), "Run `syncdag install` with these namespaces.")
+		default:
+			c.add("rbac", Passed, fmt.Sprintf("%s has its access in namespace %s", account, role.Namespace), "")
+		}
+	}
+	return nil
+}
+
+func (c *checker) denied(ctx context.Context, account string, role *rbacv1.Role) (denied []string, err error) {
+	for _, rule := range role.Rules {
+		for _, resource := range rule.Resources {
+			for _, verb := range rule.Verbs {
+				main, sub, _ := strings.Cut(resource, "/")
+				review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+					User: "system:serviceaccount:" + c.options.Namespace + ":" + account,
+					ResourceAttributes: &authorizationv1.ResourceAttributes{
+						Namespace: role.Namespace, Verb: verb, Group: rule.APIGroups[0], Resource: main, Subresource: sub, Name: strings.Join(rule.ResourceNames, ""),
+					},
+				}}
+				if err := c.client.Create(ctx, review); err != nil {
+					return nil, err
+				}
+				if !review.Status.Allowed {
+					denied = append(denied, verb+" "+resource)
+				}
+			}
+		}
+	}
+	return denied, nil
+}

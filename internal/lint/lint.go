@@ -1,0 +1,127 @@
+// Package lint finds what will go wrong with an order that is valid, and edges that no one declared.
+package lint
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/manifest"
+)
+
+// Names of the findings that only lint reports.
+const (
+	HookOnApplication = "hook-on-application"
+	ContradictsWaves  = "depends-on-contradicts-waves"
+	Misspelt          = "misspelt-annotation"
+	NotAnApplication  = "annotation-not-on-application"
+	ResyncReplaces    = "resync-replaces"
+	OrphanScan        = "orphan-scan"
+	MissingEdge       = "missing-edge"
+	CreatedLater      = "needs-what-comes-later"
+)
+
+// Check returns every finding, sorted by place: what reading and ordering found, and lint's own.
+func Check(read manifest.Result, rules generator.Rules) generator.Faults {
+	order, faults := generator.NewOrder(read.Input, rules)
+	findings := slices.Concat(read.Faults, faults)
+	if findings.Err() == nil {
+		findings = append(findings, generator.RequireApps(read.Input, order)...)
+	}
+	for _, ahead := range generator.RunningAhead(read.Input, order) {
+		ahead.Warning = ahead.Name != generator.FaultRunsAhead
+		findings = append(findings, ahead)
+	}
+	for _, id := range order.Selected() {
+		for _, rule := range []func(generator.Input, *generator.Node) generator.Faults{hooks, misspellings, replacingResync, orphanScan} {
+			for _, finding := range rule(read.Input, order.Nodes[id]) {
+				finding.Apps = []string{id}
+				findings = append(findings, finding)
+			}
+		}
+	}
+	for _, stray := range read.Strays {
+		findings = append(findings, generator.Fault{Name: NotAnApplication, Place: stray.Place,
+			Cause:  fmt.Sprintf("%s is on %s; syncdag orders apps, not the resources inside one", stray.Annotation, stray.On),
+			Remedy: "Put it on an Application, or order resources with sync-wave."})
+	}
+	findings = slices.Concat(findings, contradictions(order), undeclared(order))
+	findings.Sort()
+	return findings
+}
+
+func hooks(_ generator.Input, node *generator.Node) (findings generator.Faults) {
+	for _, annotation := range []string{v1alpha1.AnnotationHook, v1alpha1.AnnotationHelmHook} {
+		if value := strings.TrimSpace(node.App.Annotations[annotation]); value != "" && value != "Skip" {
+			findings = append(findings, generator.Fault{Name: HookOnApplication, Place: node.App.PlaceOf(annotation),
+				Cause:  fmt.Sprintf("%s is a hook (%s: %s), so by default its parent deletes and recreates it on each sync", node.ID, annotation, value),
+				Remedy: "Remove the annotation, and order the app with depends-on or sync-wave."})
+		}
+	}
+	return findings
+}
+
+var ours = []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationSyncWave, v1alpha1.AnnotationBinaryTree, v1alpha1.AnnotationWaveOrder}
+
+func misspellings(_ generator.Input, node *generator.Node) (findings generator.Faults) {
+	const typo = 3
+	stem := func(name string) string {
+		return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name[strings.LastIndexByte(name, '/')+1:]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(node.App.Annotations)) {
+		if slices.Contains(ours, name) {
+			continue
+		}
+		// Other tools have a depends-on of their own, under their own prefix.
+		argoLike := strings.Contains(name, "argo") || strings.Contains(name, "syncdag") || !strings.Contains(name, "/")
+		if meant := slices.IndexFunc(ours, func(known string) bool {
+			return levenshtein.ComputeDistance(name, known) <= typo || argoLike && stem(name) == stem(known)
+		}); meant >= 0 {
+			findings = append(findings, generator.Fault{Name: Misspelt, Place: node.App.PlaceOf(name),
+				Cause: fmt.Sprintf("%s has the annotation %q, which orders nothing", node.ID, name), Remedy: "Write " + ours[meant] + "."})
+		}
+	}
+	return findings
+}
+
+func replacingResync(_ generator.Input, node *generator.Node) generator.Faults {
+	for _, option := range []string{"Replace=true", "Force=true"} {
+		if node.App.HasSyncOption(option) && node.Needs != nil && node.Policy.Resync != v1alpha1.ResyncNever {
+			return generator.Faults{{Name: ResyncReplaces, Place: node.App.Place,
+				Cause:  fmt.Sprintf("%s has %s, and is synced again after each sync of %s, which replaces its resources", node.ID, option, generator.Some(node.Needs)),
+				Remedy: "Give it resync: Never in the AppGraph's overrides, or remove the option."}}
+		}
+	}
+	return nil
+}
+
+func orphanScan(in generator.Input, node *generator.Node) generator.Faults {
+	if project := in.Project(node.App.Application); project == nil || project.Spec.OrphanedResources == nil || node.App.Spec.Destination.Namespace != "" {
+		return nil
+	}
+	return generator.Faults{{Name: OrphanScan, Place: node.App.Place,
+		Cause:  fmt.Sprintf("%s has no destination namespace and project %s monitors orphans, so each refresh scans the whole cluster", node.ID, node.App.Project()),
+		Remedy: "Set spec.destination.namespace, even if all its resources are cluster-scoped."}}
+}
+
+func contradictions(order *generator.Order) (findings generator.Faults) {
+	for _, edge := range order.Declared {
+		from, to := order.Nodes[edge.From], order.Nodes[edge.To]
+		if from.App == nil || from.Parent != to.Parent || generator.InBinaryTree(to.App) || from.App.Spec.Destination.Cluster() != to.App.Spec.Destination.Cluster() {
+			continue
+		}
+		earlier, declared, _ := generator.ParseWave(from.App.Application) // a bad wave is reported already
+		later, alsoDeclared, _ := generator.ParseWave(to.App.Application)
+		if declared && alsoDeclared && earlier > later {
+			findings = append(findings, generator.Fault{Name: ContradictsWaves, Place: edge.Reason.Place, Apps: []string{edge.To},
+				Cause:  fmt.Sprintf("%s is in wave %d but depends on %s, in the later wave %d", edge.To, later, edge.From, earlier),
+				Remedy: fmt.Sprintf("Move it to wave %d or later, or remove its wave.", earlier)})
+		}
+	}
+	return findings
+}
