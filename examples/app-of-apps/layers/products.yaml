@@ -1,0 +1,18 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: products
+  namespace: argocd
+  labels:
+    example: app-of-apps
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/gitops.git
+    targetRevision: main
+    path: products
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: argocd

@@ -1,0 +1,20 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: r2
+  namespace: argocd
+  labels:
+    example: branches
+  annotations:
+    argocd.argoproj.io/depends-on: r1
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/gitops.git
+    targetRevision: main
+    path: workloads/r2
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: branches
+  syncPolicy:
+    syncOptions: [CreateNamespace=true]

@@ -1,0 +1,2 @@
+libraryOnly: true
+image: registry.example.com/syncdag:v1
