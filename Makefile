@@ -29,13 +29,15 @@ lint: ## needs golangci-lint 2
 	go -C test vet ./...
 	golangci-lint run
 	cd test && golangci-lint run
+	cd test/programs/argocd2 && go vet ./... && golangci-lint run
+	cd test/programs/events && go vet ./... && golangci-lint run
 
 bench: ## the figures of docs/performance.md; ONLY=regexp picks some
 	go test -run '^$$' -bench . -benchtime 3x ./internal/lint
-	go -C test run ./bench -only '$(ONLY)' -graphs '$(GRAPHS)'
+	go -C test test -timeout 90m -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x ./e2e -graphs '$(if $(GRAPHS),$(abspath $(GRAPHS)))'
 
 chaos: ## the fault campaign; SEED and CROSSINGS size it
-	go -C test run ./chaos/run -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000)
+	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000)
 
 image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
 	go -C test run ./release -version '$(VERSION)' -out $(CURDIR)/dist -image '$(IMAGE)' $(if $(PUSH),-push)

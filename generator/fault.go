@@ -108,6 +108,14 @@ func Nearest(name string, candidates []string) string {
 	return nearest
 }
 
+// Count writes a number with its noun.
+func Count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
+}
+
 // Some lists the first few names and counts the rest.
 func Some(names []string) string {
 	const shown = 5

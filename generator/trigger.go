@@ -57,7 +57,7 @@ func trigger(order *Order, options Options) []metav1.Object {
 }
 
 func binding(meta metav1.ObjectMeta, template wfv1.WorkflowTemplateRef, known []string) *wfv1.WorkflowEventBinding {
-	const changed = `(payload?.` + changedParameter + ` ?? "` + ChangedAll + `")`
+	const changed = `string(payload?.` + changedParameter + ` ?? "` + ChangedAll + `")`
 	return &wfv1.WorkflowEventBinding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: argocd.GroupVersion.String(), Kind: "WorkflowEventBinding"},
 		ObjectMeta: meta,

@@ -101,7 +101,11 @@ func (b *builder) connectRanks(group, noun string, members []ranked, after prede
 		if !found {
 			continue
 		}
-		join := b.join(fmt.Sprintf("%s %d %s", noun, earlier, group), fmt.Sprintf("after %s %d", noun, earlier))
+		description := fmt.Sprintf("after %s %d", noun, earlier)
+		if parent := b.parents[members[0].id]; parent != "" {
+			description += " of " + b.Nodes[parent].shortName()
+		}
+		join := b.join(fmt.Sprintf("%s %d %s", noun, earlier, group), description)
 		for _, member := range byRank[earlier] {
 			member.reason.Detail = fmt.Sprintf("in %s %d", noun, earlier)
 			b.Graph.Connect(b.exit(member.id), join, member.reason)

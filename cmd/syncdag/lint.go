@@ -39,7 +39,7 @@ func (c *cli) lint() *cobra.Command {
 			return err
 		}
 		warnings := len(findings.Warnings())
-		c.sayf("%d apps: %d errors, %d warnings", len(in.Apps), len(findings)-warnings, warnings)
+		c.sayf("%s, %s", generator.Count(len(findings)-warnings, "error"), generator.Count(warnings, "warning"))
 		if findings.Err() != nil {
 			return errReported
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,10 @@ func (c *cli) step() *cobra.Command {
 		Use:   "step",
 		Short: "Carry out one step of a workflow; the template library calls this",
 		Long:  "Carry out one step of a workflow. Here --namespace is the workflow's, which holds the plan.",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return badInput("name a step: %s", strings.Join(step.Names, ", "))
+		},
 	}
 	flags := parent.PersistentFlags()
 	argoCDNamespace := flags.String("argocd-namespace", v1alpha1.DefaultArgoCDNamespace, "namespace of apps that are named without one")

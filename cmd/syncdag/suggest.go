@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/lint"
 )
@@ -29,7 +30,12 @@ func (c *cli) suggest() *cobra.Command {
 			return badInput("no app lists its resources, which only live apps do; run `syncdag suggest` against the cluster")
 		}
 		suggestions := append([]lint.Suggestion{}, lint.Suggest(order)...)
-		c.sayf("%d suggestions", len(suggestions))
+		for _, id := range order.Selected() {
+			if cause := order.Nodes[id].App.ErrorCondition(); cause != "" {
+				c.sayf("warning: the resources of %s are unknown, as it has %s", id, argocd.OneLine(cause))
+			}
+		}
+		c.sayf("%s", generator.Count(len(suggestions), "suggestion"))
 		return printAs(c, format, struct {
 			Suggestions []lint.Suggestion `json:"suggestions"`
 		}{suggestions}, pasteable(order, suggestions))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/syncdag/syncdag/generator"
 )
 
 // Text lists the apps stage by stage, each with what it waits for, within a width.
@@ -39,7 +41,7 @@ func (p Picture) Text(width int) string {
 	for i, id := range p.CriticalPath {
 		path[i] = p.Nodes[index[id]].Label
 	}
-	fmt.Fprintf(&out, "\n%d apps in %d stages.\n", apps, stage)
+	fmt.Fprintf(&out, "\n%s in %s.\n", generator.Count(apps, "app"), generator.Count(stage, "stage"))
 	writeWrapped(&out, "* critical path:", 1, width, strings.Join(path, " → "))
 	return out.String()
 }

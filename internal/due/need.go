@@ -1,6 +1,7 @@
 package due
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -44,7 +45,7 @@ func (s subject) need() need {
 	case resyncs && followed >= 0 && (difference == "" || !changed || failure != nil):
 		n.why = "follows " + s.node.Needs[followed]
 	case failure != nil && failure.Target == s.wanted():
-		n.why = failure.Message
+		n.why = cmp.Or(failure.Message, "failed")
 		retriable := !failure.Final && (!failure.Tried || app.NotReady(Accept(s.node)) == "")
 		n.failed = !retriable || s.until(nextAttempt(record))
 	case !app.StatusIsCurrent():

@@ -89,6 +89,16 @@ func tidyNode[T any](object T) (*yaml.Node, error) {
 	return root, nil
 }
 
+// bulkLast moves the long fields after the short ones that say what they are for.
+func bulkLast(content []*yaml.Node) []*yaml.Node {
+	fields := slices.Collect(slices.Chunk(content, 2))
+	rank := func(field []*yaml.Node) int {
+		return slices.Index([]string{"templateRef", "arguments", "templates"}, field[0].Value)
+	}
+	slices.SortStableFunc(fields, func(a, b []*yaml.Node) int { return rank(a) - rank(b) })
+	return slices.Concat(fields...)
+}
+
 // tidy restyles a node that was parsed from JSON. key is the field that holds it.
 func tidy(node *yaml.Node, key string) error {
 	node.Style = 0
@@ -117,7 +127,7 @@ func tidy(node *yaml.Node, key string) error {
 				kept = append(kept, field...)
 			}
 		}
-		node.Content = kept
+		node.Content = bulkLast(kept)
 		if (key == "parameters" && len(kept) == 4 || key == "templateRef") &&
 			!slices.ContainsFunc(kept, func(n *yaml.Node) bool { return n.Content != nil || strings.Contains(n.Value, "\n") }) {
 			node.Style = yaml.FlowStyle

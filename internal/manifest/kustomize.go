@@ -164,11 +164,11 @@ func (r *reader) renderAll(folders []origin) {
 	if overlays = slices.Compact(slices.Sorted(slices.Values(overlays))); overlays != nil {
 		r.fault(FaultSeveralOverlays, generator.Place{}, "several overlays render the same Applications:\n    "+strings.Join(overlays, "\n    "),
 			"Point at the one that you mean, or skip the others with --exclude.")
-		return
 	}
 	for _, from := range tops {
-		r.dropPlain(r.inspect(from.path).appFiles)
-		r.render(from)
+		if r.dropPlain(r.inspect(from.path).appFiles); !slices.Contains(overlays, from.name) {
+			r.render(from)
+		}
 	}
 }
 

@@ -67,6 +67,9 @@ func expand(from origin, spec *yaml.Node) ([]*yaml.Node, error) {
 			if err != nil {
 				return nil, err
 			}
+			if name := text(app, "metadata", "name"); strings.Contains(name, "{{") {
+				return nil, fmt.Errorf("no generator gives what the name %q asks for (a leading dot needs goTemplate: true)", name)
+			}
 			apps = append(apps, app)
 		}
 	}

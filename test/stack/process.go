@@ -68,16 +68,19 @@ func (p *Process) signal(signal syscall.Signal) {
 	}
 }
 
-// Revive starts the process again if it has ended by itself, as a kubelet would.
-func (p *Process) Revive() error {
+// revive starts the process again if it has ended by itself.
+func (p *Process) revive() {
 	p.mutex.Lock()
+	crashed := false
 	select {
 	case <-p.exited:
-		p.command = nil
+		crashed, p.command = p.command != nil, nil
 	default:
 	}
 	p.mutex.Unlock()
-	return p.Start()
+	if crashed {
+		_ = p.Start() // whatever waits for it will tell
+	}
 }
 
 // PID returns the running process's ID.

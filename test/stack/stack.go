@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -133,7 +134,8 @@ func (s *Stack) Run(stdin, name string, args ...string) (string, error) {
 
 // Apply applies YAML.
 func (s *Stack) Apply(manifests string) error {
-	_, err := s.Run(manifests, "kubectl", "apply", "--validate=false", "-f", "-")
+	// Without the first line, kubectl would take YAML that starts with a brace for JSON.
+	_, err := s.Run("---\n"+manifests, "kubectl", "apply", "--validate=false", "-f", "-")
 	return err
 }
 
@@ -164,4 +166,17 @@ func (s *Stack) RestartController() error {
 	s.Controller.Kill()
 	_, _ = s.Run("", "kubectl", "-n", "syncdag", "delete", "lease", "syncdag-controller") // only saves time
 	return s.Controller.Start()
+}
+
+// ReviveUntilStopped starts controllers again that end by themselves, until the result is called.
+func (s *Stack) ReviveUntilStopped() (stop func()) {
+	ctx, stop := context.WithCancel(s.lifetime)
+	go func() {
+		for ; ctx.Err() == nil; time.Sleep(time.Second) {
+			for _, process := range []*Process{s.Controller, s.AppController, s.Engine} {
+				process.revive()
+			}
+		}
+	}()
+	return stop
 }

@@ -1,0 +1,25 @@
+package draw
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/syncdag/syncdag/generator"
+)
+
+func TestNamesAndReasonsStayText(t *testing.T) {
+	const hostile = "\"]; x -> y </title><script>alert(1)</script>\\\n%%{init}%%"
+	picture := Picture{
+		Nodes: []Node{{ID: "a", Label: hostile, State: hostile, Place: generator.Place{File: hostile}}, {ID: "b", Label: "b"}},
+		Edges: []Edge{{From: "a", To: "b", Reason: generator.Reason{Convention: hostile, Detail: hostile}}},
+	}
+	if dot := picture.DOT(); strings.Count(dot, "\n") != 7 || strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(dot), `"`) != 10 {
+		t.Errorf("DOT:\n%s", dot)
+	}
+	if mermaid := picture.Mermaid(); strings.Count(mermaid, "\n") != 4 || strings.Count(mermaid, `"`) != 6 || strings.ContainsAny(mermaid, "<%") {
+		t.Errorf("Mermaid:\n%s", mermaid)
+	}
+	if page, err := picture.HTML(); err != nil || strings.Count(page, "<script>") != 1 || !strings.Contains(page, "&lt;script&gt;") || strings.Contains(page, "http://") {
+		t.Errorf("HTML: %v\n%s", err, page)
+	}
+}

@@ -1,0 +1,127 @@
+package lint
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/draw"
+	"github.com/syncdag/syncdag/internal/manifest"
+)
+
+func app(name, annotations, spec, resources string) string {
+	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s, annotations: {%s}}, spec: {%s}, status: {resources: [%s]}}\n",
+		name, strings.ReplaceAll(annotations, "$", "argocd.argoproj.io/"), spec, resources)
+}
+
+func read(text string) manifest.Result {
+	return manifest.Read([]string{"-"}, manifest.Options{Stdin: strings.NewReader(text)})
+}
+
+func TestFindings(t *testing.T) {
+	base := app("a", "", "", "")
+	crd, custom := "{kind: CustomResourceDefinition, name: policies.x.io}", "{group: x.io, kind: Policy, name: p}"
+	creates, inside := "destination: {namespace: shop}, syncPolicy: {syncOptions: [CreateNamespace=true]}", "{kind: Service, namespace: shop, name: s}"
+	for _, c := range []struct {
+		input, want string
+		rules       generator.Rules
+	}{
+		{input: base + app("b", "$depends-on: a, $hook: Skip, config.kubernetes.io/depends-on: x", "", "")},
+		{input: app("a", "", "syncPolicy: {automated: {}}", "")},
+		{input: base + app("b", "$depends-on: a", "syncPolicy: {automated: {}}", ""), want: generator.FaultRunsAhead},
+		{input: app("a", "$hook: PreSync, helm.sh/hook: post-install", "", ""), want: HookOnApplication + " " + HookOnApplication},
+		{input: app("a", "$sync-wave: 2", "", "") + app("b", "$sync-wave: 1, $depends-on: a", "", ""), want: generator.FaultCycle + " " + ContradictsWaves},
+		{input: app("a", "$dependsOn: x, argoproj.io/sync-wave: 1, $sync-options: x", "", ""), want: Misspelt + " " + Misspelt},
+		{input: base + "---\n{kind: Job, metadata: {annotations: {argocd.argoproj.io/depends-on: a, argocd.argoproj.io/sync-wave: 1}}}", want: NotAnApplication},
+		{input: base + app("b", "$depends-on: a", "syncPolicy: {syncOptions: [Replace=true]}", ""), want: ResyncReplaces},
+		{input: base + app("b", "$depends-on: a", "syncPolicy: {syncOptions: [Replace=true]}", ""), rules: generator.Rules{Spec: v1alpha1.AppGraphSpec{Policy: v1alpha1.Policy{Resync: v1alpha1.ResyncNever}}}},
+		{input: base + "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {orphanedResources: {}}}", want: OrphanScan},
+		{input: app("a", "", "", crd) + app("b", "", "", custom), want: MissingEdge},
+		{input: app("a", "", "", crd) + app("b", "", "destination: {name: elsewhere}", custom)},
+		{input: app("a", "", "", crd) + app("b", "$sync-wave: 1", "", custom)},
+		{input: app("a", "$sync-wave: 1", "", crd) + app("b", "", "", custom), want: CreatedLater},
+		{input: app("a", "", creates, "") + app("b", "", "", inside), want: MissingEdge},
+		{input: app("a", "", creates, "") + app("b", "", creates, inside)},
+	} {
+		var names []string
+		for _, finding := range Check(read(c.input), c.rules) {
+			if names = append(names, finding.Name); finding.Line == 0 || finding.Remedy == "" {
+				t.Errorf("%s has no place or no remedy", finding)
+			}
+		}
+		if slices.Sort(names); strings.Join(names, " ") != c.want {
+			t.Errorf("%s\ngot %v, want %s", c.input, names, c.want)
+		}
+	}
+}
+
+func TestSuggestTurnsAWaveIntoAnEdge(t *testing.T) {
+	order, _ := generator.NewOrder(read(app("a", "", "", "{kind: Namespace, name: shop}")+app("b", "$sync-wave: 1", "", "{kind: Service, namespace: shop, name: s}")).Input, generator.Rules{})
+	if got, want := Suggest(order), (Suggestion{"argocd/b", "argocd/a", "its Service s needs the namespace shop", ByWaves}); !slices.Equal(got, []Suggestion{want}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func manyApps(count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, `---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: app-%d
+  namespace: argocd
+  annotations:
+    argocd.argoproj.io/sync-wave: "%d"
+    argocd.argoproj.io/depends-on: %s
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/gitops.git
+    targetRevision: main
+    path: apps/app-%[1]d
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: app-%[1]d
+`, i, i*10/count, map[bool]string{true: fmt.Sprintf("app-%d, app-%d", i/2, i-i%7-1)}[i > 7])
+	}
+	return text.String()
+}
+
+func BenchmarkOffline(b *testing.B) {
+	for _, count := range []int{1000, 10000} {
+		text := manyApps(count)
+		for _, job := range []struct {
+			name string
+			run  func() bool
+		}{
+			{"parse", func() bool {
+				var documents []*yaml.Node
+				for decoder, node := yaml.NewDecoder(bytes.NewReader([]byte(text))), new(yaml.Node); decoder.Decode(node) == nil; node = new(yaml.Node) {
+					documents = append(documents, node)
+				}
+				return len(documents) == count
+			}},
+			{"graph", func() bool {
+				order, faults := generator.NewOrder(read(text).Input, generator.Rules{})
+				return faults == nil && draw.New(order, nil).Text(80) != ""
+			}},
+			{"lint", func() bool { return Check(read(text), generator.Rules{}) == nil }},
+		} {
+			b.Run(fmt.Sprintf("%s/%d", job.name, count), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if !job.run() {
+						b.Fatal("the input was misread")
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"github.com/argoproj/argo-workflows/v3/pkg/client/clientset/versioned"
+	"github.com/argoproj/argo-workflows/v3/server/auth"
+	"github.com/argoproj/argo-workflows/v3/server/event/dispatch"
+	"github.com/argoproj/argo-workflows/v3/util/instanceid"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/test/stack"
+)
+
+// send passes an event to the code behind Argo's event API, and returns the Workflow that it started, or "".
+func (w *world) send(payload string) string {
+	w.Helper()
+	names := func() []string {
+		return strings.Fields(w.kubectl("-n syncdag get workflows -l workflows.argoproj.io/workflow-event-binding=@ -o jsonpath={.items[*].metadata.name}"))
+	}
+	before := names()
+	binding := wfv1.WorkflowEventBinding{}
+	w.must(cluster.Client.Get(w.Context(), client.ObjectKey{Namespace: "syncdag", Name: w.id}, &binding))
+	item, err := wfv1.ParseItem(w.expand(payload))
+	w.must(err)
+	ctx := context.WithValue(w.Context(), auth.WfKey, versioned.NewForConfigOrDie(cluster.Config))
+	operation, err := dispatch.NewOperation(ctx, instanceid.NewService(""), record.NewFakeRecorder(10), []wfv1.WorkflowEventBinding{binding}, "syncdag", w.id, &item)
+	w.must(err)
+	w.must(operation.Dispatch(ctx))
+	return strings.Join(slices.DeleteFunc(names(), func(name string) bool { return slices.Contains(before, name) }), " ")
+}
+
+var hostilePayloads = []string{`{"changed": "{{workflow.uid}}"}`, `{"changed": "@-b; reboot"}`, `{"changed": "@-b\n"}`, `{"changed": ["@-b"]}`, `{"changed": "nobody"}`}
+
+func TestEventBindingReleasesWhatChanged(t *testing.T) {
+	w := parallelWorld(t, "a", "b:a", "c:b", "other")
+	w.start()
+	w.must(cluster.Apply(w.syncdag("generate --live -l world=@ --name @ --trigger binding", 0)))
+	first, second := w.send(`{}`), w.send(`{"changed": "$REPO"}`)
+	w.awaitWorkflow(first, wfv1.WorkflowSucceeded)
+	w.awaitWorkflow(second, wfv1.WorkflowSucceeded)
+	// Either may get the lock first.
+	began := func(name string) int64 {
+		return w.workflow(name).Status.Nodes.FindByDisplayName("plan").StartedAt.Unix()
+	}
+	if began(first) < w.workflow(second).Status.FinishedAt.Unix() && began(second) < w.workflow(first).Status.FinishedAt.Unix() {
+		t.Error("two overlapping events did not queue")
+	}
+	w.wantSyncs(1)
+
+	w.commit("b", "c", "other")
+	w.awaitWorkflow(w.send(`{"changed": "@-b"}`), wfv1.WorkflowSucceeded)
+	w.wantAt(2, "b", "c")
+	w.wantAt(1, "other")
+	w.wantOrder()
+	for _, payload := range hostilePayloads {
+		if started := w.send(payload); started != "" {
+			t.Errorf("%s started %s", payload, started)
+		}
+	}
+}
+
+// Not parallel: the first run builds a program.
+func TestSensorPassesArgoEventsValidation(t *testing.T) {
+	w := newWorld(t, "a", "b:a")
+	w.start()
+	oracle, err := stack.Program("events", "./oracle")
+	w.must(err)
+	var list struct{ Items []json.RawMessage }
+	w.must(json.Unmarshal([]byte(w.syncdag("generate --live -l world=@ --name @ --trigger sensor -o json", 0)), &list))
+	command := exec.Command(oracle)
+	for _, payload := range append([]string{`{"changed": "@-b"}`, `{"changed": "all"}`}, hostilePayloads...) {
+		command.Args = append(command.Args, w.expand(payload))
+	}
+	command.Stdin = strings.NewReader(string(list.Items[1]))
+	out, err := command.CombinedOutput()
+	if want := "true\ntrue\n" + strings.Repeat("false\n", len(hostilePayloads)); err != nil || string(out) != want {
+		t.Fatalf("Argo Events says %s%v", out, err)
+	}
+	var sensor struct {
+		Spec struct {
+			Triggers []struct {
+				Template struct {
+					K8s struct {
+						Source struct{ Resource json.RawMessage }
+					}
+				}
+			}
+		}
+	}
+	w.must(json.Unmarshal(list.Items[1], &sensor))
+	w.must(cluster.Apply(string(list.Items[0])))
+	w.awaitWorkflow(w.submit(string(sensor.Spec.Triggers[0].Template.K8s.Source.Resource)), wfv1.WorkflowSucceeded)
+	w.wantOrder()
+}

@@ -1,0 +1,35 @@
+// Package e2e tests syncdag against real Argo CD and Argo Workflows. All tests
+// share one stack. Those that disturb it do not call t.Parallel, so they run first and alone.
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/syncdag/syncdag/test/stack"
+)
+
+var cluster *stack.Stack
+
+func TestMain(m *testing.M) {
+	// Tests mostly wait, so more of them than there are cores can run at once.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	os.Exit(withStack(m))
+}
+
+func withStack(m *testing.M) int {
+	var err error
+	if cluster, err = stack.Start(); err == nil {
+		defer cluster.Stop()
+		err = cluster.Install()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return m.Run()
+}

@@ -1,0 +1,207 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/test/stack"
+)
+
+func TestControllerKilledInMidRun(t *testing.T) {
+	inBothModes(t, func(t *testing.T, steps string) {
+		w := newWorld(t, "a", "b:a")
+		w.hook("a", "PreSync", "2s", false)
+		w.start()
+		w.manage(steps)
+		w.eventually("the sync to start", func() bool { return w.live("a").LastOperation().InFlight() })
+		w.must(cluster.RestartController())
+		w.awaitReleased()
+		w.wantOrder()
+		w.wantSyncs(1)
+		if runs := len(w.runs()); runs != 1 {
+			t.Errorf("%d runs", runs)
+		}
+	})
+}
+
+// refuseCreating has the API server refuse the world's objects of one resource, until the result is called.
+func (w *world) refuseCreating(group, resource, probe string) (allow func()) {
+	w.apply(`apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: @}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: ["` + group + `"], apiVersions: ["*"], operations: [CREATE], resources: [` + resource + `]}]}
+  validations: [{expression: "!object.metadata.name.startsWith('@-')"}]
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: @}, spec: {policyName: @, validationActions: [Deny]}}`)
+	refused := func() bool {
+		_, err := cluster.Run(w.expand(probe), "kubectl", "create", "--dry-run=server", "-n", "syncdag", "-f", "-")
+		return err != nil
+	}
+	w.eventually("the policy to be in force", refused)
+	return func() {
+		w.kubectl("delete validatingadmissionpolicybinding @")
+		w.eventually("the policy to be lifted", func() bool { return !refused() })
+	}
+}
+
+// Refusing a write holds the controller at exactly the point where it is then killed.
+func TestControllerKilledBetweenRecordingAndSubmitting(t *testing.T) {
+	for resource, probe := range map[string][2]string{
+		"workflows":  {"argoproj.io", "{\"apiVersion\": \"argoproj.io/v1alpha1\", \"kind\": \"Workflow\", \"metadata\": {\"name\": \"@-probe\"}, \"spec\": {}}"},
+		"configmaps": {"", "{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"@-probe\"}}"},
+	} {
+		t.Run(resource, func(t *testing.T) {
+			w := newWorld(t, "a", "b:a")
+			allow := w.refuseCreating(probe[0], resource, probe[1])
+			w.start()
+			w.manage("steps: controller")
+			w.eventually("a run to be recorded", func() bool { return w.appGraph("@").Status.LastRun > 0 })
+			cluster.Controller.Kill()
+			allow()
+			w.wantAt(0, "a")
+			w.must(cluster.RestartController())
+			w.awaitReleased()
+			w.wantOrder()
+			w.wantSyncs(1)
+		})
+	}
+}
+
+func midRun(t *testing.T) *world {
+	t.Helper()
+	w := parallelWorld(t, "a", "b:a", "c")
+	w.hook("a", "PreSync", "6s", false)
+	w.start()
+	w.manage()
+	w.eventually("the sync to start", func() bool { return w.live("a").LastOperation().InFlight() })
+	return w
+}
+
+func TestWorkflowDeletedInMidRun(t *testing.T) {
+	w := midRun(t)
+	w.kubectl("-n syncdag delete workflow @-1")
+	w.awaitReleased()
+	w.wantOrder()
+	w.wantSyncs(1)
+}
+
+func TestAppDeletedInMidRun(t *testing.T) {
+	w := midRun(t)
+	w.kubectl("delete application @-b")
+	w.awaitCurrent("a", "c")
+	w.awaitReady("@")
+	w.awaitIdle()
+	w.create("b")
+	w.awaitReleased()
+	w.wantSyncs(1)
+}
+
+func TestAppGraphDeletedInMidRun(t *testing.T) {
+	w := midRun(t)
+	w.kubectl("delete appgraph @")
+	w.awaitCurrent("a")
+	time.Sleep(quiet)
+	if runs := w.runs(); len(runs) > 0 || w.live("b").LastOperation() != nil {
+		t.Errorf("the deleted AppGraph still has %d runs, or synced b", len(runs))
+	}
+	w.manage()
+	w.awaitReleased()
+	w.wantSyncs(1)
+}
+
+func TestRunHistoryIsBounded(t *testing.T) {
+	w := parallelWorld(t, "a")
+	w.bootstrap("steps: controller")
+	w.kubectl(`patch appgraph @ --type merge -p {"spec":{"runHistory":1}}`)
+	w.commit()
+	w.notice()
+	w.awaitReleased()
+	w.eventually("the older run and its plan to go", func() bool {
+		return len(w.runs()) == 1 && w.kubectl("-n syncdag get configmap @-1 --ignore-not-found") == ""
+	})
+}
+
+func TestSchemaAndFlagsBoundAnAppGraph(t *testing.T) {
+	w := parallelWorld(t, "a")
+	for spec, complaint := range map[string]string{
+		"{}":                               "choose apps with selector, projects or parents",
+		"{selector: {}, timeout: soon}":    "spec.timeout",
+		"{selector: {}, orderBy: [color]}": "Unsupported value",
+	} {
+		err := cluster.Apply(w.expand("{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, metadata: {name: @}, spec: " + spec + "}"))
+		if err == nil || !strings.Contains(err.Error(), complaint) {
+			t.Errorf("spec %s: got %v, want %q", spec, err, complaint)
+		}
+	}
+	w.start()
+	w.manage("namespaces: [argocd, kube-system]")
+	w.wantText(w.awaitCondition("@", v1alpha1.ConditionStalled, "InvalidSpec"), "--allow-cross-namespace")
+	w.manage("workflow: {namespace: kube-system}")
+	w.eventually("the second refusal", func() bool { return strings.Contains(w.kubectl("get appgraph @"), "--workflow-namespaces") })
+	w.wantAt(0, "a")
+}
+
+func (w *world) get(url string) string {
+	w.Helper()
+	response, err := http.Get(url)
+	w.must(err)
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	w.must(err)
+	return string(body)
+}
+
+func TestProbesMetricsAndAlerts(t *testing.T) {
+	w := parallelWorld(t, "a")
+	w.bootstrap()
+	w.wantText(w.get("http://"+cluster.ProbeAddress+"/readyz"), "ok")
+	metrics := w.get("http://" + cluster.MetricsAddress + "/metrics")
+	w.wantText(metrics, "syncdag_leader 1", `syncdag_apps{graph="@",graph_namespace="argocd",state="Released"} 1`, `syncdag_runs_total{graph="@",graph_namespace="argocd"} 1`)
+	alerts, err := os.ReadFile(filepath.Join(stack.Root(), "deploy", "alerts.yaml"))
+	w.must(err)
+	w.wantText(metrics, regexp.MustCompile(`syncdag_\w+`).FindAllString(string(alerts), -1)...)
+	if log := cluster.Controller.Log(); strings.Contains(log, `syncdag-controller\" cannot`) {
+		t.Errorf("the controller lacks a right:\n%s", regexp.MustCompile(`.*cannot.*`).FindString(log))
+	}
+}
+
+func TestStandbyControllerTakesOver(t *testing.T) {
+	w := newWorld(t, "a")
+	standby := w.begin("controller")
+	standby.awaitSaying("attempting to acquire leader lease")
+	w.bootstrap("steps: controller")
+	if strings.Contains(standby.stderr.String(), "submitted a run") {
+		t.Error("both controllers acted")
+	}
+	cluster.Controller.Stop()
+	defer func() { w.must(cluster.Controller.Start()) }()
+	w.commit()
+	w.notice()
+	w.awaitReleased()
+	w.must(standby.command.Process.Signal(os.Interrupt))
+	standby.ends(0, "submitted a run")
+}
+
+func TestArgoCDUnderstandsAnAppGraphsHealth(t *testing.T) {
+	w := newWorld(t, "a")
+	settings, err := os.ReadFile(filepath.Join(stack.Root(), "deploy", "argocd-health.yaml"))
+	w.must(err)
+	w.write("argocd-cm.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\n"+string(settings))
+	health := func(want string) {
+		w.write("graph.yaml", w.kubectl("get appgraph @ -o yaml"))
+		w.wantText(w.tool("argocd", "admin", "settings", "resource-overrides", "health", w.repo.Dir+"/graph.yaml", "--argocd-cm-path", w.repo.Dir+"/argocd-cm.yaml"), "STATUS: "+want)
+	}
+	w.bootstrap("steps: controller")
+	health("Healthy")
+	w.patch("a", `{"metadata":{"annotations":{"argocd.argoproj.io/sync-wave":"x"}}}`)
+	w.awaitCondition("@", v1alpha1.ConditionStalled, "Invalid")
+	health("Degraded")
+}

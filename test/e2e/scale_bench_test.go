@@ -1,0 +1,178 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/test/stack"
+)
+
+// cpuSeconds is the processor time that a process has used, on Linux.
+func cpuSeconds(b *testing.B, process *stack.Process) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.PID()))
+	if err != nil {
+		b.Skip(err)
+	}
+	fields := strings.Fields(string(stat))
+	user, _ := strconv.ParseFloat(fields[13], 64)
+	system, _ := strconv.ParseFloat(fields[14], 64)
+	return (user + system) / 100
+}
+
+// createAll is much faster than kubectl for thousands of objects.
+func (w *world) createAll(count int, manifest func(i int) string) {
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := range count {
+		group.Go(func() error {
+			object := &unstructured.Unstructured{}
+			if err := yaml.Unmarshal([]byte(w.expand(manifest(i))), object); err != nil {
+				return err
+			}
+			return cluster.Client.Create(w.Context(), object)
+		})
+	}
+	w.must(group.Wait())
+	w.Cleanup(func() {
+		w.must(cluster.Client.DeleteAllOf(context.Background(), &argocd.Application{}, client.InNamespace("argocd"), client.MatchingLabels{"world": w.id}))
+	})
+}
+
+// BenchmarkScale releases apps in 10 waves, and then one changed app that has five ancestors.
+func BenchmarkScale(b *testing.B) {
+	patience = 30 * time.Minute
+	for _, size := range []int{10, 100, 1000} {
+		b.Run(fmt.Sprint(size, "-apps"), func(b *testing.B) {
+			declarations := make([]string, size)
+			for i := range declarations {
+				if declarations[i] = fmt.Sprint("n", i); i > 0 && i <= 5 {
+					declarations[i] += fmt.Sprint(":n", i-1)
+				}
+			}
+			w := newWorld(b, declarations...)
+			for i, name := range w.names {
+				w.apps[name].wave = fmt.Sprint(i % 10)
+				for earlier := i%10 - 1; earlier >= 0 && earlier < size; earlier += 10 {
+					w.expectOrder(w.names[earlier], name)
+				}
+			}
+			w.commit()
+			w.createAll(size, func(i int) string { return w.manifest(w.names[i]) })
+			for _, name := range w.names {
+				w.eventually("Argo CD to compare "+name, func() bool { return w.live(name).StatusIsCurrent() })
+			}
+			began, ours, engine := time.Now(), cpuSeconds(b, cluster.Controller), cpuSeconds(b, cluster.Engine)
+			w.manage("steps: controller")
+			w.awaitCurrent()
+			b.ReportMetric(time.Since(began).Seconds()*1000/float64(size), "ms/app")
+			b.ReportMetric((cpuSeconds(b, cluster.Controller)-ours)*1000/float64(size), "syncdag-cpu-ms/app")
+			b.ReportMetric((cpuSeconds(b, cluster.Engine)-engine)*1000/float64(size), "engine-cpu-ms/app")
+			w.awaitReleased()
+			w.wantOrder()
+			status, err := json.Marshal(w.appGraph("@").Status)
+			w.must(err)
+			b.ReportMetric(float64(len(status))/1024, "status-KiB")
+			w.manage("steps: controller", "orderBy: [depends-on]")
+			w.awaitReady("@")
+			b.ReportMetric(w.noticeToSync("n5"), "notice-to-sync-ms")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// noticeToSync is the median time from Argo CD reporting a new commit of one app to our operation being written.
+func (w *world) noticeToSync(name string) float64 {
+	var noticed, started sync.Map
+	go cluster.Watch(w.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
+		if live := object.(*argocd.Application); live.Name == w.full(name) {
+			noticed.LoadOrStore(live.Status.Sync.Revision, time.Now())
+			started.LoadOrStore(strings.Join(live.LastOperation().Revisions(), ""), time.Now())
+		}
+	})
+	var times []time.Duration
+	for range 5 {
+		time.Sleep(4 * time.Second)
+		commit := w.commit(name)
+		w.notice(name)
+		w.awaitCurrent(name)
+		from, _ := noticed.Load(commit)
+		to, _ := started.Load(commit)
+		times = append(times, to.(time.Time).Sub(from.(time.Time)))
+	}
+	return median(times)
+}
+
+// realisticApp is about 15 KB: inline Helm values, 30 resources, a finished operation and a history.
+func realisticApp(i int) string {
+	source := fmt.Sprintf(`{repoURL: "$REPO", path: app-%d, helm: {values: %q}}`, i, strings.Repeat(fmt.Sprintf("setting%d: a value of some length\n", i), 25))
+	destination := `{server: "https://kubernetes.default.svc", namespace: @}`
+	var resources, results, history []string
+	for n := range 30 {
+		resource := fmt.Sprintf("group: apps, version: v1, kind: Deployment, namespace: @, name: resource-%d-%d, status: Synced", i, n)
+		resources, results = append(resources, "{"+resource+", health: {status: Healthy}}"), append(results, "{"+resource+", message: deployment.apps/resource configured}")
+	}
+	revision := strings.Repeat("a", 40)
+	for n := range 3 {
+		history = append(history, fmt.Sprintf(`{id: %d, revision: %s, deployedAt: "2026-01-01T00:00:00Z", source: %s}`, n, revision, source))
+	}
+	return fmt.Sprintf(`apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: @-app-%d, namespace: argocd, labels: {world: @, part: p%d}, annotations: {argocd.argoproj.io/sync-wave: "%d"}}
+spec: {project: @, source: %s, destination: %s}
+status:
+  controllerNamespace: argocd
+  health: {status: Healthy}
+  sync: {status: Synced, revision: %s, comparedTo: {source: %[4]s, destination: %[5]s}}
+  resources: [%[7]s]
+  history: [%s]
+  operationState: {phase: Succeeded, startedAt: "2026-01-01T00:00:00Z", operation: {sync: {revision: %[6]s}}, syncResult: {revision: %[6]s, source: %[4]s, resources: [%[9]s]}}
+`, i, i%5, i/500, source, destination, revision, strings.Join(resources, ", "), strings.Join(history, ", "), strings.Join(results, ", "))
+}
+
+// BenchmarkMemory stops Argo CD, which cannot serve 5,000 apps on a small machine, and writes their status itself.
+func BenchmarkMemory(b *testing.B) {
+	patience = 15 * time.Minute
+	w := newWorld(b)
+	cluster.AppController.Kill()
+	cluster.Controller.Stop()
+	b.Cleanup(func() { w.must(cluster.AppController.Start()) })
+	w.createAll(5000, realisticApp)
+	for part := range 5 {
+		w.apply(fmt.Sprintf("{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, metadata: {name: @-%d, labels: {world: @}}, spec: {selector: {matchLabels: {part: p%[1]d}}}}", part))
+	}
+	w.must(cluster.Controller.Start())
+	for part := range 5 {
+		w.awaitReady(fmt.Sprint("@-", part))
+	}
+	// The lease is renewed with PUT, which nothing else uses while no run is under way.
+	writes := func() (count float64) {
+		for line := range strings.Lines(w.get("http://" + cluster.MetricsAddress + "/metrics")) {
+			if strings.HasPrefix(line, "rest_client_requests_total") && !strings.Contains(line, `"GET"`) && !strings.Contains(line, `"PUT"`) {
+				value, _ := strconv.ParseFloat(strings.Fields(line)[1], 64)
+				count += value
+			}
+		}
+		return count
+	}
+	time.Sleep(5 * time.Second)
+	before := writes()
+	time.Sleep(15 * time.Second)
+	b.ReportMetric(writes()-before, "idle-writes")
+	b.ReportMetric(before, "start-up-writes")
+	b.ReportMetric(procField(b, cluster.Controller, "VmHWM")/1000, "peak-MB")
+	b.ReportMetric(procField(b, cluster.Controller, "VmRSS")/1000, "idle-MB")
+	b.ReportMetric(0, "ns/op")
+}

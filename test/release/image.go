@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path/filepath"
+	"testing/fstest"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+)
+
+// image holds the program alone: it talks only to the API server, whose CA comes with the pod.
+func (b build) image(version string) (v1.Image, error) {
+	content, err := tarOf(fstest.MapFS{"syncdag": {Data: b.binary, Mode: 0o755}})
+	if err != nil {
+		return nil, err
+	}
+	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil },
+		tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	if err != nil {
+		return nil, err
+	}
+	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
+		OS: b.platform.OS, Architecture: b.platform.Architecture, RootFS: v1.RootFS{Type: "layers"},
+		Config: v1.Config{Entrypoint: []string{"/syncdag"}, User: "8737", Labels: map[string]string{"org.opencontainers.image.version": version}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(base, layer)
+}
+
+// writeImages writes the first platform's image as a file to load, and all as an OCI layout.
+func (o options) writeImages(builds []build) error {
+	tag, err := name.NewTag(o.image)
+	if err != nil {
+		return err
+	}
+	var images []mutate.IndexAddendum
+	for _, b := range builds {
+		if b.platform.OS != "linux" {
+			continue
+		}
+		image, err := b.image(o.version)
+		if err == nil && images == nil {
+			err = tarball.WriteToFile(filepath.Join(o.out, "image.tar"), tag, image)
+		}
+		if err != nil {
+			return err
+		}
+		images = append(images, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &b.platform}})
+	}
+	index := mutate.AppendManifests(empty.Index, images...)
+	if _, err := layout.Write(filepath.Join(o.out, "oci"), index); err != nil {
+		return err
+	}
+	fmt.Println("wrote", o.out)
+	if !o.push {
+		return nil
+	}
+	if tag.RegistryStr() == name.DefaultRegistry && tag.RepositoryStr() == "library/syncdag" {
+		return fmt.Errorf("%s is in no registry of yours; set IMAGE", o.image)
+	}
+	if err := remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+		return err
+	}
+	fmt.Println("pushed", tag)
+	return nil
+}
