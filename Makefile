@@ -32,9 +32,11 @@ lint: ## needs golangci-lint 2
 	cd test/programs/argocd2 && go vet ./... && golangci-lint run
 	cd test/programs/events && go vet ./... && golangci-lint run
 
-bench: ## the figures of docs/performance.md; ONLY=regexp picks some
+bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 3x ./internal/lint
-	go -C test test -timeout 90m -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x ./e2e -graphs '$(if $(GRAPHS),$(abspath $(GRAPHS)))'
+	for name in $(or $(ONLY),HandOff Bootstrap Scale Memory); do \
+	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
+	done
 
 chaos: ## the fault campaign; SEED and CROSSINGS size it
 	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000)

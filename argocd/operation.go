@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -202,6 +203,13 @@ func (s *OperationState) Cause() string {
 	}
 	return cmp.Or(s.Message, s.Phase)
 }
+
+// outage matches what Kubernetes clients say of a server that is away, overloaded or starting.
+var outage = regexp.MustCompile(`connection (reset|refused)|broken pipe|\bEOF\b|i/o timeout|TLS handshake|http2:|no route to host|no endpoints available|` +
+	`context deadline exceeded|(?i:too many requests)|unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
+
+// Interrupted reports whether the operation failed for want of a server, which says nothing about the revision.
+func (s *OperationState) Interrupted() bool { return s.Failed() && outage.MatchString(s.Cause()) }
 
 // Targets reports whether the app's last operation syncs its present sources to the revisions.
 func (a *Application) Targets(revisions []string) bool {

@@ -8,7 +8,7 @@ import (
 
 const (
 	// Argo CD sometimes misses an operation written just after a refresh.
-	nudgeAfter = time.Second
+	nudgeAfter = 2 * time.Second
 	// While an app differs from a later commit, Synced cannot vouch that its health is fresh.
 	movedOnSettle = 2 * time.Second
 )
@@ -34,6 +34,7 @@ type Step struct {
 	sawOwn      bool
 	refreshing  string // the epoch for which a refresh is under way
 	refreshed   string // the epoch for which one has finished
+	nudges      int
 	nudgedAt    time.Time
 	readySince  time.Time
 	unwellSince time.Time
@@ -155,8 +156,9 @@ func (s *Step) followOwn(v View, app *Application, target Target) Decision {
 		if s.nudgedAt.IsZero() {
 			s.nudgedAt = v.Now
 		}
-		if v.Now.Sub(s.nudgedAt) >= nudgeAfter && !app.RefreshPending() {
-			s.nudgedAt = v.Now
+		// It may only be busy, which more refreshes would make worse.
+		if v.Now.Sub(s.nudgedAt) >= nudgeAfter<<min(2*s.nudges, 5) && !app.RefreshPending() {
+			s.nudgedAt, s.nudges = v.Now, s.nudges+1
 			return decide(Refresh, "waits for Argo CD to start the sync")
 		}
 		return s.idle("waits for Argo CD to start the sync")

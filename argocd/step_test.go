@@ -55,10 +55,11 @@ func (s *scene) want(verb Verb, message string) Decision {
 	if decision.Verb != verb || !strings.Contains(decision.Message, message) {
 		s.Fatalf("got verb %d %q, want verb %d %q", decision.Verb, decision.Message, verb, message)
 	}
-	if verb == Refresh {
+	switch verb {
+	case Refresh:
 		s.app.Annotations = map[string]string{v1alpha1.AnnotationRefresh: "normal"}
 		s.step.Asked(s.app)
-	} else if verb == Start {
+	case Start:
 		s.app.Operation, s.app.Status.OperationState = decision.Operation, nil
 	}
 	return decision

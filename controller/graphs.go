@@ -41,8 +41,9 @@ type memory struct {
 	uid types.UID
 	// status is the newest, and stored the one last written. Large graphs write less often than they change.
 	status, stored v1alpha1.AppGraphStatus
-	storedAt       time.Time
-	surveys        []*survey
+	// changedAt is since when they differ.
+	changedAt time.Time
+	surveys   []*survey
 	// fruitless is a set of due apps whose survey started nothing, and fruitlessAt is when.
 	fruitless   string
 	fruitlessAt time.Time

@@ -1,29 +1,16 @@
 package controller
 
 import (
-	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
-	"github.com/syncdag/syncdag/internal/kube"
-)
-
-// Status is written at most once in this time for each app that it holds, unless a run depends on it.
-const (
-	pausePerApp   = 3 * time.Millisecond
-	shortestPause = 250 * time.Millisecond
 )
 
 var states = []v1alpha1.State{
@@ -132,70 +119,5 @@ func (p *pass) summarizeOrder(status *v1alpha1.AppGraphStatus) {
 			"Argo CD syncs these by itself, ahead of the order; see `syncdag hold`: "+generator.Some(ahead))
 	default:
 		p.setCondition(status, v1alpha1.ConditionOrdered, true, "Ordered", "")
-	}
-}
-
-// store is the one place where status is written. It writes nothing while nothing changes.
-func (p *pass) store(ctx context.Context, status v1alpha1.AppGraphStatus, now bool) error {
-	m := p.memory
-	if reflect.DeepEqual(status, m.stored) {
-		m.status = status
-		return nil
-	}
-	// A survey is about to bring a write of its own.
-	pause := max(shortestPause, time.Duration(len(status.Apps))*pausePerApp)
-	next := m.storedAt.Add(pause)
-	if len(m.surveys) > 0 && m.surveys[0].began.Add(pause).After(next) {
-		next = m.surveys[0].began.Add(pause)
-	}
-	if !now && next.After(time.Now()) && status.ObservedGeneration == m.stored.ObservedGeneration {
-		p.announce(m.status, status)
-		m.status = status
-		p.wakeAt(next)
-		return nil
-	}
-	// The test makes two controllers that both believe they lead unable to number the same run.
-	var patch kube.JSONPatch
-	patch.Add("test", "/metadata/uid", m.uid)
-	if m.stored.Conditions != nil {
-		patch.Add("test", "/status/lastRun", m.stored.LastRun)
-	}
-	patch.Add("add", "/status", status)
-	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: p.graph.Name}}
-	target.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AppGraph"))
-	if err := p.direct.Status().Patch(ctx, target, patch); err != nil {
-		if apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {
-			p.forget(client.ObjectKeyFromObject(p.graph))
-		}
-		return fmt.Errorf("writing status: %w", err)
-	}
-	p.announce(m.status, status)
-	m.status, m.stored, m.storedAt = status, status, time.Now()
-	return nil
-}
-
-// announce leaves an Event for each app that newly needs a person.
-func (p *pass) announce(before, after v1alpha1.AppGraphStatus) {
-	var previous map[string]v1alpha1.State
-	for i := range after.Apps {
-		record := &after.Apps[i]
-		if record.State != v1alpha1.StateFailed && record.State != v1alpha1.StateInvalid && !record.RolledBack {
-			continue
-		}
-		if previous == nil {
-			previous = map[string]v1alpha1.State{}
-			for _, old := range before.Apps {
-				previous[old.Name] = old.State
-			}
-		}
-		if previous[record.Name] != record.State && record.State != v1alpha1.StateRunning {
-			p.events.Event(p.graph, corev1.EventTypeWarning, "App"+string(record.State), record.Sentence())
-			if record.State == v1alpha1.StateFailed {
-				appFailures.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
-			}
-		}
-	}
-	if !meta.IsStatusConditionTrue(before.Conditions, v1alpha1.ConditionReady) && meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionReady) {
-		p.events.Event(p.graph, corev1.EventTypeNormal, "Released", after.Released+" apps are released")
 	}
 }

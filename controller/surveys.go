@@ -23,7 +23,6 @@ type survey struct {
 	scope graph.Set
 	// cause identifies the due apps that it was begun for, and request the request.
 	cause, request string
-	began          time.Time
 	cancel         context.CancelFunc
 	done           chan struct{}
 	plan           *argocd.Plan
@@ -47,7 +46,7 @@ func (p *pass) startSurvey(verdict due.Verdict) {
 	}
 	wanted := p.facts.Layout.Survey(apps)
 	ctx, cancel := context.WithCancel(p.lifetime)
-	s := &survey{scope: graph.SetOf(slices.Collect(maps.Keys(wanted.Apps))...), cause: cause, request: request, began: p.began, cancel: cancel, done: make(chan struct{})}
+	s := &survey{scope: graph.SetOf(slices.Collect(maps.Keys(wanted.Apps))...), cause: cause, request: request, cancel: cancel, done: make(chan struct{})}
 	p.memory.surveys = append(p.memory.surveys, s)
 	reconciler, key := p.graphReconciler, client.ObjectKeyFromObject(p.graph)
 	go func() {

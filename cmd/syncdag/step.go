@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/step"
 )
 
@@ -47,16 +49,20 @@ func (c *cli) step() *cobra.Command {
 				lastLine(err.Error())
 				return badInput("%w", err)
 			}
-			cluster, err := c.connect()
+			config, err := c.restConfig()
 			if err != nil {
 				lastLine(err.Error())
+				return err
+			}
+			cluster, err := kube.NewStepClient(config)
+			if err != nil {
 				return err
 			}
 			outcome, err := template.Run(command.Context(), step.Environment{
 				Cluster: argocd.Direct(cluster), ArgoCDNamespace: *argoCDNamespace, Workflow: *workflow, WorkflowUID: types.UID(*uid),
 				Again: *attempt == 0, Since: time.Now(), Report: func(message string) { c.sayf("%s", message) },
 				Plans: func(name string) step.Store {
-					return argocd.PlanConfigMap{Client: cluster, Key: client.ObjectKey{Namespace: c.planNamespace(), Name: name}}
+					return argocd.PlanConfigMap{Client: cluster, Key: client.ObjectKey{Namespace: cmp.Or(c.overrides.Context.Namespace, v1alpha1.DefaultWorkflowNamespace), Name: name}}
 				},
 			})
 			if err != nil {
@@ -72,11 +78,4 @@ func (c *cli) step() *cobra.Command {
 		parent.AddCommand(command)
 	}
 	return parent
-}
-
-func (c *cli) planNamespace() string {
-	if namespace := c.overrides.Context.Namespace; namespace != "" {
-		return namespace
-	}
-	return v1alpha1.DefaultWorkflowNamespace
 }

@@ -47,7 +47,7 @@ func (s subject) adopt() {
 func (s subject) noteFailedSync() {
 	last := s.app.LastOperation()
 	s.record.Failure = &v1alpha1.Failure{
-		Target: attempt(last.Revisions(), s.app.SpecHash(), s.newestDependencySync()), Tried: true,
+		Target: attempt(last.Revisions(), s.app.SpecHash(), s.newestDependencySync()), Tried: s.firstLook || !s.worthRepeating(),
 		Message: argocd.OneLine("failed to sync: " + last.Cause()),
 	}
 }
@@ -142,7 +142,14 @@ func (s subject) noteStep() {
 			Tried: last.Full() && s.app.Targets(target.Revisions) && (!target.Force || last.Run() == step.PlanID) ||
 				!target.Force && !s.app.NeverSynced() && !s.app.Differs(false) || target.Action == argocd.Wait,
 		}
+		record.Failure.Tried = record.Failure.Tried && !s.worthRepeating()
 	}
+}
+
+// worthRepeating gives a sync that an outage cut short a few more chances at the same revision.
+func (s subject) worthRepeating() bool {
+	const mostAttempts = 5
+	return s.app.LastOperation().Interrupted() && s.record.Attempts < mostAttempts
 }
 
 func (s subject) noteAttempt() {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -40,6 +41,18 @@ func Unthrottled(config *rest.Config) *rest.Config {
 // NewClient returns a client with no cache.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	return client.NewWithWatch(Unthrottled(config), client.Options{Scheme: Scheme()})
+}
+
+// NewStepClient returns a client for the few kinds that a step uses. It skips
+// discovery, which on a cluster with many CRDs takes longer than the step's own requests.
+func NewStepClient(config *rest.Config) (client.WithWatch, error) {
+	mapper := meta.NewDefaultRESTMapper(nil)
+	for _, kind := range []schema.GroupVersionKind{
+		argocd.GroupVersion.WithKind("Application"), argocd.GroupVersion.WithKind("AppProject"), corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+	} {
+		mapper.Add(kind, meta.RESTScopeNamespace)
+	}
+	return client.NewWithWatch(Unthrottled(config), client.Options{Scheme: Scheme(), Mapper: mapper})
 }
 
 // ReadInput lists the apps, sets and projects of the namespaces; "" is all of them.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -47,7 +48,7 @@ func ReadConfig(name string) (*v1alpha1.AppGraph, generator.Place, generator.Fau
 	r.decoded(from, found[0], err)
 	for _, problem := range unknown {
 		line := found[0].Line
-		if field, named := problem.(kubejson.FieldError); named {
+		if field := kubejson.FieldError(nil); errors.As(problem, &field) {
 			line = lineOf(found[0], field.FieldPath())
 		}
 		r.fault(generator.FaultBadConfig, from.at(line), problem.Error(), "Check its spelling and indentation against docs/appgraph.md.")

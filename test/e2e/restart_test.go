@@ -205,3 +205,18 @@ func TestArgoCDUnderstandsAnAppGraphsHealth(t *testing.T) {
 	w.awaitCondition("@", v1alpha1.ConditionStalled, "Invalid")
 	health("Degraded")
 }
+
+// TestChaos with seed 1 finds this when it kills the API server under a sync.
+func TestSyncCutShortByAnOutageIsRepeated(t *testing.T) {
+	w := parallelWorld(t, "a", "b:a")
+	closed, _ := stack.FreeAddress()
+	w.apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: @}, webhooks: [{
+  name: down.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://` + closed + `"},
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: @}}, rules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]}]}`)
+	w.start()
+	w.manage()
+	w.awaitState("a", v1alpha1.StateFailed, "connection refused")
+	w.kubectl("delete validatingwebhookconfiguration @")
+	w.awaitReleased()
+	w.wantOrder()
+}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -32,7 +31,8 @@ func cpuSeconds(b *testing.B, process *stack.Process) float64 {
 	return (user + system) / 100
 }
 
-// createAll is much faster than kubectl for thousands of objects.
+// createAll is much faster than kubectl. After thousands of apps the stack is
+// of no use to another benchmark, so `make bench` starts one for each.
 func (w *world) createAll(count int, manifest func(i int) string) {
 	var group errgroup.Group
 	group.SetLimit(8)
@@ -46,9 +46,7 @@ func (w *world) createAll(count int, manifest func(i int) string) {
 		})
 	}
 	w.must(group.Wait())
-	w.Cleanup(func() {
-		w.must(cluster.Client.DeleteAllOf(context.Background(), &argocd.Application{}, client.InNamespace("argocd"), client.MatchingLabels{"world": w.id}))
-	})
+	w.tooLargeToClean = count >= 1000
 }
 
 // BenchmarkScale releases apps in 10 waves, and then one changed app that has five ancestors.
@@ -148,7 +146,6 @@ func BenchmarkMemory(b *testing.B) {
 	w := newWorld(b)
 	cluster.AppController.Kill()
 	cluster.Controller.Stop()
-	b.Cleanup(func() { w.must(cluster.AppController.Start()) })
 	w.createAll(5000, realisticApp)
 	for part := range 5 {
 		w.apply(fmt.Sprintf("{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, metadata: {name: @-%d, labels: {world: @}}, spec: {selector: {matchLabels: {part: p%[1]d}}}}", part))

@@ -14,12 +14,13 @@ import (
 	"github.com/argoproj/argo-workflows/v3/workflow/validate"
 	"sigs.k8s.io/yaml"
 
+	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
 // argoLint does what `argo lint` does, with the installed templates.
 func argoLint(document string) error {
-	argo := versioned.NewForConfigOrDie(cluster.Config).ArgoprojV1alpha1()
+	argo := versioned.NewForConfigOrDie(kube.Unthrottled(cluster.Config)).ArgoprojV1alpha1()
 	namespaced := templateresolution.WrapWorkflowTemplateInterface(argo.WorkflowTemplates("syncdag"))
 	clusterWide := templateresolution.WrapClusterWorkflowTemplateInterface(argo.ClusterWorkflowTemplates())
 	options := validate.ValidateOpts{Lint: true}

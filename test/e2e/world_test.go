@@ -29,6 +29,8 @@ type world struct {
 	names    []string
 	edges    []stack.Edge
 
+	tooLargeToClean bool
+
 	mutex   sync.Mutex
 	release int
 	changes map[string][]int
@@ -81,6 +83,9 @@ func parallelWorld(t *testing.T, declarations ...string) *world {
 }
 
 func (w *world) clean() {
+	if w.tooLargeToClean {
+		return
+	}
 	if w.Failed() {
 		state, _ := cluster.Run("", "syncdag", "graph", "--live", "-l", "world="+w.id)
 		status, _ := cluster.Run("", "syncdag", "status", w.id)

@@ -82,11 +82,7 @@ func Program(module, pkg string) (string, error) {
 // keepOnLoopback rewrites the one address that Argo CD's application controller
 // has no flag for, that of its metrics, with a loopback address of the same length.
 func keepOnLoopback(program string) error {
-	listener, noIPv6 := net.Listen("tcp", "[::1]:0")
-	if noIPv6 == nil {
-		_ = listener.Close()
-	}
-	if noIPv6 != nil || runtime.GOOS != "linux" {
+	if runtime.GOOS != "linux" || !hasIPv6() {
 		fmt.Fprintln(os.Stderr, "warning: without Linux and IPv6, Argo CD's metrics port listens on all addresses")
 		return nil
 	}
@@ -95,6 +91,11 @@ func keepOnLoopback(program string) error {
 		return err
 	}
 	return os.WriteFile(program, bytes.ReplaceAll(binary, []byte("0.0.0.0:%d"), []byte("[::1]:%05d")), 0o700)
+}
+
+func hasIPv6() bool {
+	listener, err := net.Listen("tcp", "[::1]:0")
+	return err == nil && listener.Close() == nil
 }
 
 func moduleDir(module, dependency string) (string, error) {
