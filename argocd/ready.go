@@ -125,7 +125,7 @@ func listed(resources []ResourceRef) string {
 }
 
 // Applied reports whether the app, as a parent, has applied its child's manifest
-// as it is at the revisions, or has no change to it at the revisions it last compared.
+// as it is at the revisions, or has no change to it or to a lower wave at the revisions it last compared.
 func (a *Application) Applied(child string, revisions []string) bool {
 	if !a.StatusIsCurrent() || a.ErrorCondition() != "" {
 		return false
@@ -138,5 +138,8 @@ func (a *Application) Applied(child string, revisions []string) bool {
 		return true
 	}
 	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return r.App() == child })
-	return index < 0 || a.Status.Resources[index].Status != OutOfSync
+	// A sibling in a lower wave may be new, and so not yet in anyone's order.
+	return index < 0 || !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {
+		return r.Status == OutOfSync && (r.App() == child || r.App() != "" && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
+	})
 }

@@ -86,6 +86,7 @@ type Resource struct {
 	Status          string `json:"status,omitempty"`
 	Health          Health `json:"health,omitzero"`
 	Hook            bool   `json:"hook,omitempty"`
+	SyncWave        int64  `json:"syncWave,omitempty"`
 	RequiresPruning bool   `json:"requiresPruning,omitempty"`
 }
 

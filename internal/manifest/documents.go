@@ -89,8 +89,7 @@ func (r *reader) readDocument(from origin, document *yaml.Node) {
 		r.addSet(from, document)
 	case argo && kind == "AppProject":
 		r.addProject(from, document)
-	case meant >= 0 && (argo || !strings.Contains(version, "/") || generator.Nearest(version, []string{argocd.GroupVersion.String(), "app.k8s.io/v1beta1"}) == argocd.GroupVersion.String() && get(document, "spec", "destination") != nil),
-		kind == "" && get(document, "spec", "destination") != nil && argo:
+	case argo && shapedLikeArgo(document), meant >= 0 && (argo || !strings.Contains(version, "/") || shapedLikeArgo(document)):
 		r.fault(FaultBadManifest, from.at(document.Line), fmt.Sprintf("this looks like an Argo CD object, but has apiVersion %q and kind %q", version, kind),
 			fmt.Sprintf("Write apiVersion: %s and kind: %s.", argocd.GroupVersion, argoKinds[max(meant, 0)]))
 	case kind == "":
@@ -101,6 +100,12 @@ func (r *reader) readDocument(from origin, document *yaml.Node) {
 		}
 		r.noteStrays(from, get(document, "metadata", "annotations"), kind+" "+text(document, "metadata", "name"))
 	}
+}
+
+// shapedLikeArgo spots an Application or a set by its spec, so that a typo in its kind does not drop it from the order.
+func shapedLikeArgo(document *yaml.Node) bool {
+	spec := get(document, "spec")
+	return get(spec, "destination") != nil && get(spec, "project") != nil || get(spec, "generators") != nil
 }
 
 // noteStrays leaves out sync-wave, which Argo CD reads on any resource.

@@ -98,7 +98,7 @@ status:
   conditions: [{type: T, message: m}]
   history: [{id: 1}]
   controllerNamespace: argocd
-  resources: [{kind: K, name: x, status: Synced, health: {status: Healthy}, hook: true, requiresPruning: true}]
+  resources: [{kind: K, name: x, status: Synced, health: {status: Healthy}, syncWave: 1, hook: true, requiresPruning: true}]
   operationState:
     phase: Failed
     retryCount: 1

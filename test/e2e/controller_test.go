@@ -86,6 +86,24 @@ func TestNewAppWaitsForLowerWavesToBeCreated(t *testing.T) {
 	w.wantOrder()
 }
 
+func TestChildWaitsForALowerWaveThatTheSameCommitAdds(t *testing.T) {
+	w := parallelWorld(t, "old", "new")
+	w.apps["old"].wave, w.apps["new"].wave, w.apps["root"] = "1", "0", &app{}
+	w.write("root/old.yaml", w.manifest("old"))
+	w.commit("old")
+	w.create("root")
+	w.manage()
+	w.awaitCurrent("old")
+	w.awaitReady("@")
+	w.write("root/new.yaml", w.manifest("new"))
+	w.commit()
+	w.notice("old")
+	w.awaitReleased()
+	if added, changed := w.observer.Last(w.full("new")), w.observer.Last(w.full("old")); changed.Changed.Order < added.Ready.Order {
+		t.Error("wave 1 went before the new app of wave 0")
+	}
+}
+
 func TestTenQuickCommitsTakeFewRuns(t *testing.T) {
 	w := parallelWorld(t, "a", "b:a", "c:b")
 	w.bootstrap()

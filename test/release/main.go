@@ -50,7 +50,8 @@ func (o options) compile(platform v1.Platform) ([]byte, error) {
 	fmt.Fprintln(os.Stderr, "building for", platform)
 	path := filepath.Join(o.out, "syncdag.building")
 	defer func() { _ = os.Remove(path) }()
-	command := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w -X main.version="+o.version, "-o", path, "./cmd/syncdag")
+	// Trimming paths forgoes the build cache, which only a release is worth.
+	command := exec.Command("go", "build", fmt.Sprint("-trimpath=", o.all), "-ldflags", "-s -w -X main.version="+o.version, "-o", path, "./cmd/syncdag")
 	command.Dir, command.Stderr = o.root, os.Stderr
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture)
 	if err := command.Run(); err != nil {
