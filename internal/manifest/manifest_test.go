@@ -119,7 +119,7 @@ func TestRepositories(t *testing.T) {
 		{name: "a broken neighbour", content: files{"a.yaml": plain("a"), "b.yaml": "x: ["}, want: "a", fault: "skipped, as it holds no Application"},
 		{name: "a missing separator", content: files{"a.yaml": plain("a") + plain("b")}, fault: `a.yaml:9: broken YAML: "apiVersion" appears twice`},
 		{name: "a wrong kind", content: files{"a.yaml": strings.Replace(plain("a"), "Application", "application", 1)}, fault: "kind: Application"},
-		{name: "a misspelt kind", content: files{"a.yaml": strings.Replace(plain("a"), "Application", "Aplication", 1) + "  project: p\n  destination: {}"}, fault: "kind: Application"},
+		{name: "a misspelt kind", content: files{"a.yaml": strings.Replace(plain("a"), "Application", "Application.", 1) + "  project: p\n  destination: {}"}, fault: "kind: Application"},
 		{name: "a misplaced annotation", content: files{"a.yaml": strings.Replace(app("a", after+"b", "x"), "annotations", "labels", 1)}, want: "a", fault: "a.yaml:6: argocd.argoproj.io/depends-on of a is outside metadata.annotations"},
 		{name: "a missing path", path: "nowhere", fault: "nowhere: cannot be read"},
 		{name: "deep nesting", content: files{"a.yaml": strings.Repeat("[", 200) + strings.Repeat("]", 200)}, fault: "limit of 100 levels"},

@@ -21,13 +21,13 @@ type look struct {
 func lookOf(phase wfv1.NodePhase) look {
 	switch phase {
 	case wfv1.NodeSucceeded:
-		return look{"✔", "32", 0}
+		return look{"✔", "32", 1}
 	case wfv1.NodeFailed, wfv1.NodeError:
 		return look{"✖", "31", 4}
 	case wfv1.NodeRunning, wfv1.NodePending:
 		return look{"●", "36", 3}
 	case wfv1.NodeOmitted, wfv1.NodeSkipped:
-		return look{"○", "2", 1}
+		return look{"○", "2", 0}
 	default:
 		return look{"◷", "2", 2}
 	}
@@ -73,7 +73,7 @@ func (r Run) Frame(width, height int, colour bool) []string {
 	hidden := max(len(rows)-max(height-2, 1), 0)
 	slices.SortStableFunc(rows, func(a, b int) int {
 		x, y := lookOf(r.Tasks[a].Phase), lookOf(r.Tasks[b].Phase)
-		if x.urgency == 0 && y.urgency == 0 {
+		if r.Tasks[a].Phase == wfv1.NodeSucceeded && x == y {
 			return b - a
 		}
 		return y.urgency - x.urgency
