@@ -44,18 +44,28 @@ func (c Cluster) Project(ctx context.Context, app *Application) (*AppProject, er
 	return project, nil
 }
 
-// TerminateOwn stops the app's operation if it is running and mine says that it is the caller's.
+// terminateFor bounds the wait for a terminated operation to end.
+const terminateFor = 15 * time.Second
+
+// TerminateOwn stops the app's operation if it is under way and mine says that it is the caller's.
+// It watches the operation end, as Argo CD overwrites a request that lands during a failing attempt.
 func (c Cluster) TerminateOwn(ctx context.Context, id string, mine func(*OperationState) bool) error {
-	return c.follow(ctx, id, func(h *handle) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, terminateFor)
+	defer cancel()
+	terminating := false
+	err := c.follow(ctx, id, func(h *handle) (bool, error) {
 		if h.app == nil || !h.app.LastOperation().InFlight() || !mine(h.app.LastOperation()) {
 			return true, nil
 		}
-		if h.app.LastOperation().Pending() {
+		if terminating = h.app.LastOperation().Phase == phaseTerminating; terminating || h.app.LastOperation().Pending() {
 			return false, nil
 		}
-		err := h.patch(ctx, h.app.terminatePatch())
-		return err == nil, err
+		return false, h.patch(ctx, h.app.terminatePatch())
 	})
+	if terminating && errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
 }
 
 // handle holds the newest state known of one app. A cache can lag behind our own writes.

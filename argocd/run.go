@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// cleanUpFor bounds what a step still does after its deadline.
-const cleanUpFor = 5 * time.Second
+// recordFor bounds the write of a step's outcome, which may come after its deadline.
+const recordFor = 5 * time.Second
 
 // Outcome is how a step ended.
 type Outcome struct {
@@ -32,8 +32,7 @@ func (c Cluster) Run(ctx context.Context, step *Step, store PlanStore, report fu
 	if errors.Is(err, context.Canceled) {
 		return Outcome{}, err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpFor)
-	defer cancel()
+	ctx = context.WithoutCancel(ctx)
 	outcome := Outcome{run.last.Verb, step.App + " " + run.last.Message}
 	stopped := (*interrupted)(nil)
 	switch {
@@ -150,6 +149,8 @@ func (r *stepRun) record(ctx context.Context, outcome Outcome) error {
 	if r.plan == nil || slices.Contains(r.plan.Failed, r.step.App) == (outcome.Verb == Fail) {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, recordFor)
+	defer cancel()
 	return r.store.Update(ctx, func(plan *Plan) {
 		plan.Failed = slices.DeleteFunc(plan.Failed, func(id string) bool { return id == r.step.App })
 		if outcome.Verb == Fail {

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/argoproj/argo-workflows/v3/util/file"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -83,10 +83,10 @@ func Stop(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) 
 	return CancelSyncs(ctx, cluster, workflow)
 }
 
+const terminationsAtOnce = 50
+
 // CancelSyncs keeps a run's steps from starting, and terminates the operations that they have started.
 func CancelSyncs(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
 	tasks, err := Tasks(workflow)
 	planned := slices.IndexFunc(tasks, func(task Task) bool { return task.Plan != "" })
 	if planned < 0 {
@@ -102,12 +102,18 @@ func CancelSyncs(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Wor
 	}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+	var group errgroup.Group
+	group.SetLimit(terminationsAtOnce)
 	for _, task := range tasks {
-		if task.App != "" && task.Gate == "" && task.Phase != wfv1.NodeSucceeded {
+		if task.App == "" || task.Gate != "" || task.Phase == wfv1.NodeSucceeded {
+			continue
+		}
+		group.Go(func() error {
 			if err := cluster.TerminateOwn(ctx, task.App, func(operation *argocd.OperationState) bool { return operation.Run() == runID }); err != nil {
 				return fmt.Errorf("stopping the sync of %s: %w", task.App, err)
 			}
-		}
+			return nil
+		})
 	}
-	return nil
+	return group.Wait()
 }
