@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -57,6 +56,15 @@ func bySyncdag(steps string) way {
 
 func byRollingSync(w *world) func() {
 	w.rollingSet(w.order().Levels()...)
+	return func() { w.notice() }
+}
+
+// byAutoSync keeps no order. It shows what Argo CD alone needs on this machine.
+func byAutoSync(w *world) func() {
+	for _, a := range w.apps {
+		a.policy = automated
+	}
+	w.create()
 	return func() { w.notice() }
 }
 
@@ -185,7 +193,7 @@ func BenchmarkBootstrap(b *testing.B) {
 		for _, c := range []struct {
 			name string
 			way  way
-		}{{"syncdag", bySyncdag("controller")}, {"RollingSync", byRollingSync}} {
+		}{{"syncdag", bySyncdag("controller")}, {"RollingSync", byRollingSync}, {"no-order", byAutoSync}} {
 			b.Run(title+"/"+c.name, func(b *testing.B) {
 				w, random, seconds := newWorld(b, graphs[title]...), rand.New(rand.NewPCG(1, 1)), map[string]float64{}
 				for _, name := range w.names {
@@ -197,9 +205,10 @@ func BenchmarkBootstrap(b *testing.B) {
 					critical += seconds[name]
 				}
 				w.commit()
-				began := time.Now()
+				began, reportCPU := time.Now(), measureCPU(b, len(w.names))
 				c.way(w)
 				w.awaitCurrent()
+				reportCPU()
 				first, last := w.span()
 				b.ReportMetric(last.Sub(began).Seconds(), "from-apply-s")
 				b.ReportMetric(last.Sub(first).Seconds(), "from-first-sync-s")
@@ -209,17 +218,4 @@ func BenchmarkBootstrap(b *testing.B) {
 			})
 		}
 	}
-}
-
-// procField reads one field of a process's status file, which only Linux has.
-func procField(b *testing.B, process *stack.Process, name string) (kilobytes float64) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-	if err != nil {
-		b.Skip(err)
-	}
-	_, rest, _ := strings.Cut(string(status), name+":")
-	if _, err := fmt.Sscan(rest, &kilobytes); err != nil {
-		b.Fatal(err)
-	}
-	return kilobytes
 }

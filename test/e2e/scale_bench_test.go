@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,20 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncdag/syncdag/argocd"
-	"github.com/syncdag/syncdag/test/stack"
 )
-
-// cpuSeconds is the processor time that a process has used, on Linux.
-func cpuSeconds(b *testing.B, process *stack.Process) float64 {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.PID()))
-	if err != nil {
-		b.Skip(err)
-	}
-	fields := strings.Fields(string(stat))
-	user, _ := strconv.ParseFloat(fields[13], 64)
-	system, _ := strconv.ParseFloat(fields[14], 64)
-	return (user + system) / 100
-}
 
 // createAll is much faster than kubectl. After thousands of apps the stack is
 // of no use to another benchmark, so `make bench` starts one for each.
@@ -72,12 +58,11 @@ func BenchmarkScale(b *testing.B) {
 			for _, name := range w.names {
 				w.eventually("Argo CD to compare "+name, func() bool { return w.live(name).StatusIsCurrent() })
 			}
-			began, ours, engine := time.Now(), cpuSeconds(b, cluster.Controller), cpuSeconds(b, cluster.Engine)
+			began, reportCPU := time.Now(), measureCPU(b, size)
 			w.manage("steps: controller")
 			w.awaitCurrent()
 			b.ReportMetric(time.Since(began).Seconds()*1000/float64(size), "ms/app")
-			b.ReportMetric((cpuSeconds(b, cluster.Controller)-ours)*1000/float64(size), "syncdag-cpu-ms/app")
-			b.ReportMetric((cpuSeconds(b, cluster.Engine)-engine)*1000/float64(size), "engine-cpu-ms/app")
+			reportCPU()
 			w.awaitReleased()
 			w.wantOrder()
 			status, err := json.Marshal(w.appGraph("@").Status)
@@ -169,7 +154,7 @@ func BenchmarkMemory(b *testing.B) {
 	time.Sleep(15 * time.Second)
 	b.ReportMetric(writes()-before, "idle-writes")
 	b.ReportMetric(before, "start-up-writes")
-	b.ReportMetric(procField(b, cluster.Controller, "VmHWM")/1000, "peak-MB")
-	b.ReportMetric(procField(b, cluster.Controller, "VmRSS")/1000, "idle-MB")
+	b.ReportMetric(memoryMegabytes(b, cluster.Controller, "VmHWM"), "peak-MB")
+	b.ReportMetric(memoryMegabytes(b, cluster.Controller, "VmRSS"), "idle-MB")
 	b.ReportMetric(0, "ns/op")
 }

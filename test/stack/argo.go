@@ -63,6 +63,7 @@ func (s *Stack) startArgoCD() error {
 	if err != nil {
 		return err
 	}
+	s.RepoServer = repoServer
 	if err := repoServer.await(listening(s.repoServer)); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (s *Stack) startKubernetes() error {
 	); err != nil {
 		return err
 	}
-	if _, err := s.launch("etcd", nil, s.Bin("etcd"), "--data-dir", file("etcd"), "--unsafe-no-fsync",
+	if s.Etcd, err = s.launch("etcd", nil, s.Bin("etcd"), "--data-dir", file("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", "http://"+etcd, "--advertise-client-urls", "http://"+etcd,
 		"--listen-peer-urls", "http://"+peer, "--initial-advertise-peer-urls", "http://"+peer, "--initial-cluster", "default=http://"+peer,
 		"--quota-backend-bytes", "8000000000"); err != nil {

@@ -32,7 +32,7 @@ type Stack struct {
 	ArgoCDMajor string
 	Node        *Node
 
-	APIServer, AppController, Engine *Process
+	APIServer, Etcd, AppController, RepoServer, Engine *Process
 	// Controller is syncdag's, once Install has started it.
 	Controller *Process
 	// MetricsAddress and ProbeAddress are the controller's.
