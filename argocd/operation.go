@@ -205,8 +205,9 @@ func (s *OperationState) Cause() string {
 }
 
 // outage matches what Kubernetes clients say of a server that is away, overloaded or starting.
-var outage = regexp.MustCompile(`connection (reset|refused)|broken pipe|\bEOF\b|i/o timeout|TLS handshake|http2:|no route to host|no endpoints available|` +
-	`context deadline exceeded|(?i:too many requests)|unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
+var outage = regexp.MustCompile(`(dial|read|write) tcp |connection (reset|refused)|closed (network|idle) connection|broken pipe|\bEOF\b|i/o timeout|TLS handshake|` +
+	`http2:|stream error|code = Unavailable|no endpoints available|context deadline exceeded|in the time allotted|(?i:too many requests)|` +
+	`unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
 
 // Interrupted reports whether the operation failed for want of a server, which says nothing about the revision.
 func (s *OperationState) Interrupted() bool { return s.Failed() && outage.MatchString(s.Cause()) }

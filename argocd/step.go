@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,6 +10,8 @@ import (
 const (
 	// Argo CD sometimes misses an operation written just after a refresh.
 	nudgeAfter = 2 * time.Second
+	// Argo CD drops a status that the API server failed to take, and looks again only after minutes.
+	lookAgainAfter = 15 * time.Second
 	// While an app differs from a later commit, Synced cannot vouch that its health is fresh.
 	movedOnSettle = 2 * time.Second
 )
@@ -36,6 +39,8 @@ type Step struct {
 	refreshed   string // the epoch for which one has finished
 	nudges      int
 	nudgedAt    time.Time
+	looks       int
+	lookedAt    time.Time
 	readySince  time.Time
 	unwellSince time.Time
 }
@@ -136,6 +141,15 @@ func (s *Step) idle(format string, args ...any) Decision {
 	return decide(Idle, format, args...)
 }
 
+// lookAgain turns a long wait for the app's status into a refresh, less and less often.
+func (s *Step) lookAgain(v View, app *Application, waiting Decision) Decision {
+	s.lookedAt = cmp.Or(s.lookedAt, v.Now)
+	if v.Now.Sub(s.lookedAt) >= lookAgainAfter<<min(s.looks, 4) && !app.RefreshPending() {
+		s.lookedAt, s.looks, waiting.Verb = v.Now, s.looks+1, Refresh
+	}
+	return waiting
+}
+
 // owns reports whether the app's last operation is this step's, to be followed to its end.
 func (s *Step) owns(v View) bool {
 	app, target := v.Apps[s.App], v.Plan.Apps[s.App]
@@ -165,7 +179,7 @@ func (s *Step) followOwn(v View, app *Application, target Target) Decision {
 	case last.Phase == phaseRunning && last.RetryCount > 0 && target.Withdrawn != "":
 		return decide(Terminate, "stops retrying: %s", target.Withdrawn)
 	case last.InFlight():
-		return s.idle("is syncing to %s: %s", Short(target.Revisions), last.Cause())
+		return s.lookAgain(v, app, s.idle("is syncing to %s: %s", Short(target.Revisions), last.Cause()))
 	case last.Failed():
 		return decide(Fail, "failed to sync: %s", last.Cause())
 	case app.SpecHash() != target.Spec:

@@ -88,6 +88,24 @@ func TestOperationThatIsNotPickedUpIsNudged(t *testing.T) {
 	s.want(Refresh, "to start the sync")
 }
 
+func TestStatusThatArgoCDLostIsAskedForAgain(t *testing.T) {
+	s := newScene(t)
+	s.sync()
+	s.want(Refresh, "")
+	s.app.Status.Health.Status = "Progressing"
+	for _, pause := range []time.Duration{15 * time.Second, 30 * time.Second} {
+		compare(s.app, "c1", Synced)
+		s.want(Idle, "is Progressing")
+		s.Now = s.Now.Add(pause - time.Second)
+		s.want(Idle, "is Progressing")
+		s.Now = s.Now.Add(time.Second)
+		s.want(Refresh, "is Progressing")
+	}
+	s.app.Status.Health.Status = Healthy
+	compare(s.app, "c1", Synced)
+	s.want(Done, "Healthy at c1")
+}
+
 func TestRestartedStepAdoptsItsOwnOperation(t *testing.T) {
 	s := newScene(t)
 	operation := *s.want(Start, "").Operation

@@ -22,13 +22,13 @@ func (s *Step) verify(v View, app *Application, target Target, released bool) De
 		return decide(Superseded, "%s", target.Withdrawn)
 	}
 	if !unwell(app, target, released) {
-		return s.idle("%s", why+s.hint(v, app))
+		return s.lookAgain(v, app, s.idle("%s", why+s.hint(v, app)))
 	}
 	health := app.Status.Health.Status
 	s.unwellSince = cmp.Or(s.unwellSince, v.Now)
 	switch {
 	case v.Now.Sub(s.unwellSince) < s.Grace:
-		return decide(Idle, "%s", why)
+		return s.lookAgain(v, app, decide(Idle, "%s", why))
 	case target.MovedOn(app) && health != Degraded && app.ErrorCondition() == "":
 		return decide(Superseded, "%s, at the later revision %s", why, Short(app.Revisions()))
 	case app.Differs(false) && health != Degraded && app.SyncedTo(target.Revisions):

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -21,21 +23,24 @@ func Direct(c client.WithWatch) Cluster {
 	}}
 }
 
-// Notify signals changes whenever a listed object changes, until ctx ends. It
-// only speeds waits up: their own reads report what keeps the watch from working.
+// Notify signals changes whenever a listed object changes, until ctx ends.
 func Notify(ctx context.Context, c client.WithWatch, list client.ObjectList, changes chan<- struct{}, options ...client.ListOption) {
-	for ctx.Err() == nil {
+	KeepWatching(ctx, c, list, func(events <-chan watch.Event) {
+		for range events {
+			Signal(changes)
+		}
+	}, options...)
+}
+
+// KeepWatching gives read one watch after another, until ctx ends. It is for speeding
+// waits up, and reports no error: their own reads tell what keeps a watch from working.
+func KeepWatching(ctx context.Context, c client.WithWatch, list client.ObjectList, read func(<-chan watch.Event), options ...client.ListOption) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if watcher, err := c.Watch(ctx, list, options...); err == nil {
-			for range watcher.ResultChan() {
-				Signal(changes)
-			}
-			watcher.Stop()
+			defer watcher.Stop()
+			read(watcher.ResultChan())
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
-	}
+	}, time.Second)
 }
 
 // Signal wakes the reader of a buffered channel, unless it is about to wake anyway.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -26,8 +27,9 @@ import (
 	"github.com/syncdag/syncdag/internal/step"
 )
 
-// stalledAfter is how long the engine may take to react to a completed node before it is touched.
-const stalledAfter = 2 * time.Second
+// gatherPerTask is how long, for each task of its run, an ending that unblocks nothing may wait for others.
+// Every write costs the API server and the engine time in proportion to the whole run.
+const gatherPerTask = 10 * time.Millisecond
 
 // stepRunner carries out suspend nodes. It remembers nothing that matters: after
 // a restart each running node's step begins again and adopts its sync.
@@ -45,9 +47,8 @@ type carried struct {
 	steps     map[string]*runningStep
 	plans     map[types.NamespacedName]bool
 	cancelled bool
-	// completedAt and nodesThen tell whether the engine has reacted to the last completion.
-	completedAt time.Time
-	nodesThen   int
+	// gatheringSince is when the oldest ending that has yet to be written was first held back.
+	gatheringSince time.Time
 }
 
 type runningStep struct {
@@ -77,7 +78,7 @@ func (r *stepRunner) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	state, endings := r.update(request.NamespacedName, workflow, nodes)
+	state, endings, busy := r.update(request.NamespacedName, workflow, nodes)
 	if state == nil {
 		return reconcile.Result{}, nil
 	}
@@ -86,26 +87,28 @@ func (r *stepRunner) Reconcile(ctx context.Context, request reconcile.Request) (
 		state.cancelled = err == nil
 		return reconcile.Result{}, err
 	}
-	if len(endings) > 0 {
-		// A refused patch means that the cache is behind, and its next event brings us back.
-		if err := runs.Complete(ctx, r.direct, workflow, endings); apierrors.IsConflict(err) || apierrors.IsInvalid(err) {
-			return reconcile.Result{RequeueAfter: time.Second}, nil
-		} else if err != nil {
-			return reconcile.Result{}, err
-		}
-		for id := range endings {
-			state.steps[id].written = true
-		}
-		state.completedAt, state.nodesThen = time.Now(), len(nodes)
-	}
-	if state.completedAt.IsZero() || len(nodes) > state.nodesThen {
+	if len(endings) == 0 {
 		return reconcile.Result{}, nil
 	}
-	if wait := stalledAfter - time.Since(state.completedAt); wait > 0 {
+	tasks, err := runs.Tasks(workflow)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	state.gatheringSince = cmp.Or(state.gatheringSince, time.Now())
+	if wait := time.Until(state.gatheringSince.Add(time.Duration(len(tasks)) * gatherPerTask)); wait > 0 && busy > 0 && !runs.Unblocks(tasks, endings) {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
-	state.completedAt = time.Time{}
-	return reconcile.Result{}, runs.Touch(ctx, r.direct, request.NamespacedName)
+	// A refused patch means that the cache is behind, and its next event brings us back.
+	if err := runs.Complete(ctx, r.direct, workflow, endings); apierrors.IsConflict(err) || apierrors.IsInvalid(err) {
+		return reconcile.Result{RequeueAfter: time.Second}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	for id := range endings {
+		state.steps[id].written = true
+	}
+	state.gatheringSince = time.Time{}
+	return reconcile.Result{}, nil
 }
 
 func isStep(node wfv1.NodeStatus) bool {
@@ -114,8 +117,8 @@ func isStep(node wfv1.NodeStatus) bool {
 }
 
 // update starts and cancels steps to match the nodes. It returns the endings
-// still to be written, and no state for a Workflow that is over.
-func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, nodes wfv1.Nodes) (*carried, map[string]runs.Ending) {
+// still to be written, the number of steps at work, and no state for a Workflow that is over.
+func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, nodes wfv1.Nodes) (*carried, map[string]runs.Ending, int) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	state := r.workflows[key]
@@ -125,7 +128,7 @@ func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, n
 		state = nil
 	}
 	if over {
-		return nil, nil
+		return nil, nil, 0
 	}
 	if state == nil {
 		state = &carried{uid: workflow.UID, steps: map[string]*runningStep{}, plans: map[types.NamespacedName]bool{}}
@@ -151,7 +154,7 @@ func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, n
 			busy++
 		}
 	}
-	return state, endings
+	return state, endings, busy
 }
 
 func (r *stepRunner) drop(key types.NamespacedName, state *carried, workflow *wfv1.Workflow) {

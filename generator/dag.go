@@ -24,9 +24,11 @@ const (
 	ParameterTarget = "target"
 )
 
+// JoinTemplate is the template of a task that stands for many edges.
+const JoinTemplate = "join"
+
 const (
 	entrypoint   = "release"
-	joinTemplate = "join"
 	exitTemplate = "on-exit"
 )
 
@@ -140,8 +142,8 @@ func (d *dag) addApps() {
 			after = d.first
 		}
 		if node.Join != "" {
-			d.used[joinTemplate] = nil
-			last[id] = d.addTask(wfv1.DAGTask{Name: name, Template: joinTemplate}, after, nil)
+			d.used[JoinTemplate] = nil
+			last[id] = d.addTask(wfv1.DAGTask{Name: name, Template: JoinTemplate}, after, nil)
 			continue
 		}
 		template := templates.SyncAndWait

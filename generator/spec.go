@@ -29,8 +29,8 @@ func (d *dag) spec() wfv1.WorkflowSpec {
 	if limit := d.options.Spec.Parallelism; limit > 0 && !d.controllerSteps() {
 		spec.Parallelism = &limit
 	}
-	if _, used := d.used[joinTemplate]; used {
-		spec.Templates = append(spec.Templates, wfv1.Template{Name: joinTemplate, Suspend: &wfv1.SuspendTemplate{Duration: "0"}})
+	if _, used := d.used[JoinTemplate]; used {
+		spec.Templates = append(spec.Templates, wfv1.Template{Name: JoinTemplate, Suspend: &wfv1.SuspendTemplate{Duration: "0"}})
 	}
 	if d.options.Inline || d.controllerSteps() {
 		spec.Templates = append(spec.Templates, d.localTemplates()...)

@@ -39,6 +39,7 @@ func (c *cli) controller() *cobra.Command {
 		}
 		level := slog.LevelInfo
 		if *verbose {
+			// slog.LevelDebug would let in much of client-go's chatter.
 			level--
 		}
 		logger := logr.FromSlogHandler(slog.NewJSONHandler(c.stderr, &slog.HandlerOptions{Level: level}))

@@ -20,6 +20,8 @@ type Task struct {
 	App string `json:"app,omitempty"`
 	// Gate is the name of the gate's template, where the task is one.
 	Gate string `json:"gate,omitempty"`
+	// Join marks a task that only stands between others.
+	Join bool `json:"-"`
 	// Plan is the ConfigMap that the task reads or writes.
 	Plan  string   `json:"-"`
 	After []string `json:"after,omitempty"`
@@ -50,7 +52,7 @@ func Tasks(workflow *wfv1.Workflow) ([]Task, error) {
 	}
 	var tasks []Task
 	for _, declared := range spec.Templates[0].DAG.Tasks {
-		task := Task{Name: declared.Name, NodeID: workflow.NodeID(workflow.Name + "." + declared.Name)}
+		task := Task{Name: declared.Name, Join: declared.Template == generator.JoinTemplate, NodeID: workflow.NodeID(workflow.Name + "." + declared.Name)}
 		if declared.Depends != "" {
 			task.After = strings.Split(strings.ReplaceAll(declared.Depends, ".Succeeded", ""), " && ")
 		}

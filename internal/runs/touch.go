@@ -6,12 +6,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
 )
 
 // Labels that the engine puts on its pods. It sets the second once it has seen a pod end.
@@ -26,55 +26,50 @@ func Touch(ctx context.Context, c client.Client, workflow types.NamespacedName) 
 	return client.IgnoreNotFound(c.Patch(ctx, stub(workflow), client.RawPatch(types.MergePatchType, patch)))
 }
 
-// touchDelays repeat a touch, as the engine may not have seen the pod end when the first one came.
-var touchDelays = []time.Duration{0, 250 * time.Millisecond, 2 * time.Second}
+// A touch is repeated until the engine has seen the pod end, at pauses that grow from the first to the longest.
+const (
+	firstTouchPause   = 250 * time.Millisecond
+	longestTouchPause = time.Minute
+)
 
 // TouchWhenPodsEnd touches the namespace's Workflows that ours accepts, until ctx
 // ends. Only speed depends on it, so it outlasts every error and reports none.
 func TouchWhenPodsEnd(ctx context.Context, c client.WithWatch, namespace string, ours func(workflow string) bool) {
-	unseen := client.MatchingLabelsSelector{Selector: labels.SelectorFromSet(labels.Set{labelCompleted: "false"})}
-	for ctx.Err() == nil {
-		if watcher, err := c.Watch(ctx, &corev1.PodList{}, client.InNamespace(namespace), unseen); err == nil {
-			touchFrom(ctx, c, watcher, ours)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
-	}
+	argocd.KeepWatching(ctx, c, &corev1.PodList{}, func(events <-chan watch.Event) { touchFrom(ctx, c, events, ours) },
+		client.InNamespace(namespace), client.MatchingLabels{labelCompleted: "false"})
 }
 
-func touchFrom(ctx context.Context, c client.Client, watcher watch.Interface, ours func(string) bool) {
-	defer watcher.Stop()
-	touching := map[types.UID]context.CancelFunc{}
-	for event := range watcher.ResultChan() {
+func touchFrom(ctx context.Context, c client.Client, events <-chan watch.Event, ours func(string) bool) {
+	// The next watch begins with the pods that are still unseen.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	touching := map[types.UID]chan struct{}{}
+	for event := range events {
 		pod, isPod := event.Object.(*corev1.Pod)
 		if !isPod {
 			return
 		}
 		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		switch stop := touching[pod.UID]; {
-		case event.Type == watch.Deleted && stop != nil:
-			stop()
+		switch seen := touching[pod.UID]; {
+		case event.Type == watch.Deleted && seen != nil:
+			close(seen)
 			delete(touching, pod.UID)
-		case event.Type != watch.Deleted && stop == nil && ended && ours(pod.Labels[labelWorkflow]):
-			touching[pod.UID] = touchUntilSeen(ctx, c, client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[labelWorkflow]})
+		case event.Type != watch.Deleted && seen == nil && ended && ours(pod.Labels[labelWorkflow]):
+			touching[pod.UID] = make(chan struct{})
+			go touchUntil(ctx, touching[pod.UID], c, client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[labelWorkflow]})
 		}
 	}
 }
 
-func touchUntilSeen(parent context.Context, c client.Client, workflow types.NamespacedName) context.CancelFunc {
-	ctx, seen := context.WithCancel(parent)
-	go func() {
-		defer seen()
-		for _, delay := range touchDelays {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(delay):
-				_ = Touch(parent, c, workflow)
-			}
+func touchUntil(ctx context.Context, seen <-chan struct{}, c client.Client, workflow types.NamespacedName) {
+	for pause := firstTouchPause; ; pause = min(4*pause, longestTouchPause) {
+		_ = Touch(ctx, c, workflow)
+		select {
+		case <-ctx.Done():
+			return
+		case <-seen:
+			return
+		case <-time.After(pause):
 		}
-	}()
-	return seen
+	}
 }

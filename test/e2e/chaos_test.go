@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,7 @@ import (
 var (
 	chaosSeed      = flag.Uint64("seed", 1, "seed of TestChaos")
 	chaosCrossings = flag.Int("crossings", 100, "edge crossings that TestChaos judges in each step mode")
+	chaosFaults    = flag.String("faults", "", "regexp that picks the faults of TestChaos")
 )
 
 // randomGraph declares apps that each depend on up to three earlier ones.
@@ -109,6 +111,9 @@ func (w *world) foreignSync(name string) {
 func TestChaos(t *testing.T) { campaign(t, *chaosSeed, *chaosCrossings) }
 
 func campaign(t *testing.T, seed uint64, crossings int) {
+	// After an outage, some states last until Argo CD's own look at each app, every three minutes.
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = 6 * time.Minute
 	random := rand.New(rand.NewPCG(seed, 0))
 	operations := &ledger{apps: map[string][]operation{}}
 	go cluster.Watch(t.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, operations.see)
@@ -148,6 +153,8 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 			worlds[0].must(cluster.AwaitAPIServer())
 		},
 	}
+	picked := regexp.MustCompile(*chaosFaults)
+	maps.DeleteFunc(faults, func(name string, _ func()) bool { return !picked.MatchString(name) })
 	// Programs that lose the API server may end, and a kubelet would start them again.
 	defer cluster.ReviveUntilStopped()()
 	var deck []string

@@ -13,7 +13,7 @@ import (
 )
 
 // patience is far more than anything should take: no test depends on speed.
-// Only benchmarks raise it.
+// Only benchmarks and TestChaos raise it.
 var patience = 2 * time.Minute
 
 // quiet is how long a test watches for something that must not happen.

@@ -31,14 +31,20 @@ func TestControllerKilledInMidRun(t *testing.T) {
 	})
 }
 
-// refuseCreating has the API server refuse the world's objects of one resource, until the result is called.
-func (w *world) refuseCreating(group, resource, probe string) (allow func()) {
+const (
+	workflowProbe  = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": {"name": "@-probe"}, "spec": {}}`
+	configMapProbe = `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "@-probe"}}`
+)
+
+// refuseWrites has the API server refuse writes to the world's objects of one resource, until the result is called.
+// Those of a user whose name ends in except still pass.
+func (w *world) refuseWrites(resource, probe, except string) (allow func()) {
 	w.apply(`apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: @}
 spec:
-  matchConstraints: {resourceRules: [{apiGroups: ["` + group + `"], apiVersions: ["*"], operations: [CREATE], resources: [` + resource + `]}]}
-  validations: [{expression: "!object.metadata.name.startsWith('@-')"}]
+  matchConstraints: {resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [` + resource + `]}]}
+  validations: [{expression: "!object.metadata.name.startsWith('@-') || request.userInfo.username.endsWith('` + except + `')"}]
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: @}, spec: {policyName: @, validationActions: [Deny]}}`)
 	refused := func() bool {
@@ -54,13 +60,10 @@ spec:
 
 // Refusing a write holds the controller at exactly the point where it is then killed.
 func TestControllerKilledBetweenRecordingAndSubmitting(t *testing.T) {
-	for resource, probe := range map[string][2]string{
-		"workflows":  {"argoproj.io", "{\"apiVersion\": \"argoproj.io/v1alpha1\", \"kind\": \"Workflow\", \"metadata\": {\"name\": \"@-probe\"}, \"spec\": {}}"},
-		"configmaps": {"", "{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"@-probe\"}}"},
-	} {
+	for resource, probe := range map[string]string{"workflows": workflowProbe, "configmaps": configMapProbe} {
 		t.Run(resource, func(t *testing.T) {
 			w := newWorld(t, "a", "b:a")
-			allow := w.refuseCreating(probe[0], resource, probe[1])
+			allow := w.refuseWrites(resource, probe, "nobody")
 			w.start()
 			w.manage("steps: controller")
 			w.eventually("a run to be recorded", func() bool { return w.appGraph("@").Status.LastRun > 0 })
@@ -73,6 +76,24 @@ func TestControllerKilledBetweenRecordingAndSubmitting(t *testing.T) {
 			w.wantSyncs(1)
 		})
 	}
+}
+
+// The engine does not try a failed update again.
+func TestRunGoesOnAfterTheEngineCouldNotWrite(t *testing.T) {
+	inBothModes(t, func(t *testing.T, steps string) {
+		w := parallelWorld(t, "a", "b:a")
+		allow := w.refuseWrites("workflows", workflowProbe, "syncdag-controller")
+		w.start()
+		w.manage(steps)
+		w.eventually("a run to be submitted", func() bool { return len(w.runs()) > 0 })
+		// This outlasts the engine's own look at a pod that has ended.
+		time.Sleep(15 * time.Second)
+		w.wantAt(0, "b")
+		allow()
+		w.awaitReleased()
+		w.wantOrder()
+		w.wantSyncs(1)
+	})
 }
 
 func midRun(t *testing.T) *world {

@@ -89,7 +89,7 @@ func (w *world) clean() {
 	if w.Failed() {
 		state, _ := cluster.Run("", "syncdag", "graph", "--live", "-l", "world="+w.id)
 		status, _ := cluster.Run("", "syncdag", "status", w.id)
-		w.Logf("at the end:\n%s%s%s", state, status, w.describeRuns())
+		w.Logf("at the end:\n%s%s%s", w.describeRuns(), state, status)
 	}
 	_, _ = cluster.Run("", "kubectl", "delete", "appgraphs,applicationsets,applications", "--wait=false", "-l", "world="+w.id)
 }
