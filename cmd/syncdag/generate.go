@@ -28,8 +28,13 @@ func (c *cli) generate() *cobra.Command {
 		options := release.options(in)
 		options.Kind, options.Trigger, options.Schedule, options.EventSource = generator.Kind(kind.value), generator.Trigger(trigger.value), *schedule, *eventSource
 		output, err := generator.Generate(in.Input, options)
-		if err := c.report(in, output.Warnings, err); err != nil {
+		faults := output.Warnings
+		if err != nil && !errors.As(err, &faults) {
 			return err
+		}
+		faults = in.With(faults)
+		if c.warn(faults); faults.Err() != nil {
+			return faults.Err()
 		}
 		if format.value == "json" {
 			return c.printEncoded(output.JSON())
@@ -37,19 +42,4 @@ func (c *cli) generate() *cobra.Command {
 		return c.printEncoded(output.YAML())
 	}
 	return command
-}
-
-// report prints the warnings of reading and generating, and returns all their faults as one error.
-func (c *cli) report(in *loaded, warnings generator.Faults, err error) error {
-	var faults generator.Faults
-	if err != nil && !errors.As(err, &faults) {
-		return err
-	}
-	// That nothing was found is no news where files could not be read.
-	if in.Faults.Err() != nil && len(faults) > 0 && faults[0].Name == generator.FaultNoApplications {
-		faults = faults[1:]
-	}
-	faults = append(append(in.Faults, faults...), warnings...)
-	c.warn(faults)
-	return faults.Err()
 }

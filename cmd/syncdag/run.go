@@ -83,18 +83,13 @@ func (r *runCommand) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	options := r.release.options(in)
-	order, faults := generator.NewOrder(in.Input, options.Rules)
+	order, faults := in.Order(options.Rules)
 	if in.appGraph != nil {
 		if i := slices.IndexFunc(r.ofWorkflow, func(name string) bool { return name != "live" && command.Flags().Changed(name) }); i >= 0 {
 			return badInput("--%s does not apply to an AppGraph in the cluster; edit its spec", r.ofWorkflow[i])
 		}
-	} else {
-		if faults.Err() == nil {
-			faults = generator.RequireApps(in.Input, order)
-		}
-		if err := r.report(in, generator.RunningAhead(in.Input, order), faults.Err()); err != nil {
-			return err
-		}
+	} else if r.warn(slices.Concat(faults, generator.RunningAhead(in.Input, order))); faults.Err() != nil {
+		return faults.Err()
 	}
 	chosen, err := r.choose(order)
 	if err != nil {

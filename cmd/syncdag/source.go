@@ -140,10 +140,7 @@ func (s *source) order(ctx context.Context, args []string) (*loaded, *generator.
 	if err != nil {
 		return nil, nil, err
 	}
-	order, faults := generator.NewOrder(in.Input, in.rules)
-	if faults = append(in.Faults, faults...); faults.Err() == nil {
-		faults = append(faults, generator.RequireApps(in.Input, order)...)
-	}
+	order, faults := in.Order(in.rules)
 	s.warn(faults)
 	return in, order, faults.Err()
 }

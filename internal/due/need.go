@@ -28,22 +28,31 @@ func (s subject) at(revisions []string, spec string) bool {
 	return s.app.StatusIsCurrent() && spec == s.app.SpecHash() && slices.Equal(revisions, s.app.Revisions())
 }
 
+// resync says what calls for a sync even with no difference: a dependency that will be synced, or one that has been.
+func (s subject) resync() (followed string, owed bool) {
+	if s.waitOnly() || s.node.Policy.Resync == v1alpha1.ResyncNever {
+		return "", false
+	}
+	if i := slices.IndexFunc(s.node.Needs, func(id string) bool { return s.syncing[id] }); i >= 0 {
+		followed = s.node.Needs[i]
+	}
+	return followed, s.record != nil && s.newestDependencySync() > s.record.Against
+}
+
 // need also moves the record on past a commit that changes nothing.
 func (s subject) need() need {
 	app, record := s.app, s.record
 	changed := !s.at(record.Revisions, record.Spec)
 	prune := app.Prunes(s.node.Policy.Prune)
-	resyncs := !s.waitOnly() && s.node.Policy.Resync != v1alpha1.ResyncNever
-	owed := resyncs && s.newestDependencySync() > record.Against
+	followed, owed := s.resync()
 	anyRevision := changed && s.Rules.Spec.Trigger == v1alpha1.TriggerAnyRevision && !s.waitOnly() && record.Spec != "" && !app.SyncedTo(app.Revisions())
 	n := need{force: owed || anyRevision}
 	difference := argocd.Target{Revisions: app.Revisions(), Accept: Accept(s.node)}.SyncReason(app, prune)
-	followed := slices.IndexFunc(s.node.Needs, func(id string) bool { return s.syncing[id] })
-	n.syncs = n.force || difference != "" || resyncs && followed >= 0
+	n.syncs = n.force || difference != "" || followed != ""
 
 	switch failure := record.Failure; {
-	case resyncs && followed >= 0 && (difference == "" || !changed || failure != nil):
-		n.why = "follows " + s.node.Needs[followed]
+	case followed != "" && (difference == "" || !changed || failure != nil):
+		n.why = "follows " + followed
 	case failure != nil && failure.Target == s.wanted():
 		n.why = cmp.Or(failure.Message, "failed")
 		retriable := !failure.Final && (!failure.Tried || app.NotReady(Accept(s.node)) == "")

@@ -2,7 +2,6 @@ package due
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
@@ -61,12 +60,10 @@ func (s subject) forecast(target argocd.Target, chosen bool) (action, why string
 	}
 	if s.app != nil && chosen && !s.waitOnly() {
 		why = target.SyncReason(s.app, s.app.Prunes(s.node.Policy.Prune))
-		if s.node.Policy.Resync != v1alpha1.ResyncNever {
-			if i := slices.IndexFunc(s.node.Needs, func(id string) bool { return s.syncing[id] }); i >= 0 {
-				why = cmp.Or(why, "it follows "+s.node.Needs[i])
-			} else if s.record != nil && s.newestDependencySync() > s.record.Against {
-				why = cmp.Or(why, "a dependency was synced after it")
-			}
+		if followed, owed := s.resync(); followed != "" {
+			why = cmp.Or(why, "it follows "+followed)
+		} else if owed {
+			why = cmp.Or(why, "a dependency was synced after it")
 		}
 		if project := s.Project(s.app); why != "" && project != nil && project.Closed(s.app, s.Now) != "" {
 			return "wait", project.Closed(s.app, s.Now)

@@ -28,11 +28,7 @@ const (
 
 // Check returns every finding, sorted by place: what reading and ordering found, and lint's own.
 func Check(read manifest.Result, rules generator.Rules) generator.Faults {
-	order, faults := generator.NewOrder(read.Input, rules)
-	findings := slices.Concat(read.Faults, faults)
-	if findings.Err() == nil {
-		findings = append(findings, generator.RequireApps(read.Input, order)...)
-	}
+	order, findings := read.Order(rules)
 	for _, ahead := range generator.RunningAhead(read.Input, order) {
 		ahead.Warning = ahead.Name != generator.FaultRunsAhead
 		findings = append(findings, ahead)

@@ -3,7 +3,6 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,13 +15,7 @@ import (
 // ReadConfig reads the one AppGraph in a file, refusing fields that it does not know.
 func ReadConfig(name string) (*v1alpha1.AppGraph, generator.Place, generator.Faults) {
 	r, from := &reader{}, origin{name: name}
-	file, err := os.Open(name)
-	if err != nil {
-		r.unreadable(name, err)
-		return nil, generator.Place{}, r.Faults
-	}
-	defer func() { _ = file.Close() }()
-	content, err := readText(file)
+	content, err := readFileText(name)
 	if err != nil {
 		r.unreadable(name, err)
 		return nil, generator.Place{}, r.Faults

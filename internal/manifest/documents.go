@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,15 +23,7 @@ import (
 // mentionsApps matches text from which an Application might come.
 var mentionsApps = regexp.MustCompile(`kind["']?\s*:\s*["']?Application(Set)?\b|(?m)^kind:\s*["']?\{\{|^\s*(applications|applicationsets|additionalApplications):(?s:.*)destination:`)
 
-func (r *reader) readStream(from origin, source io.Reader) {
-	text, err := readText(source)
-	if broken := (*lineError)(nil); errors.As(err, &broken) {
-		r.broken(from, broken, true)
-		return
-	} else if err != nil {
-		r.unreadable(from.name, err)
-		return
-	}
+func (r *reader) readContent(from origin, text []byte) {
 	braces := bytes.Contains(text, []byte("{{"))
 	if chart := chartOf(from); chart != "" && braces {
 		r.templates.add(from, chart, mentionsApps.Match(text))

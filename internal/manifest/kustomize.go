@@ -1,11 +1,9 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,12 +51,8 @@ func (k *kustomization) obstruct(file string, line int, remote bool, obstacle st
 	}
 }
 
-func (k *kustomization) parse(file string) (documents []*yaml.Node, text []byte) {
-	opened, err := os.Open(file)
-	if err == nil {
-		defer func() { _ = opened.Close() }()
-		text, err = readText(opened)
-	}
+func (k *kustomization) parse(file string) ([]*yaml.Node, []byte) {
+	text, err := readFileText(file)
 	if err != nil {
 		k.obstruct(file, 0, false, err.Error())
 		return nil, nil
@@ -228,7 +222,7 @@ func (r *reader) readRendered(from origin, k *kustomization, rendered []byte) {
 	}
 	own := from.beside(kustomizationIn(from.path))
 	apps, sets, faults, strays := len(r.Apps), len(r.Sets), len(r.Faults), len(r.Strays)
-	r.readStream(own, bytes.NewReader(rendered))
+	r.readContent(own, rendered)
 	// Lines of the output are in no file.
 	for i := range r.Sets[sets:] {
 		r.Sets[sets+i].Place.Line = 1

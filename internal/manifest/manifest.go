@@ -52,6 +52,24 @@ type Result struct {
 	Values *Values
 }
 
+// Order orders the apps, and returns the faults of reading and of ordering together.
+func (r Result) Order(rules generator.Rules) (*generator.Order, generator.Faults) {
+	order, faults := generator.NewOrder(r.Input, rules)
+	if faults.Err() == nil {
+		faults = append(faults, generator.RequireApps(r.Input, order)...)
+	}
+	return order, r.With(faults)
+}
+
+// With adds later faults to those of reading, except those that only repeat that some apps were not read.
+func (r Result) With(later generator.Faults) generator.Faults {
+	incomplete := r.Faults.Err() != nil
+	overlays := slices.ContainsFunc(r.Faults, func(f generator.Fault) bool { return f.Name == FaultSeveralOverlays })
+	return slices.Concat(r.Faults, slices.DeleteFunc(slices.Clone(later), func(f generator.Fault) bool {
+		return incomplete && f.Name == generator.FaultNoApplications || overlays && f.Name == generator.FaultUnknownDependency
+	}))
+}
+
 // Stray is an annotation that is not on an Application's metadata.
 type Stray struct {
 	Place      generator.Place
@@ -105,6 +123,10 @@ func (r *reader) fault(name string, place generator.Place, cause, remedy string)
 }
 
 func (r *reader) unreadable(name string, err error) {
+	if broken := (*lineError)(nil); errors.As(err, &broken) {
+		r.broken(origin{name: name}, broken, true)
+		return
+	}
 	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
 		err = pathError.Err
 	}
@@ -114,7 +136,11 @@ func (r *reader) unreadable(name string, err error) {
 // readPath reads the plain files, and returns the kustomizations that it meets.
 func (r *reader) readPath(name string) (kustomizations []origin) {
 	if name == "-" {
-		r.readStream(origin{name: "stdin"}, r.options.Stdin)
+		if text, err := readText(r.options.Stdin); err != nil {
+			r.unreadable("stdin", err)
+		} else {
+			r.readContent(origin{name: "stdin"}, text)
+		}
 		return nil
 	}
 	name = filepath.Clean(name)
@@ -177,13 +203,11 @@ func (r *reader) readFile(from origin) {
 		return
 	}
 	r.seen[identity] = true
-	file, err := os.Open(from.path)
-	if err != nil {
+	if text, err := readFileText(from.path); err != nil {
 		r.unreadable(from.name, err)
-		return
+	} else {
+		r.readContent(from, text)
 	}
-	defer func() { _ = file.Close() }()
-	r.readStream(from, file)
 }
 
 func resolve(name string) (string, error) {

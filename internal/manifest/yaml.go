@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,6 +39,15 @@ func readText(source io.Reader) ([]byte, error) {
 		return nil, &lineError{cause: fmt.Sprintf("is larger than the limit of %d MiB", mostFileBytes>>20), overLimit: true}
 	}
 	return text, err
+}
+
+func readFileText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return readText(file)
 }
 
 var parserError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
