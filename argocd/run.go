@@ -20,13 +20,21 @@ type Outcome struct {
 	Message string
 }
 
+// Progress is something new that a step does or waits for.
+type Progress struct {
+	// Message is one line that names the app.
+	Message string
+	// Queued means that the app has a sync that Argo CD has yet to pick up.
+	Queued bool
+}
+
 // SupersededPrefix starts the message of a step that left its app to something newer.
 const SupersededPrefix = "superseded: "
 
 // Run carries a step out, reporting each new thing that it does or waits for.
 // Reaching the deadline of ctx fails the step and stops its sync. If ctx is
 // cancelled instead, the sync goes on for a restarted step to adopt, and Run returns the error.
-func (c Cluster) Run(ctx context.Context, step *Step, store PlanStore, report func(string)) (Outcome, error) {
+func (c Cluster) Run(ctx context.Context, step *Step, store PlanStore, report func(Progress)) (Outcome, error) {
 	run := &stepRun{Cluster: c, step: step, store: store, report: report, last: decide(Idle, "could not be read")}
 	err := c.follow(ctx, step.App, func(h *handle) (bool, error) { return run.advance(ctx, h) }, step.Lineage...)
 	if errors.Is(err, context.Canceled) {
@@ -47,7 +55,7 @@ func (c Cluster) Run(ctx context.Context, step *Step, store PlanStore, report fu
 		outcome.Message = SupersededPrefix + outcome.Message
 	}
 	if err := run.record(ctx, outcome); err != nil {
-		report("could not note the outcome in the plan: " + err.Error())
+		report(Progress{Message: step.App + ": could not note the outcome in the plan: " + err.Error()})
 	}
 	outcome.Message = OneLine(outcome.Message)
 	return outcome, nil
@@ -67,7 +75,7 @@ type stepRun struct {
 	Cluster
 	step   *Step
 	store  PlanStore
-	report func(string)
+	report func(Progress)
 	plan   *Plan
 	last   Decision
 }
@@ -127,7 +135,7 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 	}
 	if err == nil {
 		if decision.Message != r.last.Message {
-			r.report(r.step.App + " " + OneLine(decision.Message))
+			r.report(Progress{r.step.App + " " + OneLine(decision.Message), h.app != nil && h.app.LastOperation().Pending()})
 		}
 		r.last = decision
 	}

@@ -163,7 +163,7 @@ func (r *graphReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	p := &pass{graphReconciler: r, graph: appGraph, memory: r.recall(appGraph), began: time.Now()}
 	err := p.run(ctx)
 	r.mutex.Lock()
-	p.memory.busyUntil = time.Now().Add(min(2*p.thought, time.Second))
+	p.memory.busyUntil = time.Now().Add(min(4*p.thought, time.Second))
 	r.mutex.Unlock()
 	if err != nil || p.wake.IsZero() {
 		return reconcile.Result{}, err

@@ -29,7 +29,7 @@ import (
 
 // gatherPerTask is how long, for each task of its run, an ending that unblocks nothing may wait for others.
 // Every write costs the API server and the engine time in proportion to the whole run.
-const gatherPerTask = 10 * time.Millisecond
+const gatherPerTask = 20 * time.Millisecond
 
 // stepRunner carries out suspend nodes. It remembers nothing that matters: after
 // a restart each running node's step begins again and adopts its sync.
@@ -47,6 +47,7 @@ type carried struct {
 	steps     map[string]*runningStep
 	plans     map[types.NamespacedName]bool
 	cancelled bool
+	turns     turnstile
 	// gatheringSince is when the oldest ending that has yet to be written was first held back.
 	gatheringSince time.Time
 }
@@ -78,7 +79,8 @@ func (r *stepRunner) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	state, endings, busy := r.update(request.NamespacedName, workflow, nodes)
+	tasks := runs.TasksAt(workflow, nodes)
+	state, endings, busy := r.update(request.NamespacedName, workflow, nodes, tasks)
 	if state == nil {
 		return reconcile.Result{}, nil
 	}
@@ -89,10 +91,6 @@ func (r *stepRunner) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if len(endings) == 0 {
 		return reconcile.Result{}, nil
-	}
-	tasks, err := runs.Tasks(workflow)
-	if err != nil {
-		return reconcile.Result{}, err
 	}
 	state.gatheringSince = cmp.Or(state.gatheringSince, time.Now())
 	if wait := time.Until(state.gatheringSince.Add(time.Duration(len(tasks)) * gatherPerTask)); wait > 0 && busy > 0 && !runs.Unblocks(tasks, endings) {
@@ -118,7 +116,7 @@ func isStep(node wfv1.NodeStatus) bool {
 
 // update starts and cancels steps to match the nodes. It returns the endings
 // still to be written, the number of steps at work, and no state for a Workflow that is over.
-func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, nodes wfv1.Nodes) (*carried, map[string]runs.Ending, int) {
+func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, nodes wfv1.Nodes, tasks []runs.Task) (*carried, map[string]runs.Ending, int) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	state := r.workflows[key]
@@ -148,9 +146,12 @@ func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, n
 	}
 	limit, _ := strconv.Atoi(workflow.Annotations[v1alpha1.AnnotationParallelism])
 	paused := workflow.Spec.Shutdown.Enabled() || workflow.Spec.Suspend != nil && *workflow.Spec.Suspend
-	for _, id := range slices.Sorted(maps.Keys(nodes)) {
-		if !paused && state.steps[id] == nil && isStep(nodes[id]) && (limit == 0 || busy < limit) {
-			state.steps[id] = r.start(key, state, nodes[id])
+	waiting := slices.DeleteFunc(slices.Collect(maps.Keys(nodes)), func(id string) bool { return paused || state.steps[id] != nil || !isStep(nodes[id]) })
+	chains := runs.ChainsAfter(tasks)
+	slices.SortFunc(waiting, func(a, b string) int { return cmp.Or(chains[b]-chains[a], cmp.Compare(a, b)) })
+	for _, id := range waiting {
+		if limit == 0 || busy < limit {
+			state.steps[id] = r.start(key, state, nodes[id], state.turns.queue(chains[id]))
 			busy++
 		}
 	}
@@ -178,55 +179,4 @@ func (r *stepRunner) drop(key types.NamespacedName, state *carried, workflow *wf
 			}
 		}()
 	}
-}
-
-func (r *stepRunner) start(key types.NamespacedName, state *carried, node wfv1.NodeStatus) *runningStep {
-	ctx, cancel := context.WithCancel(r.lifetime)
-	running := &runningStep{cancel: cancel}
-	logger := log.Log.WithValues("workflow", key, "task", node.DisplayName)
-	environment := step.Environment{
-		Cluster: r.cluster, ArgoCDNamespace: r.options.AppNamespaces[0], Workflow: key.Name, WorkflowUID: state.uid, Since: time.Now(),
-		Report: func(message string) { logger.V(1).Info(message) },
-		Plans: func(name string) step.Store {
-			plan := client.ObjectKey{Namespace: key.Namespace, Name: name}
-			r.mutex.Lock()
-			defer r.mutex.Unlock()
-			state.plans[plan] = true
-			return r.plan(plan)
-		},
-	}
-	go func() {
-		outcome, err := carryOut(ctx, node, environment)
-		if err != nil {
-			return
-		}
-		logger.Info(outcome.Message)
-		ending := &runs.Ending{Phase: wfv1.NodeFailed, Message: outcome.Message}
-		if outcome.Verb == argocd.Done {
-			ending.Phase = wfv1.NodeSucceeded
-		}
-		r.mutex.Lock()
-		running.ending = ending
-		r.mutex.Unlock()
-		r.waker.wake(key)
-	}()
-	return running
-}
-
-func carryOut(ctx context.Context, node wfv1.NodeStatus, environment step.Environment) (argocd.Outcome, error) {
-	command := step.New(node.TemplateName)
-	var arguments []string
-	if node.Inputs != nil {
-		for _, parameter := range node.Inputs.Parameters {
-			arguments = append(arguments, "--"+parameter.Name+"="+parameter.GetValue())
-		}
-	}
-	invalid := command.Flags.Parse(arguments)
-	if invalid == nil {
-		invalid = command.Check()
-	}
-	if invalid == nil {
-		return command.Run(ctx, environment)
-	}
-	return argocd.Outcome{Verb: argocd.Fail, Message: invalid.Error()}, nil
 }

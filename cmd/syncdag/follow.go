@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/progress"
@@ -43,7 +42,7 @@ func (f *follower) follow(ctx context.Context, key client.ObjectKey) error {
 	} else {
 		f.sayf("Following workflow %s", key)
 	}
-	run, err := progress.Follow(ctx, argocd.Direct(f.connected), f.connected, key, show)
+	run, err := progress.Follow(ctx, f.connected, key, show)
 	if errors.Is(err, context.Canceled) {
 		f.sayf("\n%s goes on without you. Still running: %s\nTo stop it: syncdag stop %s --workflow-namespace %s",
 			key.Name, generator.Some(run.Named(wfv1.NodeRunning, wfv1.NodePending)), key.Name, key.Namespace)

@@ -60,7 +60,7 @@ func (c *cli) step() *cobra.Command {
 			}
 			outcome, err := template.Run(command.Context(), step.Environment{
 				Cluster: argocd.Direct(cluster), ArgoCDNamespace: *argoCDNamespace, Workflow: *workflow, WorkflowUID: types.UID(*uid),
-				Again: *attempt == 0, Since: time.Now(), Report: func(message string) { c.sayf("%s", message) },
+				Again: *attempt == 0, Since: time.Now(), Report: func(progress argocd.Progress) { c.sayf("%s", progress.Message) },
 				Plans: func(name string) step.Store {
 					return argocd.PlanConfigMap{Client: cluster, Key: client.ObjectKey{Namespace: cmp.Or(c.overrides.Context.Namespace, v1alpha1.DefaultWorkflowNamespace), Name: name}}
 				},

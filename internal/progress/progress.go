@@ -72,7 +72,7 @@ func Describe(workflow *wfv1.Workflow, now time.Time) (Run, error) {
 }
 
 // Follow shows a Workflow until it ends or ctx does, and returns the last that it saw.
-func Follow(ctx context.Context, cluster argocd.Cluster, watcher client.WithWatch, key client.ObjectKey, show func(Run)) (Run, error) {
+func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey, show func(Run)) (Run, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	changes := make(chan struct{}, 1)
@@ -89,7 +89,7 @@ func Follow(ctx context.Context, cluster argocd.Cluster, watcher client.WithWatc
 			if run, err = Describe(workflow, seen); err != nil {
 				return run, err
 			}
-			run.explain(ctx, cluster)
+			run.explain(ctx, argocd.Direct(watcher))
 			if show(run); workflow.Status.Fulfilled() {
 				return run, nil
 			}

@@ -40,3 +40,19 @@ func Unblocks(tasks []Task, endings map[string]Ending) bool {
 	}
 	return slices.ContainsFunc(tasks, func(task Task) bool { return task.startable(after) && !task.startable(before) })
 }
+
+// ChainsAfter returns, by node, the number of apps in the longest chain that begins with its task.
+func ChainsAfter(tasks []Task) map[string]int {
+	byName, byNode := map[string]int{}, map[string]int{}
+	for _, task := range slices.Backward(tasks) {
+		length := byName[task.Name]
+		if task.App != "" && task.Gate == "" {
+			length++
+		}
+		byNode[task.NodeID] = length
+		for _, name := range task.After {
+			byName[name] = max(byName[name], length)
+		}
+	}
+	return byNode
+}

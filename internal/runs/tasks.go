@@ -46,9 +46,17 @@ var enginePrefix = regexp.MustCompile(`^main: \w* \(exit code \d+\): `)
 // Tasks returns the tasks of a generated Workflow, each after those that it depends on.
 func Tasks(workflow *wfv1.Workflow) ([]Task, error) {
 	nodes, err := Nodes(workflow)
-	spec := workflow.GetExecSpec()
-	if err != nil || len(spec.Templates) == 0 || spec.Templates[0].DAG == nil {
+	if err != nil {
 		return nil, err
+	}
+	return TasksAt(workflow, nodes), nil
+}
+
+// TasksAt is Tasks for a caller that has the Workflow's Nodes already.
+func TasksAt(workflow *wfv1.Workflow, nodes wfv1.Nodes) []Task {
+	spec := workflow.GetExecSpec()
+	if len(spec.Templates) == 0 || spec.Templates[0].DAG == nil {
+		return nil
 	}
 	var tasks []Task
 	for _, declared := range spec.Templates[0].DAG.Tasks {
@@ -79,5 +87,5 @@ func Tasks(workflow *wfv1.Workflow) ([]Task, error) {
 		task.Message = strings.TrimSpace(enginePrefix.ReplaceAllString(task.Message, ""))
 		tasks = append(tasks, task)
 	}
-	return tasks, nil
+	return tasks
 }

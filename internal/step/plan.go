@@ -47,7 +47,7 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (argocd.Outcome,
 	}
 	for id, target := range plan.Apps {
 		if target.Error != "" {
-			env.Report(id + " " + argocd.OneLine(target.Error))
+			env.Report(argocd.Progress{Message: id + " " + argocd.OneLine(target.Error)})
 		}
 	}
 	return argocd.Outcome{Verb: argocd.Done, Message: fmt.Sprintf("planned %d apps", len(plan.Apps))}, nil

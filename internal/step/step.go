@@ -33,7 +33,7 @@ type Environment struct {
 	Again bool
 	// Since is when the deadline began to run.
 	Since  time.Time
-	Report func(message string)
+	Report func(argocd.Progress)
 }
 
 // Store is a plan that can also be created.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/argoproj/argo-workflows/v3/workflow/hydrator/fake"
 	"github.com/argoproj/argo-workflows/v3/workflow/util"
 
+	"github.com/syncdag/syncdag/templates"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
@@ -160,6 +162,26 @@ func TestControllerStepsWithstandArgoResumeStopAndTerminate(t *testing.T) {
 			w.wantAt(0, "a", "b")
 		})
 	}
+}
+
+// The engine compresses the nodes of a Workflow over 1 MiB. Every node repeats its inputs, so padding one gets it there.
+func TestControllerStepsCompleteCompressedNodes(t *testing.T) {
+	w := parallelWorld(t, "a", "b:a", "c:b", "d:c")
+	w.start()
+	workflow := &wfv1.Workflow{}
+	w.must(json.Unmarshal([]byte(w.syncdag("generate --live -l world=@ --steps controller -o json", 0)), workflow))
+	for i := range workflow.Spec.Templates {
+		if template := &workflow.Spec.Templates[i]; template.Name == templates.SyncAndWait {
+			template.Inputs.Parameters = append(template.Inputs.Parameters, wfv1.Parameter{Name: "parents", Default: wfv1.AnyStringPtr(strings.Repeat(" ", 300<<10))})
+		}
+	}
+	w.must(cluster.Client.Create(t.Context(), workflow))
+	w.awaitWorkflow(workflow.Name, wfv1.WorkflowSucceeded)
+	if w.workflow(workflow.Name).Status.CompressedNodes == "" {
+		t.Error("the nodes were not compressed")
+	}
+	w.awaitCurrent()
+	w.wantOrder()
 }
 
 func TestParallelismLimitsControllerSteps(t *testing.T) {
