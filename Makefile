@@ -38,8 +38,8 @@ bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 
-chaos: ## the fault campaign; SEED and CROSSINGS size it
-	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000)
+chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp picks some
+	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'
 
 image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
 	go -C test run ./release -version '$(VERSION)' -out $(CURDIR)/dist -image '$(IMAGE)' $(if $(PUSH),-push)

@@ -94,6 +94,9 @@ func (r *graphReconciler) appUpdated(ctx context.Context, update event.UpdateEve
 	only := after.ID()
 	if appFingerprint(before) != appFingerprint(after) {
 		only = ""
+	} else if before.Generation == after.Generation {
+		// An app's generation counts its status too, so this is no more than a request to refresh it.
+		return
 	}
 	for _, request := range r.graphs(ctx, only) {
 		q.AddAfter(request, r.rest(request.NamespacedName))

@@ -155,6 +155,9 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 	}
 	picked := regexp.MustCompile(*chaosFaults)
 	maps.DeleteFunc(faults, func(name string, _ func()) bool { return !picked.MatchString(name) })
+	if len(faults) == 0 {
+		t.Fatalf("-faults %q matches no fault", *chaosFaults)
+	}
 	// Programs that lose the API server may end, and a kubelet would start them again.
 	defer cluster.ReviveUntilStopped()()
 	var deck []string

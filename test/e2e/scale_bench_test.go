@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/graph"
 )
 
 // createAll is much faster than kubectl. After thousands of apps the stack is
@@ -70,32 +72,45 @@ func BenchmarkScale(b *testing.B) {
 			b.ReportMetric(float64(len(status))/1024, "status-KiB")
 			w.manage("steps: controller", "orderBy: [depends-on]")
 			w.awaitReady("@")
-			b.ReportMetric(w.noticeToSync("n5"), "notice-to-sync-ms")
+			whole, own := w.noticeToSync("n5")
+			b.ReportMetric(whole, "notice-to-sync-ms")
+			b.ReportMetric(own, "refreshed-to-sync-ms")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
 }
 
-// noticeToSync is the median time from Argo CD reporting a new commit of one app to our operation being written.
-func (w *world) noticeToSync(name string) float64 {
-	var noticed, started sync.Map
+// noticeToSync is the median time from Argo CD reporting a new commit of one app to our operation being written,
+// and the part of that which follows the last of the refreshes that we ask for.
+func (w *world) noticeToSync(name string) (whole, own float64) {
+	var mutex sync.Mutex
+	var refreshed time.Time
+	var wholes, owns []time.Duration
+	noticed, refreshing, started := map[string]time.Time{}, map[string]bool{}, graph.SetOf(w.live(name).LastOperation().Revisions()...)
 	go cluster.Watch(w.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
-		if live := object.(*argocd.Application); live.Name == w.full(name) {
-			noticed.LoadOrStore(live.Status.Sync.Revision, time.Now())
-			started.LoadOrStore(strings.Join(live.LastOperation().Revisions(), ""), time.Now())
+		mutex.Lock()
+		defer mutex.Unlock()
+		live := object.(*argocd.Application)
+		if refreshing[live.Name] && !live.RefreshPending() {
+			refreshed = time.Now()
+		}
+		if refreshing[live.Name] = live.RefreshPending(); live.Name != w.full(name) {
+			return
+		}
+		noticed[live.Status.Sync.Revision] = cmp.Or(noticed[live.Status.Sync.Revision], time.Now())
+		if commit := live.LastOperation().Revisions()[0]; !started[commit] {
+			started[commit], wholes, owns = true, append(wholes, time.Since(noticed[commit])), append(owns, time.Since(refreshed))
 		}
 	})
-	var times []time.Duration
-	for range 5 {
+	for range 9 {
 		time.Sleep(4 * time.Second)
-		commit := w.commit(name)
+		w.commit(name)
 		w.notice(name)
 		w.awaitCurrent(name)
-		from, _ := noticed.Load(commit)
-		to, _ := started.Load(commit)
-		times = append(times, to.(time.Time).Sub(from.(time.Time)))
 	}
-	return median(times)
+	mutex.Lock()
+	defer mutex.Unlock()
+	return median(wholes), median(owns)
 }
 
 // realisticApp is about 15 KB: inline Helm values, 30 resources, a finished operation and a history.
