@@ -57,7 +57,7 @@ func (c Cluster) TerminateOwn(ctx context.Context, id string, mine func(*Operati
 		if h.app == nil || !h.app.LastOperation().InFlight() || !mine(h.app.LastOperation()) {
 			return true, nil
 		}
-		if terminating = h.app.LastOperation().Phase == phaseTerminating; terminating || h.app.LastOperation().Pending() {
+		if terminating = h.app.LastOperation().terminating(); terminating || h.app.LastOperation().Pending() {
 			return false, nil
 		}
 		return false, h.patch(ctx, h.app.terminatePatch())
@@ -116,6 +116,7 @@ func (c Cluster) follow(ctx context.Context, id string, look func(*handle) (fini
 	h := &handle{Cluster: c, id: id}
 	changes := c.Changes(ctx, append([]string{id}, others...))
 	var trouble error
+	var nudger nudger
 	allowed := time.Now()
 	for {
 		finished, err := false, h.read(ctx)
@@ -131,6 +132,7 @@ func (c Cluster) follow(ctx context.Context, id string, look func(*handle) (fini
 		if ctx.Err() == nil && !apierrors.IsConflict(err) {
 			trouble = err
 		}
+		nudger.look(ctx, h)
 		select {
 		case <-ctx.Done():
 			return &interrupted{ctx.Err(), trouble}

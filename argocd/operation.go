@@ -112,6 +112,8 @@ func (s *OperationState) InFlight() bool { return s != nil && !s.Succeeded() && 
 // Pending reports whether Argo CD has yet to pick the operation up.
 func (s *OperationState) Pending() bool { return s != nil && s.Phase == phasePending }
 
+func (s *OperationState) terminating() bool { return s != nil && s.Phase == phaseTerminating }
+
 // Succeeded reports whether the operation ended well.
 func (s *OperationState) Succeeded() bool { return s != nil && s.Phase == phaseSucceeded }
 

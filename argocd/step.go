@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	// Argo CD sometimes misses an operation written just after a refresh.
-	nudgeAfter = 2 * time.Second
 	// Argo CD drops a status that the API server failed to take, and looks again only after minutes.
 	lookAgainAfter = 15 * time.Second
 	// While an app differs from a later commit, Synced cannot vouch that its health is fresh.
@@ -37,8 +35,6 @@ type Step struct {
 	sawOwn      bool
 	refreshing  string // the epoch for which a refresh is under way
 	refreshed   string // the epoch for which one has finished
-	nudges      int
-	nudgedAt    time.Time
 	looks       int
 	lookedAt    time.Time
 	readySince  time.Time
@@ -167,14 +163,6 @@ func (s *Step) owns(v View) bool {
 func (s *Step) followOwn(v View, app *Application, target Target) Decision {
 	switch last := app.LastOperation(); {
 	case last.Pending():
-		if s.nudgedAt.IsZero() {
-			s.nudgedAt = v.Now
-		}
-		// It may only be busy, which more refreshes would make worse.
-		if v.Now.Sub(s.nudgedAt) >= nudgeAfter<<min(2*s.nudges, 5) && !app.RefreshPending() {
-			s.nudgedAt, s.nudges = v.Now, s.nudges+1
-			return decide(Refresh, "waits for Argo CD to start the sync")
-		}
 		return s.idle("waits for Argo CD to start the sync")
 	case last.Phase == phaseRunning && last.RetryCount > 0 && target.Withdrawn != "":
 		return decide(Terminate, "stops retrying: %s", target.Withdrawn)
@@ -274,6 +262,6 @@ func (s *Step) start(v View, app *Application, target Target, reason string) Dec
 		}
 		prune = target.Filled
 	}
-	s.sawOwn, s.nudgedAt = false, v.Now
+	s.sawOwn = false
 	return Decision{Start, "syncs to " + Short(target.Revisions) + ", as " + reason, app.newOperation(v.Plan.ID, target, prune)}
 }

@@ -80,14 +80,6 @@ func TestDoneNeedsARefreshAskedForAfterTheOperation(t *testing.T) {
 	s.want(Done, "Healthy at c1")
 }
 
-func TestOperationThatIsNotPickedUpIsNudged(t *testing.T) {
-	s := newScene(t)
-	s.want(Start, "")
-	s.want(Idle, "to start the sync")
-	s.Now = s.Now.Add(2 * time.Second)
-	s.want(Refresh, "to start the sync")
-}
-
 func TestStatusThatArgoCDLostIsAskedForAgain(t *testing.T) {
 	s := newScene(t)
 	s.sync()

@@ -33,7 +33,7 @@ const (
 
 	// AnnotationParallelism limits controller steps, which spec.parallelism does not.
 	AnnotationParallelism = "syncdag.io/parallelism"
-	// AnnotationTouched changes whenever the engine should look at a Workflow at once.
+	// AnnotationTouched changes whenever Argo should look at a Workflow or an Application at once. Nothing reads it.
 	AnnotationTouched = "syncdag.io/touched"
 	// AnnotationTakeovers counts the runs in a row that took steps over to make this one.
 	AnnotationTakeovers = "syncdag.io/takeovers"

@@ -92,11 +92,8 @@ func (l *ledger) doubled(w *world) (found []string) {
 
 // poke has Argo CD notice a commit, without waiting for it.
 func (w *world) poke(name string) {
-	app := &argocd.Application{}
-	app.Namespace, app.Name = "argocd", w.full(name)
-	w.must(stack.Poll(patience, func() error {
-		return cluster.Client.Patch(context.Background(), app, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`)))
-	}))
+	go func() { _, _ = argocd.Direct(cluster.Client).Refresh(w.Context(), "argocd/"+w.full(name), false) }() // fails only when the test ends
+	time.Sleep(30 * time.Millisecond)
 }
 
 // foreignSync syncs an app that depends on nothing, as a person might at any moment.
@@ -111,9 +108,9 @@ func (w *world) foreignSync(name string) {
 func TestChaos(t *testing.T) { campaign(t, *chaosSeed, *chaosCrossings) }
 
 func campaign(t *testing.T, seed uint64, crossings int) {
-	// After an outage, some states last until Argo CD's own look at each app, every three minutes.
+	// An error that an outage leaves on an app lasts until Argo CD's own look at it, up to six minutes later.
 	defer func(usual time.Duration) { patience = usual }(patience)
-	patience = 6 * time.Minute
+	patience = 8 * time.Minute
 	random := rand.New(rand.NewPCG(seed, 0))
 	operations := &ledger{apps: map[string][]operation{}}
 	go cluster.Watch(t.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, operations.see)
@@ -163,7 +160,9 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 	var deck []string
 	injected := map[string]int{}
 	judged := func(w *world) int { return len(w.observer.Crossings(w.edges, w.due)) }
+	var slowest time.Duration
 	for round := 0; !t.Failed(); round++ {
+		began := time.Now()
 		for _, w := range worlds {
 			w.awaitReleased()
 			w.wantOrder()
@@ -171,8 +170,10 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 				t.Errorf("synced twice: %v", doubled)
 			}
 		}
+		slowest = max(slowest, time.Since(began).Round(time.Second))
 		if t.Failed() || min(judged(worlds[0]), judged(worlds[1])) >= crossings && len(injected) == len(faults) {
-			t.Logf("seed %d, %d rounds: %d crossings with pod steps and %d with controller steps; faults: %v", seed, round, judged(worlds[0]), judged(worlds[1]), injected)
+			t.Logf("seed %d, %d rounds: %d crossings with pod steps and %d with controller steps; slowest recovery %s; faults: %v",
+				seed, round, judged(worlds[0]), judged(worlds[1]), slowest, injected)
 			return
 		}
 		change()
