@@ -131,9 +131,6 @@ func (s *OperationState) Ours() bool { return s.Run() != "" }
 // Run returns the ID of the plan that the operation belongs to, or "".
 func (s *OperationState) Run() string { return s.info(infoRun) }
 
-// RollsBack reports whether the operation is a rollback made through syncdag.
-func (s *OperationState) RollsBack() bool { return s.info(infoKind) == string(RollBack) }
-
 func (s *OperationState) info(name string) string {
 	if s != nil {
 		for _, info := range s.Operation.Info {

@@ -17,13 +17,12 @@ const Name = "syncdag"
 
 // The library's templates.
 const (
-	Plan           = "plan"
-	SyncAndWait    = "sync-and-wait"
-	Wait           = "wait"
-	Refresh        = "refresh"
-	Soak           = "soak"
-	Approve        = "approve"
-	CLISyncAndWait = "cli-sync-and-wait"
+	Plan        = "plan"
+	SyncAndWait = "sync-and-wait"
+	Wait        = "wait"
+	Refresh     = "refresh"
+	Soak        = "soak"
+	Approve     = "approve"
 )
 
 // DefaultImage is the tag that `make image` gives. It is in no registry.

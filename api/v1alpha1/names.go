@@ -13,7 +13,6 @@ const (
 	AnnotationRefresh       = "argocd.argoproj.io/refresh"
 	AnnotationSkipReconcile = "argocd.argoproj.io/skip-reconcile"
 	AnnotationHook          = "argocd.argoproj.io/hook"
-	AnnotationSyncOptions   = "argocd.argoproj.io/sync-options"
 	AnnotationHelmHook      = "helm.sh/hook"
 )
 

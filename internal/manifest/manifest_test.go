@@ -87,6 +87,18 @@ func set(generators, rest string) string {
 	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: s}\nspec:\n  generators: " + generators + "\n  " + rest
 }
 
+func TestAppsThatWereNotReadAreNotReportedAsMissing(t *testing.T) {
+	content := files{
+		"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": plain("a"), "b.yaml": app("b", after+"a", "none"),
+		"prod/kustomization.yaml": "resources: [../base]", "dev/kustomization.yaml": "resources: [../base]",
+	}
+	for want, exclude := range map[string][]string{FaultSeveralOverlays: nil, generator.FaultUnknownDependency: {"base", "prod", "dev"}} {
+		if _, faults := read(t, content, ".", exclude...).Order(generator.Rules{}); len(faults) != 1 || faults[0].Name != want {
+			t.Errorf("want only %s, got:\n%v", want, faults)
+		}
+	}
+}
+
 func TestRepositories(t *testing.T) {
 	overlays := files{
 		"base/kustomization.yaml": "resources:\n- a.yaml\n- b.yaml\n# - off.yaml\n", "base/a.yaml": plain("a"), "base/b.yaml": app("b", after+"[a]", "none"), "base/off.yaml": plain("off"),
