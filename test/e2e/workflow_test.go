@@ -55,7 +55,11 @@ func (w *world) argoRetry(name string) {
 	w.must(err)
 	w.kubectl("-n syncdag delete pods --ignore-not-found " + strings.Join(pods, " "))
 	w.kubectl("-n syncdag delete workflowtaskresults -l workflows.argoproj.io/workflow=" + name)
-	w.must(cluster.Client.Update(w.Context(), retried))
+	// A late touch may have changed the Workflow meanwhile.
+	w.must(stack.Poll(patience, func() error {
+		retried.ResourceVersion = w.workflow(name).ResourceVersion
+		return cluster.Client.Update(w.Context(), retried)
+	}))
 }
 
 func TestRetryingAnOldWorkflowNeverRollsBack(t *testing.T) {
@@ -86,6 +90,8 @@ func TestWorkflowNeedsOnlyArgoWorkflows(t *testing.T) {
 	cluster.Controller.Stop()
 	defer func() { w.must(cluster.Controller.Start()) }()
 	w.start()
+	// A controller that is stopped just as it renews its lease leaves it to run out.
+	w.eventually("the lease to be free", func() bool { _, err := cluster.Run("", "syncdag", "check"); return err != nil })
 	w.syncdag("check", 1, "no controller holds the lease", "only after 10s")
 	w.awaitWorkflow(w.submit(w.syncdag("generate --live -l world=@ --inline", 0)), wfv1.WorkflowSucceeded)
 	w.awaitCurrent()
