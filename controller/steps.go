@@ -147,6 +147,9 @@ func (r *stepRunner) update(key types.NamespacedName, workflow *wfv1.Workflow, n
 	limit, _ := strconv.Atoi(workflow.Annotations[v1alpha1.AnnotationParallelism])
 	paused := workflow.Spec.Shutdown.Enabled() || workflow.Spec.Suspend != nil && *workflow.Spec.Suspend
 	waiting := slices.DeleteFunc(slices.Collect(maps.Keys(nodes)), func(id string) bool { return paused || state.steps[id] != nil || !isStep(nodes[id]) })
+	if len(waiting) == 0 {
+		return state, endings, busy
+	}
 	chains := runs.ChainsAfter(tasks)
 	slices.SortFunc(waiting, func(a, b string) int { return cmp.Or(chains[b]-chains[a], cmp.Compare(a, b)) })
 	for _, id := range waiting {

@@ -39,6 +39,10 @@ type dag struct {
 	plan    string
 	names   *taskNames
 	tasks   []wfv1.DAGTask
+	// after holds the names of the tasks that each task depends on.
+	after map[string][]string
+	// stages are the templates of the tasks, where those stand for DAGs of their own.
+	stages []wfv1.Template
 	// first is what the order's first tasks depend on.
 	first []string
 	// used holds, for each local template, the parameters that tasks pass to it.
@@ -46,7 +50,10 @@ type dag struct {
 }
 
 func newDAG(order *Order, options Options) *dag {
-	return &dag{order: order, options: options, plan: "plan-{{workflow.uid}}", names: newTaskNames(order), used: map[string]graph.Set{}}
+	return &dag{
+		order: order, options: options, plan: "plan-{{workflow.uid}}", names: newTaskNames(order),
+		after: map[string][]string{}, used: map[string]graph.Set{},
+	}
 }
 
 // arguments keeps its parameters in order and leaves out empty ones.
@@ -239,13 +246,17 @@ func (d *dag) addLibraryTask(name, template string, after []string, args argumen
 
 // addTask returns what a task that follows this one must depend on.
 func (d *dag) addTask(task wfv1.DAGTask, after []string, args arguments) []string {
-	// A bare name would also pass when that task was skipped.
-	if len(after) > 0 {
-		task.Depends = strings.Join(after, ".Succeeded && ") + ".Succeeded"
-	}
-	task.Arguments.Parameters = args
-	d.tasks = append(d.tasks, task)
+	task.Depends, task.Arguments.Parameters = depends(after), args
+	d.tasks, d.after[task.Name] = append(d.tasks, task), after
 	return []string{task.Name}
+}
+
+func depends(after []string) string {
+	if len(after) == 0 {
+		return ""
+	}
+	// A bare name would also pass when that task was skipped.
+	return strings.Join(after, ".Succeeded && ") + ".Succeeded"
 }
 
 // checkParallelism refuses a limit under which parents and children could hold every slot, each waiting for another.

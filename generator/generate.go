@@ -149,11 +149,13 @@ func Objects(order *Order, options Options) ([]metav1.Object, error) {
 }
 
 // Planned returns the Workflow of a run that is already planned: it has no plan
-// task, and its steps read the ConfigMap that has the Workflow's name.
+// task, and its steps read the ConfigMap that has the Workflow's name. A large
+// run is cut into nested DAGs wherever all that follows waits for all that came before.
 func Planned(order *Order, spec v1alpha1.AppGraphSpec, name string) (*wfv1.Workflow, error) {
 	d := newDAG(order, Options{Rules: Rules{Spec: spec}})
 	d.plan = name
 	d.addApps()
+	d.cutIntoStages()
 	workflow := &wfv1.Workflow{Spec: d.spec()}
 	workflow.Name, workflow.Namespace = name, WorkflowNamespace(spec)
 	workflow.Labels, workflow.Annotations = d.marks()
@@ -174,7 +176,12 @@ const (
 )
 
 func checkSize(spec wfv1.WorkflowSpec, order *Order) Faults {
-	tasks := spec.Templates[0].DAG.Tasks
+	var tasks []wfv1.DAGTask
+	for _, template := range spec.Templates {
+		if template.DAG != nil {
+			tasks = append(tasks, template.DAG.Tasks...)
+		}
+	}
 	encoded, _ := json.Marshal(spec) // plain data
 	cause := ""
 	if size := len(encoded) + len(tasks)*statusBytesPerTask; size > mostWorkflowBytes {

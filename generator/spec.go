@@ -24,7 +24,7 @@ func (d *dag) spec() wfv1.WorkflowSpec {
 		NodeSelector:       options.NodeSelector,
 		Tolerations:        options.Tolerations,
 		Affinity:           options.Affinity,
-		Templates:          []wfv1.Template{{Name: entrypoint, DAG: &wfv1.DAGTemplate{Tasks: d.tasks}}},
+		Templates:          append([]wfv1.Template{{Name: entrypoint, DAG: &wfv1.DAGTemplate{Tasks: d.tasks}}}, d.stages...),
 	}
 	if limit := d.options.Spec.Parallelism; limit > 0 && !d.controllerSteps() {
 		spec.Parallelism = &limit

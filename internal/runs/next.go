@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"maps"
 	"slices"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -32,7 +33,8 @@ func EnginesTurn(tasks []Task) bool {
 
 // Unblocks reports whether the endings, which are by node, would let a further task start.
 func Unblocks(tasks []Task, endings map[string]Ending) bool {
-	before, after := ended(tasks), ended(tasks)
+	before := ended(tasks)
+	after := maps.Clone(before)
 	for _, task := range tasks {
 		if _, ends := endings[task.NodeID]; ends {
 			after[task.Name] = true

@@ -11,6 +11,7 @@ import (
 	"github.com/argoproj/argo-workflows/v3/workflow/packer"
 
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/graph"
 )
 
 // Task is a task of a generated DAG and how far it has come.
@@ -54,38 +55,83 @@ func Tasks(workflow *wfv1.Workflow) ([]Task, error) {
 
 // TasksAt is Tasks for a caller that has the Workflow's Nodes already.
 func TasksAt(workflow *wfv1.Workflow, nodes wfv1.Nodes) []Task {
-	spec := workflow.GetExecSpec()
-	if len(spec.Templates) == 0 || spec.Templates[0].DAG == nil {
+	templates := workflow.GetExecSpec().Templates
+	if len(templates) == 0 || templates[0].DAG == nil {
 		return nil
 	}
+	stages := map[string]*wfv1.DAGTemplate{}
+	for i := range templates {
+		stages[templates[i].Name] = templates[i].DAG
+	}
 	var tasks []Task
-	for _, declared := range spec.Templates[0].DAG.Tasks {
-		task := Task{Name: declared.Name, Join: declared.Template == generator.JoinTemplate, NodeID: workflow.NodeID(workflow.Name + "." + declared.Name)}
-		if declared.Depends != "" {
-			task.After = strings.Split(strings.ReplaceAll(declared.Depends, ".Succeeded", ""), " && ")
+	for _, declared := range templates[0].DAG.Tasks {
+		task := readTask(workflow, nodes, workflow.Name, declared)
+		if stage := stages[declared.Template]; stage != nil && task.App == "" {
+			tasks = append(tasks, readStage(workflow, nodes, task, stage)...)
+		} else {
+			tasks = append(tasks, task)
 		}
-		for _, parameter := range declared.Arguments.Parameters {
-			switch value := parameter.GetValue(); parameter.Name {
-			case generator.ParameterApp:
-				task.App = cmp.Or(task.App, value)
-			case generator.ParameterTarget:
-				if task.App, task.Gate = value, declared.Template; declared.TemplateRef != nil {
-					task.Gate = declared.TemplateRef.Template
-				}
-			case "plan":
-				task.Plan = strings.ReplaceAll(value, "{{workflow.uid}}", string(workflow.UID))
-			}
-		}
-		node := nodes[task.NodeID]
-		task.Phase, task.Message, task.Started, task.Finished = node.Phase, node.Message, node.StartedAt.Time, node.FinishedAt.Time
-		// A retry node's own message is about retrying; the last pod has the step's.
-		for _, child := range node.Children {
-			if attempt := nodes[child]; node.Type == wfv1.NodeTypeRetry && strings.HasPrefix(attempt.Name, node.Name+"(") {
-				task.Message = attempt.Message
-			}
-		}
-		task.Message = strings.TrimSpace(enginePrefix.ReplaceAllString(task.Message, ""))
-		tasks = append(tasks, task)
 	}
 	return tasks
+}
+
+// readStage returns the tasks of a nested DAG, and then the join that it stands for.
+func readStage(workflow *wfv1.Workflow, nodes wfv1.Nodes, whole Task, stage *wfv1.DAGTemplate) []Task {
+	tasks, followed := make([]Task, 0, len(stage.Tasks)+1), graph.Set{}
+	for _, declared := range stage.Tasks {
+		task := readTask(workflow, nodes, workflow.Name+"."+whole.Name, declared)
+		for _, name := range task.After {
+			followed[name] = true
+		}
+		if task.After == nil {
+			task.After = whole.After
+		}
+		// The engine makes no nodes for the tasks of a stage that it omits.
+		if whole.Phase == wfv1.NodeOmitted {
+			task.Phase, task.Message = whole.Phase, whole.Message
+		}
+		tasks = append(tasks, task)
+	}
+	join := Task{Name: whole.Name, Join: true, NodeID: whole.NodeID}
+	for _, task := range tasks {
+		if !followed[task.Name] {
+			join.After = append(join.After, task.Name)
+		}
+	}
+	if whole.Phase == wfv1.NodeSucceeded {
+		join.Phase, join.Started, join.Finished = whole.Phase, whole.Finished, whole.Finished
+	} else if whole.Phase.Fulfilled(nil) {
+		join.Phase = wfv1.NodeOmitted
+	}
+	return append(tasks, join)
+}
+
+// readTask reads a task of the DAG whose node has the name within.
+func readTask(workflow *wfv1.Workflow, nodes wfv1.Nodes, within string, declared wfv1.DAGTask) Task {
+	task := Task{Name: declared.Name, Join: declared.Template == generator.JoinTemplate, NodeID: workflow.NodeID(within + "." + declared.Name)}
+	if declared.Depends != "" {
+		task.After = strings.Split(strings.ReplaceAll(declared.Depends, ".Succeeded", ""), " && ")
+	}
+	for _, parameter := range declared.Arguments.Parameters {
+		switch value := parameter.GetValue(); parameter.Name {
+		case generator.ParameterApp:
+			task.App = cmp.Or(task.App, value)
+		case generator.ParameterTarget:
+			if task.App, task.Gate = value, declared.Template; declared.TemplateRef != nil {
+				task.Gate = declared.TemplateRef.Template
+			}
+		case "plan":
+			task.Plan = strings.ReplaceAll(value, "{{workflow.uid}}", string(workflow.UID))
+		}
+	}
+	node := nodes[task.NodeID]
+	task.Phase, task.Message, task.Started, task.Finished = node.Phase, node.Message, node.StartedAt.Time, node.FinishedAt.Time
+	// A retry node's own message is about retrying; the last pod has the step's.
+	for _, child := range node.Children {
+		if attempt := nodes[child]; node.Type == wfv1.NodeTypeRetry && strings.HasPrefix(attempt.Name, node.Name+"(") {
+			task.Message = attempt.Message
+		}
+	}
+	task.Message = strings.TrimSpace(enginePrefix.ReplaceAllString(task.Message, ""))
+	return task
 }

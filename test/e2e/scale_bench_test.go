@@ -49,12 +49,7 @@ func BenchmarkScale(b *testing.B) {
 				}
 			}
 			w := newWorld(b, declarations...)
-			for i, name := range w.names {
-				w.apps[name].wave = fmt.Sprint(i % 10)
-				for earlier := i%10 - 1; earlier >= 0 && earlier < size; earlier += 10 {
-					w.expectOrder(w.names[earlier], name)
-				}
-			}
+			w.inWaves(10)
 			w.commit()
 			w.createAll(size, func(i int) string { return w.manifest(w.names[i]) })
 			for _, name := range w.names {

@@ -126,6 +126,16 @@ func (w *world) expectOrder(from, to string) {
 	w.edges = append(w.edges, stack.Edge{From: w.full(from), To: w.full(to)})
 }
 
+// inWaves deals the apps out over the waves in turn.
+func (w *world) inWaves(waves int) {
+	for i, name := range w.names {
+		w.apps[name].wave = fmt.Sprint(i % waves)
+		for earlier := i%waves - 1; earlier >= 0 && earlier < len(w.names); earlier += waves {
+			w.expectOrder(w.names[earlier], name)
+		}
+	}
+}
+
 func (w *world) orAll(names []string) []string {
 	if names == nil {
 		return w.names
