@@ -48,6 +48,11 @@ func (p *pass) readRuns(ctx context.Context) (err error) {
 	if p.workflows, err = runsOf(ctx, p.cached, p.graph); err != nil {
 		return err
 	}
+	for _, number := range slices.Sorted(maps.Keys(p.workflows)) {
+		if err := p.adoptRun(ctx, number); err != nil {
+			return err
+		}
+	}
 	p.facts.Steps = map[string]due.Step{}
 	parsed := map[int64]parsedRun{}
 	for _, record := range p.memory.status.Apps {
@@ -67,6 +72,27 @@ func (p *pass) readRuns(ctx context.Context) (err error) {
 		}
 	}
 	p.memory.parsed = parsed
+	return nil
+}
+
+// adoptRun enters a run that was created but never recorded in the records of its apps.
+func (p *pass) adoptRun(ctx context.Context, number int64) error {
+	status := &p.memory.status
+	if number <= status.LastRun {
+		return nil
+	}
+	run, err := p.readRun(ctx, number)
+	if err != nil {
+		return err
+	}
+	status.LastRun, status.Apps = number, slices.Clone(status.Apps)
+	for i := range status.Apps {
+		record := &status.Apps[i]
+		if step, included := run.steps[record.Name]; included {
+			// It may have gates to pass, so the run must be made again if it is lost.
+			record.Run, record.Unverified = number, record.Unverified || step.Target.Action != argocd.Heal
+		}
+	}
 	return nil
 }
 

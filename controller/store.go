@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,8 +35,7 @@ func (p *pass) store(ctx context.Context, status v1alpha1.AppGraphStatus, now bo
 	m.changedAt = cmp.Or(m.changedAt, p.began)
 	next := m.changedAt.Add(max(shortestPause, time.Duration(len(status.Apps))*pausePerApp))
 	if !now && next.After(time.Now()) && status.ObservedGeneration == m.stored.ObservedGeneration {
-		p.announce(m.status, status)
-		m.status = status
+		p.remember(status)
 		p.wakeAt(next)
 		return nil
 	}
@@ -54,9 +54,22 @@ func (p *pass) store(ctx context.Context, status v1alpha1.AppGraphStatus, now bo
 		}
 		return fmt.Errorf("writing status: %w", err)
 	}
-	p.announce(m.status, status)
-	m.status, m.stored, m.changedAt = status, status, time.Time{}
+	p.remember(status)
+	m.stored, m.changedAt = status, time.Time{}
 	return nil
+}
+
+// remember makes a status the one that later passes go on from.
+func (p *pass) remember(status v1alpha1.AppGraphStatus) {
+	p.announce(p.memory.status, status)
+	p.memory.status = status
+}
+
+// runsAreStored reports whether the stored status lacks no app of the next one, and no start or end of a step so far.
+func (m *memory) runsAreStored(next v1alpha1.AppGraphStatus) bool {
+	sameApp := func(a, b v1alpha1.AppStatus) bool { return a.Name == b.Name }
+	sameRun := func(a, b v1alpha1.AppStatus) bool { return a.Name == b.Name && a.Run == b.Run }
+	return m.stored.LastRun == m.status.LastRun && slices.EqualFunc(m.stored.Apps, next.Apps, sameApp) && slices.EqualFunc(m.stored.Apps, m.status.Apps, sameRun)
 }
 
 // announce leaves an Event for each app that newly needs a person.

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,8 +25,7 @@ import (
 // RunName is the name of an AppGraph's Workflow, and of that one's plan.
 func RunName(appGraph string, number int64) string { return fmt.Sprintf("%s-%d", appGraph, number) }
 
-// submit starts the run that a survey allows. The run is recorded before it is
-// created: one that is recorded and missing is seen to be lost, and is made again.
+// submit starts the run that a survey allows.
 func (p *pass) submit(ctx context.Context, finished *survey) error {
 	p.facts.Fresh = finished.plan
 	if p.facts.Request != nil && p.facts.Request.ID != finished.request {
@@ -56,22 +56,29 @@ func (p *pass) submit(ctx context.Context, finished *survey) error {
 	if err := p.withdraw(ctx, verdict); err != nil {
 		return err
 	}
-	if err := p.store(ctx, p.summarize(verdict.Status), true); err != nil {
-		return err
+	// Writing a large status takes longer than starting a run. So it comes second
+	// wherever adoptRun could make up for it; an answer it could not.
+	status := p.summarize(verdict.Status)
+	if p.facts.Request != nil || !p.memory.runsAreStored(status) {
+		if err := p.store(ctx, status, true); err != nil {
+			return err
+		}
 	}
 	p.outdateSurveys(verdict.Start)
 	if err := p.direct.Create(ctx, workflow); apierrors.IsAlreadyExists(err) {
-		return nil
+		return p.adoptRun(ctx, number)
 	} else if err != nil {
 		p.memory.fruitless, p.memory.fruitlessAt = finished.cause, time.Now()
 		p.events.Eventf(p.graph, corev1.EventTypeWarning, "SubmitFailed", "Workflow %s: %v", workflow.Name, err)
-		return err
+		return errors.Join(err, p.store(ctx, status, true))
 	}
 	apps := generator.Some(slices.Sorted(maps.Keys(verdict.Start)))
 	log.FromContext(ctx).Info("submitted a run", "workflow", workflow.Name, "apps", apps)
 	p.events.Eventf(p.graph, corev1.EventTypeNormal, "RunStarted", "Workflow %s/%s releases %s", workflow.Namespace, workflow.Name, apps)
 	runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
-	return p.plan(client.ObjectKeyFromObject(workflow)).Create(ctx, plan, workflow.Name, workflow.UID)
+	err = p.plan(client.ObjectKeyFromObject(workflow)).Create(ctx, plan, workflow.Name, workflow.UID)
+	p.remember(status)
+	return errors.Join(err, p.store(ctx, status, true))
 }
 
 // nextNumber skips the names that a namesake AppGraph has taken.
@@ -80,7 +87,10 @@ func (p *pass) nextNumber(ctx context.Context) (int64, error) {
 	err := p.cached.List(ctx, namesakes, client.MatchingLabels{v1alpha1.LabelGraph: p.graph.Name})
 	last := p.memory.status.LastRun
 	for i := range namesakes.Items {
-		last = max(last, runNumber(&namesakes.Items[i]))
+		// One of its own with a higher number must be adopted, not skipped.
+		if workflow := &namesakes.Items[i]; workflow.Labels[v1alpha1.LabelGraphUID] != string(p.graph.UID) {
+			last = max(last, runNumber(workflow))
+		}
 	}
 	return last + 1, err
 }

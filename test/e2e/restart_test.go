@@ -39,27 +39,31 @@ const (
 // refuseWrites has the API server refuse writes to the world's objects of one resource, until the result is called.
 // Those of a user whose name ends in except still pass.
 func (w *world) refuseWrites(resource, probe, except string) (allow func()) {
+	return w.refuse(resource, "!object.metadata.name.startsWith('@-') || request.userInfo.username.endsWith('"+except+"')", func() error {
+		_, err := cluster.Run(w.expand(probe), "kubectl", "create", "--dry-run=server", "-n", "syncdag", "-f", "-")
+		return err
+	})
+}
+
+// refuse lets only the writes pass for which a CEL expression holds. probe tries one that does not.
+func (w *world) refuse(resource, unless string, probe func() error) (allow func()) {
 	w.apply(`apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: @}
 spec:
   matchConstraints: {resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [` + resource + `]}]}
-  validations: [{expression: "!object.metadata.name.startsWith('@-') || request.userInfo.username.endsWith('` + except + `')"}]
+  validations: [{expression: "` + unless + `"}]
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: @}, spec: {policyName: @, validationActions: [Deny]}}`)
-	refused := func() bool {
-		_, err := cluster.Run(w.expand(probe), "kubectl", "create", "--dry-run=server", "-n", "syncdag", "-f", "-")
-		return err != nil
-	}
-	w.eventually("the policy to be in force", refused)
+	w.eventually("the policy to be in force", func() bool { return probe() != nil })
 	return func() {
 		w.kubectl("delete validatingadmissionpolicybinding @")
-		w.eventually("the policy to be lifted", func() bool { return !refused() })
+		w.eventually("the policy to be lifted", func() bool { return probe() == nil })
 	}
 }
 
 // Refusing a write holds the controller at exactly the point where it is then killed.
-func TestControllerKilledBetweenRecordingAndSubmitting(t *testing.T) {
+func TestControllerKilledWithARunRecordedButNotMade(t *testing.T) {
 	for resource, probe := range map[string]string{"workflows": workflowProbe, "configmaps": configMapProbe} {
 		t.Run(resource, func(t *testing.T) {
 			w := newWorld(t, "a", "b:a")
@@ -75,6 +79,37 @@ func TestControllerKilledBetweenRecordingAndSubmitting(t *testing.T) {
 			w.wantOrder()
 			w.wantSyncs(1)
 		})
+	}
+}
+
+// The gate shows that the restarted controller follows the run, and does not take the app for released.
+func TestControllerKilledBetweenSubmittingAndRecording(t *testing.T) {
+	w := newWorld(t, "a", "b:a")
+	w.bootstrap("steps: controller")
+	w.manage("steps: controller", "overrides: [{apps: {names: [@-a]}, after: [{template: approve}]}]")
+	w.awaitReady("@")
+	allow := w.refuse("appgraphs/status", "object.metadata.name != '@'", func() error {
+		_, err := cluster.Run("", "kubectl", "patch", "appgraph", w.id, "--subresource=status", "--dry-run=server", "--type=merge", "-p", "{}")
+		return err
+	})
+	w.commit()
+	w.notice("a")
+	w.awaitCurrent("a")
+	cluster.Controller.Kill()
+	if recorded := w.appGraph("@").Status.LastRun; recorded != 1 {
+		t.Fatalf("run %d is recorded", recorded)
+	}
+	allow()
+	w.must(cluster.RestartController())
+	w.awaitState("a", v1alpha1.StateRunning, "is at its gate approve")
+	time.Sleep(quiet)
+	w.wantAt(1, "b")
+	w.syncdag("approve @-a", 0)
+	w.awaitReleased()
+	w.wantOrder()
+	w.wantSyncs(2)
+	if runs := len(w.runs()); runs != 2 {
+		t.Errorf("%d runs", runs)
 	}
 }
 
