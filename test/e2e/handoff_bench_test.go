@@ -1,13 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
-	"flag"
 	"fmt"
-	"maps"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -15,8 +9,6 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/test/stack"
 )
-
-var graphFiles = flag.String("graphs", "", `folder of JSON files, each {"apps": {name: [dependencies]}}, for BenchmarkBootstrap`)
 
 func median(values []time.Duration) float64 {
 	slices.Sort(values)
@@ -102,120 +94,58 @@ func byArgoCDCLI(w *world) func() {
 	return release
 }
 
+// crossChain bootstraps a chain in one way, and then updates it.
+func crossChain(b *testing.B, release way, apps int) []stack.Crossing {
+	w := newWorld(b, chain(apps)...)
+	for _, a := range w.apps {
+		a.readyAfter = "1s"
+	}
+	w.commit()
+	update := release(w)
+	w.awaitCurrent()
+	if update != nil {
+		time.Sleep(2 * time.Second)
+		w.commit()
+		update()
+		w.awaitCurrent()
+	}
+	return w.observer.Crossings(w.edges, w.due)
+}
+
 // BenchmarkHandOff is the time from a workload being ready to the next being changed.
+// The ways take turns, so that a slow minute favours none. A way's line covers its rounds so far.
 func BenchmarkHandOff(b *testing.B) {
-	for _, c := range []struct {
-		name string
-		way  way
-		apps int
-	}{
-		{"controller-steps", bySyncdag("controller"), 12}, {"RollingSync", byRollingSync, 12}, {"pod-steps", bySyncdag("pod"), 12},
-		{"app-of-apps", byAppOfApps, 12}, {"argocd-cli", byArgoCDCLI, 12}, {"pod-steps-stock-engine", byStockEngine, 4},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			w := newWorld(b, chain(c.apps)...)
-			for _, a := range w.apps {
-				a.readyAfter = "1s"
-			}
-			w.commit()
-			update := c.way(w)
-			w.awaitCurrent()
-			if update != nil {
-				time.Sleep(2 * time.Second)
-				w.commit()
-				update()
-				w.awaitCurrent()
-			}
-			times, crossings := map[string][]time.Duration{}, w.observer.Crossings(w.edges, w.due)
-			for _, crossing := range crossings {
-				if phase := map[bool]string{true: "bootstrap-ms", false: "update-ms"}[crossing.Release == 1]; crossing.InOrder {
-					times[phase] = append(times[phase], crossing.HandOff)
-				}
-			}
-			for phase, values := range times {
-				b.ReportMetric(median(values), phase)
-			}
-			b.ReportMetric(float64(len(stack.OutOfOrder(crossings))), "out-of-order")
-			b.ReportMetric(0, "ns/op")
-		})
-	}
-}
-
-// benchmarkGraphs returns the graphs of -graphs, or else a random one.
-func benchmarkGraphs(b *testing.B) map[string][]string {
-	if *graphFiles == "" {
-		return map[string][]string{"random": randomGraph(rand.New(rand.NewPCG(1, 0)), 60)}
-	}
-	graphs := map[string][]string{}
-	files, _ := filepath.Glob(filepath.Join(*graphFiles, "*.json")) // the pattern is valid
-	for _, file := range files {
-		var described struct{ Apps map[string][]string }
-		content, err := os.ReadFile(file)
-		if err == nil {
-			err = json.Unmarshal(content, &described)
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
-		names := slices.Sorted(maps.Keys(described.Apps))
-		title := fmt.Sprintf("%d-apps", len(names))
-		for i, name := range names {
-			declaration := fmt.Sprintf("n%d:", i)
-			for _, dependency := range described.Apps[name] {
-				declaration += fmt.Sprintf("n%d,", slices.Index(names, dependency))
-			}
-			graphs[title] = append(graphs[title], declaration)
-		}
-	}
-	return graphs
-}
-
-// span is the time from the first workload changing to the last being ready.
-func (w *world) span() (first, last time.Time) {
-	first = time.Now()
-	for _, name := range w.names {
-		rollout := w.observer.Last(w.full(name))
-		if rollout.Changed.Time.Before(first) {
-			first = rollout.Changed.Time
-		}
-		if rollout.Ready.Time.After(last) {
-			last = rollout.Ready.Time
-		}
-	}
-	return first, last
-}
-
-// BenchmarkBootstrap releases whole graphs whose apps take 2 to 8 s to turn ready.
-func BenchmarkBootstrap(b *testing.B) {
-	patience = 15 * time.Minute
-	graphs := benchmarkGraphs(b)
-	for _, title := range slices.Sorted(maps.Keys(graphs)) {
+	const mostRounds = 3
+	crossings := map[string][]stack.Crossing{}
+	for round := 1; round <= mostRounds; round++ {
 		for _, c := range []struct {
-			name string
-			way  way
-		}{{"syncdag", bySyncdag("controller")}, {"RollingSync", byRollingSync}, {"no-order", byAutoSync}} {
-			b.Run(title+"/"+c.name, func(b *testing.B) {
-				w, random, seconds := newWorld(b, graphs[title]...), rand.New(rand.NewPCG(1, 1)), map[string]float64{}
-				for _, name := range w.names {
-					seconds[name] = 2 + 6*random.Float64()
-					w.apps[name].readyAfter = fmt.Sprintf("%.3fs", seconds[name])
-				}
-				critical := 0.0
-				for _, name := range w.order().LongestPath(func(name string) float64 { return seconds[name] }) {
-					critical += seconds[name]
-				}
-				w.commit()
-				began, reportCPU := time.Now(), measureCPU(b, len(w.names))
-				c.way(w)
-				w.awaitCurrent()
-				reportCPU()
-				first, last := w.span()
-				b.ReportMetric(last.Sub(began).Seconds(), "from-apply-s")
-				b.ReportMetric(last.Sub(first).Seconds(), "from-first-sync-s")
-				b.ReportMetric(critical, "critical-path-s")
-				b.ReportMetric(float64(len(stack.OutOfOrder(w.observer.Crossings(w.edges, w.due)))), "out-of-order")
-				b.ReportMetric(0, "ns/op")
-			})
+			name         string
+			way          way
+			apps, rounds int
+		}{
+			{"controller-steps", bySyncdag("controller"), 12, mostRounds}, {"RollingSync", byRollingSync, 12, mostRounds}, {"pod-steps", bySyncdag("pod"), 12, 1},
+			{"app-of-apps", byAppOfApps, 12, 1}, {"argocd-cli", byArgoCDCLI, 12, 1}, {"pod-steps-stock-engine", byStockEngine, 4, 1},
+		} {
+			if round <= c.rounds {
+				b.Run(fmt.Sprintf("%s/round-%d", c.name, round), func(b *testing.B) {
+					crossings[c.name] = append(crossings[c.name], crossChain(b, c.way, c.apps)...)
+					reportHandOffs(b, crossings[c.name])
+				})
+			}
 		}
 	}
+}
+
+func reportHandOffs(b *testing.B, crossings []stack.Crossing) {
+	times := map[string][]time.Duration{}
+	for _, crossing := range crossings {
+		if phase := map[bool]string{true: "bootstrap-ms", false: "update-ms"}[crossing.Release == 1]; crossing.InOrder {
+			times[phase] = append(times[phase], crossing.HandOff)
+		}
+	}
+	for phase, values := range times {
+		b.ReportMetric(median(values), phase)
+	}
+	b.ReportMetric(float64(len(stack.OutOfOrder(crossings))), "out-of-order")
+	b.ReportMetric(0, "ns/op")
 }
