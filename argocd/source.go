@@ -109,7 +109,10 @@ func (s Source) MarshalJSON() ([]byte, error) {
 }
 
 func (s Source) identity() string {
-	return cmp.Or(s.whole.digest, s.RepoURL+" "+s.Path+" "+s.Chart+" "+s.TargetRevision)
+	if s.whole.digest != "" {
+		return s.whole.digest
+	}
+	return s.RepoURL + " " + s.Path + " " + s.Chart + " " + s.TargetRevision
 }
 
 func (s Source) sameAs(other Source) bool {
