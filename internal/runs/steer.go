@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/kube"
 )
@@ -61,6 +62,11 @@ func Complete(ctx context.Context, c client.Client, workflow *wfv1.Workflow, end
 	}
 	if len(patch) == 0 {
 		return nil
+	}
+	// Once these are cleared, the API server stops working out on every write who owns each field
+	// of each node. Nobody applies a controller's run, so nobody needs to know.
+	if workflow.Labels[v1alpha1.LabelGraphUID] != "" {
+		patch.Add("add", "/metadata/managedFields", []metav1.ManagedFieldsEntry{{}})
 	}
 	return c.Patch(ctx, stub(client.ObjectKeyFromObject(workflow)), patch)
 }

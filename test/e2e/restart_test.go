@@ -173,6 +173,14 @@ func TestAppGraphDeletedInMidRun(t *testing.T) {
 	w.wantSyncs(1)
 }
 
+func TestAPIServerStopsTrackingWhoOwnsARunsFields(t *testing.T) {
+	w := parallelWorld(t, "a", "b:a")
+	w.bootstrap("steps: controller")
+	if owners := w.runs()[0].ManagedFields; len(owners) > 0 {
+		t.Errorf("the run has %d managers", len(owners))
+	}
+}
+
 func TestRunHistoryIsBounded(t *testing.T) {
 	w := parallelWorld(t, "a")
 	w.bootstrap("steps: controller")
