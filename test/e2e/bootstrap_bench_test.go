@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
@@ -66,24 +67,40 @@ func (w *world) span() (first, last time.Time) {
 	return first, last
 }
 
-// measureOrdering returns what adds up, along the chain of apps that ended last, the times from
-// Argo CD reporting an app Ready to the next one's sync being asked for. The rest of a release is Argo CD's.
-func (w *world) measureOrdering() (total func() time.Duration) {
+// moment is a time, with how long Argo CD had had a full queue by then.
+type moment struct {
+	time.Time
+	full time.Duration
+}
+
+// measureOrdering returns what reports, along the chain of apps that ended last, the time from Argo CD reporting
+// an app Ready to the next one's sync being asked for. The time in which Argo CD had yet to pick up three
+// earlier syncs, so that syncdag asked for no more, is given apart.
+func (w *world) measureOrdering(b *testing.B) (report func()) {
 	var mutex sync.Mutex
-	asked, ready := map[string]time.Time{}, map[string]time.Time{}
+	var now moment
+	asked, ready, queued := map[string]moment{}, map[string]moment{}, graph.Set{}
 	go cluster.Watch(w.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if live := object.(*argocd.Application); live.LastOperation() != nil {
-			if asked[live.Name] = cmp.Or(asked[live.Name], time.Now()); live.NotReady(argocd.Accept{}) == "" {
-				ready[live.Name] = cmp.Or(ready[live.Name], time.Now())
-			}
+		if len(queued) >= 3 {
+			now.full += time.Since(now.Time)
+		}
+		now.Time = time.Now()
+		live := object.(*argocd.Application)
+		if delete(queued, live.Name); live.LastOperation() == nil {
+			return
+		}
+		if asked[live.Name] = cmp.Or(asked[live.Name], now); live.LastOperation().Pending() {
+			queued[live.Name] = true
+		} else if live.NotReady(argocd.Accept{}) == "" {
+			ready[live.Name] = cmp.Or(ready[live.Name], now)
 		}
 	})
 	lastOf := func(names []string) string {
-		return slices.MaxFunc(names, func(a, b string) int { return ready[w.full(a)].Compare(ready[w.full(b)]) })
+		return slices.MaxFunc(names, func(a, b string) int { return ready[w.full(a)].Compare(ready[w.full(b)].Time) })
 	}
-	return func() (total time.Duration) {
+	return func() {
 		w.eventually("Argo CD to report all apps Ready", func() bool {
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -91,12 +108,13 @@ func (w *world) measureOrdering() (total func() time.Duration) {
 		})
 		mutex.Lock()
 		defer mutex.Unlock()
-		for name := lastOf(w.names); len(w.apps[name].after) > 0; {
-			dependency := lastOf(w.apps[name].after)
-			total += asked[w.full(name)].Sub(ready[w.full(dependency)])
-			name = dependency
+		var whole, full time.Duration
+		for name := lastOf(w.names); len(w.apps[name].after) > 0; name = lastOf(w.apps[name].after) {
+			from, to := ready[w.full(lastOf(w.apps[name].after))], asked[w.full(name)]
+			whole, full = whole+to.Sub(from.Time), full+to.full-from.full
 		}
-		return total
+		b.ReportMetric((whole - full).Seconds(), "own-share-s")
+		b.ReportMetric(full.Seconds(), "behind-argocd-s")
 	}
 }
 
@@ -120,12 +138,12 @@ func BenchmarkBootstrap(b *testing.B) {
 					critical += seconds[name]
 				}
 				w.commit()
-				began, reportCPU, ordering := time.Now(), measureCPU(b, len(w.names)), w.measureOrdering()
+				began, reportCPU, reportOrdering := time.Now(), measureCPU(b, len(w.names)), w.measureOrdering(b)
 				c.way(w)
 				w.awaitCurrent()
 				reportCPU()
 				if c.name == "syncdag" {
-					b.ReportMetric(ordering().Seconds(), "own-share-s")
+					reportOrdering()
 				}
 				first, last := w.span()
 				b.ReportMetric(last.Sub(began).Seconds(), "from-apply-s")
