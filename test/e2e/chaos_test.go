@@ -27,6 +27,9 @@ var (
 	chaosFaults    = flag.String("faults", "", "regexp that picks the faults of TestChaos")
 )
 
+// loggedInOutages is what the controller logged during each restart of the API server.
+var loggedInOutages []string
+
 // randomGraph declares apps that each depend on up to three earlier ones.
 func randomGraph(random *rand.Rand, apps int) []string {
 	declarations := make([]string, apps)
@@ -146,8 +149,10 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 			}
 		},
 		"API server": func() {
+			before := len(cluster.Controller.Log())
 			restart(cluster.APIServer)
 			worlds[0].must(cluster.AwaitAPIServer())
+			loggedInOutages = append(loggedInOutages, cluster.Controller.Log()[before:])
 		},
 	}
 	picked := regexp.MustCompile(*chaosFaults)

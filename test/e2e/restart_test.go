@@ -232,8 +232,13 @@ func TestProbesMetricsAndAlerts(t *testing.T) {
 	alerts, err := os.ReadFile(filepath.Join(stack.Root(), "deploy", "alerts.yaml"))
 	w.must(err)
 	w.wantText(metrics, regexp.MustCompile(`syncdag_\w+`).FindAllString(string(alerts), -1)...)
-	if log := cluster.Controller.Log(); strings.Contains(log, `syncdag-controller\" cannot`) {
-		t.Errorf("the controller lacks a right:\n%s", regexp.MustCompile(`.*cannot.*`).FindString(log))
+	log := cluster.Controller.Log()
+	// A starting API server refuses everything until it has read the roles.
+	for _, excused := range loggedInOutages {
+		log = strings.Replace(log, excused, "", 1)
+	}
+	if refusal := regexp.MustCompile(`.*syncdag-controller\\" cannot.*`).FindString(log); refusal != "" {
+		t.Errorf("the controller lacks a right:\n%s", refusal)
 	}
 }
 
