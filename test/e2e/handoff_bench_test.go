@@ -61,8 +61,7 @@ func byAutoSync(w *world) func() {
 }
 
 func byStockEngine(w *world) func() {
-	cluster.Controller.Stop()
-	w.Cleanup(func() { w.must(cluster.Controller.Start()) })
+	w.stopController()
 	w.create()
 	w.submit(w.syncdag("generate --live -l world=@", 0))
 	return nil

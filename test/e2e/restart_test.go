@@ -250,8 +250,7 @@ func TestStandbyControllerTakesOver(t *testing.T) {
 	if strings.Contains(standby.stderr.String(), "submitted a run") {
 		t.Error("both controllers acted")
 	}
-	cluster.Controller.Stop()
-	defer func() { w.must(cluster.Controller.Start()) }()
+	w.stopController()
 	w.commit()
 	w.notice()
 	w.awaitReleased()

@@ -17,8 +17,7 @@ func TestControllerTouchesARunWhenItsPodEnds(t *testing.T) {
 
 func TestRunTouchesItsWorkflowWithoutTheController(t *testing.T) {
 	w := newWorld(t, "a")
-	cluster.Controller.Stop()
-	defer func() { w.must(cluster.Controller.Start()) }()
+	w.stopController()
 	w.start()
 	w.run("", 0)
 	w.wantTouched(w.kubectl("-n syncdag get workflows -o jsonpath={.items[?(.metadata.generateName=='" + w.id + "-')].metadata.name}"))

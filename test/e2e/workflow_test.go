@@ -87,8 +87,7 @@ func TestRetryingAnOldWorkflowNeverRollsBack(t *testing.T) {
 // It stops the controller, which leaves the engine at its own pace.
 func TestWorkflowNeedsOnlyArgoWorkflows(t *testing.T) {
 	w := newWorld(t, "a")
-	cluster.Controller.Stop()
-	defer func() { w.must(cluster.Controller.Start()) }()
+	w.stopController()
 	w.start()
 	// A controller that is stopped just as it renews its lease leaves it to run out.
 	w.eventually("the lease to be free", func() bool { _, err := cluster.Run("", "syncdag", "check"); return err != nil })

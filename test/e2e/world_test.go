@@ -82,6 +82,12 @@ func parallelWorld(t *testing.T, declarations ...string) *world {
 	return newWorld(t, declarations...)
 }
 
+// stopController stops the controller until the test ends. It is not for parallel tests.
+func (w *world) stopController() {
+	cluster.Controller.Stop()
+	w.Cleanup(func() { w.must(cluster.Controller.Start()) })
+}
+
 func (w *world) clean() {
 	if w.tooLargeToClean {
 		return
