@@ -1,9 +1,9 @@
 # The same flags everywhere let the product, its tests and the Argo programs share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -gcflags=all=-dwarf=false
-# The major version of Argo CD on the local stack: 2 or 3.
-export ARGOCD ?= 2
+# ARGOCD, WORKFLOWS, NODE and others choose the local stack; see docs/testing.md.
 
+DIST ?= $(CURDIR)/dist
 IMAGE ?= syncdag:dev
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
@@ -22,7 +22,11 @@ unit:
 	go test ./...
 
 e2e: ## tests on the local stack; RUN=regexp picks some
+ifeq ($(NODE),real)
+	go -C test test -count=1 -timeout 60m -v -run '$(or $(RUN),Kubelet|ExampleKyverno)' ./e2e
+else
 	go -C test test -count=1 -timeout 60m -p 1 -v -run '$(RUN)' ./...
+endif
 
 lint: ## needs golangci-lint 2
 	go vet ./...
@@ -42,10 +46,10 @@ chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp pick
 	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'
 
 image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
-	go -C test run ./release -version '$(VERSION)' -out $(CURDIR)/dist -image '$(IMAGE)' $(if $(PUSH),-push)
+	go -C test run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push)
 
 release: ## archives, checksums and a multi-architecture image in dist/
-	go -C test run ./release -version '$(VERSION)' -out $(CURDIR)/dist -image '$(IMAGE)' $(if $(PUSH),-push) -all
+	go -C test run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push) -all
 
 generate: ## after changing a type or a manifest
 	$(CONTROLLER_GEN) object paths=./api/... paths=./argocd/...

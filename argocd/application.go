@@ -38,17 +38,6 @@ type Spec struct {
 	IgnoreDifferences Opaque      `json:"ignoreDifferences,omitzero"`
 }
 
-// Hydrator syncs from a branch that Argo CD renders itself.
-type Hydrator struct {
-	DrySource struct {
-		RepoURL string `json:"repoURL"`
-	} `json:"drySource"`
-	SyncSource struct {
-		TargetBranch string `json:"targetBranch"`
-		Path         string `json:"path"`
-	} `json:"syncSource"`
-}
-
 // Destination is where an app's resources go.
 type Destination struct {
 	Server    string `json:"server,omitempty"`
@@ -125,9 +114,9 @@ func (a *Application) ProjectID() string {
 
 // Sources returns the app's sources, whichever field declares them.
 func (a *Application) Sources() []Source {
-	switch hydrator := a.Spec.SourceHydrator; {
-	case hydrator != nil:
-		return []Source{{RepoURL: hydrator.DrySource.RepoURL, Path: hydrator.SyncSource.Path, TargetRevision: hydrator.SyncSource.TargetBranch}}
+	switch {
+	case a.Spec.SourceHydrator != nil:
+		return []Source{a.Spec.SourceHydrator.source()}
 	case len(a.Spec.Sources) > 0:
 		return a.Spec.Sources
 	case a.Spec.Source != nil:
@@ -172,6 +161,10 @@ func (a *Application) SpecHash() string {
 	parts := []string{to.Cluster(), to.Namespace, a.Spec.IgnoreDifferences.digest, a.syncPolicy().ManagedNamespaceMetadata.digest}
 	for _, source := range a.Sources() {
 		parts = append(parts, source.identity())
+	}
+	// Nulls stand apart, so that a hash which was stored without them can be recognised.
+	if nulls := helmNulls(a.Sources()); nulls != nil {
+		return Hash(parts...) + "+" + Hash(nulls...)
 	}
 	return Hash(parts...)
 }

@@ -2,7 +2,6 @@ package argocd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strconv"
 	"time"
@@ -33,15 +32,6 @@ func (c Cluster) App(ctx context.Context, id string) (*Application, error) {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return app, nil
-}
-
-// Project reads an app's project. It returns nil for one that does not exist.
-func (c Cluster) Project(ctx context.Context, app *Application) (*AppProject, error) {
-	project := &AppProject{}
-	if err := c.Client.Get(ctx, Key(app.ProjectID()), project); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return project, nil
 }
 
 // terminateFor bounds the wait for a terminated operation to end.
@@ -91,14 +81,10 @@ func version(app *Application) uint64 {
 	return number
 }
 
-func (h *handle) patch(ctx context.Context, patch lockedPatch) error {
-	data, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
+func (h *handle) patch(ctx context.Context, patch client.Patch) error {
 	patched := &Application{}
 	patched.Namespace, patched.Name = SplitID(h.id)
-	if err := h.Client.Patch(ctx, patched, client.RawPatch(types.MergePatchType, data)); err != nil {
+	if err := h.Client.Patch(ctx, patched, patch); err != nil {
 		return err
 	}
 	h.app = patched

@@ -37,8 +37,6 @@ func (n *nudger) look(ctx context.Context, h *handle) {
 	case !now.Before(n.due):
 		n.pause = min(4*n.pause, longestNudgePause)
 		n.due = now.Add(n.pause)
-		patch := h.app.patch()
-		patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationTouched: now.UTC().Format(time.RFC3339Nano)}
-		_ = h.patch(ctx, patch)
+		_ = h.patch(ctx, h.app.annotate(v1alpha1.AnnotationTouched, now.UTC().Format(time.RFC3339Nano)))
 	}
 }

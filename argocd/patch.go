@@ -2,8 +2,14 @@ package argocd
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 )
 
 // RefreshPending reports whether Argo CD has yet to finish a refresh that was asked for.
@@ -26,6 +32,10 @@ func (a *Application) awaitedRefresh() string {
 // defaultAutomatedRetries is what Argo CD gives an auto-sync, for which we stand in.
 const defaultAutomatedRetries = 5
 
+// hooksOnly makes a sync run the hooks and leave alone what has no difference. The second option is
+// for what Argo CD applies all the same: cluster-scoped resources, and those that always differ.
+var hooksOnly = []string{"ApplyOutOfSyncOnly=true", "RespectIgnoreDifferences=true"}
+
 func (a *Application) newOperation(run string, target Target, prune bool) *Operation {
 	policy := a.syncPolicy()
 	operation := &Operation{
@@ -34,10 +44,17 @@ func (a *Application) newOperation(run string, target Target, prune bool) *Opera
 		Info:        []Info{{infoRun, run}, {infoSpec, target.Spec}, {infoKind, string(target.Action)}},
 	}
 	// Sources are pinned too, or a spec edit during the sync would mix old hooks with new manifests.
+	var sources []Source
+	for _, source := range a.Sources() {
+		sources = append(sources, source.pinned())
+	}
 	if a.multiSource() {
-		operation.Sync.Revisions, operation.Sync.Sources = target.Revisions, a.Spec.Sources
+		operation.Sync.Revisions, operation.Sync.Sources = target.Revisions, sources
 	} else {
-		operation.Sync.Revision, operation.Sync.Source = target.Revisions[0], &a.Sources()[0]
+		operation.Sync.Revision, operation.Sync.Source = target.Revisions[0], &sources[0]
+	}
+	if !target.autoSyncWouldApply(a, prune) {
+		operation.Sync.SyncOptions = slices.Concat(policy.SyncOptions, hooksOnly)
 	}
 	if target.Action == Heal {
 		operation.Sync.Resources, _ = a.differing()
@@ -51,39 +68,39 @@ func (a *Application) newOperation(run string, target Target, prune bool) *Opera
 	return operation
 }
 
-// lockedPatch is a JSON merge patch that fails if the app has changed since it was read.
-type lockedPatch struct {
-	Metadata struct {
-		ResourceVersion string            `json:"resourceVersion"`
-		Annotations     map[string]string `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Operation *Operation      `json:"operation,omitempty"`
-	Status    json.RawMessage `json:"status,omitempty"`
+// annotate sets an annotation, in a patch that fails if the app has changed since it was read.
+func (a *Application) annotate(name, value string) client.Patch {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string            `json:"resourceVersion"`
+			Annotations     map[string]string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.ResourceVersion, patch.Metadata.Annotations = a.ResourceVersion, map[string]string{name: value}
+	data, _ := json.Marshal(patch) // plain data
+	return client.RawPatch(types.MergePatchType, data)
 }
 
-func (a *Application) patch() (patch lockedPatch) {
-	patch.Metadata.ResourceVersion = a.ResourceVersion
-	return patch
-}
-
-func (a *Application) refreshPatch(hard bool) lockedPatch {
-	patch := a.patch()
-	patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationRefresh: "normal"}
+func (a *Application) refreshPatch(hard bool) client.Patch {
 	if hard {
-		patch.Metadata.Annotations[v1alpha1.AnnotationRefresh] = "hard"
+		return a.annotate(v1alpha1.AnnotationRefresh, "hard")
+	}
+	return a.annotate(v1alpha1.AnnotationRefresh, "normal")
+}
+
+// startPatch is no merge patch, as that would drop each null in a source. It
+// clears the old state, or Argo CD would merge its prune flag and filter into ours.
+func (a *Application) startPatch(operation *Operation) client.Patch {
+	patch := jsonpatch.LockedTo(a.ResourceVersion)
+	patch.Add("add", "/operation", operation)
+	if a.Status.OperationState != nil {
+		// Unlike removing it, this also applies to a newer app that lacks it, so that the lock is what fails.
+		patch.Add("add", "/status/operationState", json.RawMessage("null"))
 	}
 	return patch
 }
 
-// startPatch also clears the old state, or Argo CD would merge its prune flag and filter into ours.
-func (a *Application) startPatch(operation *Operation) lockedPatch {
-	patch := a.patch()
-	patch.Operation, patch.Status = operation, json.RawMessage(`{"operationState":null}`)
-	return patch
-}
-
-func (a *Application) terminatePatch() lockedPatch {
-	patch := a.patch()
-	patch.Status = json.RawMessage(`{"operationState":{"phase":"` + phaseTerminating + `"}}`)
-	return patch
+func (a *Application) terminatePatch() client.Patch {
+	return client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"phase":%q}}}`, a.ResourceVersion, phaseTerminating))
 }

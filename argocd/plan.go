@@ -35,7 +35,12 @@ type Plan struct {
 	// MaxFailures stops new syncs once that many apps are in Failed. 0 is no limit.
 	MaxFailures int      `json:"maxFailures,omitempty"`
 	Failed      []string `json:"failed,omitempty"`
+	// Needs holds, packed, the dependencies of the steps that have NeedsInPlan.
+	Needs string `json:"needs,omitempty"`
 }
+
+// NeedsInPlan stands for a step's dependencies in a run that is too large to list them in each step.
+const NeedsInPlan = "packed:plan"
 
 // Target is one app's part of a plan.
 // +kubebuilder:object:generate=true
@@ -124,6 +129,18 @@ func (t Target) reached(app *Application) bool {
 	return app.SyncedTo(t.Revisions) || t.Same && app.LastOperation().Is(t.Operation)
 }
 
+// autoSyncWouldApply reports a difference for which auto-sync would apply the app, or a rollback.
+// Applying an app for any other reason would only reset what its ignoreDifferences protects.
+func (t Target) autoSyncWouldApply(app *Application, prune bool) bool {
+	switch {
+	case t.Action == RollBack || t.Action == Heal:
+		return true
+	case t.MovedOn(app):
+		return !t.reached(app) || prune && t.Leftovers
+	}
+	return app.Differs(prune) && (!t.Accept.OutOfSync || !app.SyncedTo(t.Revisions))
+}
+
 // NotReady is Application.NotReady, except that the app may differ from a commit later than the target.
 func (t Target) NotReady(app *Application) string {
 	if app != nil && t.MovedOn(app) && t.reached(app) {
@@ -150,6 +167,13 @@ func (t Target) SyncReason(app *Application, prune bool) string {
 		return "it differs from " + Short(t.Revisions)
 	}
 	return ""
+}
+
+// Fail notes that an app's step has failed.
+func (p *Plan) Fail(id string) {
+	if !slices.Contains(p.Failed, id) {
+		p.Failed = append(p.Failed, id)
+	}
 }
 
 // Withdraw keeps an app's step from starting a sync. why is a clause about the app.

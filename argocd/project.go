@@ -18,6 +18,10 @@ type AppProject struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              ProjectSpec `json:"spec"`
+	// Global are the global projects whose windows apply to this one's apps too; see Settings.Inherit.
+	Global []AppProject `json:"-"`
+	// Unchecked says why Global is not known, if so.
+	Unchecked string `json:"-"`
 }
 
 // AppProjectList is a list of AppProjects.
@@ -79,12 +83,23 @@ func (w Window) HoldOwner() string {
 	return ""
 }
 
+// spellings returns the destinations that the app's Argo CD may hold a window's clusters against.
+// Argo CD 3 takes the spec's as it is written. Argo CD 2 first adds the cluster's name or URL.
+func (a *Application) spellings() []Destination {
+	written := a.Spec.Destination
+	knownToBeArgoCD3 := a.Status.ResourceHealthSource == "appTree"
+	if knownToBeArgoCD3 || written.Cluster() != localClusterName {
+		return []Destination{written}
+	}
+	return []Destination{written, {Name: localClusterName, Server: localClusterServer, Namespace: written.Namespace}}
+}
+
 // Matches reports whether the window applies to the app.
 func (w Window) Matches(app *Application) bool {
-	to := app.Spec.Destination
-	if to.Cluster() == localClusterName {
-		to.Name, to.Server = localClusterName, localClusterServer
-	}
+	return slices.ContainsFunc(app.spellings(), func(to Destination) bool { return w.matches(app.Name, to) })
+}
+
+func (w Window) matches(app string, to Destination) bool {
 	clusters := slices.DeleteFunc([]string{to.Name, to.Server}, func(s string) bool { return s == "" })
 	var results []bool
 	check := func(patterns []string, values ...string) {
@@ -92,7 +107,7 @@ func (w Window) Matches(app *Application) bool {
 			results = append(results, slices.ContainsFunc(values, func(value string) bool { return MatchesAny(patterns, value) }))
 		}
 	}
-	check(w.Applications, app.Name)
+	check(w.Applications, app)
 	check(w.Clusters, clusters...)
 	check(w.Namespaces, to.Namespace)
 	return slices.Contains(results, true) && (!w.AndOperator || !slices.Contains(results, false))
@@ -127,11 +142,32 @@ func (w Window) active(now time.Time) (bool, error) {
 	return schedule.Next(wallClock.Add(-duration)).Before(wallClock), nil
 }
 
+// Windows yields the project's windows and those of its global projects, each after the project that has it. The project may be nil.
+func (p *AppProject) Windows(yield func(owner *AppProject, window Window) bool) {
+	if p == nil {
+		return
+	}
+	owners := []*AppProject{p}
+	for i := range p.Global {
+		owners = append(owners, &p.Global[i])
+	}
+	for _, owner := range owners {
+		for _, window := range owner.Spec.SyncWindows {
+			if !yield(owner, window) {
+				return
+			}
+		}
+	}
+}
+
 // Holds reports whether a hold keeps auto-sync off the app. The project may be nil.
 func (p *AppProject) Holds(app *Application) bool {
-	return p != nil && slices.ContainsFunc(p.Spec.SyncWindows, func(w Window) bool {
-		return w.HoldOwner() != "" && w.Matches(app)
-	})
+	for _, w := range p.Windows {
+		if w.HoldOwner() != "" && w.Matches(app) {
+			return true
+		}
+	}
+	return false
 }
 
 // RunsAhead reports whether Argo CD syncs the app by itself, whatever the order.
@@ -142,12 +178,21 @@ func RunsAhead(app *Application, project *AppProject) bool {
 // Closed says which of the user's own windows forbids a sync now, or returns "".
 // It judges as for an automated sync: under a hold, Argo CD would let ours through a freeze.
 func (p *AppProject) Closed(app *Application, now time.Time) string {
+	for _, to := range app.spellings() {
+		if closed := p.closedFor(app.Name, to, now); closed != "" {
+			return closed
+		}
+	}
+	return ""
+}
+
+func (p *AppProject) closedFor(app string, to Destination, now time.Time) string {
 	closedAllow, open := "", false
-	for _, w := range p.Spec.SyncWindows {
-		if w.HoldOwner() != "" || !w.Matches(app) {
+	for owner, w := range p.Windows {
+		if w.HoldOwner() != "" || !w.matches(app, to) {
 			continue
 		}
-		name := fmt.Sprintf("the %s window %q (%s) of project %s", w.Kind, w.Schedule, w.Duration, p.Name)
+		name := fmt.Sprintf("the %s window %q (%s) of project %s", w.Kind, w.Schedule, w.Duration, owner.Name)
 		switch active, err := w.active(now); {
 		case err != nil:
 			return fmt.Sprintf("%s is invalid: %v", name, err)

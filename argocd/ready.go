@@ -20,7 +20,7 @@ func (a *Application) ErrorCondition() string {
 			return condition.Type + ": " + condition.Message
 		}
 	}
-	return ""
+	return a.hydrationError()
 }
 
 // differing splits the resources that are not in sync into those that a sync

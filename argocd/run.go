@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/syncdag/syncdag/internal/packed"
 )
 
 // recordFor bounds the write of a step's outcome, which may come after its deadline.
@@ -58,6 +62,9 @@ func (c Cluster) Run(ctx context.Context, step *Step, store PlanStore, report fu
 		report(Progress{Message: step.App + ": could not note the outcome in the plan: " + err.Error()})
 	}
 	outcome.Message = OneLine(outcome.Message)
+	if step.unchecked != "" {
+		outcome.Message += " (warning: " + step.unchecked + ")"
+	}
 	return outcome, nil
 }
 
@@ -86,6 +93,13 @@ func (r *stepRun) view(ctx context.Context, h *handle) (View, error) {
 		return View{}, err
 	}
 	r.plan = plan
+	if slices.Contains(r.step.Needs, NeedsInPlan) {
+		lists, err := packed.Unpack(plan.Needs)
+		if err != nil {
+			return View{}, apierrors.NewBadRequest(err.Error())
+		}
+		r.step.Needs = lists.Of(r.step.App)
+	}
 	view := View{Plan: plan, Apps: map[string]*Application{h.id: h.app}}
 	// Once the sync is ours, nothing else bears on it.
 	if !r.step.owns(view) {
@@ -162,7 +176,7 @@ func (r *stepRun) record(ctx context.Context, outcome Outcome) error {
 	return r.store.Update(ctx, func(plan *Plan) {
 		plan.Failed = slices.DeleteFunc(plan.Failed, func(id string) bool { return id == r.step.App })
 		if outcome.Verb == Fail {
-			plan.Failed = append(plan.Failed, r.step.App)
+			plan.Fail(r.step.App)
 		}
 	})
 }

@@ -1,75 +1,10 @@
 package argocd
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
-	"unique"
 )
-
-// Hash is a short digest of the parts.
-func Hash(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:6])
-}
-
-// Opaque is JSON that syncdag compares and passes on but does not read.
-type Opaque struct {
-	raw    string
-	digest string
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (o *Opaque) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return err
-	}
-	// An Application repeats its sources up to five times.
-	*o = Opaque{raw: unique.Make(string(data)).Value()}
-	if value = withoutDefaults(value, false); value != nil {
-		canonical, err := json.Marshal(value)
-		o.digest = Hash(string(canonical))
-		return err
-	}
-	return nil
-}
-
-// MarshalJSON implements json.Marshaler.
-func (o Opaque) MarshalJSON() ([]byte, error) { return []byte(cmp.Or(o.raw, "null")), nil }
-
-// withoutDefaults drops what Argo CD drops or adds when it copies a spec into
-// status. In Helm values false, 0 and "" mean something, so there only null goes.
-func withoutDefaults(value any, helmValues bool) any {
-	empty := false
-	switch typed := value.(type) {
-	case map[string]any:
-		for key, item := range typed {
-			if typed[key] = withoutDefaults(item, helmValues || key == "valuesObject"); typed[key] == nil {
-				delete(typed, key)
-			}
-		}
-		if len(typed) == 0 {
-			return nil
-		}
-	case []any:
-		for i, item := range typed {
-			typed[i] = withoutDefaults(item, helmValues)
-		}
-		empty = len(typed) == 0
-	default:
-		empty = value == "" || value == false || value == json.Number("0")
-	}
-	if empty && !helmValues {
-		return nil
-	}
-	return value
-}
 
 // Source is one source of an app. One that was decoded is encoded exactly as it
 // came, with the fields that are not listed here, so that a sync can pin it.
@@ -80,6 +15,8 @@ type Source struct {
 	Chart          string    `json:"chart,omitempty"`
 	Directory      Directory `json:"directory,omitzero"`
 	whole          Opaque
+	// origin is the syncSource of a hydrator, where the source was made from one.
+	origin Opaque
 }
 
 // Directory says which files under a source's path are manifests.
@@ -137,10 +74,20 @@ func Repository(url string) string {
 }
 
 // Branch names what the source follows. Sources with one Branch resolve to one revision.
+// Any field that is not known to leave the revision alone tells two apart, as tagPrefix must.
 func (s Source) Branch() string {
+	repository := Repository(s.RepoURL)
+	// A forge can serve images and git under one name.
+	if strings.HasPrefix(s.RepoURL, ociScheme) {
+		repository = ociScheme + repository
+	}
 	target := cmp.Or(strings.TrimPrefix(s.TargetRevision, "refs/heads/"), "HEAD")
-	return strings.TrimSpace(Repository(s.RepoURL)+" "+s.Chart) + " " + target
+	others := s.whole.fieldsOtherThan("repoURL", "chart", "targetRevision", "path", "directory", "helm", "kustomize", "plugin", "ref", "name") +
+		s.origin.fieldsOtherThan("repoURL", "targetBranch", "path")
+	return strings.TrimSpace(strings.TrimSpace(repository+" "+s.Chart) + " " + target + " " + others)
 }
+
+const ociScheme = "oci://"
 
 // Short abbreviates revisions for messages.
 func Short(revisions []string) string {

@@ -3,16 +3,19 @@ package argocd
 import (
 	"cmp"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Values of an app's sync status and health.
 const (
-	Synced    = "Synced"
-	OutOfSync = "OutOfSync"
-	Healthy   = "Healthy"
-	Degraded  = "Degraded"
-	Suspended = "Suspended"
-	Missing   = "Missing"
+	Synced      = "Synced"
+	OutOfSync   = "OutOfSync"
+	Healthy     = "Healthy"
+	Progressing = "Progressing"
+	Degraded    = "Degraded"
+	Suspended   = "Suspended"
+	Missing     = "Missing"
 )
 
 // Status is what Argo CD last found.
@@ -25,6 +28,11 @@ type Status struct {
 	OperationState      *OperationState `json:"operationState,omitempty"`
 	History             []Deployment    `json:"history,omitempty"`
 	ControllerNamespace string          `json:"controllerNamespace,omitempty"`
+	// ReconciledAt is when the last comparison with the newest revision began.
+	ReconciledAt *metav1.Time `json:"reconciledAt,omitempty"`
+	// ResourceHealthSource is "appTree" by default from Argo CD 3 on.
+	ResourceHealthSource string         `json:"resourceHealthSource,omitempty"`
+	SourceHydrator       HydratorStatus `json:"sourceHydrator,omitzero"`
 }
 
 // SyncStatus is the result of comparing git with the cluster.

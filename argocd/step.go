@@ -10,7 +10,7 @@ import (
 const (
 	// Argo CD drops a status that the API server failed to take, and looks again only after minutes.
 	lookAgainAfter = 15 * time.Second
-	// While an app differs from a later commit, Synced cannot vouch that its health is fresh.
+	// movedOnSettle is how long an app that differs from a later commit must stay Healthy.
 	movedOnSettle = 2 * time.Second
 )
 
@@ -35,6 +35,8 @@ type Step struct {
 	sawOwn      bool
 	refreshing  string // the epoch for which a refresh is under way
 	refreshed   string // the epoch for which one has finished
+	caughtUp    string // the epoch whose sync Argo CD's cache was seen to have
+	unchecked   string // what the step could not check before its sync
 	looks       int
 	lookedAt    time.Time
 	readySince  time.Time
@@ -262,6 +264,6 @@ func (s *Step) start(v View, app *Application, target Target, reason string) Dec
 		}
 		prune = target.Filled
 	}
-	s.sawOwn = false
+	s.sawOwn, s.unchecked = false, v.Project.Unchecked
 	return Decision{Start, "syncs to " + Short(target.Revisions) + ", as " + reason, app.newOperation(v.Plan.ID, target, prune)}
 }

@@ -24,9 +24,13 @@ type Refreshed struct {
 	Unsettled bool
 }
 
-// Refresh has Argo CD compare the app with its sources as they are now, and waits for that.
+// Refresh has Argo CD compare the app with its sources as they are now, hydrated first if need be, and waits for that.
 // A refresh asked for while another runs is swallowed, so it lets that one end first.
 func (c Cluster) Refresh(ctx context.Context, id string, hard bool) (Refreshed, error) {
+	if err := c.hydrate(ctx, id); err != nil {
+		app, _ := c.App(context.WithoutCancel(ctx), id) // only its spec is of use now
+		return Refreshed{App: app}, inTime(err, "was not hydrated by Argo CD in time; is its hydrator enabled?")
+	}
 	var result Refreshed
 	asked := ""
 	err := c.follow(ctx, id, func(h *handle) (bool, error) {
@@ -49,10 +53,15 @@ func (c Cluster) Refresh(ctx context.Context, id string, hard bool) (Refreshed, 
 		asked = epoch(h.app)
 		return false, nil
 	})
+	return result, inTime(err, "was not refreshed by Argo CD in time")
+}
+
+// inTime turns a wait's deadline into the error that the wait was retrying, or else into the message.
+func inTime(err error, message string) error {
 	if stopped := (*interrupted)(nil); errors.As(err, &stopped) && errors.Is(err, context.DeadlineExceeded) {
-		err = cmp.Or(stopped.trouble, errors.New("was not refreshed by Argo CD in time"))
+		return cmp.Or(stopped.trouble, errors.New(message))
 	}
-	return result, err
+	return err
 }
 
 // Survey says what to plan.
@@ -68,6 +77,24 @@ type Survey struct {
 // Plan refreshes the apps and picks one commit for each branch. An app that
 // cannot be planned gets an Error and spoils no other. It also returns the apps as it saw them.
 func (c Cluster) Plan(ctx context.Context, survey Survey) (*Plan, map[string]*Application, error) {
+	// A hydrated commit cannot be picked as others are, so a dry commit that lands between two hydrations means planning again.
+	const mostAttempts = 3
+	for attempt := 1; ; attempt++ {
+		plan, seen, err := c.planOnce(ctx, survey)
+		split := splitByHydration(seen)
+		if err == nil && split != nil && attempt < mostAttempts {
+			continue
+		}
+		for _, id := range split {
+			target := plan.Apps[id]
+			target.Error = cmp.Or(target.Error, "could not be planned: new commits kept it from being hydrated from the same one as the other apps")
+			plan.Apps[id] = target
+		}
+		return plan, seen, err
+	}
+}
+
+func (c Cluster) planOnce(ctx context.Context, survey Survey) (*Plan, map[string]*Application, error) {
 	plan := &Plan{Apps: maps.Clone(survey.Apps)}
 	seen := map[string]*Application{}
 	var mutex sync.Mutex

@@ -7,12 +7,18 @@ import (
 
 // verify waits until a fresh status shows the app Ready. released says that no sync is still expected.
 func (s *Step) verify(v View, app *Application, target Target, released bool) Decision {
+	if app.showsLastSync() {
+		s.caughtUp = epoch(app)
+	}
 	if decision, pending := s.awaitFreshStatus(app, target); pending {
 		return decision
 	}
 	why := target.NotReady(app)
 	if why == "" && app.NeverSynced() && len(app.Status.Resources) == 0 && !app.AutoSyncs() {
 		why = "has never been synced"
+	}
+	if why == "" && s.caughtUp != epoch(app) && app.HealthMayBeStale() {
+		return s.awaitCache(v, app)
 	}
 	if why == "" {
 		return s.settle(v, app, target)
@@ -35,6 +41,15 @@ func (s *Step) verify(v View, app *Application, target Target, released bool) De
 		return decide(Fail, "%s, even after its sync; correct the manifest, or set ignoreDifferences or acceptOutOfSync", why)
 	}
 	return decide(Fail, "%s", why)
+}
+
+// awaitCache refreshes the app until its difference has either gone or outlasted the lag of Argo CD's cache.
+func (s *Step) awaitCache(v View, app *Application) Decision {
+	waiting := s.idle("%s", StaleHealth)
+	if v.Now.Sub(s.lookedAt) >= cacheRecheck && !app.RefreshPending() {
+		s.lookedAt, waiting.Verb = v.Now, Refresh
+	}
+	return waiting
 }
 
 // unwell reports whether an app that is not Ready is unlikely to become so by waiting.

@@ -21,7 +21,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
-	"github.com/syncdag/syncdag/internal/kube"
 )
 
 func cacheOptions(options Options) cache.Options {
@@ -29,7 +28,7 @@ func cacheOptions(options Options) cache.Options {
 	apps, workflows, configMaps := map[string]cache.Config{}, map[string]cache.Config{}, map[string]cache.Config{}
 	for _, namespace := range options.AppNamespaces {
 		apps[namespace] = cache.Config{}
-		configMaps[namespace] = cache.Config{FieldSelector: fields.OneTermEqualSelector("metadata.name", kube.SettingsName)}
+		configMaps[namespace] = cache.Config{FieldSelector: fields.OneTermEqualSelector("metadata.name", argocd.SettingsName)}
 	}
 	for _, namespace := range options.WorkflowNamespaces {
 		workflows[namespace] = cache.Config{LabelSelector: ours}
@@ -61,7 +60,7 @@ func trim(object any) (any, error) {
 		typed.ManagedFields, typed.Status.StoredTemplates = nil, nil
 		// History is only counted. The last moment of a run is read from the API server.
 		if typed.Status.Fulfilled() {
-			typed.Spec.Templates, typed.Status.Nodes, typed.Status.CompressedNodes = nil, nil, ""
+			typed.Spec.Templates, typed.Status.StoredWorkflowSpec, typed.Status.Nodes, typed.Status.CompressedNodes = nil, nil, nil, ""
 		}
 	case metav1.Object:
 		typed.SetManagedFields(nil)

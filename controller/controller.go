@@ -76,7 +76,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
 		func() error { return addGraphs(ctx, mgr, s) },
 		func() error { return addSteps(ctx, mgr, s) },
-		func() error { return addStalls(mgr, s) },
+		func() error { return addSupervisor(mgr, s) },
 		func() error { return mgr.Add(manager.RunnableFunc(s.lead)) },
 	} {
 		if err := add(); err != nil {

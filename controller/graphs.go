@@ -22,7 +22,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
-	"github.com/syncdag/syncdag/internal/kube"
 )
 
 // graphReconciler decides what is due, submits it and records it.
@@ -63,7 +62,7 @@ func addGraphs(ctx context.Context, mgr manager.Manager, s *shared) error {
 		Watches(&argocd.Application{}, handler.Funcs{CreateFunc: every.Create, DeleteFunc: every.Delete, UpdateFunc: r.appUpdated}).
 		Watches(&argocd.ApplicationSet{}, every).
 		Watches(&argocd.AppProject{}, every).
-		Watches(&corev1.ConfigMap{}, every, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetName() == kube.SettingsName }))).
+		Watches(&corev1.ConfigMap{}, every, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetName() == argocd.SettingsName }))).
 		Watches(&wfv1.Workflow{}, handler.EnqueueRequestsFromMapFunc(r.ownerOf)).
 		WatchesRawSource(&r.waker).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: retries()}).

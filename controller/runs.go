@@ -103,9 +103,18 @@ func (p *pass) runKey(number int64) client.ObjectKey {
 	return client.ObjectKey{Namespace: generator.WorkflowNamespace(p.graph.Spec), Name: RunName(p.graph.Name, number)}
 }
 
+// misaddressed reports a run that no engine has taken up, and that is for another engine than the AppGraph now names.
+func (p *pass) misaddressed(workflow *wfv1.Workflow) bool {
+	return workflow.Status.Phase == "" &&
+		(workflow.Labels[v1alpha1.LabelInstanceID] != p.graph.Spec.Workflow.InstanceID || workflow.Namespace != generator.WorkflowNamespace(p.graph.Spec))
+}
+
 // readRun returns no steps for a run that is lost.
 func (p *pass) readRun(ctx context.Context, number int64) (parsedRun, error) {
 	workflow, key := p.workflows[number], p.runKey(number)
+	if workflow != nil && p.misaddressed(workflow) {
+		return parsedRun{}, client.IgnoreNotFound(p.direct.Delete(ctx, workflow))
+	}
 	if known := p.memory.parsed[number]; workflow != nil && known.version == workflow.ResourceVersion {
 		return known, nil
 	}
@@ -124,11 +133,14 @@ func (p *pass) readRun(ctx context.Context, number int64) (parsedRun, error) {
 	} else if err != nil {
 		return parsedRun{}, err
 	}
-	tasks, err := runs.Tasks(workflow)
-	return parsedRun{workflow.ResourceVersion, stepsOf(workflow, tasks, plan)}, err
+	if workflow, err = runs.WithSpec(ctx, p.direct, workflow); err != nil {
+		return parsedRun{}, err
+	}
+	return parsedRun{workflow.ResourceVersion, stepsOf(workflow, plan)}, nil
 }
 
-func stepsOf(workflow *wfv1.Workflow, tasks []runs.Task, plan *argocd.Plan) map[string]due.Step {
+func stepsOf(workflow *wfv1.Workflow, plan *argocd.Plan) map[string]due.Step {
+	tasks, unreadable := runs.Tasks(workflow)
 	takeovers, _ := strconv.Atoi(workflow.Annotations[v1alpha1.AnnotationTakeovers])
 	byApp := map[string][]runs.Task{}
 	for _, task := range tasks {
@@ -138,6 +150,9 @@ func stepsOf(workflow *wfv1.Workflow, tasks []runs.Task, plan *argocd.Plan) map[
 	steps := make(map[string]due.Step, len(byApp))
 	for id, own := range byApp {
 		step := progress(workflow, own)
+		if unreadable != nil {
+			step = due.Step{Phase: due.Failed, Final: true, Message: argocd.OneLine("is in " + workflow.Name + ", which cannot be followed: " + unreadable.Error())}
+		}
 		step.Target, step.PlanID, step.Takeovers = plan.Apps[id], plan.ID, takeovers
 		step.Created, step.Asked = workflow.CreationTimestamp.Time, workflow.Annotations[v1alpha1.AnnotationRequest] != ""
 		steps[id] = step
@@ -164,10 +179,10 @@ func progress(workflow *wfv1.Workflow, tasks []runs.Task) due.Step {
 		// The engine refused the Workflow, for instance because the library is missing.
 		return due.Step{Phase: due.Failed, Message: argocd.OneLine("was not reached by " + workflow.Name + ": " + cmp.Or(workflow.Status.Message, "it ended first"))}
 	case task.Phase == "" && current == 0:
-		return due.Step{Phase: due.Queued}
+		return due.Step{Phase: due.Queued, Unseen: workflow.Status.Phase == ""}
 	case task.Gate != "":
 		return due.Step{Phase: due.Running, Message: "is at its gate " + task.Gate}
-	case task.Phase == wfv1.NodePending && task.Message != "":
+	case !task.StartBy.IsZero() && task.Message != "":
 		return due.Step{Phase: due.Running, Message: argocd.OneLine("has a pod that has not started: " + task.Message)}
 	}
 	return due.Step{Phase: due.Running}
@@ -207,15 +222,16 @@ func (p *pass) pruneRuns(ctx context.Context) error {
 
 // closeGates fails the approvals of a run whose apps have all moved to newer runs.
 func (p *pass) closeGates(ctx context.Context, workflow *wfv1.Workflow) error {
-	tasks, err := runs.Tasks(workflow)
+	// A run that cannot be read is stopped, gates and all.
+	tasks, _ := runs.Tasks(workflow)
 	endings := map[string]runs.Ending{}
 	for _, task := range tasks {
 		if task.Gate != "" && task.Phase == wfv1.NodeRunning {
 			endings[task.NodeID] = runs.Ending{Phase: wfv1.NodeFailed, Message: argocd.SupersededPrefix + "a newer run has " + task.App}
 		}
 	}
-	if err != nil || len(endings) == 0 {
-		return err
+	if len(endings) == 0 {
+		return nil
 	}
 	return runs.Complete(ctx, p.direct, workflow, endings)
 }

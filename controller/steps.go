@@ -75,10 +75,8 @@ func (r *stepRunner) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.cached.Get(ctx, request.NamespacedName, workflow); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	nodes, err := runs.Nodes(workflow)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	// The supervisor stops a run that cannot be read. With no nodes, its steps end here.
+	nodes, _ := runs.Nodes(workflow)
 	tasks := runs.TasksAt(workflow, nodes)
 	state, endings, busy := r.update(request.NamespacedName, workflow, nodes, tasks)
 	if state == nil {

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 )
 
 // Unless a run depends on it, a change is written after this time for each app in
@@ -40,7 +40,7 @@ func (p *pass) store(ctx context.Context, status v1alpha1.AppGraphStatus, now bo
 		return nil
 	}
 	// The test makes two controllers that both believe they lead unable to number the same run.
-	var patch kube.JSONPatch
+	var patch jsonpatch.Patch
 	patch.Add("test", "/metadata/uid", m.uid)
 	if m.stored.Conditions != nil {
 		patch.Add("test", "/status/lastRun", m.stored.LastRun)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -20,6 +22,7 @@ import (
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/due"
+	"github.com/syncdag/syncdag/internal/runs"
 )
 
 // RunName is the name of an AppGraph's Workflow, and of that one's plan.
@@ -65,7 +68,7 @@ func (p *pass) submit(ctx context.Context, finished *survey) error {
 		}
 	}
 	p.outdateSurveys(verdict.Start)
-	if err := p.direct.Create(ctx, workflow); apierrors.IsAlreadyExists(err) {
+	if err := runs.Submit(ctx, p.direct, workflow, p.graph.Spec.Workflow.ByReference); apierrors.IsAlreadyExists(err) {
 		return p.adoptRun(ctx, number)
 	} else if err != nil {
 		p.memory.fruitless, p.memory.fruitlessAt = finished.cause, time.Now()
@@ -75,6 +78,9 @@ func (p *pass) submit(ctx context.Context, finished *survey) error {
 	apps := generator.Some(slices.Sorted(maps.Keys(verdict.Start)))
 	log.FromContext(ctx).Info("submitted a run", "workflow", workflow.Name, "apps", apps)
 	p.events.Eventf(p.graph, corev1.EventTypeNormal, "RunStarted", "Workflow %s/%s releases %s", workflow.Namespace, workflow.Name, apps)
+	if waits := workflow.Annotations[v1alpha1.AnnotationAddedWaits]; waits != "" {
+		p.events.Eventf(p.graph, corev1.EventTypeWarning, "AddedWaits", "In Workflow %s, %s", workflow.Name, waits)
+	}
 	runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
 	err = p.plan(client.ObjectKeyFromObject(workflow)).Create(ctx, plan, workflow.Name, workflow.UID)
 	p.remember(status)
@@ -99,6 +105,9 @@ func (p *pass) mark(workflow *wfv1.Workflow, verdict due.Verdict, number int64) 
 	maps.Copy(workflow.Labels, map[string]string{
 		v1alpha1.LabelGraph: p.graph.Name, v1alpha1.LabelGraphUID: string(p.graph.UID), v1alpha1.LabelRun: strconv.FormatInt(number, 10),
 	})
+	// A default of the engine's could delete the run before its outcome is recorded. runHistory deletes it instead.
+	never := ptr.To[int32](math.MaxInt32)
+	workflow.Spec.TTLStrategy = &wfv1.TTLStrategy{SecondsAfterCompletion: never, SecondsAfterSuccess: never, SecondsAfterFailure: never}
 	if workflow.Annotations == nil {
 		workflow.Annotations = map[string]string{}
 	}

@@ -687,6 +687,10 @@ spec:
                     description: Affinity is given to every pod.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  byReference:
+                    description: ByReference puts each run's spec into a WorkflowTemplate,
+                      for an engine that has templateReferencing.
+                    type: boolean
                   image:
                     description: Image replaces the image that the installed library
                       names.
@@ -710,6 +714,14 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     type: array
+                  inline:
+                    description: Inline copies the library's templates into each run,
+                      for a namespaced engine, which cannot read the library.
+                    type: boolean
+                  instanceID:
+                    description: InstanceID is that of the engine which is to run
+                      the Workflows, if it has one.
+                    type: string
                   namespace:
                     description: Namespace holds the Workflows and their plans.
                     type: string
@@ -980,6 +992,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              hashesNulls:
+                description: HashesNulls means that the apps' spec hashes cover the
+                  nulls in their Helm values.
+                type: boolean
               lastRun:
                 description: LastRun is the number of the newest run, whose Workflow
                   is <name>-<number>.

@@ -133,6 +133,9 @@ func (c *checker) call(field string, call v1alpha1.TemplateCall) {
 func (c *checker) workflow(options v1alpha1.WorkflowOptions) {
 	c.name("workflow.namespace", options.Namespace)
 	c.name("workflow.serviceAccount", options.ServiceAccount)
+	if validation.IsValidLabelValue(options.InstanceID) != nil {
+		c.report("workflow.instanceID", fmt.Sprintf("%q cannot be a label's value", options.InstanceID), "Copy instanceID from the engine's ConfigMap.")
+	}
 	if err := CheckImage(options.Image); err != nil {
 		c.report("workflow.image", err.Error(), "Write it as registry/name:tag.")
 	}

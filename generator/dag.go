@@ -12,7 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/packed"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -28,14 +30,16 @@ const (
 const JoinTemplate = "join"
 
 const (
-	entrypoint   = "release"
-	exitTemplate = "on-exit"
+	entrypoint     = "release"
+	exitTemplate   = "on-exit"
+	parameterNeeds = "depends-on"
 )
 
 // dag lays an order out as tasks.
 type dag struct {
 	order   *Order
 	options Options
+	layout  layout
 	plan    string
 	names   *taskNames
 	tasks   []wfv1.DAGTask
@@ -43,15 +47,21 @@ type dag struct {
 	after map[string][]string
 	// stages are the templates of the tasks, where those stand for DAGs of their own.
 	stages []wfv1.Template
+	// packedNeeds is what the plan holds in place of each step's depends-on, if anything.
+	packedNeeds string
 	// first is what the order's first tasks depend on.
 	first []string
 	// used holds, for each local template, the parameters that tasks pass to it.
 	used map[string]graph.Set
 }
 
-func newDAG(order *Order, options Options) *dag {
+func newDAG(order *Order, options Options, layout layout) *dag {
+	var needs string
+	if layout.packed {
+		needs = order.PackedNeeds()
+	}
 	return &dag{
-		order: order, options: options, plan: "plan-{{workflow.uid}}", names: newTaskNames(order),
+		order: order, options: options, layout: layout, packedNeeds: needs, plan: "plan-{{workflow.uid}}", names: newTaskNames(order),
 		after: map[string][]string{}, used: map[string]graph.Set{},
 	}
 }
@@ -63,6 +73,11 @@ func (a *arguments) add(name, value string) {
 	if value != "" {
 		*a = append(*a, wfv1.Parameter{Name: name, Value: wfv1.AnyStringPtr(value)})
 	}
+}
+
+// inline reports whether the workflow has its own copies of the library's templates.
+func (d *dag) inline() bool {
+	return d.options.Inline || d.options.Spec.Workflow.Inline || d.controllerSteps()
 }
 
 func (d *dag) controllerSteps() bool { return d.options.Spec.Steps == v1alpha1.StepsController }
@@ -85,14 +100,7 @@ func (d *dag) addPlan() {
 			lists[name][id] = true
 		}
 	}
-	var order strings.Builder
 	for _, id := range d.awaited() {
-		if before := d.order.Graph.Before(id); len(before) > 0 {
-			for i, from := range before {
-				before[i] = d.orderName(from)
-			}
-			fmt.Fprintf(&order, "%s: %s\n", d.orderName(id), strings.Join(before, " "))
-		}
 		if d.order.Nodes[id].Join != "" {
 			continue
 		}
@@ -120,10 +128,29 @@ func (d *dag) addPlan() {
 	}
 	if d.options.Trigger != "" {
 		args.add(changedParameter, "{{workflow.parameters."+changedParameter+"}}")
-		args.add("order", order.String())
 	}
+	args.add("order", d.orderParameter())
 	args.add("timeout", text(d.options.Spec.Timeout))
 	d.first = d.addLibraryTask(templates.Plan, templates.Plan, nil, args)
+}
+
+// orderParameter tells the plan what comes before each task, where an event can narrow the run, and what steps need, where they do not say.
+func (d *dag) orderParameter() string {
+	var lines strings.Builder
+	lists := map[string][]string{}
+	for _, id := range d.awaited() {
+		if before := d.order.Graph.Before(id); len(before) > 0 && d.options.Trigger != "" {
+			for i, from := range before {
+				before[i] = d.orderName(from)
+			}
+			lists[d.orderName(id)] = before
+			fmt.Fprintf(&lines, "%s: %s\n", d.orderName(id), strings.Join(before, " "))
+		}
+	}
+	if !d.layout.packed {
+		return lines.String()
+	}
+	return strings.TrimSpace(packed.Pack(lists) + " " + d.packedNeeds)
 }
 
 func (d *dag) orderName(id string) string {
@@ -170,7 +197,11 @@ func (d *dag) stepArguments(node *Node) arguments {
 	args.add("plan", d.plan)
 	args.add("parents", strings.Join(d.order.Lineage(node.ID), " "))
 	if !waitOnly(node) {
-		args.add("depends-on", strings.Join(node.Needs, " "))
+		if len(node.Needs) > 1 && d.packedNeeds != "" {
+			args.add(parameterNeeds, argocd.NeedsInPlan)
+		} else {
+			args.add(parameterNeeds, strings.Join(node.Needs, " "))
+		}
 		args.add("resync", string(policy.Resync))
 		if policy.Prune != nil {
 			args.add("prune", strconv.FormatBool(*policy.Prune))
@@ -229,7 +260,7 @@ func reference(call v1alpha1.TemplateCall) *wfv1.TemplateRef {
 }
 
 func (d *dag) addLibraryTask(name, template string, after []string, args arguments) []string {
-	if !d.options.Inline && !d.controllerSteps() {
+	if !d.inline() {
 		if template != templates.Approve {
 			args.add("image", d.options.Spec.Workflow.Image)
 		}

@@ -68,10 +68,55 @@ func (b *builder) declareDependencies(members []string) {
 
 func (b *builder) dependOnSet(app *App, set string, reason Reason) {
 	b.requireGenerated(app, set, reason)
+	var members []string
 	for _, id := range b.ids {
-		if b.apps[id].Set() == set && id != app.ID() {
-			b.depend(app, id, reason)
+		if b.apps[id].Set() == set {
+			members = append(members, id)
 		}
+	}
+	_, name := argocd.SplitID(set)
+	b.dependOnAll(app, members, reason, "after set "+name)
+}
+
+// group is the edges Declared[start:end], which one declaration gave one app.
+type group struct {
+	start, end  int
+	description string
+}
+
+func (b *builder) dependOnAll(app *App, dependencies []string, reason Reason, description string) {
+	start := len(b.Declared)
+	for _, dependency := range dependencies {
+		if dependency != app.ID() {
+			b.depend(app, dependency, reason)
+		}
+	}
+	b.groups = append(b.groups, group{start, len(b.Declared), description})
+}
+
+// connectDeclared leads the edges of all apps that depend on one group through one join.
+func (b *builder) connectDeclared() {
+	joins := make([]string, len(b.Declared))
+	for _, group := range b.groups {
+		if group.end-group.start < 2 {
+			continue
+		}
+		var dependencies []string
+		for _, edge := range b.Declared[group.start:group.end] {
+			dependencies = append(dependencies, edge.From)
+		}
+		join := b.join(group.description+" "+argocd.Hash(dependencies...), group.description)
+		for i := group.start; i < group.end; i++ {
+			joins[i] = join
+		}
+	}
+	for i, edge := range b.Declared {
+		from := b.exit(edge.From)
+		if joins[i] != "" {
+			b.Graph.Connect(from, joins[i], edge.Reason)
+			from = joins[i]
+		}
+		b.Graph.Connect(from, b.entry(edge.To), edge.Reason)
 	}
 }
 
@@ -140,7 +185,7 @@ func (b *builder) dropped(app *App, id string) bool {
 func sameCluster(a, b *App) bool { return a.Spec.Destination.Cluster() == b.Spec.Destination.Cluster() }
 
 func (b *builder) applyRule(members []string, rule v1alpha1.Dependency, reason Reason) {
-	group := func(app *App) string {
+	clusterOf := func(app *App) string {
 		if rule.SameCluster {
 			return app.Spec.Destination.Cluster()
 		}
@@ -149,7 +194,7 @@ func (b *builder) applyRule(members []string, rule v1alpha1.Dependency, reason R
 	candidates := map[string][]string{}
 	for _, id := range b.ids {
 		if app := b.apps[id]; b.rules.matches(rule.DependsOn, app) {
-			candidates[group(app)] = append(candidates[group(app)], id)
+			candidates[clusterOf(app)] = append(candidates[clusterOf(app)], id)
 		}
 	}
 	for _, id := range members {
@@ -168,15 +213,11 @@ func (b *builder) applyRule(members []string, rule v1alpha1.Dependency, reason R
 				b.depend(app, missing, reason)
 			}
 		}
-		for _, dependency := range candidates[group(app)] {
-			if dependency != id {
-				b.depend(app, dependency, reason)
-			}
-		}
+		b.dependOnAll(app, candidates[clusterOf(app)], reason, "after dependencies")
 		// Going ahead would release the app before a dependency that is yet to be created.
-		if len(candidates[group(app)]) == 0 && len(b.faults)+len(b.Declared) == before {
+		if len(candidates[clusterOf(app)]) == 0 && len(b.faults)+len(b.Declared) == before {
 			b.faults = append(b.faults, Fault{Name: FaultUnknownDependency, Place: reason.Place, Apps: []string{id},
-				Cause:  strings.TrimSuffix(fmt.Sprintf("%s depends on %s, which matches no app on cluster %s", id, reason.Detail, group(app)), " on cluster "),
+				Cause:  strings.TrimSuffix(fmt.Sprintf("%s depends on %s, which matches no app on cluster %s", id, reason.Detail, clusterOf(app)), " on cluster "),
 				Remedy: "Correct dependsOn, or add the app. With sameCluster, both must name their cluster the same way."})
 		}
 	}

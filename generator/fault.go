@@ -46,6 +46,8 @@ const (
 	FaultDuplicateApp      = "duplicate-app"
 	FaultNoApplications    = "no-applications"
 	FaultBadConfig         = "bad-config"
+	FaultAddedWaits        = "nesting-adds-waits"
+	FaultSettingsUnread    = "settings-unread"
 	FaultTooLarge          = "too-large"
 	FaultRunsAhead         = "automated-runs-ahead"
 )

@@ -2,17 +2,12 @@ package generator
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/encode"
 )
 
@@ -36,8 +31,8 @@ type Options struct {
 	Kind Kind
 	// Inline copies in the templates that are used, so that no library need be installed.
 	Inline bool
-	// Schedule is a CronWorkflow's.
-	Schedule string
+	// Schedule and TimeZone are a CronWorkflow's. The default zone is the engine's.
+	Schedule, TimeZone string
 	// Trigger adds an object that starts the workflow on an event.
 	Trigger Trigger
 	// EventSource is "source/event" of the Argo Events EventSource that a Sensor listens to.
@@ -60,14 +55,15 @@ func (o Output) JSON() ([]byte, error) { return encode.JSON(o.Objects...) }
 // Generate orders the input and returns its workflow. For bad input the error is a Faults with all of them.
 func Generate(in Input, options Options) (Output, error) {
 	order, faults := NewOrder(in, options.Rules)
-	if len(faults) == 0 {
-		faults = RequireApps(in, order)
+	if faults.Err() == nil {
+		faults = append(faults, RequireApps(in, order)...)
 	}
 	if err := append(faults, options.check()...).Err(); err != nil {
 		return Output{}, err
 	}
-	objects, err := Objects(order, options)
-	return Output{Objects: objects, Warnings: append(faults, automatedApps(in, order)...)}, err
+	output, err := Write(order, options)
+	output.Warnings = slices.Concat(faults, automatedApps(in, order), output.Warnings)
+	return output, err
 }
 
 // RequireApps reports an order that selects no app.
@@ -101,12 +97,7 @@ func (o Options) check() Faults {
 	if len(o.name()) > longestName || validation.IsDNS1123Subdomain(o.name()) != nil {
 		c.report("name", fmt.Sprintf("%q is not a valid name", o.Name), "Use up to 52 lower-case letters, digits and '-'.")
 	}
-	if _, err := cron.ParseStandard(o.Schedule); err != nil && o.kind() == KindCronWorkflow {
-		c.report("schedule", err.Error(), `A CronWorkflow needs one, such as --schedule "0 2 * * *".`)
-	}
-	if o.Schedule != "" && o.kind() != KindCronWorkflow {
-		c.report("schedule", "only a CronWorkflow has one", "Add --kind CronWorkflow.")
-	}
+	o.checkSchedule(c)
 	if o.Trigger != "" && !slices.Contains([]Kind{KindWorkflowTemplate, KindClusterWorkflowTemplate}, o.kind()) {
 		c.report("trigger", "an event can start only a template", "Use --kind WorkflowTemplate or ClusterWorkflowTemplate.")
 	}
@@ -114,89 +105,4 @@ func (o Options) check() Faults {
 		c.report("event source", fmt.Sprintf("%q is not source/event", o.EventSource), "Name the EventSource and its event, as in webhook/release.")
 	}
 	return c.faults
-}
-
-// Objects returns the workflow that plans and releases an order with no faults, and its trigger.
-func Objects(order *Order, options Options) ([]metav1.Object, error) {
-	d := newDAG(order, options)
-	d.addPlan()
-	d.addApps()
-	spec := d.spec()
-	if err := slices.Concat(options.check(), d.checkParallelism(), checkSize(spec, order)).Err(); err != nil {
-		return nil, err
-	}
-	meta := metav1.ObjectMeta{Name: options.name(), Namespace: WorkflowNamespace(options.Spec)}
-	kind := metav1.TypeMeta{APIVersion: argocd.GroupVersion.String(), Kind: string(options.kind())}
-	labels, annotations := d.marks()
-	var object metav1.Object
-	switch options.kind() {
-	case KindWorkflowTemplate:
-		spec.WorkflowMetadata = &wfv1.WorkflowMetadata{Labels: labels, Annotations: annotations}
-		object = &wfv1.WorkflowTemplate{TypeMeta: kind, ObjectMeta: meta, Spec: spec}
-	case KindClusterWorkflowTemplate:
-		meta.Namespace, spec.WorkflowMetadata = "", &wfv1.WorkflowMetadata{Labels: labels, Annotations: annotations}
-		object = &wfv1.ClusterWorkflowTemplate{TypeMeta: kind, ObjectMeta: meta, Spec: spec}
-	case KindCronWorkflow:
-		object = &wfv1.CronWorkflow{TypeMeta: kind, ObjectMeta: meta, Spec: wfv1.CronWorkflowSpec{
-			Schedules: []string{options.Schedule}, ConcurrencyPolicy: wfv1.ForbidConcurrent,
-			WorkflowMetadata: &metav1.ObjectMeta{Labels: labels, Annotations: annotations}, WorkflowSpec: spec,
-		}}
-	case KindWorkflow:
-		meta.GenerateName, meta.Name, meta.Labels, meta.Annotations = meta.Name+"-", "", labels, annotations
-		object = &wfv1.Workflow{TypeMeta: kind, ObjectMeta: meta, Spec: spec}
-	}
-	return append([]metav1.Object{object}, trigger(order, options)...), nil
-}
-
-// Planned returns the Workflow of a run that is already planned: it has no plan
-// task, and its steps read the ConfigMap that has the Workflow's name. A large
-// run is cut into nested DAGs wherever all that follows waits for all that came before.
-func Planned(order *Order, spec v1alpha1.AppGraphSpec, name string) (*wfv1.Workflow, error) {
-	d := newDAG(order, Options{Rules: Rules{Spec: spec}})
-	d.plan = name
-	d.addApps()
-	d.cutIntoStages()
-	workflow := &wfv1.Workflow{Spec: d.spec()}
-	workflow.Name, workflow.Namespace = name, WorkflowNamespace(spec)
-	workflow.Labels, workflow.Annotations = d.marks()
-	return workflow, checkSize(workflow.Spec, order).Err()
-}
-
-// WorkflowNamespace is where a spec's runs go.
-func WorkflowNamespace(spec v1alpha1.AppGraphSpec) string {
-	return cmp.Or(spec.Workflow.Namespace, v1alpha1.DefaultWorkflowNamespace)
-}
-
-// Argo refuses a Workflow whose spec and compressed node statuses exceed 1 MiB,
-// and Linux refuses an argument of 128 KiB.
-const (
-	mostWorkflowBytes  = 1 << 20
-	statusBytesPerTask = 250
-	mostArgumentBytes  = 127 << 10
-)
-
-func checkSize(spec wfv1.WorkflowSpec, order *Order) Faults {
-	var tasks []wfv1.DAGTask
-	for _, template := range spec.Templates {
-		if template.DAG != nil {
-			tasks = append(tasks, template.DAG.Tasks...)
-		}
-	}
-	encoded, _ := json.Marshal(spec) // plain data
-	cause := ""
-	if size := len(encoded) + len(tasks)*statusBytesPerTask; size > mostWorkflowBytes {
-		cause = fmt.Sprintf("it would grow to about %d KiB, and Argo Workflows allows %d", size>>10, mostWorkflowBytes>>10)
-	}
-	for _, task := range tasks {
-		for _, parameter := range task.Arguments.Parameters {
-			if size := len(parameter.GetValue()); size > mostArgumentBytes {
-				cause = cmp.Or(cause, fmt.Sprintf("%s of task %s has %d KiB, and a pod's argument may have %d", parameter.Name, task.Name, size>>10, mostArgumentBytes>>10))
-			}
-		}
-	}
-	if cause == "" {
-		return nil
-	}
-	return Faults{{Name: FaultTooLarge, Cause: fmt.Sprintf("%d apps are too many for one Workflow: %s", len(order.Selected()), cause),
-		Remedy: "Split them with a selector, and use --external wait for dependencies between the parts."}}
 }

@@ -21,15 +21,31 @@ func ancestorsInDAG(t *testing.T, text []byte) map[string]graph.Set {
 	if err := yaml.UnmarshalStrict(text, &workflow); err != nil {
 		t.Fatal(err)
 	}
-	tasks, appOf := graph.New[int](), map[string]string{}
-	for _, task := range workflow.Spec.Templates[0].DAG.Tasks {
-		for from := range strings.SplitSeq(task.Depends, " && ") {
-			tasks.Connect(strings.TrimSuffix(from, ".Succeeded"), task.Name, 0)
-		}
-		if app := task.Arguments.GetParameterByName(ParameterApp); app != nil {
-			appOf[task.Name] = app.GetValue()
+	return appAncestors(workflow.Spec)
+}
+
+// appAncestors follows the engine's rules: a nested DAG starts once its task may, and that task ends with the last of the DAG's.
+func appAncestors(spec wfv1.WorkflowSpec) map[string]graph.Set {
+	tasks, appOf, holder := graph.New[int](), map[string]string{}, &wfv1.Workflow{Spec: spec}
+	var read func(name, template string)
+	read = func(name, template string) {
+		tasks.Connect("start "+name, name, 0)
+		if inner := holder.GetTemplateByName(template); inner != nil && inner.DAG != nil {
+			for _, task := range inner.DAG.Tasks {
+				own := name + "." + task.Name
+				tasks.Connect("start "+name, "start "+own, 0)
+				tasks.Connect(own, name, 0)
+				for from := range strings.SplitSeq(task.Depends, " && ") {
+					tasks.Connect(name+"."+strings.TrimSuffix(from, ".Succeeded"), "start "+own, 0)
+				}
+				if app := task.Arguments.GetParameterByName(ParameterApp); app != nil {
+					appOf[own] = app.GetValue()
+				}
+				read(own, task.Template)
+			}
 		}
 	}
+	read("", spec.Entrypoint)
 	ancestors := map[string]graph.Set{}
 	for task, app := range appOf {
 		ancestors[app] = graph.Set{}

@@ -16,6 +16,8 @@ type Input struct {
 	// ParentsWaitForHealth is set where Argo CD has a health check for Applications.
 	// A parent then applies its children wave by wave, and no edge can oppose that.
 	ParentsWaitForHealth bool
+	// SettingsUnread is set where a cluster would not show argocd-cm, so that neither that nor the global projects are known.
+	SettingsUnread bool
 }
 
 // App is an Application, with its namespace set, and what is known of where it came from.

@@ -11,6 +11,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/packed"
 )
 
 // Rules say which apps to order and how.
@@ -90,6 +91,21 @@ func (o *Order) Family(id string) []string {
 	return family
 }
 
+// PackedNeeds returns the Needs of all nodes as a plan holds them, or "" where they are too few to fill a Workflow.
+func (o *Order) PackedNeeds() string {
+	const fewestWorthPacking = 1000
+	lists, entries := map[string][]string{}, 0
+	for id, node := range o.Nodes {
+		if node.Needs != nil {
+			lists[id], entries = node.Needs, entries+len(node.Needs)
+		}
+	}
+	if entries < fewestWorthPacking {
+		return ""
+	}
+	return packed.Pack(lists)
+}
+
 // Lineage returns an app's parent, that one's parent, and so on.
 func (o *Order) Lineage(id string) []string {
 	var lineage []string
@@ -108,6 +124,8 @@ type builder struct {
 	sets    map[string]*Set
 	parents map[string]string
 	faults  Faults
+	// groups are the runs of Declared that each came from naming a set, or from one rule.
+	groups []group
 }
 
 // NewOrder builds the order of the input. It returns one even beside faults,
@@ -118,14 +136,17 @@ func NewOrder(in Input, rules Rules) (*Order, Faults) {
 		in:    in, rules: rules, apps: map[string]*App{}, sets: map[string]*Set{},
 	}
 	b.faults = rules.check()
+	if in.SettingsUnread {
+		b.faults = append(b.faults, Fault{Name: FaultSettingsUnread, Warning: true,
+			Cause:  "reading " + argocd.SettingsName + " is forbidden, so it is not known whether parents wait for their children's health, or whether global projects have sync windows",
+			Remedy: "Run this as someone who may get that ConfigMap."})
+	}
 	b.index()
 	b.findParents()
 	members := b.choose()
 	b.declareDependencies(members)
 	b.connectFamilies()
-	for _, edge := range b.Declared {
-		b.Graph.Connect(b.exit(edge.From), b.entry(edge.To), edge.Reason)
-	}
+	b.connectDeclared()
 	b.connectWaves(members)
 	b.findNeeds()
 	b.breakCycles()

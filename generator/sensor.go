@@ -78,7 +78,7 @@ func newSensor(meta metav1.ObjectMeta, template wfv1.WorkflowTemplateRef, known 
 	create.Operation = "create"
 	workflow := &create.Source.Resource
 	workflow.TypeMeta = metav1.TypeMeta{APIVersion: argocd.GroupVersion.String(), Kind: string(KindWorkflow)}
-	workflow.Metadata = metav1.ObjectMeta{GenerateName: meta.Name + "-", Namespace: meta.Namespace}
+	workflow.Metadata = metav1.ObjectMeta{GenerateName: meta.Name + "-", Namespace: meta.Namespace, Labels: meta.Labels}
 	workflow.Spec.WorkflowTemplateRef = &template
 	workflow.Spec.Arguments.Parameters = []wfv1.Parameter{{Name: changedParameter, Value: wfv1.AnyStringPtr(ChangedAll)}}
 	parameter := &create.Parameters[0]

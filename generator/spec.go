@@ -2,9 +2,12 @@ package generator
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/templates"
@@ -29,10 +32,15 @@ func (d *dag) spec() wfv1.WorkflowSpec {
 	if limit := d.options.Spec.Parallelism; limit > 0 && !d.controllerSteps() {
 		spec.Parallelism = &limit
 	}
+	if options.ByReference {
+		// The engine's default retries would ask again for a rejected approval, and such a spec cannot be changed later.
+		spec.RetryStrategy = &wfv1.RetryStrategy{Limit: ptr.To(intstr.FromInt32(0))}
+		spec.TemplateDefaults = &wfv1.Template{RetryStrategy: spec.RetryStrategy}
+	}
 	if _, used := d.used[JoinTemplate]; used {
 		spec.Templates = append(spec.Templates, wfv1.Template{Name: JoinTemplate, Suspend: &wfv1.SuspendTemplate{Duration: "0"}})
 	}
-	if d.options.Inline || d.controllerSteps() {
+	if d.inline() {
 		spec.Templates = append(spec.Templates, d.localTemplates()...)
 	}
 	if call := options.OnExit; call != nil {
@@ -75,6 +83,7 @@ func (d *dag) localTemplates() []wfv1.Template {
 // marks returns the labels and annotations by which the controller knows a Workflow.
 func (d *dag) marks() (labels, annotations map[string]string) {
 	labels = map[string]string{v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}
+	maps.Copy(labels, d.options.meta().Labels)
 	if d.controllerSteps() {
 		labels[v1alpha1.LabelSteps] = string(v1alpha1.StepsController)
 		if limit := d.options.Spec.Parallelism; limit > 0 {

@@ -45,7 +45,7 @@ func knownNames(order *Order) []string {
 }
 
 func trigger(order *Order, options Options) []metav1.Object {
-	meta := metav1.ObjectMeta{Name: options.name(), Namespace: WorkflowNamespace(options.Spec)}
+	meta := options.meta()
 	template := wfv1.WorkflowTemplateRef{Name: options.name(), ClusterScope: options.kind() == KindClusterWorkflowTemplate}
 	switch options.Trigger {
 	case TriggerBinding:

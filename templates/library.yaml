@@ -35,7 +35,7 @@ spec:
             description: An app or a repository URL. Only it and what comes after it are synced. Needs order.
             default: ""
           - name: order
-            description: 'Lines of "task: the tasks before it", for changed.'
+            description: 'Lines of "task: the tasks before it", for changed. In a large workflow, generate packs them with all dependencies.'
             default: ""
           - &timeout
             name: timeout
@@ -80,11 +80,13 @@ spec:
         runAsNonRoot: true
         runAsUser: 8737
         seccompProfile: {type: RuntimeDefault}
-      # Exit codes 1 and 2 are the step's own verdict. Any other end is a lost pod.
+      # The pod has its timeout to start in and again to work in, and a minute to end its sync.
+      activeDeadlineSeconds: &deadline "{{=2 * int(duration(inputs.parameters.timeout).Seconds()) + 60}}"
+      # Exit codes 1 and 2 are the step's own verdict. Any other end but the deadline is a lost pod.
       retryStrategy: &retry
         limit: 3
         retryPolicy: Always
-        expression: lastRetry.exitCode not in ["1", "2"]
+        expression: lastRetry.exitCode not in ["1", "2"] && lastRetry.message not contains "specified deadline"
 
     - name: sync-and-wait
       inputs:
@@ -137,6 +139,7 @@ spec:
           - --workflow-uid={{workflow.uid}}
           - --attempt={{retries}}
       securityContext: *podSecurity
+      activeDeadlineSeconds: *deadline
       retryStrategy: *retry
 
     - name: wait
@@ -155,6 +158,7 @@ spec:
           - --timeout={{inputs.parameters.timeout}}
           - --namespace={{workflow.namespace}}
       securityContext: *podSecurity
+      activeDeadlineSeconds: *deadline
       retryStrategy: *retry
 
     - name: refresh
@@ -175,6 +179,7 @@ spec:
           - --hard={{inputs.parameters.hard}}
           - --timeout={{inputs.parameters.timeout}}
       securityContext: *podSecurity
+      activeDeadlineSeconds: *deadline
       retryStrategy: *retry
 
     - name: soak
@@ -197,6 +202,7 @@ spec:
           - --duration={{inputs.parameters.duration}}
           - --timeout={{inputs.parameters.timeout}}
       securityContext: *podSecurity
+      activeDeadlineSeconds: "{{=int(2 * duration(inputs.parameters.timeout).Seconds() + duration(inputs.parameters.duration).Seconds()) + 60}}"
       retryStrategy: *retry
 
     - name: approve
@@ -249,6 +255,7 @@ spec:
       securityContext:
         <<: *podSecurity
         runAsUser: 999
+      activeDeadlineSeconds: "{{=4 * int(inputs.parameters['timeout-seconds']) + 60}}"
       retryStrategy:
         limit: 3
         retryPolicy: OnError

@@ -156,6 +156,12 @@ type WorkflowOptions struct {
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 	// Image replaces the image that the installed library names.
 	Image string `json:"image,omitempty"`
+	// InstanceID is that of the engine which is to run the Workflows, if it has one.
+	InstanceID string `json:"instanceID,omitempty"`
+	// Inline copies the library's templates into each run, for a namespaced engine, which cannot read the library.
+	Inline bool `json:"inline,omitempty"`
+	// ByReference puts each run's spec into a WorkflowTemplate, for an engine that has templateReferencing.
+	ByReference bool `json:"byReference,omitempty"`
 	// ImagePullSecrets are given to every pod.
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
 	// NodeSelector is given to every pod.

@@ -11,6 +11,7 @@ const (
 // Argo CD's own annotations.
 const (
 	AnnotationRefresh       = "argocd.argoproj.io/refresh"
+	AnnotationHydrate       = "argocd.argoproj.io/hydrate"
 	AnnotationSkipReconcile = "argocd.argoproj.io/skip-reconcile"
 	AnnotationHook          = "argocd.argoproj.io/hook"
 	AnnotationHelmHook      = "helm.sh/hook"
@@ -30,6 +31,11 @@ const (
 	// LabelSteps is "controller" on a Workflow whose steps the controller carries out.
 	LabelSteps = "syncdag.io/steps"
 
+	// LabelInstanceID is Argo Workflows' own. An engine that has an instanceID sees only what has it there.
+	LabelInstanceID = "workflows.argoproj.io/controller-instanceid"
+
+	// AnnotationAddedWaits is on a run whose order could not be nested exactly, and says so.
+	AnnotationAddedWaits = "syncdag.io/added-waits"
 	// AnnotationParallelism limits controller steps, which spec.parallelism does not.
 	AnnotationParallelism = "syncdag.io/parallelism"
 	// AnnotationTouched changes whenever Argo should look at a Workflow or an Application at once. Nothing reads it.

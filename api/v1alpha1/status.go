@@ -33,6 +33,8 @@ type AppGraphStatus struct {
 	LastRun int64 `json:"lastRun"`
 	// Syncs counts the full syncs seen so far. It orders AppStatus.Sync and AppStatus.Against.
 	Syncs int64 `json:"syncs,omitempty"`
+	// HashesNulls means that the apps' spec hashes cover the nulls in their Helm values.
+	HashesNulls bool `json:"hashesNulls,omitempty"`
 	// Answer replies to the newest Request.
 	Answer *Answer `json:"answer,omitempty"`
 	// Apps are sorted by name.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -34,14 +35,19 @@ func (c *cli) approve() *cobra.Command {
 		// Only the newest run's gate: an older run's is for a revision that has been passed over.
 		for i := len(workflows) - 1; i >= 0; i-- {
 			tasks, err := runs.Tasks(&workflows[i])
-			if err != nil {
-				return err
+			if err != nil && slices.ContainsFunc(tasks, func(task runs.Task) bool { return task.App == id }) {
+				return fmt.Errorf("%s: %w", workflows[i].Name, err)
 			}
 			for _, task := range tasks {
 				if task.Gate != templates.Approve || task.Phase != wfv1.NodeRunning {
 					continue
 				}
 				if waiting = append(waiting, task.App); task.App == id {
+					if *reject {
+						if err := runs.ForbidRetries(ctx, c.connected, &workflows[i]); err != nil {
+							return err
+						}
+					}
 					if err := runs.Complete(ctx, c.connected, &workflows[i], map[string]runs.Ending{task.NodeID: ending}); err != nil {
 						return fmt.Errorf("the gate may have just ended; try again: %w", err)
 					}

@@ -29,26 +29,40 @@ func (c *cli) followFlags(command *cobra.Command) *follower {
 	return f
 }
 
+func (f *follower) display(key client.ObjectKey) func(progress.Run) {
+	if _, _, isTerminal := terminalSize(f.stderr); !isTerminal {
+		f.sayf("Following workflow %s", key)
+		return progress.Lines(f.stderr)
+	}
+	return progress.Live(f.stderr, func() (int, int) {
+		width, height, _ := terminalSize(f.stderr)
+		return width, height
+	}, !f.noColor && os.Getenv("NO_COLOR") == "")
+}
+
 func (f *follower) follow(ctx context.Context, key client.ObjectKey) error {
 	if f.detach {
 		return printAs(f.cli, f.format, progress.Run{Namespace: key.Namespace, Name: key.Name}, key.Name+"\n")
 	}
-	show := progress.Lines(f.stderr)
-	if _, _, isTerminal := terminalSize(f.stderr); isTerminal {
-		show = progress.Live(f.stderr, func() (int, int) {
-			width, height, _ := terminalSize(f.stderr)
-			return width, height
-		}, !f.noColor && os.Getenv("NO_COLOR") == "")
-	} else {
-		f.sayf("Following workflow %s", key)
-	}
-	run, err := progress.Follow(ctx, f.connected, key, show)
+	show, hinted := f.display(key), false
+	run, err := progress.Follow(ctx, f.connected, key, func(run progress.Run) {
+		// An engine takes a new Workflow up at once.
+		if run.Phase == "" && run.Seconds > 10 && !hinted {
+			f.sayf("Argo Workflows has not taken %s up. It may be down, serve another namespace or have an instanceID; `syncdag check` tells.", key.Name)
+			// The live view would draw over that line.
+			show, hinted = f.display(key), true
+		}
+		show(run)
+	})
 	if errors.Is(err, context.Canceled) {
 		f.sayf("\n%s goes on without you. Still running: %s\nTo stop it: syncdag stop %s --workflow-namespace %s",
 			key.Name, generator.Some(run.Named(wfv1.NodeRunning, wfv1.NodePending)), key.Name, key.Namespace)
 		return errReported
 	} else if err != nil {
 		return err
+	}
+	if run.Phase == wfv1.WorkflowError || run.Phase == wfv1.WorkflowFailed && len(run.CriticalPath) == 0 {
+		defer f.sayf("If the engine refused the workflow, `syncdag check` tells what it needs.")
 	}
 	if err := printAs(f.cli, f.format, run, run.Summary()); err != nil || run.Phase == wfv1.WorkflowSucceeded {
 		return err

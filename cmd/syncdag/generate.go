@@ -19,6 +19,7 @@ func (c *cli) generate() *cobra.Command {
 		string(generator.KindWorkflow), string(generator.KindWorkflowTemplate), string(generator.KindClusterWorkflowTemplate), string(generator.KindCronWorkflow))
 	trigger := choiceFlag(command, "trigger", "", "also print what starts it on an event", "", string(generator.TriggerBinding), string(generator.TriggerSensor))
 	schedule := command.Flags().String("schedule", "", "cron schedule of a CronWorkflow")
+	timeZone := command.Flags().String("timezone", "", "time zone of the schedule (default the engine's)")
 	eventSource := command.Flags().String("event-source", "", "source/event that a sensor listens to (default webhook/NAME)")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		in, err := source.load(command.Context(), args)
@@ -27,12 +28,13 @@ func (c *cli) generate() *cobra.Command {
 		}
 		options := release.options(in)
 		options.Kind, options.Trigger, options.Schedule, options.EventSource = generator.Kind(kind.value), generator.Trigger(trigger.value), *schedule, *eventSource
+		options.TimeZone = *timeZone
 		output, err := generator.Generate(in.Input, options)
-		faults := output.Warnings
+		var faults generator.Faults
 		if err != nil && !errors.As(err, &faults) {
 			return err
 		}
-		faults = in.With(faults)
+		faults = in.With(append(faults, output.Warnings...))
 		if c.warn(faults); faults.Err() != nil {
 			return faults.Err()
 		}

@@ -21,7 +21,7 @@ func (c *cli) hold() *cobra.Command {
 	}
 	source, format := c.sourceFlags(command), outputFlag(command, "yaml", "json")
 	apply := command.Flags().Bool("apply", false, "write it to the AppProjects in the cluster")
-	force := command.Flags().Bool("force", false, "hold a project that has allow windows")
+	force := command.Flags().Bool("force", false, "hold a project that has allow windows, or may have some that cannot be read")
 	except := command.Flags().StringSlice("except", nil, "apps to leave to auto-sync; globs are allowed")
 	name := command.Flags().String("name", "", "with paths, the AppGraph that the hold belongs to (default that of --config, or release)")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -35,7 +35,9 @@ func (c *cli) hold() *cobra.Command {
 		in.rules.Spec.HoldExcept = append(in.rules.Spec.HoldExcept, *except...)
 		owner := argocd.ID(cmp.Or(in.rules.Namespace, c.namespace()), cmp.Or(*name, in.name, "release"))
 		holds, faults := hold.Plan(in.Input, order, in.rules, owner)
-		if err := slices.DeleteFunc(faults, func(f generator.Fault) bool { return *force && f.Name == hold.FaultAllowWindow }).Err(); err != nil {
+		if err := slices.DeleteFunc(faults, func(f generator.Fault) bool {
+			return *force && (f.Name == hold.FaultAllowWindow || f.Name == hold.FaultUnchecked)
+		}).Err(); err != nil {
 			return err
 		}
 		if holds == nil {

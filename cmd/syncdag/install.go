@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -72,13 +73,17 @@ func (c *cli) install() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, kind := range []string{"Application", "ClusterWorkflowTemplate"} {
+		for _, kind := range []string{"Application", "Workflow"} {
 			if _, err := cluster.RESTMapper().RESTMapping(argocd.GroupVersion.WithKind(kind).GroupKind()); err != nil {
 				return fmt.Errorf("syncdag needs Argo CD and Argo Workflows installed first: %w", err)
 			}
 		}
 		for _, object := range objects {
-			if err := cluster.Patch(command.Context(), object, client.Apply, client.FieldOwner("syncdag"), client.ForceOwnership); err != nil {
+			err := cluster.Patch(command.Context(), object, client.Apply, client.FieldOwner("syncdag"), client.ForceOwnership)
+			if meta.IsNoMatchError(err) && object.GetKind() == "ClusterWorkflowTemplate" {
+				c.sayf("warning: this Argo Workflows has no ClusterWorkflowTemplates, so the library is left out; use inline templates or controller steps")
+				continue
+			} else if err != nil {
 				return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 			}
 			c.sayf("✔ %s %s", object.GetKind(), object.GetName())

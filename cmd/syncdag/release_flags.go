@@ -36,6 +36,8 @@ func addReleaseFlags(command *cobra.Command) *releaseFlags {
 	flags.StringVar(&r.workflow.Namespace, "workflow-namespace", "", "namespace of the workflow (default syncdag)")
 	flags.StringVar(&r.workflow.ServiceAccount, "service-account", "", "service account of the steps (default syncdag-step)")
 	flags.StringVar(&r.workflow.Image, "image", "", "the syncdag image (default the library's)")
+	flags.StringVar(&r.workflow.InstanceID, "instance-id", "", "instanceID of the engine, if it has one")
+	flags.BoolVar(&r.workflow.ByReference, "by-reference", false, "put the spec into a WorkflowTemplate, for an engine that has templateReferencing")
 	r.steps = choiceFlag(command, "steps", "", "what carries out a step (default pod)", "", string(v1alpha1.StepsPod), string(v1alpha1.StepsController))
 	r.resync = choiceFlag(command, "resync", "", "sync an app again after its depends-on dependency (default Always)", "", string(v1alpha1.ResyncAlways), string(v1alpha1.ResyncNever))
 	return r
@@ -66,5 +68,7 @@ func (r *releaseFlags) options(in *loaded) generator.Options {
 	spec.Workflow.Namespace = cmp.Or(r.workflow.Namespace, spec.Workflow.Namespace)
 	spec.Workflow.ServiceAccount = cmp.Or(r.workflow.ServiceAccount, spec.Workflow.ServiceAccount)
 	spec.Workflow.Image = cmp.Or(r.workflow.Image, spec.Workflow.Image)
+	spec.Workflow.InstanceID = cmp.Or(r.workflow.InstanceID, spec.Workflow.InstanceID)
+	spec.Workflow.ByReference = r.workflow.ByReference || spec.Workflow.ByReference
 	return options
 }

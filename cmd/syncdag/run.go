@@ -135,19 +135,24 @@ func (r *runCommand) choose(order *generator.Order) (graph.Set, error) {
 }
 
 func (r *runCommand) submit(parent context.Context, order *generator.Order, options generator.Options) error {
-	objects, err := generator.Objects(order, options)
+	output, err := generator.Write(order, options)
 	if err != nil {
 		return err
 	}
+	r.warn(output.Warnings)
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	workflow, _ := objects[0].(*wfv1.Workflow)
+	workflow, _ := output.Objects[len(output.Objects)-1].(*wfv1.Workflow)
+	// Submit gives each run a template of its own, so that none changes under another.
+	if template, byReference := output.Objects[0].(*wfv1.WorkflowTemplate); byReference {
+		workflow.Spec = template.Spec
+	}
 	if r.request.IgnoreDependencies {
 		if err := r.recordOverride(ctx, order.Selected()); err != nil {
 			return err
 		}
 	}
-	if err := r.connected.Create(ctx, workflow); err != nil {
+	if err := runs.Submit(ctx, r.connected, workflow, options.Spec.Workflow.ByReference); err != nil {
 		return err
 	}
 	go runs.TouchWhenPodsEnd(ctx, r.connected, workflow.Namespace, func(name string) bool { return name == workflow.Name })

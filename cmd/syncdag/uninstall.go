@@ -43,7 +43,7 @@ func (c *cli) uninstall() *cobra.Command {
 		}
 		// The namespace may hold other things of the user's.
 		for _, object := range slices.Backward(objects[1:]) {
-			if err := cluster.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+			if err := cluster.Delete(ctx, object); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 				return fmt.Errorf("deleting %s %s: %w", object.GetKind(), object.GetName(), err)
 			}
 		}

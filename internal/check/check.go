@@ -2,6 +2,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -56,19 +59,29 @@ func (c *checker) add(name string, level Level, message, remedy string) {
 func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, error) {
 	k := &checker{client: c, options: options}
 	argo := k.kind(argocd.GroupVersion.WithKind("Application"), Failed, "Install Argo CD.")
-	engine := k.kind(argocd.GroupVersion.WithKind("ClusterWorkflowTemplate"), Failed, "Install Argo Workflows, cluster-wide.")
+	k.kind(argocd.GroupVersion.WithKind("Workflow"), Failed, "Install Argo Workflows.")
+	hasLibrary := k.kind(argocd.GroupVersion.WithKind("ClusterWorkflowTemplate"), Warning, "Without the library, use inline templates or controller steps.")
 	ours := k.kind(v1alpha1.GroupVersion.WithKind("AppGraph"), Warning, "Run `syncdag install` to have every commit released.")
 	k.options.LibraryOnly = !ours
 	leading := ours && k.leader(ctx)
-	k.programs(ctx, leading)
-	if engine {
+	var graphs []v1alpha1.AppGraph
+	if ours {
+		graphs = k.appGraphs(ctx)
+	}
+	workloads := k.workloads(ctx)
+	k.versions(argoCD, argoCD.among(workloads))
+	k.versions(argoWorkflows, argoWorkflows.among(workloads))
+	engines := k.readEngines(ctx, argoWorkflows.among(workloads))
+	k.engines(engines, leading)
+	k.graphsHaveEngines(engines, graphs)
+	if hasLibrary {
 		k.library(ctx)
 	}
 	if err := k.access(ctx); err != nil {
 		return nil, err
 	}
 	if argo {
-		k.holds(ctx, ours)
+		k.holds(ctx, graphs)
 	}
 	return k.items, nil
 }
@@ -82,10 +95,35 @@ func (c *checker) kind(kind schema.GroupVersionKind, level Level, remedy string)
 	return true
 }
 
+func (c *checker) appGraphs(ctx context.Context) (graphs []v1alpha1.AppGraph) {
+	for _, namespace := range c.options.AppNamespaces {
+		list := &v1alpha1.AppGraphList{}
+		if err := c.client.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			c.add("hold", Failed, err.Error(), listRemedy)
+		}
+		graphs = append(graphs, list.Items...)
+	}
+	return graphs
+}
+
+// renewedWithin is the longest that a leader goes on without renewing its lease.
+const renewedWithin = 10 * time.Second
+
+// leaseIsRenewed watches the lease. Its age would not do: it outlives a dead controller, and clocks differ.
+func (c *checker) leaseIsRenewed(ctx context.Context) bool {
+	var first string
+	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, renewedWithin, true, func(ctx context.Context) (bool, error) {
+		lease := &coordinationv1.Lease{}
+		if err := c.client.Get(ctx, client.ObjectKey{Namespace: c.options.Namespace, Name: controller.LeaseName}, lease); err != nil {
+			return false, err
+		}
+		first = cmp.Or(first, lease.ResourceVersion)
+		return lease.ResourceVersion != first && ptr.Deref(lease.Spec.HolderIdentity, "") != "", nil
+	}) == nil
+}
+
 func (c *checker) leader(ctx context.Context) bool {
-	lease := &coordinationv1.Lease{}
-	err := c.client.Get(ctx, client.ObjectKey{Namespace: c.options.Namespace, Name: controller.LeaseName}, lease)
-	if spec := lease.Spec; err != nil || spec.HolderIdentity == nil || *spec.HolderIdentity == "" || spec.RenewTime == nil || time.Since(spec.RenewTime.Time) > time.Minute {
+	if !c.leaseIsRenewed(ctx) {
 		c.add("controller", Failed, "no controller holds the lease in namespace "+c.options.Namespace+"; held apps do not sync without one",
 			"Look at `kubectl -n "+c.options.Namespace+" describe deployment syncdag-controller`.")
 		return false

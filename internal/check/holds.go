@@ -1,9 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"context"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"maps"
+	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
@@ -13,26 +14,27 @@ import (
 	"github.com/syncdag/syncdag/internal/kube"
 )
 
+const listRemedy = "Run this as someone who may list Applications, AppProjects and AppGraphs."
+
 // holds finds automated apps that a hold misses, and held apps that no AppGraph releases.
-func (c *checker) holds(ctx context.Context, hasGraphs bool) {
+func (c *checker) holds(ctx context.Context, graphs []v1alpha1.AppGraph) {
 	in, err := kube.ReadInput(ctx, c.client, c.options.AppNamespaces)
+	if err != nil {
+		c.add("hold", Failed, err.Error(), listRemedy)
+		return
+	}
+	c.windows(ctx, in)
 	released := graph.Set{}
 	var missed, frozen []string
-	for _, namespace := range c.options.AppNamespaces {
-		graphs := &v1alpha1.AppGraphList{}
-		if hasGraphs && err == nil {
-			err = c.client.List(ctx, graphs, client.InNamespace(namespace))
+	for i := range graphs {
+		rules := controller.Rules(&graphs[i])
+		order, _ := generator.NewOrder(in, rules) // its faults are in its status
+		for _, id := range order.Selected() {
+			released[id] = true
 		}
-		for i := range graphs.Items {
-			rules := controller.Rules(&graphs.Items[i])
-			order, _ := generator.NewOrder(in, rules) // its faults are in its status
-			for _, id := range order.Selected() {
-				released[id] = true
-			}
-			for _, fault := range generator.RunningAhead(in, order) {
-				if !rules.Names(rules.Spec.HoldExcept, fault.Apps[0]) {
-					missed = append(missed, fault.Apps...)
-				}
+		for _, fault := range generator.RunningAhead(in, order) {
+			if !rules.Names(rules.Spec.HoldExcept, fault.Apps[0]) {
+				missed = append(missed, fault.Apps...)
 			}
 		}
 	}
@@ -47,9 +49,33 @@ func (c *checker) holds(ctx context.Context, hasGraphs bool) {
 	if frozen != nil {
 		c.add("hold", Failed, "these are held but in no AppGraph, so nothing syncs them: "+generator.Some(frozen), "Run `syncdag hold GRAPH --apply` again, or `syncdag unhold GRAPH`.")
 	}
-	if err != nil {
-		c.add("hold", Failed, err.Error(), "Run this as someone who may list Applications, AppProjects and AppGraphs.")
-	} else if missed == nil && frozen == nil {
+	if missed == nil && frozen == nil {
 		c.add("hold", Passed, "the holds cover the right apps", "")
+	}
+}
+
+// windows names the allow windows that a hold lets people sync through, global projects' among them.
+func (c *checker) windows(ctx context.Context, in generator.Input) {
+	settings, err := argocd.ReadSettings(ctx, c.client, c.options.AppNamespaces[0])
+	if err = cmp.Or(err, settings.Invalid()); err != nil {
+		c.add("windows", Failed, err.Error(), "Until that is corrected, the windows of global projects are not kept.")
+	} else if settings.Forbidden {
+		c.add("windows", Warning, "reading "+argocd.SettingsName+" is forbidden, so the windows of global projects were not checked", "Run this as someone who may get that ConfigMap.")
+	}
+	defeated := map[string]graph.Set{}
+	for _, app := range in.Apps {
+		project := in.Project(app.Application)
+		for owner, window := range project.Windows {
+			if window.Kind == "allow" && window.Matches(app.Application) && project.Holds(app.Application) {
+				if defeated[owner.Name] == nil {
+					defeated[owner.Name] = graph.Set{}
+				}
+				defeated[owner.Name][app.ID()] = true
+			}
+		}
+	}
+	for _, owner := range slices.Sorted(maps.Keys(defeated)) {
+		c.add("windows", Warning, "project "+owner+" has an allow window, and people can sync these held apps by hand while it is closed: "+generator.Some(defeated[owner].Sorted()),
+			"Rewrite the freeze as a deny window. syncdag itself keeps to it.")
 	}
 }

@@ -2,61 +2,70 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// programs finds Argo's controllers by their commands, whatever their workloads are called.
-func (c *checker) programs(ctx context.Context, leading bool) {
-	deployments, sets := &appsv1.DeploymentList{}, &appsv1.StatefulSetList{}
-	// Without the right to list them, the versions are reported as unknown.
-	_, _ = c.client.List(ctx, deployments), c.client.List(ctx, sets)
-	var containers []corev1.Container
-	for i := range deployments.Items {
-		containers = append(containers, deployments.Items[i].Spec.Template.Spec.Containers...)
-	}
-	for i := range sets.Items {
-		containers = append(containers, sets.Items[i].Spec.Template.Spec.Containers...)
-	}
-	c.program(containers, "Argo CD", "argocd-application-controller", "2.14", "3.2")
-	engine := c.program(containers, "Argo Workflows", "workflow-controller", "3.7", "3.7")
+// program is one of Argo's controllers, and the oldest and newest versions that have been tested.
+type program struct{ name, command, oldest, newest string }
 
-	requeue := 10 * time.Second
-	for _, variable := range engine.Env {
-		if set, err := time.ParseDuration(variable.Value); variable.Name == "DEFAULT_REQUEUE_TIME" && err == nil {
-			requeue = set
-		}
-	}
-	if !leading && requeue > 2*time.Second {
-		c.add("engine", Warning, fmt.Sprintf("the engine notices a finished step only after %s", requeue),
-			"Run the controller or use `syncdag run`, which both nudge it, or set DEFAULT_REQUEUE_TIME=1s on workflow-controller.")
-		return
-	}
-	c.add("engine", Passed, "finished steps are noticed quickly", "")
+var (
+	argoCD        = program{"Argo CD", "argocd-application-controller", "2.14", "3.5"}
+	argoWorkflows = program{"Argo Workflows", "workflow-controller", "3.7", "4.1"}
+)
+
+// workload is a container of a Deployment or a StatefulSet.
+type workload struct {
+	namespace string
+	corev1.Container
 }
 
-func (c *checker) program(containers []corev1.Container, name, command, oldest, newest string) corev1.Container {
-	found := slices.IndexFunc(containers, func(container corev1.Container) bool {
-		return slices.ContainsFunc(slices.Concat(container.Command, container.Args), func(word string) bool { return strings.HasSuffix(word, command) })
+// workloads returns none without the right to list them.
+func (c *checker) workloads(ctx context.Context) (found []workload) {
+	deployments, sets := &appsv1.DeploymentList{}, &appsv1.StatefulSetList{}
+	_, _ = c.client.List(ctx, deployments), c.client.List(ctx, sets)
+	add := func(namespace string, pod corev1.PodSpec) {
+		for _, container := range pod.Containers {
+			found = append(found, workload{namespace, container})
+		}
+	}
+	for i := range deployments.Items {
+		add(deployments.Items[i].Namespace, deployments.Items[i].Spec.Template.Spec)
+	}
+	for i := range sets.Items {
+		add(sets.Items[i].Namespace, sets.Items[i].Spec.Template.Spec)
+	}
+	return found
+}
+
+// among finds the program by its command, whatever its workloads are called.
+func (p program) among(workloads []workload) []workload {
+	return slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool {
+		return !slices.ContainsFunc(slices.Concat(w.Command, w.Args), func(word string) bool { return strings.HasSuffix(word, p.command) })
 	})
-	remedy := "syncdag is tested with " + strings.TrimSuffix(oldest+" to "+newest, " to "+oldest) + "; try a suspended AppGraph first."
-	if found < 0 {
-		c.add("version", Warning, "no workload runs "+command+", so the version of "+name+" is unknown", remedy)
-		return corev1.Container{}
+}
+
+func imageTag(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	return image[strings.LastIndexByte(image, ':')+1:]
+}
+
+func (c *checker) versions(p program, running []workload) {
+	remedy := "syncdag is tested with " + p.oldest + " to " + p.newest + "; try a suspended AppGraph first."
+	if len(running) == 0 {
+		c.add("version", Warning, "no workload runs "+p.command+", so the version of "+p.name+" is unknown", remedy)
 	}
-	image, _, _ := strings.Cut(containers[found].Image, "@")
-	tag := image[strings.LastIndexByte(image, ':')+1:]
-	running, err := version.ParseMajorMinor(tag)
-	if err != nil || running.LessThan(version.MustParseMajorMinor(oldest)) || running.GreaterThan(version.MustParseMajorMinor(newest)) {
-		c.add("version", Warning, name+" "+tag+" has not been tested", remedy)
-	} else {
-		c.add("version", Passed, name+" is "+tag, "")
+	for _, w := range running {
+		tag := imageTag(w.Image)
+		found, err := version.ParseMajorMinor(tag)
+		if err != nil || found.LessThan(version.MustParseMajorMinor(p.oldest)) || found.GreaterThan(version.MustParseMajorMinor(p.newest)) {
+			c.add("version", Warning, p.name+" "+tag+" has not been tested", remedy)
+		} else {
+			c.add("version", Passed, p.name+" is "+tag, "")
+		}
 	}
-	return containers[found]
 }

@@ -69,6 +69,9 @@ func Assess(previous v1alpha1.AppGraphStatus, facts Facts) Verdict {
 			*kept = record
 		}
 	}
+	if !previous.HashesNulls {
+		a.addNullsToHashes()
+	}
 	if request := a.Request; request != nil {
 		if a.requested = graph.SetOf(request.Apps...); len(request.Apps) == 0 {
 			a.requested = graph.SetOf(a.Layout.Apps...)
@@ -169,7 +172,7 @@ func (a *assessment) judge(id string) flow {
 			})
 	}
 	if node.External {
-		if a.Apps[id].NotReady(Accept(node)) != "" {
+		if a.notReady(id) != "" {
 			in.blocker = id
 		}
 		return in

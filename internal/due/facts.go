@@ -53,7 +53,9 @@ type Step struct {
 	Final  bool
 	Target argocd.Target
 	// The rest describes the run. Asked means that a person started it.
-	Asked     bool
+	Asked bool
+	// Unseen means that the engine has yet to take it up.
+	Unseen    bool
 	PlanID    string
 	Created   time.Time
 	Takeovers int
@@ -81,6 +83,16 @@ type Facts struct {
 // Accept returns what else counts as Ready for an app.
 func Accept(node *generator.Node) argocd.Accept {
 	return argocd.Accept{OutOfSync: ptr.Deref(node.Policy.AcceptOutOfSync, false), Suspended: ptr.Deref(node.Policy.AcceptSuspended, false)}
+}
+
+// notReady says why others cannot rely on an app. No step vouches for the health of one outside the selection.
+func (f Facts) notReady(id string) string {
+	node, app := f.Layout.Nodes[id], f.Apps[id]
+	why := app.NotReady(Accept(node))
+	if why == "" && node.External && app.HealthMayBeStale() {
+		return argocd.StaleHealth
+	}
+	return why
 }
 
 // attempt identifies what a release tried, so that the same is not tried again.

@@ -77,7 +77,7 @@ func (s subject) unmetDependency(in flow, parent string) (waitsFor, why string) 
 	case parent != "":
 		return parent, "waits for its parent " + parent + " to apply it"
 	case in.blocker != "" && s.Layout.Nodes[in.blocker].External:
-		return in.blocker, fmt.Sprintf("waits for %s, which %s", in.blocker, s.Apps[in.blocker].NotReady(Accept(s.Layout.Nodes[in.blocker])))
+		return in.blocker, fmt.Sprintf("waits for %s, which %s", in.blocker, s.notReady(in.blocker))
 	case in.blocker != "":
 		return in.blocker, "waits for " + in.blocker
 	}
@@ -85,7 +85,7 @@ func (s subject) unmetDependency(in flow, parent string) (waitsFor, why string) 
 		if _, starts := s.verdict.Start[id]; starts || s.records[id] != nil && s.records[id].State == v1alpha1.StateDue {
 			continue
 		}
-		if why := s.Apps[id].NotReady(Accept(s.Layout.Nodes[id])); why != "" {
+		if why := s.notReady(id); why != "" {
 			return id, fmt.Sprintf("waits for %s, which %s", id, why)
 		}
 	}
@@ -110,8 +110,12 @@ func (s subject) settledAt() time.Time {
 }
 
 func (s subject) describeStep() {
-	switch step := s.Steps[s.node.ID]; step.Phase {
-	case Queued:
+	// An engine takes a new Workflow up at once.
+	const enginesTime = 10 * time.Second
+	switch step := s.Steps[s.node.ID]; {
+	case step.Unseen && !s.until(step.Created.Add(enginesTime)):
+		s.set(v1alpha1.StateRunning, "", "is in a run that Argo Workflows has not taken up; `syncdag check` tells why")
+	case step.Phase == Queued:
 		waitsFor := ""
 		for _, from := range s.Layout.before[s.node.ID] {
 			waitsFor = cmp.Or(waitsFor, s.flows[from].blocker)

@@ -40,7 +40,7 @@ func (s subject) adopt() {
 	case s.app.LastSyncFailed():
 		s.noteFailedSync()
 	case last != nil:
-		s.record.Unverified = !s.firstLook || last.InFlight() || s.app.Status.Health.Status == "Progressing"
+		s.record.Unverified = !s.firstLook || last.InFlight() || s.app.Status.Health.Status == argocd.Progressing
 	}
 }
 

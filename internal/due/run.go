@@ -66,7 +66,7 @@ func (v *Verdict) Run(facts Facts, series string, number int64) (*generator.Orde
 			}
 		}
 	}
-	v.Status.LastRun = number
+	plan.Needs, v.Status.LastRun = order.PackedNeeds(), number
 	for i := range v.Status.Apps {
 		if record := &v.Status.Apps[i]; starting[record.Name] {
 			record.Run, record.State = number, v1alpha1.StateRunning

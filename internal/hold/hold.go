@@ -15,7 +15,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 )
 
 // Hold is the window that one project needs.
@@ -32,6 +32,7 @@ const (
 	FaultRollingSync = "hold-on-rolling-sync"
 	FaultAllowWindow = "hold-defeats-allow-window"
 	FaultInFlight    = "auto-sync-in-flight"
+	FaultUnchecked   = "windows-unchecked"
 	FaultNamesake    = "hold-covers-other-app"
 )
 
@@ -69,7 +70,7 @@ func Plan(in generator.Input, order *generator.Order, rules generator.Rules, own
 		}
 		hold.Window = argocd.HoldWindow(owner, names)
 		for _, other := range in.Apps {
-			if other.ProjectID() == project && !wanted(other.ID()) && other.AutoSyncs() && hold.Window.Matches(other.Application) {
+			if windowsApply(in, project, other.Application) && !wanted(other.ID()) && other.AutoSyncs() && hold.Window.Matches(other.Application) {
 				faults = append(faults, generator.Fault{Name: FaultNamesake, Place: other.Place, Apps: []string{other.ID()},
 					Cause:  fmt.Sprintf("the hold would freeze %s, which is outside the graph: windows match bare names", other.ID()),
 					Remedy: "Select that app too, rename it, or move it to another project."})
@@ -80,24 +81,37 @@ func Plan(in generator.Input, order *generator.Order, rules generator.Rules, own
 	return holds, faults
 }
 
+// windowsApply reports whether a project is the app's own or one of its global projects.
+func windowsApply(in generator.Input, project string, app *argocd.Application) bool {
+	own := in.Project(app)
+	return app.ProjectID() == project || own != nil && slices.ContainsFunc(own.Global, func(global argocd.AppProject) bool { return global.ID() == project })
+}
+
+// objections finds what speaks against holding the apps of one project.
 func objections(in generator.Input, apps []*generator.App) generator.Faults {
 	var faults generator.Faults
-	var frozen []string
+	project, frozen := in.Project(apps[0].Application), map[string][]string{}
 	for _, app := range apps {
-		project := in.Project(app.Application)
 		if last := app.LastOperation(); last.InFlight() && last.Operation.InitiatedBy.Automated {
 			faults = append(faults, generator.Fault{Name: FaultInFlight, Apps: []string{app.ID()},
 				Cause:  app.ID() + " is being auto-synced, and would be stuck under the hold",
 				Remedy: "Wait for it, or run `argocd app terminate-op " + app.Name + "`."})
 		}
-		if project != nil && slices.ContainsFunc(project.Spec.SyncWindows, func(w argocd.Window) bool { return w.Kind == "allow" && w.Matches(app.Application) }) {
-			frozen = append(frozen, app.ID())
+		for owner, window := range project.Windows {
+			if window.Kind == "allow" && window.Matches(app.Application) {
+				frozen[owner.Name] = append(frozen[owner.Name], app.ID())
+				break
+			}
 		}
 	}
-	if frozen != nil {
-		faults = append(faults, generator.Fault{Name: FaultAllowWindow, Apps: frozen,
-			Cause:  fmt.Sprintf("project %s has an allow window; under a hold, people can sync %s by hand while it is closed", apps[0].Project(), generator.Some(frozen)),
+	for _, owner := range slices.Sorted(maps.Keys(frozen)) {
+		faults = append(faults, generator.Fault{Name: FaultAllowWindow, Apps: frozen[owner],
+			Cause:  fmt.Sprintf("project %s has an allow window; under a hold, people can sync %s by hand while it is closed", owner, generator.Some(frozen[owner])),
 			Remedy: "Rewrite the freeze as a deny window, or pass --force: syncdag itself still keeps to the allow window."})
+	}
+	if project != nil && project.Unchecked != "" {
+		faults = append(faults, generator.Fault{Name: FaultUnchecked, Cause: "project " + project.Name + ": " + project.Unchecked,
+			Remedy: "A hold would let people sync through their allow windows. Run this as someone who may read it, or pass --force."})
 	}
 	return faults
 }
@@ -110,8 +124,7 @@ func rewrite(ctx context.Context, c client.Client, id, owner string, window *arg
 		if err := c.Get(ctx, argocd.Key(id), project); err != nil {
 			return err
 		}
-		var patch kube.JSONPatch
-		patch.Add("replace", "/metadata/resourceVersion", project.ResourceVersion)
+		patch := jsonpatch.LockedTo(project.ResourceVersion)
 		for i, old := range slices.Backward(project.Spec.SyncWindows) {
 			if old.HoldOwner() == owner {
 				patch.Add("remove", "/spec/syncWindows/"+strconv.Itoa(i), nil)
@@ -129,30 +142,34 @@ func rewrite(ctx context.Context, c client.Client, id, owner string, window *arg
 
 // Apply writes the holds to their projects, and lifts the owner's from any other.
 func Apply(ctx context.Context, c client.Client, in generator.Input, owner string, holds []Hold) error {
-	in.Projects = slices.Clone(in.Projects)
 	for _, hold := range holds {
 		if err := rewrite(ctx, c, hold.Project, owner, &hold.Window); err != nil {
 			return fmt.Errorf("holding project %s: %w", hold.Project, err)
 		}
-		in.Projects = slices.DeleteFunc(in.Projects, func(project *argocd.AppProject) bool { return project.ID() == hold.Project })
 	}
-	_, err := Lift(ctx, c, in, func(holder string) bool { return holder == owner })
+	_, err := lift(ctx, c, in, func(project, holder string) bool {
+		return holder == owner && !slices.ContainsFunc(holds, func(hold Hold) bool { return hold.Project == project })
+	})
 	return err
 }
 
 // Lift removes the holds whose owner matches, and returns the apps that auto-sync has back.
 func Lift(ctx context.Context, c client.Client, in generator.Input, matches func(owner string) bool) ([]string, error) {
+	return lift(ctx, c, in, func(_, owner string) bool { return matches(owner) })
+}
+
+func lift(ctx context.Context, c client.Client, in generator.Input, matches func(project, owner string) bool) ([]string, error) {
 	var freed []string
 	for _, project := range in.Projects {
 		for _, window := range project.Spec.SyncWindows {
-			if window.HoldOwner() == "" || !matches(window.HoldOwner()) {
+			if window.HoldOwner() == "" || !matches(project.ID(), window.HoldOwner()) {
 				continue
 			}
 			if err := rewrite(ctx, c, project.ID(), window.HoldOwner(), nil); err != nil {
 				return nil, fmt.Errorf("lifting the hold of project %s: %w", project.ID(), err)
 			}
 			for _, app := range in.Apps {
-				if app.ProjectID() == project.ID() && app.AutoSyncs() && window.Matches(app.Application) {
+				if windowsApply(in, project.ID(), app.Application) && app.AutoSyncs() && window.Matches(app.Application) {
 					freed = append(freed, app.ID())
 				}
 			}

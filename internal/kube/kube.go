@@ -4,11 +4,9 @@ package kube
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -86,21 +84,13 @@ func ReadInput(ctx context.Context, reader client.Reader, namespaces []string, o
 		for i := range projects.Items {
 			in.Projects = append(in.Projects, &projects.Items[i])
 		}
-		settings := &corev1.ConfigMap{}
-		err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: SettingsName}, settings)
-		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
-			return in, fmt.Errorf("reading %s: %w", SettingsName, err)
+		settings, err := argocd.ReadSettings(ctx, reader, namespace)
+		if err != nil {
+			return in, err
 		}
-		in.ParentsWaitForHealth = in.ParentsWaitForHealth || ChecksApplicationHealth(settings.Data)
+		settings.InheritAll(in.Projects[len(in.Projects)-len(projects.Items):])
+		in.ParentsWaitForHealth = in.ParentsWaitForHealth || settings.ChecksApplicationHealth()
+		in.SettingsUnread = in.SettingsUnread || settings.Forbidden
 	}
 	return in, nil
-}
-
-// SettingsName is Argo CD's ConfigMap.
-const SettingsName = "argocd-cm"
-
-// ChecksApplicationHealth reports whether Argo CD's settings give Applications a health check.
-func ChecksApplicationHealth(settings map[string]string) bool {
-	return settings["resource.customizations.health.argoproj.io_Application"] != "" ||
-		strings.Contains(settings["resource.customizations"], "argoproj.io/Application:")
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,6 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
-	"github.com/syncdag/syncdag/internal/kube"
 )
 
 // mentionsApps matches text from which an Application might come.
@@ -86,8 +86,8 @@ func (r *reader) readDocument(from origin, document *yaml.Node) {
 	case kind == "":
 		r.readValues(from, document, nil)
 	default:
-		if kind == "ConfigMap" && text(document, "metadata", "name") == kube.SettingsName {
-			r.ParentsWaitForHealth = r.ParentsWaitForHealth || kube.ChecksApplicationHealth(texts(get(document, "data")))
+		if kind == "ConfigMap" && text(document, "metadata", "name") == argocd.SettingsName {
+			maps.Copy(r.settings.Data, texts(get(document, "data")))
 		}
 		r.noteStrays(from, get(document, "metadata", "annotations"), kind+" "+text(document, "metadata", "name"))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 )
 
@@ -90,7 +91,8 @@ func (o origin) at(line int) generator.Place { return generator.Place{File: o.na
 
 type reader struct {
 	Result
-	options Options
+	settings argocd.Settings
+	options  Options
 	// origins runs parallel to Result.Apps.
 	origins        []origin
 	seen           map[string]bool
@@ -101,7 +103,7 @@ type reader struct {
 // Read reads files, folders and "-".
 func Read(paths []string, options Options) Result {
 	options.Namespace = cmp.Or(options.Namespace, v1alpha1.DefaultArgoCDNamespace)
-	r := &reader{options: options, seen: map[string]bool{}, kustomizations: map[string]*kustomization{}}
+	r := &reader{options: options, seen: map[string]bool{}, kustomizations: map[string]*kustomization{}, settings: argocd.Settings{Data: map[string]string{}}}
 	for _, pattern := range options.Exclude {
 		if !doublestar.ValidatePattern(pattern) {
 			r.fault(generator.FaultBadConfig, generator.Place{}, fmt.Sprintf("--exclude %q is not a valid glob", pattern), "Use *, ** and ?, as in 'charts/**'.")
@@ -114,6 +116,8 @@ func Read(paths []string, options Options) Result {
 	r.renderAll(folders)
 	r.Faults = append(r.Faults, r.templates.faults()...)
 	r.findParents()
+	r.settings.InheritAll(r.Projects)
+	r.ParentsWaitForHealth = r.settings.ChecksApplicationHealth()
 	r.Faults.Sort()
 	return r.Result
 }

@@ -3,17 +3,12 @@ package progress
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/runs"
 )
@@ -39,9 +34,9 @@ type Task struct {
 	Depth int `json:"-"`
 }
 
-// Describe returns a Workflow's state.
-func Describe(workflow *wfv1.Workflow, now time.Time) (Run, error) {
-	tasks, err := runs.Tasks(workflow)
+// Describe returns a Workflow's state. Where its tasks cannot be read, the message says why.
+func Describe(workflow *wfv1.Workflow, now time.Time) Run {
+	tasks, unreadable := runs.Tasks(workflow)
 	elapsed := func(from, to time.Time) float64 {
 		if from.IsZero() {
 			return 0
@@ -50,6 +45,9 @@ func Describe(workflow *wfv1.Workflow, now time.Time) (Run, error) {
 	}
 	run := Run{Namespace: workflow.Namespace, Name: workflow.Name, Phase: workflow.Status.Phase, Message: workflow.Status.Message,
 		Seconds: elapsed(workflow.CreationTimestamp.Time, workflow.Status.FinishedAt.Time)}
+	if unreadable != nil {
+		run.Message, tasks = strings.TrimPrefix(run.Message+"; "+unreadable.Error(), "; "), nil
+	}
 	order, depths, seconds := graph.New[struct{}](), map[string]int{}, map[string]float64{}
 	for _, task := range tasks {
 		order.Add(task.Name)
@@ -68,60 +66,7 @@ func Describe(workflow *wfv1.Workflow, now time.Time) (Run, error) {
 	}
 	slices.SortStableFunc(run.Tasks, func(a, b Task) int { return a.Depth - b.Depth })
 	run.CriticalPath = slices.DeleteFunc(order.LongestPath(func(name string) float64 { return seconds[name] }), func(name string) bool { return seconds[name] == 0 })
-	return run, err
-}
-
-// Follow shows a Workflow until it ends or ctx does, and returns the last that it saw.
-func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey, show func(Run)) (Run, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	changes := make(chan struct{}, 1)
-	go argocd.Notify(ctx, watcher, &wfv1.WorkflowList{}, changes, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": key.Name})
-	run := Run{Namespace: key.Namespace, Name: key.Name}
-	// The controller answers a request just before it creates the Workflow.
-	const patience = 15 * time.Second
-	for seen, existed := time.Now(), false; ; {
-		workflow := &wfv1.Workflow{}
-		err := watcher.Get(ctx, key, workflow)
-		switch {
-		case err == nil:
-			seen, existed = time.Now(), true
-			if run, err = Describe(workflow, seen); err != nil {
-				return run, err
-			}
-			run.explain(ctx, argocd.Direct(watcher))
-			if show(run); workflow.Status.Fulfilled() {
-				return run, nil
-			}
-		case ctx.Err() == nil && (apierrors.IsNotFound(err) && existed || time.Since(seen) > patience):
-			return run, fmt.Errorf("following %s: %w", key, err)
-		}
-		time.Sleep(100 * time.Millisecond)
-		select {
-		case <-ctx.Done():
-			return run, ctx.Err()
-		case <-changes:
-		case <-time.After(900 * time.Millisecond):
-		}
-	}
-}
-
-// explain says what running steps wait for, which their nodes tell only at the end.
-func (r Run) explain(ctx context.Context, cluster argocd.Cluster) {
-	const mostReads = 25
-	reads := 0
-	for i, task := range r.Tasks {
-		switch {
-		case task.Phase != wfv1.NodeRunning || task.App == "" || task.Message != "" || reads >= mostReads:
-		case task.Gate == "approve":
-			r.Tasks[i].Message = "waits for `syncdag approve " + task.App + "`"
-		case task.Gate == "":
-			reads++
-			if app, err := cluster.App(ctx, task.App); err == nil {
-				r.Tasks[i].Message = argocd.OneLine(app.NotReady(argocd.Accept{}))
-			}
-		}
-	}
+	return run
 }
 
 // Named returns the names of the tasks in one of the phases.

@@ -23,11 +23,11 @@ func (t Task) startable(ended graph.Set) bool {
 	return t.Phase == "" && !slices.ContainsFunc(t.After, func(name string) bool { return !ended[name] })
 }
 
-// EnginesTurn reports whether an unfinished run waits for the engine: to start a task, to pass a join or to end.
+// EnginesTurn reports whether an unfinished run waits for the engine: to start or retry a task, to pass a join or to end.
 func EnginesTurn(tasks []Task) bool {
 	done := ended(tasks)
 	return len(done) == len(tasks) || slices.ContainsFunc(tasks, func(task Task) bool {
-		return task.startable(done) || task.Join && task.Phase == wfv1.NodeRunning
+		return task.startable(done) || task.Join && task.Phase == wfv1.NodeRunning || task.Phase == wfv1.NodePending && task.StartBy.IsZero()
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -15,7 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 )
 
 // Ending is how a suspend node is completed.
@@ -31,8 +32,7 @@ func Complete(ctx context.Context, c client.Client, workflow *wfv1.Workflow, end
 	if err != nil {
 		return err
 	}
-	compressed := workflow.Status.CompressedNodes != ""
-	var patch kube.JSONPatch
+	ended := wfv1.Nodes{}
 	for id, ending := range endings {
 		node := nodes[id]
 		if !node.IsActiveSuspendNode() {
@@ -45,23 +45,32 @@ func Complete(ctx context.Context, c client.Client, workflow *wfv1.Workflow, end
 				node.Outputs.Parameters[i] = wfv1.Parameter{Name: output.Name, Value: wfv1.AnyStringPtr(string(ending.Phase))}
 			}
 		}
-		if compressed {
-			nodes[id] = node
-			continue
-		}
-		patch.Add("test", "/status/nodes/"+id+"/phase", wfv1.NodeRunning)
-		patch.Add("replace", "/status/nodes/"+id, node)
+		ended[id] = node
 	}
-	if compressed {
-		data, err := json.Marshal(nodes)
+	return replaceNodes(ctx, c, workflow, nodes, ended)
+}
+
+// replaceNodes writes some of a Workflow's nodes, unless one of them has changed its phase since nodes were read.
+func replaceNodes(ctx context.Context, c client.Client, workflow *wfv1.Workflow, nodes, changed wfv1.Nodes) error {
+	if len(changed) == 0 {
+		return nil
+	}
+	var patch jsonpatch.Patch
+	if workflow.Status.CompressedNodes == "" {
+		for id, node := range changed {
+			patch.Add("test", "/status/nodes/"+id+"/phase", nodes[id].Phase)
+			patch.Add("replace", "/status/nodes/"+id, node)
+		}
+	} else {
+		all := maps.Clone(nodes)
+		maps.Copy(all, changed)
+		data, err := json.Marshal(all)
 		if err != nil {
 			return err
 		}
-		patch.Add("replace", "/metadata/resourceVersion", workflow.ResourceVersion)
+		// Every engine reads gzip, whatever it writes.
+		patch = jsonpatch.LockedTo(workflow.ResourceVersion)
 		patch.Add("replace", "/status/compressedNodes", file.CompressEncodeString(string(data)))
-	}
-	if len(patch) == 0 {
-		return nil
 	}
 	// Once these are cleared, the API server stops working out on every write who owns each field
 	// of each node. Nobody applies a controller's run, so nobody needs to know.
@@ -93,10 +102,11 @@ const terminationsAtOnce = 50
 
 // CancelSyncs keeps a run's steps from starting, and terminates the operations that they have started.
 func CancelSyncs(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) error {
-	tasks, err := Tasks(workflow)
+	// Tasks whose nodes cannot be read only look unfinished, which does no harm here.
+	tasks, _ := Tasks(workflow)
 	planned := slices.IndexFunc(tasks, func(task Task) bool { return task.Plan != "" })
 	if planned < 0 {
-		return err
+		return nil
 	}
 	var runID string
 	store := argocd.PlanConfigMap{Client: cluster.Client, Key: client.ObjectKey{Namespace: workflow.Namespace, Name: tasks[planned].Plan}}

@@ -1,17 +1,20 @@
-// Package runs reads and steers the Workflows that release apps.
+// Package runs submits, reads and steers the Workflows that release apps.
 package runs
 
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-	"github.com/argoproj/argo-workflows/v3/workflow/packer"
+	"k8s.io/utils/ptr"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // Task is a task of a generated DAG and how far it has come.
@@ -31,57 +34,68 @@ type Task struct {
 	Message  string         `json:"message,omitempty"`
 	Started  time.Time      `json:"started,omitzero"`
 	Finished time.Time      `json:"finished,omitzero"`
-	NodeID   string         `json:"-"`
-}
-
-// Nodes returns a Workflow's nodes, compressed or not, without changing it.
-func Nodes(workflow *wfv1.Workflow) (wfv1.Nodes, error) {
-	unpacked := wfv1.Workflow{Status: wfv1.WorkflowStatus{Nodes: workflow.Status.Nodes, CompressedNodes: workflow.Status.CompressedNodes}}
-	err := packer.DecompressWorkflow(&unpacked)
-	return unpacked.Status.Nodes, err
+	// NodeID is the task's node or, where the engine may retry the task, that of its last attempt.
+	NodeID string `json:"-"`
+	// StartBy is set while the pod of a step has yet to start.
+	StartBy time.Time `json:"-"`
+	// retryNodeID is the node that holds the attempts, if there is one.
+	retryNodeID string
 }
 
 // enginePrefix is what Argo puts before a container's last words.
 var enginePrefix = regexp.MustCompile(`^main: \w* \(exit code \d+\): `)
 
 // Tasks returns the tasks of a generated Workflow, each after those that it depends on.
+// Beside an error it returns them as if none had been reached.
 func Tasks(workflow *wfv1.Workflow) ([]Task, error) {
 	nodes, err := Nodes(workflow)
-	if err != nil {
-		return nil, err
-	}
-	return TasksAt(workflow, nodes), nil
+	return TasksAt(workflow, nodes), err
 }
 
 // TasksAt is Tasks for a caller that has the Workflow's Nodes already.
 func TasksAt(workflow *wfv1.Workflow, nodes wfv1.Nodes) []Task {
-	templates := workflow.GetExecSpec().Templates
-	if len(templates) == 0 || templates[0].DAG == nil {
+	spec := workflow.GetExecSpec()
+	r := &taskReader{workflow: workflow, nodes: nodes, dags: map[string]*wfv1.DAGTemplate{}}
+	for i := range spec.Templates {
+		r.dags[spec.Templates[i].Name] = spec.Templates[i].DAG
+	}
+	if r.dags[spec.Entrypoint] == nil {
 		return nil
 	}
-	stages := map[string]*wfv1.DAGTemplate{}
-	for i := range templates {
-		stages[templates[i].Name] = templates[i].DAG
-	}
-	var tasks []Task
-	for _, declared := range templates[0].DAG.Tasks {
-		task := readTask(workflow, nodes, workflow.Name, declared)
-		if stage := stages[declared.Template]; stage != nil && task.App == "" {
-			tasks = append(tasks, readStage(workflow, nodes, task, stage)...)
-		} else {
-			tasks = append(tasks, task)
-		}
-	}
-	return tasks
+	r.readDAG(r.dags[spec.Entrypoint], r.lastAttempt(workflow.Name), Task{})
+	return r.tasks
 }
 
-// readStage returns the tasks of a nested DAG, and then the join that it stands for.
-func readStage(workflow *wfv1.Workflow, nodes wfv1.Nodes, whole Task, stage *wfv1.DAGTemplate) []Task {
-	tasks, followed := make([]Task, 0, len(stage.Tasks)+1), graph.Set{}
-	for _, declared := range stage.Tasks {
-		task := readTask(workflow, nodes, workflow.Name+"."+whole.Name, declared)
-		for _, name := range task.After {
-			followed[name] = true
+type taskReader struct {
+	workflow *wfv1.Workflow
+	nodes    wfv1.Nodes
+	dags     map[string]*wfv1.DAGTemplate
+	tasks    []Task
+}
+
+// lastAttempt returns the name of the node that does a node's work. A retryStrategy,
+// ours or one in the engine's defaults, makes name(0), name(1) and so on do it.
+func (r *taskReader) lastAttempt(name string) string {
+	last := name
+	for attempt := 0; r.nodes[r.workflow.NodeID(name)].Type == wfv1.NodeTypeRetry; attempt++ {
+		next := name + "(" + strconv.Itoa(attempt) + ")"
+		if !r.nodes.Has(r.workflow.NodeID(next)) {
+			break
+		}
+		last = next
+	}
+	return last
+}
+
+// readDAG adds the tasks of the DAG whose node has the name within, and returns those that no other follows.
+// A stage adds its own tasks, and then the join that it stands for.
+func (r *taskReader) readDAG(dag *wfv1.DAGTemplate, within string, whole Task) (last []string) {
+	followed := graph.Set{}
+	for _, declared := range dag.Tasks {
+		name := within + "." + declared.Name
+		task := r.readTask(name, declared)
+		for _, from := range task.After {
+			followed[from] = true
 		}
 		if task.After == nil {
 			task.After = whole.After
@@ -90,28 +104,35 @@ func readStage(workflow *wfv1.Workflow, nodes wfv1.Nodes, whole Task, stage *wfv
 		if whole.Phase == wfv1.NodeOmitted {
 			task.Phase, task.Message = whole.Phase, whole.Message
 		}
-		tasks = append(tasks, task)
+		if stage := r.dags[declared.Template]; stage != nil && task.App == "" {
+			task = endOfStage(task, r.readDAG(stage, r.lastAttempt(name), task))
+		}
+		r.tasks = append(r.tasks, task)
 	}
-	join := Task{Name: whole.Name, Join: true, NodeID: whole.NodeID}
-	for _, task := range tasks {
-		if !followed[task.Name] {
-			join.After = append(join.After, task.Name)
+	for _, declared := range dag.Tasks {
+		if !followed[declared.Name] {
+			last = append(last, declared.Name)
 		}
 	}
-	if whole.Phase == wfv1.NodeSucceeded {
-		join.Phase, join.Started, join.Finished = whole.Phase, whole.Finished, whole.Finished
-	} else if whole.Phase.Fulfilled(nil) {
-		join.Phase = wfv1.NodeOmitted
-	}
-	return append(tasks, join)
+	return last
 }
 
-// readTask reads a task of the DAG whose node has the name within.
-func readTask(workflow *wfv1.Workflow, nodes wfv1.Nodes, within string, declared wfv1.DAGTask) Task {
-	task := Task{Name: declared.Name, Join: declared.Template == generator.JoinTemplate, NodeID: workflow.NodeID(within + "." + declared.Name)}
+func endOfStage(stage Task, last []string) Task {
+	join := Task{Name: stage.Name, Join: true, NodeID: stage.NodeID, After: last}
+	if stage.Phase == wfv1.NodeSucceeded {
+		join.Phase, join.Started, join.Finished = stage.Phase, stage.Finished, stage.Finished
+	} else if stage.Phase.Fulfilled(nil) {
+		join.Phase = wfv1.NodeOmitted
+	}
+	return join
+}
+
+func (r *taskReader) readTask(name string, declared wfv1.DAGTask) Task {
+	task := Task{Name: declared.Name, Join: declared.Template == generator.JoinTemplate, NodeID: r.workflow.NodeID(r.lastAttempt(name))}
 	if declared.Depends != "" {
 		task.After = strings.Split(strings.ReplaceAll(declared.Depends, ".Succeeded", ""), " && ")
 	}
+	timeout := v1alpha1.DefaultTimeout
 	for _, parameter := range declared.Arguments.Parameters {
 		switch value := parameter.GetValue(); parameter.Name {
 		case generator.ParameterApp:
@@ -121,16 +142,30 @@ func readTask(workflow *wfv1.Workflow, nodes wfv1.Nodes, within string, declared
 				task.Gate = declared.TemplateRef.Template
 			}
 		case "plan":
-			task.Plan = strings.ReplaceAll(value, "{{workflow.uid}}", string(workflow.UID))
+			task.Plan = strings.ReplaceAll(value, "{{workflow.uid}}", string(r.workflow.UID))
+		case "timeout":
+			timeout = ptr.To(v1alpha1.Duration(value)).Or(timeout)
 		}
 	}
-	node := nodes[task.NodeID]
-	task.Phase, task.Message, task.Started, task.Finished = node.Phase, node.Message, node.StartedAt.Time, node.FinishedAt.Time
-	// A retry node's own message is about retrying; the last pod has the step's.
-	for _, child := range node.Children {
-		if attempt := nodes[child]; node.Type == wfv1.NodeTypeRetry && strings.HasPrefix(attempt.Name, node.Name+"(") {
-			task.Message = attempt.Message
+	node, attempt := r.nodes[r.workflow.NodeID(name)], r.nodes[task.NodeID]
+	task.Phase, task.Message, task.Started, task.Finished = node.Phase, attempt.Message, node.StartedAt.Time, node.FinishedAt.Time
+	if node.Type == wfv1.NodeTypeRetry {
+		task.retryNodeID = node.ID
+		switch {
+		case node.Phase.Fulfilled(nil) && !attempt.Phase.Fulfilled(nil):
+			task.Message = node.Message
+		case node.Phase.Fulfilled(nil):
+		case attempt.FailedOrError():
+			// The engine has yet to try again, or to give up.
+			task.Phase = wfv1.NodePending
+		default:
+			task.Phase = attempt.Phase
 		}
+	}
+	// The pods of users' own gates may have good reasons to queue.
+	isStep := declared.TemplateRef == nil || declared.TemplateRef.Name == templates.Name
+	if isStep && task.Phase == wfv1.NodePending && attempt.Phase == wfv1.NodePending && attempt.Type == wfv1.NodeTypePod {
+		task.StartBy = attempt.StartedAt.Add(timeout)
 	}
 	task.Message = strings.TrimSpace(enginePrefix.ReplaceAllString(task.Message, ""))
 	return task

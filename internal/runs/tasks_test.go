@@ -69,7 +69,7 @@ func TestTasksOfAFailedAndOfAnOmittedStage(t *testing.T) {
 	step := func(app string) wfv1.DAGTask {
 		return wfv1.DAGTask{Name: app, Arguments: wfv1.Arguments{Parameters: []wfv1.Parameter{{Name: generator.ParameterApp, Value: wfv1.AnyStringPtr(app)}}}}
 	}
-	workflow := &wfv1.Workflow{Spec: wfv1.WorkflowSpec{Templates: []wfv1.Template{
+	workflow := &wfv1.Workflow{Spec: wfv1.WorkflowSpec{Entrypoint: "release", Templates: []wfv1.Template{
 		{Name: "release", DAG: &wfv1.DAGTemplate{Tasks: []wfv1.DAGTask{{Name: "first", Template: "one"}, {Name: "second", Template: "two", Depends: "first.Succeeded"}}}},
 		{Name: "one", DAG: &wfv1.DAGTemplate{Tasks: []wfv1.DAGTask{step("a"), step("b")}}},
 		{Name: "two", DAG: &wfv1.DAGTemplate{Tasks: []wfv1.DAGTask{step("c")}}},

@@ -11,6 +11,7 @@ import (
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/packed"
 )
 
 // planID outlives a lost pod, so that its successor adopts the sync.
@@ -42,6 +43,9 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (argocd.Outcome,
 		return argocd.Outcome{}, fmt.Errorf("planning: %w", err)
 	}
 	plan.ID, plan.MaxFailures = planID(env)+"/"+argocd.Hash(c.plan)[:4], c.maxFailures
+	if strings.HasPrefix(c.order, packed.Prefix) {
+		_, plan.Needs, _ = strings.Cut(c.order, " ")
+	}
 	if err := env.Plans(c.plan).Create(ctx, plan, env.Workflow, env.WorkflowUID); err != nil {
 		return argocd.Outcome{}, fmt.Errorf("storing the plan: %w", err)
 	}
@@ -53,15 +57,34 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (argocd.Outcome,
 	return argocd.Outcome{Verb: argocd.Done, Message: fmt.Sprintf("planned %d apps", len(plan.Apps))}, nil
 }
 
+// parseOrder reads lines of "task: the tasks before it", or the same packed.
+func parseOrder(text string) (*graph.Graph[struct{}], error) {
+	order := graph.New[struct{}]()
+	connect := func(to string, before []string) {
+		for _, from := range before {
+			order.Connect(from, to, struct{}{})
+		}
+	}
+	if !strings.HasPrefix(text, packed.Prefix) {
+		for line := range strings.Lines(text) {
+			to, before, _ := strings.Cut(line, ":")
+			connect(strings.TrimSpace(to), fields(before))
+		}
+		return order, nil
+	}
+	lists, err := packed.Unpack(fields(text)[0])
+	for _, name := range lists.Names {
+		connect(name, lists.Of(name))
+	}
+	return order, err
+}
+
 // narrow keeps to what an event names: that and what comes after it is synced,
 // what those wait for is waited for, and the rest is left alone.
 func (c *Command) narrow(ctx context.Context, env Environment, targets map[string]argocd.Target) error {
-	order := graph.New[struct{}]()
-	for line := range strings.Lines(c.order) {
-		to, before, _ := strings.Cut(line, ":")
-		for _, from := range fields(before) {
-			order.Connect(from, strings.TrimSpace(to), struct{}{})
-		}
+	order, err := parseOrder(c.order)
+	if err != nil {
+		return err
 	}
 	children, parents := map[string][]string{}, map[string]string{}
 	var named []string

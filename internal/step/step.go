@@ -116,7 +116,11 @@ func ids(list, namespace string) []string {
 
 // Check reports parameters that make no sense.
 func (c *Command) Check() error {
-	for _, id := range ids(strings.Join([]string{c.app, c.needs, c.parents, c.apps, c.waitOnly}, " "), "default") {
+	needs := c.needs
+	if needs == argocd.NeedsInPlan && c.plan != "" {
+		needs = ""
+	}
+	for _, id := range ids(strings.Join([]string{c.app, needs, c.parents, c.apps, c.waitOnly}, " "), "default") {
 		if !generator.ValidID(id) {
 			return fmt.Errorf("%q is not an app's name; write namespace/name", strings.TrimPrefix(id, "default/"))
 		}
@@ -179,6 +183,9 @@ func (c *Command) runStep(ctx context.Context, env Environment) (argocd.Outcome,
 		App: ids(c.app, env.ArgoCDNamespace)[0], Needs: ids(c.needs, env.ArgoCDNamespace), Lineage: ids(c.parents, env.ArgoCDNamespace),
 		WaitOnly: c.Name != templates.SyncAndWait, Resync: c.resync == string(v1alpha1.ResyncAlways),
 		Settle: c.settle, Grace: c.grace, Again: env.Again,
+	}
+	if c.needs == argocd.NeedsInPlan {
+		step.Needs = []string{argocd.NeedsInPlan}
 	}
 	if prune, err := strconv.ParseBool(c.prune); err == nil {
 		step.Prune = &prune

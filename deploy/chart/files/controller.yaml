@@ -13,6 +13,10 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [workflows]
     verbs: [get, list, watch, create, patch, delete]
+  # For spec.workflow.byReference.
+  - apiGroups: [argoproj.io]
+    resources: [workflowtemplates]
+    verbs: [get, create, patch, delete]
   # Plans.
   - apiGroups: [""]
     resources: [configmaps]
@@ -57,7 +61,7 @@ rules:
   - apiGroups: [syncdag.io]
     resources: [appgraphs/status]
     verbs: [patch]
-  # Whether parents wait for their children's health.
+  # Whether parents wait for their children's health, and the global projects.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [argocd-cm]

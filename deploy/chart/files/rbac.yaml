@@ -41,6 +41,11 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [appprojects]
     verbs: [get]
+  # The global projects, which have windows too.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [argocd-cm]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,0 +1,102 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/runs"
+)
+
+// The engine gets this long to take its turn. A touch while it works on a large run only makes it start over.
+const (
+	enginesTime        = 2 * time.Second
+	enginesTimePerTask = 20 * time.Millisecond
+)
+
+// supervisor sees to it that no Workflow hangs, and that the engine repeats no run of an AppGraph.
+type supervisor struct {
+	*shared
+	stalls map[types.NamespacedName]*stall
+}
+
+type stall struct {
+	generation int64
+	pause      time.Duration
+	touchAt    time.Time
+}
+
+func addSupervisor(mgr manager.Manager, s *shared) error {
+	return builder.ControllerManagedBy(mgr).Named("stalls").For(&wfv1.Workflow{}).
+		WithOptions(controller.Options{RateLimiter: retries()}).
+		Complete(&supervisor{s, map[types.NamespacedName]*stall{}})
+}
+
+func (w *supervisor) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key, workflow := request.NamespacedName, &wfv1.Workflow{}
+	if err := w.cached.Get(ctx, key, workflow); err != nil || workflow.Status.Fulfilled() {
+		delete(w.stalls, key)
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	ofAppGraph := workflow.Labels[v1alpha1.LabelGraphUID] != ""
+	tasks, unreadable := runs.Tasks(workflow)
+	if unreadable != nil {
+		needsUs := ofAppGraph || workflow.Labels[v1alpha1.LabelSteps] == string(v1alpha1.StepsController)
+		if !needsUs || workflow.Spec.Shutdown.Enabled() {
+			return reconcile.Result{}, nil
+		}
+		log.FromContext(ctx).Error(unreadable, "stopping a run that cannot be followed")
+		return reconcile.Result{}, runs.Stop(ctx, argocd.Direct(w.direct), workflow)
+	}
+	if ofAppGraph {
+		if err := runs.ForbidRetries(ctx, w.direct, workflow); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	startBy := runs.NextStartBy(tasks)
+	if !startBy.IsZero() && startBy.Before(time.Now()) {
+		return reconcile.Result{}, runs.FailUnstarted(ctx, w.direct, workflow, time.Now())
+	}
+	wait, err := w.touchIfStalled(ctx, workflow, tasks)
+	if !startBy.IsZero() && (wait == 0 || time.Until(startBy) < wait) {
+		wait = max(time.Until(startBy), time.Millisecond)
+	}
+	return reconcile.Result{RequeueAfter: wait}, err
+}
+
+// touchIfStalled touches a Workflow in which the engine does not take its turn, and returns when to look again, or 0.
+// The engine drops an update that the API server failed to take, and looks again only after 20 minutes.
+func (w *supervisor) touchIfStalled(ctx context.Context, workflow *wfv1.Workflow, tasks []runs.Task) (time.Duration, error) {
+	key := client.ObjectKeyFromObject(workflow)
+	// A Workflow's generation counts changes to its status too, and no touches.
+	known := w.stalls[key]
+	if known == nil || known.generation != workflow.Generation {
+		if !runs.EnginesTurn(tasks) && !workflow.Spec.Shutdown.Enabled() {
+			delete(w.stalls, key)
+			return 0, nil
+		}
+		pause := enginesTime + time.Duration(len(tasks))*enginesTimePerTask
+		known = &stall{workflow.Generation, pause, time.Now().Add(pause)}
+		w.stalls[key] = known
+	}
+	if wait := time.Until(known.touchAt); wait > 0 {
+		return wait, nil
+	}
+	if err := runs.Touch(ctx, w.direct, key); err != nil {
+		return 0, err
+	}
+	// The pause grows, as the engine may have its reasons: a mutex, or a limit on parallelism.
+	known.pause *= 2
+	known.touchAt = time.Now().Add(known.pause)
+	return known.pause, nil
+}

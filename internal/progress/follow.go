@@ -1,0 +1,86 @@
+package progress
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/runs"
+)
+
+const (
+	// patience is how long a Workflow may be missing or out of reach. The controller answers a request just before it creates one.
+	patience = 15 * time.Second
+	// lastEventWithin is how long the watch gets to tell how a deleted Workflow had ended.
+	lastEventWithin = 2 * time.Second
+)
+
+// Follow shows a Workflow until it ends or ctx does, and returns the last that it saw.
+// Meanwhile it fails steps whose pods do not start, as there may be no controller to do that.
+func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey, show func(Run)) (Run, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	changes := make(chan struct{}, 1)
+	// A ttlStrategy can delete a Workflow as soon as it ends.
+	var ended atomic.Pointer[wfv1.Workflow]
+	go argocd.KeepWatching(ctx, watcher, &wfv1.WorkflowList{}, func(events <-chan watch.Event) {
+		for event := range events {
+			if workflow, isWorkflow := event.Object.(*wfv1.Workflow); isWorkflow && workflow.Status.Fulfilled() {
+				ended.Store(workflow)
+			}
+			argocd.Signal(changes)
+		}
+	}, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": key.Name})
+	run := Run{Namespace: key.Namespace, Name: key.Name}
+	for seen, existed := time.Now(), false; ; {
+		workflow := &wfv1.Workflow{}
+		err := watcher.Get(ctx, key, workflow)
+		if last := ended.Load(); last != nil {
+			workflow, err = last, nil
+		}
+		switch missing := time.Since(seen); {
+		case err == nil:
+			seen, existed = time.Now(), true
+			run = Describe(workflow, seen)
+			run.explain(ctx, argocd.Direct(watcher))
+			if show(run); workflow.Status.Fulfilled() {
+				return run, nil
+			}
+			_ = runs.FailUnstarted(ctx, watcher, workflow, seen) // the next look tries again
+		case ctx.Err() == nil && (apierrors.IsNotFound(err) && existed && missing > lastEventWithin || missing > patience):
+			return run, fmt.Errorf("following %s: %w", key, err)
+		}
+		time.Sleep(100 * time.Millisecond)
+		select {
+		case <-ctx.Done():
+			return run, ctx.Err()
+		case <-changes:
+		case <-time.After(900 * time.Millisecond):
+		}
+	}
+}
+
+// explain says what running steps wait for, which their nodes tell only at the end.
+func (r Run) explain(ctx context.Context, cluster argocd.Cluster) {
+	const mostReads = 25
+	reads := 0
+	for i, task := range r.Tasks {
+		switch {
+		case task.Phase != wfv1.NodeRunning || task.App == "" || task.Message != "" || reads >= mostReads:
+		case task.Gate == "approve":
+			r.Tasks[i].Message = "waits for `syncdag approve " + task.App + "`"
+		case task.Gate == "":
+			reads++
+			if app, err := cluster.App(ctx, task.App); err == nil {
+				r.Tasks[i].Message = argocd.OneLine(app.NotReady(argocd.Accept{}))
+			}
+		}
+	}
+}
