@@ -28,12 +28,16 @@ func main() {
 }
 
 func run() error {
-	fmt.Println("Starting Kubernetes, Argo CD and Argo Workflows on loopback. Only the node is a stand-in.")
-	cluster, err := stack.Start()
+	cluster, err := stack.Start(stack.Options{})
 	if err != nil {
 		return err
 	}
 	defer cluster.Stop()
+	if cluster.RealNode() {
+		fmt.Println("Kubernetes, Argo CD and Argo Workflows are running, with a real kubelet.")
+	} else {
+		fmt.Println("Kubernetes, Argo CD and Argo Workflows are running on loopback. Only the node is a stand-in.")
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	done := make(chan error, 1)
@@ -81,7 +85,7 @@ func release(ctx context.Context, cluster *stack.Stack) error {
 
 	do(true, "kubectl", "apply", "-f", filepath.Join(repo.Dir, "appgraph.yaml"))
 	do(false, "kubectl", "wait", "--timeout=1m", "--for=condition=Ready", "appgraph/kyverno")
-	if err = errors.Join(err, repo.Replace(`release: "1"`, `release: "2"`)); err == nil {
+	if err = errors.Join(err, repo.Replace(`release: "1"`, `release: "2"`), repo.Replace(":1\n", ":2\n")); err == nil {
 		_, err = repo.Commit()
 		fmt.Println("\nOne commit changes every app, and Argo CD notices it for the last ones first.")
 	}

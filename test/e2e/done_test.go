@@ -17,16 +17,17 @@ func (w *world) wantCurrentAtExit(name string) {
 }
 
 func TestStatusFromBeforeTheSyncIsNotDone(t *testing.T) {
-	w := parallelWorld(t, "a", "b:a")
-	// With all that changes ignored, b is Synced and Healthy at the new commit before its sync.
-	w.apps["b"].spec = "ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/metadata/annotations, /spec/template]}]"
-	w.apps["b"].readyAfter = "4s"
+	w := parallelWorld(t, "a")
+	// With all that changes in the Deployment ignored, it is Synced and Healthy at the new commit before the sync.
+	w.apps["a"].spec = "ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/metadata/annotations, /spec/template]}]"
+	w.apps["a"].readyAfter = "4s"
 	w.start()
 	w.run("", 0)
+	w.write("a/extra.yaml", extraConfig)
 	w.commit()
 	w.run("--settle 1s", 0)
-	w.wantAt(2, "b")
-	w.wantCurrentAtExit("b")
+	w.wantAt(2, "a")
+	w.wantCurrentAtExit("a")
 }
 
 func TestRefreshUnderWayDoesNotSwallowOurs(t *testing.T) {

@@ -127,7 +127,7 @@ func (w *world) describeRuns() string {
 	var text strings.Builder
 	runs := w.runs()
 	for i := range runs[max(0, len(runs)-8):] {
-		run, _ := progress.Describe(&runs[max(0, len(runs)-8)+i], time.Now())
+		run := progress.Describe(&runs[max(0, len(runs)-8)+i], time.Now())
 		fmt.Fprintln(&text, strings.Join(run.Frame(250, 20, false), "\n"), run.Message)
 	}
 	return text.String()
@@ -154,8 +154,7 @@ func (w *world) workflow(name string) *wfv1.Workflow {
 func (w *world) awaitWorkflow(name string, phase wfv1.WorkflowPhase) string {
 	w.Helper()
 	w.eventually("Workflow "+name+" to end", func() bool { return w.workflow(name).Status.Fulfilled() })
-	run, err := progress.Describe(w.workflow(name), time.Now())
-	w.must(err)
+	run := progress.Describe(w.workflow(name), time.Now())
 	text := strings.Join(run.Frame(500, 100, false), "\n")
 	if run.Phase != phase {
 		w.Fatalf("Workflow %s is %s, want %s: %s\n%s", name, run.Phase, phase, run.Message, text)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/test/stack"
 )
 
 func (w *world) drift(name string) {
@@ -47,7 +48,7 @@ func TestClosedWindowHoldsTheReleaseAlsoUnderTheHold(t *testing.T) {
 	w := parallelWorld(t, "a")
 	w.bootstrap()
 	w.automate()
-	w.setWindow("allow", fmt.Sprintf("0 %d * * *", (time.Now().UTC().Hour()+12)%24))
+	w.setWindow("allow", closedSchedule())
 	w.syncdag("hold @ --apply", 2, "has an allow window")
 	w.syncdag("hold @ --force", 0, "kind: allow", "syncdag-hold:argocd/@")
 	w.commit()
@@ -97,7 +98,7 @@ func TestUnheldAndExceptedAppsAreReported(t *testing.T) {
 }
 
 func TestAutomatedEnabledFalse(t *testing.T) {
-	if cluster.ArgoCDMajor == "2" {
+	if !cluster.CRDsHave("andOperator") {
 		t.Skip("Argo CD 2 has no automated.enabled; run with ARGOCD=3")
 	}
 	w := parallelWorld(t, "a", "b:a")
@@ -153,8 +154,7 @@ func TestRollingSyncIsImportedAndNotHeld(t *testing.T) {
 func TestCheckUninstallAndInstall(t *testing.T) {
 	w := newWorld(t, "a", "b:a", "stray")
 	w.bootstrap("steps: controller")
-	w.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: engine, namespace: @}, spec: {selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: "engine:v3.7.14", command: [workflow-controller]}]}}}}`)
+	w.showEngine("v3.7.14", stack.EngineSettings{})
 	w.syncdag("unhold", 0)
 	w.syncdag("check", 0, "✔ the controller is running", "✔ syncdag-step has its access in namespace argocd", "✔ Argo Workflows is v3.7.14", "version of Argo CD is unknown")
 	w.apps["b"].policy = automated

@@ -18,12 +18,14 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)
 	}
+	flag.Parse()
 	os.Exit(withStack(m))
 }
 
 func withStack(m *testing.M) int {
 	var err error
-	if cluster, err = stack.Start(); err == nil {
+	benchmarks := flag.Lookup("test.bench").Value.String() != ""
+	if cluster, err = stack.Start(stack.Options{QuickEngine: !benchmarks}); err == nil {
 		defer cluster.Stop()
 		err = cluster.Install()
 	}

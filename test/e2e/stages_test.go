@@ -30,7 +30,7 @@ func TestFailureInAStageHoldsBackTheNext(t *testing.T) {
 	w.manage("steps: controller")
 	w.awaitState("n1", v1alpha1.StateFailed, "")
 	w.awaitWorkflow("@-1", wfv1.WorkflowFailed)
-	w.wantText(w.kubectl("-n syncdag get workflow @-1 -o jsonpath={.spec.templates[*].name}"), "stage-3")
+	w.wantText(w.kubectl("-n syncdag get workflow @-1 -o jsonpath={.spec.templates[*].name}"), "stage-2")
 	w.awaitState("n2", v1alpha1.StateWaiting, "waits for")
 	w.wantAt(1, "n0", "n7")
 	w.wantAt(0, "n1", "n4", "n2", "n50")

@@ -171,7 +171,10 @@ func TestControllerStepsWithstandArgoResumeStopAndTerminate(t *testing.T) {
 
 // The engine compresses the nodes of a Workflow over 1 MiB. Every node repeats its inputs, so padding one gets it there.
 func TestControllerStepsCompleteCompressedNodes(t *testing.T) {
-	w := parallelWorld(t, "a", "b:a", "c:b", "d:c")
+	parallelWorld(t, "a", "b:a", "c:b", "d:c").releaseWithCompressedNodes()
+}
+
+func (w *world) releaseWithCompressedNodes() {
 	w.start()
 	workflow := &wfv1.Workflow{}
 	w.must(json.Unmarshal([]byte(w.syncdag("generate --live -l world=@ --steps controller -o json", 0)), workflow))
@@ -180,10 +183,10 @@ func TestControllerStepsCompleteCompressedNodes(t *testing.T) {
 			template.Inputs.Parameters = append(template.Inputs.Parameters, wfv1.Parameter{Name: "parents", Default: wfv1.AnyStringPtr(strings.Repeat(" ", 300<<10))})
 		}
 	}
-	w.must(cluster.Client.Create(t.Context(), workflow))
+	w.must(cluster.Client.Create(w.Context(), workflow))
 	w.awaitWorkflow(workflow.Name, wfv1.WorkflowSucceeded)
 	if w.workflow(workflow.Name).Status.CompressedNodes == "" {
-		t.Error("the nodes were not compressed")
+		w.Error("the nodes were not compressed")
 	}
 	w.awaitCurrent()
 	w.wantOrder()

@@ -164,18 +164,20 @@ func (w *world) commit(names ...string) string {
 }
 
 func deployment(name string, release int, a *app) string {
+	readyAfter, _ := time.ParseDuration(cmp.Or(a.readyAfter, "300ms")) // tests give valid ones
 	return fmt.Sprintf(`apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: %[1]s
   annotations: {%[2]s: "%[3]d", %[4]s: %[5]q, %[6]s: "%[7]t"}
 spec:
+  minReadySeconds: %[9]d
   selector: {matchLabels: {app: %[1]s}}
   template:
-    metadata: {labels: {app: %[1]s}}
-    spec: {containers: [{name: main, image: "app:%[3]d"}]}
+    metadata: {labels: {app: %[1]s, release: "%[3]d"}}
+    spec: {terminationGracePeriodSeconds: 0, containers: [{name: main, image: %[10]q}]}
   %[8]s
-`, name, stack.Release, release, stack.ReadyAfter, cmp.Or(a.readyAfter, "300ms"), stack.Fails, a.fails, a.deployment)
+`, name, stack.Release, release, stack.ReadyAfter, readyAfter, stack.Fails, a.fails, a.deployment, int(readyAfter.Seconds()), stack.WorkloadImage)
 }
 
 func (w *world) commitFiles() string {

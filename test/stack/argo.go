@@ -1,10 +1,8 @@
 package stack
 
 import (
-	"context"
 	_ "embed"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,19 +13,8 @@ import (
 var argoSettings string
 
 func (s *Stack) applyArgo() error {
-	cd, err := moduleDir("argocd"+s.ArgoCDMajor, "github.com/argoproj/argo-cd/v"+s.ArgoCDMajor)
-	if err != nil {
+	if _, err := s.Run("", "kubectl", "create", "--validate=false", "-f", strings.Join(s.crdFiles(), ",")); err != nil {
 		return err
-	}
-	workflows, err := moduleDir("workflows", "github.com/argoproj/argo-workflows/v3")
-	if err != nil {
-		return err
-	}
-	for _, folder := range []string{filepath.Join(cd, "manifests", "crds"), filepath.Join(workflows, "manifests", "base", "crds", "minimal")} {
-		files, _ := filepath.Glob(filepath.Join(folder, "a*.yaml")) // the pattern is valid
-		if _, err := s.Run("", "kubectl", "create", "--validate=false", "-f", strings.Join(files, ",")); err != nil {
-			return err
-		}
 	}
 	if err := Poll(time.Minute, func() error {
 		_, err := s.Run("", "kubectl", "wait", "--for=condition=Established", "crd", "--all")
@@ -35,7 +22,7 @@ func (s *Stack) applyArgo() error {
 	}); err != nil {
 		return err
 	}
-	return errors.Join(s.Apply(argoSettings), s.startGarbageCollector())
+	return errors.Join(s.Apply(argoSettings), s.startControllerManager())
 }
 
 func (s *Stack) launchArgoCD(role string, args ...string) (*Process, error) {
@@ -67,7 +54,12 @@ func (s *Stack) startArgoCD() error {
 	if err := repoServer.await(listening(s.repoServer)); err != nil {
 		return err
 	}
-	if s.AppController, err = s.launchArgoCD("argocd-application-controller", "--redis", s.redis, "--repo-server", s.repoServer, "--metrics-port", port()); err != nil {
+	commitServer, commitPort := FreeAddress()
+	if _, err := s.launchArgoCD("argocd-commit-server", "--address", "127.0.0.1", "--port", commitPort, "--metrics-address", "127.0.0.1", "--metrics-port", port()); err != nil {
+		return err
+	}
+	if s.AppController, err = s.launchArgoCD("argocd-application-controller", "--redis", s.redis, "--repo-server", s.repoServer, "--metrics-port", port(),
+		"--hydrator-enabled", "--commit-server", commitServer); err != nil {
 		return err
 	}
 	_, err = s.launchArgoCD("argocd-applicationset-controller", "--argocd-repo-server", s.repoServer, "--enable-progressive-syncs",
@@ -86,19 +78,4 @@ func (s *Stack) StartArgoCDServer() (*Process, string, error) {
 		return nil, "", err
 	}
 	return server, address, server.await(listening(address))
-}
-
-// startEngine keeps every setting that bears on speed as it comes.
-func (s *Stack) startEngine() error {
-	// The engine has no flag for its health port, and goes on without it if the port is taken.
-	if blocker, err := net.Listen("tcp", "127.0.0.1:6060"); err == nil {
-		context.AfterFunc(s.lifetime, func() { _ = blocker.Close() })
-	}
-	kubeconfig, err := s.writeKubeconfig("admin", "argo", s.Config.BearerToken)
-	if err != nil {
-		return err
-	}
-	s.Engine, err = s.launch("workflow-controller", []string{"KUBECONFIG=" + kubeconfig, "LEADER_ELECTION_DISABLE=true"},
-		s.Bin("workflow-controller"), "--loglevel", "warn", "--executor-image", "argoexec")
-	return err
 }

@@ -36,11 +36,3 @@ spec:
   sourceRepos: ["*"]
   destinations: [{server: "*", namespace: "*"}]
   clusterResourceWhitelist: [{group: "*", kind: "*"}]
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: workflow-controller-configmap, namespace: argo}
-data:
-  # It would listen on all addresses.
-  metricsConfig: |
-    enabled: false

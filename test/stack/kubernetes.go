@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -23,13 +24,17 @@ import (
 func (s *Stack) startKubernetes() error {
 	etcd, _ := FreeAddress()
 	peer, _ := FreeAddress()
-	address, port := FreeAddress()
+	host, services := "127.0.0.1", "127.64.0.0/16"
+	_, port := FreeAddress()
+	if s.RealNode() {
+		host, port, services = realAPIAddress, "443", realServiceAddresses
+	}
 	file := func(name string) string { return filepath.Join(s.Dir, name) }
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		return err
 	}
-	s.Config = &rest.Config{Host: "https://" + address, BearerToken: rand.Text(), WarningHandler: rest.NoWarnings{}}
+	s.Config = &rest.Config{Host: "https://" + net.JoinHostPort(host, port), BearerToken: rand.Text(), WarningHandler: rest.NoWarnings{}}
 	s.Config.CAFile = file("certs/apiserver.crt")
 	if err := errors.Join(
 		os.WriteFile(file("accounts.key"), pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600),
@@ -44,8 +49,8 @@ func (s *Stack) startKubernetes() error {
 		return err
 	}
 	if s.APIServer, err = s.launch("kube-apiserver", nil, s.Bin("kube-apiserver"), "--etcd-servers", "http://"+etcd, "--cert-dir", file("certs"),
-		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
-		"--service-cluster-ip-range", "127.64.0.0/16", "--authorization-mode", "RBAC", "--token-auth-file", file("tokens.csv"),
+		"--bind-address", host, "--advertise-address", host, "--kubelet-preferred-address-types", "InternalIP", "--secure-port", port, "--endpoint-reconciler-type", "none",
+		"--service-cluster-ip-range", services, "--authorization-mode", "RBAC", "--token-auth-file", file("tokens.csv"),
 		"--service-account-issuer", s.Config.Host, "--service-account-key-file", file("accounts.key"), "--service-account-signing-key-file", file("accounts.key"),
 		// The etcd of conda-forge is too old for streamed lists.
 		"--feature-gates", "WatchList=false"); err != nil {
@@ -71,10 +76,15 @@ func (s *Stack) AwaitAPIServer() error {
 	})
 }
 
-// startGarbageCollector comes after the CRDs, which it would otherwise discover only 30 s later.
-func (s *Stack) startGarbageCollector() error {
+// startControllerManager comes after the CRDs, which its garbage collector would otherwise discover only 30 s later.
+func (s *Stack) startControllerManager() error {
+	controllers := "garbagecollector,namespace,serviceaccount"
+	if s.RealNode() {
+		controllers = "*"
+	}
 	_, err := s.launch("kube-controller-manager", nil, s.Bin("kube-controller-manager"), "--kubeconfig", filepath.Join(s.Dir, "admin-argocd.kubeconfig"),
-		"--controllers", "garbagecollector,namespace,serviceaccount", "--leader-elect=false", "--secure-port", "0", "--kube-api-qps", "200", "--kube-api-burst", "400")
+		"--controllers", controllers, "--root-ca-file", s.Config.CAFile, "--flex-volume-plugin-dir", filepath.Join(s.Dir, "tmp"),
+		"--leader-elect=false", "--secure-port", "0", "--kube-api-qps", "200", "--kube-api-burst", "400")
 	return err
 }
 

@@ -33,6 +33,9 @@ type Node struct {
 }
 
 func (s *Stack) startNode() error {
+	if s.RealNode() {
+		return s.joinKubelet()
+	}
 	n := &Node{stack: s}
 	s.Node = n
 	go s.Watch(s.lifetime, func() client.ObjectList { return &corev1.PodList{} }, n.seePod)

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -11,7 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/argocd"
 )
 
 // Release is the annotation that numbers a workload's versions. The observer follows all that have it.
@@ -23,23 +25,37 @@ type Moment struct {
 	Time  time.Time
 }
 
-// Rollout is one release of a workload. Ready is zero until it is ready.
+// Rollout is one release of a workload. Ready is zero until it is first ready.
 type Rollout struct {
 	Release        int
 	Changed, Ready Moment
 }
 
-// Observer judges order by watching workloads. It knows nothing of syncdag or Argo.
+// state is how a workload stands from a moment on.
+type state struct {
+	since   Moment
+	release int
+	ready   bool
+}
+
+// Observer judges order by watching workloads. It knows nothing of syncdag, and of Argo CD only when a sync is asked for.
 type Observer struct {
-	mutex    sync.Mutex
-	rollouts map[string][]Rollout
-	deleted  map[string]Moment
-	report   func(name string, rollout Rollout)
+	mutex   sync.Mutex
+	states  map[string][]state
+	deleted map[string]Moment
+	// syncs are the orders at which each Application got an operation. syncing are those that have one.
+	syncs   map[string][]uint64
+	syncing map[string]bool
+	report  func(name string, rollout Rollout)
+}
+
+func newObserver(report func(name string, rollout Rollout)) *Observer {
+	return &Observer{states: map[string][]state{}, deleted: map[string]Moment{}, syncs: map[string][]uint64{}, syncing: map[string]bool{}, report: report}
 }
 
 // Observe watches Deployments, and other kinds that are ready once they exist. report may be nil.
 func (s *Stack) Observe(ctx context.Context, report func(name string, rollout Rollout), kinds ...schema.GroupVersionKind) *Observer {
-	o := &Observer{rollouts: map[string][]Rollout{}, deleted: map[string]Moment{}, report: report}
+	o := newObserver(report)
 	go s.Watch(ctx, func() client.ObjectList { return &appsv1.DeploymentList{} }, o.see)
 	for _, kind := range kinds {
 		go s.Watch(ctx, func() client.ObjectList {
@@ -48,7 +64,37 @@ func (s *Stack) Observe(ctx context.Context, report func(name string, rollout Ro
 			return list
 		}, o.see)
 	}
+	// One watch serves all observers, as decoding every Application once for each would slow the stack.
+	s.observers.Store(o, true)
+	context.AfterFunc(ctx, func() { s.observers.Delete(o) })
+	s.watchSyncs.Do(func() {
+		go s.Watch(s.lifetime, func() client.ObjectList { return &argocd.ApplicationList{} }, func(app client.Object, _ bool) {
+			for observer := range s.observers.Range {
+				observer.(*Observer).seeSync(app.GetName(), orderOf(app), app.(*argocd.Application).Operation != nil)
+			}
+		})
+	})
 	return o
+}
+
+func orderOf(object client.Object) uint64 {
+	order, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64)
+	return order
+}
+
+// rolledOut is false while a pod of an earlier release is left, however available that one is.
+func rolledOut(deployment *appsv1.Deployment) bool {
+	wanted, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
+	return status.ObservedGeneration == deployment.Generation && status.Replicas == wanted && status.UpdatedReplicas == wanted && status.AvailableReplicas == wanted
+}
+
+func (o *Observer) seeSync(app string, order uint64, syncing bool) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if syncing && !o.syncing[app] {
+		o.syncs[app] = append(o.syncs[app], order)
+	}
+	o.syncing[app] = syncing
 }
 
 func (o *Observer) see(object client.Object, deleted bool) {
@@ -56,28 +102,22 @@ func (o *Observer) see(object client.Object, deleted bool) {
 	if err != nil {
 		return
 	}
-	order, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64)
-	now, name, ready := Moment{order, time.Now()}, object.GetName(), true
+	now := state{Moment{orderOf(object), time.Now()}, release, !deleted}
 	if deployment, isDeployment := object.(*appsv1.Deployment); isDeployment {
-		ready = deployment.Status.ObservedGeneration == deployment.Generation && deployment.Status.AvailableReplicas > 0
+		now.ready = now.ready && rolledOut(deployment)
 	}
+	name := object.GetName()
+	before := o.Last(name)
 	o.mutex.Lock()
-	defer o.mutex.Unlock()
 	if deleted {
-		o.deleted[name] = now
-		return
+		o.deleted[name] = now.since
 	}
-	history := o.rollouts[name]
-	changed := len(history) == 0 || history[len(history)-1].Release != release
-	if changed {
-		history = append(history, Rollout{Release: release, Changed: now})
+	if known := o.states[name]; len(known) == 0 || known[len(known)-1].release != now.release || known[len(known)-1].ready != now.ready {
+		o.states[name] = append(known, now)
 	}
-	last := &history[len(history)-1]
-	if ready && last.Ready.Order == 0 {
-		last.Ready, changed = now, true
-	}
-	if o.rollouts[name] = history; changed && o.report != nil {
-		o.report(name, *last)
+	o.mutex.Unlock()
+	if after := o.Last(name); after != before && o.report != nil {
+		o.report(name, after)
 	}
 }
 
@@ -85,7 +125,16 @@ func (o *Observer) see(object client.Object, deleted bool) {
 func (o *Observer) Rollouts(name string) []Rollout {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	return slices.Clone(o.rollouts[name])
+	var history []Rollout
+	for _, state := range o.states[name] {
+		if len(history) == 0 || history[len(history)-1].Release != state.release {
+			history = append(history, Rollout{Release: state.release, Changed: state.since})
+		}
+		if last := &history[len(history)-1]; state.ready && last.Ready.Order == 0 {
+			last.Ready = state.since
+		}
+	}
+	return history
 }
 
 // Last returns a workload's newest rollout, or a zero one.
@@ -103,44 +152,26 @@ func (o *Observer) Deleted(name string) Moment {
 	return o.deleted[name]
 }
 
-// Edge says that one workload must be ready before another changes.
-type Edge struct{ From, To string }
-
-// Crossing is one change of an edge's later workload.
-type Crossing struct {
-	Edge
-	Release int
-	InOrder bool
-	// HandOff is the time from the earlier workload being ready to the change.
-	HandOff time.Duration
-}
-
-func (c Crossing) String() string {
-	return fmt.Sprintf("%s took release %d before %s was ready with it", c.To, c.Release, c.From)
-}
-
-// Crossings judges every change across the edges. due says which release a
-// workload has at the commit of a given one; nil means that every commit changes all.
-func (o *Observer) Crossings(edges []Edge, due func(name string, release int) int) []Crossing {
-	var crossings []Crossing
-	for _, edge := range edges {
-		for _, later := range o.Rollouts(edge.To) {
-			crossing, wanted := Crossing{Edge: edge, Release: later.Release}, later.Release
-			if due != nil {
-				wanted = due(edge.From, later.Release)
-			}
-			for _, earlier := range o.Rollouts(edge.From) {
-				if earlier.Release >= wanted && earlier.Ready.Order != 0 && earlier.Ready.Order < later.Changed.Order {
-					crossing.InOrder, crossing.HandOff = true, later.Changed.Time.Sub(earlier.Ready.Time)
-				}
-			}
-			crossings = append(crossings, crossing)
+// stateBefore returns how a workload stood just before an order, or a zero state.
+func (o *Observer) stateBefore(name string, order uint64) state {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, state := range slices.Backward(o.states[name]) {
+		if state.since.Order < order {
+			return state
 		}
 	}
-	return crossings
+	return state{}
 }
 
-// OutOfOrder keeps the crossings that broke the order.
-func OutOfOrder(crossings []Crossing) []Crossing {
-	return slices.DeleteFunc(slices.Clone(crossings), func(c Crossing) bool { return c.InOrder })
+// syncBefore returns when the Application of a workload's name last got an operation before an order, or else that order.
+func (o *Observer) syncBefore(name string, order uint64) uint64 {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, began := range slices.Backward(o.syncs[name]) {
+		if began < order {
+			return began
+		}
+	}
+	return order
 }

@@ -90,6 +90,9 @@ func (n *Node) runMain(ctx context.Context, pod *corev1.Pod, token string) (code
 	argv := slices.Concat(main.Command[slices.Index(main.Command, "--")+1:], main.Args)
 	if argv[0] == "/syncdag" {
 		argv[0] = n.stack.Bin("syncdag")
+		if main.Image == Released+":dev" {
+			argv[0] = n.stack.Bin(Released)
+		}
 	}
 	base := filepath.Join(n.stack.Dir, "tmp", string(pod.UID))
 	for i := range argv {
@@ -141,6 +144,9 @@ func (n *Node) reportResult(pod *corev1.Pod, token string) error {
 			Namespace: pod.Namespace, Name: pod.Annotations[prefix+"node-id"], OwnerReferences: pod.OwnerReferences,
 			Labels: map[string]string{prefix + "workflow": pod.Labels[prefix+"workflow"], prefix + "report-outputs-completed": "true"},
 		}}
+		if instance, set := pod.Labels[prefix+"controller-instanceid"]; set {
+			result.Labels[prefix+"controller-instanceid"] = instance
+		}
 		if err := client.IgnoreAlreadyExists(own.Create(n.stack.lifetime, result)); err != nil && n.stack.lifetime.Err() == nil {
 			return fmt.Errorf("reporting the result: %w", err)
 		}

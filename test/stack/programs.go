@@ -72,25 +72,24 @@ func Program(module, pkg string) (string, error) {
 		hash.Write(content)
 	}
 	return cached(fmt.Sprintf("%s-%s-%x", module, filepath.Base(pkg), hash.Sum(nil)[:4]), func(path string) error {
-		if _, err := output(dir, "go", "build", "-ldflags=-s -w", "-o", path, pkg); err != nil {
-			return err
-		}
-		return keepOnLoopback(path)
+		_, err := output(dir, "go", "build", "-ldflags=-s -w", "-o", path, pkg)
+		return err
 	})
 }
 
-// keepOnLoopback rewrites the one address that Argo CD's application controller
-// has no flag for, that of its metrics, with a loopback address of the same length.
-func keepOnLoopback(program string) error {
-	if runtime.GOOS != "linux" || !hasIPv6() {
-		fmt.Fprintln(os.Stderr, "warning: without Linux and IPv6, Argo CD's metrics port listens on all addresses")
-		return nil
-	}
-	binary, err := os.ReadFile(program)
+// copyArgoCD rewrites the one address that Argo CD's application controller has
+// no flag for, that of its metrics, with a loopback address of the same length.
+func copyArgoCD(from, to string) error {
+	binary, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(program, bytes.ReplaceAll(binary, []byte("0.0.0.0:%d"), []byte("[::1]:%05d")), 0o700)
+	if runtime.GOOS == "linux" && hasIPv6() {
+		binary = bytes.ReplaceAll(binary, []byte("0.0.0.0:%d"), []byte("[::1]:%05d"))
+	} else {
+		fmt.Fprintln(os.Stderr, "warning: without Linux and IPv6, Argo CD's metrics port listens on all addresses")
+	}
+	return os.WriteFile(to, binary, 0o700)
 }
 
 func hasIPv6() bool {
@@ -106,10 +105,19 @@ func moduleDir(module, dependency string) (string, error) {
 	return output(dir, "go", "list", "-m", "-f", "{{.Dir}}", dependency)
 }
 
+const kubernetesVersion = "1.34.3"
+
 // condaPackages names the conda-forge package of each tool.
 var condaPackages = map[string]string{
-	"etcd": "etcd", "redis-server": "redis-server", "helm": "kubernetes-helm", "kustomize": "kustomize", "kubectl": "kubernetes-client=1.34.3",
-	"kube-apiserver": "kubernetes-server=1.34.3", "kube-controller-manager": "kubernetes-server=1.34.3",
+	"etcd": "etcd", "redis-server": "redis-server", "helm": "kubernetes-helm", "kustomize": "kustomize", "kubectl": "kubernetes-client=" + kubernetesVersion,
+	"kube-apiserver": kubernetesServer, "kube-controller-manager": kubernetesServer, "kube-scheduler": kubernetesServer,
+}
+
+const kubernetesServer = "kubernetes-server=" + kubernetesVersion
+
+func installFromConda(prefix string, packages ...string) error {
+	_, err := output("", "micromamba", append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, packages...)...)
+	return err
 }
 
 // findTools looks in KUBEBUILDER_ASSETS and PATH, and gets what is missing from conda-forge.
@@ -134,8 +142,7 @@ func findTools() (map[string]string, error) {
 		if _, err := exec.LookPath("micromamba"); err != nil {
 			return fmt.Errorf("the local stack needs %s; put them on PATH, or install micromamba, which then gets them from conda-forge", strings.Join(missing, ", "))
 		}
-		_, err := output("", "micromamba", append([]string{"create", "--yes", "--quiet", "--prefix", path, "--override-channels", "--channel", "conda-forge"}, packages...)...)
-		return err
+		return installFromConda(path, packages...)
 	})
 	for _, tool := range missing {
 		found[tool] = filepath.Join(prefix, "bin", tool)

@@ -1,21 +1,23 @@
 // Package stack runs a real Kubernetes API server, Argo CD and Argo Workflows
-// as plain processes on loopback. Its only stand-in is the Node.
+// as plain processes on loopback. Pods run on a stand-in Node or, with NODE=real, under a kubelet.
 package stack
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,29 +30,53 @@ type Stack struct {
 	Dir    string
 	Config *rest.Config
 	Client client.WithWatch
-	// ArgoCDMajor is "2" or "3", from the variable ARGOCD.
-	ArgoCDMajor string
-	Node        *Node
+	// Node is nil on the real node.
+	Node *Node
 
 	APIServer, Etcd, AppController, RepoServer, Engine *Process
-	// Controller is syncdag's, once Install has started it.
+	// Controller is syncdag's, once Install has started it. On the real node it is a pod instead.
 	Controller *Process
 	// MetricsAddress and ProbeAddress are the controller's.
 	MetricsAddress, ProbeAddress string
 
+	options           Options
+	tools             map[string]string
+	argoCD, workflows argoRelease
+	engineConfig      *corev1.ConfigMap
+	nodeDir           string
 	redis, repoServer string
+	observers         sync.Map // of *Observer
+	watchSyncs        sync.Once
 	processes         []*Process
 	lifetime          context.Context
 	stop              context.CancelFunc
 }
 
-// Start builds what is missing and starts the stack.
-func Start() (_ *Stack, err error) {
+// Options are what a program chooses. The person who runs it chooses the versions and the node, through variables.
+type Options struct {
+	// QuickEngine makes Argo Workflows 4 look at a changed Workflow soon, and not after 10 s.
+	QuickEngine bool
+}
+
+// Start builds what is missing and starts the stack. With NODE=real it runs the
+// whole program again beside the node, and exits as that one does.
+func Start(options Options) (_ *Stack, err error) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	s := &Stack{ArgoCDMajor: cmp.Or(os.Getenv("ARGOCD"), "2")}
-	if s.ArgoCDMajor != "2" && s.ArgoCDMajor != "3" {
-		return nil, fmt.Errorf("ARGOCD is %q; use 2 or 3", s.ArgoCDMajor)
+	s := &Stack{options: options, nodeDir: os.Getenv(nodeDirVariable)}
+	node := os.Getenv("NODE")
+	if node != "" && node != "stand-in" && node != "real" {
+		return nil, fmt.Errorf("NODE is %q; use stand-in or real", node)
+	}
+	if err := s.findPrograms(); err != nil {
+		return nil, err
+	}
+	if node == "real" && !s.RealNode() {
+		code, err := s.runBesideKubelet()
+		if err != nil {
+			return nil, err
+		}
+		os.Exit(code)
 	}
 	if s.Dir, err = os.MkdirTemp("", "syncdag-"); err != nil {
 		return nil, err
@@ -74,30 +100,47 @@ func (s *Stack) Stop() {
 	if s.Node != nil {
 		s.Node.running.Wait()
 	}
+	removeLogs(s.Dir)
+}
+
+func removeLogs(dir string) {
 	if os.Getenv("KEEP_LOGS") != "" {
-		fmt.Fprintln(os.Stderr, "The stack's logs are in", s.Dir)
+		fmt.Fprintln(os.Stderr, "The stack's logs are in", dir)
 		return
 	}
-	_ = os.RemoveAll(s.Dir) // it is in the temporary folder anyway
+	_ = os.RemoveAll(dir) // it is in the temporary folder anyway
 }
 
 // Bin returns the path of one of the stack's programs, syncdag among them.
 func (s *Stack) Bin(name string) string { return filepath.Join(s.Dir, "bin", name) }
 
+func (s *Stack) findPrograms() (err error) {
+	if s.tools, err = findTools(); err != nil {
+		return err
+	}
+	if s.workflows, err = chooseRelease("WORKFLOWS", buildWorkflows, "4", "3"); err != nil {
+		return err
+	}
+	s.argoCD, err = chooseRelease("ARGOCD", buildArgoCD, "3", "2")
+	return err
+}
+
 func (s *Stack) linkPrograms() error {
-	programs, err := findTools()
-	if err != nil {
-		return err
+	err := errors.Join(os.Mkdir(s.Bin(""), 0o750), os.Mkdir(filepath.Join(s.Dir, "tmp"), 0o750))
+	programs := maps.Clone(s.tools)
+	maps.Copy(programs, s.workflows.programs)
+	maps.Copy(programs, s.argoCD.programs)
+	for _, needed := range []string{"argocd", "workflow-controller"} {
+		if programs[needed] == "" {
+			return fmt.Errorf("neither ARGOCD_BIN nor WORKFLOWS_BIN holds the program %s", needed)
+		}
 	}
-	if programs["workflow-controller"], err = Program("workflows", "github.com/argoproj/argo-workflows/v3/cmd/workflow-controller"); err != nil {
-		return err
-	}
-	if programs["argocd"], err = Program("argocd"+s.ArgoCDMajor, "github.com/argoproj/argo-cd/v"+s.ArgoCDMajor+"/cmd"); err != nil {
-		return err
-	}
-	err = errors.Join(os.Mkdir(s.Bin(""), 0o750), os.Mkdir(filepath.Join(s.Dir, "tmp"), 0o750))
 	for name, path := range programs {
-		err = errors.Join(err, os.Symlink(path, s.Bin(name)))
+		place := os.Symlink
+		if name == "argocd" {
+			place = copyArgoCD
+		}
+		err = errors.Join(err, place(path, s.Bin(name)))
 	}
 	if err == nil {
 		_, err = output(Root(), "go", "build", "-ldflags=-s -w", "-o", s.Bin("syncdag"), "./cmd/syncdag")
@@ -140,8 +183,15 @@ func (s *Stack) Apply(manifests string) error {
 }
 
 // Install runs `syncdag install` and starts the controller under the RBAC that it granted.
-func (s *Stack) Install() error {
-	if _, err := s.Run("", "syncdag", "install"); err != nil {
+func (s *Stack) Install() error { return s.InstallWith("syncdag") }
+
+// InstallWith is Install for a syncdag program of another name in Bin. The stand-in runs it for the image of that name.
+func (s *Stack) InstallWith(program string) error {
+	if _, err := s.Run("", program, "install", "--image", program+":dev"); err != nil {
+		return err
+	}
+	if s.RealNode() {
+		_, err := s.Run("", "kubectl", "-n", "syncdag", "rollout", "status", "--timeout=2m", "deployment/syncdag-controller")
 		return err
 	}
 	if _, err := s.Run("", "kubectl", "wait", "--for=condition=Established", "crd/appgraphs.syncdag.io"); err != nil {
@@ -153,7 +203,7 @@ func (s *Stack) Install() error {
 	}
 	s.MetricsAddress, _ = FreeAddress()
 	s.ProbeAddress, _ = FreeAddress()
-	s.Controller, err = s.launch("syncdag-controller", []string{"KUBECONFIG=" + kubeconfig}, s.Bin("syncdag"), "controller", "--verbose",
+	s.Controller, err = s.launch("syncdag-controller", []string{"KUBECONFIG=" + kubeconfig}, s.Bin(program), "controller", "--verbose",
 		"--metrics-address", s.MetricsAddress, "--probe-address", s.ProbeAddress)
 	if err != nil {
 		return err

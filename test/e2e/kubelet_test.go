@@ -1,0 +1,83 @@
+package e2e
+
+// These need NODE=real. The controller is then a pod, and steps run under Argo's own executor, all from the image that `make image` builds.
+
+import (
+	"testing"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+func needKubelet(t *testing.T) {
+	t.Helper()
+	if !cluster.RealNode() {
+		t.Skip("needs NODE=real")
+	}
+}
+
+func TestKubeletRunsReleasesInARestrictedNamespace(t *testing.T) {
+	needKubelet(t)
+	w := newWorld(t)
+	w.kubectl("label namespace syncdag pod-security.kubernetes.io/enforce=restricted")
+	t.Cleanup(func() { w.kubectl("label namespace syncdag pod-security.kubernetes.io/enforce-") })
+	w.eventually("the level to be enforced", func() bool {
+		_, err := cluster.Run("", "kubectl", "-n", "syncdag", "run", "plain", "--image", "any", "--dry-run=server")
+		return err != nil
+	})
+	w.kubectl("-n syncdag rollout restart deployment syncdag-controller")
+	w.kubectl("-n syncdag rollout status --timeout 2m deployment syncdag-controller")
+	inBothModes(t, func(t *testing.T, steps string) {
+		w := newWorld(t, "a", "b:a")
+		w.apps["a"].readyAfter = "3s"
+		w.bootstrap(steps, "overrides: [{apps: {names: [@-a]}, after: [{template: soak, parameters: {duration: 1s}}]}]")
+		w.commit()
+		w.notice("b")
+		w.awaitReleased()
+		w.wantOrder()
+	})
+}
+
+func TestKubeletPassesAStepsLastLineOn(t *testing.T) {
+	needKubelet(t)
+	w := parallelWorld(t, "a", "b:a")
+	w.apps["a"].source = `source: {repoURL: "$REPO", path: nowhere}`
+	w.start()
+	w.run("", 1, "✖ @-a: argocd/@-a has ComparisonError", "1 failed, 1 skipped")
+}
+
+func TestKubeletRunsALostStepAgain(t *testing.T) {
+	needKubelet(t)
+	w := parallelWorld(t, "a", "b:a")
+	w.apps["a"].readyAfter = "10s"
+	w.start()
+	name := w.submit(w.syncdag("generate --live -l world=@", 0))
+	w.eventually("the rollout to start", func() bool { return w.at("a") == 1 })
+	w.kubectl("-n syncdag delete pods --field-selector status.phase=Running -l workflows.argoproj.io/workflow=" + name)
+	w.awaitWorkflow(name, wfv1.WorkflowSucceeded)
+	w.wantSyncs(1)
+	w.wantOrder()
+}
+
+func TestKubeletNeverStartsAStep(t *testing.T) {
+	needKubelet(t)
+	t.Parallel()
+	t.Run("under the controller, with no node to run on", func(t *testing.T) {
+		w := parallelWorld(t, "a", "b:a")
+		w.start()
+		w.manage("timeout: 10s", "workflow: {nodeSelector: {nowhere: really}}")
+		w.awaitState("a", v1alpha1.StateFailed, "its pod did not start: Unschedulable")
+		w.awaitWorkflow("@-1", wfv1.WorkflowFailed)
+	})
+	t.Run("with only the engine, and no image", func(t *testing.T) {
+		w := parallelWorld(t, "a")
+		w.start()
+		// The controller does not see a Workflow with no label of ours.
+		name := w.submit(w.expand(`---
+{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {name: @, namespace: syncdag}, spec: {serviceAccountName: syncdag-step, entrypoint: wait,
+  workflowTemplateRef: {name: syncdag, clusterScope: true}, arguments: {parameters: [{name: app, value: @-a}, {name: timeout, value: 1s}, {name: image, value: "localhost:1/absent"}]}}}`))
+		w.awaitWorkflow(name, wfv1.WorkflowFailed)
+		w.wantText(w.kubectl("-n syncdag get workflow @ -o jsonpath={.status.nodes.*.message}"), "specified deadline")
+	})
+}

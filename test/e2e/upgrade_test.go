@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/test/stack"
+)
+
+// install replaces the CRD, the library, RBAC and the controller by those of a program.
+func (w *world) install(program string) {
+	w.Helper()
+	cluster.Controller.Stop()
+	w.kubectl("-n syncdag delete lease syncdag-controller --ignore-not-found")
+	w.must(cluster.InstallWith(program))
+}
+
+func TestReleaseThatTheReleasedControllerStartsIsFinished(t *testing.T) {
+	w := newWorld(t)
+	w.must(cluster.AddReleased())
+	w.install(stack.Released)
+	upgraded := false
+	t.Cleanup(func() {
+		if !upgraded {
+			w.install("syncdag")
+		}
+	})
+
+	var midRun []*world
+	for _, steps := range []string{"steps: pod", "steps: controller"} {
+		w := newWorld(t, "a", "b:a", "slow", "late:slow")
+		w.bootstrap(steps)
+		w.manage(steps, approveB)
+		midRun = append(midRun, w)
+	}
+	// These are left alone: a held app that has drifted and has no self-heal, one that failed, one that was rolled back.
+	alone := newWorld(t, "drifted", "failed", "back")
+	alone.apps["drifted"].policy = "{automated: {}}"
+	first := alone.bootstrap("steps: controller")
+	alone.tool(stack.Released, "hold", alone.id, "--apply")
+	alone.hook("failed", "PreSync", "100ms", true)
+	alone.commit()
+	alone.notice()
+	alone.awaitState("failed", v1alpha1.StateFailed, "hook")
+	alone.awaitCurrent("drifted", "back")
+	alone.awaitIdle()
+	alone.tool(stack.Released, "run", alone.id, "--app", alone.full("back"), "--revision", first)
+	alone.awaitState("back", v1alpha1.StateSuspended, "rolled back")
+	alone.drift("drifted")
+	generated := newWorld(t, "a", "b:a")
+	generated.start()
+	workflow := generated.tool(stack.Released, "generate", "--live", "-l", "world="+generated.id, "--image", stack.Released+":dev")
+	for _, w := range midRun {
+		w.hook("slow", "PreSync", "25s", false)
+		w.commit()
+		w.notice()
+	}
+	for _, w := range midRun {
+		w.awaitState("b", v1alpha1.StateRunning, "is at its gate approve")
+		w.eventually("the slow sync", func() bool { return w.live("slow").LastOperation().InFlight() })
+	}
+	runs := len(alone.runs())
+
+	w.install("syncdag")
+	upgraded = true
+	generated.awaitWorkflow(generated.submit(workflow), wfv1.WorkflowSucceeded)
+	for _, w := range midRun {
+		w.wantAt(1, "b")
+		w.syncdag("approve @-b", 0)
+		w.awaitReleased()
+		w.wantOrder()
+		w.wantSyncs(2)
+	}
+	alone.notice()
+	time.Sleep(quiet)
+	alone.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
+	alone.wantAt(1, "failed", "back")
+	if !alone.drifted("drifted") || len(alone.runs()) != runs {
+		t.Error("the upgrade started to sync what was left alone")
+	}
+}

@@ -1,0 +1,107 @@
+package stack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// argoRelease is one release of Argo CD or Argo Workflows.
+type argoRelease struct {
+	// programs are paths, by the name that each gets on PATH.
+	programs map[string]string
+	// crds is a folder of YAML files.
+	crds string
+}
+
+// chooseRelease takes the release that the variables <name>_BIN and <name>_CRDS
+// point at, or else builds the major version in <name>. The first of majors is the default.
+func chooseRelease(name string, build func(major string) (argoRelease, error), majors ...string) (argoRelease, error) {
+	bin, crds := os.Getenv(name+"_BIN"), os.Getenv(name+"_CRDS")
+	if bin != "" || crds != "" {
+		if !filepath.IsAbs(bin) || !filepath.IsAbs(crds) {
+			return argoRelease{}, fmt.Errorf("set both %[1]s_BIN and %[1]s_CRDS, to absolute paths of folders", name)
+		}
+		programs, err := programsIn(bin)
+		return argoRelease{programs, crds}, err
+	}
+	major := cmp.Or(os.Getenv(name), majors[0])
+	if !slices.Contains(majors, major) {
+		return argoRelease{}, fmt.Errorf("%s is %q; use %s", name, major, strings.Join(majors, " or "))
+	}
+	return build(major)
+}
+
+func programsIn(folder string) (map[string]string, error) {
+	entries, err := os.ReadDir(folder)
+	programs := map[string]string{}
+	for _, entry := range entries {
+		programs[entry.Name()] = filepath.Join(folder, entry.Name())
+	}
+	return programs, err
+}
+
+func buildArgoCD(major string) (argoRelease, error) {
+	module := "github.com/argoproj/argo-cd/v" + major
+	source, err := moduleDir("argocd"+major, module)
+	if err != nil {
+		return argoRelease{}, err
+	}
+	program, err := Program("argocd"+major, module+"/cmd")
+	return argoRelease{map[string]string{"argocd": program}, filepath.Join(source, "manifests", "crds")}, err
+}
+
+// defaultCRDs are those that each major version of Argo Workflows installs.
+var defaultCRDs = map[string]string{"3": "minimal", "4": "full"}
+
+func buildWorkflows(major string) (argoRelease, error) {
+	source, err := moduleDir("workflows"+major, "github.com/argoproj/argo-workflows/v"+major)
+	if err != nil {
+		return argoRelease{}, err
+	}
+	_, version, _ := strings.Cut(filepath.Base(source), "@")
+	bin, err := cached("workflows-"+version, func(bin string) error {
+		// A module's zip holds no links, and the executor needs one. The module cache is read-only.
+		copied := filepath.Join(filepath.Dir(bin), "argo-workflows-"+version)
+		defer func() { _ = os.RemoveAll(copied) }()
+		if err := errors.Join(os.RemoveAll(copied), os.CopyFS(copied, os.DirFS(source)),
+			os.Symlink("signal_darwin.go", filepath.Join(copied, "workflow", "executor", "osspecific", "signal_linux.go"))); err != nil {
+			return err
+		}
+		_, err := output(copied, "go", "build", "-ldflags=-s -w", "-o", bin+string(filepath.Separator), "./cmd/workflow-controller", "./cmd/argoexec")
+		return err
+	})
+	if err != nil {
+		return argoRelease{}, err
+	}
+	programs, err := programsIn(bin)
+	return argoRelease{programs, filepath.Join(source, "manifests", "base", "crds", defaultCRDs[major])}, err
+}
+
+// CRDsHave reports whether a CRD of Argo's has a field of that name, which tells a test what the release can do.
+func (s *Stack) CRDsHave(field string) bool {
+	return slices.ContainsFunc(s.crdFiles(), func(file string) bool {
+		content, _ := os.ReadFile(file) // it has been applied
+		return strings.Contains(string(content), " "+field+":")
+	})
+}
+
+func (s *Stack) crdFiles() []string {
+	var files []string
+	for _, release := range []argoRelease{s.argoCD, s.workflows} {
+		// The pattern is valid, and leaves out kustomization.yaml.
+		found, _ := filepath.Glob(filepath.Join(release.crds, "a*.yaml"))
+		files = append(files, found...)
+	}
+	return files
+}
+
+// EngineHas reports whether the engine's program holds the text, such as the name of a variable that it reads.
+func (s *Stack) EngineHas(text string) bool {
+	program, _ := os.ReadFile(s.Bin("workflow-controller")) // it is running
+	return strings.Contains(string(program), text)
+}
