@@ -72,7 +72,7 @@ func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, 
 	k.versions(argoCD, argoCD.among(workloads))
 	k.versions(argoWorkflows, argoWorkflows.among(workloads))
 	engines := k.readEngines(ctx, argoWorkflows.among(workloads))
-	k.engines(engines, leading)
+	k.engines(ctx, engines, leading)
 	k.graphsHaveEngines(engines, graphs)
 	if hasLibrary {
 		k.library(ctx)

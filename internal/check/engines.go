@@ -41,7 +41,7 @@ func (c *checker) readEngines(ctx context.Context, running []workload) (engines 
 }
 
 // engines tells what each engine that serves the workflows' namespace asks of a release.
-func (c *checker) engines(engines []engine.Engine, leading bool) {
+func (c *checker) engines(ctx context.Context, engines []engine.Engine, leading bool) {
 	serving := slices.DeleteFunc(slices.Clone(engines), func(e engine.Engine) bool { return !e.Serves(c.options.Namespace) })
 	if len(serving) == 0 && len(engines) > 0 {
 		c.add("engine", Failed, fmt.Sprintf("the engine serves only namespace %s, and not %s", engines[0].Managed, c.options.Namespace),
@@ -52,6 +52,7 @@ func (c *checker) engines(engines []engine.Engine, leading bool) {
 		c.defaults(e)
 		c.storage(e)
 		c.pace(e, leading)
+		c.podSecurity(ctx, e)
 	}
 }
 
@@ -113,6 +114,15 @@ func (c *checker) pace(e engine.Engine, leading bool) {
 		c.add("engine", Warning, slow, "Run the controller or use `syncdag run`, which both nudge it, or "+lower)
 	default:
 		c.add("engine", Warning, slow+", and Argo Workflows 4 cannot be nudged", "To shorten that, "+lower)
+	}
+}
+
+func (c *checker) podSecurity(ctx context.Context, e engine.Engine) {
+	namespace := &corev1.Namespace{}
+	_ = c.client.Get(ctx, client.ObjectKey{Name: c.options.Namespace}, namespace) // one that cannot be read has no label to go by
+	if namespace.Labels["pod-security.kubernetes.io/enforce"] == "restricted" && !e.ExecutorIsRestricted() {
+		c.add("engine", Warning, "namespace "+namespace.Name+" enforces the restricted Pod Security level, which Argo's executor does not meet, so no pod step can start",
+			"Use controller steps, or add to the engine's ConfigMap: executor: {securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 )
@@ -39,6 +40,9 @@ type Config struct {
 	Persistence struct {
 		NodeStatusOffload bool `json:"nodeStatusOffLoad"`
 	} `json:"persistence"`
+	Executor struct {
+		SecurityContext corev1.SecurityContext `json:"securityContext"`
+	} `json:"executor"`
 	WorkflowDefaults struct {
 		Spec wfv1.WorkflowSpec `json:"spec"`
 	} `json:"workflowDefaults"`
@@ -104,6 +108,12 @@ func (e Engine) NeedsReference() bool {
 // AlwaysOffloads reports whether the nodes of every Workflow go to a database, and not only those of one that is too large.
 func (e Engine) AlwaysOffloads() bool {
 	return e.Config.Persistence.NodeStatusOffload && strings.EqualFold(e.Variable("ALWAYS_OFFLOAD_NODE_STATUS"), "true")
+}
+
+// ExecutorIsRestricted reports whether the containers that the engine adds to a pod meet the restricted Pod Security level.
+func (e Engine) ExecutorIsRestricted() bool {
+	own := e.Config.Executor.SecurityContext
+	return !ptr.Deref(own.AllowPrivilegeEscalation, true) && own.Capabilities != nil && slices.Contains(own.Capabilities.Drop, "ALL")
 }
 
 // RequeueTime is how long the engine lets a change wait.

@@ -8,6 +8,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/test/stack"
 )
 
 func needKubelet(t *testing.T) {
@@ -26,6 +27,9 @@ func TestKubeletRunsReleasesInARestrictedNamespace(t *testing.T) {
 		_, err := cluster.Run("", "kubectl", "-n", "syncdag", "run", "plain", "--image", "any", "--dry-run=server")
 		return err != nil
 	})
+	const executor = "securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}"
+	w.wantChecked("executor: {" + executor + "}")
+	w.must(cluster.RestartEngine(stack.EngineSettings{Config: map[string]string{"executor": executor}}))
 	w.kubectl("-n syncdag rollout restart deployment syncdag-controller")
 	w.kubectl("-n syncdag rollout status --timeout 2m deployment syncdag-controller")
 	inBothModes(t, func(t *testing.T, steps string) {
