@@ -38,7 +38,7 @@ lint: ## needs golangci-lint 2
 
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 10x ./internal/lint
-	for name in $(or $(ONLY),HandOff Bootstrap Scale Memory); do \
+	for name in $(or $(ONLY),HandOff Bootstrap Scale Memory Follow); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 

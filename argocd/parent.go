@@ -38,7 +38,7 @@ func (s *Step) awaitParents(v View, specIsPlanned bool) (Decision, bool) {
 		id, child := chain[i], chain[i-1]
 		parent, target := v.Apps[id], v.Plan.Apps[id]
 		switch {
-		case slices.Contains(v.Plan.Failed, id) && (parent == nil || !parent.Applied(child, target.Revisions)):
+		case slices.Contains(v.Plan.Failed, id) && (parent == nil || !parent.AppliedFor(child, v.Apps[child], target.Revisions)):
 			return decide(Fail, "was not applied, because its parent %s failed", id), true
 		case parent == nil:
 			return s.idle("waits for its parent %s, which does not exist", id), true
@@ -57,7 +57,7 @@ func (s *Step) awaitParents(v View, specIsPlanned bool) (Decision, bool) {
 		switch {
 		case overtaken && !specIsPlanned:
 			return decide(Superseded, "has a spec from %s of its parent %s, which is not the planned commit", Short(last.Revisions()), id), true
-		case overtaken, target.Same && last.Is(target.Operation), parent.Applied(child, target.Revisions):
+		case overtaken, target.Same && last.Is(target.Operation), parent.AppliedFor(child, v.Apps[child], target.Revisions):
 		case last.Failed() && !last.Is(target.Operation) && !s.Again:
 			return decide(Fail, "was not applied, because its parent %s failed to sync: %s", id, last.Cause()), true
 		default:

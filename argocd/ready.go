@@ -127,6 +127,18 @@ func listed(resources []ResourceRef) string {
 // Applied reports whether the app, as a parent, has applied its child's manifest
 // as it is at the revisions, or has no change to it or to a lower wave at the revisions it last compared.
 func (a *Application) Applied(child string, revisions []string) bool {
+	return a.applied(func(r ResourceRef) bool { return r.App() == child }, revisions)
+}
+
+// AppliedFor is Applied for a child that may come from a set, whose manifest then counts as the child's. child may be nil.
+func (a *Application) AppliedFor(id string, child *Application, revisions []string) bool {
+	if child == nil || child.Set() == "" {
+		return a.Applied(id, revisions)
+	}
+	return a.applied(func(r ResourceRef) bool { return r.Set() == child.Set() }, revisions)
+}
+
+func (a *Application) applied(isChild func(ResourceRef) bool, revisions []string) bool {
 	if !a.StatusIsCurrent() || a.ErrorCondition() != "" {
 		return false
 	}
@@ -134,12 +146,12 @@ func (a *Application) Applied(child string, revisions []string) bool {
 		return true
 	}
 	if last := a.LastOperation(); a.Targets(revisions) && last.SyncResult != nil && !last.Operation.Sync.DryRun &&
-		slices.ContainsFunc(last.SyncResult.Resources, func(r ResourceResult) bool { return r.App() == child && r.Status == Synced }) {
+		slices.ContainsFunc(last.SyncResult.Resources, func(r ResourceResult) bool { return isChild(r.ResourceRef) && r.Status == Synced }) {
 		return true
 	}
-	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return r.App() == child })
+	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return isChild(r.ResourceRef) })
 	// A sibling in a lower wave may be new, and so not yet in anyone's order.
 	return index < 0 || !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {
-		return r.Status == OutOfSync && (r.App() == child || r.App() != "" && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
+		return r.Status == OutOfSync && (isChild(r.ResourceRef) || r.makesApps() && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
 	})
 }

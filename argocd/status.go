@@ -88,6 +88,17 @@ func (r ResourceRef) App() string {
 	return ID(r.Namespace, r.Name)
 }
 
+// Set returns namespace/name where the resource is an ApplicationSet, or else "".
+func (r ResourceRef) Set() string {
+	if r.Kind != "ApplicationSet" || r.Group != GroupVersion.Group {
+		return ""
+	}
+	return ID(r.Namespace, r.Name)
+}
+
+// makesApps reports an Application or an ApplicationSet.
+func (r ResourceRef) makesApps() bool { return r.App() != "" || r.Set() != "" }
+
 // Resource is the state of a managed resource. Argo CD 3 leaves Health empty.
 type Resource struct {
 	ResourceRef     `json:",inline"`
@@ -139,4 +150,15 @@ func (a *Application) Children() []string {
 		}
 	}
 	return children
+}
+
+// Sets returns the ApplicationSets that the app manages.
+func (a *Application) Sets() []string {
+	var sets []string
+	for i := range a.Status.Resources {
+		if resource := &a.Status.Resources[i]; resource.Set() != "" && !resource.RequiresPruning {
+			sets = append(sets, resource.Set())
+		}
+	}
+	return sets
 }

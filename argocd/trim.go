@@ -15,14 +15,14 @@ func (a *Application) Trim() {
 	// One plain resource stays, to show that the app is not empty.
 	keptPlain := false
 	a.Status.Resources = kept(a.Status.Resources, func(r Resource) bool {
-		plain := r.Status == Synced && !r.Hook && r.App() == "" && (r.Health.Status == "" || r.Health.Status == Healthy)
+		plain := r.Status == Synced && !r.Hook && !r.makesApps() && (r.Health.Status == "" || r.Health.Status == Healthy)
 		keep := !plain || !keptPlain
 		keptPlain = keptPlain || plain
 		return keep
 	})
 	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
 		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool {
-			return r.Failed() || r.HookType != "" || r.App() != ""
+			return r.Failed() || r.HookType != "" || r.makesApps()
 		})
 	}
 }

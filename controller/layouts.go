@@ -14,7 +14,7 @@ import (
 
 // Rules returns how an AppGraph in a cluster orders apps.
 func Rules(appGraph *v1alpha1.AppGraph) generator.Rules {
-	rules := generator.Rules{Spec: appGraph.Spec, Namespace: appGraph.Namespace}
+	rules := generator.Rules{Spec: appGraph.Spec, Namespace: appGraph.Namespace, Stored: true}
 	if rules.Spec.Namespaces == nil {
 		rules.Spec.Namespaces = []string{appGraph.Namespace}
 	}
@@ -83,6 +83,9 @@ func appFingerprint(app *argocd.Application) uint64 {
 	for _, child := range app.Children() {
 		sum += pair("child", child)
 	}
+	for _, set := range app.Sets() {
+		sum += pair("managed set", set)
+	}
 	return maphash.Comparable(seed, [2]uint64{pair(app.Namespace, app.Name), sum})
 }
 
@@ -93,11 +96,12 @@ func inputFingerprint(in generator.Input) uint64 {
 	}
 	for _, set := range in.Sets {
 		sum += maphash.Comparable(seed, struct {
-			uid        types.UID
-			generation int64
-			upToDate   bool
-			apps       int
-		}{set.UID, set.Generation, set.UpToDate(), len(set.Status.Resources)})
+			uid              types.UID
+			generation       int64
+			upToDate         bool
+			apps, conditions int
+			wave             string
+		}{set.UID, set.Generation, set.UpToDate(), len(set.Status.Resources), len(set.Status.Conditions), set.Annotations[v1alpha1.AnnotationSyncWave]})
 	}
 	return sum
 }

@@ -117,6 +117,9 @@ func (p *pass) summarizeOrder(status *v1alpha1.AppGraphStatus) {
 	case ahead != nil:
 		p.setCondition(status, v1alpha1.ConditionOrdered, false, "NotHeld",
 			"Argo CD syncs these by itself, ahead of the order; see `syncdag hold`: "+generator.Some(ahead))
+	case p.facts.Layout.SetAppsLeftOut != nil:
+		p.setCondition(status, v1alpha1.ConditionOrdered, false, "SetAppsLeftOut",
+			"these come from ApplicationSets and are not released; set spec.includeSetApps to release them in order: "+generator.Some(p.facts.Layout.SetAppsLeftOut))
 	default:
 		p.setCondition(status, v1alpha1.ConditionOrdered, true, "Ordered", "")
 	}

@@ -356,6 +356,11 @@ spec:
                 items:
                   type: string
                 type: array
+              includeSetApps:
+                description: |-
+                  IncludeSetApps also releases the apps of the ApplicationSets that Parents manage,
+                  and those of a RollingSync set that match none of its steps.
+                type: boolean
               maxFailures:
                 description: MaxFailures stops new syncs once this many apps have
                   failed. 0 is no limit.
@@ -570,7 +575,7 @@ spec:
                 type: integer
               parents:
                 description: Parents chooses these apps and all that they manage,
-                  at any depth.
+                  at any depth, but for those of ApplicationSets.
                 items:
                   type: string
                 type: array

@@ -18,20 +18,7 @@ func RunningAhead(in Input, order *Order) Faults {
 
 // automatedApps gives one warning for all the apps that share a remedy.
 func automatedApps(in Input, order *Order) Faults {
-	var merged Faults
-	for _, fault := range syncedByOthers(in, order, order.Selected()) {
-		if i := slices.IndexFunc(merged, func(f Fault) bool { return f.Remedy == fault.Remedy }); i >= 0 {
-			merged[i].Apps = append(merged[i].Apps, fault.Apps...)
-		} else {
-			merged = append(merged, fault)
-		}
-	}
-	for i, fault := range merged {
-		if len(fault.Apps) > 1 {
-			merged[i].Cause += "; likewise " + Some(fault.Apps[1:])
-		}
-	}
-	return merged
+	return syncedByOthers(in, order, order.Selected()).Merged(func(f Fault) string { return f.Remedy })
 }
 
 func syncedByOthers(in Input, order *Order, apps []string) Faults {
@@ -40,16 +27,18 @@ func syncedByOthers(in Input, order *Order, apps []string) Faults {
 		node := order.Nodes[id]
 		fault := Fault{Name: FaultRunsAhead, Warning: true, Place: node.App.Place, Apps: []string{id}}
 		switch app := node.App.Application; {
+		case node.App.Unexpanded:
+			continue
 		case node.Rolled:
 			fault.Cause = fmt.Sprintf("%s is synced by the RollingSync of %s, which knows only its own steps", id, app.Set())
 			fault.Remedy = "Remove spec.strategy from the set, and declare the order with waves or depends-on."
 		case argocd.RunsAhead(app, in.Project(app)):
 			fault.Cause = id + " has automated sync, so Argo CD will sync it ahead of the order"
-			fault.Remedy = "Remove syncPolicy.automated, set automated.enabled: false (Argo CD 3.1+), or use `syncdag hold`."
+			fault.Remedy = "Remove syncPolicy.automated, set automated.enabled: false (Argo CD 3.1+), or hold it: `syncdag hold --help`."
 		case app.UID == "" && app.Automated().Enabled != nil && !app.AutoSyncs() && !in.Project(app).Holds(app):
 			fault.Name = "enabled-needs-argocd-3"
 			fault.Cause = id + " has automated.enabled: false; Argo CD before 3.1 drops that field, which turns auto-sync on"
-			fault.Remedy = "On Argo CD 3.1+ nothing is needed. Otherwise use `syncdag hold`."
+			fault.Remedy = "On Argo CD 3.1+ nothing is needed. Otherwise hold it: `syncdag hold --help`."
 		default:
 			continue
 		}

@@ -60,8 +60,12 @@ func newDAG(order *Order, options Options, layout layout) *dag {
 	if layout.packed {
 		needs = order.PackedNeeds()
 	}
+	names := newTaskNames(order)
+	if layout.packed && options.refersToTemplate() {
+		names = numberedTaskNames(order)
+	}
 	return &dag{
-		order: order, options: options, layout: layout, packedNeeds: needs, plan: "plan-{{workflow.uid}}", names: newTaskNames(order),
+		order: order, options: options, layout: layout, packedNeeds: needs, plan: "plan-{{workflow.uid}}", names: names,
 		after: map[string][]string{}, used: map[string]graph.Set{},
 	}
 }
@@ -197,7 +201,7 @@ func (d *dag) stepArguments(node *Node) arguments {
 	args.add("plan", d.plan)
 	args.add("parents", strings.Join(d.order.Lineage(node.ID), " "))
 	if !waitOnly(node) {
-		if len(node.Needs) > 1 && d.packedNeeds != "" {
+		if len(node.Needs) > 0 && d.packedNeeds != "" {
 			args.add(parameterNeeds, argocd.NeedsInPlan)
 		} else {
 			args.add(parameterNeeds, strings.Join(node.Needs, " "))

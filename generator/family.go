@@ -25,6 +25,15 @@ func (b *builder) findParents() {
 			adopt(child, id)
 		}
 	}
+	b.generatedChildren = graph.Set{}
+	setParents := b.setParents()
+	for _, id := range b.ids {
+		if b.parents[id] == "" {
+			if adopt(id, setParents[b.apps[id].Set()]); b.parents[id] != "" {
+				b.generatedChildren[id] = true
+			}
+		}
+	}
 }
 
 // under reports whether the app or one of the apps above it matches.

@@ -126,3 +126,24 @@ func Some(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
+
+// Merged makes one fault of all that have the same name and key, naming the further apps after the first one's cause.
+func (fs Faults) Merged(key func(Fault) string) Faults {
+	var merged Faults
+	places, own := map[[2]string]int{}, map[int]int{}
+	for _, fault := range fs {
+		cause := [2]string{fault.Name, key(fault)}
+		if place, known := places[cause]; known {
+			merged[place].Apps = append(merged[place].Apps, fault.Apps...)
+			continue
+		}
+		places[cause], own[len(merged)], fault.Apps = len(merged), len(fault.Apps), slices.Clone(fault.Apps)
+		merged = append(merged, fault)
+	}
+	for i, fault := range merged {
+		if further := fault.Apps[own[i]:]; len(further) > 0 {
+			merged[i].Cause += "; likewise " + Some(further)
+		}
+	}
+	return merged
+}

@@ -29,6 +29,12 @@ type App struct {
 	// Parent is namespace/name of the app that manages this one's manifest.
 	// Where it is empty, the apps' own resource lists are consulted.
 	Parent string
+	// LeftOut marks an app that is known only for its place in the order, and is never selected.
+	LeftOut bool
+	// Unreached marks an app that no root of the input reaches. Its waves order it only among such apps.
+	Unreached bool
+	// Unexpanded marks a stand-in for all the apps of a set that could not be expanded.
+	Unexpanded bool
 }
 
 // PlaceOf returns where an annotation is written, or else where the app is.
@@ -45,6 +51,8 @@ type Set struct {
 	Place Place
 	// Expanded is set where the input holds all its apps although its status does not say so.
 	Expanded bool
+	// Parent is namespace/name of the app that manages the set. Where it is empty, the apps' own resource lists are consulted.
+	Parent string
 }
 
 // Project returns the app's project, or nil where the input lacks it.

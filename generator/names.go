@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -36,6 +37,15 @@ func newTaskNames(order *Order) *taskNames {
 			}
 		}
 		names.of[id] = names.claim(strings.Replace(wish, " -", " minus-", 1), id)
+	}
+	return names
+}
+
+// numberedTaskNames are for a workflow that would be too large with its apps' names.
+func numberedTaskNames(order *Order) *taskNames {
+	names := &taskNames{of: map[string]string{}, taken: graph.SetOf(templates.Plan)}
+	for i, id := range order.Graph.Nodes() {
+		names.of[id] = names.claim("t"+strconv.Itoa(i), id)
 	}
 	return names
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/syncdag/syncdag/internal/packed"
 )
 
-func longName(i int) string { return fmt.Sprint("a-realistically-long-app-name-", i) }
+const longPrefix = "a-realistically-long-app-name-"
+
+func longName(i int) string { return fmt.Sprint(longPrefix, i) }
 
 // after makes an app depend on up to count apps, drawn from those numbered from first to before end.
 func after(random *rand.Rand, count, first, end int) string {
@@ -58,12 +60,14 @@ var shapes = map[string]struct {
 	}, false},
 }
 
-func shaped(name string) Input {
+func shaped(name string) Input { return shapedWith(name, longPrefix) }
+
+func shapedWith(name, prefix string) Input {
 	random, descriptions := rand.New(rand.NewPCG(5, 6)), make([]string, 1000)
 	for i := range descriptions {
 		descriptions[i] = longName(i) + " " + shapes[name].describe(random, i)
 	}
-	in := input(strings.Join(descriptions, ";"))
+	in := input(strings.ReplaceAll(strings.Join(descriptions, ";"), longPrefix, prefix))
 	for _, name := range []string{"first", "second"} {
 		set := Set{ApplicationSet: &argocd.ApplicationSet{}, Expanded: true}
 		set.Namespace, set.Name = "argocd", name
@@ -90,10 +94,15 @@ func TestAThousandAppsOfAnyShapeAreNested(t *testing.T) {
 				wantWithinLimits(t, spec)
 				wantOrderKept(t, order, spec, shape.exact)
 			}
-			for _, other := range []Options{{Trigger: TriggerBinding}, {Kind: KindCronWorkflow, Schedule: "@daily", Inline: true}, {Rules: rules(t, "steps: controller")}} {
+			for _, other := range []Options{{Kind: KindCronWorkflow, Schedule: "@daily", Inline: true}, {Rules: rules(t, "steps: controller")}} {
 				if _, err := Write(order, other); err != nil {
 					t.Errorf("%+v: %v", other, err)
 				}
+			}
+			// A Workflow holds the template that it comes from twice, which leaves less room for names.
+			short, _ := NewOrder(shapedWith(name, "app-"), Rules{})
+			if _, err := Write(short, Options{Trigger: TriggerBinding}); err != nil {
+				t.Errorf("as a template: %v", err)
 			}
 		})
 	}

@@ -23,6 +23,8 @@ type Rules struct {
 	Place Place
 	// WaitForUnknown makes a dependency that is not in the input a wait-only node, not a fault.
 	WaitForUnknown bool
+	// Stored means that Spec is an AppGraph in a cluster, which releases no app of a set that it has not asked for.
+	Stored bool
 }
 
 // Reason says why an edge exists.
@@ -56,6 +58,8 @@ type Node struct {
 	Rolled   bool
 	Parent   string
 	Children []string
+	// PendingSet is an ApplicationSet that the app manages, and that has yet to generate its apps.
+	PendingSet string
 	// Needs are the apps that must be Ready when this one starts: its depends-on
 	// dependencies and its parents', each with all the apps that it manages.
 	Needs  []string
@@ -75,6 +79,8 @@ type Order struct {
 	Nodes map[string]*Node
 	// Declared holds the depends-on edges as they were written, between apps only.
 	Declared []graph.Edge[Reason]
+	// SetAppsLeftOut are the apps that only spec.includeSetApps would have released.
+	SetAppsLeftOut []string
 }
 
 // Selected returns the apps that are released, sorted.
@@ -93,7 +99,7 @@ func (o *Order) Family(id string) []string {
 
 // PackedNeeds returns the Needs of all nodes as a plan holds them, or "" where they are too few to fill a Workflow.
 func (o *Order) PackedNeeds() string {
-	const fewestWorthPacking = 1000
+	const fewestWorthPacking = 500
 	lists, entries := map[string][]string{}, 0
 	for id, node := range o.Nodes {
 		if node.Needs != nil {
@@ -123,7 +129,9 @@ type builder struct {
 	ids     []string
 	sets    map[string]*Set
 	parents map[string]string
-	faults  Faults
+	// generatedChildren are the apps whose parent manages their set, and not them.
+	generatedChildren graph.Set
+	faults            Faults
 	// groups are the runs of Declared that each came from naming a set, or from one rule.
 	groups []group
 }
@@ -149,6 +157,7 @@ func NewOrder(in Input, rules Rules) (*Order, Faults) {
 	b.connectDeclared()
 	b.connectWaves(members)
 	b.findNeeds()
+	b.markPendingSets()
 	b.breakCycles()
 	b.markFaults()
 	b.simplify(b.Graph)

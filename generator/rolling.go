@@ -19,14 +19,18 @@ func (b *builder) connectRollingSteps(members []string) {
 		if set == nil || !set.Rolls() {
 			continue
 		}
-		step := slices.IndexFunc(set.Spec.Strategy.RollingSync.Steps, func(step argocd.RollingStep) bool {
-			return labelMatcher(&metav1.LabelSelector{MatchExpressions: step.MatchExpressions}).Matches(labels.Set(app.Labels))
-		})
-		if step >= 0 {
+		if step := rollingStep(set, app); step >= 0 {
 			bySet[set.ID()] = append(bySet[set.ID()], ranked{id, step + 1, Reason{Convention: "rolling-sync", Place: set.Place}})
 		}
 	}
 	for _, set := range slices.Sorted(maps.Keys(bySet)) {
 		b.connectRanks(set, "step", bySet[set], previousRank)
 	}
+}
+
+// rollingStep returns the place of the first step that matches the app, or -1.
+func rollingStep(set *Set, app *App) int {
+	return slices.IndexFunc(set.Spec.Strategy.RollingSync.Steps, func(step argocd.RollingStep) bool {
+		return labelMatcher(&metav1.LabelSelector{MatchExpressions: step.MatchExpressions}).Matches(labels.Set(app.Labels))
+	})
 }

@@ -53,16 +53,26 @@ func (b *builder) choose() []string {
 	byLabel := labelMatcher(spec.Selector)
 	for _, id := range b.ids {
 		app := b.apps[id]
-		if !byLabel.Matches(labels.Set(app.Labels)) ||
+		underParent, throughSet := b.underNamedParent(id)
+		if app.LeftOut || !byLabel.Matches(labels.Set(app.Labels)) ||
 			spec.Namespaces != nil && !slices.Contains(spec.Namespaces, app.Namespace) ||
 			spec.Projects != nil && !slices.Contains(spec.Projects, app.Project()) ||
-			spec.Parents != nil && !b.under(id, func(parent string) bool { return b.rules.Names(spec.Parents, parent) }) ||
+			spec.Parents != nil && !underParent ||
 			slices.ContainsFunc(spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return b.rules.matches(excluded, app) }) {
+			continue
+		}
+		if throughSet && !spec.IncludeSetApps {
+			b.SetAppsLeftOut = append(b.SetAppsLeftOut, id)
 			continue
 		}
 		node := b.include(id)
 		node.External = false
-		node.Rolled = b.sets[app.Set()] != nil && b.sets[app.Set()].Rolls()
+		// RollingSync never syncs an app that matches none of its steps.
+		if set := b.sets[app.Set()]; set != nil && set.Rolls() {
+			if node.Rolled = app.Unexpanded || rollingStep(set, app) >= 0; !node.Rolled && b.rules.Stored && !spec.IncludeSetApps {
+				node.Rolled, b.SetAppsLeftOut = true, append(b.SetAppsLeftOut, id)
+			}
+		}
 		for parent := b.parents[id]; parent != ""; parent = b.parents[parent] {
 			b.include(parent)
 		}

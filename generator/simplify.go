@@ -134,6 +134,12 @@ func (b *builder) describeCycle(cycle graph.Cycle[Reason]) Fault {
 			fault.Place = edge.Reason.Place
 		}
 	}
+	// A long loop is as easy to find from its start.
+	const shown = 8
+	if hidden := len(lines) - shown; hidden > 1 {
+		path = append(path[:shown+1], "…", path[0])
+		lines = append(lines[:shown], fmt.Sprintf("\n    and %d more edges", hidden))
+	}
 	fault.Cause = "cycle: " + strings.Join(path, " → ") + strings.Join(lines, "")
 	return fault
 }

@@ -60,6 +60,10 @@ const (
 func oversize(spec wfv1.WorkflowSpec, fromTemplate bool) string {
 	encoded, _ := json.Marshal(spec) // plain data
 	size, cause := len(encoded), ""
+	if fromTemplate {
+		// The status then has the spec, and each template in it once more.
+		size *= 2
+	}
 	for _, template := range spec.Templates {
 		if template.DAG == nil {
 			continue

@@ -34,10 +34,10 @@ func ParseWave(app *argocd.Application) (wave int, declared bool, err error) {
 
 func (b *builder) connectWaves(members []string) {
 	var linear, tree []ranked
-	fixed := map[string]int{}
+	fixed, withinSetWaves := map[string]int{}, map[int][]ranked{}
 	for _, id := range members {
 		app := b.apps[id]
-		boundToParent := b.in.ParentsWaitForHealth && b.parents[id] != ""
+		boundToParent := b.in.ParentsWaitForHealth && b.parents[id] != "" && !b.generatedChildren[id]
 		if !b.uses(v1alpha1.SyncWave) && !boundToParent {
 			continue
 		}
@@ -54,13 +54,23 @@ func (b *builder) connectWaves(members []string) {
 			tree = append(tree, member)
 			continue
 		}
+		// A parent applies a set at the set's wave. The apps' own waves then order them within that.
+		if setWave, setDeclared := b.setWave(app); setDeclared && (b.generatedChildren[id] || !declared) {
+			if b.generatedChildren[id] {
+				withinSetWaves[setWave] = append(withinSetWaves[setWave], member)
+			}
+			member.rank, member.reason.Place, declared = setWave, b.sets[app.Set()].Place, true
+		}
 		if declared || boundToParent {
-			fixed[id] = wave
+			fixed[id] = member.rank
 		}
 		linear = append(linear, member)
 	}
 	b.placeUnnumbered(linear, fixed)
 	b.connectSiblings("wave", linear, previousRank)
+	for _, setWave := range slices.Sorted(maps.Keys(withinSetWaves)) {
+		b.connectSiblings(fmt.Sprintf("wave %d, inner wave", setWave), withinSetWaves[setWave], previousRank)
+	}
 	b.connectSiblings("tree wave", tree, treeAncestor)
 	if b.uses(v1alpha1.SyncWave) {
 		b.connectRollingSteps(members)
@@ -79,6 +89,9 @@ func (b *builder) connectSiblings(noun string, members []ranked, after predecess
 	groups := map[string][]ranked{}
 	for _, member := range members {
 		key := b.parents[member.id]
+		if b.apps[member.id].Unreached {
+			key += " unreached"
+		}
 		if b.rules.Spec.WavesPerCluster {
 			key += " " + b.apps[member.id].Spec.Destination.Cluster()
 		}

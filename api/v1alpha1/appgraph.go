@@ -42,8 +42,11 @@ type AppGraphSpec struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Projects chooses apps by AppProject.
 	Projects []string `json:"projects,omitempty"`
-	// Parents chooses these apps and all that they manage, at any depth.
+	// Parents chooses these apps and all that they manage, at any depth, but for those of ApplicationSets.
 	Parents []string `json:"parents,omitempty"`
+	// IncludeSetApps also releases the apps of the ApplicationSets that Parents manage,
+	// and those of a RollingSync set that match none of its steps.
+	IncludeSetApps bool `json:"includeSetApps,omitempty"`
 	// Namespaces are where the apps are. The default is the AppGraph's own;
 	// others need the controller's --allow-cross-namespace.
 	Namespaces []string `json:"namespaces,omitempty"`

@@ -126,6 +126,6 @@ func TestReferencesAreComplete(t *testing.T) {
 		}
 		want("docs/templates.md", "| `"+strings.Join(names, "`, `")+"` |")
 	}
-	_, picture, _ := syncdag(t, "", strings.Fields("syncdag graph"+kyverno)...)
+	_, picture, _ := syncdag(t, "", strings.Fields("syncdag graph"+kyverno+" --repo https://git.example.com/gitops.git=../../examples/kyverno")...)
 	want("README.md", picture)
 }

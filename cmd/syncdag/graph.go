@@ -17,7 +17,7 @@ func (c *cli) graph() *cobra.Command {
 		Short:   "Show the order of apps",
 		Example: "  syncdag graph apps/\n  syncdag graph --live -o html > order.html",
 	}
-	source, format := c.sourceFlags(command), outputFlag(command, "text", "dot", "mermaid", "json", "html")
+	source, format := c.lookingFlags(command), outputFlag(command, "text", "dot", "mermaid", "json", "html")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		in, order, err := source.order(command.Context(), args)
 		if err != nil {
@@ -28,6 +28,7 @@ func (c *cli) graph() *cobra.Command {
 			state = liveState
 		}
 		picture := draw.New(order, state)
+		picture.Incomplete = len(in.Gaps()) > 0
 		switch format.value {
 		case "dot":
 			return c.print(picture.DOT())

@@ -18,7 +18,7 @@ func (c *cli) lint() *cobra.Command {
 		Short:   "Find what is wrong with an order; exits 1 on any finding that is not a warning",
 		Example: "  syncdag lint apps/\n  syncdag lint --live -o json",
 	}
-	source, format := c.sourceFlags(command), outputFlag(command, "text", "json")
+	source, format := c.lookingFlags(command), outputFlag(command, "text", "json")
 	ignore := command.Flags().StringSlice("ignore", nil, "names of findings to leave out")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		in, err := source.load(command.Context(), args)

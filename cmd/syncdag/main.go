@@ -94,7 +94,7 @@ func (c *cli) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Order:", []*cobra.Command{c.graph(), c.lint(), c.suggest(), c.generate()}},
+		{"Order:", []*cobra.Command{c.graph(), c.diff(), c.lint(), c.suggest(), c.generate()}},
 		{"Release:", []*cobra.Command{c.run(), c.status(), c.why(), c.approve(), c.retry(), c.stop(), c.suspend(), c.resume(), c.teardown()}},
 		{"Set up:", []*cobra.Command{c.install(), c.uninstall(), c.templates(), c.hold(), c.unhold(), c.check()}},
 		{"In the cluster:", []*cobra.Command{c.controller(), c.step()}},

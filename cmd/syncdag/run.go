@@ -88,7 +88,7 @@ func (r *runCommand) run(command *cobra.Command, args []string) error {
 		if i := slices.IndexFunc(r.ofWorkflow, func(name string) bool { return name != "live" && command.Flags().Changed(name) }); i >= 0 {
 			return badInput("--%s does not apply to an AppGraph in the cluster; edit its spec", r.ofWorkflow[i])
 		}
-	} else if r.warn(slices.Concat(faults, generator.RunningAhead(in.Input, order))); faults.Err() != nil {
+	} else if r.warn(slices.Concat(faults, generator.RunningAhead(in.Input, order).Merged(func(f generator.Fault) string { return f.Remedy }))); faults.Err() != nil {
 		return faults.Err()
 	}
 	chosen, err := r.choose(order)

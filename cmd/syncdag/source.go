@@ -25,11 +25,28 @@ type source struct {
 	config, selector                     string
 	exclude, orderBy                     []string
 	external                             *choice
+	// reading holds the flags that only files need.
+	reading manifest.Options
+	repos   []string
+	follow  bool
 	// takesGraph lets a lone argument that is no path name an AppGraph in the cluster.
 	takesGraph bool
 }
 
+// lookingFlags are sourceFlags for a command that changes nothing, and so takes all that it finds.
+func (c *cli) lookingFlags(command *cobra.Command) *source {
+	s := c.commonSourceFlags(command)
+	s.reading.Selection = manifest.Reached
+	return s
+}
+
 func (c *cli) sourceFlags(command *cobra.Command) *source {
+	s := c.commonSourceFlags(command)
+	command.Flags().BoolVar(&s.follow, "follow", false, "also take the apps that the named ones manage")
+	return s
+}
+
+func (c *cli) commonSourceFlags(command *cobra.Command) *source {
 	s, flags := &source{cli: c, takesGraph: strings.Contains(command.Use, "GRAPH")}, command.Flags()
 	flags.BoolVar(&s.live, "live", false, "read the apps from the cluster")
 	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --live, read apps from every namespace")
@@ -38,6 +55,12 @@ func (c *cli) sourceFlags(command *cobra.Command) *source {
 	flags.StringArrayVar(&s.exclude, "exclude", nil, "skip files and folders that match this glob")
 	flags.StringSliceVar(&s.orderBy, "order-by", nil, "conventions to use, of depends-on, sync-wave and name-prefix (default depends-on,sync-wave)")
 	flags.BoolVar(&s.wavesPerCluster, "waves-per-cluster", false, "wait only for lower waves on the same destination cluster")
+	flags.StringArrayVar(&s.repos, "repo", nil, "URL=FOLDER: a checkout of a repository that is no git remote of this one")
+	flags.StringArrayVarP(&s.reading.ValueFiles, "values", "f", nil, "a values file for the named chart")
+	flags.StringArrayVar(&s.reading.Set, "set", nil, "a value for the named chart, as for helm")
+	flags.StringVar(&s.reading.Parent, "parent", "", "the app that manages what is on stdin")
+	flags.StringVar(&s.reading.Clusters, "clusters", "", "a file of Argo CD's cluster Secrets, for cluster generators")
+	s.reading.Command = "syncdag " + command.Name()
 	s.external = choiceFlag(command, "external", "", "what a dependency that is not in the input does", "error", "error", "wait")
 	return s
 }
@@ -82,8 +105,11 @@ func (s *source) load(ctx context.Context, args []string) (*loaded, error) {
 		return nil, err
 	}
 	if !in.live {
-		in.Result = manifest.Read(args, manifest.Options{Namespace: cmp.Or(in.rules.Namespace, s.namespace()), Exclude: s.exclude, Stdin: s.stdin})
-		return in, nil
+		options, err := s.readOptions(in.rules)
+		if err == nil {
+			in.Result = manifest.Read(ctx, args, options)
+		}
+		return in, err
 	}
 	cluster, err := s.connect()
 	if err != nil {
@@ -95,6 +121,22 @@ func (s *source) load(ctx context.Context, args []string) (*loaded, error) {
 	}
 	in.Input, err = kube.ReadInput(ctx, cluster, namespaces)
 	return in, err
+}
+
+func (s *source) readOptions(rules generator.Rules) (manifest.Options, error) {
+	options := s.reading
+	options.Namespace, options.Exclude, options.Stdin, options.Repos = cmp.Or(rules.Namespace, s.namespace()), s.exclude, s.stdin, map[string]string{}
+	if s.follow {
+		options.Selection = manifest.Followed
+	}
+	for _, repo := range s.repos {
+		url, folder, found := strings.Cut(repo, "=")
+		if !found || url == "" || folder == "" {
+			return options, badInput("--repo %s: write URL=FOLDER", repo)
+		}
+		options.Repos[url] = folder
+	}
+	return options, nil
 }
 
 func (s *source) applyFlags(in *loaded) error {

@@ -19,7 +19,7 @@ func (c *cli) suggest() *cobra.Command {
 		Short:   "Find dependencies that no one declared, from what live apps hold",
 		Example: "  syncdag suggest\n  kubectl -n argocd get applications -o yaml | syncdag suggest -",
 	}
-	source, format := c.sourceFlags(command), outputFlag(command, "text", "json")
+	source, format := c.lookingFlags(command), outputFlag(command, "text", "json")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		source.live = source.live || len(args) == 0
 		in, order, err := source.order(command.Context(), args)

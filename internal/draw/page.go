@@ -1,9 +1,7 @@
 package draw
 
 import (
-	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"slices"
 	"strings"
@@ -11,13 +9,6 @@ import (
 
 //go:embed page.html
 var pageSource string
-
-// Sizes in pixels.
-const (
-	rowHeight, boxHeight = 32, 22
-	characterWidth       = 7.3
-	columnGap, margin    = 56, 20
-)
 
 type box struct {
 	Node
@@ -33,24 +24,23 @@ type curve struct {
 
 // HTML returns one page that needs nothing from the network.
 func (p Picture) HTML() (string, error) {
+	l, index := p.layOut(), p.index()
 	page := struct {
 		Boxes         []box
 		Curves        []curve
+		Bands         []band
 		Width, Height float64
 		Apps, Stages  int
-	}{Boxes: p.place(), Stages: len(p.CriticalPath)}
-	for _, b := range page.Boxes {
-		page.Width, page.Height = max(page.Width, b.X+b.Width+margin), max(page.Height, b.Y+rowHeight+margin)
-		if !b.Join {
+		Incomplete    bool
+	}{Bands: l.bands, Width: l.width, Height: l.height, Stages: len(p.CriticalPath), Incomplete: p.Incomplete}
+	for i, node := range p.Nodes {
+		page.Boxes = append(page.Boxes, box{node, l.nodes[i].x, l.nodes[i].y, l.nodes[i].width, class(node)})
+		if !node.Join {
 			page.Apps++
 		}
 	}
-	index := p.index()
-	for _, edge := range p.Edges {
-		from, to := page.Boxes[index[edge.From]], page.Boxes[index[edge.To]]
-		x1, y1, x2, y2 := from.X+from.Width, from.Y+boxHeight/2, to.X, to.Y+boxHeight/2
-		page.Curves = append(page.Curves, curve{edge, index[edge.From], index[edge.To],
-			fmt.Sprintf("M%.0f %.0f C%.0f %.0f %.0f %.0f %.0f %.0f", x1, y1, x1+columnGap, y1, x2-columnGap, y2, x2, y2)})
+	for i, edge := range p.Edges {
+		page.Curves = append(page.Curves, curve{edge, index[edge.From], index[edge.To], path(l.routes[i])})
 	}
 	parsed, err := template.New("page").Parse(pageSource)
 	if err != nil {
@@ -61,41 +51,10 @@ func (p Picture) HTML() (string, error) {
 	return out.String(), err
 }
 
-// place puts nodes in columns, each as near as it can be to the height of those before it.
-func (p Picture) place() []box {
-	index, boxes := p.index(), make([]box, len(p.Nodes))
-	before, leads, depth := make([][]int, len(p.Nodes)), make([]int, len(p.Nodes)), make([]int, len(p.Nodes))
-	for _, edge := range p.Edges { // in dependency order
-		from, to := index[edge.From], index[edge.To]
-		before[to], leads[from], depth[to] = append(before[to], from), leads[from]+1, max(depth[to], depth[from]+1)
-	}
-	columns := make([][]int, slices.Max(append(depth, 0))+1)
-	for i, node := range p.Nodes {
-		columns[depth[i]] = append(columns[depth[i]], i)
-		boxes[i] = box{Node: node, Class: class(node)}
-	}
-	x := float64(margin)
-	for _, column := range columns {
-		width := 0.0
-		for _, i := range column {
-			width = max(width, float64(len(boxes[i].Label))*characterWidth+16)
-			for _, from := range before[i] {
-				boxes[i].Y += boxes[from].Y / float64(len(before[i]))
-			}
-		}
-		slices.SortStableFunc(column, func(a, b int) int { return cmp.Or(cmp.Compare(boxes[a].Y, boxes[b].Y), leads[b]-leads[a]) })
-		for row, i := range column {
-			boxes[i].X, boxes[i].Y, boxes[i].Width = x, float64(margin+row*rowHeight), float64(int(width))
-		}
-		x += float64(int(width)) + columnGap
-	}
-	return boxes
-}
-
 func class(node Node) string {
 	classes := []string{"node"}
 	for name, applies := range map[string]bool{
-		"join": node.Join, "external": node.External, "critical": node.Critical,
+		"join": node.Join, "external": node.External || node.Unexpanded, "critical": node.Critical,
 		"ready": node.State == Ready, "unready": node.State != Ready && node.State != "",
 	} {
 		if applies {

@@ -16,6 +16,8 @@ type Picture struct {
 	Edges []Edge `json:"edges"`
 	// CriticalPath is the longest chain of apps.
 	CriticalPath []string `json:"criticalPath"`
+	// Incomplete means that something which may hold more apps could not be read.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Node is an app, or a join that stands for all edges from those before it to those after it.
@@ -28,6 +30,8 @@ type Node struct {
 	Parent   string `json:"parent,omitempty"`
 	External bool   `json:"external,omitempty"`
 	Critical bool   `json:"critical,omitempty"`
+	// Unexpanded marks a node that stands for all the apps of a set.
+	Unexpanded bool `json:"unexpanded,omitempty"`
 	// State is "Ready" or why the app is not. Only live apps have one.
 	State string `json:"state,omitempty"`
 	generator.Place
@@ -85,7 +89,10 @@ func New(order *generator.Order, state func(*generator.Node) string) Picture {
 			_, shown.Label = argocd.SplitID(id)
 		}
 		if node.App != nil {
-			shown.Place = node.App.Place
+			if shown.Place, shown.Unexpanded = node.App.Place, node.App.Unexpanded; shown.Unexpanded {
+				_, set := argocd.SplitID(node.App.Set())
+				shown.Label = "set " + set + " (not expanded)"
+			}
 		}
 		if state != nil && !shown.Join {
 			shown.State = state(node)

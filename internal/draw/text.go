@@ -43,6 +43,9 @@ func (p Picture) Text(width int) string {
 	}
 	fmt.Fprintf(&out, "\n%s in %s.\n", generator.Count(apps, "app"), generator.Count(stage, "stage"))
 	writeWrapped(&out, "* critical path:", 1, width, strings.Join(path, " → "))
+	if p.Incomplete {
+		out.WriteString("This may be incomplete; see the warnings.\n")
+	}
 	return out.String()
 }
 

@@ -177,5 +177,9 @@ func (a *assessment) judge(id string) flow {
 		}
 		return in
 	}
-	return a.subject(id).judge(in)
+	out := a.subject(id).judge(in)
+	if node.PendingSet != "" {
+		out.blocker = cmp.Or(out.blocker, id)
+	}
+	return out
 }

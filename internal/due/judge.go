@@ -91,7 +91,7 @@ func (s subject) start(in flow, n need, asked bool) flow {
 	}
 	out := flow{starting: true, stale: in.stale}
 	// A parent's sync may create or reorder its children, which what follows it must wait for.
-	if s.app.Children() != nil && s.app.Differs(false) {
+	if (s.app.Children() != nil || s.app.Sets() != nil) && s.app.Differs(false) {
 		out.blocker = id
 	}
 	return out

@@ -33,11 +33,12 @@ func (s subject) invalid() bool {
 	return true
 }
 
-// unappliedBy returns the highest parent that has a change to the app, or to an app above it, still to apply.
+// unappliedBy returns the highest parent that has a change to the app, or to an app above it, still to apply,
+// or a set whose apps may come before it and are yet to be generated.
 func (s subject) unappliedBy() string {
 	found := ""
 	for child, id := s.node.ID, s.node.Parent; id != ""; child, id = id, s.Layout.Nodes[id].Parent {
-		if parent := s.Apps[id]; !parent.Applied(child, parent.Revisions()) {
+		if parent := s.Apps[id]; !parent.AppliedFor(child, s.Apps[child], parent.Revisions()) || s.Layout.Nodes[id].PendingSet != "" {
 			found = id
 		}
 	}
@@ -74,6 +75,8 @@ func (s subject) obstacle(in flow, parent string, asked bool) (waitsFor, why str
 
 func (s subject) unmetDependency(in flow, parent string) (waitsFor, why string) {
 	switch {
+	case parent != "" && s.Layout.Nodes[parent].PendingSet != "":
+		return "", "waits for ApplicationSet " + s.Layout.Nodes[parent].PendingSet + " to generate its apps"
 	case parent != "":
 		return parent, "waits for its parent " + parent + " to apply it"
 	case in.blocker != "" && s.Layout.Nodes[in.blocker].External:

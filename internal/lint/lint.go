@@ -20,7 +20,6 @@ const (
 	ContradictsWaves  = "depends-on-contradicts-waves"
 	Misspelt          = "misspelt-annotation"
 	NotAnApplication  = "annotation-not-on-application"
-	ResyncReplaces    = "resync-replaces"
 	OrphanScan        = "orphan-scan"
 	MissingEdge       = "missing-edge"
 	CreatedLater      = "needs-what-comes-later"
@@ -29,24 +28,34 @@ const (
 // Check returns every finding, sorted by place: what reading and ordering found, and lint's own.
 func Check(read manifest.Result, rules generator.Rules) generator.Faults {
 	order, findings := read.Order(rules)
-	for _, ahead := range generator.RunningAhead(read.Input, order) {
+	findings = append(findings, read.MissingPaths...)
+	for _, ahead := range generator.RunningAhead(read.Input, order).Merged(func(f generator.Fault) string { return f.Remedy }) {
 		ahead.Warning = ahead.Name != generator.FaultRunsAhead
 		findings = append(findings, ahead)
 	}
+	var own generator.Faults
 	for _, id := range order.Selected() {
-		for _, rule := range []func(generator.Input, *generator.Node) generator.Faults{hooks, misspellings, replacingResync, orphanScan} {
+		for _, rule := range []func(generator.Input, *generator.Node) generator.Faults{hooks, misspellings, orphanScan} {
 			for _, finding := range rule(read.Input, order.Nodes[id]) {
 				finding.Apps = []string{id}
-				findings = append(findings, finding)
+				own = append(own, finding)
 			}
 		}
 	}
+	findings = append(findings, own.Merged(func(f generator.Fault) string { return f.Remedy })...)
 	for _, stray := range read.Strays {
 		findings = append(findings, generator.Fault{Name: NotAnApplication, Place: stray.Place,
 			Cause:  fmt.Sprintf("%s is on %s; syncdag orders apps, not the resources inside one", stray.Annotation, stray.On),
 			Remedy: "Put it on an Application, or order resources with sync-wave."})
 	}
 	findings = slices.Concat(findings, contradictions(order), undeclared(order))
+	// The apps of one template have one fault between them.
+	findings = findings.Merged(func(f generator.Fault) string {
+		if f.File == "" || len(f.Apps) != 1 {
+			return f.String()
+		}
+		return f.Place.String() + strings.ReplaceAll(f.Cause, f.Apps[0], "")
+	})
 	findings.Sort()
 	return findings
 }
@@ -85,17 +94,6 @@ func misspellings(_ generator.Input, node *generator.Node) (findings generator.F
 	return findings
 }
 
-func replacingResync(_ generator.Input, node *generator.Node) generator.Faults {
-	for _, option := range []string{"Replace=true", "Force=true"} {
-		if node.App.HasSyncOption(option) && node.Needs != nil && node.Policy.Resync != v1alpha1.ResyncNever {
-			return generator.Faults{{Name: ResyncReplaces, Place: node.App.Place,
-				Cause:  fmt.Sprintf("%s has %s, and is synced again after each sync of %s, which replaces its resources", node.ID, option, generator.Some(node.Needs)),
-				Remedy: "Give it resync: Never in the AppGraph's overrides, or remove the option."}}
-		}
-	}
-	return nil
-}
-
 func orphanScan(in generator.Input, node *generator.Node) generator.Faults {
 	if project := in.Project(node.App.Application); project == nil || project.Spec.OrphanedResources == nil || node.App.Spec.Destination.Namespace != "" {
 		return nil
@@ -108,7 +106,8 @@ func orphanScan(in generator.Input, node *generator.Node) generator.Faults {
 func contradictions(order *generator.Order) (findings generator.Faults) {
 	for _, edge := range order.Declared {
 		from, to := order.Nodes[edge.From], order.Nodes[edge.To]
-		if from.App == nil || from.Parent != to.Parent || generator.InBinaryTree(to.App) || from.App.Spec.Destination.Cluster() != to.App.Spec.Destination.Cluster() {
+		// Where the two make a cycle, that is reported already.
+		if from.App == nil || to.Fault != nil && to.Fault.Name == generator.FaultCycle || from.Parent != to.Parent || generator.InBinaryTree(to.App) || from.App.Spec.Destination.Cluster() != to.App.Spec.Destination.Cluster() {
 			continue
 		}
 		earlier, declared, _ := generator.ParseWave(from.App.Application) // a bad wave is reported already

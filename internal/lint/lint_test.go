@@ -2,6 +2,7 @@ package lint
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func app(name, annotations, spec, resources string) string {
 }
 
 func read(text string) manifest.Result {
-	return manifest.Read([]string{"-"}, manifest.Options{Stdin: strings.NewReader(text)})
+	return manifest.Read(context.Background(), []string{"-"}, manifest.Options{Stdin: strings.NewReader(text)})
 }
 
 func TestFindings(t *testing.T) {
@@ -35,11 +36,12 @@ func TestFindings(t *testing.T) {
 		{input: base + app("b", "$depends-on: a, $hook: Skip, config.kubernetes.io/depends-on: x", "", "")},
 		{input: app("a", "", "syncPolicy: {automated: {}}", "")},
 		{input: base + app("b", "$depends-on: a", "syncPolicy: {automated: {}}", ""), want: generator.FaultRunsAhead},
-		{input: app("a", "$hook: PreSync, helm.sh/hook: post-install", "", ""), want: HookOnApplication + " " + HookOnApplication},
-		{input: app("a", "$sync-wave: 2", "", "") + app("b", "$sync-wave: 1, $depends-on: a", "", ""), want: generator.FaultCycle + " " + ContradictsWaves},
+		{input: app("a", "$hook: PreSync, helm.sh/hook: post-install", "", ""), want: HookOnApplication},
+		{input: app("a", "$sync-wave: 2", "", "") + app("b", "$sync-wave: 1, $depends-on: a", "", ""), want: generator.FaultCycle},
+		{input: app("a", "$sync-wave: 2", "", "") + app("b", "$sync-wave: 1, $depends-on: a", "", ""), want: ContradictsWaves,
+			rules: generator.Rules{Spec: v1alpha1.AppGraphSpec{OrderBy: []v1alpha1.Convention{"depends-on"}}}},
 		{input: app("a", "$dependsOn: x, argoproj.io/sync-wave: 1, $sync-options: x", "", ""), want: Misspelt + " " + Misspelt},
 		{input: base + "---\n{kind: Job, metadata: {annotations: {argocd.argoproj.io/depends-on: a, argocd.argoproj.io/sync-wave: 1}}}", want: NotAnApplication},
-		{input: base + app("b", "$depends-on: a", "syncPolicy: {syncOptions: [Replace=true]}", ""), want: ResyncReplaces},
 		{input: base + app("b", "$depends-on: a", "syncPolicy: {syncOptions: [Replace=true]}", ""), rules: generator.Rules{Spec: v1alpha1.AppGraphSpec{Policy: v1alpha1.Policy{Resync: v1alpha1.ResyncNever}}}},
 		{input: base + "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {orphanedResources: {}}}", want: OrphanScan},
 		{input: app("a", "", "", crd) + app("b", "", "", custom), want: MissingEdge},

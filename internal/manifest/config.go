@@ -14,16 +14,16 @@ import (
 
 // ReadConfig reads the one AppGraph in a file, refusing fields that it does not know.
 func ReadConfig(name string) (*v1alpha1.AppGraph, generator.Place, generator.Faults) {
-	r, from := &reader{}, origin{name: name}
-	content, err := readFileText(name)
+	r, from := &content{}, origin{name: name}
+	written, err := readFileText(name)
 	if err != nil {
 		r.unreadable(name, err)
-		return nil, generator.Place{}, r.Faults
+		return nil, generator.Place{}, r.faults
 	}
-	documents, broken := parse(content)
+	documents, broken := parse(written)
 	if broken != nil {
 		r.broken(from, broken, true)
-		return nil, generator.Place{}, r.Faults
+		return nil, generator.Place{}, r.faults
 	}
 	var found []*yaml.Node
 	for _, document := range documents {
@@ -34,7 +34,7 @@ func ReadConfig(name string) (*v1alpha1.AppGraph, generator.Place, generator.Fau
 	if len(found) != 1 {
 		r.fault(generator.FaultBadConfig, from.at(1), fmt.Sprintf("the file has %d AppGraphs", len(found)),
 			"Give a file with one document of apiVersion "+v1alpha1.GroupVersion.String()+" and kind AppGraph.")
-		return nil, generator.Place{}, r.Faults
+		return nil, generator.Place{}, r.faults
 	}
 	appGraph := &v1alpha1.AppGraph{}
 	unknown, err := kubejson.UnmarshalStrict(appendJSON(nil, found[0], ""), appGraph)
@@ -46,7 +46,7 @@ func ReadConfig(name string) (*v1alpha1.AppGraph, generator.Place, generator.Fau
 		}
 		r.fault(generator.FaultBadConfig, from.at(line), problem.Error(), "Check its spelling and indentation against docs/appgraph.md.")
 	}
-	return appGraph, from.at(found[0].Line), r.Faults
+	return appGraph, from.at(found[0].Line), r.faults
 }
 
 // lineOf follows a path such as spec.overrides[1].apps as far as it leads.

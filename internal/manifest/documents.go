@@ -1,13 +1,10 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,76 +17,44 @@ import (
 	"github.com/syncdag/syncdag/generator"
 )
 
-// mentionsApps matches text from which an Application might come.
-var mentionsApps = regexp.MustCompile(`kind["']?\s*:\s*["']?Application(Set)?\b|(?m)^kind:\s*["']?\{\{|^\s*(applications|applicationsets|additionalApplications):(?s:.*)destination:`)
-
-func (r *reader) readContent(from origin, text []byte) {
-	braces := bytes.Contains(text, []byte("{{"))
-	if chart := chartOf(from); chart != "" && braces {
-		r.templates.add(from, chart, mentionsApps.Match(text))
-		return
-	} else if strings.HasSuffix(from.name, ".tpl") {
-		return
-	}
-	documents, broken := parse(text)
-	switch {
-	case braces && (broken != nil && helmAction.Match(text) || slices.ContainsFunc(documents, templated)):
-		r.templates.add(from, "", mentionsApps.Match(text))
-	case broken != nil:
-		r.broken(from, broken, mentionsApps.Match(text))
-	default:
-		for _, document := range documents {
-			r.readDocument(from, document)
-		}
-	}
-}
-
-func (r *reader) broken(from origin, err *lineError, mayHoldApps bool) {
-	fault := generator.Fault{Name: FaultBrokenYAML, Place: from.at(err.line), Cause: "broken YAML: " + err.cause,
-		Remedy: "Correct it near this line (indent with spaces, close quotes and brackets), or skip the file with --exclude."}
-	if err.overLimit {
-		fault.Name, fault.Cause, fault.Remedy = FaultLimit, "the file "+err.cause, "Split or simplify it, or skip it with --exclude."
-	} else if fault.Warning = !mayHoldApps; fault.Warning {
-		fault.Cause += "; skipped, as it holds no Application"
-	}
-	r.Faults = append(r.Faults, fault)
-}
-
 var argoKinds = []string{"Application", "ApplicationSet", "AppProject"}
 
-func (r *reader) readDocument(from origin, document *yaml.Node) {
+func (c *content) readDocument(from origin, document *yaml.Node) {
 	kind, version := text(document, "kind"), text(document, "apiVersion")
 	argo := strings.HasPrefix(version, argocd.GroupVersion.Group+"/")
 	meant := slices.IndexFunc(argoKinds, func(known string) bool { return strings.EqualFold(known, kind) })
 	switch repeated := repeatedKey(document); {
-	case repeated != nil && mentionsApps.Match(appendJSON(nil, document, "")):
-		r.fault(FaultBrokenYAML, from.at(repeated.Line), fmt.Sprintf("broken YAML: %q appears twice", repeated.Value), "Remove one, or put --- between two documents.")
+	case repeated != nil && mentionsApps(appendJSON(nil, document, "")):
+		c.fault(FaultBrokenYAML, from.at(repeated.Line), fmt.Sprintf("broken YAML: %q appears twice", repeated.Value), "Remove one, or put --- between two documents.")
 	case document.Kind == yaml.SequenceNode:
 		for _, item := range document.Content {
 			if get(item, "apiVersion") != nil {
-				r.readDocument(from, item)
+				c.readDocument(from, item)
 			}
 		}
 	case strings.HasSuffix(kind, "List"):
 		for _, item := range items(document, "items") {
-			r.readDocument(from, item)
+			c.readDocument(from, item)
 		}
 	case argo && kind == "Application":
-		r.addApp(from, document, nil)
+		c.addApp(from, document, nil)
 	case argo && kind == "ApplicationSet":
-		r.addSet(from, document)
+		c.addSet(from, document)
 	case argo && kind == "AppProject":
-		r.addProject(from, document)
+		c.addProject(from, document)
 	case argo && shapedLikeArgo(document), meant >= 0 && (argo || !strings.Contains(version, "/") || shapedLikeArgo(document)):
-		r.fault(FaultBadManifest, from.at(document.Line), fmt.Sprintf("this looks like an Argo CD object, but has apiVersion %q and kind %q", version, kind),
+		c.fault(FaultBadManifest, from.at(document.Line), fmt.Sprintf("this looks like an Argo CD object, but has apiVersion %q and kind %q", version, kind),
 			fmt.Sprintf("Write apiVersion: %s and kind: %s.", argocd.GroupVersion, argoKinds[max(meant, 0)]))
 	case kind == "":
-		r.readValues(from, document, nil)
+		c.readValues(from, document)
 	default:
 		if kind == "ConfigMap" && text(document, "metadata", "name") == argocd.SettingsName {
-			maps.Copy(r.settings.Data, texts(get(document, "data")))
+			c.settings = texts(get(document, "data"))
 		}
-		r.noteStrays(from, get(document, "metadata", "annotations"), kind+" "+text(document, "metadata", "name"))
+		if kind == "Secret" && text(document, "metadata", "labels", secretTypeLabel) == "cluster" {
+			c.clusters = append(c.clusters, readCluster(document))
+		}
+		c.noteStrays(from, get(document, "metadata", "annotations"), kind+" "+text(document, "metadata", "name"))
 	}
 }
 
@@ -100,10 +65,10 @@ func shapedLikeArgo(document *yaml.Node) bool {
 }
 
 // noteStrays leaves out sync-wave, which Argo CD reads on any resource.
-func (r *reader) noteStrays(from origin, mapping *yaml.Node, on string) {
+func (c *content) noteStrays(from origin, mapping *yaml.Node, on string) {
 	for _, name := range []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationBinaryTree, v1alpha1.AnnotationWaveOrder} {
 		if key := keyNode(mapping, name); key != nil {
-			r.Strays = append(r.Strays, Stray{from.at(key.Line), name, on})
+			c.strays = append(c.strays, Stray{from.at(key.Line), name, on})
 		}
 	}
 }
@@ -127,10 +92,10 @@ func texts(mapping *yaml.Node) map[string]string {
 	return values
 }
 
-func (r *reader) meta(document *yaml.Node) metav1.ObjectMeta {
+func (c *content) meta(document *yaml.Node) metav1.ObjectMeta {
 	metadata := get(document, "metadata")
 	meta := metav1.ObjectMeta{
-		Name: text(metadata, "name"), Namespace: cmp.Or(text(metadata, "namespace"), r.options.Namespace), UID: types.UID(text(metadata, "uid")),
+		Name: text(metadata, "name"), Namespace: cmp.Or(text(metadata, "namespace"), c.namespace), UID: types.UID(text(metadata, "uid")),
 		Labels: texts(get(metadata, "labels")), Annotations: texts(get(metadata, "annotations")),
 	}
 	for _, owner := range items(metadata, "ownerReferences") {
@@ -140,7 +105,7 @@ func (r *reader) meta(document *yaml.Node) metav1.ObjectMeta {
 }
 
 // decoded reports a field of the wrong type, and returns whether there was none.
-func (r *reader) decoded(from origin, document *yaml.Node, errs ...error) bool {
+func (c *content) decoded(from origin, document *yaml.Node, errs ...error) bool {
 	err := cmp.Or(errs...)
 	if err == nil {
 		return true
@@ -152,13 +117,13 @@ func (r *reader) decoded(from origin, document *yaml.Node, errs ...error) bool {
 			line = node.Line
 		}
 	}
-	r.fault(FaultBadManifest, from.at(line), text(document, "metadata", "name")+": "+cause, "Correct the field's type or indentation.")
+	c.fault(FaultBadManifest, from.at(line), text(document, "metadata", "name")+": "+cause, "Correct the field's type or indentation.")
 	return false
 }
 
-func (r *reader) addApp(from origin, document *yaml.Node, set *argocd.ApplicationSet) {
-	app := generator.App{Application: &argocd.Application{ObjectMeta: r.meta(document)}, Place: from.at(document.Line), AnnotationLines: map[string]int{}}
-	if !r.decoded(from, document, decode(get(document, "spec"), &app.Spec), decode(get(document, "status"), &app.Status)) {
+func (c *content) addApp(from origin, document *yaml.Node, set *argocd.ApplicationSet) {
+	app := generator.App{Application: &argocd.Application{ObjectMeta: c.meta(document)}, Place: from.at(document.Line), AnnotationLines: map[string]int{}}
+	if !c.decoded(from, document, decode(get(document, "spec"), &app.Spec), decode(get(document, "status"), &app.Status)) {
 		return
 	}
 	metadata := get(document, "metadata")
@@ -167,25 +132,36 @@ func (r *reader) addApp(from origin, document *yaml.Node, set *argocd.Applicatio
 		app.AnnotationLines[key.Value] = key.Line
 	}
 	if annotations != nil && annotations.Kind != yaml.MappingNode {
-		r.fault(FaultBadManifest, from.at(annotations.Line), "the annotations of "+app.Name+" are not a mapping", "Write each as `name: value`, with a space after the colon and no dash before it.")
+		c.fault(FaultBadManifest, from.at(annotations.Line), "the annotations of "+app.Name+" are not a mapping", "Write each as `name: value`, with a space after the colon and no dash before it.")
 	}
 	for _, elsewhere := range []*yaml.Node{metadata, get(metadata, "labels"), get(metadata, "annotation"), get(document, "annotations"), get(document, "spec", "annotations")} {
 		for _, name := range []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationSyncWave} {
 			if key := keyNode(elsewhere, name); key != nil && keyNode(annotations, name) == nil {
-				r.fault(FaultBadManifest, from.at(key.Line), fmt.Sprintf("%s of %s is outside metadata.annotations, where it orders nothing", name, app.Name), "Move it under metadata.annotations.")
+				c.fault(FaultBadManifest, from.at(key.Line), fmt.Sprintf("%s of %s is outside metadata.annotations, where it orders nothing", name, app.Name), "Move it under metadata.annotations.")
 			}
 		}
 	}
 	if set != nil {
 		app.Namespace, app.OwnerReferences = set.Namespace, []metav1.OwnerReference{{Kind: "ApplicationSet", Name: set.Name}}
-		from.path = ""
 	}
-	r.Apps, r.origins = append(r.Apps, app), append(r.origins, from)
+	c.objects = append(c.objects, &object{app: &app, spec: get(document, "spec"), from: from, hasNamespace: text(metadata, "namespace") != ""})
 }
 
-func (r *reader) addProject(from origin, document *yaml.Node) {
-	project := &argocd.AppProject{ObjectMeta: r.meta(document)}
-	if r.decoded(from, document, decode(get(document, "spec"), &project.Spec)) {
-		r.Projects = append(r.Projects, project)
+func (c *content) addSet(from origin, document *yaml.Node) {
+	spec := get(document, "spec")
+	set := &generator.Set{ApplicationSet: &argocd.ApplicationSet{ObjectMeta: c.meta(document)}, Place: from.at(document.Line)}
+	if !c.decoded(from, document, decode(get(spec, "strategy"), &set.Spec.Strategy), decode(get(document, "status"), &set.Status)) {
+		return
+	}
+	c.noteStrays(from, get(document, "metadata", "annotations"), "ApplicationSet "+set.Name+" (not on its template)")
+	// One that was read from a cluster comes with its apps.
+	set.Expanded = set.UID == ""
+	c.objects = append(c.objects, &object{set: set, spec: spec, from: from, hasNamespace: text(document, "metadata", "namespace") != ""})
+}
+
+func (c *content) addProject(from origin, document *yaml.Node) {
+	project := &argocd.AppProject{ObjectMeta: c.meta(document)}
+	if c.decoded(from, document, decode(get(document, "spec"), &project.Spec)) {
+		c.projects = append(c.projects, project)
 	}
 }

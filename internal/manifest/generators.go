@@ -3,60 +3,113 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/syncdag/syncdag/argocd"
 )
 
 // mostRows keeps a matrix from multiplying without bound.
 const mostRows = 20_000
 
+var errTooManyRows = overLimit(fmt.Sprintf("a generator has more than the limit of %d rows", mostRows))
+
 // generate returns the rows of parameters that one of a set's generators gives.
 func (e *expander) generate(source *yaml.Node) (rows []*yaml.Node, err error) {
 	for key, settings := range fields(source) {
-		switch kind := key.Value; {
-		case kind == "selector":
-		case kind == "list" && get(settings, "elementsYaml") == nil:
-			rows = items(settings, "elements")
-		case kind == "git" && get(settings, "directories") != nil:
-			rows, err = e.directories(settings)
-		case kind == "matrix" && len(items(settings, "generators")) == 2:
+		switch kind := key.Value; kind {
+		case "selector":
+		case "list":
+			rows, err = list(settings)
+		case "git":
+			rows, err = e.git(settings)
+		case "clusters":
+			rows, err = e.clusterRows(settings)
+		case "matrix":
 			rows, err = e.matrix(items(settings, "generators"))
+		case "merge":
+			rows, err = e.mergeRows(settings)
 		default:
-			err = needsCluster("it has a " + kind + " generator")
+			err = needsCluster{why: "it has a " + kind + " generator", remedy: "Skip it with --exclude."}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	var selector metav1.LabelSelector
-	if err := decode(get(source, "selector"), &selector); err != nil {
-		return nil, err
+	if len(rows) > mostRows {
+		return nil, errTooManyRows
 	}
-	matcher, err := metav1.LabelSelectorAsSelector(&selector)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row *yaml.Node) bool { return !matcher.Matches(labels.Set(flat(row))) }), nil
+	selector, err := selectorOf(get(source, "selector"))
+	return slices.DeleteFunc(slices.Clone(rows), func(row *yaml.Node) bool { return !selector.matches(flat(row)) }), err
 }
 
-func (e *expander) matrix(pair []*yaml.Node) ([]*yaml.Node, error) {
+// selector is a label selector that takes any text for a value, as a generator's does.
+type selector metav1.LabelSelector
+
+func selectorOf(node *yaml.Node) (s selector, err error) {
+	err = decode(node, &s)
+	return s, err
+}
+
+func (s selector) matches(values map[string]string) bool {
+	for key, wanted := range s.MatchLabels {
+		if value, has := values[key]; !has || value != wanted {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(s.MatchExpressions, func(rule metav1.LabelSelectorRequirement) bool {
+		value, has := values[rule.Key]
+		listed := has && slices.Contains(rule.Values, value)
+		return !map[metav1.LabelSelectorOperator]bool{
+			metav1.LabelSelectorOpIn: listed, metav1.LabelSelectorOpNotIn: !listed, metav1.LabelSelectorOpExists: has, metav1.LabelSelectorOpDoesNotExist: !has,
+		}[rule.Operator]
+	})
+}
+
+func list(settings *yaml.Node) ([]*yaml.Node, error) {
+	rows := items(settings, "elements")
+	documents, broken := parse([]byte(text(settings, "elementsYaml")))
+	if broken != nil {
+		return nil, fmt.Errorf("its elementsYaml: %w", broken)
+	}
+	for _, document := range documents {
+		rows = slices.Concat(rows, items(document))
+	}
+	return rows, nil
+}
+
+// withValues adds a generator's values, which are templates themselves, to each of its rows.
+func (e *expander) withValues(rows []*yaml.Node, settings *yaml.Node) ([]*yaml.Node, error) {
+	for i, row := range rows {
+		for key, value := range fields(get(settings, "values")) {
+			rendered, err := e.render(value.Value, row)
+			if err != nil {
+				return nil, fmt.Errorf("its values: %w", err)
+			}
+			rows[i] = with(rows[i], "values", with(nil, key.Value, quotedScalar(rendered)))
+		}
+	}
+	return rows, nil
+}
+
+// quotedScalar is text, whatever it looks like.
+func quotedScalar(value string) *yaml.Node {
+	node := scalar(value)
+	node.Style = yaml.DoubleQuotedStyle
+	return node
+}
+
+func (e *expander) matrix(pair []*yaml.Node) (rows []*yaml.Node, err error) {
+	if len(pair) != 2 {
+		return nil, errors.New("a matrix needs exactly two generators")
+	}
 	outer, err := e.generate(pair[0])
 	if err != nil {
 		return nil, err
 	}
-	var rows []*yaml.Node
 	for _, first := range outer {
-		second, err := e.renderNode(pair[1], first)
+		second, err := e.interpolate(pair[1], first)
 		if err != nil {
 			return nil, err
 		}
@@ -64,103 +117,66 @@ func (e *expander) matrix(pair []*yaml.Node) ([]*yaml.Node, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(rows)+len(inner) > mostRows {
+			return nil, errTooManyRows
+		}
 		for _, row := range inner {
 			rows = append(rows, merge(row, first))
 		}
-		if len(rows) > mostRows {
-			return nil, fmt.Errorf("its matrix has more than the limit of %d rows", mostRows)
-		}
 	}
 	return rows, nil
 }
 
-func (e *expander) directories(settings *yaml.Node) ([]*yaml.Node, error) {
-	var included, excluded []string
-	for _, entry := range items(settings, "directories") {
-		if booleans[strings.ToLower(text(entry, "exclude"))] {
-			excluded = append(excluded, text(entry, "path"))
-		} else {
-			included = append(included, text(entry, "path"))
-		}
-	}
-	repository := text(settings, "repoURL")
-	folders := e.checkout(repository, included)
-	if folders == nil {
-		return nil, needsCluster(fmt.Sprintf("no local checkout of %s has folders that match %s", repository, strings.Join(included, ", ")))
-	}
-	var rows []*yaml.Node
-	for _, folder := range folders {
-		if slices.ContainsFunc(excluded, func(pattern string) bool { matched, _ := path.Match(pattern, folder); return matched }) {
-			continue
-		}
-		row := e.pathRow(folder, text(settings, "pathParamPrefix"))
-		if values := get(settings, "values"); values != nil {
-			rendered, err := e.renderNode(values, row)
-			if err != nil {
-				return nil, errors.Join(errors.New("its values"), err)
+// interpolate renders a generator with a row of the one before it. Its values wait for its own rows, and may use both.
+func (e *expander) interpolate(source, row *yaml.Node) (rendered *yaml.Node, err error) {
+	for key, settings := range fields(source) {
+		var own *yaml.Node
+		for name, value := range fields(settings) {
+			filled, failed := e.renderNode(value, row)
+			if name.Value == "values" && (failed != nil || strings.Contains(string(appendJSON(nil, filled, "")), "no value")) {
+				filled, failed = value, nil
 			}
-			row = with(row, "values", rendered)
+			own, err = with(own, name.Value, filled), errors.Join(err, failed)
 		}
-		rows = append(rows, row)
+		if own == nil {
+			own = settings
+		}
+		rendered = with(rendered, key.Value, own)
 	}
-	return rows, nil
+	return rendered, err
 }
 
-// checkout returns the folders that match, under the root that the set's own file is in.
-func (e *expander) checkout(repository string, patterns []string) []string {
-	start := filepath.Dir(e.from.path)
-	if e.from.path == "" {
-		start, _ = os.Getwd() // without one, nothing matches
-	}
-	// A pattern that starts with a wildcard matches anywhere, so it cannot find the root.
-	anchored := !slices.ContainsFunc(patterns, func(pattern string) bool { return strings.IndexAny(pattern, "*?[") == 0 })
-	candidates := upward(start)
-	if gitRoot := slices.IndexFunc(candidates, func(folder string) bool { return exists(filepath.Join(folder, ".git")) }); gitRoot >= 0 {
-		switch remotes := remotesOf(candidates[gitRoot]); {
-		case slices.Contains(remotes, argocd.Repository(repository)) || remotes == nil && !anchored:
-			candidates, anchored = candidates[gitRoot:gitRoot+1], true
-		case remotes != nil:
-			candidates = candidates[:gitRoot]
-		default:
-			candidates = candidates[:gitRoot+1]
+// mergeRows lays the rows of later generators over those of the first that have the same merge keys.
+func (e *expander) mergeRows(settings *yaml.Node) (rows []*yaml.Node, err error) {
+	keyOf := func(row *yaml.Node) (key string) {
+		values := flat(row)
+		for _, name := range items(settings, "mergeKeys") {
+			key += values[name.Value] + "\x00"
 		}
+		return key
 	}
-	for _, root := range candidates {
-		if !anchored && root != e.from.top {
+	if len(items(settings, "generators")) < 2 || items(settings, "mergeKeys") == nil {
+		return nil, errors.New("a merge needs mergeKeys and at least two generators")
+	}
+	for i, source := range items(settings, "generators") {
+		own, err := e.generate(source)
+		if err != nil {
+			return nil, err
+		}
+		byKey := map[string]*yaml.Node{}
+		for _, row := range own {
+			if byKey[keyOf(row)] != nil {
+				return nil, errors.New("a generator of its merge has two rows with the same mergeKeys")
+			}
+			byKey[keyOf(row)] = row
+		}
+		if i == 0 {
+			rows = own
 			continue
 		}
-		var folders []string
-		for _, pattern := range patterns {
-			matches, _ := fs.Glob(os.DirFS(root), pattern) // a bad pattern matches nothing
-			folders = append(folders, slices.DeleteFunc(matches, func(match string) bool {
-				return strings.Contains("/"+match, "/.") || !isFolder(filepath.Join(root, match))
-			})...)
-		}
-		if len(folders) > 0 {
-			return slices.Compact(slices.Sorted(slices.Values(folders)))
+		for place, row := range rows {
+			rows[place] = merge(row, byKey[keyOf(row)])
 		}
 	}
-	return nil
-}
-
-func (e *expander) pathRow(folder, prefix string) *yaml.Node {
-	names := with(with(nil, "basename", scalar(path.Base(folder))), "basenameNormalized", scalar(normalize(path.Base(folder))))
-	segments := &yaml.Node{Kind: yaml.SequenceNode}
-	var row *yaml.Node
-	for i, segment := range strings.Split(folder, "/") {
-		segments.Content = append(segments.Content, scalar(segment))
-		row = with(row, fmt.Sprintf("path[%d]", i), scalar(segment))
-	}
-	if e.goTemplate {
-		row = with(nil, "path", with(with(names, "path", scalar(folder)), "segments", segments))
-	} else {
-		row = with(row, "path", scalar(folder))
-		for key, value := range fields(names) {
-			row = with(row, "path."+key.Value, value)
-		}
-	}
-	if prefix != "" {
-		return with(nil, prefix, row)
-	}
-	return row
+	return rows, nil
 }

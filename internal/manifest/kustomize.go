@@ -2,20 +2,15 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 )
 
@@ -30,227 +25,195 @@ func kustomizationIn(folder string) string {
 	return ""
 }
 
-// kustomization is what a folder's kustomization takes in, at any depth.
-type kustomization struct {
-	component bool
-	folders   map[string]bool
-	// appFiles are the resource files that mention Applications.
-	appFiles map[string]bool
-	// obstacle is why it cannot be rendered here, if so, and where that is written.
-	obstacle string
-	at       generator.Place
-	// remote means that the obstacle is something which only `kustomize build` can get.
-	remote bool
+// overlay is a kustomization with all that it takes in, read before Kustomize does, which would fetch whatever it names.
+type overlay struct {
+	*reader
+	top origin
+	recipe
+	// rewritten holds each kustomization with nothing remote left in it, and its charts as files.
+	rewritten map[string]*yaml.Node
+	// charts holds the recipe of each of those files.
+	charts map[string]recipe
+	// patches are those of the files that only change others.
+	patches map[string]bool
+	err     error
 }
 
-var remoteReference = regexp.MustCompile(`^(\w+=)?([a-z+]+://|git@|git::|gh:|github\.com[/:])`)
+var remoteReference = regexp.MustCompile(`^([\w.-]+=)?([a-z+]+://|[\w-]+@[\w.-]+:|git::|gh:|(github|gitlab)\.com[/:])`)
 
-func (k *kustomization) obstruct(file string, line int, remote bool, obstacle string) {
-	if k.obstacle == "" {
-		k.obstacle, k.at, k.remote = obstacle, generator.Place{File: file, Line: line}, remote
-	}
+// kustomizeRecipe is for a folder, with an app's own Kustomize settings, which may be nil.
+func (r *reader) kustomizeRecipe(folder origin, settings *yaml.Node) recipe {
+	o := &overlay{reader: r, top: folder, rewritten: map[string]*yaml.Node{}, charts: map[string]recipe{}, patches: map[string]bool{}}
+	o.key, o.inline = kustomizationIn(folder.path), valuesPart(folder, settings).text
+	o.inspect(o.key, settings)
+	o.render = o.build
+	return o.recipe
 }
 
-func (k *kustomization) parse(file string) ([]*yaml.Node, []byte) {
-	text, err := readFileText(file)
-	if err != nil {
-		k.obstruct(file, 0, false, err.Error())
-		return nil, nil
-	}
-	documents, broken := parse(text)
-	if broken != nil {
-		k.obstruct(file, broken.line, false, "broken YAML: "+broken.cause)
-	}
-	return documents, text
+func (o *overlay) fail(file string, line int, cause string) {
+	o.err = cmp.Or(o.err, fmt.Errorf("%s: %s", o.top.beside(file).at(line), cause))
 }
 
-// inspect reads a kustomization before kustomize does, which would fetch whatever it names.
-func (r *reader) inspect(folder string) *kustomization {
-	if known := r.kustomizations[folder]; known != nil {
-		return known
+func (o *overlay) inspect(file string, settings *yaml.Node) {
+	if o.rewritten[file] != nil {
+		return
 	}
-	k := &kustomization{folders: map[string]bool{}, appFiles: map[string]bool{}}
-	r.kustomizations[folder] = k
-	file := kustomizationIn(folder)
-	documents, _ := k.parse(file)
-	for _, document := range documents {
-		k.component = text(document, "kind") == "Component"
-		k.refuseURLs(file, document, "")
-		if charts := get(document, "helmCharts"); charts != nil {
-			k.obstruct(file, charts.Line, true, "it inflates Helm charts")
-		}
-		for _, field := range []string{"resources", "bases", "components", "transformers", "generators", "validators"} {
-			for _, entry := range items(document, field) {
-				r.inspectEntry(k, file, entry)
+	o.files, o.rewritten[file] = append(o.files, file), &yaml.Node{Kind: yaml.MappingNode}
+	document, err := o.readMapping(file)
+	if err != nil || document == nil {
+		o.fail(file, 0, fmt.Sprint(cmp.Or(err, errors.New("it is empty"))))
+		return
+	}
+	document = withAppSettings(document, settings)
+	for _, field := range []string{"resources", "bases", "components", "transformers", "generators", "validators"} {
+		kept := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, entry := range items(document, field) {
+			if o.inspectEntry(file, entry) {
+				kept.Content = append(kept.Content, entry)
 			}
 		}
+		document = with(document, field, kept)
 	}
-	return k
+	o.inspectPaths(file, document, "")
+	o.rewritten[file] = o.inflateCharts(file, document)
 }
 
-func (r *reader) inspectEntry(k *kustomization, file string, entry *yaml.Node) {
-	switch path := filepath.Join(filepath.Dir(file), entry.Value); {
-	case remoteReference.MatchString(entry.Value):
-		k.obstruct(file, entry.Line, true, "it would fetch "+entry.Value)
-	case strings.Contains(entry.Value, "\n"):
-		inline, _ := parse([]byte(entry.Value))
-		for _, plugin := range inline {
-			k.refuseURLs(file, plugin, "")
+// withAppSettings edits a kustomization as Argo CD does before it builds one.
+func withAppSettings(document, settings *yaml.Node) *yaml.Node {
+	for _, field := range []string{"namePrefix", "nameSuffix", "namespace", "commonLabels", "commonAnnotations"} {
+		document = with(document, field, get(settings, field))
+	}
+	for _, field := range []string{"patches", "components", "replicas"} {
+		if added := items(settings, field); added != nil {
+			document = with(document, field, &yaml.Node{Kind: yaml.SequenceNode, Content: slices.Concat(items(document, field), added)})
 		}
-	case !exists(path):
-		k.obstruct(file, entry.Line, false, entry.Value+" does not exist")
+	}
+	return document
+}
+
+// inspectEntry reports whether Kustomize can be given the entry.
+func (o *overlay) inspectEntry(file string, entry *yaml.Node) bool {
+	if remoteReference.MatchString(entry.Value) {
+		o.lacks = append(o.lacks, lack{what: entry.Value, at: o.top.beside(file).at(entry.Line), isBase: true})
+		return false
+	}
+	if strings.Contains(entry.Value, "\n") {
+		o.inspectPlugins(file, []byte(entry.Value))
+		return true
+	}
+	switch path, err := o.checkouts.confine(filepath.Join(filepath.Dir(file), entry.Value)); {
+	case err != nil:
+		o.fail(file, entry.Line, entry.Value+" does not exist in the checkout")
 	case kustomizationIn(path) != "":
-		inner := r.inspect(path)
-		k.folders[path] = true
-		maps.Copy(k.folders, inner.folders)
-		maps.Copy(k.appFiles, inner.appFiles)
-		k.obstruct(inner.at.File, inner.at.Line, inner.remote, inner.obstacle)
+		o.inspect(kustomizationIn(path), nil)
 	case !isFolder(path):
-		documents, content := k.parse(path)
-		if mentionsApps.Match(content) {
-			k.appFiles[path] = true
-		}
-		for _, document := range documents {
-			if text(document, "apiVersion") == "builtin" {
-				k.refuseURLs(path, document, "")
-			}
+		o.files = append(o.files, path)
+		content, _ := o.checkouts.read(path) // Kustomize reports one that cannot be read
+		o.inspectPlugins(path, content)
+	}
+	return true
+}
+
+// inspectPlugins looks into the settings of Kustomize's built-in plugins, which name files too.
+func (o *overlay) inspectPlugins(file string, content []byte) {
+	if !strings.Contains(string(content), "builtin") {
+		return
+	}
+	documents, _ := parse(content) // Kustomize reports broken ones
+	for _, document := range documents {
+		if text(document, "apiVersion") == "builtin" {
+			o.inspectPaths(file, document, "")
 		}
 	}
 }
 
-var pathFields = []string{"path", "paths", "files", "envs", "env", "crds", "configurations", "patchesStrategicMerge"}
+var pathFields = []string{"path", "paths", "files", "envs", "env", "crds", "configurations", "patchesStrategicMerge", "patches", "targetFilePath"}
 
-func (k *kustomization) refuseURLs(file string, node *yaml.Node, field string) {
-	if slices.Contains(pathFields, field) && remoteReference.MatchString(node.Value) {
-		k.obstruct(file, node.Line, true, "it would fetch "+node.Value)
+// inspectPaths notes the files that patches and generators read.
+func (o *overlay) inspectPaths(file string, node *yaml.Node, field string) {
+	if slices.Contains(pathFields, field) && node.Kind == yaml.ScalarNode {
+		if remoteReference.MatchString(node.Value) {
+			o.fail(file, node.Line, "it would fetch "+node.Value)
+		}
+		name := node.Value[strings.IndexByte(node.Value, '=')+1:]
+		if path, err := o.checkouts.confine(filepath.Join(filepath.Dir(file), name)); err == nil && !isFolder(path) {
+			o.files, o.patches[path] = append(o.files, path), true
+		}
 	}
 	for key, value := range fields(node) {
-		k.refuseURLs(file, value, key.Value)
+		if key.Value != "valuesInline" {
+			o.inspectPaths(file, value, key.Value)
+		}
 	}
 	for _, item := range items(node) {
-		k.refuseURLs(file, item, field)
+		o.inspectPaths(file, item, field)
 	}
 }
 
-// renderAll renders the kustomizations that no other one takes in.
-func (r *reader) renderAll(folders []origin) {
-	inner := map[string]bool{}
-	for _, from := range folders {
-		maps.Copy(inner, r.inspect(from.path).folders)
+// inflateCharts turns each chart that is at hand into a resource. Kustomize itself would pull the others.
+func (o *overlay) inflateCharts(file string, document *yaml.Node) *yaml.Node {
+	folder, resources := filepath.Dir(file), items(document, "resources")
+	for i, entry := range items(document, "helmCharts") {
+		made, err := o.inflate(folder, cmp.Or(text(document, "helmGlobals", "chartHome"), "charts"), entry)
+		if err != nil {
+			o.fail(file, entry.Line, err.Error())
+		}
+		for _, missing := range made.lacks {
+			missing.at = o.top.beside(file).at(entry.Line)
+			o.lacks = append(o.lacks, missing)
+		}
+		o.files, o.inline = append(o.files, made.files...), append(append(o.inline, '\n'), made.inline...)
+		if name := fmt.Sprintf(".chart-%d.yaml", i); made.render != nil {
+			o.charts[filepath.Join(folder, name)], resources = made, append(resources, scalar(name))
+		}
 	}
-	var tops []origin
-	users := map[string][]string{}
-	for _, from := range folders {
-		if k := r.inspect(from.path); !inner[from.path] && !k.component && !r.seen[from.path+"/."] {
-			r.seen[from.path+"/."] = true
-			tops = append(tops, from)
-			for file := range k.appFiles {
-				users[file] = append(users[file], from.name)
+	none := &yaml.Node{Kind: yaml.SequenceNode}
+	return with(with(with(document, "helmCharts", none), "helmChartInflationGenerator", none), "resources", &yaml.Node{Kind: yaml.SequenceNode, Content: resources})
+}
+
+func (o *overlay) inflate(folder, home string, entry *yaml.Node) (recipe, error) {
+	name := text(entry, "name")
+	wanted := release{name: cmp.Or(text(entry, "releaseName"), "release-name"), namespace: text(entry, "namespace")}
+	readValues := func(files ...*yaml.Node) error {
+		for _, file := range files {
+			path := filepath.Join(folder, file.Value)
+			text, err := o.checkouts.read(path)
+			if err != nil {
+				return fmt.Errorf("its values file %s cannot be read", file.Value)
 			}
+			wanted.values = append(wanted.values, part{from: o.top.beside(path), text: text})
+		}
+		return nil
+	}
+	var err error
+	if file := get(entry, "valuesFile"); file != nil {
+		err = readValues(file)
+	}
+	if inline := get(entry, "valuesInline"); inline != nil {
+		wanted.values = append(wanted.values, valuesPart(o.top.beside(kustomizationIn(folder)), inline))
+	}
+	err = cmp.Or(err, readValues(items(entry, "additionalValuesFiles")...))
+	// Kustomize keeps a chart that it has pulled in a folder with its version.
+	for _, place := range []string{name, filepath.Join(name+"-"+text(entry, "version"), name)} {
+		if path, missing := o.checkouts.confine(filepath.Join(folder, home, place)); missing == nil && exists(filepath.Join(path, chartFile)) {
+			wanted.chart = o.top.beside(path)
+			made, unreadable := o.chartRecipe(wanted)
+			return made, cmp.Or(err, unreadable)
 		}
 	}
-	var overlays []string
-	for _, names := range users {
-		if len(names) > 1 {
-			overlays = append(overlays, names...)
-		}
-	}
-	if overlays = slices.Compact(slices.Sorted(slices.Values(overlays))); overlays != nil {
-		r.fault(FaultSeveralOverlays, generator.Place{}, "several overlays render the same Applications:\n    "+strings.Join(overlays, "\n    "),
-			"Point at the one that you mean, or skip the others with --exclude.")
-	}
-	for _, from := range tops {
-		if r.dropPlain(r.inspect(from.path).appFiles); !slices.Contains(overlays, from.name) {
-			r.render(from)
-		}
-	}
+	return chartByValues(name, wanted), err
 }
 
-// dropPlain forgets apps that were read from loose files which a kustomization turns out to use.
-func (r *reader) dropPlain(files map[string]bool) {
-	for i := len(r.Apps) - 1; i >= 0; i-- {
-		if files[r.origins[i].path] {
-			r.Apps, r.origins = slices.Delete(r.Apps, i, i+1), slices.Delete(r.origins, i, i+1)
+func (s *scanner) kustomizationUnit(folder origin) *unit {
+	made := s.kustomizeRecipe(folder, nil)
+	return &unit{from: folder, key: made.key, rendered: true, uses: made.files, load: func() *content {
+		c := s.newContent(s.options.Namespace)
+		if document, _ := s.readMapping(made.key); text(document, "kind") == "Component" {
+			return c
 		}
-	}
-}
-
-func (o origin) beside(path string) origin {
-	relative, _ := filepath.Rel(o.path, path)
-	return origin{filepath.Join(o.name, relative), path, o.top}
-}
-
-func (r *reader) render(from origin) {
-	k := r.inspect(from.path)
-	place := from.beside(kustomizationIn(from.path)).at(1)
-	fault := generator.Fault{Name: FaultKustomize, Warning: len(k.appFiles) == 0, Place: place, Remedy: "Correct it, or skip the folder with --exclude."}
-	rendered, err := []byte(nil), error(nil)
-	if k.obstacle == "" {
-		if rendered, err = kustomize(from.path); err == nil {
-			r.readRendered(from, k, rendered)
-			return
-		}
-		fault.Cause = argocd.OneLine(strings.ReplaceAll(err.Error(), from.path, from.name))
-	} else {
-		fault.Place, fault.Cause = from.beside(k.at.File).at(k.at.Line), k.obstacle
-	}
-	if k.remote {
-		fault.Remedy = fmt.Sprintf("syncdag fetches nothing. Use `kustomize build %s | syncdag generate -`, or skip the folder with --exclude.", from.name)
-	}
-	if fault.Cause = fmt.Sprintf("cannot render %s: %s", from.name, fault.Cause); fault.Warning {
-		fault.Cause += "; skipped, as its own files hold no Application"
-	}
-	r.Faults = append(r.Faults, fault)
-}
-
-func kustomize(folder string) ([]byte, error) {
-	options := krusty.MakeDefaultOptions()
-	// Many repositories need this in Argo CD too, and reading is all that happens here.
-	options.LoadRestrictions = types.LoadRestrictionsNone
-	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), folder)
-	if err != nil {
-		return nil, err
-	}
-	return resources.AsYaml()
-}
-
-// readRendered reads kustomize's output, and points each app back to the file that declares it.
-func (r *reader) readRendered(from origin, k *kustomization, rendered []byte) {
-	sources := &reader{options: r.options, seen: map[string]bool{}}
-	for _, file := range slices.Sorted(maps.Keys(k.appFiles)) {
-		sources.readFile(from.beside(file))
-	}
-	own := from.beside(kustomizationIn(from.path))
-	apps, sets, faults, strays := len(r.Apps), len(r.Sets), len(r.Faults), len(r.Strays)
-	r.readContent(own, rendered)
-	// Lines of the output are in no file.
-	for i := range r.Sets[sets:] {
-		r.Sets[sets+i].Place.Line = 1
-	}
-	for i := range r.Faults[faults:] {
-		r.Faults[faults+i].Line = 1
-	}
-	for i := range r.Strays[strays:] {
-		r.Strays[strays+i].Place.Line = 1
-	}
-	for i := apps; i < len(r.Apps); i++ {
-		app := &r.Apps[i]
-		app.Place.Line, app.AnnotationLines = 1, nil
-		best := -1
-		for j, source := range sources.Apps {
-			// An overlay may have added a prefix or a suffix.
-			if strings.Contains(app.Name, source.Name) && (best < 0 || len(source.Name) > len(sources.Apps[best].Name)) {
-				best = j
-			}
-		}
-		if best < 0 {
-			continue
-		}
-		source := sources.Apps[best]
-		app.Place, app.AnnotationLines, r.origins[i] = source.Place, source.AnnotationLines, sources.origins[best]
-		// Kustomize empties an annotation that is written as a list.
-		if value, declared := app.Annotations[v1alpha1.AnnotationDependsOn]; declared && strings.HasPrefix(source.Annotations[v1alpha1.AnnotationDependsOn], "[") {
-			app.Annotations[v1alpha1.AnnotationDependsOn] = cmp.Or(value, source.Annotations[v1alpha1.AnnotationDependsOn])
-		}
-	}
+		err := c.cook(made)
+		c.failedToRender(FaultKustomize, folder, generator.Place{File: folder.beside(made.key).name, Line: 1}, made, err,
+			fmt.Sprintf("Use `kustomize build --enable-helm %s | %s -`, or skip the folder with --exclude.", quoted(folder.name), s.options.Command))
+		return c
+	}}
 }

@@ -1,23 +1,17 @@
-// Package manifest reads Applications from a repository as people keep it:
-// plain files, kustomizations, values of the argocd-apps chart, ApplicationSets.
-// It never uses the network.
+// Package manifest reads Applications from a repository as Argo CD would: it starts from the
+// files that the user names, and follows each app's sources. It never uses the network.
 package manifest
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 )
 
@@ -31,16 +25,43 @@ const (
 	FaultKustomize       = "kustomize-failed"
 	FaultSeveralOverlays = "several-overlays"
 	FaultSetNeedsCluster = "set-needs-cluster"
+	FaultNotFollowed     = "not-followed"
+	FaultMissingPath     = "missing-path"
+	FaultUnreached       = "unreached"
+	FaultLeftOut         = "left-out"
+)
+
+// Selection says which of the apps that are found a command is about.
+type Selection int
+
+// The selections.
+const (
+	// Named takes the apps that the named files hold. Those found by following are known only for the order.
+	Named Selection = iota
+	// Followed also takes those found by following.
+	Followed
+	// Reached is for commands that only look: it takes what the roots reach, and shows what cannot be read as a gap.
+	Reached
 )
 
 // Options say how to read.
 type Options struct {
-	// Namespace is given to apps that have none. The default is argocd.
+	Selection Selection
+	// Namespace is given to apps that have none and no parent. The default is argocd.
 	Namespace string
 	// Exclude are globs of files and folders to skip. One with no slash matches at any depth.
 	Exclude []string
-	// Stdin is read for the path "-".
-	Stdin io.Reader
+	// Stdin is read for the path "-". Parent is the app that manages what it holds, if any.
+	Stdin  io.Reader
+	Parent string
+	// Repos holds the folder of each repository that is not known by a git remote, by its URL.
+	Repos map[string]string
+	// ValueFiles and Set are Helm's -f and --set, for a chart that no app names.
+	ValueFiles, Set []string
+	// Clusters is a file of Argo CD's cluster Secrets.
+	Clusters string
+	// Command is how advice that names other paths begins. The default is "syncdag graph".
+	Command string
 }
 
 // Result is what the paths hold.
@@ -49,8 +70,20 @@ type Result struct {
 	Faults generator.Faults
 	// Strays are our annotations in places where they order nothing.
 	Strays []Stray
+	// MissingPaths are the sources that a checkout lacks, of apps that do not look like parents.
+	MissingPaths generator.Faults
 	// Values is set where apps came from values of the argocd-apps chart.
 	Values *Values
+
+	reader  *reader
+	objects map[string]*object
+}
+
+// Gaps are the faults of things that may hold Applications and could not be read.
+func (r Result) Gaps() generator.Faults {
+	return slices.DeleteFunc(slices.Clone(r.Faults), func(f generator.Fault) bool {
+		return !slices.Contains([]string{FaultNotFollowed, FaultSetNeedsCluster, FaultKustomize, FaultHelmTemplate}, f.Name)
+	})
 }
 
 // Order orders the apps, and returns the faults of reading and of ordering together.
@@ -64,10 +97,10 @@ func (r Result) Order(rules generator.Rules) (*generator.Order, generator.Faults
 
 // With adds later faults to those of reading, except those that only repeat that some apps were not read.
 func (r Result) With(later generator.Faults) generator.Faults {
-	incomplete := r.Faults.Err() != nil
+	failed := r.Faults.Err() != nil
 	overlays := slices.ContainsFunc(r.Faults, func(f generator.Fault) bool { return f.Name == FaultSeveralOverlays })
 	return slices.Concat(r.Faults, slices.DeleteFunc(slices.Clone(later), func(f generator.Fault) bool {
-		return incomplete && f.Name == generator.FaultNoApplications || overlays && f.Name == generator.FaultUnknownDependency
+		return failed && f.Name == generator.FaultNoApplications || overlays && f.Name == generator.FaultUnknownDependency
 	}))
 }
 
@@ -79,172 +112,38 @@ type Stray struct {
 	On string
 }
 
-// origin is where a document came from.
-type origin struct {
-	// name is the file as the user would write it; path is absolute, and empty for stdin.
-	name, path string
-	// top is the folder that the user pointed at.
-	top string
-}
-
-func (o origin) at(line int) generator.Place { return generator.Place{File: o.name, Line: line} }
-
+// reader holds what one call of Read has learnt.
 type reader struct {
-	Result
-	settings argocd.Settings
-	options  Options
-	// origins runs parallel to Result.Apps.
-	origins        []origin
-	seen           map[string]bool
-	kustomizations map[string]*kustomization
-	templates      helmTemplates
+	ctx       context.Context
+	options   Options
+	checkouts *checkouts
+	// clusters are the cluster Secrets found so far.
+	clusters []cluster
+	memo     memo
 }
 
-// Read reads files, folders and "-".
-func Read(paths []string, options Options) Result {
-	options.Namespace = cmp.Or(options.Namespace, v1alpha1.DefaultArgoCDNamespace)
-	r := &reader{options: options, seen: map[string]bool{}, kustomizations: map[string]*kustomization{}, settings: argocd.Settings{Data: map[string]string{}}}
+// Read reads files, folders and "-", and follows the sources of the apps in them.
+func Read(ctx context.Context, paths []string, options Options) Result {
+	defer silenceKustomize()()
+	options.Namespace, options.Command = cmp.Or(options.Namespace, v1alpha1.DefaultArgoCDNamespace), cmp.Or(options.Command, "syncdag graph")
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	r := &reader{ctx: ctx, options: options}
+	given := r.newContent(options.Namespace)
+	r.checkouts, given.faults = findCheckouts(ctx, paths, options.Repos)
 	for _, pattern := range options.Exclude {
 		if !doublestar.ValidatePattern(pattern) {
-			r.fault(generator.FaultBadConfig, generator.Place{}, fmt.Sprintf("--exclude %q is not a valid glob", pattern), "Use *, ** and ?, as in 'charts/**'.")
+			given.fault(generator.FaultBadConfig, generator.Place{}, fmt.Sprintf("--exclude %q is not a valid glob", pattern), "Use *, ** and ?, as in 'charts/**'.")
 		}
 	}
-	var folders []origin
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		folders = append(folders, r.readPath(name)...)
+	if options.Clusters != "" {
+		secrets := r.newContent(options.Namespace)
+		secrets.readFile(origin{name: options.Clusters, path: options.Clusters})
+		r.clusters, given.faults = append([]cluster{}, secrets.clusters...), append(given.faults, secrets.faults...)
 	}
-	r.renderAll(folders)
-	r.Faults = append(r.Faults, r.templates.faults()...)
-	r.findParents()
-	r.settings.InheritAll(r.Projects)
-	r.ParentsWaitForHealth = r.settings.ChecksApplicationHealth()
-	r.Faults.Sort()
-	return r.Result
-}
-
-func (r *reader) fault(name string, place generator.Place, cause, remedy string) {
-	r.Faults = append(r.Faults, generator.Fault{Name: name, Place: place, Cause: cause, Remedy: remedy})
-}
-
-func (r *reader) unreadable(name string, err error) {
-	if broken := (*lineError)(nil); errors.As(err, &broken) {
-		r.broken(origin{name: name}, broken, true)
-		return
+	found := r.scan(paths, given)
+	result := r.assemble(found, given)
+	if err := ctx.Err(); err != nil {
+		return Result{Faults: generator.Faults{{Name: FaultUnreadable, Cause: "reading was interrupted", Remedy: "Run the command again."}}}
 	}
-	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
-		err = pathError.Err
-	}
-	r.fault(FaultUnreadable, generator.Place{File: name}, "cannot be read: "+err.Error(), "Check the path and its permissions.")
-}
-
-// readPath reads the plain files, and returns the kustomizations that it meets.
-func (r *reader) readPath(name string) (kustomizations []origin) {
-	if name == "-" {
-		if text, err := readText(r.options.Stdin); err != nil {
-			r.unreadable("stdin", err)
-		} else {
-			r.readContent(origin{name: "stdin"}, text)
-		}
-		return nil
-	}
-	name = filepath.Clean(name)
-	top, err := resolve(name)
-	if err != nil {
-		r.unreadable(name, err)
-		return nil
-	}
-	switch {
-	case slices.Contains(kustomizationNames, filepath.Base(top)):
-		return []origin{{filepath.Dir(name), filepath.Dir(top), filepath.Dir(top)}}
-	case !isFolder(top):
-		r.readFile(origin{name, top, filepath.Dir(top)})
-		return nil
-	}
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // reports its own errors
-		relative, _ := filepath.Rel(top, path)
-		from := origin{filepath.Join(name, relative), path, top}
-		skipped := path != top && (strings.HasPrefix(entry.Name(), ".") || r.excluded(from.name, relative))
-		switch {
-		case skipped && entry.IsDir():
-			return filepath.SkipDir
-		case skipped:
-		case err != nil:
-			r.unreadable(from.name, err)
-		case entry.IsDir() && kustomizationIn(path) != "" && !r.excluded(filepath.Join(relative, filepath.Base(kustomizationIn(path)))):
-			kustomizations = append(kustomizations, from)
-			return filepath.SkipDir
-		case entry.Type()&fs.ModeSymlink != 0 && isFolder(path):
-			if target, err := resolve(path); err == nil && !r.seen[target] && !within(top, target) && !within(target, top) {
-				r.seen[target] = true
-				kustomizations = append(kustomizations, r.readPath(from.name)...)
-			}
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json", ".tpl"}, strings.ToLower(filepath.Ext(path))):
-			r.readFile(from)
-		}
-		return nil
-	})
-	return kustomizations
-}
-
-func (r *reader) excluded(names ...string) bool {
-	for _, pattern := range r.options.Exclude {
-		pattern = filepath.ToSlash(filepath.Clean(pattern))
-		for _, name := range names {
-			if !strings.Contains(pattern, "/") {
-				name = filepath.Base(name)
-			}
-			if matched, _ := doublestar.Match(pattern, filepath.ToSlash(name)); matched {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (r *reader) readFile(from origin) {
-	identity, _ := resolve(from.path)
-	if r.seen[identity] && identity != "" {
-		return
-	}
-	r.seen[identity] = true
-	if text, err := readFileText(from.path); err != nil {
-		r.unreadable(from.name, err)
-	} else {
-		r.readContent(from, text)
-	}
-}
-
-func resolve(name string) (string, error) {
-	if _, err := os.Stat(name); err != nil {
-		return "", err
-	}
-	// A pipe from process substitution exists, but its link leads nowhere.
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		name = resolved
-	}
-	return filepath.Abs(name)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func within(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-// upward returns a folder and all above it, nearest first.
-func upward(folder string) []string {
-	folders := []string{folder}
-	for ; filepath.Dir(folder) != folder; folder = filepath.Dir(folder) {
-		folders = append(folders, filepath.Dir(folder))
-	}
-	return folders
+	return result
 }

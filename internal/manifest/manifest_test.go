@@ -32,7 +32,7 @@ func read(t *testing.T, content files, path string, exclude ...string) Result {
 			t.Fatal(err)
 		}
 	}
-	return Read([]string{path}, Options{Exclude: exclude, Stdin: strings.NewReader(content["-"])})
+	return Read(t.Context(), []string{path}, Options{Repos: map[string]string{"r": "."}, Exclude: exclude, Stdin: strings.NewReader(content["-"])})
 }
 
 // summary writes each app as name, with "<dependencies", "@wave" and "^parent" where it has them.
@@ -73,7 +73,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"unquoted":       app("x", after+"b a,\n    "+wave+"-2", "1.10"),
 		"padded":         app("x", after+"|\n      a\n      argocd/b\n    "+wave+`" -2 "`, "none"),
 		"list":           app("x", after+"\n      - a\n      - b\n    "+wave+"-2", "none"),
-		"braces in Helm": clean + "  sources: [{repoURL: r, helm: {values: 'a: {{ .Values.b }}'}}]\n",
+		"braces in Helm": clean + "  sources: [{repoURL: r, path: none, helm: {values: 'a: {{ .Values.b }}'}}]\n",
 	}) {
 		for _, path := range []string{".", "-"} {
 			if result := read(t, files{"x.yaml": text, "-": text}, path); summary(result) != "x<a,b@-2" || result.Faults != nil {
@@ -114,31 +114,31 @@ func TestRepositories(t *testing.T) {
 		name       string
 		content    files
 		path, want string
-		// fault is part of the one fault, which is a warning where apps are wanted too.
+		// fault is part of the one fault, which must be an error where no apps are wanted.
 		fault   string
 		exclude []string
 	}{
 		{name: "an overlay", content: overlays, path: "prod", want: "a@3 b<a"},
-		{name: "above overlays", content: overlays, fault: "several overlays render the same Applications:\n    dev\n    prod"},
-		{name: "above one overlay", content: overlays, exclude: []string{"dev"}, want: "a@3 b<a"},
-		{name: "a remote base", content: files{"kustomization.yaml": "resources:\n- a.yaml\n- https://127.0.0.1:1/x.yaml", "a.yaml": plain("a")}, fault: "kustomization.yaml:3: cannot render .: it would fetch"},
+		{name: "above overlays", content: overlays, fault: "make the same Applications:\n    syncdag graph dev --repo r=.\n    syncdag graph prod --repo r=."},
+		{name: "above one overlay", content: overlays, exclude: []string{"dev"}, want: "a@3 b<a", fault: "not in the roots' order: base/off.yaml"},
+		{name: "a remote base", content: files{"kustomization.yaml": "resources:\n- a.yaml\n- https://127.0.0.1:1/x.yaml", "a.yaml": plain("a")}, want: "a", fault: "kustomization.yaml:3: cannot render all of .: it needs https://127.0.0.1:1/x.yaml"},
 		{name: "a remote patch", content: files{"kustomization.yaml": "resources: [a.yaml]\npatches: [{path: 'http://127.0.0.1:1/p'}]", "a.yaml": plain("a")}, fault: "it would fetch"},
-		{name: "a chart of apps", content: files{"c/" + chart: "", "c/templates/a.yaml": plain("{{ .Values.a }}"), "c/templates/b.yaml": app("b", wave+`"{{ .Values.w }}"`, "x")}, fault: "helm template CHART | syncdag generate -"},
+		{name: "a chart of apps", content: files{"c/" + chart: "", "c/templates/a.yaml": plain("{{ .Values.a }}"), "c/templates/b.yaml": app("b", wave+`"{{ .Values.w }}"`, "x")}, fault: "c/Chart.yaml: cannot render c"},
 		{name: "a lone template that parses", content: files{"a.yaml": plain(`"{{ .Values.a }}"`)}, fault: "may hold Applications"},
-		{name: "a chart of other things", content: files{"a.yaml": plain("a"), "c/" + chart: "", "c/templates/d.yaml": "{{ if x }}\nkind: Service"}, want: "a", fault: "warning: skipped unrendered Helm templates"},
+		{name: "a chart of other things", content: files{"a.yaml": plain("a"), "c/" + chart: "", "c/templates/d.yaml": "{{ if x }}\nkind: Service"}, want: "a"},
 		{name: "an excluded chart", content: files{"a.yaml": plain("a"), "x/c/" + chart: "", "x/c/templates/a.yaml": plain("{{ a }}")}, exclude: []string{"x/**"}, want: "a"},
 		{name: "a broken app", content: files{"a.yaml": plain("a") + "\tx: ["}, fault: "a.yaml:9: broken YAML"},
-		{name: "a broken neighbour", content: files{"a.yaml": plain("a"), "b.yaml": "x: ["}, want: "a", fault: "skipped, as it holds no Application"},
+		{name: "a broken neighbour", content: files{"a.yaml": plain("a"), "b.yaml": "x: ["}, want: "a"},
 		{name: "a missing separator", content: files{"a.yaml": plain("a") + plain("b")}, fault: `a.yaml:9: broken YAML: "apiVersion" appears twice`},
 		{name: "a wrong kind", content: files{"a.yaml": strings.Replace(plain("a"), "Application", "application", 1)}, fault: "kind: Application"},
 		{name: "a misspelt kind", content: files{"a.yaml": strings.Replace(plain("a"), "Application", "Application.", 1) + "  project: p\n  destination: {}"}, fault: "kind: Application"},
 		{name: "a misplaced annotation", content: files{"a.yaml": strings.Replace(app("a", after+"b", "x"), "annotations", "labels", 1)}, want: "a", fault: "a.yaml:6: argocd.argoproj.io/depends-on of a is outside metadata.annotations"},
 		{name: "a missing path", path: "nowhere", fault: "nowhere: cannot be read"},
-		{name: "deep nesting", content: files{"a.yaml": strings.Repeat("[", 200) + strings.Repeat("]", 200)}, fault: "limit of 100 levels"},
-		{name: "an alias of itself", content: files{"a.yaml": "a: &a [*a]"}, fault: "limit of 100 levels"},
-		{name: "an alias bomb", content: files{"a.yaml": aliasBomb()}, fault: "aliases that expand to more than"},
+		{name: "deep nesting", content: files{"a.yaml": strings.Repeat("[", 200) + strings.Repeat("]", 200)}, path: "a.yaml", fault: "limit of 100 levels"},
+		{name: "an alias of itself", content: files{"a.yaml": "a: &a [*a]"}, path: "a.yaml", fault: "limit of 100 levels"},
+		{name: "an alias bomb", content: files{"a.yaml": aliasBomb()}, path: "a.yaml", fault: "aliases that expand to more than"},
 		{name: "a huge file", content: files{"a.yaml": strings.Repeat(" ", mostFileBytes+1)}, fault: "limit of 64 MiB"},
-		{name: "parents", want: "a^infra b^infra infra^root k^kustomized kustomized^root root skipped", content: files{
+		{name: "parents", want: "a^infra b^infra infra^root k^kustomized kustomized^root root skipped", fault: "not in the roots' order: infra/x/s.yaml", content: files{
 			"top/root.yaml": app("root", "", "top"), "top/infra.yaml": app("infra", "", "infra, directory: {recurse: true, exclude: 'x/*'}"), "top/k.yaml": app("kustomized", "", "./k/"),
 			"infra/a.yaml": plain("a"), "infra/deep/b.yaml": plain("b"), "infra/x/s.yaml": plain("skipped"), "k/kustomization.yaml": "resources: [k.yaml]", "k/k.yaml": plain("k")}},
 		{name: "values as a list", content: files{"v.yaml": "applications:\n- {name: a, additionalAnnotations: {" + wave + "1}, destination: {name: c}}"}, want: "a@1"},
@@ -148,7 +148,11 @@ func TestRepositories(t *testing.T) {
 		{name: "directories", content: teams(set(directories, "template: {metadata: {name: '{{path[0]}}-{{path.basenameNormalized}}'}}")), path: "sets", want: "teams-blue teams-red-1"},
 		{name: "Go templates", content: teams(set(directories, "goTemplate: true\n  template: {metadata: {name: '{{ .path.basename | normalize | trunc 3 }}'}}\n  templatePatch: 'metadata: {annotations: {"+after+"{{ index .path.segments 0 }} } }'")), want: "blu<teams red<teams"},
 		{name: "a matrix with a selector", content: files{"s.yaml": set("[{matrix: {generators: [{list: {elements: [{a: p}, {a: q}]}}, {list: {elements: [{b: r}]}}]}, selector: {matchLabels: {a: q}}}]", "template: {metadata: {name: '{{a}}{{b}}'}}")}, want: "qr"},
-		{name: "a cluster generator", content: files{"s.yaml": set("[{clusters: {}}]", "template: {}")}, fault: "ApplicationSet s: it has a clusters generator [set-needs-cluster]\n  Use --live"},
+		{name: "a cluster generator", content: files{"s.yaml": set("[{clusters: {}}]", "template: {}")}, fault: "no cluster Secret is in the input [set-needs-cluster]\n  Give them with --clusters"},
+		{name: "a long range", content: files{"s.yaml": looping(`{{ range until 100000000 }}{{ end }}`)}, fault: "[over-limit]"},
+		{name: "a long repeat", content: files{"s.yaml": looping(`{{ repeat 5000000000 "x" }}`)}, fault: "[over-limit]"},
+		{name: "nested loops", content: files{"s.yaml": looping(`{{ $l := until 9999 }}{{ range $l }}{{ range $l }}{{ range $l }}{{ end }}{{ end }}{{ end }}`)}, fault: "[over-limit]"},
+		{name: "a huge list", content: files{"s.yaml": set("[{list: {elements: ["+strings.Repeat("{a: b},", 3_000_000)+"]}}]", "template: {}")}, fault: "[over-limit]"},
 	} {
 		if c.path == "" {
 			c.path = "."
@@ -161,6 +165,10 @@ func TestRepositories(t *testing.T) {
 			t.Errorf("%s is only a warning", c.name)
 		}
 	}
+}
+
+func looping(name string) string {
+	return set("[{list: {elements: [{a: b}]}}]", "goTemplate: true\n  template: {metadata: {name: '"+name+"'}}")
 }
 
 func aliasBomb() string {

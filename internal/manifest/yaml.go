@@ -22,6 +22,9 @@ const (
 	mostFileBytes  = 64 << 20
 	mostDepth      = 100
 	mostAliasNodes = 1_000_000
+	// A value takes about 170 bytes of memory, however short it is in the file.
+	mostValues         = 1_000_000
+	leastBytesPerValue = 10
 )
 
 // lineError is a fault in the YAML itself.
@@ -54,6 +57,9 @@ var parserError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
 // parse returns a file's documents, with aliases resolved and merge keys applied.
 func parse(text []byte) ([]*yaml.Node, *lineError) {
+	if tooManyValues(text) {
+		return nil, &lineError{1, fmt.Sprintf("has more than the limit of %d values", mostValues), true}
+	}
 	var documents []*yaml.Node
 	decoder, budget := yaml.NewDecoder(bytes.NewReader(text)), mostAliasNodes
 	for {
@@ -77,6 +83,24 @@ func parse(text []byte) ([]*yaml.Node, *lineError) {
 		}
 		documents = append(documents, document.Content...)
 	}
+}
+
+var listKind = regexp.MustCompile(`(?m)^( {0,4}"kind": "|kind: )\w*List\b`)
+
+// tooManyValues estimates before parsing. Past the limit it allows only what a large cluster gives: many documents, or a List, of ordinary text.
+func tooManyValues(text []byte) bool {
+	values := func(text []byte) int {
+		return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte(",")) + bytes.Count(text, []byte(": "))
+	}
+	if all := values(text); all <= mostValues || all > len(text)/leastBytesPerValue {
+		return all > mostValues
+	}
+	for document := range bytes.SplitSeq(text, []byte("\n---")) {
+		if values(document) > mostValues && !listKind.Match(document) {
+			return true
+		}
+	}
+	return false
 }
 
 var tooDeep = fmt.Sprintf("is nested deeper than the limit of %d levels", mostDepth)
@@ -163,6 +187,10 @@ func text(node *yaml.Node, path ...string) string {
 		return strings.TrimSpace(node.Value)
 	}
 	return ""
+}
+
+func isTrue(node *yaml.Node, path ...string) bool {
+	return booleans[strings.ToLower(text(node, path...))]
 }
 
 func items(node *yaml.Node, path ...string) []*yaml.Node {

@@ -78,6 +78,7 @@ func TestExampleLibraryFleet(t *testing.T) {
 	e.syncdag("lint "+e.repo.Dir+" --exclude chart", 0)
 	e.kubectl("apply -f " + e.path("project.yaml") + " -f " + e.path("applicationset.yaml"))
 	e.eventually("both apps", func() bool { return strings.Count(e.kubectl("get applications -o name"), "syncdag-library") == 2 })
+	e.wantSameGraph(e.path("applicationset.yaml"), "example=library-fleet")
 	// One at a time, as they own the same objects here.
 	for _, name := range []string{"east", "west"} {
 		e.syncdag("step sync-and-wait --app syncdag-library-"+name, 0)
@@ -105,7 +106,7 @@ func TestExampleChartValues(t *testing.T) {
 	e.write("held.yaml", held)
 	// Helm sorts by kind, so the project with its hold comes first.
 	e.must(cluster.Apply(e.tool("helm", "template", e.path("chart"), "-f", e.path("values.yaml"), "-f", e.path("held.yaml"))))
-	e.twiceByController("dashboards")
+	e.twiceByController("values.yaml", "dashboards")
 }
 
 // logIn starts Argo CD's API server for the rest of the test, and returns its address and a token.

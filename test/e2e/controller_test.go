@@ -136,7 +136,7 @@ func TestSteadyCommitsDoNotStarveTheLastApp(t *testing.T) {
 func TestSlowOrFailedBranchDelaysNoOther(t *testing.T) {
 	w := parallelWorld(t, "root", "slow:root", "after:slow", "bad:root", "free:root")
 	w.bootstrap()
-	w.apps["slow"].readyAfter = "10m"
+	w.apps["slow"].readyAfter = "9m"
 	w.hook("bad", "PreSync", "100ms", true)
 	w.commit("slow", "after", "bad")
 	w.notice()

@@ -97,10 +97,11 @@ func (e *example) twiceByWorkflow(apply, generate string) {
 	e.changeAll()
 	e.awaitWorkflow(e.submit(workflow), wfv1.WorkflowSucceeded)
 	e.wantReleased(2)
+	e.wantSameGraph(e.path(apply), "example="+e.name)
 }
 
 // twiceByController does the same with the example's AppGraph. Argo CD notices the commit for the last apps first.
-func (e *example) twiceByController(last ...string) {
+func (e *example) twiceByController(root string, last ...string) {
 	e.Helper()
 	e.kubectl("apply -f " + e.path("appgraph.yaml"))
 	e.wantReleased(1)
@@ -109,6 +110,7 @@ func (e *example) twiceByController(last ...string) {
 	e.kubectl("annotate --overwrite applications " + strings.Join(last, " ") + " argocd.argoproj.io/refresh=normal")
 	e.wantReleased(2)
 	e.awaitReady(e.name)
+	e.wantSameGraph(e.path(root), "example="+e.name)
 }
 
 func TestExampleKyverno(t *testing.T) {
@@ -175,7 +177,7 @@ func testAppOfApps(t *testing.T, lua bool) {
 				e.twiceByWorkflow("root.yaml", e.repo.Dir)
 			} else {
 				e.kubectl("apply -f " + e.path("root.yaml"))
-				e.twiceByController("shop", "gateway")
+				e.twiceByController("root.yaml", "shop", "gateway")
 			}
 			// The commit changed gateway's spec and its files, which must arrive in one sync.
 			e.wantText(e.kubectl("-n nested get deployment gateway -o jsonpath={.metadata.annotations}"), `spec-release":"2"`)
@@ -197,7 +199,7 @@ func TestExampleSelfManaged(t *testing.T) {
 	t.Parallel()
 	e := newExample(t, "self-managed", "dns mesh")
 	e.kubectl("apply -f " + e.path("apps/bootstrap.yaml"))
-	e.twiceByController("mesh")
+	e.twiceByController("apps/bootstrap.yaml", "mesh")
 	e.awaitWorkflow(e.submit(e.syncdag("generate "+e.repo.Dir, 0)), wfv1.WorkflowSucceeded)
 }
 
@@ -206,11 +208,7 @@ func TestExampleOperatorSet(t *testing.T) {
 	e := newExample(t, "operator-set", "queue-operator billing-queue dispatcher", "queue-operator email-queue dispatcher")
 	t.Cleanup(func() { e.kubectl("delete applicationset queues") })
 	e.kubectl("apply -f " + e.path("apps"))
-	e.twiceByController("dispatcher")
-	offline, live := e.syncdag("graph -o mermaid "+e.path("apps"), 0), e.syncdag("graph -o mermaid --live operator-set", 0)
-	if offline != live {
-		t.Errorf("expanding the set offline gives\n%s\nbut the cluster has\n%s", offline, live)
-	}
+	e.twiceByController("apps", "dispatcher")
 }
 
 // addClusters registers the one API server under two more names.
@@ -232,7 +230,7 @@ func TestExampleFleet(t *testing.T) {
 	e.addClusters()
 	t.Cleanup(func() { e.kubectl("delete -f " + e.path("apps")) })
 	e.kubectl("apply -f " + e.path("apps"))
-	e.twiceByController("cache-east", "cache-west")
+	e.twiceByController("apps", "cache-east", "cache-west")
 	if e.observer.Last("cache-east").Changed.Order > e.observer.Last("cache-operator-west").Ready.Order {
 		t.Error("the east cluster waited for the west cluster's operator")
 	}

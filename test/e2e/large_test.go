@@ -40,8 +40,9 @@ func TestAPIServerTakesAThousandAppsInEveryKindAndMode(t *testing.T) {
 	}
 	w.write("sets/sets.yaml", twoSets(500))
 	for folder, warning := range map[string]string{"tangle": "[nesting-adds-waits]", "sets": ""} {
+		w.syncdag("generate "+w.repo.Dir+"/"+folder, 0, warning)
 		for _, flags := range []string{"", "--kind WorkflowTemplate --steps controller", "--kind ClusterWorkflowTemplate --trigger binding", "--kind CronWorkflow --schedule=@daily --inline"} {
-			generated := w.syncdag("generate --name @ "+w.repo.Dir+"/"+folder+" "+flags, 0, warning)
+			generated := w.tool("syncdag", strings.Fields("generate "+w.repo.Dir+"/"+folder+" "+flags)...)
 			_, err := cluster.Run(generated, "kubectl", "create", "--dry-run=server", "--validate=false", "-o", "name", "-f", "-")
 			w.must(err)
 		}

@@ -121,6 +121,7 @@ func TestExampleGates(t *testing.T) {
 	e.syncdag("approve staging", 1, "is not waiting for approval")
 	e.syncdag("approve production --reason fine", 0, "approved by admin: fine")
 	e.wantReleased(1)
+	e.wantSameGraph(e.path("apps"), "example=gates")
 	e.wantText(e.awaitWorkflow("gates-1", wfv1.WorkflowSucceeded), "staging-after-soak", "staging-after-smoke-test")
 	e.wantText(e.kubectl("-n syncdag get workflow gates-1 -o jsonpath={.status.nodes}"), `"name":"status","value":"Succeeded"`)
 }

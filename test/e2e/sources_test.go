@@ -61,7 +61,7 @@ func TestOurSyncAppliesWhatAutoSyncDoes(t *testing.T) {
 		"kustomize": {`source: {` + repo + `path: base, kustomize: {namePrefix: p-, patches: [{patch: "{apiVersion: v1, kind: ConfigMap, metadata: {name: out}, data: {b: null}}"}]}}`, `p-out {"a":"one"}`},
 		"directory": {`source: {` + repo + `path: plain, directory: {recurse: true, exclude: "left-*", jsonnet: {tlas: [{name: "n", value: "1+1", code: true}], extVars: [{name: v, value: ""}]}}}`, `{"n":"2","v":""}`},
 		"multi-source": {`sources: [{` + repo + `path: chart, helm: {releaseName: r, valueFiles: [$values/more.yaml], valuesObject: {debug: null}}}, {` + repo + `ref: values},
-      {` + repo + `path: base, kustomize: {nameSuffix: -2}}]`, `{"colour":"blue","hosts":["a"],"limits":{"cpu":1,"memory":2}}`},
+      {` + repo + `path: base, kustomize: {nameSuffix: "-2"}}]`, `{"colour":"blue","hosts":["a"],"limits":{"cpu":1,"memory":2}}`},
 	}
 	w := parallelWorld(t)
 	w.writeSources()
@@ -95,7 +95,7 @@ func TestAddingANullIsReleased(t *testing.T) {
 	w.writeSources()
 	w.commitFiles()
 	withValues := func(values string) {
-		w.apps["a"] = &app{source: `source: {repoURL: "$REPO", path: chart, helm: {valuesObject: ` + values + `}}`}
+		w.apps["a"] = &app{policy: "{}", source: `source: {repoURL: "$REPO", path: chart, helm: {valuesObject: ` + values + `}}`}
 		// Applying would send a merge patch.
 		_, err := cluster.Run(w.expand(w.manifest("a")), "kubectl", "apply", "--server-side", "-f", "-")
 		w.must(err)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -45,7 +46,10 @@ func TestThoseWhoMayNotReadTheSettingsSaySo(t *testing.T) {
 	w.kubectl("create role @ --verb get,list,watch,patch --resource applications,appprojects,applicationsets")
 	w.kubectl("create rolebinding @ --role @ --serviceaccount syncdag:@")
 	const warning = "global projects were not checked, as reading argocd-cm is forbidden"
-	w.run("--service-account @", 0, "@-a is Healthy", warning)
+	w.run("--service-account @", 0)
+	logs, err := filepath.Glob(filepath.Join(cluster.Dir, w.expand("pod-@-*.log")))
+	w.must(err)
+	w.wantText(w.tool("cat", logs...), "@-a is Healthy", warning)
 
 	w.apps["a"].policy = automated
 	w.create()

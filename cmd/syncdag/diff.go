@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/impact"
+	"github.com/syncdag/syncdag/internal/manifest"
+)
+
+func (c *cli) diff() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "diff --base REF [PATH...]",
+		Short:   "Show what a change to a repository will release",
+		Example: "  syncdag diff --base origin/main\n  syncdag diff --base origin/main root.yaml --config appgraph.yaml -o markdown",
+	}
+	source, format := c.lookingFlags(command), outputFlag(command, "text", "json", "markdown")
+	reference := command.Flags().String("base", "", "the branch that the change will be merged into, or a commit")
+	_ = command.MarkFlagRequired("base") // it exists
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		if source.live || slices.Contains(args, "-") {
+			return badInput("diff compares two states of a git checkout, so it takes paths, and neither --live nor -")
+		}
+		if len(args) == 0 {
+			args = []string{"."}
+		}
+		top, urls := manifest.Checkout(ctx, ".")
+		if top == "" {
+			return badInput("this folder is in no git checkout; run diff in the repository")
+		}
+		base, err := impact.FindBase(ctx, top, *reference)
+		if err != nil {
+			return badInput("--base %s: %w\n  Fetch that branch, with enough history to reach the commit that this one starts from.", *reference, err)
+		}
+		source.reading.Command = "syncdag diff --base " + *reference
+		in, order, err := source.order(ctx, args)
+		if err != nil {
+			return err
+		}
+		folder, err := os.MkdirTemp("", "syncdag-base-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(folder) }()
+		if err := base.WriteTo(ctx, top, folder); err != nil {
+			return err
+		}
+		before, faults, err := source.readCopy(ctx, args, top, folder, urls)
+		if err != nil {
+			return err
+		}
+		report := impact.Assess(base, before, impact.Reading{Result: in.Result, Order: order, Rules: in.rules})
+		for _, gap := range in.Gaps() {
+			report.Unrendered = append(report.Unrendered, gap.Cause)
+		}
+		for _, fault := range faults {
+			if !fault.Warning && fault.Name != generator.FaultNoApplications {
+				report.Unrendered = append(report.Unrendered, "at the base: "+fault.Cause)
+			}
+		}
+		if format.value == "markdown" {
+			return c.print(report.Markdown())
+		}
+		return printAs(c, format, report, report.Text())
+	}
+	return command
+}
+
+// readCopy reads the same arguments in a copy of the checkout at top. It works from the copy's folder, so that names and globs mean the same.
+func (s *source) readCopy(ctx context.Context, args []string, top, folder string, urls []string) (_ impact.Reading, _ generator.Faults, err error) {
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	if err != nil {
+		return impact.Reading{}, nil, err
+	}
+	// inCopy leaves a path outside the checkout where it is.
+	inCopy := func(path string) string {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(here, path)
+		}
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		if inside, err := filepath.Rel(top, path); err == nil && filepath.IsLocal(inside) {
+			return filepath.Join(folder, inside)
+		}
+		return path
+	}
+	// existing drops what the change adds.
+	existing := func(paths ...string) (found []string) {
+		for _, path := range paths {
+			if _, err := os.Stat(inCopy(path)); err == nil && path != "" {
+				relative, _ := filepath.Rel(inCopy(here), inCopy(path)) // both are absolute
+				found = append(found, relative)
+			}
+		}
+		return found
+	}
+	old, in := *s, &loaded{}
+	if existing(s.config) != nil {
+		old.config = inCopy(s.config)
+	}
+	if err := old.applyFlags(in); err != nil {
+		return impact.Reading{}, nil, err
+	}
+	options, err := old.readOptions(in.rules)
+	if err != nil {
+		return impact.Reading{}, nil, err
+	}
+	for url, path := range options.Repos {
+		options.Repos[url] = inCopy(path)
+	}
+	for _, url := range urls {
+		if options.Repos[url] == "" {
+			options.Repos[url] = folder
+		}
+	}
+	if options.ValueFiles = existing(options.ValueFiles...); options.Clusters != "" {
+		options.Clusters = inCopy(options.Clusters)
+	}
+	paths := existing(args...)
+	if err := errors.Join(os.MkdirAll(inCopy(here), 0o750), os.Chdir(inCopy(here))); err != nil {
+		return impact.Reading{}, nil, err
+	}
+	result := manifest.Read(ctx, paths, options)
+	order, faults := result.Order(in.rules)
+	return impact.Reading{Result: result, Order: order, Rules: in.rules}, faults, os.Chdir(here)
+}

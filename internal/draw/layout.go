@@ -1,0 +1,165 @@
+package draw
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Sizes in pixels.
+const (
+	rowHeight, boxHeight = 32, 22
+	// passHeight is the room of an edge that crosses a column.
+	passHeight        = 10
+	characterWidth    = 7.3
+	columnGap, margin = 56, 20
+	titleHeight, pad  = 24, 8
+)
+
+// slot is a place in a column: for a node, or for the edges of one that pass the column.
+type slot struct {
+	column int
+	// family is the parent whose band the slot is in.
+	family string
+	isPass bool
+	before []*slot
+	// x and width are the column's; y is the top.
+	x, y, width float64
+}
+
+func (s *slot) height() float64 {
+	if s.isPass {
+		return passHeight
+	}
+	return rowHeight
+}
+
+func (s *slot) middle() float64 {
+	if s.isPass {
+		return s.y + passHeight/2
+	}
+	return s.y + boxHeight/2
+}
+
+// band is the frame around the children of one parent.
+type band struct {
+	Parent              string
+	X, Y, Width, Height float64
+}
+
+// layout gives each family a band of rows, and each edge a slot in every column that it crosses, so that none runs behind a box.
+type layout struct {
+	// nodes and routes are in the order of the picture's nodes and edges.
+	nodes         []*slot
+	routes        [][]*slot
+	bands         []band
+	width, height float64
+}
+
+func (p Picture) layOut() layout {
+	l, index := layout{}, p.index()
+	for _, node := range p.Nodes {
+		l.nodes = append(l.nodes, &slot{family: node.Parent, width: float64(int(float64(len(node.Label))*characterWidth + 16))})
+	}
+	for _, edge := range p.Edges { // in dependency order
+		from, to := l.nodes[index[edge.From]], l.nodes[index[edge.To]]
+		if to.column = max(to.column, from.column+1); p.Nodes[index[edge.To]].Join {
+			to.family = from.family
+		}
+	}
+	slots, passes := slices.Clone(l.nodes), map[*slot]*slot{}
+	for _, edge := range p.Edges {
+		last, to := l.nodes[index[edge.From]], l.nodes[index[edge.To]]
+		route := []*slot{last}
+		// The edges of one node share their passes.
+		for ; last.column+1 < to.column; last = passes[last] {
+			if passes[last] == nil {
+				passes[last] = &slot{column: last.column + 1, family: last.family, isPass: true, before: []*slot{last}}
+				slots = append(slots, passes[last])
+			}
+			route = append(route, passes[last])
+		}
+		to.before, l.routes = append(to.before, last), append(l.routes, append(route, to))
+	}
+	l.placeColumns(slots)
+	l.placeRows(slots)
+	return l
+}
+
+func (l *layout) placeColumns(slots []*slot) {
+	widths := map[int]float64{}
+	for _, s := range slots {
+		widths[s.column] = max(widths[s.column], s.width)
+	}
+	starts := []float64{margin}
+	for column := range len(widths) {
+		starts = append(starts, starts[column]+widths[column]+columnGap)
+	}
+	for _, s := range slots {
+		s.x, s.width = starts[s.column], widths[s.column]
+		l.width = max(l.width, s.x+s.width+margin)
+	}
+}
+
+func (l *layout) placeRows(slots []*slot) {
+	var families []string
+	members := map[string][]*slot{}
+	for _, s := range slots {
+		if members[s.family] == nil {
+			families = append(families, s.family)
+		}
+		members[s.family] = append(members[s.family], s)
+	}
+	l.height = margin
+	for _, family := range families {
+		frame := band{Parent: family, X: l.width, Y: l.height}
+		if family != "" {
+			l.height += titleHeight
+		}
+		l.height = stack(members[family], l.height)
+		right := 0.0
+		for _, s := range members[family] {
+			if !s.isPass {
+				frame.X, right = min(frame.X, s.x-pad), max(right, s.x+s.width+pad)
+			}
+		}
+		if frame.Width, frame.Height = max(right-frame.X, float64(len(family)+3)*characterWidth+2*pad), l.height-frame.Y; family != "" {
+			l.bands, l.width = append(l.bands, frame), max(l.width, frame.X+frame.Width+margin)
+		}
+		l.height += margin
+	}
+}
+
+// stack fills each column from top, with slots in the order of the heights of those before them. It returns the lowest edge.
+func stack(slots []*slot, top float64) (bottom float64) {
+	slices.SortStableFunc(slots, func(a, b *slot) int { return a.column - b.column })
+	for start, end := 0, 0; start < len(slots); start = end {
+		for ; end < len(slots) && slots[end].column == slots[start].column; end++ {
+			for _, from := range slots[end].before {
+				slots[end].y += from.y / float64(len(slots[end].before))
+			}
+		}
+		slices.SortStableFunc(slots[start:end], func(a, b *slot) int { return cmp.Compare(a.y, b.y) })
+		y := top
+		for _, s := range slots[start:end] {
+			s.y, y = y, y+s.height()
+		}
+		bottom = max(bottom, y)
+	}
+	return bottom
+}
+
+// path bends only between columns.
+func path(route []*slot) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "M%.0f %.0f", route[0].x+route[0].width, route[0].middle())
+	for i, to := range route[1:] {
+		bend := to.x - columnGap/2
+		fmt.Fprintf(&out, " C%.0f %.0f %.0f %.0f %.0f %.0f", bend, route[i].middle(), bend, to.middle(), to.x, to.middle())
+		if to.isPass {
+			fmt.Fprintf(&out, " H%.0f", to.x+to.width)
+		}
+	}
+	return out.String()
+}

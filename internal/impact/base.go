@@ -1,0 +1,58 @@
+package impact
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Base is where a change starts from.
+type Base struct {
+	// Commit is the last one that the change shares with the reference.
+	Commit string
+	// Branch is where the change will land. It is HEAD for a reference that is no branch.
+	Branch string
+}
+
+func git(ctx context.Context, folder string, env []string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...)
+	var complaint strings.Builder
+	command.Env, command.Stderr = append(os.Environ(), env...), &complaint
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// FindBase looks a reference up in a checkout.
+func FindBase(ctx context.Context, checkout, reference string) (Base, error) {
+	commit, err := git(ctx, checkout, nil, "merge-base", "--end-of-options", reference, "HEAD")
+	if err != nil {
+		return Base{}, err
+	}
+	name, err := git(ctx, checkout, nil, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference)
+	base := Base{Commit: commit, Branch: "HEAD"}
+	if local, isLocal := strings.CutPrefix(name, "refs/heads/"); isLocal && reference != "HEAD" {
+		base.Branch = local
+	} else if remote, isRemote := strings.CutPrefix(name, "refs/remotes/"); isRemote {
+		_, base.Branch, _ = strings.Cut(remote, "/")
+	}
+	return base, err
+}
+
+// WriteTo makes an empty folder a checkout of the base. It leaves the user's index alone, and downloads nothing.
+func (b Base) WriteTo(ctx context.Context, checkout, folder string) error {
+	if _, err := git(ctx, folder, nil, "init", "--quiet"); err != nil {
+		return err
+	}
+	env := []string{"GIT_INDEX_FILE=" + filepath.Join(folder, ".git", "base-index"), "GIT_LFS_SKIP_SMUDGE=1", "GIT_NO_LAZY_FETCH=1"}
+	if _, err := git(ctx, checkout, env, "read-tree", "--no-sparse-checkout", b.Commit); err != nil {
+		return err
+	}
+	_, err := git(ctx, checkout, env, "checkout-index", "--all", "--prefix="+folder+string(filepath.Separator))
+	return err
+}

@@ -1,0 +1,80 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/syncdag/syncdag/argocd"
+)
+
+// mostSourceFiles bounds the files of one source.
+const mostSourceFiles = 100_000
+
+// filesUnder lists the files in a folder, or below it too. Like Argo CD, it follows links to files and not to folders.
+func (r *reader) filesUnder(folder string, recurse bool) (files []string, err error) {
+	err = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != folder && (!recurse || entry.Name() == ".git"):
+			return filepath.SkipDir
+		case len(files) >= mostSourceFiles:
+			return fmt.Errorf("it has more than the limit of %d files", mostSourceFiles)
+		case entry.Type().IsRegular() || entry.Type()&fs.ModeSymlink != 0 && !isFolder(path):
+			files = append(files, path)
+		}
+		return r.ctx.Err()
+	})
+	return files, err
+}
+
+func (r *reader) directoryRecipe(folder origin, settings *yaml.Node) (recipe, error) {
+	var directory argocd.Directory
+	if err := decode(settings, &directory); err != nil {
+		return recipe{}, err
+	}
+	all, err := r.filesUnder(folder.path, directory.Recurse)
+	var made recipe
+	for _, file := range all {
+		relative, _ := filepath.Rel(folder.path, file) // it is below the folder
+		if !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(file)) || r.excluded(folder.beside(file).name) ||
+			directory.Include != "" && !argocd.MatchesAny([]string{directory.Include}, filepath.ToSlash(relative)) ||
+			directory.Exclude != "" && argocd.MatchesAny([]string{directory.Exclude}, filepath.ToSlash(relative)) {
+			continue
+		}
+		target, outside := r.checkouts.confine(file)
+		switch {
+		case outside != nil:
+			made.lacks = append(made.lacks, lack{what: relative + ", which is outside the checkout", mayHoldApps: true})
+		case filepath.Ext(file) == ".jsonnet":
+			made.files, made.lacks = append(made.files, target), append(made.lacks, lack{what: "Jsonnet, for " + relative, mayHoldApps: r.mentionIn(target).apps})
+		default:
+			made.files = append(made.files, target)
+		}
+	}
+	made.render = func(onlyApps bool) (parts []part, err error) {
+		for _, file := range made.files {
+			if filepath.Ext(file) == ".jsonnet" || onlyApps && !r.mentionIn(file).order {
+				continue
+			}
+			text, unreadable := readFileText(file)
+			if err = errors.Join(err, unreadable); !bytes.Contains(text, []byte("+argocd:skip-file-rendering")) {
+				parts = append(parts, part{from: folder.beside(file), text: text})
+			}
+		}
+		return parts, err
+	}
+	return made, err
+}
+
+// pluginRecipe renders nothing, as a plugin is a program of Argo CD's.
+func (r *reader) pluginRecipe(folder origin) (recipe, error) {
+	files, err := r.filesUnder(folder.path, true)
+	return recipe{files: files, lacks: []lack{{what: "a plugin", mayHoldApps: r.mayHoldApps(recipe{files: files})}}}, err
+}
