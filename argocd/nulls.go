@@ -33,6 +33,13 @@ func helmNulls(sources []Source) (paths []string) {
 	return paths
 }
 
+// DifferOnlyInNulls compares two results of SpecHash.
+func DifferOnlyInNulls(hash, other string) bool {
+	rest, _, _ := strings.Cut(hash, "+")
+	otherRest, _, _ := strings.Cut(other, "+")
+	return hash != other && rest == otherRest
+}
+
 func nullsIn(path string, value json.RawMessage) (paths []string) {
 	if string(value) == "null" {
 		return []string{path}

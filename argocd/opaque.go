@@ -43,6 +43,15 @@ func (o *Opaque) UnmarshalJSON(data []byte) error {
 // MarshalJSON implements json.Marshaler.
 func (o Opaque) MarshalJSON() ([]byte, error) { return []byte(cmp.Or(o.raw, "null")), nil }
 
+// rounded has every number as a float64, as Argo CD has them once it has copied a spec into status.
+func (o Opaque) rounded() (rounded Opaque) {
+	var value any
+	_ = json.Unmarshal([]byte(o.raw), &value) // it has been decoded before
+	data, _ := json.Marshal(value)
+	_ = rounded.UnmarshalJSON(data)
+	return rounded
+}
+
 // withoutDefaults drops what Argo CD drops or adds when it copies a spec into
 // status. In Helm values false, 0 and "" mean something and stay. Null means something
 // too, but the merge patch that writes status drops it; see helmNulls.

@@ -56,7 +56,7 @@ func (s Source) sameAs(other Source) bool {
 	if s.whole.digest == "" || other.whole.digest == "" {
 		s.whole, other.whole = Opaque{}, Opaque{}
 	}
-	return s.identity() == other.identity()
+	return s.identity() == other.identity() || s.whole.digest != "" && s.whole.rounded().digest == other.whole.rounded().digest
 }
 
 // Repository is the source's URL without what varies between spellings of one

@@ -31,3 +31,17 @@ func TestANullIsAnEditOnlyAfterTheUpgrade(t *testing.T) {
 		}
 	}
 }
+
+func TestANullIsNotTakenAsReleasedBeforeArgoCDHasComparedIt(t *testing.T) {
+	m := newModel(t, rand.New(rand.NewPCG(1, 0)))
+	m.reconcile()
+	app := m.Apps["ns/a0"]
+	if err := app.Spec.Source.UnmarshalJSON([]byte(`{"repoURL":"r","helm":{"valuesObject":{"x":null}}}`)); err != nil {
+		t.Fatal(err)
+	}
+	app.Status.Sync.ComparedTo.Source = *app.Spec.Source
+	m.status.Apps[0].Spec, _, _ = strings.Cut(app.SpecHash(), "+")
+	if _, due := Assess(m.status, m.Facts).Start["ns/a0"]; !due || !app.StatusIsCurrent() {
+		t.Errorf("due: %t, with a status that looks current: %t", due, app.StatusIsCurrent())
+	}
+}

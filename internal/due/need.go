@@ -63,6 +63,9 @@ func (s subject) need() need {
 		n.why = "it was synced by hand, perhaps to another revision"
 	case (changed || failure != nil) && difference != "":
 		n.why = difference
+	case argocd.DifferOnlyInNulls(record.Spec, app.SpecHash()):
+		// The status has no nulls, so it cannot show whether Argo CD has compared this spec yet.
+		n.why = "its spec is new"
 	case owed:
 		n.why = "a dependency was synced after it"
 	case anyRevision:

@@ -41,7 +41,7 @@ func TestSetsExpandAsTheRealControllerExpandsThem(t *testing.T) {
 		"blank":    {`[{list: {elements: [{name: blank}], template: {metadata: {}, spec: {project: "", destination: {}}}}}]`, `{{ .name }}`},
 		"selector": {`[{list: {elements: [{name: kept, url: "https://a.example.com"}, {name: dropped, url: b}]}, selector: {matchLabels: {url: "https://a.example.com"}}}]`, `{{ .name }}`},
 		"files":    {`[{git: {repoURL: "$REPO", revision: main, files: [{path: "tills/**/till.*"}]}}]`, `{{ .path.basename }}-{{ .till.size }}`},
-		"merge":    {`[{merge: {mergeKeys: [name], generators: [` + east + `, {list: {elements: [{name: east, values: {size: large}}]}}]}}]`, `{{ .nameNormalized }}-{{ .values.size }}`},
+		"merge":    {`[{merge: {mergeKeys: [name], generators: [` + east + `, {list: {elements: [{name: east, size: large}]}}]}}]`, `{{ .nameNormalized }}-{{ .size | default .values.size }}`},
 		"nothing":  {`[{list: {elements: []}}]`, `never`},
 	} {
 		sets += applicationSet(name, "", c.generators, c.appName, "none")

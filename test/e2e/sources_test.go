@@ -67,8 +67,11 @@ func TestOurSyncAppliesWhatAutoSyncDoes(t *testing.T) {
 	w.writeSources()
 	w.commitFiles()
 	create := func(name, source, policy string) {
-		w.apps[name] = &app{source: source, policy: policy}
-		w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: @-" + name + "}}\n---\n" + strings.Replace(w.manifest(name), "namespace: @}", "namespace: @-"+name+"}", 1))
+		w.apps[name] = &app{source: source, policy: cmp.Or(policy, "{}")}
+		w.kubectl("create namespace @-" + name)
+		// Applying would drop the nulls.
+		_, err := cluster.Run(w.expand(strings.Replace(w.manifest(name), "namespace: @}", "namespace: @-"+name+"}", 1)), "kubectl", "create", "-f", "-")
+		w.must(err)
 	}
 	applied := func(name string) string {
 		return w.tool("kubectl", "-n", w.full(name), "get", "configmaps", "-o", `jsonpath={range .items[*]}{.metadata.name} {.data}{"\n"}{end}`)
@@ -153,7 +156,9 @@ func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
 		w.start()
 		w.manage("steps: controller", "acceptOutOfSync: true")
 		w.notice()
-		w.awaitReleased()
+		// Among so many new CRDs Argo CD's cache can fall back to an old health, so the AppGraph need not turn Ready.
+		w.awaitCurrent()
+		w.awaitIdle()
 	}
 	w.wantOrder()
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -47,9 +48,13 @@ func TestThoseWhoMayNotReadTheSettingsSaySo(t *testing.T) {
 	w.kubectl("create rolebinding @ --role @ --serviceaccount syncdag:@")
 	const warning = "global projects were not checked, as reading argocd-cm is forbidden"
 	w.run("--service-account @", 0)
-	logs, err := filepath.Glob(filepath.Join(cluster.Dir, w.expand("pod-@-*.log")))
+	logs, _ := filepath.Glob(filepath.Join(cluster.Dir, w.expand("pod-@-*-sync-and-wait-*.log"))) // the pattern is valid
+	if len(logs) != 1 {
+		t.Fatalf("want the log of one step, got %v", logs)
+	}
+	log, err := os.ReadFile(logs[0])
 	w.must(err)
-	w.wantText(w.tool("cat", logs...), "@-a is Healthy", warning)
+	w.wantText(string(log), "@-a is Healthy", warning)
 
 	w.apps["a"].policy = automated
 	w.create()
