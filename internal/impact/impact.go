@@ -90,10 +90,7 @@ func Assess(base Base, before, after Reading) Report {
 		app.Gates = slices.Concat(gates("before", node.Policy.Before), gates("after", node.Policy.After))
 		synced[id] = app
 	}
-	chosen := graph.Set{}
-	for id := range maps.Keys(synced) {
-		chosen[id] = true
-	}
+	chosen := graph.SetOf(slices.Collect(maps.Keys(synced))...)
 	report.picture = draw.New(after.Order.Only(chosen), nil)
 	for _, node := range report.picture.Nodes {
 		if app, found := synced[node.ID]; found {

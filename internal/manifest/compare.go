@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 )
 
@@ -142,7 +143,8 @@ func (s side) render() (objects []string, gap string) {
 // isHook reports an object that Argo CD leaves out of its comparison.
 func isHook(document *yaml.Node) bool {
 	annotations := get(document, "metadata", "annotations")
-	return get(annotations, "argocd.argoproj.io/hook") != nil || get(annotations, "helm.sh/hook") != nil && text(annotations, "helm.sh/hook") != "crd-install"
+	return get(annotations, v1alpha1.AnnotationHook) != nil ||
+		get(annotations, v1alpha1.AnnotationHelmHook) != nil && text(annotations, v1alpha1.AnnotationHelmHook) != "crd-install"
 }
 
 // canonical is the same for values that differ only in comments, quoting and the order of keys.
