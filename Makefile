@@ -20,6 +20,7 @@ test: unit e2e ## all tests
 
 unit:
 	go test ./...
+	go -C hack test ./...
 
 e2e: ## tests on the local stack; RUN=regexp picks some
 ifeq ($(NODE),real)
@@ -33,6 +34,7 @@ lint: ## needs golangci-lint 2
 	go -C test vet ./...
 	golangci-lint run
 	cd test && golangci-lint run
+	cd hack && go vet ./... && golangci-lint run
 	cd test/programs/argocd2 && go vet ./... && golangci-lint run
 	cd test/programs/events && go vet ./... && golangci-lint run
 
@@ -46,12 +48,12 @@ chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp pick
 	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'
 
 image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
-	go -C test run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push)
+	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push)
 
 release: ## archives, checksums and a multi-architecture image in dist/
-	go -C test run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push) -all
+	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push) -all
 
 generate: ## after changing a type or a manifest
-	$(CONTROLLER_GEN) object paths=./api/... paths=./argocd/...
+	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi/... paths=./internal/release/...
 	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
 	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/chart/files/

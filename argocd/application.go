@@ -1,180 +1,185 @@
+// Package argocd is syncdag's view of Argo CD: the fields of an Application
+// that it reads, when an app is Ready, and how one is planned, synced and waited for.
+//
+// The types are our own because Argo CD's do not compile beside Argo Workflows'
+// without a replace directive. They are partial, so objects are only ever patched.
 package argocd
 
 import (
-	"cmp"
-	"slices"
-	"strings"
+	"k8s.io/apimachinery/pkg/runtime"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Values of an app's sync status and health.
+const (
+	Synced      = argoapi.Synced
+	OutOfSync   = argoapi.OutOfSync
+	Healthy     = argoapi.Healthy
+	Progressing = argoapi.Progressing
+	Degraded    = argoapi.Degraded
+	Suspended   = argoapi.Suspended
+	Missing     = argoapi.Missing
 )
 
 // Application is an Argo CD Application.
-// +kubebuilder:object:root=true
-type Application struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              Spec       `json:"spec"`
-	Operation         *Operation `json:"operation,omitempty"`
-	Status            Status     `json:"status,omitzero"`
-}
+type Application = argoapi.Application
 
 // ApplicationList is a list of Applications.
-// +kubebuilder:object:root=true
-type ApplicationList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata"`
-	Items           []Application `json:"items"`
-}
+type ApplicationList = argoapi.ApplicationList
 
 // Spec is what an Application should be.
-// +kubebuilder:object:generate=true
-type Spec struct {
-	Project           string      `json:"project"`
-	Source            *Source     `json:"source,omitempty"`
-	Sources           []Source    `json:"sources,omitempty"`
-	SourceHydrator    *Hydrator   `json:"sourceHydrator,omitempty"`
-	Destination       Destination `json:"destination"`
-	SyncPolicy        *SyncPolicy `json:"syncPolicy,omitempty"`
-	IgnoreDifferences Opaque      `json:"ignoreDifferences,omitzero"`
-}
+type Spec = argoapi.Spec
+
+// Hydrator syncs from a branch that Argo CD renders itself.
+type Hydrator = argoapi.Hydrator
 
 // Destination is where an app's resources go.
-type Destination struct {
-	Server    string `json:"server,omitempty"`
-	Name      string `json:"name,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-}
-
-const (
-	localClusterName   = "in-cluster"
-	localClusterServer = "https://kubernetes.default.svc"
-)
-
-// Cluster names the destination cluster. Only for Argo CD's own cluster are
-// name and server known to be the same; the others' are in Secrets.
-func (d Destination) Cluster() string {
-	server := strings.TrimSuffix(d.Server, "/")
-	if server == localClusterServer {
-		return localClusterName
-	}
-	return cmp.Or(server, d.Name)
-}
+type Destination = argoapi.Destination
 
 // SyncPolicy says how an app is synced.
-// +kubebuilder:object:generate=true
-type SyncPolicy struct {
-	Automated                *Automated `json:"automated,omitempty"`
-	SyncOptions              []string   `json:"syncOptions,omitempty"`
-	Retry                    *Retry     `json:"retry,omitempty"`
-	ManagedNamespaceMetadata Opaque     `json:"managedNamespaceMetadata,omitzero"`
-}
+type SyncPolicy = argoapi.SyncPolicy
 
 // Automated is an app's auto-sync policy.
-// +kubebuilder:object:generate=true
-type Automated struct {
-	Enabled    *bool `json:"enabled,omitempty"`
-	Prune      bool  `json:"prune,omitempty"`
-	SelfHeal   bool  `json:"selfHeal,omitempty"`
-	AllowEmpty bool  `json:"allowEmpty,omitempty"`
-}
+type Automated = argoapi.Automated
 
 // Retry repeats a failed sync. It leaves out Argo CD 3's "refresh", which drops pinned revisions.
-type Retry struct {
-	Limit   int64  `json:"limit,omitempty"`
-	Backoff Opaque `json:"backoff,omitzero"`
-}
+type Retry = argoapi.Retry
 
 // ID joins a namespace and a name into an app's identity.
-func ID(namespace, name string) string { return namespace + "/" + name }
+func ID(namespace, name string) string { return argoapi.ID(namespace, name) }
 
 // Qualify puts a bare name into the namespace.
-func Qualify(name, namespace string) string {
-	if strings.Contains(name, "/") {
-		return name
-	}
-	return ID(namespace, name)
-}
+func Qualify(name, namespace string) string { return argoapi.Qualify(name, namespace) }
 
 // SplitID undoes ID.
-func SplitID(id string) (namespace, name string) {
-	namespace, name, _ = strings.Cut(id, "/")
-	return namespace, name
-}
+func SplitID(id string) (namespace, name string) { return argoapi.SplitID(id) }
 
-// ID returns namespace/name.
-func (a *Application) ID() string { return ID(a.Namespace, a.Name) }
+// GroupVersion is Argo CD's API group and version.
+var GroupVersion = argoapi.GroupVersion
 
-// Project returns the name of the app's AppProject.
-func (a *Application) Project() string { return cmp.Or(a.Spec.Project, "default") }
+// AddToScheme registers Application, ApplicationSet and AppProject.
+func AddToScheme(scheme *runtime.Scheme) error { return argoapi.AddToScheme(scheme) }
 
-// ProjectID returns namespace/name of the app's AppProject, which lives beside Argo CD.
-func (a *Application) ProjectID() string {
-	return ID(cmp.Or(a.Status.ControllerNamespace, a.Namespace), a.Project())
-}
+// Username marks syncdag's operations in an app's status and history.
+const Username = argoapi.Username
 
-// Sources returns the app's sources, whichever field declares them.
-func (a *Application) Sources() []Source {
-	switch {
-	case a.Spec.SourceHydrator != nil:
-		return []Source{a.Spec.SourceHydrator.source()}
-	case len(a.Spec.Sources) > 0:
-		return a.Spec.Sources
-	case a.Spec.Source != nil:
-		return []Source{*a.Spec.Source}
-	}
-	return nil
-}
+// Operation is a sync that someone asked for.
+type Operation = argoapi.Operation
 
-func (a *Application) multiSource() bool {
-	return a.Spec.SourceHydrator == nil && len(a.Spec.Sources) > 0
-}
+// SyncOperation says what to sync.
+type SyncOperation = argoapi.SyncOperation
 
-func (a *Application) syncPolicy() SyncPolicy {
-	if a.Spec.SyncPolicy == nil {
-		return SyncPolicy{}
-	}
-	return *a.Spec.SyncPolicy
-}
+// Initiator is who asked for an operation.
+type Initiator = argoapi.Initiator
 
-// Automated returns the auto-sync policy, enabled or not; it is zero where there is none.
-func (a *Application) Automated() Automated {
-	if automated := a.syncPolicy().Automated; automated != nil {
-		return *automated
-	}
-	return Automated{}
-}
+// Info is a note on an operation.
+type Info = argoapi.Info
 
-// AutoSyncs reports whether the spec asks Argo CD to sync the app by itself.
-func (a *Application) AutoSyncs() bool {
-	automated := a.syncPolicy().Automated
-	return automated != nil && (automated.Enabled == nil || *automated.Enabled)
-}
+// OperationState is an operation and how far it has come.
+type OperationState = argoapi.OperationState
 
-// HasSyncOption reports whether the sync policy has an option such as "Replace=true".
-func (a *Application) HasSyncOption(option string) bool {
-	return slices.Contains(a.syncPolicy().SyncOptions, option)
-}
+// SyncResult is what an operation has applied.
+type SyncResult = argoapi.SyncResult
 
-// SpecHash changes whenever the spec changes in a way that can change what is deployed.
-func (a *Application) SpecHash() string {
-	to := a.Spec.Destination
-	parts := []string{to.Cluster(), to.Namespace, a.Spec.IgnoreDifferences.digest, a.syncPolicy().ManagedNamespaceMetadata.digest}
-	for _, source := range a.Sources() {
-		parts = append(parts, source.identity())
-	}
-	// Nulls stand apart, so that a hash which was stored without them can be recognised.
-	if nulls := helmNulls(a.Sources()); nulls != nil {
-		return Hash(parts...) + "+" + Hash(nulls...)
-	}
-	return Hash(parts...)
-}
+// ResourceResult is what an operation did to one resource or hook.
+type ResourceResult = argoapi.ResourceResult
 
-// Set returns namespace/name of the ApplicationSet that generated the app, or "".
-func (a *Application) Set() string {
-	for _, owner := range a.OwnerReferences {
-		if owner.Kind == "ApplicationSet" {
-			return ID(a.Namespace, owner.Name)
-		}
-	}
-	return ""
-}
+// AppProject groups apps and limits when they may sync.
+type AppProject = argoapi.AppProject
+
+// AppProjectList is a list of AppProjects.
+type AppProjectList = argoapi.AppProjectList
+
+// ProjectSpec is the part of a project that syncdag reads.
+type ProjectSpec = argoapi.ProjectSpec
+
+// OrphanMonitoring is on whenever a project has it, whatever it holds.
+type OrphanMonitoring = argoapi.OrphanMonitoring
+
+// Window allows or denies syncs for a time.
+type Window = argoapi.Window
+
+// HoldWindow stops auto-sync of the named apps, for ever, but lets syncdag's
+// syncs through. owner is namespace/name of the AppGraph.
+func HoldWindow(owner string, apps []string) Window { return argoapi.HoldWindow(owner, apps) }
+
+// MatchesAny reports whether one of the globs matches the value, by Argo CD's rules.
+func MatchesAny(patterns []string, value string) bool { return argoapi.MatchesAny(patterns, value) }
+
+// RunsAhead reports whether Argo CD syncs the app by itself, whatever the order.
+func RunsAhead(app *Application, project *AppProject) bool { return argoapi.RunsAhead(app, project) }
+
+// Accept widens what counts as Ready for one app.
+type Accept = argoapi.Accept
+
+// OneLine makes a message fit for a node or a status.
+func OneLine(message string) string { return argoapi.OneLine(message) }
+
+// ApplicationSet generates Applications.
+type ApplicationSet = argoapi.ApplicationSet
+
+// ApplicationSetList is a list of ApplicationSets.
+type ApplicationSetList = argoapi.ApplicationSetList
+
+// SetSpec is the part of a set's spec that bears on order.
+type SetSpec = argoapi.SetSpec
+
+// Strategy says how a set updates its apps.
+type Strategy = argoapi.Strategy
+
+// RollingSync updates a set's apps step by step.
+type RollingSync = argoapi.RollingSync
+
+// RollingStep chooses the apps of one step by label.
+type RollingStep = argoapi.RollingStep
+
+// SetStatus tells what a set has generated.
+type SetStatus = argoapi.SetStatus
+
+// SetCondition is a condition of a set.
+type SetCondition = argoapi.SetCondition
+
+// Hash is a short digest of the parts.
+func Hash(parts ...string) string { return argoapi.Hash(parts...) }
+
+// Opaque is JSON that syncdag compares and passes on but does not read.
+type Opaque = argoapi.Opaque
+
+// Source is one source of an app. One that was decoded is encoded exactly as it
+// came, with the fields that are not listed here, so that a sync can pin it.
+type Source = argoapi.Source
+
+// Directory says which files under a source's path are manifests.
+type Directory = argoapi.Directory
+
+// Repository is the source's URL without what varies between spellings of one
+// repository: scheme, user, case, a ".git" ending.
+func Repository(url string) string { return argoapi.Repository(url) }
+
+// Short abbreviates revisions for messages.
+func Short(revisions []string) string { return argoapi.Short(revisions) }
+
+// Status is what Argo CD last found.
+type Status = argoapi.Status
+
+// SyncStatus is the result of comparing git with the cluster.
+type SyncStatus = argoapi.SyncStatus
+
+// ComparedTo is the spec that the status describes.
+type ComparedTo = argoapi.ComparedTo
+
+// Health is an app's or a resource's health.
+type Health = argoapi.Health
+
+// Condition is an error or a warning about an app.
+type Condition = argoapi.Condition
+
+// Deployment is an entry of an app's history.
+type Deployment = argoapi.Deployment
+
+// ResourceRef names a resource that an app manages.
+type ResourceRef = argoapi.ResourceRef
+
+// Resource is the state of a managed resource. Argo CD 3 leaves Health empty.
+type Resource = argoapi.Resource

@@ -1,6 +1,6 @@
 // Package controller keeps the apps of each AppGraph released in order. It
-// watches Applications, submits a Workflow when some are due, records how each
-// run went, and carries out the steps of Workflows that have no pods.
+// reads a snapshot, asks internal/release what to do, and applies the answer.
+// It is also one of the homes of the executor.
 package controller
 
 import (
@@ -15,8 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 )
 
@@ -31,11 +34,22 @@ type Options struct {
 	WorkflowNamespaces []string
 	// AllowCrossNamespace lets an AppGraph sync apps outside its own namespace.
 	AllowCrossNamespace bool
+	// Tenants limits the AppGraphs outside Argo CD's own namespace.
+	Tenants TenantLimits
 	// LeaseNamespace holds the leader's Lease. If empty, there is no election.
 	LeaseNamespace string
 	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
 	MetricsAddress, ProbeAddress string
 }
+
+// TenantLimits say what an AppGraph outside Argo CD's own namespace may run.
+type TenantLimits = release.TenantLimits
+
+// Rules returns how an AppGraph in a cluster orders apps.
+func Rules(appGraph *v1alpha1.AppGraph) generator.Rules { return release.Rules(appGraph) }
+
+// RunName is the name of an AppGraph's Workflow, and of that one's plan.
+func RunName(appGraph string, number int64) string { return release.RunName(appGraph, number) }
 
 // shared is what the controller's parts have in common.
 type shared struct {
@@ -45,6 +59,10 @@ type shared struct {
 	direct  client.WithWatch
 	cluster argocd.Cluster
 	plans   *planCache
+	// graphs and executors ask each other for a reconcile.
+	graphs    *graphReconciler
+	executors *executorReconciler
+	changes   *kube.AppChanges
 }
 
 // Run runs the controller until ctx ends.
@@ -66,16 +84,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if s.direct, err = kube.NewClient(config); err != nil {
 		return err
 	}
-	changes, err := newAppChanges(ctx, mgr.GetCache())
-	if err != nil {
+	if s.changes, err = kube.NewAppChanges(ctx, mgr.GetCache()); err != nil {
 		return err
 	}
-	s.cluster = argocd.Cluster{Client: s.cached, Changes: changes.subscribe}
+	s.cluster = argocd.Cluster{Client: s.cached, Changes: s.changes.Subscribe}
 	for _, add := range []func() error{
 		func() error { return mgr.AddHealthzCheck("alive", healthz.Ping) },
 		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
 		func() error { return addGraphs(ctx, mgr, s) },
-		func() error { return addSteps(ctx, mgr, s) },
+		func() error { return addExecutors(ctx, mgr, s) },
 		func() error { return addSupervisor(mgr, s) },
 		func() error { return mgr.Add(manager.RunnableFunc(s.lead)) },
 	} {

@@ -12,7 +12,6 @@ import (
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/hold"
-	"github.com/syncdag/syncdag/internal/kube"
 )
 
 // finalize deletes an AppGraph's runs and gives its held apps back to auto-sync.
@@ -26,14 +25,14 @@ func (r *graphReconciler) finalize(ctx context.Context, appGraph *v1alpha1.AppGr
 		if err != nil {
 			return err
 		}
-		for _, workflow := range workflows {
-			r.plans.forget(client.ObjectKeyFromObject(workflow))
-			if err := r.direct.Delete(ctx, workflow); client.IgnoreNotFound(err) != nil {
+		for _, wf := range workflows {
+			r.plans.forget(client.ObjectKeyFromObject(wf))
+			if err := r.direct.Delete(ctx, wf); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
 	}
-	in, err := kube.ReadInput(ctx, r.cached, r.options.AppNamespaces)
+	in, err := r.readInput(ctx)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"time"
 
@@ -22,9 +23,11 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
-// graphReconciler decides what is due, submits it and records it.
+// graphReconciler reads each AppGraph's snapshot, and applies what release.Decide says of it.
 type graphReconciler struct {
 	*shared
 	lifetime context.Context
@@ -42,32 +45,46 @@ type memory struct {
 	status, stored v1alpha1.AppGraphStatus
 	// changedAt is since when they differ.
 	changedAt time.Time
-	surveys   []*survey
-	// fruitless is a set of due apps whose survey started nothing, and fruitlessAt is when.
-	fruitless   string
-	fruitlessAt time.Time
-	parsed      map[int64]parsedRun
+	// storedVersion is the resourceVersion that the last write gave.
+	storedVersion uint64
+	core          release.Memory
+	// rejected are the runs that the API server refused to take.
+	rejected map[int64]*release.Run
+	read     map[int64]*readRun
+	// The rest is guarded by the reconciler's mutex. planned holds the results of refreshes that core has yet to get.
+	planned map[int]*release.Plan
+	// lifetime ends the refreshes under way once the memory is dropped.
+	lifetime context.Context
+	drop     context.CancelFunc
 	// busyUntil keeps a large graph's reconciles to a share of the time.
 	busyUntil time.Time
 }
 
 func addGraphs(ctx context.Context, mgr manager.Manager, s *shared) error {
 	r := &graphReconciler{shared: s, lifetime: ctx, events: mgr.GetEventRecorderFor("syncdag"), memories: map[types.NamespacedName]*memory{}}
-	every := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.graphs(ctx, "") })
+	s.graphs = r
+	every := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.graphsWith(ctx, "") })
 	return builder.ControllerManagedBy(mgr).Named("appgraphs").
 		// Each AppGraph must know of the others, which may select the same apps.
 		Watches(&v1alpha1.AppGraph{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
-			return append(r.graphs(ctx, ""), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(changed)})
-		}), builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
+			return append(r.graphsWith(ctx, ""), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(changed)})
+		}), builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}, statusCleared))).
 		Watches(&argocd.Application{}, handler.Funcs{CreateFunc: every.Create, DeleteFunc: every.Delete, UpdateFunc: r.appUpdated}).
 		Watches(&argocd.ApplicationSet{}, every).
 		Watches(&argocd.AppProject{}, every).
-		Watches(&corev1.ConfigMap{}, every, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetName() == argocd.SettingsName }))).
+		Watches(&corev1.ConfigMap{}, every, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetName() == argoapi.SettingsName }))).
 		Watches(&wfv1.Workflow{}, handler.EnqueueRequestsFromMapFunc(r.ownerOf)).
+		// A step pod's ticket arrives in its plan.
+		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.ownerOfPlan)).
 		WatchesRawSource(&r.waker).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: retries()}).
 		Complete(r)
 }
+
+var statusCleared = predicate.NewPredicateFuncs(func(object client.Object) bool {
+	appGraph, _ := object.(*v1alpha1.AppGraph)
+	return appGraph.Status.Conditions == nil
+})
 
 func (r *graphReconciler) allGraphs(ctx context.Context) ([]v1alpha1.AppGraph, error) {
 	list := &v1alpha1.AppGraphList{}
@@ -75,8 +92,8 @@ func (r *graphReconciler) allGraphs(ctx context.Context) ([]v1alpha1.AppGraph, e
 	return list.Items, err
 }
 
-// graphs returns the AppGraphs whose order holds the app, or all of them for "".
-func (r *graphReconciler) graphs(ctx context.Context, app string) []reconcile.Request {
+// graphsWith returns the AppGraphs whose order holds the app, or all of them for "".
+func (r *graphReconciler) graphsWith(ctx context.Context, app string) []reconcile.Request {
 	graphs, _ := r.allGraphs(ctx) // only fails while shutting down
 	var requests []reconcile.Request
 	for i := range graphs {
@@ -93,11 +110,11 @@ func (r *graphReconciler) appUpdated(ctx context.Context, update event.UpdateEve
 	only := after.ID()
 	if appFingerprint(before) != appFingerprint(after) {
 		only = ""
-	} else if before.Generation == after.Generation {
+	} else if before.Generation == after.Generation && after.RefreshPending() {
 		// An app's generation counts its status too, so this is no more than a request to refresh it.
 		return
 	}
-	for _, request := range r.graphs(ctx, only) {
+	for _, request := range r.graphsWith(ctx, only) {
 		q.AddAfter(request, r.rest(request.NamespacedName))
 	}
 }
@@ -112,6 +129,14 @@ func (r *graphReconciler) ownerOf(ctx context.Context, workflow client.Object) [
 	return nil
 }
 
+func (r *graphReconciler) ownerOfPlan(ctx context.Context, plan client.Object) []reconcile.Request {
+	wf := &wfv1.Workflow{}
+	if plan.GetName() == argoapi.SettingsName || r.cached.Get(ctx, client.ObjectKeyFromObject(plan), wf) != nil {
+		return nil
+	}
+	return r.ownerOf(ctx, wf)
+}
+
 // rest is how long a graph's next reconcile can wait to gather more events.
 func (r *graphReconciler) rest(key types.NamespacedName) time.Duration {
 	r.mutex.Lock()
@@ -122,14 +147,30 @@ func (r *graphReconciler) rest(key types.NamespacedName) time.Duration {
 	return 0
 }
 
+// recall returns an AppGraph's memory, brought up to date with what has happened since the last reconcile.
 func (r *graphReconciler) recall(appGraph *v1alpha1.AppGraph) *memory {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	key := client.ObjectKeyFromObject(appGraph)
-	if known := r.memories[key]; known == nil || known.uid != appGraph.UID {
-		r.memories[key] = &memory{uid: appGraph.UID, status: *appGraph.Status.DeepCopy(), stored: *appGraph.Status.DeepCopy()}
+	m := r.memories[key]
+	if m == nil || m.uid != appGraph.UID {
+		m = &memory{uid: appGraph.UID, status: *appGraph.Status.DeepCopy(), rejected: map[int64]*release.Run{}, planned: map[int]*release.Plan{}}
+		m.stored, r.memories[key] = m.status, m
+		m.lifetime, m.drop = context.WithCancel(r.lifetime)
 	}
-	return r.memories[key]
+	if cleared := appGraph.Status.Conditions == nil && version(appGraph) > m.storedVersion; cleared {
+		m.stored = v1alpha1.AppGraphStatus{}
+	}
+	for id, plan := range m.planned {
+		m.core = m.core.Planned(id, plan)
+	}
+	clear(m.planned)
+	return m
+}
+
+func version(object client.Object) uint64 {
+	number, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64) // one that is no number counts as old
+	return number
 }
 
 func (r *graphReconciler) forget(key types.NamespacedName) {
@@ -137,9 +178,7 @@ func (r *graphReconciler) forget(key types.NamespacedName) {
 	defer r.mutex.Unlock()
 	if known := r.memories[key]; known != nil {
 		r.layouts.forget(known.uid)
-		for _, pending := range known.surveys {
-			pending.cancel()
-		}
+		known.drop()
 	}
 	delete(r.memories, key)
 	forgetMetrics(key)
@@ -163,14 +202,33 @@ func (r *graphReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 		}
 	}
 	p := &pass{graphReconciler: r, graph: appGraph, memory: r.recall(appGraph), began: time.Now()}
-	err := p.run(ctx)
-	r.mutex.Lock()
-	p.memory.busyUntil = time.Now().Add(min(4*p.thought, time.Second))
-	r.mutex.Unlock()
-	if err != nil || p.wake.IsZero() {
+	snapshot, err := p.snapshot(ctx)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(p.wake), time.Millisecond)}, nil
+	verdict := release.Decide(snapshot, time.Now())
+	r.mutex.Lock()
+	p.memory.busyUntil = time.Now().Add(min(4*time.Since(p.began), time.Second))
+	r.mutex.Unlock()
+	if err := p.apply(ctx, verdict); err != nil {
+		return reconcile.Result{}, err
+	}
+	p.measure(snapshot, verdict)
+	wake := verdict.Wake
+	if due := p.storeDue(); !due.IsZero() && (wake.IsZero() || due.Before(wake)) {
+		wake = due
+	}
+	return requeueAt(wake), nil
+}
+
+// pass is one reconcile of one AppGraph.
+type pass struct {
+	*graphReconciler
+	graph  *v1alpha1.AppGraph
+	memory *memory
+	began  time.Time
+	// workflows are the graph's runs, by number.
+	workflows map[int64]*wfv1.Workflow
 }
 
 func (r *graphReconciler) setFinalizer(ctx context.Context, appGraph *v1alpha1.AppGraph, change func(client.Object, string) bool) error {

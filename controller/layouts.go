@@ -9,17 +9,8 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
-	"github.com/syncdag/syncdag/internal/due"
+	"github.com/syncdag/syncdag/internal/release"
 )
-
-// Rules returns how an AppGraph in a cluster orders apps.
-func Rules(appGraph *v1alpha1.AppGraph) generator.Rules {
-	rules := generator.Rules{Spec: appGraph.Spec, Namespace: appGraph.Namespace, Stored: true}
-	if rules.Spec.Namespaces == nil {
-		rules.Spec.Namespaces = []string{appGraph.Namespace}
-	}
-	return rules
-}
 
 // layoutCache keeps each AppGraph's order until something that declares order changes.
 // Most events are about health, and leave it as it is.
@@ -29,7 +20,7 @@ type layoutCache struct {
 }
 
 type layout struct {
-	*due.Layout
+	*release.Layout
 	faults      generator.Faults
 	generation  int64
 	fingerprint uint64
@@ -41,7 +32,7 @@ func (c *layoutCache) of(appGraph *v1alpha1.AppGraph, in generator.Input, finger
 	if known := c.layouts[appGraph.UID]; known != nil && known.generation == appGraph.Generation && known.fingerprint == fingerprint {
 		return known
 	}
-	order, faults := generator.NewOrder(in, Rules(appGraph))
+	order, faults := generator.NewOrder(in, release.Rules(appGraph))
 	// A node would otherwise keep the whole list that its app came from alive.
 	for _, node := range order.Nodes {
 		node.App = nil
@@ -49,7 +40,7 @@ func (c *layoutCache) of(appGraph *v1alpha1.AppGraph, in generator.Input, finger
 	if c.layouts == nil {
 		c.layouts = map[types.UID]*layout{}
 	}
-	c.layouts[appGraph.UID] = &layout{due.NewLayout(order), faults, appGraph.Generation, fingerprint}
+	c.layouts[appGraph.UID] = &layout{release.NewLayout(order), faults, appGraph.Generation, fingerprint}
 	return c.layouts[appGraph.UID]
 }
 

@@ -5,6 +5,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
 var (
@@ -31,5 +34,33 @@ func forgetMetrics(key types.NamespacedName) {
 	labels := prometheus.Labels{graphLabels[0]: key.Namespace, graphLabels[1]: key.Name}
 	for _, vector := range []*prometheus.MetricVec{appsByState.MetricVec, heldApps.MetricVec, aheadApps.MetricVec, oldestRun.MetricVec, runsStarted.MetricVec, appFailures.MetricVec} {
 		vector.DeletePartialMatch(labels)
+	}
+}
+
+func (p *pass) measure(snapshot release.Snapshot, verdict release.Verdict) {
+	namespace, name := p.graph.Namespace, p.graph.Name
+	counts, oldest := map[v1alpha1.State]int{}, int64(0)
+	for i := range verdict.Status.Apps {
+		counts[verdict.Status.Apps[i].State]++
+	}
+	for _, state := range release.States {
+		appsByState.WithLabelValues(string(state), namespace, name).Set(float64(counts[state]))
+	}
+	for _, run := range snapshot.Runs {
+		if created := run.Created.Unix(); !run.Finished && created > 0 && (oldest == 0 || created < oldest) {
+			oldest = created
+		}
+	}
+	oldestRun.WithLabelValues(namespace, name).Set(float64(oldest))
+	heldApps.WithLabelValues(namespace, name).Set(float64(verdict.Held))
+	aheadApps.WithLabelValues(namespace, name).Set(float64(verdict.Unordered))
+}
+
+func (p *pass) count(event release.Event) {
+	switch event.Reason {
+	case release.ReasonRunStarted:
+		runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
+	case release.ReasonAppFailed:
+		appFailures.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
 	}
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,17 +13,30 @@ import (
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // waker is a source through which work done in the background asks for a reconcile.
-type waker struct{ queue queue }
+type waker struct{ queue atomic.Pointer[queue] }
 
-// Start implements source.Source. It is called before the first reconcile.
+// Start implements source.Source.
 func (w *waker) Start(_ context.Context, q queue) error {
-	w.queue = q
+	w.queue.Store(&q)
 	return nil
 }
 
-func (w *waker) wake(key types.NamespacedName) { w.queue.Add(reconcile.Request{NamespacedName: key}) }
+// wake does nothing before the start, when every object is about to be reconciled anyway.
+func (w *waker) wake(key types.NamespacedName) {
+	if q := w.queue.Load(); q != nil {
+		(*q).Add(reconcile.Request{NamespacedName: key})
+	}
+}
 
 // retries caps the default backoff of 16 minutes, which would outlast an outage of the API server.
 func retries() workqueue.TypedRateLimiter[reconcile.Request] {
 	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 10*time.Second)
+}
+
+// requeueAt asks for a reconcile at a moment, or for none if that is zero.
+func requeueAt(moment time.Time) reconcile.Result {
+	if moment.IsZero() {
+		return reconcile.Result{}
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(moment), time.Millisecond)}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // The engine gets this long to take its turn. A touch while it works on a large run only makes it start over.
@@ -43,31 +44,34 @@ func addSupervisor(mgr manager.Manager, s *shared) error {
 }
 
 func (w *supervisor) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	key, workflow := request.NamespacedName, &wfv1.Workflow{}
-	if err := w.cached.Get(ctx, key, workflow); err != nil || workflow.Status.Fulfilled() {
+	key, wf := request.NamespacedName, &wfv1.Workflow{}
+	if err := w.cached.Get(ctx, key, wf); err != nil || wf.Status.Fulfilled() {
 		delete(w.stalls, key)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	ofAppGraph := workflow.Labels[v1alpha1.LabelGraphUID] != ""
-	tasks, unreadable := runs.Tasks(workflow)
+	ofAppGraph := wf.Labels[v1alpha1.LabelGraphUID] != ""
+	tasks, unreadable := workflow.Tasks(wf)
 	if unreadable != nil {
-		needsUs := ofAppGraph || workflow.Labels[v1alpha1.LabelSteps] == string(v1alpha1.StepsController)
-		if !needsUs || workflow.Spec.Shutdown.Enabled() {
+		needsUs := ofAppGraph || wf.Labels[v1alpha1.LabelSteps] != ""
+		if !needsUs || wf.Spec.Shutdown.Enabled() {
 			return reconcile.Result{}, nil
 		}
 		log.FromContext(ctx).Error(unreadable, "stopping a run that cannot be followed")
-		return reconcile.Result{}, runs.Stop(ctx, argocd.Direct(w.direct), workflow)
+		return reconcile.Result{}, runs.Stop(ctx, argocd.Direct(w.direct), wf)
+	}
+	if tasks = workflow.Advance(wf, tasks, nil); workflow.Abandoned(tasks) && !workflow.Stopped(wf) {
+		return reconcile.Result{}, runs.Stop(ctx, argocd.Direct(w.direct), wf)
 	}
 	if ofAppGraph {
-		if err := runs.ForbidRetries(ctx, w.direct, workflow); err != nil {
+		if err := runs.ForbidRetries(ctx, w.direct, wf); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
 	startBy := runs.NextStartBy(tasks)
 	if !startBy.IsZero() && startBy.Before(time.Now()) {
-		return reconcile.Result{}, runs.FailUnstarted(ctx, w.direct, workflow, time.Now())
+		return reconcile.Result{}, runs.FailUnstarted(ctx, w.direct, wf, time.Now())
 	}
-	wait, err := w.touchIfStalled(ctx, workflow, tasks)
+	wait, err := w.touchIfStalled(ctx, wf, tasks)
 	if !startBy.IsZero() && (wait == 0 || time.Until(startBy) < wait) {
 		wait = max(time.Until(startBy), time.Millisecond)
 	}
@@ -76,17 +80,17 @@ func (w *supervisor) Reconcile(ctx context.Context, request reconcile.Request) (
 
 // touchIfStalled touches a Workflow in which the engine does not take its turn, and returns when to look again, or 0.
 // The engine drops an update that the API server failed to take, and looks again only after 20 minutes.
-func (w *supervisor) touchIfStalled(ctx context.Context, workflow *wfv1.Workflow, tasks []runs.Task) (time.Duration, error) {
-	key := client.ObjectKeyFromObject(workflow)
+func (w *supervisor) touchIfStalled(ctx context.Context, wf *wfv1.Workflow, tasks []workflow.Task) (time.Duration, error) {
+	key := client.ObjectKeyFromObject(wf)
 	// A Workflow's generation counts changes to its status too, and no touches.
 	known := w.stalls[key]
-	if known == nil || known.generation != workflow.Generation {
-		if !runs.EnginesTurn(tasks) && !workflow.Spec.Shutdown.Enabled() {
+	if known == nil || known.generation != wf.Generation {
+		if !workflow.EnginesTurn(tasks) && !wf.Spec.Shutdown.Enabled() {
 			delete(w.stalls, key)
 			return 0, nil
 		}
 		pause := enginesTime + time.Duration(len(tasks))*enginesTimePerTask
-		known = &stall{workflow.Generation, pause, time.Now().Add(pause)}
+		known = &stall{wf.Generation, pause, time.Now().Add(pause)}
 		w.stalls[key] = known
 	}
 	if wait := time.Until(known.touchAt); wait > 0 {

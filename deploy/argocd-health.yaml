@@ -13,7 +13,10 @@ data:
         health.message = condition.message
       end
     end
-    if obj.spec.suspend then
+    if obj.status.managedBy ~= nil then
+      -- One of its own apps manages it, and each would wait for the other.
+      health.status = "Healthy"
+    elseif obj.spec.suspend then
       health.status = "Suspended"
     elseif holds.Stalled then
       health.status = "Degraded"

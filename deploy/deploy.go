@@ -36,6 +36,10 @@ type Options struct {
 	// AppNamespaces hold the Applications and AppGraphs. Argo CD's own comes first.
 	AppNamespaces       []string
 	AllowCrossNamespace bool
+	// UnrestrictedTenants lets AppGraphs outside Argo CD's namespace name any account, image and gate.
+	// Otherwise they may name only those that the globs of the three lists match.
+	UnrestrictedTenants                                  bool
+	TenantServiceAccounts, TenantImages, TenantTemplates []string
 	// LibraryOnly leaves out the CRD and the controller.
 	LibraryOnly bool
 }
@@ -79,11 +83,19 @@ func YAML(options Options) (string, error) {
 				"namespaces=argocd", "namespaces="+strings.Join(apps, ","),
 				"namespaces=syncdag", "namespaces="+own,
 				"cross-namespace=false", "cross-namespace="+strconv.FormatBool(options.AllowCrossNamespace),
+				"restrict-tenants=true", "restrict-tenants="+strconv.FormatBool(!options.UnrestrictedTenants),
+				"- --tenant-service-accounts=", listArgument("tenant-service-accounts", options.TenantServiceAccounts),
+				"- --tenant-images=", listArgument("tenant-images", options.TenantImages),
+				"- --tenant-templates=", listArgument("tenant-templates", options.TenantTemplates),
 				templates.DefaultImage, strconv.Quote(image),
 			).Replace(document))
 		}
 	}
 	return strings.Join(documents, separator), nil
+}
+
+func listArgument(flag string, values []string) string {
+	return "- " + strconv.QuoteToASCII("--"+flag+"="+strings.Join(values, ","))
 }
 
 // Objects returns the manifests of YAML as objects.

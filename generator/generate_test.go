@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/order/ordertest"
 )
 
 // ancestorsInDAG reads generated YAML back, and returns the apps that each app's task comes after.
@@ -104,7 +105,7 @@ func TestReachabilityEqualsTheDeclaredOrder(t *testing.T) {
 				}
 			}
 		}
-		in := input(strings.Join(descriptions, ";"))
+		in := ordertest.Input(strings.Join(descriptions, ";"))
 		if want.Cycles() != nil {
 			if _, err := Generate(in, Options{}); err == nil || !strings.Contains(err.Error(), "cycle") {
 				t.Fatalf("%q has a cycle, but: %v", descriptions, err)
@@ -137,11 +138,11 @@ func layered(apps int) Input {
 			descriptions[i] += fmt.Sprintf(" after=a-realistically-long-app-name-%d,a-realistically-long-app-name-%d", i/100*100, i/100*100+1)
 		}
 	}
-	return input(strings.Join(descriptions, ";"))
+	return ordertest.Input(strings.Join(descriptions, ";"))
 }
 
 func TestAThousandAppsFitAndFarMoreAreRefused(t *testing.T) {
-	options := Options{Rules: rules(t, "timeout: 20m, workflow: {image: registry.example.com/platform/syncdag:v1.2.3}")}
+	options := Options{Rules: ordertest.Rules(t, "timeout: 20m, workflow: {image: registry.example.com/platform/syncdag:v1.2.3}")}
 	if got := len(ancestorsInDAG(t, generateYAML(t, layered(1000), options))); got != 1000 {
 		t.Errorf("%d apps", got)
 	}
@@ -151,19 +152,19 @@ func TestAThousandAppsFitAndFarMoreAreRefused(t *testing.T) {
 }
 
 func TestParallelismThatCouldDeadlockIsRefused(t *testing.T) {
-	in := input("p; a in=p; b in=p after=a")
-	if _, err := Generate(in, Options{Rules: rules(t, "parallelism: 2")}); err == nil || !strings.Contains(err.Error(), "at least 3") {
+	in := ordertest.Input("p; a in=p; b in=p after=a")
+	if _, err := Generate(in, Options{Rules: ordertest.Rules(t, "parallelism: 2")}); err == nil || !strings.Contains(err.Error(), "at least 3") {
 		t.Errorf("got %v", err)
 	}
-	generateYAML(t, in, Options{Rules: rules(t, "parallelism: 3")})
+	generateYAML(t, in, Options{Rules: ordertest.Rules(t, "parallelism: 3")})
 }
 
 func TestUsersTextStaysText(t *testing.T) {
 	for _, value := range []string{"no", "1:30", "010", "a: b\n- c", "#x", "'", " ", "null", "é\u2028"} {
-		options := Options{Rules: rules(t, "after: [{workflowTemplate: w, template: t}]")}
+		options := Options{Rules: ordertest.Rules(t, "after: [{workflowTemplate: w, template: t}]")}
 		options.Spec.After[0].Parameters = map[string]string{"text": value}
 		var workflow wfv1.Workflow
-		if err := yaml.Unmarshal(generateYAML(t, input("a"), options), &workflow); err != nil {
+		if err := yaml.Unmarshal(generateYAML(t, ordertest.Input("a"), options), &workflow); err != nil {
 			t.Fatal(err)
 		}
 		if got := workflow.Spec.Templates[0].DAG.Tasks[2].Arguments.GetParameterByName("text").GetValue(); got != value {

@@ -11,7 +11,9 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 const longPrefix = "a-realistically-long-app-name-"
@@ -67,7 +69,7 @@ func shapedWith(name, prefix string) Input {
 	for i := range descriptions {
 		descriptions[i] = longName(i) + " " + shapes[name].describe(random, i)
 	}
-	in := input(strings.ReplaceAll(strings.Join(descriptions, ";"), longPrefix, prefix))
+	in := ordertest.Input(strings.ReplaceAll(strings.Join(descriptions, ";"), longPrefix, prefix))
 	for _, name := range []string{"first", "second"} {
 		set := Set{ApplicationSet: &argocd.ApplicationSet{}, Expanded: true}
 		set.Namespace, set.Name = "argocd", name
@@ -80,9 +82,9 @@ func TestAThousandAppsOfAnyShapeAreNested(t *testing.T) {
 	for name, shape := range shapes {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			options := Options{Rules: rules(t, "timeout: 20m, workflow: {image: registry.example.com/platform/syncdag:v1.2.3}")}
+			options := Options{Rules: ordertest.Rules(t, "timeout: 20m, workflow: {image: registry.example.com/platform/syncdag:v1.2.3}")}
 			order, faults := NewOrder(shaped(name), options.Rules)
-			output, err := Write(order, options)
+			output, err := workflow.Write(order, options)
 			planned, plannedErr := Planned(order, options.Spec, "run")
 			if err = cmp.Or(faults.Err(), err, plannedErr); err != nil {
 				t.Fatal(err)
@@ -94,14 +96,14 @@ func TestAThousandAppsOfAnyShapeAreNested(t *testing.T) {
 				wantWithinLimits(t, spec)
 				wantOrderKept(t, order, spec, shape.exact)
 			}
-			for _, other := range []Options{{Kind: KindCronWorkflow, Schedule: "@daily", Inline: true}, {Rules: rules(t, "steps: controller")}} {
-				if _, err := Write(order, other); err != nil {
+			for _, other := range []Options{{Kind: KindCronWorkflow, Schedule: "@daily", Inline: true}, {Rules: ordertest.Rules(t, "steps: controller")}} {
+				if _, err := workflow.Write(order, other); err != nil {
 					t.Errorf("%+v: %v", other, err)
 				}
 			}
 			// A Workflow holds the template that it comes from twice, which leaves less room for names.
 			short, _ := NewOrder(shapedWith(name, "app-"), Rules{})
-			if _, err := Write(short, Options{Trigger: TriggerBinding}); err != nil {
+			if _, err := workflow.Write(short, Options{Trigger: TriggerBinding}); err != nil {
 				t.Errorf("as a template: %v", err)
 			}
 		})
@@ -144,13 +146,13 @@ func TestAnEdgeBetweenTwoSetsIsOneJoin(t *testing.T) {
 	if nodes, edges := len(order.Graph.Nodes()), len(order.Graph.Edges()); nodes != 1001 || edges != 1000 {
 		t.Errorf("%d nodes and %d edges", nodes, edges)
 	}
-	output, err := Write(order, Options{})
+	output, err := workflow.Write(order, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Each step still checks all its dependencies.
 	for _, template := range output.Objects[0].(*wfv1.Workflow).Spec.Templates {
-		if template.Name != entrypoint {
+		if template.Name != "release" {
 			continue
 		}
 		_, text, _ := strings.Cut(template.DAG.Tasks[0].Arguments.GetParameterByName("order").GetValue(), " ")
@@ -166,7 +168,7 @@ func TestSchedulesAreWhatTheCRDTakes(t *testing.T) {
 		"0 2 * * *": "0 2 * * *", " 0 2 * JAN,dec MON-fri ": "0 2 * 1,12 1-5", "@monthly": "@monthly", "@every 1h30m": "@every 1h30m",
 		"CRON_TZ=UTC 0 2 * * *": "--timezone", "TZ=UTC": "--timezone", "@every 1.5h": "rejects", "+1 2 * * *": "rejects", "": "needs one",
 	} {
-		output, err := Generate(input("a"), Options{Kind: KindCronWorkflow, Schedule: given})
+		output, err := Generate(ordertest.Input("a"), Options{Kind: KindCronWorkflow, Schedule: given})
 		if err != nil && !strings.Contains(err.Error(), want) || err == nil && output.Objects[0].(*wfv1.CronWorkflow).Spec.Schedules[0] != want {
 			t.Errorf("%q: got %v, %v; want %q", given, output.Objects, err, want)
 		}

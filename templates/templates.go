@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed"
 	"strings"
+	"sync"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"sigs.k8s.io/yaml"
@@ -23,6 +24,7 @@ const (
 	Refresh     = "refresh"
 	Soak        = "soak"
 	Approve     = "approve"
+	Runner      = "runner"
 )
 
 // DefaultImage is the tag that `make image` gives. It is in no registry.
@@ -36,12 +38,17 @@ var library []byte
 //go:embed rbac.yaml
 var RBAC string
 
-// Library returns the library. Empty arguments keep their defaults.
-func Library(image, argoCDNamespace string) *wfv1.ClusterWorkflowTemplate {
+var decodedLibrary = sync.OnceValue(func() *wfv1.ClusterWorkflowTemplate {
 	decoded := &wfv1.ClusterWorkflowTemplate{}
 	if err := yaml.Unmarshal(library, decoded); err != nil {
 		panic("the embedded library is invalid: " + err.Error())
 	}
+	return decoded
+})
+
+// Library returns the library. Empty arguments keep their defaults.
+func Library(image, argoCDNamespace string) *wfv1.ClusterWorkflowTemplate {
+	decoded := decodedLibrary().DeepCopy()
 	const namespaceFlag = "--argocd-namespace="
 	for _, template := range decoded.Spec.Templates {
 		for i, parameter := range template.Inputs.Parameters {

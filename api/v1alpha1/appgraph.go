@@ -89,8 +89,7 @@ type AppGraphSpec struct {
 	// +kubebuilder:default=10
 	// +kubebuilder:validation:Minimum=1
 	RunHistory int `json:"runHistory,omitempty"`
-	// Steps says what carries out a step.
-	// +kubebuilder:default=pod
+	// Steps says what carries out a step. The default is controller, or pod where workflow has a setting for pods.
 	Steps Steps `json:"steps,omitempty"`
 	// Workflow says where and how runs execute.
 	Workflow WorkflowOptions `json:"workflow,omitempty"`
@@ -122,10 +121,16 @@ const (
 // +kubebuilder:validation:Enum=pod;controller
 type Steps string
 
-// A step runs in a pod of its own or inside the controller.
+// What can carry out a step. An AppGraph in a cluster has only the first two.
 const (
-	StepsPod        Steps = "pod"
+	// StepsPod has the engine start a pod for each step.
+	StepsPod Steps = "pod"
+	// StepsController runs the executor in the controller.
 	StepsController Steps = "controller"
+	// StepsRunner runs the executor in one pod of the Workflow.
+	StepsRunner Steps = "runner"
+	// StepsLocal runs the executor in `syncdag run`.
+	StepsLocal Steps = "local"
 )
 
 // AppSelector matches the apps that meet all the fields that are set.

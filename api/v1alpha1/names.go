@@ -28,7 +28,7 @@ const (
 	LabelGraphUID = "syncdag.io/graph-uid"
 	LabelRun      = "syncdag.io/run"
 
-	// LabelSteps is "controller" on a Workflow whose steps the controller carries out.
+	// LabelSteps says where the executor of a Workflow runs: controller, runner or local.
 	LabelSteps = "syncdag.io/steps"
 
 	// LabelInstanceID is Argo Workflows' own. An engine that has an instanceID sees only what has it there.
@@ -36,11 +36,13 @@ const (
 
 	// AnnotationAddedWaits is on a run whose order could not be nested exactly, and says so.
 	AnnotationAddedWaits = "syncdag.io/added-waits"
-	// AnnotationParallelism limits controller steps, which spec.parallelism does not.
+	// AnnotationParallelism limits an executor's steps, which spec.parallelism does not.
 	AnnotationParallelism = "syncdag.io/parallelism"
+	// AnnotationExecutor names the one runner pod or `syncdag run` that may carry out a Workflow's steps.
+	AnnotationExecutor = "syncdag.io/executor"
 	// AnnotationTouched changes whenever Argo should look at a Workflow or an Application at once. Nothing reads it.
 	AnnotationTouched = "syncdag.io/touched"
-	// AnnotationTakeovers counts the runs in a row that took steps over to make this one.
+	// AnnotationTakeovers counts the runs in a row that interrupted a step at work to make this one.
 	AnnotationTakeovers = "syncdag.io/takeovers"
 	// AnnotationRequest on an AppGraph holds a Request as JSON; on a Workflow, the ID of the one that started it.
 	AnnotationRequest = "syncdag.io/request"
@@ -54,4 +56,6 @@ const (
 	DefaultArgoCDNamespace   = "argocd"
 	DefaultWorkflowNamespace = "syncdag"
 	DefaultServiceAccount    = "syncdag-step"
+	RunnerServiceAccount     = "syncdag-runner"
+	ControllerServiceAccount = "syncdag-controller"
 )

@@ -12,7 +12,7 @@ const (
 	ConditionReady = "Ready"
 	// ConditionReconciling is true while a release is under way or about to start.
 	ConditionReconciling = "Reconciling"
-	// ConditionStalled is true when an app needs a person or a new commit.
+	// ConditionStalled is true when an app needs a person or a new commit, or waits in a loop.
 	ConditionStalled = "Stalled"
 	// ConditionOrdered is false while something else may sync an app ahead of the order.
 	ConditionOrdered = "Ordered"
@@ -35,6 +35,8 @@ type AppGraphStatus struct {
 	Syncs int64 `json:"syncs,omitempty"`
 	// HashesNulls means that the apps' spec hashes cover the nulls in their Helm values.
 	HashesNulls bool `json:"hashesNulls,omitempty"`
+	// ManagedBy is an app of the graph that manages the AppGraph itself, and so must not wait for its health.
+	ManagedBy string `json:"managedBy,omitempty"`
 	// Answer replies to the newest Request.
 	Answer *Answer `json:"answer,omitempty"`
 	// Apps are sorted by name.
@@ -73,6 +75,8 @@ type AppStatus struct {
 	Message string `json:"message,omitempty"`
 	// WaitsFor is the app that holds this one up.
 	WaitsFor string `json:"waitsFor,omitempty"`
+	// Gate is the gate that it is at.
+	Gate string `json:"gate,omitempty"`
 	// Revisions are what it was last released at, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
 	// Spec is a hash of the spec that it was last released with.
@@ -80,6 +84,8 @@ type AppStatus struct {
 	// Run is the unfinished run that holds it.
 	Run int64 `json:"run,omitempty"`
 
+	// EndedRun is the last run whose outcome for the app has been recorded.
+	EndedRun int64 `json:"endedRun,omitempty"`
 	// Operation identifies the newest operation seen on the app.
 	Operation string `json:"operation,omitempty"`
 	// InFlight is set until that operation is seen to end.
@@ -92,8 +98,8 @@ type AppStatus struct {
 	RolledBack bool `json:"rolledBack,omitempty"`
 	// Sync is the value of status.syncs at the app's last successful full sync.
 	Sync int64 `json:"sync,omitempty"`
-	// Against is the highest Sync among its depends-on dependencies when it was last synced.
-	// A higher one means that a resync is owed.
+	// Against is the value of status.syncs when its last full sync began.
+	// A depends-on dependency with a higher Sync means that a resync is owed.
 	Against int64 `json:"against,omitempty"`
 
 	// Failure is the last failed attempt, until the app is released.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -26,16 +27,16 @@ func (c *cli) approve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ending := runs.Ending{Phase: wfv1.NodeSucceeded, Message: "approved"}
+		ending := workflow.Ending{Phase: wfv1.NodeSucceeded, Message: "approved"}
 		if *reject {
-			ending = runs.Ending{Phase: wfv1.NodeFailed, Message: "rejected"}
+			ending = workflow.Ending{Phase: wfv1.NodeFailed, Message: "rejected"}
 		}
 		ending.Message = strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", ending.Message, c.whoAmI(ctx), *reason), ": ")
 		var waiting []string
 		// Only the newest run's gate: an older run's is for a revision that has been passed over.
 		for i := len(workflows) - 1; i >= 0; i-- {
-			tasks, err := runs.Tasks(&workflows[i])
-			if err != nil && slices.ContainsFunc(tasks, func(task runs.Task) bool { return task.App == id }) {
+			tasks, err := workflow.Tasks(&workflows[i])
+			if err != nil && slices.ContainsFunc(tasks, func(task workflow.Task) bool { return task.App == id }) {
 				return fmt.Errorf("%s: %w", workflows[i].Name, err)
 			}
 			for _, task := range tasks {
@@ -48,7 +49,7 @@ func (c *cli) approve() *cobra.Command {
 							return err
 						}
 					}
-					if err := runs.Complete(ctx, c.connected, &workflows[i], map[string]runs.Ending{task.NodeID: ending}); err != nil {
+					if err := runs.Complete(ctx, c.connected, &workflows[i], map[string]workflow.Ending{task.NodeID: ending}); err != nil {
 						return fmt.Errorf("the gate may have just ended; try again: %w", err)
 					}
 					c.sayf("✔ %s in %s was %s", id, workflows[i].Name, ending.Message)

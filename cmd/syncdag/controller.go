@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -19,6 +20,8 @@ func (c *cli) controller() *cobra.Command {
 	flags.StringSliceVar(&options.AppNamespaces, "app-namespaces", nil, "namespaces of the Applications and AppGraphs, Argo CD's first (default that of --namespace)")
 	flags.StringSliceVar(&options.WorkflowNamespaces, "workflow-namespaces", []string{v1alpha1.DefaultWorkflowNamespace}, "where AppGraphs may put their runs; the first holds the lease")
 	flags.BoolVar(&options.AllowCrossNamespace, "allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
+	flags.BoolVar(&options.Tenants.Restricted, "restrict-tenants", false, "limit the accounts, images and gates of AppGraphs outside Argo CD's namespace")
+	tenantFlags(flags, &options.Tenants)
 	flags.StringVar(&options.MetricsAddress, "metrics-address", "0", "host:port for Prometheus metrics; 0 is none")
 	flags.StringVar(&options.ProbeAddress, "probe-address", "0", "host:port for /healthz and /readyz; 0 is none")
 	elect := flags.Bool("leader-elect", true, "let only one controller act at a time")
@@ -37,15 +40,32 @@ func (c *cli) controller() *cobra.Command {
 		if *elect {
 			options.LeaseNamespace = options.WorkflowNamespaces[0]
 		}
-		level := slog.LevelInfo
-		if *verbose {
-			// slog.LevelDebug would let in much of client-go's chatter.
-			level--
-		}
-		logger := logr.FromSlogHandler(slog.NewJSONHandler(c.stderr, &slog.HandlerOptions{Level: level}))
+		logger := c.logger(*verbose)
 		log.SetLogger(logger)
 		klog.SetLogger(logger)
 		return controller.Run(command.Context(), config, options)
 	}
 	return command
+}
+
+func (c *cli) logger(verbose bool) logr.Logger {
+	// That is logr's first verbose level. slog.LevelDebug would let in much of client-go's chatter.
+	const verboseLevel = slog.LevelInfo - 1
+	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, attribute slog.Attr) slog.Attr {
+		if attribute.Key == slog.LevelKey && attribute.Value.Any() == verboseLevel {
+			attribute.Value = slog.AnyValue(slog.LevelDebug)
+		}
+		return attribute
+	}}
+	if verbose {
+		options.Level = verboseLevel
+	}
+	return logr.FromSlogHandler(slog.NewJSONHandler(c.stderr, options))
+}
+
+// tenantFlags add the lists of what an AppGraph outside Argo CD's namespace may run.
+func tenantFlags(flags *pflag.FlagSet, limits *controller.TenantLimits) {
+	flags.StringSliceVar(&limits.ServiceAccounts, "tenant-service-accounts", nil, "further accounts that a restricted AppGraph may name; * and ? are wildcards")
+	flags.StringSliceVar(&limits.Images, "tenant-images", nil, "images that a restricted AppGraph may name")
+	flags.StringSliceVar(&limits.Templates, "tenant-templates", nil, "WorkflowTemplates and ClusterWorkflowTemplates that a restricted AppGraph may call")
 }

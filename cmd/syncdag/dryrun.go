@@ -11,11 +11,11 @@ import (
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/graph"
-	"github.com/syncdag/syncdag/internal/due"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
 func (r *runCommand) preview(ctx context.Context, in *loaded, order *generator.Order, chosen graph.Set) error {
-	cluster, layout := argocd.Direct(r.connected), due.NewLayout(order)
+	cluster, layout := argocd.Direct(r.connected), release.NewLayout(order)
 	plan, apps, err := cluster.Plan(ctx, layout.Survey(chosen.Sorted()))
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *generator.O
 	if in.appGraph != nil {
 		status = in.appGraph.Status
 	}
-	forecasts := due.Preview(status, due.Facts{Now: time.Now(), Rules: in.rules, Layout: layout, Apps: apps, Project: projects.Project, Fresh: plan}, chosen)
+	forecasts := release.Preview(release.Outlook{Rules: in.rules, Layout: layout, Status: status, Apps: apps, Project: projects.Project, Plan: plan}, chosen, time.Now())
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "APP\tACTION\tREVISION\tWHY")

@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/progress"
+	"github.com/syncdag/syncdag/internal/runs"
 )
 
 // follower shows a run to its end.
@@ -40,12 +41,35 @@ func (f *follower) display(key client.ObjectKey) func(progress.Run) {
 	}, !f.noColor && os.Getenv("NO_COLOR") == "")
 }
 
+var errLocalDetached = badInput("local steps are carried out by this command, so it cannot --detach; use --steps runner")
+
+// own follows a workflow that this command has submitted, and does for it what no controller may be there to do.
+func (f *follower) own(parent context.Context, wf *wfv1.Workflow) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	go runs.TouchWhenPodsEnd(ctx, f.connected, wf.Namespace, func(name string) bool { return name == wf.Name })
+	if hasLocalSteps(wf) {
+		return f.carry(ctx, client.ObjectKeyFromObject(wf))
+	}
+	return f.follow(ctx, client.ObjectKeyFromObject(wf))
+}
+
 func (f *follower) follow(ctx context.Context, key client.ObjectKey) error {
 	if f.detach {
 		return printAs(f.cli, f.format, progress.Run{Namespace: key.Namespace, Name: key.Name}, key.Name+"\n")
 	}
+	run, err := f.watch(ctx, key)
+	if errors.Is(err, context.Canceled) {
+		f.sayf("\n%s goes on without you. Still running: %s\nTo stop it: syncdag stop %s --workflow-namespace %s",
+			key.Name, generator.Some(run.Named(wfv1.NodeRunning, wfv1.NodePending)), key.Name, key.Namespace)
+		return errReported
+	}
+	return f.conclude(run, err)
+}
+
+func (f *follower) watch(ctx context.Context, key client.ObjectKey) (progress.Run, error) {
 	show, hinted := f.display(key), false
-	run, err := progress.Follow(ctx, f.connected, key, func(run progress.Run) {
+	return progress.Follow(ctx, f.connected, key, func(run progress.Run) {
 		// An engine takes a new Workflow up at once.
 		if run.Phase == "" && run.Seconds > 10 && !hinted {
 			f.sayf("Argo Workflows has not taken %s up. It may be down, serve another namespace or have an instanceID; `syncdag check` tells.", key.Name)
@@ -54,11 +78,11 @@ func (f *follower) follow(ctx context.Context, key client.ObjectKey) error {
 		}
 		show(run)
 	})
-	if errors.Is(err, context.Canceled) {
-		f.sayf("\n%s goes on without you. Still running: %s\nTo stop it: syncdag stop %s --workflow-namespace %s",
-			key.Name, generator.Some(run.Named(wfv1.NodeRunning, wfv1.NodePending)), key.Name, key.Namespace)
-		return errReported
-	} else if err != nil {
+}
+
+// conclude prints how a run that was watched to its end has gone.
+func (f *follower) conclude(run progress.Run, err error) error {
+	if err != nil {
 		return err
 	}
 	if run.Phase == wfv1.WorkflowError || run.Phase == wfv1.WorkflowFailed && len(run.CriticalPath) == 0 {

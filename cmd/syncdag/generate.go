@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/generator"
 )
 
@@ -28,7 +29,9 @@ func (c *cli) generate() *cobra.Command {
 		}
 		options := release.options(in)
 		options.Kind, options.Trigger, options.Schedule, options.EventSource = generator.Kind(kind.value), generator.Trigger(trigger.value), *schedule, *eventSource
-		options.TimeZone = *timeZone
+		if options.TimeZone = *timeZone; options.Spec.Steps == v1alpha1.StepsLocal {
+			return badInput("local steps are carried out by `syncdag run`; for a workflow that needs no terminal, use --steps runner")
+		}
 		output, err := generator.Generate(in.Input, options)
 		var faults generator.Faults
 		if err != nil && !errors.As(err, &faults) {

@@ -8,7 +8,7 @@ import (
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/draw"
-	"github.com/syncdag/syncdag/internal/due"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
 func (c *cli) graph() *cobra.Command {
@@ -49,5 +49,5 @@ func liveState(node *generator.Node) string {
 	if node.App != nil {
 		app = node.App.Application
 	}
-	return cmp.Or(argocd.OneLine(app.NotReady(due.Accept(node))), draw.Ready)
+	return cmp.Or(argocd.OneLine(app.NotReady(release.Accepts(node))), draw.Ready)
 }

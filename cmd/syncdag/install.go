@@ -9,7 +9,9 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/deploy"
+	"github.com/syncdag/syncdag/internal/check"
 	"github.com/syncdag/syncdag/internal/encode"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -60,16 +62,28 @@ func (c *cli) install() *cobra.Command {
 	place, image, format := c.placeFlags(command), c.imageFlag(command), outputFlag(command, "yaml", "json")
 	export := command.Flags().Bool("export", false, "print the manifests instead of applying them")
 	crossNamespace := command.Flags().Bool("allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
+	restrict := command.Flags().Bool("restrict-tenants", true, "limit the accounts, images and gates of AppGraphs outside Argo CD's namespace; an upgrade keeps what is installed")
+	var tenants controller.TenantLimits
+	tenantFlags(command.Flags(), &tenants)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		options := place()
-		if options.Image, options.AllowCrossNamespace = image(), *crossNamespace; *export {
+		options.Image, options.AllowCrossNamespace, options.UnrestrictedTenants = image(), *crossNamespace, !*restrict
+		if options.TenantServiceAccounts, options.TenantImages, options.TenantTemplates = tenants.ServiceAccounts, tenants.Images, tenants.Templates; *export {
 			return c.export(options, format)
 		}
-		objects, err := deploy.Objects(options)
-		if err != nil {
+		if _, err := deploy.YAML(options); err != nil {
 			return badInput("%w", err)
 		}
 		cluster, err := c.connect()
+		if err != nil {
+			return err
+		}
+		if !command.Flags().Changed("restrict-tenants") {
+			if options.UnrestrictedTenants, err = check.TenantsUnrestricted(command.Context(), cluster, options.Namespace); err != nil {
+				return err
+			}
+		}
+		objects, err := deploy.Objects(options)
 		if err != nil {
 			return err
 		}

@@ -38,7 +38,8 @@ func addReleaseFlags(command *cobra.Command) *releaseFlags {
 	flags.StringVar(&r.workflow.Image, "image", "", "the syncdag image (default the library's)")
 	flags.StringVar(&r.workflow.InstanceID, "instance-id", "", "instanceID of the engine, if it has one")
 	flags.BoolVar(&r.workflow.ByReference, "by-reference", false, "put the spec into a WorkflowTemplate, for an engine that has templateReferencing")
-	r.steps = choiceFlag(command, "steps", "", "what carries out a step (default pod)", "", string(v1alpha1.StepsPod), string(v1alpha1.StepsController))
+	r.steps = choiceFlag(command, "steps", "", "what carries out a step (default pod)", "",
+		string(v1alpha1.StepsPod), string(v1alpha1.StepsController), string(v1alpha1.StepsRunner), string(v1alpha1.StepsLocal))
 	r.resync = choiceFlag(command, "resync", "", "sync an app again after its depends-on dependency (default Always)", "", string(v1alpha1.ResyncAlways), string(v1alpha1.ResyncNever))
 	return r
 }

@@ -1,17 +1,21 @@
 package main
 
 import (
+	"context"
 	"slices"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/spf13/cobra"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/controller"
+	"github.com/syncdag/syncdag/internal/runs"
 )
 
 func (c *cli) resume() *cobra.Command {
-	return c.graphCommand("resume", "Release a graph again, or apps that were suspended or rolled back", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+	command := c.graphCommand("resume", "Release a graph or a workflow again, or apps that were suspended or rolled back", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
 		if err := c.editSpec(command.Context(), appGraph, func(spec *v1alpha1.AppGraphSpec) {
 			spec.Suspend = spec.Suspend && apps != nil
 			spec.SuspendedApps = slices.DeleteFunc(spec.SuspendedApps, func(name string) bool { return slices.Contains(apps, argocd.Qualify(name, appGraph.Namespace)) })
@@ -29,6 +33,13 @@ func (c *cli) resume() *cobra.Command {
 			}
 		}
 		c.sayf("✔ resumed %s", subjectOf(appGraph, apps))
+		return nil
+	})
+	return c.orOnWorkflow(command, func(ctx context.Context, wf *wfv1.Workflow) error {
+		if err := runs.Suspend(ctx, c.connected, wf, false); err != nil {
+			return err
+		}
+		c.sayf("✔ resumed %s", wf.Name)
 		return nil
 	})
 }

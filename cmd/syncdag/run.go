@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 type runCommand struct {
@@ -27,6 +27,8 @@ type runCommand struct {
 	apps                                     []string
 	withDependencies, withDependents, dryRun bool
 	request                                  v1alpha1.Request
+	// workflow is one to take over.
+	workflow string
 	// ofWorkflow are the flags that an AppGraph in the cluster has its own answers to.
 	ofWorkflow []string
 }
@@ -35,7 +37,7 @@ func (c *cli) run() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [GRAPH | PATH...]",
 		Short: "Start a release and follow it; exits 1 if it fails",
-		Example: "  syncdag run apps/\n  syncdag run platform --app web --with-dependencies --dry-run\n" +
+		Example: "  syncdag run apps/ --steps local\n  syncdag run platform --app web --with-dependencies --dry-run\n" +
 			"  syncdag run platform --app web --ignore-dependencies --reason 'INC-42'\n  syncdag run platform --app web --revision v1.4.2",
 	}
 	flags := command.Flags()
@@ -49,6 +51,7 @@ func (c *cli) run() *cobra.Command {
 	flags.BoolVar(&r.request.IgnoreDependencies, "ignore-dependencies", false, "go past whatever the apps wait for; needs --reason")
 	flags.StringVar(&r.request.Reason, "reason", "", "recorded in an Event")
 	flags.StringSliceVar(&r.request.Revisions, "revision", nil, "roll the one app back to this, and suspend it; one for each source")
+	flags.StringVar(&r.workflow, "workflow", "", "go on with this workflow, which has local steps")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("app", c.completeApps))
 	command.RunE = r.run
 	return command
@@ -70,6 +73,12 @@ func (r *runCommand) run(command *cobra.Command, args []string) error {
 	ctx := command.Context()
 	if err := r.check(); err != nil {
 		return err
+	}
+	if r.workflow != "" {
+		if len(args) > 0 || r.apps != nil || r.dryRun || r.follower.detach {
+			return badInput("--workflow goes on with a workflow as it is, so it takes no paths, --app, --dry-run or --detach")
+		}
+		return r.takeOver(ctx)
 	}
 	if len(args) == 0 && !r.source.live {
 		appGraph, err := r.graphOf(ctx, nil, append(r.apps, "")[0])
@@ -134,29 +143,35 @@ func (r *runCommand) choose(order *generator.Order) (graph.Set, error) {
 	return chosen, err
 }
 
-func (r *runCommand) submit(parent context.Context, order *generator.Order, options generator.Options) error {
-	output, err := generator.Write(order, options)
+func (r *runCommand) submit(ctx context.Context, order *generator.Order, options generator.Options) error {
+	output, err := workflow.Write(order, options)
 	if err != nil {
 		return err
 	}
 	r.warn(output.Warnings)
-	ctx, cancel := context.WithCancel(parent)
-	defer cancel()
-	workflow, _ := output.Objects[len(output.Objects)-1].(*wfv1.Workflow)
+	wf, _ := output.Objects[len(output.Objects)-1].(*wfv1.Workflow)
+	if hasLocalSteps(wf) && r.follower.detach {
+		return errLocalDetached
+	}
 	// Submit gives each run a template of its own, so that none changes under another.
-	if template, byReference := output.Objects[0].(*wfv1.WorkflowTemplate); byReference {
-		workflow.Spec = template.Spec
+	template, byReference := output.Objects[0].(*wfv1.WorkflowTemplate)
+	if byReference {
+		wf.Spec = template.Spec
 	}
 	if r.request.IgnoreDependencies {
 		if err := r.recordOverride(ctx, order.Selected()); err != nil {
 			return err
 		}
 	}
-	if err := runs.Submit(ctx, r.connected, workflow, options.Spec.Workflow.ByReference); err != nil {
+	if hasLocalSteps(wf) && options.Spec.Workflow.Namespace == "" {
+		err = r.submitAnywhere(ctx, wf, byReference)
+	} else {
+		err = runs.Submit(ctx, r.connected, wf, byReference)
+	}
+	if err != nil {
 		return err
 	}
-	go runs.TouchWhenPodsEnd(ctx, r.connected, workflow.Namespace, func(name string) bool { return name == workflow.Name })
-	return r.follower.follow(ctx, client.ObjectKeyFromObject(workflow))
+	return r.follower.own(ctx, wf)
 }
 
 // recordOverride leaves an Event on each app that goes past its dependencies.

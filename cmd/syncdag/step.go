@@ -2,18 +2,23 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/executor"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // exitInterrupted is not one of a step's verdicts, so the library retries the pod.
@@ -35,16 +40,29 @@ func (c *cli) step() *cobra.Command {
 	workflow := flags.String("workflow", "", "name of the Workflow, which owns the plan")
 	uid := flags.String("workflow-uid", "", "UID of the Workflow, by which a restarted step knows its own sync")
 	attempt := flags.Int("attempt", 0, "how many pods have been lost before this one")
+	lastLine := func(message string) {
+		if *messageFile != "" {
+			_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too
+		}
+	}
+	inWorkflowsNamespace := func(name string) client.ObjectKey {
+		return client.ObjectKey{Namespace: cmp.Or(c.overrides.Context.Namespace, v1alpha1.DefaultWorkflowNamespace), Name: name}
+	}
+	parent.AddCommand(&cobra.Command{
+		Use: templates.Runner, Short: "Carry out all the steps of --workflow", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			err := c.runRunner(command.Context(), inWorkflowsNamespace(*workflow), *argoCDNamespace)
+			if err != nil {
+				lastLine(err.Error())
+			}
+			return err
+		},
+	})
 	for _, name := range step.Names {
 		template := step.New(name)
 		command := &cobra.Command{Use: name, Short: template.Summary, Args: cobra.NoArgs}
 		command.Flags().AddFlagSet(template.Flags)
 		command.RunE = func(command *cobra.Command, _ []string) error {
-			lastLine := func(message string) {
-				if *messageFile != "" {
-					_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too
-				}
-			}
 			if err := template.Check(); err != nil {
 				lastLine(err.Error())
 				return badInput("%w", err)
@@ -62,7 +80,7 @@ func (c *cli) step() *cobra.Command {
 				Cluster: argocd.Direct(cluster), ArgoCDNamespace: *argoCDNamespace, Workflow: *workflow, WorkflowUID: types.UID(*uid),
 				Again: *attempt == 0, Since: time.Now(), Report: func(progress argocd.Progress) { c.sayf("%s", progress.Message) },
 				Plans: func(name string) step.Store {
-					return argocd.PlanConfigMap{Client: cluster, Key: client.ObjectKey{Namespace: cmp.Or(c.overrides.Context.Namespace, v1alpha1.DefaultWorkflowNamespace), Name: name}}
+					return argocd.PlanConfigMap{Client: cluster, Key: inWorkflowsNamespace(name)}
 				},
 			})
 			if err != nil {
@@ -78,4 +96,21 @@ func (c *cli) step() *cobra.Command {
 		parent.AddCommand(command)
 	}
 	return parent
+}
+
+// runRunner fails where a step did, so that `argo retry` starts a new runner too.
+func (c *cli) runRunner(ctx context.Context, workflow client.ObjectKey, argoCDNamespace string) error {
+	if workflow.Name == "" {
+		return badInput("name the workflow with --workflow")
+	}
+	runner, err := c.standalone(workflow, argoCDNamespace, c.logger(true))
+	if err != nil {
+		return err
+	}
+	switch err := runner.Run(ctx); {
+	case err == nil, errors.Is(err, executor.ErrStepsFailed), apierrors.IsForbidden(err):
+		return err
+	default:
+		return exitError{exitInterrupted, err}
+	}
 }

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"context"
 	"slices"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/spf13/cobra"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/runs"
 )
 
 // graphCommand makes a command that acts on an AppGraph, or on the apps that --app names.
@@ -29,7 +33,7 @@ func (c *cli) graphCommand(use, short string, act func(*cobra.Command, *v1alpha1
 }
 
 func (c *cli) suspend() *cobra.Command {
-	return c.graphCommand("suspend", "Stop releasing a graph, or some of its apps", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+	command := c.graphCommand("suspend", "Stop releasing a graph or a workflow, or some of its apps", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
 		if err := c.editSpec(command.Context(), appGraph, func(spec *v1alpha1.AppGraphSpec) {
 			spec.Suspend = spec.Suspend || apps == nil
 			spec.SuspendedApps = slices.Compact(slices.Sorted(slices.Values(append(spec.SuspendedApps, apps...))))
@@ -37,6 +41,13 @@ func (c *cli) suspend() *cobra.Command {
 			return err
 		}
 		c.sayf("✔ suspended %s; a sync that has begun runs to its end", subjectOf(appGraph, apps))
+		return nil
+	})
+	return c.orOnWorkflow(command, func(ctx context.Context, wf *wfv1.Workflow) error {
+		if err := runs.Suspend(ctx, c.connected, wf, true); err != nil {
+			return err
+		}
+		c.sayf("✔ suspended %s; a sync that has begun runs to its end", wf.Name)
 		return nil
 	})
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/syncdag/syncdag/internal/due"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
 func (c *cli) why() *cobra.Command {
@@ -16,7 +16,7 @@ func (c *cli) why() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		why := due.Explain(appGraph, c.qualify(args[0]))
+		why := release.Explain(appGraph, c.qualify(args[0]))
 		return printAs(c, format, why, c.short(why.Sentence)+"\n"+c.short(why.Remedy)+"\n")
 	}
 	return command

@@ -4,5 +4,11 @@ image: syncdag:dev
 appNamespaces: [argocd]
 # Lets an AppGraph sync apps outside its own namespace.
 allowCrossNamespace: false
+# Limits what AppGraphs outside Argo CD's namespace may name to the globs below.
+# Unset, it is on in a new installation, and stays as it is in an upgrade.
+restrictTenants: null
+tenantServiceAccounts: []
+tenantImages: []
+tenantTemplates: []
 # Installs only the template library and its RBAC.
 libraryOnly: false

@@ -67,6 +67,7 @@ func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, 
 	var graphs []v1alpha1.AppGraph
 	if ours {
 		graphs = k.appGraphs(ctx)
+		k.tenants(ctx)
 	}
 	workloads := k.workloads(ctx)
 	k.versions(argoCD, argoCD.among(workloads))

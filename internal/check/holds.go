@@ -11,6 +11,7 @@ import (
 	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/kube"
 )
 
@@ -56,11 +57,11 @@ func (c *checker) holds(ctx context.Context, graphs []v1alpha1.AppGraph) {
 
 // windows names the allow windows that a hold lets people sync through, global projects' among them.
 func (c *checker) windows(ctx context.Context, in generator.Input) {
-	settings, err := argocd.ReadSettings(ctx, c.client, c.options.AppNamespaces[0])
+	settings, err := argoapi.ReadSettings(ctx, c.client, c.options.AppNamespaces[0])
 	if err = cmp.Or(err, settings.Invalid()); err != nil {
 		c.add("windows", Failed, err.Error(), "Until that is corrected, the windows of global projects are not kept.")
 	} else if settings.Forbidden {
-		c.add("windows", Warning, "reading "+argocd.SettingsName+" is forbidden, so the windows of global projects were not checked", "Run this as someone who may get that ConfigMap.")
+		c.add("windows", Warning, "reading "+argoapi.SettingsName+" is forbidden, so the windows of global projects were not checked", "Run this as someone who may get that ConfigMap.")
 	}
 	defeated := map[string]graph.Set{}
 	for _, app := range in.Apps {

@@ -3,13 +3,16 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -18,6 +21,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // Scheme knows every type that syncdag reads or writes.
@@ -41,16 +45,20 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 	return client.NewWithWatch(Unthrottled(config), client.Options{Scheme: Scheme()})
 }
 
-// NewStepClient returns a client for the few kinds that a step uses. It skips
-// discovery, which on a cluster with many CRDs takes longer than the step's own requests.
-func NewStepClient(config *rest.Config) (client.WithWatch, error) {
+// StepOptions are for a client of the few kinds that steps use. It skips
+// discovery, which on a cluster with many CRDs takes longer than a step's own requests.
+func StepOptions() client.Options {
 	mapper := meta.NewDefaultRESTMapper(nil)
-	for _, kind := range []schema.GroupVersionKind{
-		argocd.GroupVersion.WithKind("Application"), argocd.GroupVersion.WithKind("AppProject"), corev1.SchemeGroupVersion.WithKind("ConfigMap"),
-	} {
-		mapper.Add(kind, meta.RESTScopeNamespace)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
+	for _, kind := range []string{"Application", "AppProject", "Workflow"} {
+		mapper.Add(argocd.GroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}
-	return client.NewWithWatch(Unthrottled(config), client.Options{Scheme: Scheme(), Mapper: mapper})
+	return client.Options{Scheme: Scheme(), Mapper: mapper}
+}
+
+// NewStepClient returns a client with StepOptions and no cache.
+func NewStepClient(config *rest.Config) (client.WithWatch, error) {
+	return client.NewWithWatch(Unthrottled(config), StepOptions())
 }
 
 // ReadInput lists the apps, sets and projects of the namespaces; "" is all of them.
@@ -76,20 +84,26 @@ func ReadInput(ctx context.Context, reader client.Reader, namespaces []string, o
 			in.Sets = append(in.Sets, generator.Set{ApplicationSet: &sets.Items[i]})
 		}
 	}
-	for namespace := range projectHomes {
+	for _, namespace := range slices.Sorted(maps.Keys(projectHomes)) {
 		projects := &argocd.AppProjectList{}
 		if err := reader.List(ctx, projects, append([]client.ListOption{client.InNamespace(namespace)}, options...)...); err != nil {
+			// An app may name another Argo CD, which is out of the reader's reach and must not stop the rest.
+			if elsewhere := !slices.Contains(namespaces, namespace); elsewhere && (apierrors.IsForbidden(err) || errors.Is(err, ErrNotWatched)) {
+				in.SettingsUnread = in.SettingsUnread || len(projectHomes) == 1
+				continue
+			}
 			return in, fmt.Errorf("listing AppProjects: %w", err)
 		}
 		for i := range projects.Items {
 			in.Projects = append(in.Projects, &projects.Items[i])
 		}
-		settings, err := argocd.ReadSettings(ctx, reader, namespace)
+		settings, err := argoapi.ReadSettings(ctx, reader, namespace)
 		if err != nil {
 			return in, err
 		}
 		settings.InheritAll(in.Projects[len(in.Projects)-len(projects.Items):])
 		in.ParentsWaitForHealth = in.ParentsWaitForHealth || settings.ChecksApplicationHealth()
+		in.HealthWaitsForOwnAppGraph = in.HealthWaitsForOwnAppGraph || settings.HealthWaitsForOwnAppGraph()
 		in.SettingsUnread = in.SettingsUnread || settings.Forbidden
 	}
 	return in, nil

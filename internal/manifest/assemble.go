@@ -6,15 +6,15 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // assembly turns a forest into a Result.
 type assembly struct {
 	*reader
 	Result
-	settings argocd.Settings
+	settings argoapi.Settings
 	// named holds the keys of the units that the user named, and the files that those take in.
 	named   map[string]bool
 	noted   map[*content]bool
@@ -31,7 +31,7 @@ func (r *reader) assemble(units []*unit, given *content) Result {
 		r.memo.expansions.Clear()
 		f = r.findRoots(units)
 	}
-	a := &assembly{reader: r, settings: argocd.Settings{Data: map[string]string{}}, named: map[string]bool{}, noted: map[*content]bool{}, foreign: map[string][]*object{}}
+	a := &assembly{reader: r, settings: argoapi.Settings{Data: map[string]string{}}, named: map[string]bool{}, noted: map[*content]bool{}, foreign: map[string][]*object{}}
 	a.Result.reader, a.objects, a.Faults = r, map[string]*object{}, given.faults
 	for _, u := range units {
 		if !u.shadowed {

@@ -15,6 +15,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 var argoKinds = []string{"Application", "ApplicationSet", "AppProject"}
@@ -48,7 +49,7 @@ func (c *content) readDocument(from origin, document *yaml.Node) {
 	case kind == "":
 		c.readValues(from, document)
 	default:
-		if kind == "ConfigMap" && text(document, "metadata", "name") == argocd.SettingsName {
+		if kind == "ConfigMap" && text(document, "metadata", "name") == argoapi.SettingsName {
 			c.settings = texts(get(document, "data"))
 		}
 		if kind == "Secret" && text(document, "metadata", "labels", secretTypeLabel) == "cluster" {

@@ -17,6 +17,9 @@ import (
 // Prefix starts packed text. No app's name has a colon.
 const Prefix = "packed:"
 
+// InPlan stands for a step's list of dependencies where the plan holds that, packed.
+const InPlan = Prefix + "plan"
+
 // mostBytes is what 16,000 names unpack to, which is more than any Workflow holds.
 const mostBytes = 1 << 25
 

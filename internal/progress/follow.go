@@ -13,6 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 const (
@@ -23,7 +24,6 @@ const (
 )
 
 // Follow shows a Workflow until it ends or ctx does, and returns the last that it saw.
-// Meanwhile it fails steps whose pods do not start, as there may be no controller to do that.
 func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey, show func(Run)) (Run, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -32,28 +32,28 @@ func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey,
 	var ended atomic.Pointer[wfv1.Workflow]
 	go argocd.KeepWatching(ctx, watcher, &wfv1.WorkflowList{}, func(events <-chan watch.Event) {
 		for event := range events {
-			if workflow, isWorkflow := event.Object.(*wfv1.Workflow); isWorkflow && workflow.Status.Fulfilled() {
-				ended.Store(workflow)
+			if wf, isWorkflow := event.Object.(*wfv1.Workflow); isWorkflow && wf.Status.Fulfilled() {
+				ended.Store(wf)
 			}
 			argocd.Signal(changes)
 		}
 	}, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": key.Name})
 	run := Run{Namespace: key.Namespace, Name: key.Name}
 	for seen, existed := time.Now(), false; ; {
-		workflow := &wfv1.Workflow{}
-		err := watcher.Get(ctx, key, workflow)
+		wf := &wfv1.Workflow{}
+		err := watcher.Get(ctx, key, wf)
 		if last := ended.Load(); last != nil {
-			workflow, err = last, nil
+			wf, err = last, nil
 		}
 		switch missing := time.Since(seen); {
 		case err == nil:
 			seen, existed = time.Now(), true
-			run = Describe(workflow, seen)
+			run = Describe(wf, seen)
 			run.explain(ctx, argocd.Direct(watcher))
-			if show(run); workflow.Status.Fulfilled() {
+			if show(run); run.Phase.Completed() {
 				return run, nil
 			}
-			_ = runs.FailUnstarted(ctx, watcher, workflow, seen) // the next look tries again
+			supervise(ctx, watcher, wf)
 		case ctx.Err() == nil && (apierrors.IsNotFound(err) && existed && missing > lastEventWithin || missing > patience):
 			return run, fmt.Errorf("following %s: %w", key, err)
 		}
@@ -64,6 +64,14 @@ func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey,
 		case <-changes:
 		case <-time.After(900 * time.Millisecond):
 		}
+	}
+}
+
+// supervise keeps a Workflow from hanging, as there may be no controller to do that. After an error the next look tries again.
+func supervise(ctx context.Context, c client.WithWatch, wf *wfv1.Workflow) {
+	_ = runs.FailUnstarted(ctx, c, wf, time.Now())
+	if tasks, _ := workflow.Tasks(wf); workflow.Abandoned(workflow.Advance(wf, tasks, nil)) && !workflow.Stopped(wf) {
+		_ = runs.Stop(ctx, argocd.Direct(c), wf)
 	}
 }
 

@@ -9,8 +9,9 @@ import (
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
-	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // Run is a Workflow at one moment. It is also the JSON output.
@@ -28,25 +29,29 @@ type Run struct {
 
 // Task is a task with what is worked out for showing it.
 type Task struct {
-	runs.Task
+	workflow.Task
 	Seconds float64 `json:"seconds"`
 	// Depth is how many tasks lie on the longest way to it.
 	Depth int `json:"-"`
 }
 
 // Describe returns a Workflow's state. Where its tasks cannot be read, the message says why.
-func Describe(workflow *wfv1.Workflow, now time.Time) Run {
-	tasks, unreadable := runs.Tasks(workflow)
+func Describe(wf *wfv1.Workflow, now time.Time) Run {
+	tasks, unreadable := workflow.Tasks(wf)
 	elapsed := func(from, to time.Time) float64 {
 		if from.IsZero() {
 			return 0
 		}
 		return max(cmp.Or(to, now).Sub(from).Round(time.Second).Seconds(), 0)
 	}
-	run := Run{Namespace: workflow.Namespace, Name: workflow.Name, Phase: workflow.Status.Phase, Message: workflow.Status.Message,
-		Seconds: elapsed(workflow.CreationTimestamp.Time, workflow.Status.FinishedAt.Time)}
+	run := Run{Namespace: wf.Namespace, Name: wf.Name, Phase: wf.Status.Phase, Message: wf.Status.Message,
+		Seconds: elapsed(wf.CreationTimestamp.Time, wf.Status.FinishedAt.Time)}
 	if unreadable != nil {
 		run.Message, tasks = strings.TrimPrefix(run.Message+"; "+unreadable.Error(), "; "), nil
+	}
+	if wf.Labels[v1alpha1.LabelSteps] != "" {
+		tasks = workflow.Advance(wf, tasks, nil)
+		run.Phase, run.Message = cmp.Or(foregone(wf, tasks), run.Phase), cmp.Or(run.Message, runnersTrouble(tasks))
 	}
 	order, depths, seconds := graph.New[struct{}](), map[string]int{}, map[string]float64{}
 	for _, task := range tasks {
@@ -67,6 +72,25 @@ func Describe(workflow *wfv1.Workflow, now time.Time) Run {
 	slices.SortStableFunc(run.Tasks, func(a, b Task) int { return a.Depth - b.Depth })
 	run.CriticalPath = slices.DeleteFunc(order.LongestPath(func(name string) float64 { return seconds[name] }), func(name string) bool { return seconds[name] == 0 })
 	return run
+}
+
+// foregone returns the phase of a Workflow in which the engine has nothing left to do but record it, or "".
+func foregone(wf *wfv1.Workflow, tasks []workflow.Task) wfv1.WorkflowPhase {
+	spec, outcome := wf.GetExecSpec(), workflow.Outcome(tasks)
+	mayBeRetried := outcome == wfv1.WorkflowFailed && workflow.RetriesWhole(wf)
+	if wf.Status.Phase != wfv1.WorkflowRunning || len(tasks) == 0 || spec.OnExit != "" || spec.Hooks != nil || mayBeRetried {
+		return ""
+	}
+	return outcome
+}
+
+func runnersTrouble(tasks []workflow.Task) string {
+	for _, task := range tasks {
+		if task.Runner && task.Message != "" && workflow.Outcome(tasks) == "" {
+			return "the runner: " + task.Message
+		}
+	}
+	return ""
 }
 
 // Named returns the names of the tasks in one of the phases.

@@ -8,13 +8,13 @@ import (
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
-	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 func TestFrameFitsAndKeepsWhatMatters(t *testing.T) {
 	run := Run{Name: "release"}
 	for i := range 100 {
-		run.Tasks = append(run.Tasks, Task{Task: runs.Task{Name: fmt.Sprint("app-", i), App: "x", Phase: wfv1.NodeSucceeded, Message: strings.Repeat("long \x1b[2J", 30)}, Depth: i / 10})
+		run.Tasks = append(run.Tasks, Task{Task: workflow.Task{Name: fmt.Sprint("app-", i), App: "x", Phase: wfv1.NodeSucceeded, Message: strings.Repeat("long \x1b[2J", 30)}, Depth: i / 10})
 	}
 	run.Tasks[3].Phase, run.Tasks[50].Phase = wfv1.NodeFailed, wfv1.NodeRunning
 	lines := run.Frame(79, 23, false)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/argoproj/argo-workflows/v3/util/file"
@@ -15,51 +16,52 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
-
-// Ending is how a suspend node is completed.
-type Ending struct {
-	Phase   wfv1.NodePhase
-	Message string
-}
 
 // Complete ends those of the suspend nodes that are still running, in one patch
 // that fails if one of them has ended meanwhile: a stopped node must stay stopped.
-func Complete(ctx context.Context, c client.Client, workflow *wfv1.Workflow, endings map[string]Ending) error {
-	nodes, err := Nodes(workflow)
+func Complete(ctx context.Context, c client.Client, wf *wfv1.Workflow, endings map[string]workflow.Ending) error {
+	nodes, err := workflow.Nodes(wf)
 	if err != nil {
 		return err
 	}
 	ended := wfv1.Nodes{}
 	for id, ending := range endings {
-		node := nodes[id]
-		if !node.IsActiveSuspendNode() {
-			continue
+		if node := nodes[id]; node.IsActiveSuspendNode() {
+			ending.Finished = time.Now()
+			ended[id] = workflow.Ended(node, ending)
 		}
-		node = *node.DeepCopy()
-		node.Phase, node.Message, node.FinishedAt = ending.Phase, ending.Message, metav1.Now()
-		if node.Outputs != nil {
-			for i, output := range node.Outputs.Parameters {
-				node.Outputs.Parameters[i] = wfv1.Parameter{Name: output.Name, Value: wfv1.AnyStringPtr(string(ending.Phase))}
-			}
-		}
-		ended[id] = node
 	}
-	return replaceNodes(ctx, c, workflow, nodes, ended)
+	return replaceNodes(ctx, c, wf, nodes, ended)
 }
 
 // replaceNodes writes some of a Workflow's nodes, unless one of them has changed its phase since nodes were read.
-func replaceNodes(ctx context.Context, c client.Client, workflow *wfv1.Workflow, nodes, changed wfv1.Nodes) error {
+func replaceNodes(ctx context.Context, c client.Client, wf *wfv1.Workflow, nodes, changed wfv1.Nodes) error {
+	if len(changed) == 0 || wf.Status.CompressedNodes != "" {
+		return WriteNodes(ctx, c, wf, nodes, changed)
+	}
+	var patch jsonpatch.Patch
+	for id, node := range changed {
+		patch.Add("test", "/status/nodes/"+id+"/phase", nodes[id].Phase)
+		patch.Add("replace", "/status/nodes/"+id, node)
+	}
+	return c.Patch(ctx, stub(client.ObjectKeyFromObject(wf)), patch)
+}
+
+// WriteNodes adds or replaces some of a Workflow's nodes, unless the Workflow has changed since it was read.
+func WriteNodes(ctx context.Context, c client.Client, wf *wfv1.Workflow, nodes, changed wfv1.Nodes) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	var patch jsonpatch.Patch
-	if workflow.Status.CompressedNodes == "" {
+	patch := jsonpatch.LockedTo(wf.ResourceVersion)
+	if wf.Status.CompressedNodes == "" && len(nodes)+len(changed) <= mostPlainNodes {
 		for id, node := range changed {
-			patch.Add("test", "/status/nodes/"+id+"/phase", nodes[id].Phase)
-			patch.Add("replace", "/status/nodes/"+id, node)
+			patch.Add("add", "/status/nodes/"+id, node)
 		}
 	} else {
 		all := maps.Clone(nodes)
@@ -69,48 +71,56 @@ func replaceNodes(ctx context.Context, c client.Client, workflow *wfv1.Workflow,
 			return err
 		}
 		// Every engine reads gzip, whatever it writes.
-		patch = jsonpatch.LockedTo(workflow.ResourceVersion)
-		patch.Add("replace", "/status/compressedNodes", file.CompressEncodeString(string(data)))
+		patch.Add("add", "/status/compressedNodes", file.CompressEncodeString(string(data)))
+		patch.Add("add", "/status/nodes", json.RawMessage("null"))
 	}
 	// Once these are cleared, the API server stops working out on every write who owns each field
 	// of each node. Nobody applies a controller's run, so nobody needs to know.
-	if workflow.Labels[v1alpha1.LabelGraphUID] != "" {
+	if wf.Labels[v1alpha1.LabelGraphUID] != "" {
 		patch.Add("add", "/metadata/managedFields", []metav1.ManagedFieldsEntry{{}})
 	}
-	return c.Patch(ctx, stub(client.ObjectKeyFromObject(workflow)), patch)
+	return c.Patch(ctx, stub(client.ObjectKeyFromObject(wf)), patch)
+}
+
+// mostPlainNodes keeps nodes that are written ahead from taking a Workflow past etcd's limit before the engine has compressed them.
+const mostPlainNodes = 400
+
+// Suspend suspends or resumes a Workflow. `argo resume` cannot, while a step is waiting.
+func Suspend(ctx context.Context, c client.Client, wf *wfv1.Workflow, suspend bool) error {
+	return c.Patch(ctx, stub(client.ObjectKeyFromObject(wf)), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"suspend":%t}}`, suspend)))
 }
 
 // stub spares decoding the whole Workflow that a patch returns.
 func stub(key types.NamespacedName) client.Object {
 	return &metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: argocd.GroupVersion.String(), Kind: "Workflow"},
+		TypeMeta:   metav1.TypeMeta{APIVersion: argoapi.GroupVersion.String(), Kind: "Workflow"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
 	}
 }
 
 // Stop ends a run and the syncs that it has under way, of which the engine knows nothing.
 // The exit handler still runs.
-func Stop(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) error {
+func Stop(ctx context.Context, cluster step.Cluster, wf *wfv1.Workflow) error {
 	shutdown := fmt.Appendf(nil, `{"spec":{"shutdown":%q}}`, wfv1.ShutdownStrategyStop)
-	if err := cluster.Client.Patch(ctx, stub(client.ObjectKeyFromObject(workflow)), client.RawPatch(types.MergePatchType, shutdown)); err != nil {
+	if err := cluster.Client.Patch(ctx, stub(client.ObjectKeyFromObject(wf)), client.RawPatch(types.MergePatchType, shutdown)); err != nil {
 		return err
 	}
-	return CancelSyncs(ctx, cluster, workflow)
+	return CancelSyncs(ctx, cluster, wf)
 }
 
 const terminationsAtOnce = 50
 
 // CancelSyncs keeps a run's steps from starting, and terminates the operations that they have started.
-func CancelSyncs(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Workflow) error {
+func CancelSyncs(ctx context.Context, cluster step.Cluster, wf *wfv1.Workflow) error {
 	// Tasks whose nodes cannot be read only look unfinished, which does no harm here.
-	tasks, _ := Tasks(workflow)
-	planned := slices.IndexFunc(tasks, func(task Task) bool { return task.Plan != "" })
+	tasks, _ := workflow.Tasks(wf)
+	planned := slices.IndexFunc(tasks, func(task workflow.Task) bool { return task.Plan != "" })
 	if planned < 0 {
 		return nil
 	}
 	var runID string
-	store := argocd.PlanConfigMap{Client: cluster.Client, Key: client.ObjectKey{Namespace: workflow.Namespace, Name: tasks[planned].Plan}}
-	if err := store.Update(ctx, func(plan *argocd.Plan) {
+	store := step.PlanConfigMap{Client: cluster.Client, Key: client.ObjectKey{Namespace: wf.Namespace, Name: tasks[planned].Plan}}
+	if err := store.Update(ctx, func(plan *release.Plan) {
 		runID = plan.ID
 		for id := range plan.Apps {
 			plan.Withdraw(id, "was left alone, as the run was stopped")
@@ -125,7 +135,7 @@ func CancelSyncs(ctx context.Context, cluster argocd.Cluster, workflow *wfv1.Wor
 			continue
 		}
 		group.Go(func() error {
-			if err := cluster.TerminateOwn(ctx, task.App, func(operation *argocd.OperationState) bool { return operation.Run() == runID }); err != nil {
+			if err := cluster.TerminateOwn(ctx, task.App, func(operation *argoapi.OperationState) bool { return operation.Run() == runID }); err != nil {
 				return fmt.Errorf("stopping the sync of %s: %w", task.App, err)
 			}
 			return nil

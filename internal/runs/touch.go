@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/step"
 )
 
 // Labels that the engine puts on its pods. It sets the second once it has seen a pod end.
@@ -21,9 +21,13 @@ const (
 )
 
 // Touch makes the engine look at a Workflow now. It would notice a pod's end only after 10 s.
-func Touch(ctx context.Context, c client.Client, workflow types.NamespacedName) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationTouched, time.Now().UTC().Format(time.RFC3339Nano))
-	return client.IgnoreNotFound(c.Patch(ctx, stub(workflow), client.RawPatch(types.MergePatchType, patch)))
+func Touch(ctx context.Context, c client.Client, wf types.NamespacedName) error {
+	return client.IgnoreNotFound(Annotate(ctx, c, wf, v1alpha1.AnnotationTouched, time.Now().UTC().Format(time.RFC3339Nano)))
+}
+
+// Annotate sets an annotation of a Workflow.
+func Annotate(ctx context.Context, c client.Client, wf types.NamespacedName, name, value string) error {
+	return c.Patch(ctx, stub(wf), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, name, value)))
 }
 
 // A touch is repeated until the engine has seen the pod end, at pauses that grow from the first to the longest.
@@ -34,8 +38,8 @@ const (
 
 // TouchWhenPodsEnd touches the namespace's Workflows that ours accepts, until ctx
 // ends. Only speed depends on it, so it outlasts every error and reports none.
-func TouchWhenPodsEnd(ctx context.Context, c client.WithWatch, namespace string, ours func(workflow string) bool) {
-	argocd.KeepWatching(ctx, c, &corev1.PodList{}, func(events <-chan watch.Event) { touchFrom(ctx, c, events, ours) },
+func TouchWhenPodsEnd(ctx context.Context, c client.WithWatch, namespace string, ours func(wf string) bool) {
+	step.KeepWatching(ctx, c, &corev1.PodList{}, func(events <-chan watch.Event) { touchFrom(ctx, c, events, ours) },
 		client.InNamespace(namespace), client.MatchingLabels{labelCompleted: "false"})
 }
 
@@ -61,9 +65,9 @@ func touchFrom(ctx context.Context, c client.Client, events <-chan watch.Event, 
 	}
 }
 
-func touchUntil(ctx context.Context, seen <-chan struct{}, c client.Client, workflow types.NamespacedName) {
+func touchUntil(ctx context.Context, seen <-chan struct{}, c client.Client, wf types.NamespacedName) {
 	for pause := firstTouchPause; ; pause = min(4*pause, longestTouchPause) {
-		_ = Touch(ctx, c, workflow)
+		_ = Touch(ctx, c, wf)
 		select {
 		case <-ctx.Done():
 			return

@@ -51,6 +51,8 @@ func TestMaxFailuresStopsOtherBranches(t *testing.T) {
 // argoRetry does what `argo retry` does.
 func (w *world) argoRetry(name string) {
 	w.Helper()
+	// For this long the engine ignores a Workflow that it has ended.
+	time.Sleep(time.Until(w.workflow(name).Status.FinishedAt.Add(12 * time.Second)))
 	retried, pods, err := util.FormulateRetryWorkflow(w.Context(), w.workflow(name), false, "", nil)
 	w.must(err)
 	w.kubectl("-n syncdag delete pods --ignore-not-found " + strings.Join(pods, " "))

@@ -114,6 +114,10 @@ spec:
             - --leader-elect
             - --metrics-address=:8080
             - --probe-address=:8081
+            - --restrict-tenants=true
+            - --tenant-service-accounts=
+            - --tenant-images=
+            - --tenant-templates=
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}

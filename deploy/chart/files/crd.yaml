@@ -653,8 +653,8 @@ spec:
                 pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
                 type: string
               steps:
-                default: pod
-                description: Steps says what carries out a step.
+                description: Steps says what carries out a step. The default is controller,
+                  or pod where workflow has a setting for pods.
                 enum:
                 - pod
                 - controller
@@ -845,8 +845,8 @@ spec:
                   properties:
                     against:
                       description: |-
-                        Against is the highest Sync among its depends-on dependencies when it was last synced.
-                        A higher one means that a resync is owed.
+                        Against is the value of status.syncs when its last full sync began.
+                        A depends-on dependency with a higher Sync means that a resync is owed.
                       format: int64
                       type: integer
                     attemptedAt:
@@ -856,6 +856,11 @@ spec:
                     attempts:
                       description: Attempts counts failed steps and self-heals in
                         a row; each doubles the pause before the next.
+                      type: integer
+                    endedRun:
+                      description: EndedRun is the last run whose outcome for the
+                        app has been recorded.
+                      format: int64
                       type: integer
                     failure:
                       description: Failure is the last failed attempt, until the app
@@ -879,6 +884,9 @@ spec:
                       required:
                       - target
                       type: object
+                    gate:
+                      description: Gate is the gate that it is at.
+                      type: string
                     inFlight:
                       description: InFlight is set until that operation is seen to
                         end.
@@ -1006,6 +1014,10 @@ spec:
                   is <name>-<number>.
                 format: int64
                 type: integer
+              managedBy:
+                description: ManagedBy is an app of the graph that manages the AppGraph
+                  itself, and so must not wait for its health.
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.

@@ -191,11 +191,21 @@ spec:
           - name: duration
             description: How long the app must stay Ready without a break. Degraded fails at once.
             default: 5m
+          - name: accept-out-of-sync
+            description: The target, if it is Ready although it differs after its sync.
+            default: ""
+          - name: accept-suspended
+            description: The target, if it is Ready while its health is Suspended.
+            default: ""
           - *timeout
           - *image
       metadata: *podMetadata
       container:
         <<: *container
+        # An older image would refuse these as flags.
+        env:
+          - {name: SYNCDAG_ACCEPT_OUT_OF_SYNC, value: "{{inputs.parameters.accept-out-of-sync}}"}
+          - {name: SYNCDAG_ACCEPT_SUSPENDED, value: "{{inputs.parameters.accept-suspended}}"}
         args:
           - soak
           - --target={{inputs.parameters.target}}
@@ -209,6 +219,23 @@ spec:
       inputs:
         parameters: [*target]
       suspend: {}
+
+    - name: runner
+      inputs:
+        parameters: [*image]
+      metadata: *podMetadata
+      serviceAccountName: syncdag-runner
+      container:
+        <<: *container
+        args:
+          - runner
+          - --namespace={{workflow.namespace}}
+          - --workflow={{workflow.name}}
+      securityContext: *podSecurity
+      # It has no deadline, as a release may wait for a person. Each step has its own.
+      retryStrategy:
+        <<: *retry
+        limit: 100
 
     - name: cli-sync-and-wait
       inputs:

@@ -1,0 +1,85 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/release"
+)
+
+func (o Options) limits() release.Limits {
+	return release.Limits{AppNamespaces: o.AppNamespaces, WorkflowNamespaces: o.WorkflowNamespaces, AllowCrossNamespace: o.AllowCrossNamespace, Tenants: o.Tenants}
+}
+
+func (s *shared) readInput(ctx context.Context) (generator.Input, error) {
+	return kube.ReadInput(ctx, kube.Watched{Reader: s.cached, Namespaces: s.options.AppNamespaces}, s.options.AppNamespaces)
+}
+
+func (p *pass) snapshot(ctx context.Context) (release.Snapshot, error) {
+	snapshot := release.Snapshot{
+		AppGraph: p.graph, Status: p.memory.status, Stored: p.memory.stored, Memory: p.memory.core, Refusal: p.options.limits().Refusal(p.graph),
+	}
+	// Runs are read first, so that the apps show at least what the steps have seen.
+	if err := p.readRuns(ctx, &snapshot); err != nil || snapshot.Refusal != "" {
+		return snapshot, err
+	}
+	in, err := p.readInput(ctx)
+	if err != nil {
+		return snapshot, err
+	}
+	fingerprint := inputFingerprint(in)
+	own := p.layouts.of(p.graph, in, fingerprint)
+	snapshot.Refusal, snapshot.Layout = release.Unusable(own.Layout, own.faults), own.Layout
+	snapshot.Project, snapshot.HealthWaitsForOwnAppGraph = in.Project, in.HealthWaitsForOwnAppGraph
+	snapshot.Apps, snapshot.Contested = make(map[string]*argocd.Application, len(own.Nodes)), map[string]string{}
+	for _, app := range in.Apps {
+		id := app.ID()
+		if own.Nodes[id] == nil {
+			continue
+		}
+		snapshot.Apps[id] = app.Application
+		if home := app.Status.ControllerNamespace; home != "" && !slices.Contains(p.options.AppNamespaces, home) {
+			snapshot.Contested[id] = "belongs to the Argo CD in namespace " + home + ", which is not among the controller's --app-namespaces"
+		}
+	}
+	return snapshot, p.readOtherGraphs(ctx, &snapshot, in, fingerprint)
+}
+
+// readOtherGraphs leaves an app that two AppGraphs select to the older one.
+func (p *pass) readOtherGraphs(ctx context.Context, snapshot *release.Snapshot, in generator.Input, fingerprint uint64) error {
+	graphs, err := p.allGraphs(ctx)
+	snapshot.Overlaps, snapshot.OthersWaitFor = map[string]string{}, map[string]string{}
+	for i := range graphs {
+		other := &graphs[i]
+		if other.UID == p.graph.UID || other.DeletionTimestamp != nil || p.options.limits().Refusal(other) != "" {
+			continue
+		}
+		name, theirs := argocd.ID(other.Namespace, other.Name), p.layouts.of(other, in, fingerprint)
+		older := cmp.Or(other.CreationTimestamp.Compare(p.graph.CreationTimestamp.Time), cmp.Compare(name, argocd.ID(p.graph.Namespace, p.graph.Name))) < 0
+		for _, id := range snapshot.Layout.Apps {
+			if node := theirs.Nodes[id]; node != nil && node.Selected() {
+				if snapshot.Overlaps[id] = name; older {
+					snapshot.Contested[id] = "is left to the older AppGraph " + name + ", which selects it too"
+				}
+			}
+		}
+		if waitsForOthers := len(snapshot.Apps) > len(snapshot.Layout.Apps); waitsForOthers {
+			maps.Copy(snapshot.OthersWaitFor, waitsOf(other))
+		}
+	}
+	return err
+}
+
+func waitsOf(appGraph *v1alpha1.AppGraph) map[string]string {
+	waits := make(map[string]string, len(appGraph.Status.Apps))
+	for i := range appGraph.Status.Apps {
+		waits[appGraph.Status.Apps[i].Name] = appGraph.Status.Apps[i].WaitsFor
+	}
+	return waits
+}

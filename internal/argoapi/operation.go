@@ -1,0 +1,278 @@
+package argoapi
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Username marks syncdag's operations in an app's status and history.
+const Username = "syncdag"
+
+// Names in Operation.Info.
+const (
+	InfoRun  = "syncdag.io/run"
+	InfoSpec = "syncdag.io/spec"
+	InfoKind = "syncdag.io/kind"
+)
+
+// Values of InfoKind that make an operation other than a release.
+const (
+	KindHeal     = "heal"
+	KindRollback = "rollback"
+)
+
+// Operation is a sync that someone asked for.
+// +kubebuilder:object:generate=true
+type Operation struct {
+	Sync        SyncOperation `json:"sync"`
+	InitiatedBy Initiator     `json:"initiatedBy,omitzero"`
+	Info        []Info        `json:"info,omitempty"`
+	Retry       Retry         `json:"retry,omitzero"`
+}
+
+// SyncOperation says what to sync.
+// +kubebuilder:object:generate=true
+type SyncOperation struct {
+	Revision    string        `json:"revision,omitempty"`
+	Revisions   []string      `json:"revisions,omitempty"`
+	Source      *Source       `json:"source,omitempty"`
+	Sources     []Source      `json:"sources,omitempty"`
+	Prune       bool          `json:"prune,omitempty"`
+	DryRun      bool          `json:"dryRun,omitempty"`
+	SyncOptions []string      `json:"syncOptions,omitempty"`
+	Resources   []ResourceRef `json:"resources,omitempty"`
+}
+
+// Initiator is who asked for an operation.
+type Initiator struct {
+	Username  string `json:"username,omitempty"`
+	Automated bool   `json:"automated,omitempty"`
+}
+
+// Info is a note on an operation.
+type Info struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// OperationState is an operation and how far it has come.
+// +kubebuilder:object:generate=true
+type OperationState struct {
+	Operation  Operation    `json:"operation"`
+	Phase      string       `json:"phase"`
+	Message    string       `json:"message,omitempty"`
+	SyncResult *SyncResult  `json:"syncResult,omitempty"`
+	StartedAt  *metav1.Time `json:"startedAt,omitempty"`
+	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
+	RetryCount int64        `json:"retryCount,omitempty"`
+}
+
+// SyncResult is what an operation has applied.
+// +kubebuilder:object:generate=true
+type SyncResult struct {
+	Revision  string           `json:"revision,omitempty"`
+	Revisions []string         `json:"revisions,omitempty"`
+	Source    Source           `json:"source,omitzero"`
+	Sources   []Source         `json:"sources,omitempty"`
+	Resources []ResourceResult `json:"resources,omitempty"`
+}
+
+// ResourceResult is what an operation did to one resource or hook.
+type ResourceResult struct {
+	ResourceRef `json:",inline"`
+	Status      string `json:"status,omitempty"`
+	Message     string `json:"message,omitempty"`
+	HookType    string `json:"hookType,omitempty"`
+	HookPhase   string `json:"hookPhase,omitempty"`
+}
+
+// syncFailed is the status of a resource that could not be applied.
+const syncFailed = "SyncFailed"
+
+// Failed reports whether the resource or hook failed.
+func (r ResourceResult) Failed() bool { return r.Status == syncFailed || failedPhase(r.HookPhase) }
+
+// The phases of an operation.
+const (
+	phasePending     = "Pending" // ours: asked for, and not yet picked up
+	PhaseRunning     = "Running"
+	PhaseTerminating = "Terminating"
+	PhaseSucceeded   = "Succeeded"
+)
+
+func failedPhase(phase string) bool { return phase == "Failed" || phase == "Error" }
+
+// LastOperation returns the newest operation, picked up or not, or nil.
+// Every method of OperationState accepts nil.
+func (a *Application) LastOperation() *OperationState {
+	if a.Operation != nil && !a.Status.OperationState.InFlight() {
+		return &OperationState{Operation: *a.Operation, Phase: phasePending}
+	}
+	return a.Status.OperationState
+}
+
+// InFlight reports whether the operation has yet to end.
+func (s *OperationState) InFlight() bool { return s != nil && !s.Succeeded() && !s.Failed() }
+
+// Pending reports whether Argo CD has yet to pick the operation up.
+func (s *OperationState) Pending() bool { return s != nil && s.Phase == phasePending }
+
+// Terminating reports whether Argo CD has been asked to end the operation.
+func (s *OperationState) Terminating() bool { return s != nil && s.Phase == PhaseTerminating }
+
+// Succeeded reports whether the operation ended well.
+func (s *OperationState) Succeeded() bool { return s != nil && s.Phase == PhaseSucceeded }
+
+// Failed reports whether the operation ended badly.
+func (s *OperationState) Failed() bool { return s != nil && failedPhase(s.Phase) }
+
+// Full reports whether the operation applies the whole app. Self-heals do not.
+func (s *OperationState) Full() bool {
+	return s != nil && !s.Operation.Sync.DryRun && len(s.Operation.Sync.Resources) == 0 && s.info(InfoKind) != KindHeal
+}
+
+// Rollback reports whether syncdag asked for the operation to roll the app back.
+func (s *OperationState) Rollback() bool { return s.info(InfoKind) == KindRollback }
+
+// RefusedRollback reports a rollback that changed nothing, because Argo CD could not render its revision.
+func (s *OperationState) RefusedRollback() bool {
+	return s.Rollback() && s.Failed() && strings.Contains(s.Message, "ComparisonError") && (s.SyncResult == nil || len(s.SyncResult.Resources) == 0)
+}
+
+// Ours reports whether any run of syncdag asked for the operation.
+func (s *OperationState) Ours() bool { return s.Run() != "" }
+
+// Run returns the ID of the plan that the operation belongs to, or "".
+func (s *OperationState) Run() string { return s.info(InfoRun) }
+
+func (s *OperationState) info(name string) string {
+	if s != nil {
+		for _, info := range s.Operation.Info {
+			if info.Name == name {
+				return info.Value
+			}
+		}
+	}
+	return ""
+}
+
+// Revisions returns what the operation syncs to: ours as pinned, others as far as Argo CD has resolved them.
+func (s *OperationState) Revisions() []string {
+	if s == nil {
+		return nil
+	}
+	if s.SyncResult != nil && !s.Ours() {
+		if resolved := revisionList(s.SyncResult.Revision, s.SyncResult.Revisions); resolved != nil {
+			return resolved
+		}
+	}
+	return revisionList(s.Operation.Sync.Revision, s.Operation.Sync.Revisions)
+}
+
+// ID tells one operation from the next. Until the operation is picked up it lacks its ending.
+func (s *OperationState) ID() string {
+	if s == nil {
+		return ""
+	}
+	asked := s.Operation
+	id := Hash(asked.Sync.Revision, strings.Join(asked.Sync.Revisions, ","), s.Initiator(), s.Run(), strconv.FormatBool(s.Full()))[:6] + "@"
+	if s.StartedAt != nil {
+		id += strconv.FormatInt(s.StartedAt.Unix(), 36)
+	}
+	return id
+}
+
+// Is reports whether id was taken from this operation, then or earlier in its life.
+func (s *OperationState) Is(id string) bool {
+	own := s.ID()
+	return own == id || strings.HasSuffix(id, "@") && strings.HasPrefix(own, id)
+}
+
+// Initiator names who asked for the operation.
+func (s *OperationState) Initiator() string {
+	switch {
+	case s == nil:
+		return ""
+	case s.Operation.InitiatedBy.Automated:
+		return "auto-sync"
+	}
+	return cmp.Or(s.Operation.InitiatedBy.Username, "someone")
+}
+
+// Cause says why the operation failed, or what it is busy with.
+func (s *OperationState) Cause() string {
+	if s == nil {
+		return ""
+	}
+	if s.SyncResult != nil {
+		for _, result := range s.SyncResult.Resources {
+			switch {
+			case result.Failed() && result.HookType != "":
+				return result.HookType + " hook " + result.Name + " failed: " + result.Message
+			case result.Failed():
+				return result.String() + ": " + result.Message
+			}
+		}
+	}
+	return cmp.Or(s.Message, s.Phase)
+}
+
+// outage matches what Kubernetes clients say of a server that is away, overloaded or starting.
+var outage = regexp.MustCompile(`(dial|read|write) tcp |connection (reset|refused)|closed (network|idle) connection|broken pipe|\bEOF\b|i/o timeout|TLS handshake|` +
+	`http2:|stream error|code = Unavailable|no endpoints available|context deadline exceeded|in the time allotted|(?i:too many requests)|` +
+	`unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
+
+// Interrupted reports whether the operation failed for want of a server, which says nothing about the revision.
+func (s *OperationState) Interrupted() bool {
+	return s.Failed() && !s.hookRanAndFailed() && outage.MatchString(s.Cause())
+}
+
+// hookRanAndFailed tells a hook's own verdict, in whatever words, from a failure to create the hook.
+func (s *OperationState) hookRanAndFailed() bool {
+	return s.SyncResult != nil && slices.ContainsFunc(s.SyncResult.Resources, func(r ResourceResult) bool {
+		return r.HookType != "" && r.HookPhase == "Failed" && r.Status != syncFailed
+	})
+}
+
+// Targets reports whether the app's last operation syncs its present sources to the revisions.
+func (a *Application) Targets(revisions []string) bool {
+	last := a.LastOperation()
+	if last == nil || len(revisions) == 0 || !slices.Equal(last.Revisions(), revisions) {
+		return false
+	}
+	if spec := last.info(InfoSpec); spec != "" {
+		return spec == a.SpecHash()
+	}
+	if last.SyncResult == nil {
+		return true
+	}
+	sources := last.SyncResult.Sources
+	if !a.MultiSource() {
+		sources = []Source{last.SyncResult.Source}
+	}
+	return slices.EqualFunc(a.Sources(), sources, Source.sameAs)
+}
+
+// SyncedTo reports whether the last operation fully synced the present sources to the revisions.
+func (a *Application) SyncedTo(revisions []string) bool {
+	last := a.LastOperation()
+	return last.Succeeded() && last.Full() && a.Targets(revisions)
+}
+
+// Hooks names the hooks that the last sync ran, and so the next would run again.
+func (a *Application) Hooks() []string {
+	var hooks []string
+	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
+		for _, result := range last.SyncResult.Resources {
+			if result.HookType != "" {
+				hooks = append(hooks, result.HookType+" "+result.Name)
+			}
+		}
+	}
+	return hooks
+}

@@ -1,0 +1,158 @@
+package argoapi
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Accept widens what counts as Ready for one app.
+type Accept struct {
+	OutOfSync bool `json:"outOfSync,omitempty"`
+	Suspended bool `json:"suspended,omitempty"`
+}
+
+// ErrorCondition returns the app's first error condition, or "". SyncError is
+// about auto-sync and is never cleared under a hold, so it does not count.
+func (a *Application) ErrorCondition() string {
+	for _, condition := range a.Status.Conditions {
+		if strings.HasSuffix(condition.Type, "Error") && condition.Type != "SyncError" {
+			return condition.Type + ": " + condition.Message
+		}
+	}
+	return a.hydrationError()
+}
+
+// Differing splits the resources that are not in sync into those that a sync
+// would apply and the leftovers that only pruning would remove.
+func (a *Application) Differing() (changed []ResourceRef, leftovers int) {
+	for i := range a.Status.Resources {
+		switch resource := &a.Status.Resources[i]; {
+		case resource.Status == Synced || resource.Status == "":
+		case resource.RequiresPruning:
+			leftovers++
+		default:
+			changed = append(changed, resource.ResourceRef)
+		}
+	}
+	return changed, leftovers
+}
+
+// Differs reports whether a sync would change anything.
+func (a *Application) Differs(prune bool) bool {
+	if a.Status.Sync.Status != OutOfSync {
+		return a.Status.Sync.Status != Synced
+	}
+	changed, leftovers := a.Differing()
+	return len(changed) > 0 || leftovers == 0 || prune
+}
+
+// Prunes reports whether a sync prunes: as the user says, or else as the app's own policy does.
+func (a *Application) Prunes(override *bool) bool {
+	if override != nil {
+		return *override
+	}
+	return a.Automated().Prune
+}
+
+// Emptied reports whether pruning would delete all that the app has.
+func (a *Application) Emptied() bool {
+	resources := a.Status.Resources
+	return len(resources) > 0 && !slices.ContainsFunc(resources, func(r Resource) bool { return !r.RequiresPruning && !r.Hook })
+}
+
+// NeverSynced reports whether no sync of the app is on record.
+func (a *Application) NeverSynced() bool {
+	return a.LastOperation() == nil && len(a.Status.History) == 0
+}
+
+// LastSyncFailed reports whether the last operation changed things and failed.
+func (a *Application) LastSyncFailed() bool {
+	last := a.LastOperation()
+	return last.Failed() && !last.Operation.Sync.DryRun && !last.RefusedRollback()
+}
+
+// NotReady says why the app is not Ready, as a clause about it, or returns "".
+// A nil app does not exist.
+func (a *Application) NotReady(accept Accept) string {
+	return a.NotReadyAllowing(accept, a != nil && accept.OutOfSync && a.SyncedTo(a.Revisions()))
+}
+
+// NotReadyAllowing is NotReady for a caller that knows whether a difference matters.
+func (a *Application) NotReadyAllowing(accept Accept, mayDiffer bool) string {
+	if a == nil {
+		return "does not exist"
+	}
+	last := a.LastOperation()
+	switch health := a.Status.Health.Status; {
+	case a.DeletionTimestamp != nil:
+		return "is being deleted"
+	case a.ErrorCondition() != "":
+		return "has " + a.ErrorCondition()
+	case !a.StatusIsCurrent():
+		return "has a spec that Argo CD has yet to compare"
+	case last.InFlight():
+		return fmt.Sprintf("is being synced by %s: %s", last.Initiator(), last.Cause())
+	case a.LastSyncFailed():
+		return "failed to sync: " + last.Cause()
+	case a.Status.Sync.Status != Synced && a.Status.Sync.Status != OutOfSync:
+		return "has sync status " + a.Status.Sync.Status
+	case a.Differs(false) && !mayDiffer:
+		changed, _ := a.Differing()
+		return "is OutOfSync" + listed(changed)
+	case health != Healthy && (health != Suspended || !accept.Suspended):
+		return "is " + health + a.unhealthy()
+	}
+	return ""
+}
+
+func (a *Application) unhealthy() string {
+	for _, resource := range a.Status.Resources {
+		if resource.Health.Status == a.Status.Health.Status && !resource.Hook {
+			return strings.TrimSuffix(": "+resource.String()+": "+resource.Health.Message, ": ")
+		}
+	}
+	return ""
+}
+
+func listed(resources []ResourceRef) string {
+	switch len(resources) {
+	case 0:
+		return ""
+	case 1:
+		return ": " + resources[0].String()
+	}
+	return fmt.Sprintf(": %s and %d more", resources[0], len(resources)-1)
+}
+
+// Applied reports whether the app, as a parent, has applied its child's manifest
+// as it is at the revisions, or has no change to it or to a lower wave at the revisions it last compared.
+func (a *Application) Applied(child string, revisions []string) bool {
+	return a.applied(func(r ResourceRef) bool { return r.App() == child }, revisions)
+}
+
+// AppliedFor is Applied for a child that may come from a set, whose manifest then counts as the child's. child may be nil.
+func (a *Application) AppliedFor(id string, child *Application, revisions []string) bool {
+	if child == nil || child.Set() == "" {
+		return a.Applied(id, revisions)
+	}
+	return a.applied(func(r ResourceRef) bool { return r.Set() == child.Set() }, revisions)
+}
+
+func (a *Application) applied(isChild func(ResourceRef) bool, revisions []string) bool {
+	if !a.StatusIsCurrent() || a.ErrorCondition() != "" {
+		return false
+	}
+	if a.SyncedTo(revisions) {
+		return true
+	}
+	if last := a.LastOperation(); a.Targets(revisions) && last.SyncResult != nil && !last.Operation.Sync.DryRun &&
+		slices.ContainsFunc(last.SyncResult.Resources, func(r ResourceResult) bool { return isChild(r.ResourceRef) && r.Status == Synced }) {
+		return true
+	}
+	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return isChild(r.ResourceRef) })
+	// A sibling in a lower wave may be new, and so not yet in anyone's order.
+	return index < 0 || !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {
+		return r.Status == OutOfSync && (isChild(r.ResourceRef) || r.makesApps() && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
+	})
+}

@@ -1,0 +1,74 @@
+package argoapi
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ApplicationSet generates Applications.
+// +kubebuilder:object:root=true
+type ApplicationSet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              SetSpec   `json:"spec"`
+	Status            SetStatus `json:"status,omitzero"`
+}
+
+// ApplicationSetList is a list of ApplicationSets.
+// +kubebuilder:object:root=true
+type ApplicationSetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata"`
+	Items           []ApplicationSet `json:"items"`
+}
+
+// SetSpec is the part of a set's spec that bears on order.
+// +kubebuilder:object:generate=true
+type SetSpec struct {
+	Strategy Strategy `json:"strategy,omitzero"`
+}
+
+// Strategy says how a set updates its apps.
+// +kubebuilder:object:generate=true
+type Strategy struct {
+	Type        string      `json:"type,omitempty"`
+	RollingSync RollingSync `json:"rollingSync,omitzero"`
+}
+
+// RollingSync updates a set's apps step by step.
+// +kubebuilder:object:generate=true
+type RollingSync struct {
+	Steps []RollingStep `json:"steps,omitempty"`
+}
+
+// RollingStep chooses the apps of one step by label.
+// +kubebuilder:object:generate=true
+type RollingStep struct {
+	MatchExpressions []metav1.LabelSelectorRequirement `json:"matchExpressions,omitempty"`
+}
+
+// SetStatus tells what a set has generated.
+// +kubebuilder:object:generate=true
+type SetStatus struct {
+	Conditions []SetCondition `json:"conditions,omitempty"`
+	Resources  []ResourceRef  `json:"resources,omitempty"`
+}
+
+// SetCondition is a condition of a set.
+type SetCondition struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+// ID returns namespace/name.
+func (s *ApplicationSet) ID() string { return ID(s.Namespace, s.Name) }
+
+// Rolls reports whether the set syncs its apps itself, by RollingSync.
+func (s *ApplicationSet) Rolls() bool { return s.Spec.Strategy.Type == "RollingSync" }
+
+// UpToDate reports whether the set says that it has generated all its apps.
+func (s *ApplicationSet) UpToDate() bool {
+	for _, condition := range s.Status.Conditions {
+		if condition.Type == "ResourcesUpToDate" {
+			return condition.Status == "True"
+		}
+	}
+	return false
+}

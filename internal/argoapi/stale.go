@@ -1,0 +1,54 @@
+package argoapi
+
+import (
+	"slices"
+	"time"
+)
+
+// Argo CD takes health from its cache of the cluster, which lags while CRDs are being created.
+// Synced proves that the cache has our sync. An app that may differ needs another proof.
+
+const (
+	// longestCacheLag is twice the longest lag that has been seen.
+	longestCacheLag = 20 * time.Second
+)
+
+// StaleHealth is the clause about an app for which HealthMayBeStale holds.
+const StaleHealth = "is OutOfSync so soon after its sync that its health may be from before it"
+
+// hasNoHealth reports a kind that is the same to an app's health, whatever its content and whether or not it exists yet.
+func (r ResourceRef) hasNoHealth() bool {
+	if r.Group == "" {
+		return slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, r.Kind)
+	}
+	return r.Group == "rbac.authorization.k8s.io" || r.Group == "admissionregistration.k8s.io"
+}
+
+// differsInWorkloads reports a difference in a resource that may have a health.
+func (a *Application) differsInWorkloads() bool {
+	changed, _ := a.Differing()
+	return slices.ContainsFunc(changed, func(r ResourceRef) bool { return !r.hasNoHealth() })
+}
+
+// HealthMayBeStale reports whether a resource with a health differs that the last sync may have
+// changed without Argo CD's cache knowing it yet. Both times are by Argo CD's clock.
+func (a *Application) HealthMayBeStale() bool {
+	last, compared := a.LastOperation(), a.Status.ReconciledAt
+	if last == nil || last.FinishedAt == nil || !a.differsInWorkloads() {
+		return false
+	}
+	return compared == nil || compared.Sub(last.FinishedAt.Time) < longestCacheLag
+}
+
+// ShowsLastSync reports a status that the cache cannot give without having the last sync's changes:
+// no workload differs from what was synced or, where a later commit hides that, one is rolling out.
+func (a *Application) ShowsLastSync() bool {
+	last := a.LastOperation()
+	if !last.Succeeded() || !a.StatusIsCurrent() || a.ErrorCondition() != "" {
+		return false
+	}
+	if a.Targets(a.Revisions()) {
+		return !a.differsInWorkloads()
+	}
+	return a.Status.Health.Status == Progressing
+}

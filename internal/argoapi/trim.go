@@ -1,0 +1,39 @@
+package argoapi
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Trim drops what no decision depends on, so that a cache of thousands of apps stays small.
+// Afterwards the resource lists are no longer complete.
+func (a *Application) Trim() {
+	a.ManagedFields = nil
+	maps.DeleteFunc(a.Annotations, func(name, _ string) bool { return !strings.HasPrefix(name, "argocd.argoproj.io/") })
+	a.Status.History = slices.Clone(a.Status.History[:min(len(a.Status.History), 1)])
+	// One plain resource stays, to show that the app is not empty.
+	keptPlain := false
+	a.Status.Resources = kept(a.Status.Resources, func(r Resource) bool {
+		plain := r.Status == Synced && !r.Hook && !r.makesApps() && r.AppGraph() == "" && (r.Health.Status == "" || r.Health.Status == Healthy)
+		keep := !plain || !keptPlain
+		keptPlain = keptPlain || plain
+		return keep
+	})
+	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
+		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool {
+			return r.Failed() || r.HookType != "" || r.makesApps()
+		})
+	}
+}
+
+// kept copies, so that the long list can be freed.
+func kept[T any](items []T, keep func(T) bool) []T {
+	var short []T
+	for _, item := range items {
+		if keep(item) {
+			short = append(short, item)
+		}
+	}
+	return short
+}

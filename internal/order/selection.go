@@ -1,0 +1,105 @@
+package order
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Names reports whether one of the patterns, "name" or "namespace/name" with wildcards, matches id.
+func (r Rules) Names(patterns []string, id string) bool {
+	namespace, name := argoapi.SplitID(id)
+	for i, pattern := range patterns {
+		subject := id
+		if !strings.Contains(pattern, "/") {
+			if subject = name; r.Namespace != "" && namespace != r.Namespace {
+				continue
+			}
+		}
+		if argoapi.MatchesAny(patterns[i:i+1], subject) {
+			return true
+		}
+	}
+	return false
+}
+
+// labelMatcher matches everything for nil, and nothing for an invalid selector, which check reports.
+func labelMatcher(selector *metav1.LabelSelector) labels.Selector {
+	if selector == nil {
+		return labels.Everything()
+	}
+	compiled, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return compiled
+}
+
+func (r Rules) matches(selector v1alpha1.AppSelector, app *App) bool {
+	return (selector.Names == nil || r.Names(selector.Names, app.ID())) &&
+		(selector.ApplicationSet == "" || app.Set() != "" && r.Names([]string{selector.ApplicationSet}, app.Set())) &&
+		labelMatcher(selector.Selector).Matches(labels.Set(app.Labels))
+}
+
+// choose adds the selected apps. It returns them with their parents, selected
+// or not: the apps whose annotations count.
+func (b *builder) choose() []string {
+	spec := b.rules.Spec
+	byLabel := labelMatcher(spec.Selector)
+	for _, id := range b.ids {
+		app := b.apps[id]
+		underParent, throughSet := b.underNamedParent(id)
+		if app.LeftOut || !byLabel.Matches(labels.Set(app.Labels)) ||
+			spec.Namespaces != nil && !slices.Contains(spec.Namespaces, app.Namespace) ||
+			spec.Projects != nil && !slices.Contains(spec.Projects, app.Project()) ||
+			spec.Parents != nil && !underParent ||
+			slices.ContainsFunc(spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return b.rules.matches(excluded, app) }) {
+			continue
+		}
+		if throughSet && !spec.IncludeSetApps {
+			b.SetAppsLeftOut = append(b.SetAppsLeftOut, id)
+			continue
+		}
+		node := b.include(id)
+		node.External = false
+		// RollingSync never syncs an app that matches none of its steps.
+		if set := b.sets[app.Set()]; set != nil && set.Rolls() {
+			if node.Rolled = app.Unexpanded || rollingStep(set, app) >= 0; !node.Rolled && b.rules.Stored && !spec.IncludeSetApps {
+				node.Rolled, b.SetAppsLeftOut = true, append(b.SetAppsLeftOut, id)
+			}
+		}
+		for parent := b.parents[id]; parent != ""; parent = b.parents[parent] {
+			b.include(parent)
+		}
+	}
+	return b.Graph.Nodes()
+}
+
+func (b *builder) policy(app *App) v1alpha1.Policy {
+	policy := b.rules.Spec.Policy
+	for _, override := range b.rules.Spec.Overrides {
+		if app != nil && b.rules.matches(override.Apps, app) {
+			policy = policy.With(override.Policy)
+		}
+	}
+	return policy
+}
+
+// RequireApps reports an order that selects no app.
+func RequireApps(in Input, order *Order) Faults {
+	switch {
+	case len(order.Selected()) > 0:
+		return nil
+	case len(in.Apps) > 0:
+		return Faults{{Name: FaultNoApplications, Cause: fmt.Sprintf("none of the %d Applications is selected", len(in.Apps)),
+			Remedy: "Check selector, projects, parents, namespaces and exclude."}}
+	}
+	return Faults{{Name: FaultNoApplications, Cause: "no Applications found",
+		Remedy: "Point at files or folders that hold Argo CD Applications, pipe them to `-`, or use --live."}}
+}

@@ -1,0 +1,186 @@
+package release
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// States are all that an app can be in, the worst first.
+var States = []v1alpha1.State{
+	v1alpha1.StateFailed, v1alpha1.StateInvalid, v1alpha1.StateRunning, v1alpha1.StateDue,
+	v1alpha1.StateWaiting, v1alpha1.StateSuspended, v1alpha1.StateReleased,
+}
+
+// Reasons of a stall that is no single app's.
+const (
+	reasonInvalidSpec = "InvalidSpec"
+	reasonLoop        = "Loop"
+)
+
+func isReady(status v1alpha1.AppGraphStatus) bool {
+	return meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady)
+}
+
+func (r *round) setCondition(kind string, holds bool, reason, message string) {
+	condition := metav1.Condition{
+		Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message,
+		ObservedGeneration: r.AppGraph.Generation, LastTransitionTime: metav1.NewTime(r.now),
+	}
+	if holds {
+		condition.Status = metav1.ConditionTrue
+	}
+	r.status.ObservedGeneration, r.status.Conditions = r.AppGraph.Generation, slices.Clone(r.status.Conditions)
+	meta.SetStatusCondition(&r.status.Conditions, condition)
+}
+
+// refuseAppGraph keeps the records, so that correcting the spec loses nothing. No sync is cleared meanwhile.
+func (r *round) refuseAppGraph() Verdict {
+	if request := r.unanswered(); request != nil {
+		r.status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: r.Refusal}
+	}
+	r.setCondition(v1alpha1.ConditionReady, false, reasonInvalidSpec, r.Refusal)
+	r.setCondition(v1alpha1.ConditionStalled, true, reasonInvalidSpec, r.Refusal)
+	r.setCondition(v1alpha1.ConditionReconciling, false, reasonInvalidSpec, "")
+	var effects []Effect
+	for _, number := range r.runNumbers() {
+		reasons := map[string]string{}
+		for id, part := range r.Runs[number].Parts {
+			if part.active() && part.Target.Withdrawn == "" {
+				reasons[id] = "was left alone, as its AppGraph is refused"
+			}
+		}
+		if len(reasons) > 0 {
+			effects = append(effects, Withdraw{number, reasons})
+		}
+	}
+	return Verdict{Status: r.status, Memory: Memory{lastID: r.Memory.lastID}, Effects: append(effects, Store{})}
+}
+
+// setConditions derives Ready, Reconciling and Stalled from the records.
+func (r *round) setConditions() {
+	byState := map[v1alpha1.State][]string{}
+	for i := range r.status.Apps {
+		byState[r.status.Apps[i].State] = append(byState[r.status.Apps[i].State], r.status.Apps[i].Name)
+	}
+	r.status.Released = fmt.Sprintf("%d/%d", len(byState[v1alpha1.StateReleased]), len(r.status.Apps))
+	r.status.ManagedBy = r.manager()
+	reason, message := r.headline(byState)
+	ready := reason == string(v1alpha1.StateReleased)
+	stalled := byState[v1alpha1.StateFailed] != nil || byState[v1alpha1.StateInvalid] != nil
+	if loop := r.loop(); loop != "" && !ready {
+		stalled, reason, message = true, reasonLoop, loop
+	}
+	r.setCondition(v1alpha1.ConditionReady, ready, reason, message)
+	r.setCondition(v1alpha1.ConditionReconciling, byState[v1alpha1.StateRunning] != nil || byState[v1alpha1.StateDue] != nil && !paused(*r.spec()), reason, "")
+	if !stalled {
+		message = ""
+	}
+	r.setCondition(v1alpha1.ConditionStalled, stalled, reason, message)
+}
+
+func (r *round) headline(byState map[v1alpha1.State][]string) (reason, message string) {
+	worst := slices.IndexFunc(States, func(state v1alpha1.State) bool { return byState[state] != nil })
+	if worst < 0 {
+		return "NoApps", "no Application is selected"
+	}
+	state, apps := States[worst], byState[States[worst]]
+	switch {
+	case state == v1alpha1.StateDue && paused(*r.spec()):
+		return "Paused", fmt.Sprintf("%d apps would be released: %s", len(apps), ordering.Some(apps))
+	case state == v1alpha1.StateRunning:
+		return string(state), "releasing " + ordering.Some(apps)
+	case state != v1alpha1.StateReleased:
+		return string(state), r.records[apps[0]].Sentence()
+	}
+	if i := slices.IndexFunc(apps, func(id string) bool { return r.records[id].Message != "" }); i >= 0 {
+		return "AppNotReady", r.records[apps[i]].Sentence()
+	}
+	return string(state), fmt.Sprintf("all %d apps are released", len(apps))
+}
+
+// manager returns the app of the graph that manages the AppGraph itself, if any.
+func (r *round) manager() string {
+	own := argoapi.ID(r.AppGraph.Namespace, r.AppGraph.Name)
+	for _, id := range r.Layout.sorted {
+		if app := r.Apps[id]; app != nil && slices.ContainsFunc(app.Status.Resources, func(resource argoapi.Resource) bool { return resource.AppGraph() == own }) {
+			return id
+		}
+	}
+	return ""
+}
+
+// loop describes a wait that nothing can end, or returns "". A cycle within the order is a fault of its apps instead.
+func (r *round) loop() string {
+	if manager := r.status.ManagedBy; manager != "" && r.HealthWaitsForOwnAppGraph && r.Apps[manager].Status.Health.Status != argoapi.Healthy {
+		return fmt.Sprintf("%s waits for the health of this AppGraph, which waits for %[1]s; apply this release's deploy/argocd-health.yaml", manager)
+	}
+	waitsFor := func(id string) string {
+		if record := r.records[id]; record != nil {
+			return record.WaitsFor
+		}
+		return r.OthersWaitFor[id]
+	}
+	for _, id := range r.Layout.Apps {
+		if r.OthersWaitFor[waitsFor(id)] == "" {
+			continue
+		}
+		path := []string{id}
+		for next := waitsFor(id); next != "" && !slices.Contains(path[1:], next); next = waitsFor(next) {
+			if path = append(path, next); next == id {
+				return "apps of several AppGraphs wait for each other: " + strings.Join(path, " → ") + "; remove one of these dependencies"
+			}
+		}
+	}
+	return ""
+}
+
+// automation sorts the apps that Argo CD would sync by itself.
+type automation struct {
+	// held are left to syncdag, and stuck are those of them whose auto-sync began before the hold.
+	held, stuck []string
+	// ahead may be synced before what they wait for.
+	ahead []string
+}
+
+func (r *round) automation() (found automation) {
+	for _, id := range r.Layout.Apps {
+		m := r.member(id)
+		switch last := m.app.LastOperation(); {
+		case m.syncedByOthers():
+			if len(r.Layout.before[id]) > 0 {
+				found.ahead = append(found.ahead, id)
+			}
+		case m.app.AutoSyncs() || m.app.Automated().Enabled != nil:
+			if found.held = append(found.held, id); m.app.AutoSyncs() && last.InFlight() && last.Operation.InitiatedBy.Automated {
+				found.stuck = append(found.stuck, id)
+			}
+		}
+	}
+	return found
+}
+
+// setOrdered reports what could sync an app out of turn, or has left one stuck.
+func (r *round) setOrdered(found automation) {
+	unordered := func(reason, message string) { r.setCondition(v1alpha1.ConditionOrdered, false, reason, message) }
+	switch overlapping := slices.Sorted(maps.Keys(r.Overlaps)); {
+	case overlapping != nil:
+		unordered("Overlap", fmt.Sprintf("AppGraph %s also selects %s; only the older of the two releases them", r.Overlaps[overlapping[0]], ordering.Some(overlapping)))
+	case found.stuck != nil:
+		unordered("AutoSyncStuck", "an auto-sync began before the hold and cannot end; run `argocd app terminate-op` for "+ordering.Some(found.stuck))
+	case found.ahead != nil:
+		unordered("NotHeld", "Argo CD syncs these by itself, ahead of the order; see `syncdag hold`: "+ordering.Some(found.ahead))
+	case r.Layout.SetAppsLeftOut != nil:
+		unordered("SetAppsLeftOut", "these come from ApplicationSets and are not released; set spec.includeSetApps to release them in order: "+ordering.Some(r.Layout.SetAppsLeftOut))
+	default:
+		r.setCondition(v1alpha1.ConditionOrdered, true, "Ordered", "")
+	}
+}

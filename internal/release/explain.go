@@ -1,0 +1,76 @@
+package release
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// Explanation is why an app stands where it does.
+type Explanation struct {
+	Graph string `json:"graph"`
+	// Chain leads from the app to the root cause.
+	Chain    []v1alpha1.AppStatus `json:"chain"`
+	Sentence string               `json:"sentence"`
+	Remedy   string               `json:"remedy"`
+}
+
+// Explain follows what an app of the AppGraph waits for.
+func Explain(appGraph *v1alpha1.AppGraph, id string) Explanation {
+	why := Explanation{Graph: appGraph.Name}
+	for {
+		named := func(record v1alpha1.AppStatus) bool { return record.Name == id }
+		found := slices.IndexFunc(appGraph.Status.Apps, named)
+		if found < 0 || slices.ContainsFunc(why.Chain, named) {
+			break
+		}
+		why.Chain, id = append(why.Chain, appGraph.Status.Apps[found]), appGraph.Status.Apps[found].WaitsFor
+	}
+	root := why.Chain[len(why.Chain)-1]
+	why.Sentence, why.Remedy = root.Sentence(), remedy(appGraph, root)
+	if len(why.Chain) > 1 {
+		var links []string
+		for _, record := range why.Chain[1:] {
+			links = append(links, "waits for "+record.Name)
+		}
+		joint, cause := ", which ", strings.TrimPrefix(why.Sentence, root.Name+" ")
+		if cause == why.Sentence {
+			joint = ": "
+		}
+		why.Sentence = why.Chain[0].Name + " " + strings.Join(links, ", which ") + joint + cause
+		if root.State != v1alpha1.StateRunning && root.State != v1alpha1.StateDue {
+			why.Remedy += fmt.Sprintf(" To go past it: `syncdag run %s --app %s --ignore-dependencies --reason TEXT`.", appGraph.Name, why.Chain[0].Name)
+		}
+	}
+	return why
+}
+
+func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
+	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
+	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == reasonInvalidSpec || stalled.Reason == reasonLoop):
+		return "The AppGraph is stalled: " + stalled.Message
+	case root.State == v1alpha1.StateFailed:
+		return fmt.Sprintf("Push a fix, or try again with `syncdag retry --app %s`.", root.Name)
+	case root.State == v1alpha1.StateSuspended:
+		return fmt.Sprintf("When it may move again: `syncdag resume --app %s`.", root.Name)
+	case root.State == v1alpha1.StateInvalid:
+		return "Correct that; the release then goes on by itself."
+	case root.State == v1alpha1.StateRunning && root.Gate == templates.Approve:
+		return fmt.Sprintf("Let it pass with `syncdag approve %s`.", root.Name)
+	case root.State == v1alpha1.StateRunning:
+		return fmt.Sprintf("Run %s-%d is at work; `syncdag stop %s` ends it.", appGraph.Name, root.Run, appGraph.Name)
+	case root.State == v1alpha1.StateDue && paused(appGraph.Spec):
+		return fmt.Sprintf("The AppGraph releases only when asked: `syncdag run %s`.", appGraph.Name)
+	case root.State == v1alpha1.StateWaiting:
+		return "It goes on by itself once that changes."
+	case root.State == v1alpha1.StateReleased && root.Message != "":
+		return fmt.Sprintf("It has no change pending. Repair it, or sync it with `syncdag run %s --app %s`.", appGraph.Name, root.Name)
+	}
+	return "Nothing needs doing."
+}

@@ -1,0 +1,120 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// Limits are what the administrator lets AppGraphs reach.
+type Limits struct {
+	// AppNamespaces hold the Applications and AppGraphs. Argo CD's own comes first; an AppGraph in any other is a tenant's.
+	AppNamespaces, WorkflowNamespaces []string
+	AllowCrossNamespace               bool
+	Tenants                           TenantLimits
+}
+
+// TenantLimits say what a tenant's AppGraph may run. The lists hold globs.
+type TenantLimits struct {
+	// Restricted turns the lists on. Without it a tenant may name any image, any template and any account but syncdag's stronger ones.
+	Restricted              bool
+	ServiceAccounts, Images []string
+	// Templates are the WorkflowTemplates and ClusterWorkflowTemplates that gates and exit handlers may come from.
+	Templates []string
+}
+
+// Refusal says how an AppGraph reaches past the limits, or returns "".
+func (l Limits) Refusal(appGraph *v1alpha1.AppGraph) string {
+	for _, namespace := range appGraph.Spec.Namespaces {
+		if namespace != appGraph.Namespace && !l.AllowCrossNamespace {
+			return "spec.namespaces has " + namespace + ", but an AppGraph may sync only its own namespace unless the controller has --allow-cross-namespace"
+		}
+		if !slices.Contains(l.AppNamespaces, namespace) {
+			return "spec.namespaces has " + namespace + ", which is not among the controller's --app-namespaces"
+		}
+	}
+	if namespace := workflow.Namespace(appGraph.Spec); !slices.Contains(l.WorkflowNamespaces, namespace) {
+		return fmt.Sprintf("its runs would go to namespace %s; set spec.workflow.namespace to one of the controller's --workflow-namespaces %v", namespace, l.WorkflowNamespaces)
+	}
+	if appGraph.Namespace == l.AppNamespaces[0] {
+		return ""
+	}
+	options := appGraph.Spec.Workflow
+	refusal := cmp.Or(l.Tenants.refuseAccount(options.ServiceAccount), l.Tenants.refuseImage(options.Image))
+	for _, call := range calls(appGraph.Spec) {
+		refusal = cmp.Or(refusal, l.refuseCall(appGraph.Namespace, call))
+	}
+	return refusal
+}
+
+func calls(spec v1alpha1.AppGraphSpec) []v1alpha1.TemplateCall {
+	all := slices.Concat(spec.Before, spec.After)
+	for _, override := range spec.Overrides {
+		all = slices.Concat(all, override.Before, override.After)
+	}
+	if spec.Workflow.OnExit != nil {
+		all = append(all, *spec.Workflow.OnExit)
+	}
+	return all
+}
+
+func (t TenantLimits) refuseAccount(account string) string {
+	switch {
+	case account == v1alpha1.ControllerServiceAccount || account == v1alpha1.RunnerServiceAccount:
+		return "spec.workflow.serviceAccount is " + account + ", which only an AppGraph in Argo CD's namespace may use"
+	case t.Restricted && account != "" && account != v1alpha1.DefaultServiceAccount && !argoapi.MatchesAny(t.ServiceAccounts, account):
+		return "spec.workflow.serviceAccount is " + account + ", which is not among the controller's --tenant-service-accounts"
+	}
+	return ""
+}
+
+func (t TenantLimits) refuseImage(image string) string {
+	if t.Restricted && image != "" && !argoapi.MatchesAny(t.Images, image) {
+		return "the image " + image + " is not among the controller's --tenant-images"
+	}
+	return ""
+}
+
+func (l Limits) refuseCall(namespace string, call v1alpha1.TemplateCall) string {
+	holder := cmp.Or(call.WorkflowTemplate, call.ClusterWorkflowTemplate, templates.Name)
+	if holder != templates.Name {
+		if l.Tenants.Restricted && !argoapi.MatchesAny(l.Tenants.Templates, holder) {
+			return "the template " + holder + " is not among the controller's --tenant-templates"
+		}
+		return ""
+	}
+	if !slices.Contains([]string{templates.Approve, templates.Soak, templates.Wait, templates.Refresh, templates.SyncAndWait}, call.Template) || call.Parameters["plan"] != "" {
+		return "only an AppGraph in Argo CD's namespace may give a gate a plan, or call the library's " + call.Template
+	}
+	// An exit handler gets no target, so it can name one.
+	for _, parameter := range []string{workflow.ParameterApp, workflow.ParameterTarget, "depends-on", "parents"} {
+		for _, name := range strings.FieldsFunc(call.Parameters[parameter], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			if theirs, _ := argoapi.SplitID(argoapi.Qualify(name, l.AppNamespaces[0])); theirs != namespace && !l.AllowCrossNamespace {
+				return fmt.Sprintf("the gate %s names %s, but an AppGraph may affect only its own namespace unless the controller has --allow-cross-namespace", call.Template, name)
+			}
+		}
+	}
+	return l.Tenants.refuseImage(call.Parameters["image"])
+}
+
+// mostApps keeps the status, at up to 700 bytes an app, within etcd's 1.5 MiB.
+const mostApps = 2000
+
+// Unusable says why nothing can be released by an order, or returns "".
+func Unusable(layout *Layout, faults ordering.Faults) string {
+	if i := slices.IndexFunc(faults, func(f ordering.Fault) bool { return f.Name == ordering.FaultBadConfig }); i >= 0 {
+		return faults[i].Cause + ". " + faults[i].Remedy
+	}
+	if len(layout.Apps) > mostApps {
+		return fmt.Sprintf("selects %d apps, and the limit is %d; split it into several AppGraphs", len(layout.Apps), mostApps)
+	}
+	return ""
+}

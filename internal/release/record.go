@@ -1,0 +1,289 @@
+package release
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// updateRecords enters all that has happened since the last round: operations, the outcomes of runs, and requests to resume.
+func (r *round) updateRecords() {
+	r.status.Apps, r.records = make([]v1alpha1.AppStatus, len(r.Layout.Apps)), make(map[string]*v1alpha1.AppStatus, len(r.Layout.Apps))
+	for i, id := range r.Layout.Apps {
+		r.records[id] = &r.status.Apps[i]
+	}
+	for _, record := range r.Status.Apps {
+		if kept := r.records[record.Name]; kept != nil {
+			*kept = record
+		}
+	}
+	r.migrate()
+	for _, id := range r.Layout.sorted {
+		if r.records[id] != nil {
+			r.member(id).updateRecord()
+		}
+	}
+	for number := range r.Runs {
+		r.status.LastRun = max(r.status.LastRun, number)
+	}
+}
+
+func (m member) updateRecord() {
+	if m.record.Name == "" || m.recreated() {
+		m.startRecord()
+	}
+	m.adoptRuns()
+	m.noteOperation()
+	m.notePart()
+	m.notePlanError()
+	if m.asked[m.id] && m.request.Resume {
+		apply(m.record, resumed)
+	}
+	if editedSince := m.AppGraph.Generation != m.Status.ObservedGeneration; editedSince && m.phase() == failed {
+		m.record.AttemptedAt = nil
+	}
+	if m.phase() == failed {
+		m.failures++
+	}
+	if created := m.app.CreationTimestamp.Time; created.After(m.newestApp) {
+		m.newestApp = created
+	}
+}
+
+func (m member) recreated() bool {
+	return m.record.Operation != "" && m.record.Run == 0 && m.app.NeverSynced() && m.app.Status.Sync.Status != argoapi.Synced
+}
+
+// startRecord syncs nothing that is already in place. The app may have had a record that is lost, so it
+// assumes the careful thing: gates have not passed, and an app that we rolled back is to stay there.
+func (m member) startRecord() {
+	last, firstLook := m.app.LastOperation(), len(m.Status.Apps) == 0
+	*m.record = v1alpha1.AppStatus{Name: m.id, Operation: last.ID(), InFlight: last.InFlight(), Against: m.status.Syncs}
+	inPlace := !m.app.NeverSynced() || firstLook && len(m.app.Status.Resources) > 0
+	// An app that was unwell before any AppGraph came holds up no more than it did then.
+	leftAsFound := firstLook && !last.Ours() && !last.InFlight() && m.app.Status.Health.Status != argoapi.Progressing
+	switch {
+	case last.Rollback() && (!last.RefusedRollback() || m.app.Differs(false)):
+		m.noteRollback(last)
+	case m.ready() && inPlace:
+		m.record.Revisions, m.record.Spec = m.app.Revisions(), m.app.SpecHash()
+	case m.app.LastSyncFailed():
+		m.noteFailedSync(firstLook)
+	case last != nil && !leftAsFound:
+		apply(m.record, syncBegan)
+	}
+	if len(m.node.Policy.After) > 0 {
+		apply(m.record, gatesOwed)
+	}
+}
+
+// adoptRuns enters the runs that were submitted but never recorded.
+func (m member) adoptRuns() {
+	for number, run := range m.Runs {
+		if _, holdsApp := run.Parts[m.id]; holdsApp && number > max(m.Status.LastRun, m.record.Run) {
+			m.record.Run = number
+		}
+	}
+	if m.record.Run > m.Status.LastRun && m.part().After != nil {
+		apply(m.record, gatesOwed)
+	}
+}
+
+// noteOperation accounts for each operation once, whoever started it.
+func (m member) noteOperation() {
+	record, last := m.record, m.app.LastOperation()
+	if last == nil {
+		record.Operation, record.InFlight = "", false
+		apply(record, foundOnTarget)
+		return
+	}
+	if !last.Is(record.Operation) {
+		m.noteOperationBegan(last)
+	}
+	if record.Operation = last.ID(); m.phase() == handSynced {
+		m.noteWhereHandSyncWent(last)
+	}
+	if record.InFlight && !last.InFlight() && m.phase() != handSynced {
+		m.noteOperationEnded(last)
+	}
+}
+
+func (m member) noteOperationBegan(last *argoapi.OperationState) {
+	if m.record.InFlight = true; !last.Full() || last.Rollback() {
+		return
+	}
+	switch {
+	case m.outcomeIsRecorded(last):
+	case last.Ours() || last.Operation.InitiatedBy.Automated:
+		apply(m.record, syncBegan)
+	default:
+		apply(m.record, handSyncBegan)
+	}
+	if !m.dependencySyncedLater(last) {
+		m.record.Against = m.status.Syncs
+	}
+}
+
+// outcomeIsRecorded reports an operation that is seen only after the end of the step that started it.
+func (m member) outcomeIsRecorded(last *argoapi.OperationState) bool {
+	return last.Run() == PlanID(string(m.AppGraph.UID), m.record.EndedRun)
+}
+
+func (m member) noteOperationEnded(last *argoapi.OperationState) {
+	m.record.InFlight = false
+	switch {
+	case !last.Full() || last.RefusedRollback():
+	case last.Rollback():
+		m.noteRollback(last)
+	case m.phase() == rolledBack:
+	case last.Succeeded():
+		m.status.Syncs++
+		m.record.Sync = m.status.Syncs
+	case m.record.Run == 0 && !m.outcomeIsRecorded(last):
+		m.noteFailedSync(false)
+	}
+}
+
+func (m member) noteRollback(last *argoapi.OperationState) {
+	apply(m.record, foundRolledBack)
+	m.record.Revisions, m.record.Spec = last.Revisions(), ""
+}
+
+func (m member) noteFailedSync(beforeOurTime bool) {
+	last := m.app.LastOperation()
+	applyFailure(m.record, v1alpha1.Failure{
+		Target: m.attempt(last.Revisions(), m.app.SpecHash()), Tried: beforeOurTime || !m.worthRepeating(),
+		Message: argoapi.OneLine("failed to sync: " + last.Cause()),
+	})
+}
+
+// dependencySyncedLater matters where both syncs happened while the controller was away.
+func (m member) dependencySyncedLater(own *argoapi.OperationState) bool {
+	return own.StartedAt != nil && slices.ContainsFunc(m.node.Needs, func(id string) bool {
+		if m.Apps[id] == nil {
+			return false
+		}
+		theirs := m.Apps[id].LastOperation()
+		return theirs.Full() && theirs.FinishedAt != nil && theirs.FinishedAt.After(own.StartedAt.Time)
+	})
+}
+
+// noteWhereHandSyncWent tells a sync by hand to the app's target from one to another revision.
+// The status may simply lag behind the person, so only a fresh one proves a rollback.
+func (m member) noteWhereHandSyncWent(last *argoapi.OperationState) {
+	target, planned := m.freshTarget(m.id)
+	comparedSince := planned && target.Error == "" && last.Is(target.Operation) && !target.Unsettled
+	switch {
+	case last.Rollback() && !last.RefusedRollback():
+		m.noteRollback(last)
+	case last.Full() && syncsToTarget(m.app, last), comparedSince && target.Same:
+		apply(m.record, foundOnTarget)
+	case comparedSince:
+		m.noteRollback(last)
+	}
+}
+
+func syncsToTarget(app *argoapi.Application, last *argoapi.OperationState) bool {
+	asked := last.Operation.Sync
+	namesOwnTarget := func(revision string) bool {
+		return revision == "" || slices.ContainsFunc(app.Sources(), func(source argoapi.Source) bool {
+			return source.TargetRevision == revision || source.TargetRevision == "" && revision == "HEAD"
+		})
+	}
+	symbolic := !slices.ContainsFunc(append([]string{asked.Revision}, asked.Revisions...), func(revision string) bool { return !namesOwnTarget(revision) })
+	ownSources := asked.Source == nil && asked.Sources == nil || app.Targets(last.Revisions())
+	return ownSources && (symbolic || slices.Equal(last.Revisions(), app.Revisions()))
+}
+
+// cacheLag is how long an app may take to show a sync that its step has reported.
+const cacheLag = 10 * time.Second
+
+// unproven reports a part that has passed although the app shows nothing of the sync that it needed. A node's phase is no proof.
+func (m member) unproven() bool {
+	part := m.part()
+	untouched := m.app.LastOperation().Is(part.Target.Operation) && !part.Target.Unsettled
+	needed := part.Target.Action == Sync && !part.Target.Same && part.Target.differs(m.app, false) && !part.Target.MovedOn(m.app)
+	return part.Phase == Passed && untouched && (needed || part.Target.Action == RollBack)
+}
+
+// notePart takes the outcome of the app's part in a run, once it has one.
+func (m member) notePart() {
+	record, part := m.record, m.part()
+	withdrawn := part.active() && part.Target.Withdrawn != "" && !m.begun()
+	switch {
+	case record.Run == 0, part.active() && !withdrawn, m.unproven() && m.now.Before(part.Ended.Add(cacheLag)):
+		return
+	case part.Phase == Gone || withdrawn || m.unproven():
+		record.Run = 0
+		return
+	case part.Target.Action == RollBack:
+		// Its operation tells whether the app was rolled back. If not, all is as before.
+	case part.Target.Action == Heal:
+		m.noteAttempt()
+	case part.Phase == Passed:
+		m.notePassed(part.Target)
+	default:
+		m.noteFailedPart(part)
+	}
+	record.EndedRun, record.Run = record.Run, 0
+}
+
+func (m member) notePassed(target Target) {
+	if m.phase() == rolledBack {
+		return
+	}
+	m.record.Revisions, m.record.Spec, m.record.Attempts, m.record.AttemptedAt = target.Revisions, target.Spec, 0, nil
+	// Gates may have outlasted the step, and someone may have synced since.
+	last := m.app.LastOperation()
+	if syncedSince := last.Full() && !last.RefusedRollback() && last.Run() != m.run().PlanID && !last.Is(target.Operation); syncedSince {
+		return
+	}
+	if apply(m.record, stepPassed); !slices.Equal(m.part().After, gateNames(m.node.Policy.After)) {
+		apply(m.record, gatesOwed)
+	}
+}
+
+func (m member) noteFailedPart(part Part) {
+	target, last := part.Target, m.app.LastOperation()
+	var (
+		syncReachedTarget = last.Full() && m.app.Targets(target.Revisions) && (!target.Force || last.Run() == m.run().PlanID)
+		nothingToSync     = !target.Force && !m.app.NeverSynced() && !m.app.Differs(false) || target.Action == Wait
+	)
+	m.noteAttempt()
+	applyFailure(m.record, v1alpha1.Failure{
+		Target: m.attempt(target.Revisions, target.Spec), Message: part.Message, Final: part.Final,
+		Tried: (syncReachedTarget || nothingToSync) && !m.worthRepeating(),
+	})
+}
+
+// worthRepeating gives a sync that an outage cut short a few more chances at the same revision.
+func (m member) worthRepeating() bool {
+	const mostAttempts = 5
+	return m.app.LastOperation().Interrupted() && m.record.Attempts < mostAttempts
+}
+
+func (m member) noteAttempt() {
+	if at := m.record.AttemptedAt; at != nil && m.now.Sub(at.Time) > 2*longestBackoff {
+		m.record.Attempts = 0
+	}
+	m.record.Attempts++
+	m.record.AttemptedAt = &metav1.Time{Time: m.now}
+}
+
+// notePlanError makes an app that Argo CD will not refresh back off like a failed step.
+func (m member) notePlanError() {
+	target, _ := m.freshTarget(m.id)
+	if final := m.phase() == failed && m.record.Failure.Final; target.Error != "" && m.app.ErrorCondition() == "" && m.record.Run == 0 && !final {
+		m.noteUnstarted(target.Error)
+	}
+}
+
+// noteUnstarted records a failure that came before any step.
+func (m member) noteUnstarted(why string) {
+	m.noteAttempt()
+	applyFailure(m.record, v1alpha1.Failure{Target: m.nextAttempt(), Message: argoapi.OneLine(why)})
+}

@@ -1,0 +1,121 @@
+package release
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// startRun enters the apps that start in the records, and returns their run, if any, with the Events that tell of it.
+func (r *round) startRun() (*Submit, []Effect) {
+	apps := r.starting()
+	if len(apps) == 0 {
+		return nil, nil
+	}
+	number := max(r.status.LastRun, r.NumbersTaken) + 1
+	order := r.orderOfRun(apps)
+	wf, err := workflow.Planned(order, *r.spec(), RunName(r.AppGraph.Name, number))
+	if tooLarge := (ordering.Faults{}); errors.As(err, &tooLarge) {
+		why := "cannot be put into a run: " + tooLarge[0].Cause + ". Release some with `syncdag run --app`, or split the AppGraph"
+		for _, id := range apps {
+			m := r.member(id)
+			m.record.Run = 0
+			m.noteUnstarted(why)
+			m.enter(judgement{state: v1alpha1.StateFailed, message: why})
+		}
+		return nil, []Effect{warning("RunTooLarge", argoapi.OneLine(err.Error()))}
+	}
+	r.mark(wf, number, apps)
+	r.status.LastRun = number
+	for _, id := range apps {
+		record := r.records[id]
+		record.Run, record.State = number, v1alpha1.StateRunning
+		// Until its gates pass, a lost run must be made again.
+		if len(order.Nodes[id].Policy.After) > 0 {
+			apply(record, gatesOwed)
+		}
+	}
+	return &Submit{number, wf, r.planOfRun(order, number)}, r.eventsOfRun(wf, number, apps)
+}
+
+func (r *round) orderOfRun(apps []string) *ordering.Order {
+	starting := graph.SetOf(apps...)
+	order := r.Layout.Only(starting)
+	for _, id := range apps {
+		node, judged := order.Nodes[id], r.judgements[id]
+		// A parent may be waiting for the health of its children, which have runs of their own.
+		if family := max(len(r.Layout.Family(id)), len(r.Apps[id].Children())); family > 0 {
+			node.Policy.Timeout = ptr.To(v1alpha1.Duration((node.Policy.Timeout.Or(v1alpha1.DefaultTimeout) * time.Duration(family+1)).String()))
+		}
+		node.Parent, node.Children = "", nil
+		if judged.target.IgnoresDependencies {
+			node.Needs = slices.DeleteFunc(slices.Clone(node.Needs), func(need string) bool { return !starting[need] })
+		}
+		node.Policy.Before, node.Policy.After = gatesOf(node.Policy, judged.target.Action, judged.syncs)
+	}
+	return order
+}
+
+func (r *round) planOfRun(order *ordering.Order, number int64) *Plan {
+	plan := &Plan{ID: PlanID(string(r.AppGraph.UID), number), Apps: map[string]Target{}, Guarded: true, MaxFailures: r.spec().MaxFailures, Needs: order.PackedNeeds()}
+	for _, id := range order.Selected() {
+		plan.Apps[id] = r.judgements[id].target
+		for _, need := range order.Nodes[id].Needs {
+			if !r.judgements[need].starts {
+				plan.Apps[need] = r.fresh.Apps[need]
+			}
+		}
+	}
+	return plan
+}
+
+func (r *round) mark(wf *wfv1.Workflow, number int64, apps []string) {
+	maps.Copy(wf.Labels, map[string]string{
+		v1alpha1.LabelGraph: r.AppGraph.Name, v1alpha1.LabelGraphUID: string(r.AppGraph.UID), v1alpha1.LabelRun: strconv.FormatInt(number, 10),
+	})
+	// A default of the engine's could delete the run before its outcome is recorded. runHistory deletes it instead.
+	never := ptr.To[int32](math.MaxInt32)
+	wf.Spec.TTLStrategy = &wfv1.TTLStrategy{SecondsAfterCompletion: never, SecondsAfterSuccess: never, SecondsAfterFailure: never}
+	takeovers := 0
+	for _, id := range apps {
+		if interrupted := r.busy[id]; interrupted != nil {
+			takeovers = max(takeovers, interrupted.Takeovers+1)
+		}
+	}
+	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.AnnotationTakeovers, strconv.Itoa(takeovers))
+	if r.request != nil {
+		wf.Annotations[v1alpha1.AnnotationRequest] = r.request.ID
+	}
+}
+
+func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, apps []string) []Effect {
+	events := []Effect{Event{corev1.EventTypeNormal, ReasonRunStarted, fmt.Sprintf("Workflow %s/%s releases %s", wf.Namespace, wf.Name, ordering.Some(apps))}}
+	if waits := wf.Annotations[v1alpha1.AnnotationAddedWaits]; waits != "" {
+		events = append(events, warning("AddedWaits", fmt.Sprintf("In Workflow %s, %s", wf.Name, waits)))
+	}
+	switch request := r.request; {
+	case request == nil:
+	case request.IgnoreDependencies:
+		events = append(events, warning("DependenciesIgnored",
+			fmt.Sprintf("Run %d releases %s past its dependencies: %s", number, ordering.Some(request.Apps), argoapi.OneLine(request.Reason))))
+	case request.Revisions != nil:
+		events = append(events, warning("RollbackRequested",
+			fmt.Sprintf("Run %d rolls %s back to %s. %s", number, ordering.Some(request.Apps), argoapi.Short(request.Revisions), argoapi.OneLine(request.Reason))))
+	}
+	return events
+}

@@ -1,0 +1,146 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// planID outlives a lost pod, so that its successor adopts the sync.
+func planID(env Environment) string { return cmp.Or(string(env.WorkflowUID), rand.Text()) }
+
+func (c *Command) survey(env Environment, sync, wait []string) release.Survey {
+	// One app that is never refreshed must not use up the whole deadline.
+	survey := release.Survey{Apps: map[string]release.Target{}, Hard: ids(c.hardOf, env.ArgoCDNamespace), Timeout: c.timeout / 3}
+	outOfSync, suspended := ids(c.outOfSync, env.ArgoCDNamespace), ids(c.suspended, env.ArgoCDNamespace)
+	for i, id := range slices.Concat(wait, sync) {
+		target := release.Target{Action: release.Sync, Accept: argoapi.Accept{OutOfSync: slices.Contains(outOfSync, id), Suspended: slices.Contains(suspended, id)}}
+		if i < len(wait) {
+			target.Action = release.Wait
+		}
+		survey.Apps[id] = target
+	}
+	return survey
+}
+
+func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error) {
+	// A step that is run again, or a retry of a workflow, finds its plan made.
+	if plan, err := env.Plans(c.plan).Load(ctx); err == nil {
+		return planned(plan), nil
+	}
+	survey := c.survey(env, ids(c.apps, env.ArgoCDNamespace), ids(c.waitOnly, env.ArgoCDNamespace))
+	if c.changed != "" && c.changed != workflow.ChangedAll {
+		if err := c.narrow(ctx, env, survey.Apps); err != nil {
+			return Outcome{}, err
+		}
+	}
+	plan, _, err := env.Cluster.Plan(ctx, survey)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("planning: %w", err)
+	}
+	plan.ID, plan.MaxFailures = planID(env)+"/"+argoapi.Hash(c.plan)[:4], c.maxFailures
+	if strings.HasPrefix(c.order, packed.Prefix) {
+		_, plan.Needs, _ = strings.Cut(c.order, " ")
+	}
+	if err := env.Plans(c.plan).Create(ctx, plan, env.Workflow, env.WorkflowUID); err != nil {
+		return Outcome{}, fmt.Errorf("storing the plan: %w", err)
+	}
+	for id, target := range plan.Apps {
+		if target.Error != "" {
+			env.Report(Progress{Message: id + " " + argoapi.OneLine(target.Error)})
+		}
+	}
+	return planned(plan), nil
+}
+
+func planned(plan *release.Plan) Outcome {
+	return Outcome{Verb: release.Done, Message: fmt.Sprintf("planned %d apps", len(plan.Apps))}
+}
+
+// parseOrder reads lines of "task: the tasks before it", or the same packed.
+func parseOrder(text string) (*graph.Graph[struct{}], error) {
+	order := graph.New[struct{}]()
+	connect := func(to string, before []string) {
+		for _, from := range before {
+			order.Connect(from, to, struct{}{})
+		}
+	}
+	if !strings.HasPrefix(text, packed.Prefix) {
+		for line := range strings.Lines(text) {
+			to, before, _ := strings.Cut(line, ":")
+			connect(strings.TrimSpace(to), words(before))
+		}
+		return order, nil
+	}
+	lists, err := packed.Unpack(words(text)[0])
+	for _, name := range lists.Names {
+		connect(name, lists.Of(name))
+	}
+	return order, err
+}
+
+// narrow keeps to what an event names: that and what comes after it is synced,
+// what those wait for is waited for, and the rest is left alone.
+func (c *Command) narrow(ctx context.Context, env Environment, targets map[string]release.Target) error {
+	order, err := parseOrder(c.order)
+	if err != nil {
+		return err
+	}
+	children, parents := map[string][]string{}, map[string]string{}
+	var named []string
+	for id := range targets {
+		app, err := env.Cluster.App(ctx, id)
+		if err != nil {
+			return err
+		}
+		_, name := argoapi.SplitID(id)
+		if id == c.changed || name == c.changed || app != nil && slices.ContainsFunc(app.Sources(), func(source argoapi.Source) bool {
+			return argoapi.Repository(source.RepoURL) == argoapi.Repository(c.changed)
+		}) {
+			named = append(named, id)
+		}
+		if app != nil {
+			children[id] = app.Children()
+			for _, child := range children[id] {
+				parents[child] = id
+			}
+		}
+	}
+	if named == nil {
+		return fmt.Errorf("%q is neither an app of this workflow nor the repository of one", c.changed)
+	}
+	concerned := graph.Set{}
+	for ; len(named) > 0; named = named[1:] {
+		if !concerned[named[0]] {
+			concerned[named[0]] = true
+			named = append(named, children[named[0]]...)
+		}
+	}
+	for id := range order.Descendants(concerned.Sorted()...) {
+		concerned[id] = true
+	}
+	awaited := order.Ancestors(concerned.Sorted()...)
+	for id := range concerned {
+		for parent := parents[id]; parent != "" && !awaited[parent]; parent = parents[parent] {
+			awaited[parent] = true
+		}
+	}
+	for id, target := range targets {
+		if !concerned[id] {
+			if target.Action = release.Skip; awaited[id] {
+				target.Action = release.Wait
+			}
+			targets[id] = target
+		}
+	}
+	return nil
+}

@@ -1,0 +1,218 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/release"
+)
+
+// recordFor bounds the write of a step's outcome, which may come after its deadline.
+const recordFor = 5 * time.Second
+
+// Outcome is how a step ended.
+type Outcome struct {
+	// Verb is Done, Fail or Superseded.
+	Verb release.Verb
+	// Message is one line that names the app.
+	Message string
+}
+
+// Progress is something new that a step does or waits for.
+type Progress struct {
+	// Message is one line that names the app.
+	Message string
+	// Queued means that the app has a sync that Argo CD has yet to pick up.
+	Queued bool
+}
+
+// SupersededPrefix starts the message of a step that left its app to something newer.
+const SupersededPrefix = "superseded: "
+
+// Desk passes a step's tickets to the controller, and brings back the one that has been cleared.
+type Desk interface {
+	Ask(ctx context.Context, app string, ticket release.Ticket) error
+	Cleared(app string, plan *release.Plan) release.Ticket
+}
+
+// planDesk is the Desk of a step that does not run in the controller.
+type planDesk struct{ store PlanStore }
+
+func (d planDesk) Ask(ctx context.Context, app string, ticket release.Ticket) error {
+	return d.store.Update(ctx, func(plan *release.Plan) { plan.Ask(app, ticket) })
+}
+
+func (planDesk) Cleared(app string, plan *release.Plan) release.Ticket { return plan.Apps[app].Cleared }
+
+// ErrHalted ends a step whose Workflow may start no sync. It is no outcome: the step can be run again.
+var ErrHalted = errors.New("the workflow may start no sync")
+
+// Run carries a step out, reporting each new thing that it does or waits for.
+// Reaching the deadline of ctx fails the step and stops its sync. If ctx is
+// cancelled instead, the sync goes on for a restarted step to adopt, and Run returns the error.
+func (c Cluster) Run(ctx context.Context, step *release.Step, store PlanStore, report func(Progress)) (Outcome, error) {
+	return Environment{Cluster: c, Report: report}.run(ctx, step, store)
+}
+
+func (env Environment) run(ctx context.Context, step *release.Step, store PlanStore) (Outcome, error) {
+	if env.Desk == nil {
+		env.Desk = planDesk{store}
+	}
+	run := &stepRun{Environment: env, step: step, store: store, last: release.Decision{Message: "could not be read"}}
+	err := env.Cluster.follow(ctx, step.App, func(h *handle) (bool, error) { return run.advance(ctx, h) }, slices.Concat(step.Lineage, namedNeeds(step))...)
+	if errors.Is(err, context.Canceled) || errors.Is(err, ErrHalted) {
+		return Outcome{}, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	outcome := Outcome{run.last.Verb, step.App + " " + run.last.Message}
+	stopped := (*interrupted)(nil)
+	switch {
+	case errors.As(err, &stopped):
+		outcome = Outcome{release.Fail, "timed out: " + outcome.Message}
+		if err := errors.Join(stopped.trouble, run.terminate(ctx)); err != nil {
+			outcome.Message += fmt.Sprintf(" (%v)", err)
+		}
+	case err != nil:
+		outcome = Outcome{release.Fail, fmt.Sprintf("%s: %v", step.App, err)}
+	case outcome.Verb == release.Superseded:
+		outcome.Message = SupersededPrefix + outcome.Message
+	}
+	if err := run.record(ctx, outcome); err != nil {
+		env.Report(Progress{Message: step.App + ": could not note the outcome in the plan: " + err.Error()})
+	}
+	outcome.Message = argoapi.OneLine(outcome.Message)
+	if run.unchecked != "" {
+		outcome.Message += " (warning: " + run.unchecked + ")"
+	}
+	return outcome, nil
+}
+
+func namedNeeds(step *release.Step) []string {
+	if slices.Contains(step.Needs, release.NeedsInPlan) {
+		return nil
+	}
+	return step.Needs
+}
+
+type stepRun struct {
+	Environment
+	step  *release.Step
+	store PlanStore
+	plan  *release.Plan
+	last  release.Decision
+	// unchecked is what the step could not check before its sync.
+	unchecked string
+}
+
+func (r *stepRun) view(ctx context.Context, h *handle) (release.View, error) {
+	plan, err := r.store.Load(ctx)
+	if err != nil {
+		return release.View{}, err
+	}
+	r.plan = plan
+	if slices.Contains(r.step.Needs, release.NeedsInPlan) {
+		lists, err := packed.Unpack(plan.Needs)
+		if err != nil {
+			return release.View{}, apierrors.NewBadRequest(err.Error())
+		}
+		r.step.Needs = lists.Of(r.step.App)
+	}
+	view := release.View{Plan: plan, Apps: map[string]*argoapi.Application{h.id: h.app}, Cleared: r.Desk.Cleared(h.id, plan)}
+	// Once the sync is ours, nothing else bears on it.
+	if !r.step.Owns(view) {
+		for _, id := range slices.Concat(r.step.Lineage, r.step.Needs) {
+			if view.Apps[id], err = r.Cluster.App(ctx, id); err != nil {
+				return release.View{}, err
+			}
+		}
+		// What a parent has applied must already show in its child.
+		if r.step.Lineage != nil {
+			if err := h.read(ctx); err != nil {
+				return release.View{}, err
+			}
+			view.Apps[h.id] = h.app
+		}
+		if h.app != nil {
+			view.Project, err = r.Cluster.Project(ctx, h.app)
+		}
+	}
+	view.Now = time.Now()
+	return view, err
+}
+
+func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err error) {
+	view, err := r.view(ctx, h)
+	if err != nil {
+		return false, err
+	}
+	var decision release.Decision
+	decision, *r.step = r.step.Move(view)
+	switch decision.Verb {
+	case release.Refresh:
+		if err = h.patch(ctx, refreshPatch(h.app, false)); err == nil {
+			r.step.Asked(h.app)
+		}
+	case release.Fix:
+		err = r.store.Update(ctx, func(plan *release.Plan) { plan.Fix(h.app) })
+	case release.Ask:
+		err = r.Desk.Ask(ctx, h.id, decision.Ticket)
+	case release.Start:
+		if err = r.start(ctx, h, decision.Operation); errors.Is(err, ErrHalted) {
+			return true, err
+		}
+		r.unchecked = view.Project.Unchecked
+	case release.Terminate:
+		err = h.patch(ctx, terminatePatch(h.app))
+	case release.Idle:
+	case release.Done, release.Fail, release.Superseded:
+		r.last = decision
+		return true, nil
+	}
+	// The controller answers a ticket at once, unless the step has to wait.
+	h.hurry = view.Now.Sub(time.UnixMilli(decision.Ticket.At)) < recheckEvery
+	if err == nil {
+		if decision.Message != r.last.Message && !h.hurry {
+			r.Report(Progress{h.id + " " + argoapi.OneLine(decision.Message), h.app != nil && h.app.LastOperation().Pending()})
+		}
+		r.last = decision
+	}
+	return false, err
+}
+
+func (r *stepRun) start(ctx context.Context, h *handle, operation *argoapi.Operation) error {
+	if r.MayStart != nil {
+		if err := r.MayStart(ctx); err != nil {
+			return err
+		}
+	}
+	if err := h.patch(ctx, startPatch(h.app, operation)); err != nil {
+		return err
+	}
+	r.step.Started()
+	return nil
+}
+
+// terminate keeps a sync from outliving its deadline, as retry.limit: -1 would.
+func (r *stepRun) terminate(ctx context.Context) error {
+	if r.plan == nil {
+		return nil
+	}
+	return r.Cluster.TerminateOwn(ctx, r.step.App, r.plan.MayTerminate)
+}
+
+// record tells others how the step ended: children wait for their parent, maxFailures counts, and the controller reads it.
+func (r *stepRun) record(ctx context.Context, outcome Outcome) error {
+	if r.plan == nil || r.plan.EndedAs(r.step.App) == outcome.Verb {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, recordFor)
+	defer cancel()
+	return r.store.Update(ctx, func(plan *release.Plan) { plan.End(r.step.App, outcome.Verb) })
+}

@@ -1,0 +1,93 @@
+package workflow
+
+import (
+	"cmp"
+	"maps"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// Write returns the workflow that plans and releases an order with no faults, and its trigger.
+// With spec.workflow.byReference, a Workflow or CronWorkflow comes after the WorkflowTemplate that it refers to.
+func Write(order *ordering.Order, options Options) (Output, error) {
+	d, faults := layOut(order, options, mostTasks, func(d *dag) {
+		d.addRunner()
+		d.addPlan()
+		d.addApps()
+	})
+	if err := append(append(Check(options), d.checkParallelism()...), faults...).Err(); err != nil {
+		return Output{}, err
+	}
+	return Output{append(d.objects(), trigger(order, options)...), faults}, nil
+}
+
+func (d *dag) objects() []metav1.Object {
+	options, spec := d.options, d.spec()
+	labels, annotations := d.marks()
+	template := &wfv1.WorkflowTemplate{TypeMeta: typeOf(KindWorkflowTemplate), ObjectMeta: options.meta(), Spec: spec}
+	template.Spec.WorkflowMetadata = &wfv1.WorkflowMetadata{Labels: labels, Annotations: annotations}
+	var objects []metav1.Object
+	if options.Spec.Workflow.ByReference {
+		objects, spec = []metav1.Object{template}, wfv1.WorkflowSpec{WorkflowTemplateRef: &wfv1.WorkflowTemplateRef{Name: template.Name}}
+	}
+	switch meta := options.meta(); options.kind() {
+	case KindWorkflowTemplate:
+		return []metav1.Object{template}
+	case KindClusterWorkflowTemplate:
+		meta.Namespace = ""
+		return []metav1.Object{&wfv1.ClusterWorkflowTemplate{TypeMeta: typeOf(KindClusterWorkflowTemplate), ObjectMeta: meta, Spec: template.Spec}}
+	case KindCronWorkflow:
+		return append(objects, &wfv1.CronWorkflow{TypeMeta: typeOf(KindCronWorkflow), ObjectMeta: meta, Spec: wfv1.CronWorkflowSpec{
+			Schedules: []string{options.schedule()}, Timezone: options.TimeZone, ConcurrencyPolicy: wfv1.ForbidConcurrent,
+			WorkflowMetadata: &metav1.ObjectMeta{Labels: labels, Annotations: annotations}, WorkflowSpec: spec,
+		}})
+	default:
+		meta.GenerateName, meta.Name, meta.Labels, meta.Annotations = meta.Name+"-", "", maps.Clone(labels), annotations
+		return append(objects, &wfv1.Workflow{TypeMeta: typeOf(KindWorkflow), ObjectMeta: meta, Spec: spec})
+	}
+}
+
+func typeOf(kind Kind) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: argoapi.GroupVersion.String(), Kind: string(kind)}
+}
+
+// meta names an object, and gives it to the right engine.
+func (o Options) meta() metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Name: o.name(), Namespace: Namespace(o.Spec)}
+	if id := o.Spec.Workflow.InstanceID; id != "" {
+		meta.Labels = map[string]string{v1alpha1.LabelInstanceID: id}
+	}
+	return meta
+}
+
+// refersToTemplate reports whether the Workflows that come of the options have their spec in a template.
+func (o Options) refersToTemplate() bool {
+	return o.Spec.Workflow.ByReference || o.kind() == KindWorkflowTemplate || o.kind() == KindClusterWorkflowTemplate
+}
+
+// Planned returns the Workflow of a run that is already planned: it has no plan task, and its
+// steps read the ConfigMap that has the Workflow's name. That plan must hold order.PackedNeeds.
+func Planned(order *ordering.Order, spec v1alpha1.AppGraphSpec, name string) (*wfv1.Workflow, error) {
+	d, faults := layOut(order, Options{Rules: ordering.Rules{Spec: spec}}, quickTasks, func(d *dag) {
+		d.plan = name
+		d.addApps()
+	})
+	workflow := &wfv1.Workflow{Spec: d.spec()}
+	workflow.Name, workflow.Namespace = name, Namespace(spec)
+	workflow.Labels, workflow.Annotations = d.marks()
+	for _, warning := range faults.Warnings() {
+		metav1.SetMetaDataAnnotation(&workflow.ObjectMeta, v1alpha1.AnnotationAddedWaits, warning.Cause)
+	}
+	return workflow, faults.Err()
+}
+
+// Namespace is where a spec's runs go.
+func Namespace(spec v1alpha1.AppGraphSpec) string {
+	return cmp.Or(spec.Workflow.Namespace, v1alpha1.DefaultWorkflowNamespace)
+}
