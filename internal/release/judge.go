@@ -141,9 +141,11 @@ func (m member) outdated(in flow) bool {
 	case m.isAt(target.Revisions, target.Spec) || m.app.ErrorCondition() != "":
 		return false
 	}
-	firstTryInFlight := m.begun() && last.InFlight() && last.RetryCount == 0
+	firstTryInFlight := m.aboutToSync() || m.begun() && last.InFlight() && last.RetryCount == 0
 	return target.Spec != m.app.SpecHash() || m.app.Differs(false) && !firstTryInFlight
 }
+
+const waitsForItsTurn = "waits for its turn"
 
 func (m member) describePart(in flow) judgement {
 	// An engine takes a new Workflow up at once.
@@ -152,11 +154,11 @@ func (m member) describePart(in flow) judgement {
 	judged := judgement{out: in.blockedBy(m.id), state: v1alpha1.StateRunning, gate: part.Gate}
 	switch overdue := run.Created.Add(enginesTime); {
 	case run.Unseen && m.now.Before(overdue):
-		judged.message, judged.wake = "waits for its turn", overdue
+		judged.message, judged.wake = waitsForItsTurn, overdue
 	case run.Unseen:
 		judged.message = "is in a run that Argo Workflows has not taken up; `syncdag check` tells why"
 	case part.Phase == Queued:
-		judged.message, judged.waitsFor = "waits for its turn", in.blocker
+		judged.message, judged.waitsFor = waitsForItsTurn, in.blocker
 	case part.Phase == Passed:
 		judged.message, judged.wake = "is being checked", part.Ended.Add(cacheLag)
 	default:
@@ -186,7 +188,7 @@ func (m member) judgeFree(in flow) judgement {
 	case m.suspended() && !m.askedToRollBack():
 		judged.state, judged.message = v1alpha1.StateSuspended, m.describeSuspension(p)
 		return judged
-	case parent == "" && (p.why == "" || p.heal && backsOff):
+	case parent == "" && (p.why == "" || p.heal && !p.failed && backsOff):
 		judged.state, judged.message = v1alpha1.StateReleased, m.app.NotReady(Accepts(m.node))
 		return judged
 	case p.failed && (p.retryAt.IsZero() || backsOff):
@@ -231,6 +233,8 @@ func (m member) targetFor(p pending) Target {
 	target, _ := m.freshTarget(m.id)
 	target.Action, target.Force, target.Ancestry = Sync, p.force, m.Layout.ancestry[m.id]
 	target.Asked, target.IgnoresDependencies = m.askedFor(), m.askedToIgnoreDependencies()
+	// Argo CD may have compared a later commit than the planned one, at which the app has been released already.
+	target.Same = target.Same || m.phase() == verified && slices.Equal(m.record.Revisions, target.Revisions) && m.record.Spec == target.Spec && target.MovedOn(m.app)
 	switch {
 	case m.askedToRollBack():
 		target.Action, target.Revisions, target.Same, target.Filled = RollBack, m.request.Revisions, false, false
@@ -244,6 +248,8 @@ func (m member) targetFor(p pending) Target {
 
 func (m member) describeSuspension(p pending) string {
 	switch {
+	case m.phase() == rolledBack && m.record.Revisions == nil:
+		return "may have been rolled back before its record was lost, and stays as it is until it is resumed"
 	case m.phase() == rolledBack:
 		return "was rolled back to " + argoapi.Short(m.record.Revisions) + ", and stays there until it is resumed"
 	case p.why != "":

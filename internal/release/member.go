@@ -3,6 +3,7 @@ package release
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -36,7 +37,15 @@ func (m member) part() Part { return m.run().Parts[m.id] }
 
 // begun reports whether it is too late to keep the app's part from syncing it.
 func (m member) begun() bool {
-	return m.app.LastOperation().Ours() && m.app.LastOperation().Run() == m.run().PlanID || m.part().Phase == AtGateAfter
+	last := m.app.LastOperation()
+	return last.Ours() && last.Run() == m.run().PlanID || m.aboutToSync() || m.part().Phase == AtGateAfter
+}
+
+// aboutToSync reports a step that has been cleared, and whose sync the app has yet to show.
+func (m member) aboutToSync() bool {
+	target := m.part().Target
+	valid := target.Cleared.Version == m.app.ResourceVersion && m.now.Before(time.UnixMilli(target.Cleared.At).Add(ticketLasts))
+	return m.part().Phase == Syncing && target.Ticket == target.Cleared && valid
 }
 
 func (m member) askedFor() bool { return m.asked[m.id] && !m.request.Resume }

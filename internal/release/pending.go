@@ -78,7 +78,12 @@ func (m member) pending() pending {
 	case followed != "" && (!ownChange || failure != nil):
 		p.why = "follows " + followed
 	case failure != nil && failure.Target == m.nextAttempt():
-		if p.why, p.failed = cmp.Or(failure.Message, "failed"), true; !failure.Final && (!failure.Tried || m.ready()) {
+		p.why, p.failed = cmp.Or(failure.Message, "failed"), true
+		driftedAtOnce := failure.Tried && !m.askedFor() && m.app.LastOperation().Succeeded() && m.drifted()
+		if driftedAtOnce {
+			p.heal, p.syncs, p.force = true, false, false
+		}
+		if !failure.Final && (!failure.Tried || m.ready() || driftedAtOnce) {
 			p.retryAt = m.backoffEnds()
 		}
 	case !m.app.StatusIsCurrent():

@@ -95,11 +95,18 @@ func (p *Plan) MayTerminate(operation *argoapi.OperationState) bool {
 
 // follows reports whether the operation belongs to an earlier plan of the same series.
 func (p *Plan) follows(operation *argoapi.OperationState) bool {
-	series, ours, _ := strings.Cut(p.ID, "#")
-	theirs, sameSeries := strings.CutPrefix(operation.Run(), series+"#")
-	own, _ := strconv.ParseInt(ours, 10, 64)
-	other, err := strconv.ParseInt(theirs, 10, 64)
-	return sameSeries && err == nil && other < own
+	series, _, _ := strings.Cut(p.ID, "#")
+	theirs := numberIn(series, operation.Run())
+	return theirs > 0 && theirs < numberIn(series, p.ID)
+}
+
+// numberIn undoes PlanID. It returns 0 for the ID of another series.
+func numberIn(series, id string) int64 {
+	text, sameSeries := strings.CutPrefix(id, series+"#")
+	if number, err := strconv.ParseInt(text, 10, 64); sameSeries && err == nil {
+		return number
+	}
+	return 0
 }
 
 // Observe plans a freshly refreshed app, or a nil one that does not exist. The

@@ -63,20 +63,27 @@ func (m member) recreated() bool {
 func (m member) startRecord() {
 	last, firstLook := m.app.LastOperation(), len(m.Status.Apps) == 0
 	*m.record = v1alpha1.AppStatus{Name: m.id, Operation: last.ID(), InFlight: last.InFlight(), Against: m.status.Syncs}
+	// No run may get the number of one whose Workflow is gone.
+	m.status.LastRun = max(m.status.LastRun, numberIn(string(m.AppGraph.UID), last.Run()))
 	inPlace := !m.app.NeverSynced() || firstLook && len(m.app.Status.Resources) > 0
 	// An app that was unwell before any AppGraph came holds up no more than it did then.
-	leftAsFound := firstLook && !last.Ours() && !last.InFlight() && m.app.Status.Health.Status != argoapi.Progressing
+	leftAsFound := firstLook && !last.Ours() && m.app.Status.Health.Status != argoapi.Progressing
 	switch {
-	case last.Rollback() && (!last.RefusedRollback() || m.app.Differs(false)):
+	case last.RefusedRollback() && m.app.Differs(false):
+		// It has taken the place of the operation before it, which may have been a rollback too.
+		apply(m.record, foundRolledBack)
+	case last.Rollback() && !last.InFlight() && !last.RefusedRollback():
 		m.noteRollback(last)
 	case m.ready() && inPlace:
 		m.record.Revisions, m.record.Spec = m.app.Revisions(), m.app.SpecHash()
 	case m.app.LastSyncFailed():
 		m.noteFailedSync(firstLook)
+	case last.InFlight():
+		m.noteOperationBegan(last)
 	case last != nil && !leftAsFound:
 		apply(m.record, syncBegan)
 	}
-	if len(m.node.Policy.After) > 0 {
+	if len(m.node.Policy.After) > 0 || last.InFlight() {
 		apply(m.record, gatesOwed)
 	}
 }
@@ -150,7 +157,7 @@ func (m member) noteOperationEnded(last *argoapi.OperationState) {
 
 func (m member) noteRollback(last *argoapi.OperationState) {
 	apply(m.record, foundRolledBack)
-	m.record.Revisions, m.record.Spec = last.Revisions(), ""
+	m.record.Revisions, m.record.Spec, m.record.Against = last.Revisions(), "", m.status.Syncs
 }
 
 func (m member) noteFailedSync(beforeOurTime bool) {
@@ -180,7 +187,7 @@ func (m member) noteWhereHandSyncWent(last *argoapi.OperationState) {
 	switch {
 	case last.Rollback() && !last.RefusedRollback():
 		m.noteRollback(last)
-	case last.Full() && syncsToTarget(m.app, last), comparedSince && target.Same:
+	case last.Full() && syncsToTarget(m.app, last):
 		apply(m.record, foundOnTarget)
 	case comparedSince:
 		m.noteRollback(last)

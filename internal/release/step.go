@@ -89,8 +89,9 @@ func (s Step) Move(v View) (Decision, Step) {
 }
 
 // Next is Move for a caller that keeps one Step.
-func (s *Step) Next(v View) (decision Decision) {
-	decision, *s = s.Move(v)
+func (s *Step) Next(v View) Decision {
+	decision, next := s.Move(v)
+	*s = next
 	return decision
 }
 

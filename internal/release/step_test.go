@@ -113,7 +113,9 @@ func TestRestartedStepAdoptsItsOwnOperation(t *testing.T) {
 }
 
 func TestLaterOperations(t *testing.T) {
-	ofRun := func(number int64) []argoapi.Info { return []argoapi.Info{{Name: argoapi.InfoRun, Value: PlanID("g", number)}} }
+	ofRun := func(number int64) []argoapi.Info {
+		return []argoapi.Info{{Name: argoapi.InfoRun, Value: PlanID("g", number)}}
+	}
 	for name, c := range map[string]struct {
 		operation argoapi.Operation
 		phase     string

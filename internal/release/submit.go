@@ -44,7 +44,7 @@ func (r *round) startRun() (*Submit, []Effect) {
 	r.status.LastRun = number
 	for _, id := range apps {
 		record := r.records[id]
-		record.Run, record.State = number, v1alpha1.StateRunning
+		record.Run, record.State, record.Message = number, v1alpha1.StateRunning, waitsForItsTurn
 		// Until its gates pass, a lost run must be made again.
 		if len(order.Nodes[id].Policy.After) > 0 {
 			apply(record, gatesOwed)

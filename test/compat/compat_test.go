@@ -63,8 +63,10 @@ func TestExportedGoAPIIsKept(t *testing.T) {
 	before, now := filepath.Join(t.TempDir(), "before"), filepath.Join(t.TempDir(), "now")
 	run(t, released(t), apidiff, "-m", "-w", before, module)
 	run(t, stack.Root(), apidiff, "-m", "-w", now, module)
-	if broken := run(t, "", apidiff, "-m", "-incompatible", before, now); broken != "" {
-		t.Error(broken)
+	for line := range strings.Lines(run(t, "", apidiff, "-m", "-incompatible", before, now)) {
+		if !isOnlyAMove(line) {
+			t.Error(line)
+		}
 	}
 	// Going back would remove what has been added since.
 	if run(t, "", apidiff, "-m", "-incompatible", now, before) == "" {

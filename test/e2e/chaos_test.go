@@ -24,6 +24,7 @@ import (
 var (
 	chaosSeed      = flag.Uint64("seed", 1, "seed of TestChaos")
 	chaosCrossings = flag.Int("crossings", 100, "edge crossings that TestChaos judges in each step mode")
+	drawnScripts   = flag.Int("scripts", 2, "drawn scripts of the simulation to run on the stack, from -seed on")
 	chaosFaults    = flag.String("faults", "", "regexp that picks the faults of TestChaos")
 )
 

@@ -145,12 +145,14 @@ func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
 		declarations = append(declarations, fmt.Sprint("operator", i), fmt.Sprintf("user%d:operator%[1]d", i))
 	}
 	w := newWorld(t, declarations...)
+	// The CRDs' own health is ignored: the cache of Argo CD 3.2 can miss for minutes that one has been established.
 	for round := range 2 {
 		for i := range 8 {
 			name, group := fmt.Sprint("operator", i), fmt.Sprintf("r%d.n%d.@.example.com", round, i)
 			w.apps[name].readyAfter, w.apps[name].policy = "10s", "{syncOptions: [Validate=false]}"
 			w.write(name+"/differs.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+"}, "+droppedField+"}")
-			w.write(fmt.Sprintf("%s/crd%d.yaml", name, round), `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.`+group+`},
+			w.write(fmt.Sprintf("%s/crd%d.yaml", name, round), `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, 
+  metadata: {name: things.`+group+`, annotations: {argocd.argoproj.io/ignore-healthcheck: "true"}},
   spec: {group: `+group+`, scope: Namespaced, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
 		}
 		w.start()

@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// In these templates A and B stand for an app, G for a gate, N for a small number and T for a time.
+var (
+	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice"}
+	flaws   = []string{"break A hook; notice", "break A health; notice", "break A smoke; notice", "drift A", "close A", "open A"}
+	answers = []string{"approve A", "approve", "approve", "reject A"}
+	edits   = []string{"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "exclude A", "include A"}
+	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "handsync A N"}
+	crashes = []string{"crash 0", "crash N", "crash N", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
+	ofRuns  = []string{"release", "release", "commit; release", "evict", "take-over", "pause", "unpause", "stop", "deafen T", "fake-success A"}
+	// stream is a busy branch.
+	stream = []string{strings.Repeat("commit; notice; wait 50s; ", 4) + "notice"}
+	// calm holds what gives one result however long things take, and so the same on the real stack.
+	calm = []string{"commit; notice", "commit A; notice", "commit A B; notice", "break A hook; notice", "approve", "approve", "reject A", "exclude A", "include A",
+		"suspend A", "resume A", "force A", "rollback A 1", "clear-status", "restore", "gate A approve"}
+)
+
+// Draw makes the script of a seed. Each leaves some kinds of action out, so that the others meet more often.
+func Draw(seed uint64) Script {
+	random := rand.New(rand.NewPCG(seed, 1))
+	script := Script{Seed: seed, Engine: pick(random, 10*time.Second, 10*time.Second, 200*time.Millisecond)}
+	script.Steps = pick(random, v1alpha1.StepsController, v1alpha1.StepsController, v1alpha1.StepsController, v1alpha1.StepsPod, v1alpha1.StepsRunner, v1alpha1.StepsLocal)
+	script.Apps = drawApps(random, 3+random.IntN(6), true)
+	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, crashes, stream}
+	if !script.hasAppGraph() {
+		templates, optional = slices.Concat(templates, ofRuns, ofRuns), [][]string{flaws}
+	}
+	for _, kind := range optional {
+		if random.IntN(2) == 0 {
+			templates = append(templates, kind...)
+		}
+	}
+	if random.IntN(3) > 0 {
+		script.Actions = []Action{{"settle"}}
+	}
+	for range 10 + random.IntN(30) {
+		script.Actions = append(script.Actions, fill(random, script.Apps, pick(random, templates...)+pick(random, "", "; wait T", "; wait T"))...)
+	}
+	return script
+}
+
+// DrawCalm makes a script that the real stack can run too: each action comes once the last has had all its effects.
+func DrawCalm(seed uint64) Script {
+	random := rand.New(rand.NewPCG(seed, 2))
+	script := Script{Seed: seed, Steps: v1alpha1.StepsController, Engine: time.Second, Apps: drawApps(random, 4, false), Actions: []Action{{"settle"}}}
+	for range 8 {
+		script.Actions = append(script.Actions, fill(random, script.Apps, pick(random, calm...)+"; rest")...)
+	}
+	return script
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// drawApps has every edge lead to a later app, so there is no cycle until an edit makes one.
+func drawApps(random *rand.Rand, count int, nested bool) (apps []App) {
+	wave := 0
+	for i := range count {
+		wave += pick(random, 0, 0, 1)
+		app := App{Name: string(rune('a' + i)), Wave: wave, Before: pick(random, "", "", "", "", "", "approve"), Gate: pick(random, "", "", "", "", "approve")}
+		if nested && i > 0 {
+			switch previous := apps[i-1]; random.IntN(8) {
+			case 0, 1:
+				app.Parent = pick(random, previous.Name, previous.Parent)
+			case 2:
+				app.Set = "fleet"
+			case 3:
+				app.Gate = "smoke"
+			}
+		}
+		for _, earlier := range apps {
+			if !isUnder(apps, app.Parent, earlier.Name) && random.IntN(i+1) == 0 {
+				app.After = append(app.After, earlier.Name)
+			}
+		}
+		apps = append(apps, app)
+	}
+	if last := &apps[count-1]; last.Set == "" && slices.ContainsFunc(apps, func(app App) bool { return app.Set != "" }) && last.Parent == "" {
+		last.After = append(last.After, "set:fleet")
+	}
+	return apps
+}
+
+// isUnder reports whether name is top, or is managed by it at any depth.
+func isUnder(apps []App, name, top string) bool {
+	i := slices.IndexFunc(apps, func(app App) bool { return app.Name == name })
+	return name == top || i >= 0 && isUnder(apps, apps[i].Parent, top)
+}
+
+func fill(random *rand.Rand, apps []App, template string) (actions []Action) {
+	two := random.Perm(len(apps))
+	filled := strings.NewReplacer(
+		"A", apps[two[0]].Name, "B", apps[two[1]].Name, "G", pick(random, "approve", "approve", "none"), "N", fmt.Sprint(1+random.IntN(3)),
+		"T", pick(random, "100ms", "500ms", "1s", "2s", "4s", "8s", "15s", "45s"),
+	).Replace(template)
+	for line := range strings.SplitSeq(filled, ";") {
+		actions = append(actions, strings.Fields(line))
+	}
+	return actions
+}

@@ -1,0 +1,200 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// engine is Argo Workflows' controller for one Workflow with one DAG.
+type engine struct {
+	process
+	w    *world
+	name string
+	// pods holds the nodes of the pods that it has started: Running, or as they ended.
+	pods map[string]wfv1.NodeStatus
+	// running are the programs in those pods.
+	running []*process
+}
+
+func (w *world) submit(wf *wfv1.Workflow) {
+	wf.UID, wf.ResourceVersion, wf.CreationTimestamp = types.UID("uid-"+wf.Name), w.nextVersion(), *w.timestamp()
+	w.submitted = max(w.submitted+1, release.RunNumber(wf))
+	e := &engine{process: process{clock: &w.clock}, w: w, name: wf.Name, pods: map[string]wfv1.NodeStatus{}}
+	e.look, w.engines[wf.Name] = e.pass, e
+	w.workflows.put(wf.Name, wf)
+	e.wakeIn(w.lag(time.Second))
+}
+
+func (w *world) deleteWorkflow(name string) {
+	w.engines[name].killPods()
+	w.workflows.put(name, nil)
+	w.plans.put(name, nil)
+}
+
+func (e *engine) killPods() {
+	for _, program := range e.running {
+		program.dead = true
+	}
+}
+
+// pass reads the Workflow, and writes its changes a moment later over whatever has been written meanwhile, unless that has ended a node.
+func (e *engine) pass() {
+	read := e.w.workflows.live[e.name]
+	if read == nil || read.Status.Fulfilled() || read.Spec.Suspend != nil && *read.Spec.Suspend && !read.Spec.Shutdown.Enabled() {
+		return
+	}
+	p := &enginePass{engine: e, wf: read, nodes: wfv1.Nodes{}, changed: wfv1.Nodes{}}
+	maps.Copy(p.nodes, read.Status.Nodes)
+	phase := p.operate()
+	if len(p.changed) == 0 {
+		return
+	}
+	e.w.after(e.w.lag(200*time.Millisecond), func() {
+		current := e.w.workflows.live[e.name]
+		if current == nil || current.Status.Fulfilled() {
+			return
+		}
+		for id, node := range p.changed {
+			if theirs := current.Status.Nodes[id]; theirs.Phase.Fulfilled(nil) && theirs.Phase != node.Phase {
+				e.wakeIn(e.w.script.Engine)
+				return
+			}
+		}
+		e.w.editWorkflow(e.name, func(wf *wfv1.Workflow) {
+			if wf.Status.Nodes == nil {
+				wf.Status.Nodes = wfv1.Nodes{}
+			}
+			maps.Copy(wf.Status.Nodes, p.changed)
+			wf.Status.Phase = wfv1.WorkflowPhase(phase)
+		})
+		if phase != wfv1.NodeRunning {
+			e.killPods()
+		}
+	})
+}
+
+type enginePass struct {
+	*engine
+	wf             *wfv1.Workflow
+	nodes, changed wfv1.Nodes
+}
+
+func (p *enginePass) write(node wfv1.NodeStatus) { p.nodes[node.ID], p.changed[node.ID] = node, node }
+
+func (p *enginePass) nodeID(task string) string { return p.wf.NodeID(p.name + "." + task) }
+
+func (p *enginePass) operate() wfv1.NodePhase {
+	if !p.nodes.Has(p.name) {
+		p.write(wfv1.NodeStatus{ID: p.name, Name: p.name, Type: wfv1.NodeTypeDAG, Phase: wfv1.NodeRunning})
+	}
+	tasks, stopped := p.wf.Spec.Templates[0].DAG.Tasks, p.wf.Spec.Shutdown.Enabled()
+	for _, task := range tasks {
+		node, exists := p.nodes[p.nodeID(task.Name)]
+		switch pod := p.pods[node.ID]; {
+		case !exists && !stopped:
+			p.begin(task)
+		case !exists || node.Phase != wfv1.NodeRunning:
+		case stopped:
+			node.Phase, node.Message = wfv1.NodeFailed, "Stopped"
+			p.write(node)
+		case pod.Phase.Fulfilled(nil):
+			node.Phase, node.Message, node.FinishedAt = pod.Phase, pod.Message, pod.FinishedAt
+			p.write(node)
+		}
+	}
+	root := p.nodes[p.name]
+	if root.Phase = p.assess(tasks); stopped {
+		root.Phase = wfv1.NodeFailed
+	}
+	if root.Phase != wfv1.NodeRunning {
+		p.write(root)
+	}
+	return root.Phase
+}
+
+func (p *enginePass) begin(task wfv1.DAGTask) {
+	node := wfv1.NodeStatus{ID: p.nodeID(task.Name), Name: p.name + "." + task.Name, Phase: wfv1.NodeRunning, TemplateName: task.Template, StartedAt: metav1.NewTime(p.w.now)}
+	var parents []string
+	for condition := range strings.FieldsSeq(strings.ReplaceAll(task.Depends, "&&", "")) {
+		parent := p.nodes[p.nodeID(strings.TrimSuffix(condition, ".Succeeded"))]
+		if parents = append(parents, parent.ID); !parent.Phase.Fulfilled(nil) {
+			return
+		} else if parent.Phase != wfv1.NodeSucceeded {
+			node.Phase = wfv1.NodeOmitted
+		}
+	}
+	switch template := p.wf.GetTemplateByName(task.Template); {
+	case node.Phase == wfv1.NodeOmitted:
+	case template != nil && template.Suspend != nil:
+		if node.Type, node.Outputs = wfv1.NodeTypeSuspend, template.Outputs.DeepCopy(); template.Suspend.Duration == "0" {
+			node.Phase = wfv1.NodeSucceeded
+		}
+	default:
+		node.Type = wfv1.NodeTypePod
+		p.startPod(task, node.ID)
+	}
+	if target := task.Arguments.GetParameterByName("target"); target != nil && node.Phase == wfv1.NodeRunning {
+		p.w.truth.gateBegan(node.ID, strings.TrimPrefix(target.GetValue(), namespace+"/"))
+	}
+	p.write(node)
+	if parents == nil {
+		parents = []string{p.name}
+	}
+	for _, id := range parents {
+		parent := p.nodes[id]
+		parent.Children = append(slices.Clone(parent.Children), node.ID)
+		p.write(parent)
+	}
+}
+
+func (p *enginePass) startPod(task wfv1.DAGTask, nodeID string) {
+	if _, started := p.pods[nodeID]; started {
+		return
+	}
+	e := p.engine
+	e.pods[nodeID] = wfv1.NodeStatus{Phase: wfv1.NodeRunning}
+	exit := func(succeeded bool, message string) {
+		e.pods[nodeID] = wfv1.NodeStatus{Phase: map[bool]wfv1.NodePhase{true: wfv1.NodeSucceeded, false: wfv1.NodeFailed}[succeeded], Message: message, FinishedAt: *e.w.timestamp()}
+		e.wakeIn(e.w.script.Engine)
+	}
+	e.w.after(time.Second+e.w.lag(3*time.Second), func() {
+		switch wf := e.w.workflows.live[e.name]; {
+		case wf == nil || wf.Status.Fulfilled():
+		case task.TemplateRef != nil:
+			exit(e.w.truth.smokeTest(nodeID), "the smoke test ended")
+		case task.Template == templates.Runner:
+			e.w.startRunner(e.name, exit)
+		default:
+			e.running = append(e.running, e.w.startStepPod(wf, task.Name, task.Template, exit))
+		}
+	})
+}
+
+// assess walks the links between nodes, as the engine does. So a Workflow in which one is missing never ends.
+func (p *enginePass) assess(tasks []wfv1.DAGTask) wfv1.NodePhase {
+	phase, reached := wfv1.NodeSucceeded, map[string]bool{}
+	for queue := slices.Clone(p.nodes[p.name].Children); len(queue) > 0; queue = queue[1:] {
+		switch node := p.nodes[queue[0]]; {
+		case reached[node.ID]:
+		case !node.Phase.Fulfilled(nil):
+			return wfv1.NodeRunning
+		default:
+			if reached[node.ID], queue = true, append(queue, node.Children...); node.Phase != wfv1.NodeSucceeded {
+				phase = wfv1.NodeFailed
+			}
+		}
+	}
+	if len(reached) < len(tasks) {
+		return wfv1.NodeRunning
+	}
+	return phase
+}

@@ -1,0 +1,112 @@
+// Package sim runs the real core and executor against small models of Argo CD, the engine and people, on a fake clock.
+//
+// A Script says what people and faults do. Its seed decides every lag, so it replays exactly. docs/testing.md lists the verbs.
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// Script is one simulation.
+type Script struct {
+	Seed uint64
+	// Steps is pod or controller for an AppGraph, and runner or local for generated workflows.
+	Steps v1alpha1.Steps
+	// Engine is how long the engine lets a change wait.
+	Engine  time.Duration
+	Apps    []App
+	Actions []Action
+}
+
+// App declares an Application.
+type App struct {
+	Name string
+	Wave int
+	// After are apps, or sets as "set:name".
+	After       []string
+	Parent, Set string
+	// Before and Gate are the gates before and after it: approve, smoke or none.
+	Before, Gate string
+}
+
+// Action is a verb with its arguments.
+type Action []string
+
+func (s Script) hasAppGraph() bool {
+	return s.Steps == v1alpha1.StepsPod || s.Steps == v1alpha1.StepsController
+}
+
+// Parse reads what String writes. A line may end in a comment that starts with #.
+func Parse(text string) (script Script, err error) {
+	script.Steps, script.Engine = v1alpha1.StepsController, 10*time.Second
+	for number, line := range strings.Split(text, "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		switch words := strings.Fields(line); {
+		case len(words) == 0:
+		case len(words) == 2 && words[0] == "seed":
+			script.Seed, err = strconv.ParseUint(words[1], 10, 64)
+		case len(words) == 2 && words[0] == "steps":
+			script.Steps = v1alpha1.Steps(words[1])
+		case len(words) == 2 && words[0] == "engine":
+			script.Engine, err = time.ParseDuration(words[1])
+		case len(words) >= 2 && words[0] == "app":
+			var app App
+			app, err = parseApp(words[1], words[2:])
+			script.Apps = append(script.Apps, app)
+		case verbs[words[0]] != nil:
+			script.Actions = append(script.Actions, words)
+		default:
+			err = fmt.Errorf("%q is no verb", words[0])
+		}
+		if err != nil {
+			return script, fmt.Errorf("line %d: %w", number+1, err)
+		}
+	}
+	return script, nil
+}
+
+func parseApp(name string, settings []string) (app App, err error) {
+	app.Name = name
+	for _, setting := range settings {
+		switch key, value, _ := strings.Cut(setting, "="); key {
+		case "wave":
+			if app.Wave, err = strconv.Atoi(value); err != nil {
+				return app, err
+			}
+		case "after":
+			app.After = strings.Split(value, ",")
+		case "parent":
+			app.Parent = value
+		case "set":
+			app.Set = value
+		case "before":
+			app.Before = value
+		case "gate":
+			app.Gate = value
+		default:
+			return app, fmt.Errorf("an app has no %q", key)
+		}
+	}
+	return app, nil
+}
+
+func (s Script) String() string {
+	lines := []string{fmt.Sprint("seed ", s.Seed), "steps " + string(s.Steps), "engine " + s.Engine.String()}
+	for _, app := range s.Apps {
+		settings := []string{
+			"app", app.Name, strings.TrimSuffix(fmt.Sprint("wave=", app.Wave), "wave=0"), "after=" + strings.Join(app.After, ","),
+			"parent=" + app.Parent, "set=" + app.Set, "before=" + app.Before, "gate=" + app.Gate,
+		}
+		lines = append(lines, strings.Join(slices.DeleteFunc(settings, func(s string) bool { return s == "" || strings.HasSuffix(s, "=") }), " "))
+	}
+	for _, action := range s.Actions {
+		lines = append(lines, strings.Join(action, " "))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
