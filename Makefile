@@ -8,7 +8,7 @@ IMAGE ?= syncdag:dev
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
-.PHONY: build demo test unit e2e lint bench chaos image release generate
+.PHONY: build demo test unit sim e2e lint bench chaos image release generate
 
 build: ## bin/syncdag
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/syncdag ./cmd/syncdag
@@ -16,7 +16,12 @@ build: ## bin/syncdag
 demo: ## release an example on the local stack
 	go -C test run ./demo
 
-test: unit e2e ## all tests
+test: unit ## all tests, with a minute of the simulation
+	$(MAKE) sim FOR=1m
+	$(MAKE) e2e
+
+sim: ## the simulation; FOR is how long it draws scripts, from SEED on
+	go -C test test -count=1 -timeout 0 -v ./sim -seed $(or $(SEED),1) -for $(or $(FOR),10m)
 
 unit:
 	go test ./...
@@ -26,7 +31,7 @@ e2e: ## tests on the local stack; RUN=regexp picks some
 ifeq ($(NODE),real)
 	go -C test test -count=1 -timeout 60m -v -run '$(or $(RUN),Kubelet|ExampleKyverno)' ./e2e
 else
-	go -C test test -count=1 -timeout 60m -p 1 -v -run '$(RUN)' ./...
+	go -C test test -count=1 -timeout 60m -p 1 -v -run '$(RUN)' ./compat ./stack ./e2e
 endif
 
 lint: ## needs golangci-lint 2
@@ -40,12 +45,12 @@ lint: ## needs golangci-lint 2
 
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 10x ./internal/lint
-	for name in $(or $(ONLY),HandOff Bootstrap Scale Memory Follow); do \
+	for name in $(or $(ONLY),HandOff End Bootstrap Scale Memory Follow); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 
 chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp picks some
-	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'
+	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -slow-engine -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'
 
 image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
 	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push)

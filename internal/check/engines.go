@@ -14,6 +14,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/engine"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
 // readEngines reads the settings of each running engine. Where none is in sight, its ConfigMap may be.
@@ -103,7 +104,7 @@ func (c *checker) storage(e engine.Engine) {
 
 func (c *checker) pace(e engine.Engine, leading bool) {
 	const lower = "set DEFAULT_REQUEUE_TIME=1s on workflow-controller."
-	slow := fmt.Sprintf("the engine notices a finished step only after %s", e.RequeueTime())
+	slow := fmt.Sprintf("the engine notices a finished gate or pod step only after %s", e.RequeueTime())
 	running, err := version.ParseMajorMinor(imageTag(e.Container.Image))
 	switch {
 	case e.RequeueTime() <= 2*time.Second, err == nil && running.Major() < 4 && leading:
@@ -141,7 +142,7 @@ func (c *checker) graphsHaveEngines(engines []engine.Engine, graphs []v1alpha1.A
 				"Set its spec.workflow.namespace and instanceID to the engine's.")
 		case engines[own].NeedsReference() && !options.ByReference:
 			c.add("engine", Failed, "the engine refuses the runs of "+name, "Set its spec.workflow.byReference.")
-		case engines[own].Managed != "" && !options.Inline && graphs[i].Spec.Steps != v1alpha1.StepsController:
+		case engines[own].Managed != "" && !options.Inline && release.Rules(&graphs[i]).Spec.Steps == v1alpha1.StepsPod:
 			c.add("engine", Warning, "the runs of "+name+" need the library, which a namespaced engine may be unable to read", "Set its spec.workflow.inline and image.")
 		}
 	}

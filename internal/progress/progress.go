@@ -51,7 +51,7 @@ func Describe(wf *wfv1.Workflow, now time.Time) Run {
 	}
 	if wf.Labels[v1alpha1.LabelSteps] != "" {
 		tasks = workflow.Advance(wf, tasks, nil)
-		run.Phase, run.Message = cmp.Or(foregone(wf, tasks), run.Phase), cmp.Or(run.Message, runnersTrouble(tasks))
+		run.Phase, run.Message = cmp.Or(foregone(wf, tasks), run.Phase), strings.Trim(run.Message+"; "+runnersTrouble(wf, tasks), "; ")
 	}
 	order, depths, seconds := graph.New[struct{}](), map[string]int{}, map[string]float64{}
 	for _, task := range tasks {
@@ -84,9 +84,10 @@ func foregone(wf *wfv1.Workflow, tasks []workflow.Task) wfv1.WorkflowPhase {
 	return outcome
 }
 
-func runnersTrouble(tasks []workflow.Task) string {
+// runnersTrouble is what keeps the runner from starting, or what ended it before its steps.
+func runnersTrouble(wf *wfv1.Workflow, tasks []workflow.Task) string {
 	for _, task := range tasks {
-		if task.Runner && task.Message != "" && workflow.Outcome(tasks) == "" {
+		if task.Runner && task.Message != "" && (workflow.Outcome(tasks) == "" || workflow.Stopped(wf)) {
 			return "the runner: " + task.Message
 		}
 	}

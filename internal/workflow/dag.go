@@ -83,9 +83,9 @@ func (a *arguments) add(name, value string) {
 	}
 }
 
-// inline reports whether the workflow has its own copies of the library's templates.
-func (d *dag) inline() bool {
-	return d.options.Inline || d.options.Spec.Workflow.Inline || d.hasExecutor()
+// inline reports whether the workflow has its own copy of one of the library's templates.
+func (d *dag) inline(template string) bool {
+	return d.options.Inline || d.options.Spec.Workflow.Inline || d.hasExecutor() && template != templates.Runner
 }
 
 func (d *dag) hasExecutor() bool {
@@ -147,7 +147,9 @@ func (d *dag) addPlan() {
 // addRunner adds the pod of the executor beside all other tasks.
 func (d *dag) addRunner() {
 	if d.options.Spec.Steps == v1alpha1.StepsRunner {
-		d.addLibraryTask(templates.Runner, templates.Runner, nil, nil)
+		var args arguments
+		args.add("service-account", d.options.Spec.Workflow.ServiceAccount)
+		d.addLibraryTask(templates.Runner, templates.Runner, nil, args)
 	}
 }
 
@@ -289,7 +291,7 @@ func reference(call v1alpha1.TemplateCall) *wfv1.TemplateRef {
 }
 
 func (d *dag) addLibraryTask(name, template string, after []string, args arguments) []string {
-	if !d.inline() {
+	if !d.inline(template) {
 		if template != templates.Approve {
 			args.add("image", d.options.Spec.Workflow.Image)
 		}

@@ -36,9 +36,7 @@ func (d *dag) spec() wfv1.WorkflowSpec {
 	if _, used := d.used[JoinTemplate]; used {
 		spec.Templates = append(spec.Templates, wfv1.Template{Name: JoinTemplate, Suspend: &wfv1.SuspendTemplate{Duration: "0"}})
 	}
-	if d.inline() {
-		spec.Templates = append(spec.Templates, d.localTemplates()...)
-	}
+	spec.Templates = append(spec.Templates, d.localTemplates()...)
 	if call := options.OnExit; call != nil {
 		spec.OnExit = exitTemplate
 		spec.Templates = append(spec.Templates, wfv1.Template{Name: exitTemplate, Steps: []wfv1.ParallelSteps{{Steps: []wfv1.WorkflowStep{{
@@ -60,10 +58,7 @@ func (d *dag) localTemplates() []wfv1.Template {
 		if !used {
 			continue
 		}
-		switch {
-		case template.Name == templates.Runner:
-			template.ServiceAccountName = cmp.Or(d.options.Spec.Workflow.ServiceAccount, template.ServiceAccountName)
-		case d.hasExecutor() && template.Container != nil:
+		if d.hasExecutor() && template.Container != nil && template.Name != templates.Runner {
 			// Every node repeats its inputs, so only those in use are declared.
 			suspended := wfv1.Template{Name: template.Name, Suspend: &wfv1.SuspendTemplate{}}
 			for _, parameter := range template.Inputs.Parameters {

@@ -73,9 +73,18 @@ func describeObject(name string, object types.Object) []string {
 	return lines
 }
 
-// parameterName matches the name before a parameter's or a result's type, which callers do not see.
-var parameterName = regexp.MustCompile(`(\(|, )\w+ `)
-
+// describeType leaves out the names of parameters and results, which callers do not see.
 func describeType(described types.Type) string {
-	return parameterName.ReplaceAllString(ownPackage.ReplaceAllString(described.String(), ""), "$1")
+	signature, isFunction := described.(*types.Signature)
+	if !isFunction {
+		return ownPackage.ReplaceAllString(described.String(), "")
+	}
+	var parameters, results []string
+	for parameter := range signature.Params().Variables() {
+		parameters = append(parameters, describeType(parameter.Type()))
+	}
+	for result := range signature.Results().Variables() {
+		results = append(results, describeType(result.Type()))
+	}
+	return fmt.Sprint("func", parameters, results, signature.Variadic())
 }

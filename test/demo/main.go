@@ -78,7 +78,7 @@ func release(ctx context.Context, cluster *stack.Stack) error {
 	do(false, "kubectl", "apply", "-f", apps)
 	do(true, "syncdag", "graph", apps)
 	fmt.Print(out)
-	do(true, "syncdag", "generate", apps)
+	do(true, "syncdag", "generate", apps, "--steps", "runner")
 	began = time.Now()
 	do(true, "kubectl", "create", "-o", "name", "-f", "-")
 	do(false, "kubectl", "-n", "syncdag", "wait", "--timeout=3m", "--for=jsonpath={.status.phase}=Succeeded", strings.TrimSpace(out))

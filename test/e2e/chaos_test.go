@@ -22,10 +22,11 @@ import (
 )
 
 var (
-	chaosSeed      = flag.Uint64("seed", 1, "seed of TestChaos")
-	chaosCrossings = flag.Int("crossings", 100, "edge crossings that TestChaos judges in each step mode")
-	drawnScripts   = flag.Int("scripts", 2, "drawn scripts of the simulation to run on the stack, from -seed on")
-	chaosFaults    = flag.String("faults", "", "regexp that picks the faults of TestChaos")
+	chaosSeed       = flag.Uint64("seed", 1, "seed of TestChaos")
+	chaosCrossings  = flag.Int("crossings", 100, "edge crossings that TestChaos judges in each step mode")
+	chaosSlowEngine = flag.Bool("slow-engine", false, "run TestChaos with the engine's stock requeue time")
+	drawnScripts    = flag.Int("scripts", 2, "drawn scripts of the simulation to run on the stack, from -seed on")
+	chaosFaults     = flag.String("faults", "", "regexp that picks the faults of TestChaos")
 )
 
 // loggedInOutages is what the controller logged during each restart of the API server.
@@ -125,6 +126,13 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 		w.manage("steps: " + steps)
 		worlds = append(worlds, w)
 	}
+	runner, local := newPipeline(t, "runner", randomGraph(random, 8)), newPipeline(t, "local", randomGraph(random, 8))
+	worlds = append(worlds, runner.world, local.world)
+	pipelines := map[*world]*pipeline{runner.world: runner, local.world: local}
+	if *chaosSlowEngine {
+		worlds[0].must(cluster.RestartEngine(stack.EngineSettings{Env: []string{"DEFAULT_REQUEUE_TIME=10s"}}))
+		t.Cleanup(func() { worlds[0].must(cluster.RestartEngine(stack.EngineSettings{})) })
+	}
 	change := func() {
 		for _, w := range worlds {
 			w.commit(slices.DeleteFunc(slices.Clone(w.names), func(name string) bool { return name != "n0" && random.IntN(8) == 0 })...)
@@ -132,6 +140,8 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 				w.poke(w.names[i])
 			}
 		}
+		runner.release()
+		local.release()
 	}
 	restart := func(process *stack.Process) {
 		process.Kill()
@@ -141,6 +151,7 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 	faults := map[string]func(){
 		"controller":    func() { worlds[0].must(cluster.RestartController()) },
 		"step pods":     func() { cluster.Node.KillPods() },
+		"local run":     local.kill,
 		"Argo CD":       func() { restart(cluster.AppController) },
 		"engine":        func() { restart(cluster.Engine) },
 		"second commit": change,
@@ -170,7 +181,11 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 	for round := 0; !t.Failed(); round++ {
 		began := time.Now()
 		for _, w := range worlds {
-			w.awaitReleased()
+			if p := pipelines[w]; p != nil {
+				p.await()
+			} else {
+				w.awaitReleased()
+			}
 			w.wantOrder()
 			if doubled := operations.doubled(w); doubled != nil {
 				t.Errorf("synced twice: %v", doubled)
@@ -178,8 +193,8 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 		}
 		slowest = max(slowest, time.Since(began).Round(time.Second))
 		if t.Failed() || min(judged(worlds[0]), judged(worlds[1])) >= crossings && len(injected) == len(faults) {
-			t.Logf("seed %d, %d rounds: %d crossings with pod steps and %d with controller steps; slowest recovery %s; faults: %v",
-				seed, round, judged(worlds[0]), judged(worlds[1]), slowest, injected)
+			t.Logf("seed %d, %d rounds: %d crossings with pod steps, %d with controller steps, %d with a runner and %d with local steps; slowest recovery %s; faults: %v",
+				seed, round, judged(worlds[0]), judged(worlds[1]), judged(runner.world), judged(local.world), slowest, injected)
 			return
 		}
 		change()

@@ -116,7 +116,7 @@ func (e *example) twiceByController(root string, last ...string) {
 func TestExampleKyverno(t *testing.T) {
 	t.Parallel()
 	e := newExample(t, "kyverno", "priority-classes kyverno kyverno-policies", "kyverno overprovisioner")
-	e.twiceByWorkflow("apps", e.path("apps"))
+	e.twiceByWorkflow("apps", "--steps runner "+e.path("apps"))
 }
 
 func TestExamplePostgres(t *testing.T) {
@@ -143,7 +143,7 @@ func TestExampleIngress(t *testing.T) {
 func TestExampleBranches(t *testing.T) {
 	t.Parallel()
 	e := newExample(t, "branches", "r1 r2 r3", "r1 r4 r5")
-	e.twiceByWorkflow("apps", e.path("apps"))
+	e.twiceByWorkflow("apps", "--steps runner "+e.path("apps"))
 	for i, fast := range e.observer.Rollouts("r3") {
 		if slow := e.observer.Rollouts("r4")[i]; fast.Changed.Order > slow.Ready.Order {
 			t.Errorf("release %d of r3 waited for r4", fast.Release)

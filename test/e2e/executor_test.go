@@ -189,9 +189,12 @@ func TestRunnerSurvivesEviction(t *testing.T) {
 func (w *world) evictRunner(name string) {
 	w.Helper()
 	w.eventually("the sync to start", func() bool { return w.live("a").LastOperation() != nil })
+	first := w.workflow(name).Annotations[v1alpha1.AnnotationExecutor]
 	w.kubectl("-n syncdag delete pods -l workflows.argoproj.io/workflow=" + name)
 	w.awaitWorkflow(name, wfv1.WorkflowSucceeded)
-	w.wantText(w.kubectl("-n syncdag get workflow "+name+" -o jsonpath={.status.nodes.*.displayName}"), "runner(1)")
+	if w.workflow(name).Annotations[v1alpha1.AnnotationExecutor] == first {
+		w.Error("the first runner did it all")
+	}
 	w.wantOrder()
 	w.wantSyncs(1)
 }

@@ -1,10 +1,16 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/argocd"
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/test/stack"
@@ -60,11 +66,53 @@ func byAutoSync(w *world) func() {
 	return func() { w.notice() }
 }
 
-func byStockEngine(w *world) func() {
-	w.stopController()
+// byRun has `syncdag run` release the apps, with the executor in a pod or in that command.
+func byRun(steps string) way {
+	return func(w *world) func() {
+		w.create()
+		release := func() { w.run("--steps "+steps, 0) }
+		release()
+		return release
+	}
+}
+
+// throughGates has the engine run a gate after each app, one that needs no pod and passes at once.
+func throughGates(w *world) func() {
+	w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [{name: pass, suspend: {duration: "0"}}]}}`)
 	w.create()
-	w.submit(w.syncdag("generate --live -l world=@", 0))
-	return nil
+	w.manage("after: [{workflowTemplate: @, template: pass}]")
+	return func() { w.notice() }
+}
+
+// byBareLoop is the floor. It syncs each app the moment that Argo CD shows the one before synced and healthy, and checks nothing else.
+func byBareLoop(w *world) func() {
+	w.create()
+	release := func() {
+		w.notice()
+		ctx, cancel := context.WithCancel(w.Context())
+		defer cancel()
+		commit, next := w.live(w.names[0]).Revisions()[0], 0
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"operation":{"sync":{"revision":"`+commit+`"}},"status":{"operationState":null}}`))
+		sync := func() {
+			app := &argocd.Application{}
+			app.Namespace, app.Name = "argocd", w.full(w.names[next])
+			next++
+			w.must(cluster.Client.Patch(ctx, app, patch))
+		}
+		sync()
+		cluster.Watch(ctx, func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
+			app := object.(*argocd.Application)
+			switch {
+			case app.Name != w.full(w.names[next-1]) || app.Status.Sync.Status != argocd.Synced || app.Status.Health.Status != argocd.Healthy:
+			case next == len(w.names):
+				cancel()
+			default:
+				sync()
+			}
+		})
+	}
+	release()
+	return release
 }
 
 func byAppOfApps(w *world) func() {
@@ -114,7 +162,7 @@ func crossChain(b *testing.B, release way, apps int) []stack.Crossing {
 // BenchmarkHandOff is the time from a workload being ready to the next being changed.
 // The ways take turns, so that a slow minute favours none. A way's line covers its rounds so far.
 func BenchmarkHandOff(b *testing.B) {
-	const mostRounds = 3
+	const mostRounds = 2
 	crossings := map[string][]stack.Crossing{}
 	for round := 1; round <= mostRounds; round++ {
 		for _, c := range []struct {
@@ -122,8 +170,9 @@ func BenchmarkHandOff(b *testing.B) {
 			way          way
 			apps, rounds int
 		}{
-			{"controller-steps", bySyncdag("controller"), 12, mostRounds}, {"RollingSync", byRollingSync, 12, mostRounds}, {"pod-steps", bySyncdag("pod"), 12, 1},
-			{"app-of-apps", byAppOfApps, 12, 1}, {"argocd-cli", byArgoCDCLI, 12, 1}, {"pod-steps-stock-engine", byStockEngine, 4, 1},
+			{"floor", byBareLoop, 12, mostRounds}, {"controller", bySyncdag("controller"), 12, mostRounds}, {"runner", byRun("runner"), 12, mostRounds},
+			{"local", byRun("local"), 12, mostRounds}, {"RollingSync", byRollingSync, 12, mostRounds},
+			{"pod", bySyncdag("pod"), 4, 1}, {"gate", throughGates, 4, 1}, {"app-of-apps", byAppOfApps, 12, 1}, {"argocd-cli", byArgoCDCLI, 12, 1},
 		} {
 			if round <= c.rounds {
 				b.Run(fmt.Sprintf("%s/round-%d", c.name, round), func(b *testing.B) {

@@ -64,6 +64,14 @@ func TestKubeletRunsALostStepAgain(t *testing.T) {
 	w.wantOrder()
 }
 
+func TestKubeletReplacesAnEvictedRunner(t *testing.T) {
+	needKubelet(t)
+	w := parallelWorld(t, "a", "b:a")
+	w.apps["a"].readyAfter = "10s"
+	w.start()
+	w.evictRunner(w.submit(w.syncdag("generate --live -l world=@ --steps runner", 0)))
+}
+
 func TestKubeletNeverStartsAStep(t *testing.T) {
 	needKubelet(t)
 	t.Parallel()

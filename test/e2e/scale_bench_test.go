@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,19 +39,23 @@ func (w *world) createAll(count int, manifest func(i int) string) {
 	w.tooLargeToClean = count >= 1000
 }
 
-// BenchmarkScale releases apps in 10 waves, and then one changed app that has five ancestors.
+// tangle has no join that all apps pass. Each depends on up to two of the hundred before it, and the first six make a chain.
+func tangle(size int) []string {
+	random, declarations := rand.New(rand.NewPCG(1, 0)), chain(6)
+	for i := len(declarations); i < size; i++ {
+		first, second := max(i-1-random.IntN(100), 0), max(i-1-random.IntN(100), 0)
+		after := slices.Compact([]string{fmt.Sprint("n", first), fmt.Sprint("n", second)})
+		declarations = append(declarations, fmt.Sprintf("n%d:%s", i, strings.Join(after, ",")))
+	}
+	return declarations
+}
+
+// BenchmarkScale releases a random graph, and then one changed app that has five ancestors.
 func BenchmarkScale(b *testing.B) {
 	patience = 30 * time.Minute
-	for _, size := range []int{10, 100, 1000} {
+	for _, size := range []int{100, 1000} {
 		b.Run(fmt.Sprint(size, "-apps"), func(b *testing.B) {
-			declarations := make([]string, size)
-			for i := range declarations {
-				if declarations[i] = fmt.Sprint("n", i); i > 0 && i <= 5 {
-					declarations[i] += fmt.Sprint(":n", i-1)
-				}
-			}
-			w := newWorld(b, declarations...)
-			w.inWaves(10)
+			w := newWorld(b, tangle(size)...)
 			w.commit()
 			w.createAll(size, func(i int) string { return w.manifest(w.names[i]) })
 			for _, name := range w.names {
@@ -65,7 +71,7 @@ func BenchmarkScale(b *testing.B) {
 			status, err := json.Marshal(w.appGraph("@").Status)
 			w.must(err)
 			b.ReportMetric(float64(len(status))/1024, "status-KiB")
-			w.manage("steps: controller", "orderBy: [depends-on]")
+			w.manage("steps: controller", "resync: Never")
 			w.awaitReady("@")
 			whole, own := w.noticeToSync("n5")
 			b.ReportMetric(whole, "notice-to-sync-ms")

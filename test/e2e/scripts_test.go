@@ -50,9 +50,9 @@ func TestDrawnScriptsGoAsInTheSimulation(t *testing.T) {
 // player does a script's actions on the real stack.
 type player struct {
 	*world
-	declared map[string]*sim.App
-	excluded graph.Set
-	commits  []string
+	declared            map[string]*sim.App
+	excluded, suspended graph.Set
+	commits             []string
 }
 
 func play(t *testing.T, script sim.Script) {
@@ -60,7 +60,7 @@ func play(t *testing.T, script sim.Script) {
 	if simulated.Violation.Rule != "" {
 		t.Fatalf("in the simulation: %v\n%s", simulated.Violation, script)
 	}
-	p := &player{world: parallelWorld(t), declared: map[string]*sim.App{}, excluded: graph.Set{}}
+	p := &player{world: parallelWorld(t), declared: map[string]*sim.App{}, excluded: graph.Set{}, suspended: graph.Set{}}
 	for _, declared := range script.Apps {
 		p.declared[declared.Name], p.names = &declared, append(p.names, declared.Name)
 		p.apps[declared.Name] = &app{after: declared.After, wave: strconv.Itoa(declared.Wave), readyAfter: "100ms"}
@@ -104,14 +104,18 @@ func (p *player) standings() map[string]sim.Standing {
 
 func (p *player) declare() {
 	gate := func(name string) string { return map[string]string{"approve": "{template: approve}"}[name] }
-	var overrides, excluded []string
+	var overrides, excluded, suspended []string
 	for _, name := range p.names {
 		overrides = append(overrides, fmt.Sprintf("{apps: {names: [@-%s]}, before: [%s], after: [%s]}", name, gate(p.declared[name].Before), gate(p.declared[name].Gate)))
+		if p.suspended[name] {
+			suspended = append(suspended, "argocd/@-"+name)
+		}
 		if p.excluded[name] {
 			excluded = append(excluded, "{names: [@-"+name+"]}")
 		}
 	}
-	p.manage("overrides: ["+strings.Join(overrides, ", ")+"]", "exclude: ["+strings.Join(excluded, ", ")+"]")
+	p.manage("overrides: ["+strings.Join(overrides, ", ")+"]", "exclude: ["+strings.Join(excluded, ", ")+"]",
+		"suspendedApps: ["+strings.Join(suspended, ", ")+"]")
 }
 
 // try runs a command that the script may give where it does not apply.
@@ -158,6 +162,8 @@ func (p *player) act(verb string, args []string) {
 		}
 	case "suspend", "resume":
 		p.try(verb + " @ --app @-" + name)
+		p.suspended[name] = verb == "suspend"
+		p.declare()
 	case "force":
 		p.try("run @ --detach --ignore-dependencies --reason hotfix --app @-" + name)
 	case "rollback":

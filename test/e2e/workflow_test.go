@@ -55,7 +55,9 @@ func (w *world) argoRetry(name string) {
 	time.Sleep(time.Until(w.workflow(name).Status.FinishedAt.Add(12 * time.Second)))
 	retried, pods, err := util.FormulateRetryWorkflow(w.Context(), w.workflow(name), false, "", nil)
 	w.must(err)
-	w.kubectl("-n syncdag delete pods --ignore-not-found " + strings.Join(pods, " "))
+	for _, pod := range pods {
+		w.kubectl("-n syncdag delete pod --ignore-not-found " + pod)
+	}
 	w.kubectl("-n syncdag delete workflowtaskresults -l workflows.argoproj.io/workflow=" + name)
 	// A late touch may have changed the Workflow meanwhile.
 	w.must(stack.Poll(patience, func() error {

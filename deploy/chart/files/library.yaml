@@ -222,9 +222,13 @@ spec:
 
     - name: runner
       inputs:
-        parameters: [*image]
+        parameters:
+          - name: service-account
+            description: The runner's account, which may write to Workflows. Gates keep the workflow's.
+            default: syncdag-runner
+          - *image
       metadata: *podMetadata
-      serviceAccountName: syncdag-runner
+      serviceAccountName: "{{inputs.parameters.service-account}}"
       container:
         <<: *container
         args:

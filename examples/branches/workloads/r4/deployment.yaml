@@ -4,7 +4,7 @@ metadata:
   name: r4
   annotations:
     example.com/release: "1"
-    example.com/ready-after: 25s
+    example.com/ready-after: 20s
 spec:
   selector:
     matchLabels: {app: r4}
