@@ -80,7 +80,7 @@ func play(t *testing.T, script sim.Script) {
 				if action[0] == "settle" {
 					p.act("approve", nil)
 				}
-				if got := p.standings(); !maps.Equal(got, want) {
+				if got := p.standings(); !maps.EqualFunc(got, want, standAlike) {
 					return fmt.Errorf("at action %d the apps stand at %v, and in the simulation at %v:\n%s", i+1, got, want, script)
 				}
 				return nil
@@ -91,6 +91,14 @@ func play(t *testing.T, script sim.Script) {
 	for name, want := range simulated.SyncsBeforeSettling {
 		p.wantSyncs(want, name)
 	}
+}
+
+// standAlike takes an app that is queued in a run for one that waits outside it. That depends only on which app Argo CD noticed first.
+func standAlike(a, b sim.Standing) bool {
+	waits := func(s sim.Standing) bool {
+		return s.Gate == "" && (s.State == v1alpha1.StateRunning || s.State == v1alpha1.StateWaiting)
+	}
+	return a == b || a.Version == b.Version && waits(a) && waits(b)
 }
 
 func (p *player) standings() map[string]sim.Standing {
