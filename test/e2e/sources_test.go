@@ -14,7 +14,7 @@ import (
 
 func TestTagPrefixesKeepTheirOwnCommits(t *testing.T) {
 	if !cluster.CRDsHave("tagPrefix") {
-		t.Skip("tagPrefix needs Argo CD 3.5; argocd/source_test.go has it on plain values")
+		t.Skip("tagPrefix needs Argo CD 3.5; internal/argoapi/source_test.go has it on plain values")
 	}
 	w := parallelWorld(t, "a", "b")
 	for _, name := range w.names {
@@ -170,7 +170,7 @@ func TestRunReleasesWhatIsHydratedFromTheNewestCommit(t *testing.T) {
 	for _, ownRepository := range []bool{false, true} {
 		t.Run(map[bool]string{false: "into a branch", true: "into its own repository"}[ownRepository], func(t *testing.T) {
 			if ownRepository && !cluster.CRDsHave("lastComparedDryRevision") {
-				t.Skip("syncSource.repoURL needs Argo CD 3.5; argocd/source_test.go has it on plain values")
+				t.Skip("syncSource.repoURL needs Argo CD 3.5; internal/argoapi/source_test.go has it on plain values")
 			}
 			w := parallelWorld(t, "a", "b:a")
 			var wet *stack.Repo
