@@ -18,6 +18,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
@@ -59,6 +60,7 @@ type shared struct {
 	direct  client.WithWatch
 	cluster argocd.Cluster
 	plans   *planCache
+	doctor  *diagnose.Doctor
 	// graphs and executors ask each other for a reconcile.
 	graphs    *graphReconciler
 	executors *executorReconciler
@@ -80,7 +82,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("starting the controller (are the CRDs of Argo CD, Argo Workflows and syncdag installed? `syncdag check` tells): %w", err)
 	}
-	s := &shared{options: options, cached: mgr.GetClient(), plans: &planCache{}}
+	s := &shared{options: options, cached: mgr.GetClient(), plans: &planCache{}, doctor: diagnose.New(kube.Unthrottled(config))}
 	if s.direct, err = kube.NewClient(config); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -11,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
@@ -51,6 +54,8 @@ func (p *pass) applyOne(ctx context.Context, verdict release.Verdict, effect rel
 		return p.submit(ctx, effect)
 	case release.BeginRefresh:
 		go p.refresh(effect)
+	case release.Prune:
+		return p.prune(ctx, effect)
 	case release.CloseGates:
 		return p.closeGates(ctx, effect)
 	case release.DeleteRun:
@@ -101,6 +106,19 @@ func (p *pass) refresh(effect release.BeginRefresh) {
 	p.memory.planned[effect.ID] = plan
 	p.mutex.Unlock()
 	p.waker.wake(client.ObjectKeyFromObject(p.graph))
+}
+
+func (p *pass) prune(ctx context.Context, effect release.Prune) error {
+	if err := step.StartOperation(ctx, p.direct, effect.App, effect.Operation); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	var names []string
+	for _, resource := range effect.Operation.Sync.Resources {
+		names = append(names, resource.String())
+	}
+	p.events.Event(p.graph, corev1.EventTypeNormal, "Pruning", argoapi.OneLine(effect.App.ID()+" prunes "+strings.Join(names, ", ")))
+	go step.AwaitPickUp(p.memory.lifetime, argocd.Direct(p.direct), effect.App.ID())
+	return nil
 }
 
 func (p *pass) closeGates(ctx context.Context, effect release.CloseGates) error {

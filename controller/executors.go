@@ -90,7 +90,7 @@ func (r *executorReconciler) host(ctx context.Context, wf *wfv1.Workflow) {
 	}
 	h := &hosted{uid: wf.UID, desk: &desk{tickets: map[string]tickets{}, wakeOwner: wakeOwner, wakeStep: r.changes.Wake}}
 	h.Executor = executor.New(r.lifetime, executor.Home{
-		Direct: r.direct, Cluster: r.cluster, ArgoCDNamespace: r.options.AppNamespaces[0], Desk: h.desk,
+		Direct: r.direct, Cluster: r.cluster, ArgoCDNamespace: r.options.AppNamespaces[0], Desk: h.desk, Diagnose: r.doctor.Clause,
 		Log: log.Log.WithValues("workflow", key),
 		Plans: func(name string) step.Store {
 			plan := client.ObjectKey{Namespace: key.Namespace, Name: name}

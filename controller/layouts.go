@@ -2,6 +2,7 @@ package controller
 
 import (
 	"hash/maphash"
+	"strconv"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -9,6 +10,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release"
 )
 
@@ -66,7 +68,7 @@ func appFingerprint(app *argocd.Application) uint64 {
 	for name, value := range app.Labels {
 		sum += pair(name, value)
 	}
-	for _, name := range []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationSyncWave, v1alpha1.AnnotationBinaryTree, v1alpha1.AnnotationWaveOrder} {
+	for _, name := range []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationSyncWave, v1alpha1.AnnotationBinaryTree, v1alpha1.AnnotationWaveOrder, argoapi.AnnotationSyncOptions} {
 		if value, set := app.Annotations[name]; set {
 			sum += pair(name, value)
 		}
@@ -76,6 +78,14 @@ func appFingerprint(app *argocd.Application) uint64 {
 	}
 	for _, set := range app.Sets() {
 		sum += pair("managed set", set)
+	}
+	for _, leftover := range app.Leftovers() {
+		if leaving := leftover.App() + leftover.Set(); leaving != "" {
+			sum += pair(leftover.Kind+strconv.FormatBool(app.Prunes(nil)), leaving)
+		}
+	}
+	if app.DeletionTimestamp != nil {
+		sum++
 	}
 	return maphash.Comparable(seed, [2]uint64{pair(app.Namespace, app.Name), sum})
 }

@@ -134,6 +134,10 @@ spec:
                       both
                     rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
                 type: array
+              deferPrune:
+                description: DeferPrune lets the controller prune after the apps that
+                  come later have been released. The default is true.
+                type: boolean
               dependencies:
                 description: Dependencies adds or drops edges without editing the
                   apps.
@@ -532,6 +536,10 @@ spec:
                             not both
                           rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
                       type: array
+                    deferPrune:
+                      description: DeferPrune lets the controller prune after the
+                        apps that come later have been released. The default is true.
+                      type: boolean
                     grace:
                       description: Grace is how long an app may stay Degraded or OutOfSync
                         after its sync. The default is 30s.
@@ -553,6 +561,12 @@ spec:
                       - Always
                       - Never
                       type: string
+                    retryAfter:
+                      description: |-
+                        RetryAfter has the controller try a failed app again after this pause, which doubles up to 16 times its length.
+                        The default is never.
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      type: string
                     settle:
                       description: Settle is how long an app must stay Ready before
                         it counts as done. The default is 0s.
@@ -562,6 +576,13 @@ spec:
                       description: Timeout is the deadline of one step. The default
                         is 10m.
                       pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      type: string
+                    trigger:
+                      description: Trigger replaces spec.trigger.
+                      enum:
+                      - Changes
+                      - AnyRevision
+                      - Manual
                       type: string
                   required:
                   - apps
@@ -588,6 +609,12 @@ spec:
                 description: Prune deletes what is no longer in git. The default is
                   the app's own automated.prune.
                 type: boolean
+              pruneAnyway:
+                description: PruneAnyway names apps that their parents may prune although
+                  others still depend on them.
+                items:
+                  type: string
+                type: array
               resync:
                 description: |-
                   Resync says whether an app with no difference is synced after a depends-on dependency was.
@@ -595,6 +622,12 @@ spec:
                 enum:
                 - Always
                 - Never
+                type: string
+              retryAfter:
+                description: |-
+                  RetryAfter has the controller try a failed app again after this pause, which doubles up to 16 times its length.
+                  The default is never.
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
                 type: string
               runHistory:
                 default: 10
@@ -873,6 +906,11 @@ spec:
                         message:
                           description: Message is the step's last line.
                           type: string
+                        revisions:
+                          description: Revisions are the ones that were attempted.
+                          items:
+                            type: string
+                          type: array
                         target:
                           description: Target is a hash of the revisions and spec
                             that were attempted.
@@ -891,6 +929,14 @@ spec:
                       description: InFlight is set until that operation is seen to
                         end.
                       type: boolean
+                    lastSynced:
+                      description: LastSynced is set where Revisions made no difference
+                        to the app. It has the revisions of its last sync, shortened.
+                      type: string
+                    lastingDifference:
+                      description: LastingDifference is a hash of the resources that
+                        still differed when it was last released.
+                      type: string
                     message:
                       description: Message says why.
                       type: string
@@ -904,6 +950,13 @@ spec:
                     operation:
                       description: Operation identifies the newest operation seen
                         on the app.
+                      type: string
+                    pruneOwed:
+                      description: PruneOwed is set from a sync that deferred its
+                        prune until that is done.
+                      type: boolean
+                    pruning:
+                      description: Pruning says what its deferred prune waits for.
                       type: string
                     revisions:
                       description: Revisions are what it was last released at, one

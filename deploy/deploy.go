@@ -26,6 +26,8 @@ var (
 	crd string
 	//go:embed controller.yaml
 	controller string
+	//go:embed diagnose.yaml
+	diagnose string
 )
 
 // Options say where syncdag goes. Each may be left out.
@@ -42,6 +44,8 @@ type Options struct {
 	TenantServiceAccounts, TenantImages, TenantTemplates []string
 	// LibraryOnly leaves out the CRD and the controller.
 	LibraryOnly bool
+	// Diagnose adds the right to read workloads, pods and events in all namespaces.
+	Diagnose bool
 }
 
 const separator = "---\n"
@@ -70,6 +74,9 @@ func YAML(options Options) (string, error) {
 	placed := templates.RBAC
 	if !options.LibraryOnly {
 		documents, placed = slices.Insert(documents, 1, strings.TrimPrefix(crd, separator)), placed+separator+controller
+	}
+	if options.Diagnose {
+		placed += separator + diagnose
 	}
 	for document := range strings.SplitSeq(placed, separator) {
 		copies := apps[:1]

@@ -13,7 +13,7 @@ func TestEachAppNamespaceGetsItsRolesAndStaysText(t *testing.T) {
 			roles[object.GetNamespace()]++
 		}
 	}
-	if len(roles) != 3 || roles["123"] != 2 || roles["no"] != 2 || roles["team"] != 2 || objects[0].GetName() != "123" {
+	if len(roles) != 3 || roles["123"] != 3 || roles["no"] != 3 || roles["team"] != 3 || objects[0].GetName() != "123" {
 		t.Errorf("roles by namespace: %v", roles)
 	}
 }

@@ -82,6 +82,8 @@ type AppGraphSpec struct {
 	Suspend bool `json:"suspend,omitempty"`
 	// SuspendedApps are not synced. What comes after them waits while they have a change pending.
 	SuspendedApps []string `json:"suspendedApps,omitempty"`
+	// PruneAnyway names apps that their parents may prune although others still depend on them.
+	PruneAnyway []string `json:"pruneAnyway,omitempty"`
 	// HoldExcept names apps (globs allowed) that `syncdag hold` leaves to auto-sync.
 	HoldExcept []string `json:"holdExcept,omitempty"`
 

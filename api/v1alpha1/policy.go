@@ -12,8 +12,13 @@ type Policy struct {
 	Resync Resync `json:"resync,omitempty"`
 	// Prune deletes what is no longer in git. The default is the app's own automated.prune.
 	Prune *bool `json:"prune,omitempty"`
+	// DeferPrune lets the controller prune after the apps that come later have been released. The default is true.
+	DeferPrune *bool `json:"deferPrune,omitempty"`
 	// Timeout is the deadline of one step. The default is 10m.
 	Timeout *Duration `json:"timeout,omitempty"`
+	// RetryAfter has the controller try a failed app again after this pause, which doubles up to 16 times its length.
+	// The default is never.
+	RetryAfter *Duration `json:"retryAfter,omitempty"`
 	// Settle is how long an app must stay Ready before it counts as done. The default is 0s.
 	Settle *Duration `json:"settle,omitempty"`
 	// Grace is how long an app may stay Degraded or OutOfSync after its sync. The default is 30s.
@@ -35,12 +40,16 @@ type Override struct {
 	// Apps are the apps that it applies to.
 	Apps   AppSelector `json:"apps"`
 	Policy `json:",inline"`
+	// Trigger replaces spec.trigger.
+	Trigger Trigger `json:"trigger,omitempty"`
 }
 
 // With returns p with the fields that over sets replaced.
 func (p Policy) With(over Policy) Policy {
 	p.Resync = cmp.Or(over.Resync, p.Resync)
 	p.Prune = cmp.Or(over.Prune, p.Prune)
+	p.DeferPrune = cmp.Or(over.DeferPrune, p.DeferPrune)
+	p.RetryAfter = cmp.Or(over.RetryAfter, p.RetryAfter)
 	p.Timeout = cmp.Or(over.Timeout, p.Timeout)
 	p.Settle = cmp.Or(over.Settle, p.Settle)
 	p.Grace = cmp.Or(over.Grace, p.Grace)

@@ -79,6 +79,10 @@ type AppStatus struct {
 	Gate string `json:"gate,omitempty"`
 	// Revisions are what it was last released at, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
+	// LastSynced is set where Revisions made no difference to the app. It has the revisions of its last sync, shortened.
+	LastSynced string `json:"lastSynced,omitempty"`
+	// Pruning says what its deferred prune waits for.
+	Pruning string `json:"pruning,omitempty"`
 	// Spec is a hash of the spec that it was last released with.
 	Spec string `json:"spec,omitempty"`
 	// Run is the unfinished run that holds it.
@@ -101,6 +105,10 @@ type AppStatus struct {
 	// Against is the value of status.syncs when its last full sync began.
 	// A depends-on dependency with a higher Sync means that a resync is owed.
 	Against int64 `json:"against,omitempty"`
+	// LastingDifference is a hash of the resources that still differed when it was last released.
+	LastingDifference string `json:"lastingDifference,omitempty"`
+	// PruneOwed is set from a sync that deferred its prune until that is done.
+	PruneOwed bool `json:"pruneOwed,omitempty"`
 
 	// Failure is the last failed attempt, until the app is released.
 	Failure *Failure `json:"failure,omitempty"`
@@ -114,6 +122,8 @@ type AppStatus struct {
 type Failure struct {
 	// Target is a hash of the revisions and spec that were attempted.
 	Target string `json:"target"`
+	// Revisions are the ones that were attempted.
+	Revisions []string `json:"revisions,omitempty"`
 	// Message is the step's last line.
 	Message string `json:"message,omitempty"`
 	// Tried means that a sync reached the target, so another would not help.
@@ -125,6 +135,8 @@ type Failure struct {
 // Sentence is the message with the app's name before it.
 func (s *AppStatus) Sentence() string {
 	switch {
+	case s.Message == "" && s.Pruning != "":
+		return s.Name + " " + s.Pruning
 	case s.Message == "":
 		return s.Name + " is " + strings.ToLower(string(s.State))
 	case s.State == StateDue:

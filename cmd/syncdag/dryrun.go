@@ -44,6 +44,9 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *generator.O
 		if forecast.Hooks != nil {
 			why += "; no difference, but these hooks rerun: " + strings.Join(forecast.Hooks, ", ")
 		}
+		if forecast.Prunes != nil {
+			why += "; may prune: " + strings.Join(forecast.Prunes, ", ")
+		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", r.short(forecast.App), forecast.Action, argocd.Short(forecast.Revisions), r.short(why))
 	}
 	_ = table.Flush() // a Builder does not fail

@@ -63,11 +63,12 @@ func (c *cli) install() *cobra.Command {
 	export := command.Flags().Bool("export", false, "print the manifests instead of applying them")
 	crossNamespace := command.Flags().Bool("allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
 	restrict := command.Flags().Bool("restrict-tenants", true, "limit the accounts, images and gates of AppGraphs outside Argo CD's namespace; an upgrade keeps what is installed")
+	diagnose := command.Flags().Bool("diagnose", false, "let syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy")
 	var tenants controller.TenantLimits
 	tenantFlags(command.Flags(), &tenants)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		options := place()
-		options.Image, options.AllowCrossNamespace, options.UnrestrictedTenants = image(), *crossNamespace, !*restrict
+		options.Image, options.AllowCrossNamespace, options.UnrestrictedTenants, options.Diagnose = image(), *crossNamespace, !*restrict, *diagnose
 		if options.TenantServiceAccounts, options.TenantImages, options.TenantTemplates = tenants.ServiceAccounts, tenants.Images, tenants.Templates; *export {
 			return c.export(options, format)
 		}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -45,6 +47,7 @@ func (c *cli) status() *cobra.Command {
 		}
 		data, texts := []shown{}, []string{}
 		for i := range graphs {
+			c.diagnose(command.Context(), graphs[i].Status.Apps)
 			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status})
 			texts = append(texts, c.table(&graphs[i]))
 		}
@@ -78,8 +81,20 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "APP\tSTATE\tREVISION\tMESSAGE")
 	for _, record := range status.Apps {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.short(record.Name), record.State, draw.Printable(argocd.Short(record.Revisions)), c.short(record.Message))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.short(record.Name), record.State, draw.Printable(revisions(record)), c.short(cmp.Or(record.Message, record.Pruning)))
 	}
 	_ = table.Flush() // a Builder does not fail
 	return out.String()
+}
+
+// revisions shows the released ones, with those that failed or were last synced where they are others.
+func revisions(record v1alpha1.AppStatus) string {
+	released := argocd.Short(record.Revisions)
+	switch failure := record.Failure; {
+	case failure != nil && failure.Revisions != nil && !slices.Equal(failure.Revisions, record.Revisions):
+		return fmt.Sprintf("%s (failed: %s)", cmp.Or(released, "none"), argocd.Short(failure.Revisions))
+	case record.LastSynced != "":
+		return fmt.Sprintf("%s (synced: %s)", released, record.LastSynced)
+	}
+	return released
 }

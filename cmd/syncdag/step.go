@@ -15,14 +15,18 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/executor"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/templates"
 )
 
-// exitInterrupted is not one of a step's verdicts, so the library retries the pod.
-const exitInterrupted = 143
+// These are not a step's verdicts, so the library retries the pod: after the first without limit.
+const (
+	exitAwaitsPerson = 3
+	exitInterrupted  = 143
+)
 
 func (c *cli) step() *cobra.Command {
 	parent := &cobra.Command{
@@ -40,6 +44,7 @@ func (c *cli) step() *cobra.Command {
 	workflow := flags.String("workflow", "", "name of the Workflow, which owns the plan")
 	uid := flags.String("workflow-uid", "", "UID of the Workflow, by which a restarted step knows its own sync")
 	attempt := flags.Int("attempt", 0, "how many pods have been lost before this one")
+	restarts := flags.Bool("restarts", os.Getenv("SYNCDAG_RESTARTS") != "", "at the deadline of a step that has waited for a person, exit 3 and leave its sync running")
 	lastLine := func(message string) {
 		if *messageFile != "" {
 			_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too
@@ -78,12 +83,16 @@ func (c *cli) step() *cobra.Command {
 			}
 			outcome, err := template.Run(command.Context(), step.Environment{
 				Cluster: argocd.Direct(cluster), ArgoCDNamespace: *argoCDNamespace, Workflow: *workflow, WorkflowUID: types.UID(*uid),
+				Diagnose: diagnose.New(kube.Unthrottled(config)).Clause, Restarts: *restarts,
 				Again: *attempt == 0, Since: time.Now(), Report: func(progress argocd.Progress) { c.sayf("%s", progress.Message) },
 				Plans: func(name string) step.Store {
 					return argocd.PlanConfigMap{Client: cluster, Key: inWorkflowsNamespace(name)}
 				},
 			})
-			if err != nil {
+			if errors.Is(err, step.ErrAwaitsPerson) {
+				lastLine(err.Error())
+				return exitError{exitAwaitsPerson, err}
+			} else if err != nil {
 				return exitError{exitInterrupted, err}
 			}
 			lastLine(outcome.Message)

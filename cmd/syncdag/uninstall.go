@@ -7,6 +7,7 @@ import (
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -23,6 +24,7 @@ func (c *cli) uninstall() *cobra.Command {
 	place, confirm := c.placeFlags(command), c.confirmFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, options := command.Context(), place()
+		options.Diagnose = true
 		objects, err := deploy.Objects(options)
 		if err != nil {
 			return badInput("%w", err)
@@ -43,7 +45,8 @@ func (c *cli) uninstall() *cobra.Command {
 		}
 		// The namespace may hold other things of the user's.
 		for _, object := range slices.Backward(objects[1:]) {
-			if err := cluster.Delete(ctx, object); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+			err := cluster.Delete(ctx, object)
+			if optional := object.GetName() == "syncdag-diagnose" && apierrors.IsForbidden(err); !optional && client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 				return fmt.Errorf("deleting %s %s: %w", object.GetKind(), object.GetName(), err)
 			}
 		}

@@ -16,6 +16,9 @@ func (c *cli) why() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		chain := release.Explain(appGraph, c.qualify(args[0])).Chain
+		c.diagnose(command.Context(), chain[len(chain)-1:])
+		appGraph.Status.Apps = chain
 		why := release.Explain(appGraph, c.qualify(args[0]))
 		return printAs(c, format, why, c.short(why.Sentence)+"\n"+c.short(why.Remedy)+"\n")
 	}

@@ -12,3 +12,5 @@ tenantImages: []
 tenantTemplates: []
 # Installs only the template library and its RBAC.
 libraryOnly: false
+# Lets syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy.
+diagnose: false

@@ -48,7 +48,8 @@ type Destination struct {
 }
 
 const (
-	localClusterName   = "in-cluster"
+	// LocalCluster names the cluster that Argo CD runs in.
+	LocalCluster       = "in-cluster"
 	localClusterServer = "https://kubernetes.default.svc"
 )
 
@@ -57,7 +58,7 @@ const (
 func (d Destination) Cluster() string {
 	server := strings.TrimSuffix(d.Server, "/")
 	if server == localClusterServer {
-		return localClusterName
+		return LocalCluster
 	}
 	return cmp.Or(server, d.Name)
 }
@@ -152,6 +153,9 @@ func (a *Application) AutoSyncs() bool {
 	automated := a.syncPolicy().Automated
 	return automated != nil && (automated.Enabled == nil || *automated.Enabled)
 }
+
+// AnnotationSyncOptions holds a resource's own options, such as Prune=false.
+const AnnotationSyncOptions = "argocd.argoproj.io/sync-options"
 
 // HasSyncOption reports whether the sync policy has an option such as "Replace=true".
 func (a *Application) HasSyncOption(option string) bool {

@@ -2,7 +2,6 @@ package argoapi
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,12 +17,21 @@ const (
 	InfoRun  = "syncdag.io/run"
 	InfoSpec = "syncdag.io/spec"
 	InfoKind = "syncdag.io/kind"
+	// InfoPrune marks a sync that leaves its pruning to later operations, and those operations.
+	InfoPrune = "syncdag.io/deferred-prune"
+	// InfoDifference holds the app's Difference before a sync that had no other reason.
+	InfoDifference = "syncdag.io/difference"
+	// InfoTerminated counts the syncs in a row before this one that were terminated.
+	InfoTerminated = "syncdag.io/terminated-before"
+	// InfoVerified is added once a step with no controller has seen the app Ready after the operation.
+	InfoVerified = "syncdag.io/verified"
 )
 
 // Values of InfoKind that make an operation other than a release.
 const (
 	KindHeal     = "heal"
 	KindRollback = "rollback"
+	KindPrune    = "prune"
 )
 
 // Operation is a sync that someone asked for.
@@ -139,6 +147,29 @@ func (s *OperationState) Full() bool {
 // Rollback reports whether syncdag asked for the operation to roll the app back.
 func (s *OperationState) Rollback() bool { return s.info(InfoKind) == KindRollback }
 
+// Prune reports whether the operation only deletes what a sync of syncdag's has left over.
+func (s *OperationState) Prune() bool { return s.info(InfoKind) == KindPrune }
+
+// DefersPrune reports the mark InfoPrune.
+func (s *OperationState) DefersPrune() bool { return s.info(InfoPrune) != "" }
+
+// Verified reports the mark InfoVerified.
+func (s *OperationState) Verified() bool { return s.info(InfoVerified) != "" }
+
+// DifferenceBefore returns InfoDifference.
+func (s *OperationState) DifferenceBefore() string { return s.info(InfoDifference) }
+
+// Terminated reports whether the operation failed because it was asked to end.
+func (s *OperationState) Terminated() bool {
+	return s.Failed() && strings.Contains(s.Message, "Operation terminat")
+}
+
+// TerminatedBefore returns InfoTerminated.
+func (s *OperationState) TerminatedBefore() int {
+	count, _ := strconv.Atoi(s.info(InfoTerminated)) // with none it is 0
+	return count
+}
+
 // RefusedRollback reports a rollback that changed nothing, because Argo CD could not render its revision.
 func (s *OperationState) RefusedRollback() bool {
 	return s.Rollback() && s.Failed() && strings.Contains(s.Message, "ComparisonError") && (s.SyncResult == nil || len(s.SyncResult.Resources) == 0)
@@ -204,41 +235,6 @@ func (s *OperationState) Initiator() string {
 	return cmp.Or(s.Operation.InitiatedBy.Username, "someone")
 }
 
-// Cause says why the operation failed, or what it is busy with.
-func (s *OperationState) Cause() string {
-	if s == nil {
-		return ""
-	}
-	if s.SyncResult != nil {
-		for _, result := range s.SyncResult.Resources {
-			switch {
-			case result.Failed() && result.HookType != "":
-				return result.HookType + " hook " + result.Name + " failed: " + result.Message
-			case result.Failed():
-				return result.String() + ": " + result.Message
-			}
-		}
-	}
-	return cmp.Or(s.Message, s.Phase)
-}
-
-// outage matches what Kubernetes clients say of a server that is away, overloaded or starting.
-var outage = regexp.MustCompile(`(dial|read|write) tcp |connection (reset|refused)|closed (network|idle) connection|broken pipe|\bEOF\b|i/o timeout|TLS handshake|` +
-	`http2:|stream error|code = Unavailable|no endpoints available|context deadline exceeded|in the time allotted|(?i:too many requests)|` +
-	`unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
-
-// Interrupted reports whether the operation failed for want of a server, which says nothing about the revision.
-func (s *OperationState) Interrupted() bool {
-	return s.Failed() && !s.hookRanAndFailed() && outage.MatchString(s.Cause())
-}
-
-// hookRanAndFailed tells a hook's own verdict, in whatever words, from a failure to create the hook.
-func (s *OperationState) hookRanAndFailed() bool {
-	return s.SyncResult != nil && slices.ContainsFunc(s.SyncResult.Resources, func(r ResourceResult) bool {
-		return r.HookType != "" && r.HookPhase == "Failed" && r.Status != syncFailed
-	})
-}
-
 // Targets reports whether the app's last operation syncs its present sources to the revisions.
 func (a *Application) Targets(revisions []string) bool {
 	last := a.LastOperation()
@@ -259,9 +255,10 @@ func (a *Application) Targets(revisions []string) bool {
 }
 
 // SyncedTo reports whether the last operation fully synced the present sources to the revisions.
+// A prune of ours follows only such a sync, whose record it replaces.
 func (a *Application) SyncedTo(revisions []string) bool {
 	last := a.LastOperation()
-	return last.Succeeded() && last.Full() && a.Targets(revisions)
+	return (last.Succeeded() && last.Full() || last.Prune()) && a.Targets(revisions)
 }
 
 // Hooks names the hooks that the last sync ran, and so the next would run again.

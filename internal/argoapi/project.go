@@ -88,10 +88,10 @@ func (w Window) HoldOwner() string {
 func (a *Application) spellings() []Destination {
 	written := a.Spec.Destination
 	knownToBeArgoCD3 := a.Status.ResourceHealthSource == "appTree"
-	if knownToBeArgoCD3 || written.Cluster() != localClusterName {
+	if knownToBeArgoCD3 || written.Cluster() != LocalCluster {
 		return []Destination{written}
 	}
-	return []Destination{written, {Name: localClusterName, Server: localClusterServer, Namespace: written.Namespace}}
+	return []Destination{written, {Name: LocalCluster, Server: localClusterServer, Namespace: written.Namespace}}
 }
 
 // Matches reports whether the window applies to the app.

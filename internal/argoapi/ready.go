@@ -23,44 +23,6 @@ func (a *Application) ErrorCondition() string {
 	return a.hydrationError()
 }
 
-// Differing splits the resources that are not in sync into those that a sync
-// would apply and the leftovers that only pruning would remove.
-func (a *Application) Differing() (changed []ResourceRef, leftovers int) {
-	for i := range a.Status.Resources {
-		switch resource := &a.Status.Resources[i]; {
-		case resource.Status == Synced || resource.Status == "":
-		case resource.RequiresPruning:
-			leftovers++
-		default:
-			changed = append(changed, resource.ResourceRef)
-		}
-	}
-	return changed, leftovers
-}
-
-// Differs reports whether a sync would change anything.
-func (a *Application) Differs(prune bool) bool {
-	if a.Status.Sync.Status != OutOfSync {
-		return a.Status.Sync.Status != Synced
-	}
-	changed, leftovers := a.Differing()
-	return len(changed) > 0 || leftovers == 0 || prune
-}
-
-// Prunes reports whether a sync prunes: as the user says, or else as the app's own policy does.
-func (a *Application) Prunes(override *bool) bool {
-	if override != nil {
-		return *override
-	}
-	return a.Automated().Prune
-}
-
-// Emptied reports whether pruning would delete all that the app has.
-func (a *Application) Emptied() bool {
-	resources := a.Status.Resources
-	return len(resources) > 0 && !slices.ContainsFunc(resources, func(r Resource) bool { return !r.RequiresPruning && !r.Hook })
-}
-
 // NeverSynced reports whether no sync of the app is on record.
 func (a *Application) NeverSynced() bool {
 	return a.LastOperation() == nil && len(a.Status.History) == 0
@@ -69,7 +31,7 @@ func (a *Application) NeverSynced() bool {
 // LastSyncFailed reports whether the last operation changed things and failed.
 func (a *Application) LastSyncFailed() bool {
 	last := a.LastOperation()
-	return last.Failed() && !last.Operation.Sync.DryRun && !last.RefusedRollback()
+	return last.Failed() && !last.Operation.Sync.DryRun && !last.RefusedRollback() && !last.Prune()
 }
 
 // NotReady says why the app is not Ready, as a clause about it, or returns "".
@@ -91,7 +53,7 @@ func (a *Application) NotReadyAllowing(accept Accept, mayDiffer bool) string {
 		return "has " + a.ErrorCondition()
 	case !a.StatusIsCurrent():
 		return "has a spec that Argo CD has yet to compare"
-	case last.InFlight():
+	case last.InFlight() && !last.Prune():
 		return fmt.Sprintf("is being synced by %s: %s", last.Initiator(), last.Cause())
 	case a.LastSyncFailed():
 		return "failed to sync: " + last.Cause()

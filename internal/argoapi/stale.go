@@ -16,8 +16,8 @@ const (
 // StaleHealth is the clause about an app for which HealthMayBeStale holds.
 const StaleHealth = "is OutOfSync so soon after its sync that its health may be from before it"
 
-// hasNoHealth reports a kind that is the same to an app's health, whatever its content and whether or not it exists yet.
-func (r ResourceRef) hasNoHealth() bool {
+// HasNoHealth reports a kind that is the same to an app's health, whatever its content and whether or not it exists yet.
+func (r ResourceRef) HasNoHealth() bool {
 	if r.Group == "" {
 		return slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, r.Kind)
 	}
@@ -27,7 +27,7 @@ func (r ResourceRef) hasNoHealth() bool {
 // differsInWorkloads reports a difference in a resource that may have a health.
 func (a *Application) differsInWorkloads() bool {
 	changed, _ := a.Differing()
-	return slices.ContainsFunc(changed, func(r ResourceRef) bool { return !r.hasNoHealth() })
+	return slices.ContainsFunc(changed, func(r ResourceRef) bool { return !r.HasNoHealth() })
 }
 
 // HealthMayBeStale reports whether a resource with a health differs that the last sync may have

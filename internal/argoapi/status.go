@@ -117,6 +117,8 @@ type Resource struct {
 	Hook            bool   `json:"hook,omitempty"`
 	SyncWave        int64  `json:"syncWave,omitempty"`
 	RequiresPruning bool   `json:"requiresPruning,omitempty"`
+	// RequiresDeletionConfirmation is set by Delete=confirm.
+	RequiresDeletionConfirmation bool `json:"requiresDeletionConfirmation,omitempty"`
 }
 
 // Revisions returns what the app was last compared with, one revision for each source.

@@ -22,7 +22,7 @@ func (a *Application) Trim() {
 	})
 	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
 		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool {
-			return r.Failed() || r.HookType != "" || r.makesApps()
+			return r.Failed() || r.HookType != "" || r.makesApps() || r.Status == pruneSkipped
 		})
 	}
 }

@@ -35,6 +35,8 @@ type Home struct {
 	Holder string
 	// Newest returns the Workflow as it is just before a sync.
 	Newest func(context.Context) (*wfv1.Workflow, error)
+	// Diagnose is that of step.Environment.
+	Diagnose func(ctx context.Context, app string) string
 	// StepEnded asks for Advance to be called.
 	StepEnded func()
 	Log       logr.Logger
@@ -132,7 +134,7 @@ func (e *Executor) carry(ctx context.Context, own *work, record Record, task wor
 	logger, started := e.home.Log.WithValues("task", task.Name), time.Now()
 	outcome, err := carryOut(ctx, task.Step, workflow.Inputs(record.Workflow, record.Nodes, task), step.Environment{
 		Cluster: e.home.Cluster, ArgoCDNamespace: e.home.ArgoCDNamespace, Plans: e.home.Plans, Desk: e.home.Desk, MayStart: e.mayStart,
-		Workflow: record.Workflow.Name, WorkflowUID: record.Workflow.UID, Since: started,
+		Workflow: record.Workflow.Name, WorkflowUID: record.Workflow.UID, Since: started, Diagnose: e.home.Diagnose, Restarts: true,
 		Report: func(progress step.Progress) {
 			if logger.V(1).Info(progress.Message); !progress.Queued {
 				endTurn()

@@ -21,6 +21,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
@@ -69,6 +70,7 @@ func (s Standalone) Run(parent context.Context) error {
 	executor := New(ctx, Home{
 		Direct: direct, Cluster: cluster, ArgoCDNamespace: s.ArgoCDNamespace, Plans: newPlans(direct, s.Workflow.Namespace).store, Holder: s.Holder, Log: s.Log,
 		Newest:    func(ctx context.Context) (*wfv1.Workflow, error) { return s.newest(ctx, direct, cluster.Client) },
+		Diagnose:  diagnose.New(kube.Unthrottled(s.Config)).Clause,
 		StepEnded: func() { step.Signal(changed) },
 	})
 	err = s.carry(ctx, executor, cluster.Client, changed)

@@ -17,6 +17,7 @@ import (
 // Names of the findings that only lint reports.
 const (
 	HookOnApplication = "hook-on-application"
+	HookChanges       = "hook-changes-skipped"
 	ContradictsWaves  = "depends-on-contradicts-waves"
 	Misspelt          = "misspelt-annotation"
 	NotAnApplication  = "annotation-not-on-application"
@@ -48,7 +49,7 @@ func Check(read manifest.Result, rules generator.Rules) generator.Faults {
 			Cause:  fmt.Sprintf("%s is on %s; syncdag orders apps, not the resources inside one", stray.Annotation, stray.On),
 			Remedy: "Put it on an Application, or order resources with sync-wave."})
 	}
-	findings = slices.Concat(findings, contradictions(order), undeclared(order))
+	findings = slices.Concat(findings, contradictions(order), undeclared(order), skippedHooks(read, order))
 	// The apps of one template have one fault between them.
 	findings = findings.Merged(func(f generator.Fault) string {
 		if f.File == "" || len(f.Apps) != 1 {
@@ -69,6 +70,20 @@ func hooks(_ generator.Input, node *generator.Node) (findings generator.Faults) 
 		}
 	}
 	return findings
+}
+
+// skippedHooks is one warning for all apps with hooks: Argo CD does not compare hooks, so a change to one makes no difference.
+func skippedHooks(read manifest.Result, order *generator.Order) generator.Faults {
+	apps := slices.DeleteFunc(order.Selected(), func(id string) bool {
+		node := order.Nodes[id]
+		return node.Trigger == v1alpha1.TriggerAnyRevision || !slices.Contains(read.WithHooks, id) && node.App.Hooks() == nil
+	})
+	if len(apps) == 0 {
+		return nil
+	}
+	return generator.Faults{{Name: HookChanges, Warning: true, Place: order.Nodes[apps[0]].App.Place, Apps: apps,
+		Cause:  "a commit that changes only a hook, such as a migration, does not sync these apps: " + generator.Some(apps),
+		Remedy: "Where it should, give the app `trigger: AnyRevision` in the AppGraph's overrides."}}
 }
 
 var ours = []string{v1alpha1.AnnotationDependsOn, v1alpha1.AnnotationSyncWave, v1alpha1.AnnotationBinaryTree, v1alpha1.AnnotationWaveOrder}

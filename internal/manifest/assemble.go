@@ -121,6 +121,9 @@ func (a *assembly) addContent(c *content, selected bool) {
 	}
 	maps.Copy(a.settings.Data, c.settings)
 	a.Strays, a.MissingPaths, a.Values = append(a.Strays, c.strays...), append(a.MissingPaths, c.missing...), cmp.Or(a.Values, c.values)
+	if c.hasHook && c.owner != nil && len(c.objects) == 0 {
+		a.WithHooks = append(a.WithHooks, c.owner.id())
+	}
 	if c.foreign != "" {
 		a.foreign[c.foreign] = append(a.foreign[c.foreign], c.owner)
 	}

@@ -31,6 +31,8 @@ type content struct {
 	// key and files are the recipe's.
 	key   string
 	files []string
+	// hasHook means that one of the files declares a sync hook.
+	hasHook bool
 	// owner is the app whose source it is. folder, repository and revision are that source's, where it is at hand, and foreign its URL where it is not.
 	owner                                 *object
 	folder, repository, revision, foreign string

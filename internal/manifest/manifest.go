@@ -72,6 +72,8 @@ type Result struct {
 	Strays []Stray
 	// MissingPaths are the sources that a checkout lacks, of apps that do not look like parents.
 	MissingPaths generator.Faults
+	// WithHooks are the apps whose files declare a sync hook.
+	WithHooks []string
 	// Values is set where apps came from values of the argocd-apps chart.
 	Values *Values
 

@@ -11,6 +11,8 @@ import (
 
 var (
 	appKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Application(Set)?\b`)
+	// syncHook matches the hooks that run with each sync.
+	syncHook = regexp.MustCompile(`(?m)^[^#\n]*(argoproj\.io/hook["']?\s*:\s*["']?(Pre|Post)?Sync\b|helm\.sh/hook["']?\s*:.*(pre|post)-(install|upgrade))`)
 	// A template can take its kind from a value, but hardly its API group too.
 	templatedKind = regexp.MustCompile(`(?m)^\s*kind:\s*["']?\{\{`)
 	appValues     = regexp.MustCompile(`(?m)^\s*(applications|applicationsets|additionalApplications):(?s:.*)\b(destination|generators|source|sources):`)
@@ -28,7 +30,7 @@ func bearsOnOrder(text []byte) bool {
 		func(word string) bool { return bytes.Contains(text, []byte(word)) }) || mentionsApps(text)
 }
 
-type mention struct{ apps, order bool }
+type mention struct{ apps, order, hook bool }
 
 func (r *reader) mentionIn(file string) mention {
 	if known, found := r.memo.mentions.Load(file); found {
@@ -39,7 +41,7 @@ func (r *reader) mentionIn(file string) mention {
 	if !strings.HasSuffix(file, ".tgz") {
 		content, _ := r.checkouts.read(file) // rendering reports a file that it needs and cannot read
 		text, _ := readText(bytes.NewReader(content))
-		found = mention{mentionsApps(text), bearsOnOrder(text)}
+		found = mention{mentionsApps(text), bearsOnOrder(text), bytes.Contains(text, []byte("/hook")) && syncHook.Match(text)}
 	}
 	r.memo.mentions.Store(file, found)
 	return found

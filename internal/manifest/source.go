@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -152,6 +153,7 @@ func (c *content) gap(app *object, place generator.Place, why string) {
 // cook renders a recipe and reads the result, unless nothing in it could make an Application.
 func (c *content) cook(made recipe) error {
 	c.key, c.files = made.key, made.files
+	c.hasHook = slices.ContainsFunc(made.files, func(file string) bool { return c.reader.mentionIn(file).hook })
 	if made.render == nil || !c.reader.mayBearOnOrder(made) {
 		return nil
 	}

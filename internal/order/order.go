@@ -64,6 +64,8 @@ type Node struct {
 	// dependencies and its parents', each with all the apps that it manages.
 	Needs  []string
 	Policy v1alpha1.Policy
+	// Trigger is the AppGraph's, or an override's.
+	Trigger v1alpha1.Trigger
 	// Fault is set where the node cannot be ordered.
 	Fault *Fault
 }
@@ -81,6 +83,8 @@ type Order struct {
 	Declared []graph.Edge[Reason]
 	// SetAppsLeftOut are the apps that only spec.includeSetApps would have released.
 	SetAppsLeftOut []string
+	// Removals describes each Application and ApplicationSet that a parent is to prune. Only stored AppGraphs have them.
+	Removals map[argoapi.ResourceRef]Removal
 }
 
 // Selected returns the apps that are released, sorted.
@@ -95,6 +99,20 @@ func (o *Order) Family(id string) []string {
 		family = append(append(family, child), o.Family(child)...)
 	}
 	return family
+}
+
+// IsLowerWave reports whether an app comes directly before one that does not depend on it.
+func (o *Order) IsLowerWave(id string) bool {
+	seen := graph.Set{}
+	for queue := o.Graph.After(id); len(queue) > 0; queue = queue[1:] {
+		switch next := o.Nodes[queue[0]]; {
+		case next.Join == "" && !slices.Contains(next.Needs, id):
+			return true
+		case next.Join != "" && !seen[next.ID]:
+			seen[next.ID], queue = true, append(queue, o.Graph.After(next.ID)...)
+		}
+	}
+	return false
 }
 
 // PackedNeeds returns the Needs of all nodes as a plan holds them, or "" where they are too few to fill a Workflow.
@@ -134,11 +152,25 @@ type builder struct {
 	faults            Faults
 	// groups are the runs of Declared that each came from naming a set, or from one rule.
 	groups []group
+	// leaving holds the apps that go with a leftover of a selected parent, by that leftover.
+	leaving map[string]argoapi.ResourceRef
 }
 
 // NewOrder builds the order of the input. It returns one even beside faults,
 // in which the nodes that they affect are marked.
 func NewOrder(in Input, rules Rules) (*Order, Faults) {
+	b := newBuilder(in, rules)
+	if rules.Stored {
+		b.findLeaving()
+	}
+	b.build()
+	if len(b.leaving) > 0 {
+		b.Removals = b.removals()
+	}
+	return b.Order, b.faults
+}
+
+func newBuilder(in Input, rules Rules) *builder {
 	b := &builder{
 		Order: &Order{Graph: graph.New[Reason](), Nodes: map[string]*Node{}},
 		in:    in, rules: rules, apps: map[string]*App{}, sets: map[string]*Set{},
@@ -151,6 +183,10 @@ func NewOrder(in Input, rules Rules) (*Order, Faults) {
 	}
 	b.index()
 	b.findParents()
+	return b
+}
+
+func (b *builder) build() {
 	members := b.choose()
 	b.declareDependencies(members)
 	b.connectFamilies()
@@ -163,7 +199,6 @@ func NewOrder(in Input, rules Rules) (*Order, Faults) {
 	b.simplify(b.Graph)
 	maps.DeleteFunc(b.Nodes, func(id string, _ *Node) bool { return !b.Graph.Has(id) })
 	b.faults.Sort()
-	return b.Order, b.faults
 }
 
 func (b *builder) uses(convention v1alpha1.Convention) bool {
@@ -208,7 +243,8 @@ func (b *builder) index() {
 // include returns the node of an app, adding it as an external one if it is new.
 func (b *builder) include(id string) *Node {
 	if b.Nodes[id] == nil {
-		b.Nodes[id] = &Node{ID: id, App: b.apps[id], External: true, Policy: b.policy(b.apps[id])}
+		b.Nodes[id] = &Node{ID: id, App: b.apps[id], External: true}
+		b.Nodes[id].Policy, b.Nodes[id].Trigger = b.policy(b.apps[id])
 		b.Graph.Add(id)
 	}
 	return b.Nodes[id]

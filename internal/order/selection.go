@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,14 +55,10 @@ func (b *builder) choose() []string {
 	byLabel := labelMatcher(spec.Selector)
 	for _, id := range b.ids {
 		app := b.apps[id]
-		underParent, throughSet := b.underNamedParent(id)
-		if app.LeftOut || !byLabel.Matches(labels.Set(app.Labels)) ||
-			spec.Namespaces != nil && !slices.Contains(spec.Namespaces, app.Namespace) ||
-			spec.Projects != nil && !slices.Contains(spec.Projects, app.Project()) ||
-			spec.Parents != nil && !underParent ||
-			slices.ContainsFunc(spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return b.rules.matches(excluded, app) }) {
+		if _, leaving := b.leaving[id]; leaving || !b.selects(app, byLabel) {
 			continue
 		}
+		_, throughSet := b.underNamedParent(id)
 		if throughSet && !spec.IncludeSetApps {
 			b.SetAppsLeftOut = append(b.SetAppsLeftOut, id)
 			continue
@@ -81,14 +78,24 @@ func (b *builder) choose() []string {
 	return b.Graph.Nodes()
 }
 
-func (b *builder) policy(app *App) v1alpha1.Policy {
-	policy := b.rules.Spec.Policy
+func (b *builder) selects(app *App, byLabel labels.Selector) bool {
+	spec := &b.rules.Spec
+	underParent, _ := b.underNamedParent(app.ID())
+	return !app.LeftOut && byLabel.Matches(labels.Set(app.Labels)) &&
+		(spec.Namespaces == nil || slices.Contains(spec.Namespaces, app.Namespace)) &&
+		(spec.Projects == nil || slices.Contains(spec.Projects, app.Project())) &&
+		(spec.Parents == nil || underParent) &&
+		!slices.ContainsFunc(spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return b.rules.matches(excluded, app) })
+}
+
+func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {
+	policy, trigger := b.rules.Spec.Policy, b.rules.Spec.Trigger
 	for _, override := range b.rules.Spec.Overrides {
 		if app != nil && b.rules.matches(override.Apps, app) {
-			policy = policy.With(override.Policy)
+			policy, trigger = policy.With(override.Policy), cmp.Or(override.Trigger, trigger)
 		}
 	}
-	return policy
+	return policy, trigger
 }
 
 // RequireApps reports an order that selects no app.

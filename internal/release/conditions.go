@@ -26,6 +26,12 @@ const (
 	reasonLoop        = "Loop"
 )
 
+// Reasons for a graph whose apps are all released, and that has yet to prune.
+const (
+	reasonPruning      = "Pruning"
+	reasonPruneStalled = "PruneStalled"
+)
+
 func isReady(status v1alpha1.AppGraphStatus) bool {
 	return meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady)
 }
@@ -76,11 +82,14 @@ func (r *round) setConditions() {
 	reason, message := r.headline(byState)
 	ready := reason == string(v1alpha1.StateReleased)
 	stalled := byState[v1alpha1.StateFailed] != nil || byState[v1alpha1.StateInvalid] != nil
+	if id := r.firstPruning(true); id != "" && !stalled {
+		stalled, reason, message = true, reasonPruneStalled, id+" "+r.records[id].Pruning
+	}
 	if loop := r.loop(); loop != "" && !ready {
 		stalled, reason, message = true, reasonLoop, loop
 	}
 	r.setCondition(v1alpha1.ConditionReady, ready, reason, message)
-	r.setCondition(v1alpha1.ConditionReconciling, byState[v1alpha1.StateRunning] != nil || byState[v1alpha1.StateDue] != nil && !paused(*r.spec()), reason, "")
+	r.setCondition(v1alpha1.ConditionReconciling, byState[v1alpha1.StateRunning] != nil || byState[v1alpha1.StateDue] != nil && !paused(*r.spec()) || reason == reasonPruning, reason, "")
 	if !stalled {
 		message = ""
 	}
@@ -104,7 +113,20 @@ func (r *round) headline(byState map[v1alpha1.State][]string) (reason, message s
 	if i := slices.IndexFunc(apps, func(id string) bool { return r.records[id].Message != "" }); i >= 0 {
 		return "AppNotReady", r.records[apps[i]].Sentence()
 	}
+	if id := r.firstPruning(false); id != "" {
+		return reasonPruning, r.records[id].Sentence()
+	}
 	return string(state), fmt.Sprintf("all %d apps are released", len(apps))
+}
+
+// firstPruning returns an app that has yet to prune, if there is one.
+func (r *round) firstPruning(onlyStalled bool) string {
+	for _, id := range r.Layout.Apps {
+		if pruning := r.prunings[id]; pruning.message != "" && (pruning.stalled || !onlyStalled) {
+			return id
+		}
+	}
+	return ""
 }
 
 // manager returns the app of the graph that manages the AppGraph itself, if any.

@@ -67,6 +67,7 @@ type round struct {
 	newestApp  time.Time
 	busy       map[string]*Run
 	judgements map[string]*judgement
+	prunings   map[string]pruning
 }
 
 // Decide brings an AppGraph's records up to date and says what to do. It changes nothing that it is given.
@@ -81,7 +82,9 @@ func Decide(snapshot Snapshot, now time.Time) Verdict {
 		r.fresh = planned.plan()
 	}
 	r.updateRecords()
+	r.Apps = r.withoutExpiredJobs()
 	r.judgeAll()
+	r.judgePrunes()
 
 	verdict := Verdict{Memory: memory}
 	var submit *Submit
@@ -93,13 +96,17 @@ func Decide(snapshot Snapshot, now time.Time) Verdict {
 	} else {
 		later, verdict.Memory, verdict.Wake = r.beginRefresh()
 	}
+	rechecks, recheckAt := []Effect(nil), time.Time{}
+	rechecks, verdict.Memory.rechecks, recheckAt = r.recheckErrors()
+	prunes := r.startPrunes()
+	verdict.Memory.cleared = r.clearedTickets()
 	r.answer(submit)
 	automated := r.automation()
 	r.setConditions()
 	r.setOrdered(automated)
 	verdict.Held, verdict.Unordered = len(automated.held), len(automated.ahead)
-	verdict.Status, verdict.Wake = r.status, earliest(verdict.Wake, r.wake())
-	verdict.Effects = slices.Concat(r.clearances(), r.withdrawals(), r.writes(submit), later, r.announcements(), r.cleanUp())
+	verdict.Status, verdict.Wake = r.status, earliest(earliest(verdict.Wake, recheckAt), r.wake())
+	verdict.Effects = slices.Concat(r.clearances(), r.withdrawals(), r.writes(submit), later, rechecks, prunes, r.announcements(), r.cleanUp())
 	return verdict
 }
 
@@ -130,6 +137,9 @@ func (r *round) wake() (wake time.Time) {
 	for _, judged := range r.judgements {
 		wake = earliest(wake, judged.wake)
 	}
+	for _, pruning := range r.prunings {
+		wake = earliest(wake, pruning.wake)
+	}
 	return wake
 }
 
@@ -144,7 +154,27 @@ func (r *round) spec() *v1alpha1.AppGraphSpec { return &r.rules.Spec }
 
 // paused reports whether an AppGraph releases only when asked.
 func paused(spec v1alpha1.AppGraphSpec) bool {
-	return spec.Suspend || spec.Trigger == v1alpha1.TriggerManual
+	automatic := func(override v1alpha1.Override) bool {
+		return override.Trigger != "" && override.Trigger != v1alpha1.TriggerManual
+	}
+	return spec.Suspend || spec.Trigger == v1alpha1.TriggerManual && !slices.ContainsFunc(spec.Overrides, automatic)
+}
+
+// withoutExpiredJobs lets the outcome of a Job stand for as long as its app stays as it was released.
+func (r *round) withoutExpiredJobs() map[string]*argoapi.Application {
+	var changed map[string]*argoapi.Application
+	for _, id := range r.Layout.Apps {
+		if app := r.Apps[id].WithoutExpiredJobs(); app != r.Apps[id] && r.member(id).asReleased() {
+			if changed == nil {
+				changed = maps.Clone(r.Apps)
+			}
+			changed[id] = app
+		}
+	}
+	if changed == nil {
+		return r.Apps
+	}
+	return changed
 }
 
 func (r *round) runNumbers() []int64 { return slices.Sorted(maps.Keys(r.Runs)) }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // Effect is one thing for the controller to do.
@@ -43,6 +44,12 @@ type BeginRefresh struct {
 	Survey Survey
 }
 
+// Prune starts an operation that deletes some of an app's leftovers, unless the app has changed since it was read.
+type Prune struct {
+	App       *argoapi.Application
+	Operation *argoapi.Operation
+}
+
 // CloseGates fails the gates at which a run waits for a person in vain. Nodes holds each one's app.
 type CloseGates struct {
 	Run   int64
@@ -60,6 +67,7 @@ func (Withdraw) effect()     {}
 func (Store) effect()        {}
 func (Submit) effect()       {}
 func (BeginRefresh) effect() {}
+func (Prune) effect()        {}
 func (CloseGates) effect()   {}
 func (DeleteRun) effect()    {}
 func (Event) effect()        {}
@@ -79,6 +87,16 @@ func (r *round) clearances() (effects []Effect) {
 		}
 	}
 	return effects
+}
+
+func (r *round) clearedTickets() map[string]Ticket {
+	tickets := map[string]Ticket{}
+	for _, id := range r.Layout.Apps {
+		if m := r.member(id); m.record.Run != 0 && (r.judgements[id].cleared || m.aboutToSync()) {
+			tickets[id] = m.part().Target.Ticket
+		}
+	}
+	return tickets
 }
 
 // orphaned reports an unfinished part whose run no longer holds the app.
@@ -145,6 +163,9 @@ func (r *round) announcements() (effects []Effect) {
 		needsPerson := record.State == v1alpha1.StateFailed || record.State == v1alpha1.StateInvalid || record.State == v1alpha1.StateSuspended && record.RolledBack
 		if needsPerson && recordOf(r.Status, record.Name).State != record.State {
 			effects = append(effects, warning("App"+string(record.State), record.Sentence()))
+		}
+		if r.prunings[record.Name].stalled && recordOf(r.Status, record.Name).Pruning != record.Pruning {
+			effects = append(effects, warning(reasonPruneStalled, record.Name+" "+record.Pruning))
 		}
 	}
 	if isReady(r.status) && !isReady(r.Status) {

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -55,6 +57,9 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == reasonInvalidSpec || stalled.Reason == reasonLoop):
 		return "The AppGraph is stalled: " + stalled.Message
+	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Revisions != nil:
+		return fmt.Sprintf("It failed at %s, and was last released at %s. Push a fix, or try again with `syncdag retry --app %s`.",
+			argoapi.Short(root.Failure.Revisions), cmp.Or(argoapi.Short(root.Revisions), "no revision"), root.Name)
 	case root.State == v1alpha1.StateFailed:
 		return fmt.Sprintf("Push a fix, or try again with `syncdag retry --app %s`.", root.Name)
 	case root.State == v1alpha1.StateSuspended:
@@ -71,6 +76,8 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return "It goes on by itself once that changes."
 	case root.State == v1alpha1.StateReleased && root.Message != "":
 		return fmt.Sprintf("It has no change pending. Repair it, or sync it with `syncdag run %s --app %s`.", appGraph.Name, root.Name)
+	case root.Pruning != "":
+		return "The prune goes on by itself once that changes."
 	}
 	return "Nothing needs doing."
 }

@@ -27,6 +27,9 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 	if refusal, refused := s.refuseStart(v, app, target); refused {
 		return refusal
 	}
+	if last := app.LastOperation(); last.InFlight() {
+		return endPrune(last)
+	}
 	if v.Plan.Guarded {
 		waiting := Decision{Message: "waits for the controller to check the order", Ticket: s.seen.ticket, timer: awaitingClearance}
 		if expired := waiting.Ticket.Version != app.ResourceVersion || s.seen.waited(awaitingClearance, v.Now) > ticketLasts; expired {
@@ -38,7 +41,18 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 	}
 	start := decide(Start, "syncs to %s, as %s", argoapi.Short(target.Revisions), reason)
 	start.Operation = newOperation(app, v.Plan.ID, target, app.Prunes(s.Prune) && (target.Filled || app.Automated().AllowEmpty))
+	if onlyDiffers := !target.Force && s.followed(v) == "" && !app.LastSyncFailed() && !app.NeverSynced() && !target.MovedOn(app); onlyDiffers {
+		addInfo(start.Operation, argoapi.InfoDifference, app.Difference(app.Prunes(s.Prune)))
+	}
 	return start
+}
+
+// endPrune makes way for a sync. A deferred prune may wait long for a confirmation, and is owed again after the sync.
+func endPrune(prune *argoapi.OperationState) Decision {
+	if prune.Phase == argoapi.PhaseRunning {
+		return decide(Terminate, "ends its prune, to be synced")
+	}
+	return decide(Idle, "waits for its prune to end")
 }
 
 func (s Step) refuseStart(v View, app *argoapi.Application, target Target) (Decision, bool) {
@@ -52,8 +66,11 @@ func (s Step) refuseStart(v View, app *argoapi.Application, target Target) (Deci
 		return decide(Fail, "is being deleted"), true
 	}
 	for _, id := range s.Needs {
-		if why := v.Plan.Apps[id].NotReady(v.Apps[id]); why != "" {
-			return decide(Idle, "waits for %s, which %s", id, why), true
+		switch need, planned := v.Apps[id], v.Plan.Apps[id]; {
+		case need != nil && planned.degradedSinceRelease(need):
+			return decide(Fail, "depends on %s, which %s", id, planned.NotReady(need)).about(need), true
+		case planned.NotReady(need) != "":
+			return decide(Idle, "waits for %s, which %s", id, planned.NotReady(need)).about(need), true
 		}
 	}
 	wouldBeEmptied := app.Prunes(s.Prune) && !app.Automated().AllowEmpty && !target.MovedOn(app) && app.Emptied()

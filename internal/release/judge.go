@@ -30,9 +30,10 @@ type judgement struct {
 	out                     flow
 	state                   v1alpha1.State
 	message, waitsFor, gate string
-	// starts puts the app into the next run with target. syncs means that a full sync is expected, then or once the graph is resumed.
-	starts, syncs bool
-	target        Target
+	// starts puts the app into the next run with target. syncs means that a full sync is expected, then or once
+	// the graph is resumed, and leads that its depends-on dependents are to follow that sync.
+	starts, syncs, leads bool
+	target               Target
 	// caughtUp moves the record past a commit that changes nothing.
 	caughtUp bool
 	// withdrawal says why its part in a run must give way. cleared lets that part sync.
@@ -56,7 +57,7 @@ func (m member) enter(judged judgement) {
 	record := m.record
 	record.State, record.Message, record.WaitsFor, record.Gate = judged.state, argoapi.OneLine(judged.message), judged.waitsFor, judged.gate
 	if judged.caughtUp {
-		record.Revisions, record.Spec = m.app.Revisions(), m.app.SpecHash()
+		m.noteReleased(m.app.Revisions(), m.app.SpecHash())
 	}
 	if judged.withdrawal != "" {
 		record.Run = 0
@@ -119,7 +120,7 @@ func (m member) judge(in flow) judgement {
 		}
 		// Until its successor has been planned, the part goes on.
 		if held.wake = earliest(held.wake, free.wake); free.starts {
-			held.starts, held.syncs, held.out = true, free.syncs, free.out
+			held.starts, held.syncs, held.leads, held.out = true, free.syncs, free.leads, free.out
 		}
 	}
 	if held.cleared = asksClearance && verdict.wait == ""; verdict.wait != "" {
@@ -163,6 +164,12 @@ func (m member) describePart(in flow) judgement {
 		judged.message, judged.wake = "is being checked", part.Ended.Add(cacheLag)
 	default:
 		judged.message = cmp.Or(part.Message, part.Target.NotReady(m.app), "is being checked")
+	}
+	if last, newer := m.app.LastOperation(), part.Target.newer(m.app); newer != "" && m.begun() && last.InFlight() {
+		judged.message = fmt.Sprintf("%s; %s goes out once that ends, or makes no progress for %s with no hook running", judged.message, newer, stuckAfter(last))
+	}
+	if m.begun() && m.app.AwaitsPerson() && m.app.LastOperation().InFlight() {
+		judged.message = "waits for a person, and " + judged.message
 	}
 	if run.Halted != "" && !run.Unseen && !m.begun() && part.Gate == "" {
 		judged.message = fmt.Sprintf("is in %s, which %s", run.Name, run.Halted)
@@ -215,10 +222,10 @@ func (m member) judgeDue(in flow, p pending, judged judgement) judgement {
 	switch {
 	case held && m.request == nil:
 		// Those after it are due too: status shows all that would sync.
-		judged.out, judged.syncs = in, p.syncs
+		judged.out, judged.syncs, judged.leads = in, p.syncs, p.leads()
 	case held, stale, m.fresh != nil && m.phase() == handSynced:
 	default:
-		judged.starts, judged.syncs, judged.target = true, p.syncs, m.targetFor(p)
+		judged.starts, judged.syncs, judged.leads, judged.target = true, p.syncs, p.leads(), m.targetFor(p)
 		// A request to ignore dependencies is for this app, and not for those after it.
 		judged.out = flow{blocker: in.blocker, starting: true, stale: in.stale}
 		// A parent's sync may create or reorder its children, which what follows it must wait for.
@@ -230,7 +237,7 @@ func (m member) judgeDue(in flow, p pending, judged judgement) judgement {
 }
 
 func (m member) targetFor(p pending) Target {
-	target, _ := m.freshTarget(m.id)
+	target := m.plannedTarget()
 	target.Action, target.Force, target.Ancestry = Sync, p.force, m.Layout.ancestry[m.id]
 	target.Asked, target.IgnoresDependencies = m.askedFor(), m.askedToIgnoreDependencies()
 	// Argo CD may have compared a later commit than the planned one, at which the app has been released already.
@@ -242,7 +249,17 @@ func (m member) targetFor(p pending) Target {
 		target.Action = Heal
 	case m.syncedByOthers():
 		target.Action = Wait
+	default:
+		target.GivesWay, target.DefersPrune = !m.onlyWhenAsked(), m.fresh != nil && m.defersPrune(target)
 	}
+	return target
+}
+
+// plannedTarget is the fresh plan's, with what the record adds to it.
+func (m member) plannedTarget() Target {
+	target, _ := m.freshTarget(m.id)
+	target.Verified = m.record != nil && m.asReleased() && !target.MovedOn(m.app)
+	target.Same = target.Same || target.Verified && !m.app.Differs(false)
 	return target
 }
 

@@ -33,12 +33,19 @@ func (m member) run() *Run {
 	return &Run{}
 }
 
-func (m member) part() Part { return m.run().Parts[m.id] }
+// part has the controller's own last clearance, which a cache may not show yet.
+func (m member) part() Part {
+	part := m.run().Parts[m.id]
+	if ticket, cleared := m.Memory.cleared[m.id]; cleared && ticket == part.Target.Ticket {
+		part.Target.Cleared = ticket
+	}
+	return part
+}
 
 // begun reports whether it is too late to keep the app's part from syncing it.
 func (m member) begun() bool {
 	last := m.app.LastOperation()
-	return last.Ours() && last.Run() == m.run().PlanID || m.aboutToSync() || m.part().Phase == AtGateAfter
+	return last.Ours() && !last.Prune() && last.Run() == m.run().PlanID || m.aboutToSync() || m.part().Phase == AtGateAfter
 }
 
 // aboutToSync reports a step that has been cleared, and whose sync the app has yet to show.
@@ -79,6 +86,14 @@ func (m member) isAt(revisions []string, spec string) bool {
 	return m.app.StatusIsCurrent() && spec == m.app.SpecHash() && slices.Equal(revisions, m.app.Revisions())
 }
 
+// asReleased reports whether the app was last compared with just what it has been released with.
+func (m member) asReleased() bool { return m.phase() == verified && !m.hasChange() }
+
+// onlyWhenAsked reports an app that no new revision starts a release of.
+func (m member) onlyWhenAsked() bool {
+	return m.spec().Suspend || m.node.Trigger == v1alpha1.TriggerManual
+}
+
 // newestDependencySync is the number of the last sync among the app's depends-on dependencies.
 func (m member) newestDependencySync() (newest int64) {
 	for _, id := range m.node.Needs {
@@ -96,3 +111,6 @@ func (m member) attempt(revisions []string, spec string) string {
 
 // nextAttempt is the attempt that a release would make now.
 func (m member) nextAttempt() string { return m.attempt(m.app.Revisions(), m.app.SpecHash()) }
+
+// runCommand is what a person types to release the app.
+func (m member) runCommand() string { return "syncdag run " + m.AppGraph.Name + " --app " + m.id }

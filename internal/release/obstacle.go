@@ -69,6 +69,8 @@ func (m member) obstacle(in flow, parent string) obstacle {
 	case m.closedWindow() != "":
 		return obstacle{why: "waits for a sync window: " + m.closedWindow(), until: m.now.Add(windowsRecheck)}
 	case m.askedFor():
+	case m.node.Trigger == v1alpha1.TriggerManual && !paused(*m.spec()):
+		return obstacle{why: "has the trigger Manual; `" + m.runCommand() + "` releases it"}
 	case tooManyFailed:
 		return obstacle{why: fmt.Sprintf("waits, as maxFailures (%d) is reached", m.spec().MaxFailures)}
 	case m.lowerWavesKnownAt().After(m.now):
@@ -152,5 +154,5 @@ func (r *round) busyRuns() map[string]*Run {
 
 func (m member) atWork() bool {
 	mayGoOn := m.begun() || m.run().Halted == "" || m.run().Unseen
-	return m.part().atWork() && mayGoOn && m.voided() == ""
+	return m.part().atWork() && mayGoOn && !m.app.AwaitsPerson() && m.voided() == ""
 }

@@ -12,14 +12,19 @@ import (
 type pending struct {
 	// why is empty where nothing is pending.
 	why string
-	// syncs means that a full sync is expected, which depends-on dependents must follow. force means even with no difference.
+	// syncs means that a full sync is expected. force means even with no difference.
 	syncs, force bool
+	// inVain means that the sync is only for a difference that the last one did not remove.
+	inVain bool
 	// heal means that the app has only drifted, which holds up no other.
 	heal bool
 	// failed means that this has been tried. It is tried again at retryAt, or never if that is zero.
 	failed  bool
 	retryAt time.Time
 }
+
+// leads reports a sync that depends-on dependents must follow.
+func (p pending) leads() bool { return p.syncs && !p.inVain }
 
 const (
 	firstBackoff   = 5 * time.Second
@@ -34,6 +39,24 @@ func (m member) backoffEnds() time.Time {
 	return m.record.AttemptedAt.Add(min(firstBackoff<<min(max(m.record.Attempts-1, 0), 10), longestBackoff))
 }
 
+// periodicPause is the one that retryAfter sets after some failures in a row, or 0.
+func (m member) periodicPause(failures int) time.Duration {
+	const mostDoublings = 4
+	return m.node.Policy.RetryAfter.Or(0) << min(max(failures-1, 0), mostDoublings)
+}
+
+// retryTime is when a failure is tried again with nothing having changed. It is zero for never.
+func (m member) retryTime(mayHaveMended bool) time.Time {
+	switch failure, pause := m.record.Failure, m.periodicPause(m.record.Attempts); {
+	case failure.Final:
+	case !failure.Tried || mayHaveMended, pause > 0 && m.record.AttemptedAt == nil:
+		return m.backoffEnds()
+	case pause > 0:
+		return m.record.AttemptedAt.Add(pause)
+	}
+	return time.Time{}
+}
+
 func (m member) resyncs() bool {
 	return !m.syncedByOthers() && m.node.Policy.Resync != v1alpha1.ResyncNever
 }
@@ -41,7 +64,7 @@ func (m member) resyncs() bool {
 // followed returns a dependency that is about to be synced, if the app is to be resynced after one.
 func (m member) followed() string {
 	for _, id := range m.node.Needs {
-		if judged := m.judgements[id]; judged != nil && judged.syncs && m.resyncs() {
+		if judged := m.judgements[id]; judged != nil && judged.leads && m.resyncs() {
 			return id
 		}
 	}
@@ -54,7 +77,7 @@ func (m member) owesResync() bool { return m.newestDependencySync() > m.record.A
 func (m member) hasChange() bool { return !m.isAt(m.record.Revisions, m.record.Spec) }
 
 func (m member) hasUnsyncedRevision() bool {
-	return m.spec().Trigger == v1alpha1.TriggerAnyRevision && m.hasChange() && m.record.Spec != "" && !m.syncedByOthers() && !m.app.SyncedTo(m.app.Revisions())
+	return m.node.Trigger == v1alpha1.TriggerAnyRevision && m.hasChange() && m.record.Spec != "" && !m.syncedByOthers() && !m.app.SyncedTo(m.app.Revisions())
 }
 
 // hasEditedNull reports an edit that the status cannot show to have been compared, as it has no nulls.
@@ -66,14 +89,30 @@ func (m member) hasEditedNull() bool {
 // drifted reports a difference that auto-sync would repair, were we not standing in for it.
 func (m member) drifted() bool {
 	selfHeals := m.app.Automated().SelfHeal && !m.syncedByOthers() && !Accepts(m.node).OutOfSync
-	return selfHeals && m.app.Differs(false) && !m.app.LastOperation().InFlight()
+	last := m.app.LastOperation()
+	return selfHeals && m.app.Differs(false) && (!last.InFlight() || last.Prune())
+}
+
+// differsAsEver reports an app whose only reason to be synced is a difference that outlasted its last sync.
+func (m member) differsAsEver() bool {
+	if m.record == nil || m.app == nil || m.record.LastingDifference == "" {
+		return false
+	}
+	return m.phase() == verified && m.followed() == "" && m.record.LastingDifference == m.app.Difference(m.prunes())
+}
+
+// syncsToPrune reports whether leftovers are a reason to sync. Those that a sync has deferred already are not.
+func (m member) syncsToPrune() bool {
+	deferred := m.record.PruneOwed && m.record.LastingDifference == m.app.Difference(true) && !m.askedFor()
+	return m.prunes() && !deferred
 }
 
 func (m member) pending() pending {
 	target := Target{Action: Sync, Revisions: m.app.Revisions(), Accept: Accepts(m.node)}
-	difference, followed, failure := syncReason(m.app, target, m.prunes(), ""), m.followed(), m.record.Failure
+	difference, followed, failure := syncReason(m.app, target, m.syncsToPrune(), ""), m.followed(), m.record.Failure
 	target.Force = m.owesResync() || m.hasUnsyncedRevision()
-	p := pending{force: target.Force, syncs: syncReason(m.app, target, m.prunes(), followed) != ""}
+	p := pending{force: target.Force, syncs: syncReason(m.app, target, m.syncsToPrune(), followed) != ""}
+	p.inVain = !p.force && m.differsAsEver()
 	switch ownChange := difference != "" && m.hasChange(); {
 	case followed != "" && (!ownChange || failure != nil):
 		p.why = "follows " + followed
@@ -83,9 +122,7 @@ func (m member) pending() pending {
 		if driftedAtOnce {
 			p.heal, p.syncs, p.force = true, false, false
 		}
-		if !failure.Final && (!failure.Tried || m.ready() || driftedAtOnce) {
-			p.retryAt = m.backoffEnds()
-		}
+		p.retryAt = m.retryTime(m.ready() || driftedAtOnce)
 	case !m.app.StatusIsCurrent():
 		p.why = "its spec is new"
 	case m.phase() == handSynced:

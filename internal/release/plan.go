@@ -71,6 +71,14 @@ type Target struct {
 	// Force syncs the app even with no difference.
 	Force  bool           `json:"force,omitempty"`
 	Accept argoapi.Accept `json:"accept,omitzero"`
+	// DefersPrune leaves what the sync would prune to the controller.
+	DefersPrune bool `json:"defersPrune,omitempty"`
+	// GivesWay means that a run for a newer revision will follow, so a sync that is stuck may be ended for it.
+	GivesWay bool `json:"givesWay,omitempty"`
+	// Verified means that the controller has released the app at Revisions already, so its Jobs have completed.
+	Verified bool `json:"verified,omitempty"`
+	// LowerWave means that some apps after it need only its release, and not its health at all times.
+	LowerWave bool `json:"lowerWave,omitempty"`
 	// Error says why the app could not be planned.
 	Error string `json:"error,omitempty"`
 	// Withdrawn says why the app's step must not start any more.
@@ -115,7 +123,7 @@ func numberIn(series, id string) int64 {
 func (p *Plan) Observe(id string, app *argoapi.Application) (exact bool) {
 	target := Target{Action: Sync}
 	if known, planned := p.Apps[id]; planned {
-		target = Target{Action: known.Action, Force: known.Force, Accept: known.Accept, Withdrawn: known.Withdrawn}
+		target = Target{Action: known.Action, Force: known.Force, Accept: known.Accept, LowerWave: known.LowerWave, Withdrawn: known.Withdrawn}
 	}
 	defer func() { p.Apps[id] = target }()
 	if app == nil {

@@ -18,6 +18,8 @@ type Forecast struct {
 	Why       string   `json:"why"`
 	// Hooks are those that would run again although the app has no difference.
 	Hooks []string `json:"hooks,omitempty"`
+	// Prunes are the resources that may be deleted. Argo CD spares those with Prune=false.
+	Prunes []string `json:"prunes,omitempty"`
 }
 
 // Outlook is what Preview needs: the surveyed apps, their fresh plan, and the AppGraph's status if there is one.
@@ -47,8 +49,13 @@ func Preview(outlook Outlook, chosen graph.Set, now time.Time) []Forecast {
 		}
 		m, forecast := r.member(id), Forecast{App: id, Revisions: target.Revisions}
 		if forecast.Action, forecast.Why = m.forecast(target, chosen[id]); forecast.Action == "sync" {
-			if r.judgements[id] = (&judgement{syncs: true}); m.app != nil && !m.app.Differs(false) {
+			if r.judgements[id] = (&judgement{leads: !m.differsAsEver()}); m.app != nil && !m.app.Differs(false) {
 				forecast.Hooks = m.app.Hooks()
+			}
+		}
+		if owed := m.record != nil && m.record.PruneOwed; m.app != nil && m.prunes() && (forecast.Action == "sync" || owed) {
+			for _, leftover := range m.app.Leftovers() {
+				forecast.Prunes = append(forecast.Prunes, leftover.String())
 			}
 		}
 		if chosen[id] || forecast.Action != "none" {

@@ -2,9 +2,6 @@ package release
 
 import (
 	"slices"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -62,7 +59,7 @@ func (m member) recreated() bool {
 // assumes the careful thing: gates have not passed, and an app that we rolled back is to stay there.
 func (m member) startRecord() {
 	last, firstLook := m.app.LastOperation(), len(m.Status.Apps) == 0
-	*m.record = v1alpha1.AppStatus{Name: m.id, Operation: last.ID(), InFlight: last.InFlight(), Against: m.status.Syncs}
+	*m.record = v1alpha1.AppStatus{Name: m.id, Operation: last.ID(), InFlight: last.InFlight(), Against: m.status.Syncs, PruneOwed: last.DefersPrune()}
 	// No run may get the number of one whose Workflow is gone.
 	m.status.LastRun = max(m.status.LastRun, numberIn(string(m.AppGraph.UID), last.Run()))
 	inPlace := !m.app.NeverSynced() || firstLook && len(m.app.Status.Resources) > 0
@@ -75,7 +72,7 @@ func (m member) startRecord() {
 	case last.Rollback() && !last.InFlight() && !last.RefusedRollback():
 		m.noteRollback(last)
 	case m.ready() && inPlace:
-		m.record.Revisions, m.record.Spec = m.app.Revisions(), m.app.SpecHash()
+		m.noteReleased(m.app.Revisions(), m.app.SpecHash())
 	case m.app.LastSyncFailed():
 		m.noteFailedSync(firstLook)
 	case last.InFlight():
@@ -83,7 +80,7 @@ func (m member) startRecord() {
 	case last != nil && !leftAsFound:
 		apply(m.record, syncBegan)
 	}
-	if len(m.node.Policy.After) > 0 || last.InFlight() {
+	if len(m.node.Policy.After) > 0 || last.InFlight() && !last.Prune() {
 		apply(m.record, gatesOwed)
 	}
 }
@@ -123,6 +120,7 @@ func (m member) noteOperationBegan(last *argoapi.OperationState) {
 	if m.record.InFlight = true; !last.Full() || last.Rollback() {
 		return
 	}
+	m.record.PruneOwed = last.DefersPrune()
 	switch {
 	case m.outcomeIsRecorded(last):
 	case last.Ours() || last.Operation.InitiatedBy.Automated:
@@ -147,23 +145,34 @@ func (m member) noteOperationEnded(last *argoapi.OperationState) {
 	case last.Rollback():
 		m.noteRollback(last)
 	case m.phase() == rolledBack:
+	case last.Succeeded() && m.wasExpectedInVain(last):
 	case last.Succeeded():
-		m.status.Syncs++
-		m.record.Sync = m.status.Syncs
+		m.countSync()
 	case m.record.Run == 0 && !m.outcomeIsRecorded(last):
 		m.noteFailedSync(false)
 	}
 }
 
+// countSync makes the app's depends-on dependents owe a resync.
+func (m member) countSync() {
+	m.status.Syncs++
+	m.record.Sync = m.status.Syncs
+}
+
+// wasExpectedInVain reports a sync for no more than the app's lasting difference. Only its step's end tells whether it counts.
+func (m member) wasExpectedInVain(last *argoapi.OperationState) bool {
+	return m.record.LastingDifference != "" && last.DifferenceBefore() == m.record.LastingDifference
+}
+
 func (m member) noteRollback(last *argoapi.OperationState) {
 	apply(m.record, foundRolledBack)
-	m.record.Revisions, m.record.Spec, m.record.Against = last.Revisions(), "", m.status.Syncs
+	m.record.Revisions, m.record.LastSynced, m.record.Spec, m.record.Against = last.Revisions(), "", "", m.status.Syncs
 }
 
 func (m member) noteFailedSync(beforeOurTime bool) {
 	last := m.app.LastOperation()
 	applyFailure(m.record, v1alpha1.Failure{
-		Target: m.attempt(last.Revisions(), m.app.SpecHash()), Tried: beforeOurTime || !m.worthRepeating(),
+		Target: m.attempt(last.Revisions(), m.app.SpecHash()), Revisions: last.Revisions(), Tried: beforeOurTime || !m.worthRepeating(),
 		Message: argoapi.OneLine("failed to sync: " + last.Cause()),
 	})
 }
@@ -204,93 +213,4 @@ func syncsToTarget(app *argoapi.Application, last *argoapi.OperationState) bool 
 	symbolic := !slices.ContainsFunc(append([]string{asked.Revision}, asked.Revisions...), func(revision string) bool { return !namesOwnTarget(revision) })
 	ownSources := asked.Source == nil && asked.Sources == nil || app.Targets(last.Revisions())
 	return ownSources && (symbolic || slices.Equal(last.Revisions(), app.Revisions()))
-}
-
-// cacheLag is how long an app may take to show a sync that its step has reported.
-const cacheLag = 10 * time.Second
-
-// unproven reports a part that has passed although the app shows nothing of the sync that it needed. A node's phase is no proof.
-func (m member) unproven() bool {
-	part := m.part()
-	untouched := m.app.LastOperation().Is(part.Target.Operation) && !part.Target.Unsettled
-	needed := part.Target.Action == Sync && !part.Target.Same && part.Target.differs(m.app, false) && !part.Target.MovedOn(m.app)
-	return part.Phase == Passed && untouched && (needed || part.Target.Action == RollBack)
-}
-
-// notePart takes the outcome of the app's part in a run, once it has one.
-func (m member) notePart() {
-	record, part := m.record, m.part()
-	withdrawn := part.active() && part.Target.Withdrawn != "" && !m.begun()
-	switch {
-	case record.Run == 0, part.active() && !withdrawn, m.unproven() && m.now.Before(part.Ended.Add(cacheLag)):
-		return
-	case part.Phase == Gone || withdrawn || m.unproven():
-		record.Run = 0
-		return
-	case part.Target.Action == RollBack:
-		// Its operation tells whether the app was rolled back. If not, all is as before.
-	case part.Target.Action == Heal:
-		m.noteAttempt()
-	case part.Phase == Passed:
-		m.notePassed(part.Target)
-	default:
-		m.noteFailedPart(part)
-	}
-	record.EndedRun, record.Run = record.Run, 0
-}
-
-func (m member) notePassed(target Target) {
-	if m.phase() == rolledBack {
-		return
-	}
-	m.record.Revisions, m.record.Spec, m.record.Attempts, m.record.AttemptedAt = target.Revisions, target.Spec, 0, nil
-	// Gates may have outlasted the step, and someone may have synced since.
-	last := m.app.LastOperation()
-	if syncedSince := last.Full() && !last.RefusedRollback() && last.Run() != m.run().PlanID && !last.Is(target.Operation); syncedSince {
-		return
-	}
-	if apply(m.record, stepPassed); !slices.Equal(m.part().After, gateNames(m.node.Policy.After)) {
-		apply(m.record, gatesOwed)
-	}
-}
-
-func (m member) noteFailedPart(part Part) {
-	target, last := part.Target, m.app.LastOperation()
-	var (
-		syncReachedTarget = last.Full() && m.app.Targets(target.Revisions) && (!target.Force || last.Run() == m.run().PlanID)
-		nothingToSync     = !target.Force && !m.app.NeverSynced() && !m.app.Differs(false) || target.Action == Wait
-	)
-	m.noteAttempt()
-	applyFailure(m.record, v1alpha1.Failure{
-		Target: m.attempt(target.Revisions, target.Spec), Message: part.Message, Final: part.Final,
-		Tried: (syncReachedTarget || nothingToSync) && !m.worthRepeating(),
-	})
-}
-
-// worthRepeating gives a sync that an outage cut short a few more chances at the same revision.
-func (m member) worthRepeating() bool {
-	const mostAttempts = 5
-	return m.app.LastOperation().Interrupted() && m.record.Attempts < mostAttempts
-}
-
-func (m member) noteAttempt() {
-	if at := m.record.AttemptedAt; at != nil && m.now.Sub(at.Time) > 2*longestBackoff {
-		m.record.Attempts = 0
-	}
-	m.record.Attempts++
-	m.record.AttemptedAt = &metav1.Time{Time: m.now}
-}
-
-// notePlanError makes an app that Argo CD will not refresh back off like a failed step.
-func (m member) notePlanError() {
-	target, _ := m.freshTarget(m.id)
-	if final := m.phase() == failed && m.record.Failure.Final; target.Error != "" && m.app.ErrorCondition() == "" && m.record.Run == 0 && !final {
-		m.noteUnstarted(target.Error)
-	}
-}
-
-// noteUnstarted records a failure that came before any step.
-func (m member) noteUnstarted(why string) {
-	m.noteAttempt()
-	applyFailure(m.record, v1alpha1.Failure{Target: m.nextAttempt(), Message: argoapi.OneLine(why)})
 }

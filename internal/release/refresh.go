@@ -16,6 +16,9 @@ type Memory struct {
 	// fruitless is the cause of a refresh that started nothing, and fruitlessAt is when.
 	fruitless   string
 	fruitlessAt time.Time
+	rechecks    rechecks
+	// cleared holds the ticket of each app whose step may be about to sync.
+	cleared map[string]Ticket
 }
 
 // refresh is a plan in the making. It is made in the background, so that a slow repository holds up only the apps that need it.
@@ -30,6 +33,7 @@ type refresh struct {
 
 // Planned returns the memory with the result of a BeginRefresh.
 func (m Memory) Planned(id int, plan *Plan) Memory {
+	m.rechecks.underWay = m.rechecks.underWay && id != recheckID
 	m.refreshes = slices.Clone(m.refreshes)
 	for i := range m.refreshes {
 		if m.refreshes[i].id == id {
@@ -73,19 +77,19 @@ func (m Memory) after(planned *refresh, submit *Submit, now time.Time) Memory {
 // fruitlessPause keeps due apps that no plan can start from being refreshed in a loop.
 const fruitlessPause = 5 * time.Second
 
-// beginRefresh asks for a plan for the apps that could start, unless one is being made. It also says when to try again, if not now.
+// beginRefresh asks for a plan for the apps that could start or be pruned, unless one is being made. It also says when to try again, if not now.
 func (r *round) beginRefresh() ([]Effect, Memory, time.Time) {
 	memory, request := r.Memory, ""
 	if r.request != nil && !r.request.Resume {
 		request = r.request.ID
 	}
-	apps := slices.DeleteFunc(r.starting(), func(id string) bool {
+	apps := slices.DeleteFunc(append(r.starting(), r.pruneWitnesses()...), func(id string) bool {
 		return slices.ContainsFunc(memory.refreshes, func(other refresh) bool { return other.scope[id] && (request == "" || other.request == request) })
 	})
 	if len(apps) == 0 {
 		return nil, memory, time.Time{}
 	}
-	cause := argoapi.Hash(append([]string{request}, apps...)...)
+	cause := argoapi.Hash(slices.Concat([]string{request}, apps, r.starting())...)
 	if again := memory.fruitlessAt.Add(fruitlessPause); cause == memory.fruitless && again.After(r.now) {
 		return nil, memory, again
 	}

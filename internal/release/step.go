@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -70,6 +71,10 @@ type Decision struct {
 	Operation *argoapi.Operation
 	// Ticket is set while the step waits to have its sync cleared.
 	Ticket Ticket
+	// ForPerson marks a wait that only a person can end.
+	ForPerson bool
+	// Unhealthy is the app whose health is what the step waits for, or fails for.
+	Unhealthy string
 
 	timer timer
 	// polls means that the step waits for the app's status, which Argo CD may have lost.
@@ -82,10 +87,29 @@ func decide(verb Verb, format string, args ...any) Decision {
 
 // Move returns what to do now, and the step that is to decide next.
 func (s Step) Move(v View) (Decision, Step) {
-	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v))
+	v.Apps = s.withoutExpiredJobs(v)
+	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v), v.Now)
 	decision := s.decide(v)
 	s.seen = s.seen.after(decision, v.Now)
 	return decision, s
+}
+
+// withoutExpiredJobs lets the outcome of a Job stand for as long as its app stays as it was released.
+// In a guarded run the controller vouches for the dependencies that the run itself releases.
+func (s Step) withoutExpiredJobs(v View) map[string]*argoapi.Application {
+	apps := maps.Clone(v.Apps)
+	for id, app := range v.Apps {
+		target := v.Plan.Apps[id]
+		if app == nil || target.MovedOn(app) || app.SpecHash() != target.Spec {
+			continue
+		}
+		last := app.LastOperation()
+		releasedBefore := target.Verified && (last.Is(target.Operation) || last.Prune())
+		if releasedInRun := id != s.App && v.Plan.Guarded && target.Ancestry != ""; releasedBefore || releasedInRun {
+			apps[id] = app.WithoutExpiredJobs()
+		}
+	}
+	return apps
 }
 
 // Next is Move for a caller that keeps one Step.
@@ -108,7 +132,7 @@ func (s Step) Owns(v View) bool {
 		return false
 	}
 	last := app.LastOperation()
-	ofThisRun := last.Run() == v.Plan.ID && slices.Equal(last.Revisions(), v.Plan.Apps[s.App].Revisions)
+	ofThisRun := last.Run() == v.Plan.ID && !last.Prune() && slices.Equal(last.Revisions(), v.Plan.Apps[s.App].Revisions)
 	failedBeforeRetry := last.Failed() && s.Again && !s.seen.ownOperation
 	return ofThisRun && !failedBeforeRetry
 }
@@ -120,7 +144,7 @@ func (s Step) repeats(v View, failed *argoapi.OperationState) bool {
 
 // isOthers reports an operation that came after the plan, and not from a run that this one has taken over.
 func (p *Plan) isOthers(last *argoapi.OperationState, target Target) bool {
-	return last != nil && !last.Is(target.Operation) && !p.follows(last)
+	return last != nil && !last.Is(target.Operation) && !p.follows(last) && !last.Prune()
 }
 
 func (s Step) decide(v View) Decision {
@@ -137,13 +161,15 @@ func (s Step) decide(v View) Decision {
 		return s.followOwn(v, app, target)
 	case target.Withdrawn != "":
 		return decide(Superseded, "%s", target.Withdrawn)
+	case app.RepoServerAway():
+		return s.awaitRepoServer(v, app)
 	}
 	if decision, pending := s.awaitSpec(v, app, target); pending {
 		return decision
 	}
 	if s.WaitOnly || target.Action == Wait || argoapi.RunsAhead(app, v.Project) {
-		if last := app.LastOperation(); last.InFlight() {
-			return awaitOperation(last)
+		if last := app.LastOperation(); last.InFlight() && !last.Prune() {
+			return awaitOperation(app)
 		}
 		return s.verify(v, app, target, false)
 	}
@@ -159,8 +185,21 @@ func (s Step) decide(v View) Decision {
 	return s.verify(v, app, target, true)
 }
 
-func awaitOperation(last *argoapi.OperationState) Decision {
-	return decide(Idle, "is being synced by %s: %s", last.Initiator(), last.Cause())
+func awaitOperation(app *argoapi.Application) Decision {
+	last := app.LastOperation()
+	return decide(Idle, "is being synced by %s: %s", last.Initiator(), last.Cause()).about(app)
+}
+
+// about notes where it is an app's health that a decision comes from.
+func (d Decision) about(app *argoapi.Application) Decision {
+	if app == nil {
+		return d
+	}
+	if health := app.Status.Health.Status; health == argoapi.Progressing || health == argoapi.Degraded {
+		d.Unhealthy = app.ID()
+	}
+	d.ForPerson = app.AwaitsPerson()
+	return d
 }
 
 // yieldToOthers keeps the step from overwriting an operation, or from undoing one that came after the plan.
@@ -175,8 +214,8 @@ func (s Step) yieldToOthers(v View, app *argoapi.Application, target Target) (De
 	switch {
 	case fullSince && resolved && !app.Targets(target.Revisions):
 		return decide(Superseded, "was synced to %s by %s after this run was planned", argoapi.Short(last.Revisions()), last.Initiator()), true
-	case last.InFlight():
-		return awaitOperation(last), true
+	case last.InFlight() && !last.Prune():
+		return awaitOperation(app), true
 	case fullSince && last.Succeeded(), partialSince && target.MovedOn(app):
 		return s.verify(v, app, target, true), true
 	case fullSince && !s.repeats(v, last):
@@ -187,24 +226,6 @@ func (s Step) yieldToOthers(v View, app *argoapi.Application, target Target) (De
 	return Decision{}, false
 }
 
-func (s Step) followOwn(v View, app *argoapi.Application, target Target) Decision {
-	last := app.LastOperation()
-	retrying := last.Phase == argoapi.PhaseRunning && last.RetryCount > 0
-	switch {
-	case last.Pending():
-		return decide(Idle, "waits for Argo CD to start the sync")
-	case retrying && target.Withdrawn != "":
-		return decide(Terminate, "stops retrying: %s", target.Withdrawn)
-	case last.InFlight():
-		return s.polling(v, app, decide(Idle, "is syncing to %s: %s", argoapi.Short(target.Revisions), last.Cause()))
-	case last.Failed():
-		return decide(Fail, "failed to sync: %s", last.Cause())
-	case app.SpecHash() != target.Spec:
-		return decide(Superseded, "has had its spec changed since the sync")
-	}
-	return s.verify(v, app, target, true)
-}
-
 // followed returns a dependency that has been synced since the plan, if the app is to be resynced after one.
 func (s Step) followed(v View) string {
 	for _, id := range s.Needs {
@@ -213,7 +234,7 @@ func (s Step) followed(v View) string {
 		}
 		last, planned := v.Apps[id].LastOperation(), v.Plan.Apps[id]
 		sincePlan := planned.Action != "" && (planned.Unsettled || !last.Is(planned.Operation))
-		if last.Full() && !last.Rollback() && (last.Run() == v.Plan.ID || sincePlan) {
+		if last.Full() && !last.Rollback() && (last.Run() == v.Plan.ID || sincePlan) && !v.Apps[id].SyncChangedNothing() {
 			return id
 		}
 	}

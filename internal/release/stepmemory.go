@@ -18,6 +18,8 @@ const (
 	unwell
 	// awaitingClearance is the age of the step's ticket.
 	awaitingClearance
+	// awaitingRepoServer is the time since Argo CD last tried to reach it.
+	awaitingRepoServer
 )
 
 // stepMemory is what a step has seen so far.
@@ -31,6 +33,9 @@ type stepMemory struct {
 	timer                           timer
 	timerStarted                    time.Time
 	ticket                          Ticket
+	// progress is the last message of its own operation, which has not changed since progressedAt.
+	progress, failedHook string
+	progressedAt         time.Time
 }
 
 // Epoch changes whenever an app's status could stop being fresh.
@@ -39,9 +44,14 @@ func Epoch(app *argoapi.Application) string {
 	return fmt.Sprint(app.SpecHash(), last.ID(), last.InFlight())
 }
 
-func (m stepMemory) noticing(app *argoapi.Application, ownOperation bool) stepMemory {
+func (m stepMemory) noticing(app *argoapi.Application, ownOperation bool, now time.Time) stepMemory {
 	if m.ownOperation = m.ownOperation || ownOperation; app == nil {
 		return m
+	}
+	if last := app.LastOperation(); ownOperation {
+		if m.failedHook = cmp.Or(last.FailedHook(), m.failedHook); m.progress != last.Phase+last.Message || last.HookRunning() {
+			m.progress, m.progressedAt = last.Phase+last.Message, now
+		}
 	}
 	epoch := Epoch(app)
 	if m.refreshing == epoch && !app.RefreshPending() {

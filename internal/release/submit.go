@@ -77,7 +77,7 @@ func (r *round) planOfRun(order *ordering.Order, number int64) *Plan {
 		plan.Apps[id] = r.judgements[id].target
 		for _, need := range order.Nodes[id].Needs {
 			if !r.judgements[need].starts {
-				plan.Apps[need] = r.fresh.Apps[need]
+				plan.Apps[need] = r.member(need).plannedTarget()
 			}
 		}
 	}

@@ -1,10 +1,6 @@
 package release
 
 import (
-	"slices"
-
-	"k8s.io/utils/ptr"
-
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -47,6 +43,9 @@ func (t Target) reverted(app *argoapi.Application) bool {
 
 // differs reports a difference from the target that a sync would remove.
 func (t Target) differs(app *argoapi.Application, prune bool) bool {
+	if last := app.LastOperation(); last.DefersPrune() && !last.Failed() && app.SyncedTo(t.Revisions) {
+		prune = false
+	}
 	if t.MovedOn(app) {
 		return app.Differs(prune) && (!t.reached(app) || prune && t.Leftovers)
 	}
@@ -58,47 +57,4 @@ func (t Target) differs(app *argoapi.Application, prune bool) bool {
 // Applying an app for any other reason would only reset what its ignoreDifferences protects.
 func (t Target) autoSyncWouldApply(app *argoapi.Application, prune bool) bool {
 	return t.Action == RollBack || t.Action == Heal || t.differs(app, prune) || t.MovedOn(app) && !t.reached(app)
-}
-
-// defaultAutomatedRetries is what Argo CD gives an auto-sync, for which we stand in.
-const defaultAutomatedRetries = 5
-
-// hooksOnly makes a sync run the hooks and leave alone what has no difference. The second option is
-// for what Argo CD applies all the same: cluster-scoped resources, and those that always differ.
-var hooksOnly = []string{"ApplyOutOfSyncOnly=true", "RespectIgnoreDifferences=true"}
-
-func newOperation(app *argoapi.Application, run string, target Target, prune bool) *argoapi.Operation {
-	policy := ptr.Deref(app.Spec.SyncPolicy, argoapi.SyncPolicy{})
-	operation := &argoapi.Operation{
-		Sync:        argoapi.SyncOperation{Prune: prune, SyncOptions: policy.SyncOptions},
-		InitiatedBy: argoapi.Initiator{Username: argoapi.Username},
-		Info: []argoapi.Info{
-			{Name: argoapi.InfoRun, Value: run}, {Name: argoapi.InfoSpec, Value: target.Spec}, {Name: argoapi.InfoKind, Value: string(target.Action)},
-		},
-	}
-	// Sources are pinned too, or a spec edit during the sync would mix old hooks with new manifests.
-	var sources []argoapi.Source
-	for _, source := range app.Sources() {
-		sources = append(sources, source.Pinned())
-	}
-	if app.MultiSource() {
-		operation.Sync.Revisions, operation.Sync.Sources = target.Revisions, sources
-	} else {
-		operation.Sync.Revision, operation.Sync.Source = target.Revisions[0], &sources[0]
-	}
-	if !target.autoSyncWouldApply(app, prune) {
-		operation.Sync.SyncOptions = slices.Concat(policy.SyncOptions, hooksOnly)
-	}
-	if target.Action == Heal {
-		operation.Sync.Resources, _ = app.Differing()
-	}
-	switch {
-	case target.Action == RollBack:
-		// A person is waiting to hear whether it worked.
-	case policy.Retry != nil:
-		operation.Retry = *policy.Retry
-	case policy.Automated != nil:
-		operation.Retry.Limit = defaultAutomatedRetries
-	}
-	return operation
 }

@@ -11,6 +11,8 @@ const (
 	firstPollAfter = 15 * time.Second
 	// cacheRecheck is how often a difference is compared again while Argo CD's cache may be lagging.
 	cacheRecheck = 5 * time.Second
+	// RepoServerRecheck is how often a step has Argo CD try a repo server that is away.
+	RepoServerRecheck = 3 * time.Second
 	// movedOnSettle is how long an app that differs from a later commit must stay Healthy.
 	movedOnSettle = 2 * time.Second
 )
@@ -33,6 +35,19 @@ func (s Step) awaitFreshStatus(app *argoapi.Application, target Target) (Decisio
 		return Decision{}, false
 	}
 	return s.awaitRefresh(app)
+}
+
+// awaitRepoServer has Argo CD try again and again. By itself it would keep the error for minutes.
+func (s Step) awaitRepoServer(v View, app *argoapi.Application) Decision {
+	waiting := decide(Idle, "waits for Argo CD's repo server: %s", app.ErrorCondition())
+	switch {
+	case app.RefreshPending():
+	case s.seen.waited(awaitingRepoServer, v.Now) >= RepoServerRecheck:
+		waiting.Verb = Refresh
+	default:
+		waiting.timer = awaitingRepoServer
+	}
+	return waiting
 }
 
 // polling turns a long wait for the app's status into a refresh, less and less often.
@@ -60,12 +75,25 @@ func (s Step) verify(v View, app *argoapi.Application, target Target, released b
 		return s.settle(v, app, target)
 	case target.Withdrawn != "":
 		return decide(Superseded, "%s", target.Withdrawn)
+	case app.RepoServerAway():
+		return s.awaitRepoServer(v, app)
+	case target.degradedSinceRelease(app) && (released || app.LastOperation().Verified()):
+		return decide(Done, "%s, but has nothing to release, so higher waves go on", why)
 	case !hopeless(app, target, released):
-		return s.polling(v, app, decide(Idle, "%s", why+hint(app, v.Project)))
+		return s.polling(v, app, decide(Idle, "%s", why+hint(app, v.Project)).about(app))
 	case s.seen.waited(unwell, v.Now) < s.Grace:
-		return s.polling(v, app, Decision{Message: why, timer: unwell})
+		return s.polling(v, app, Decision{Message: why, timer: unwell, Unhealthy: Decision{}.about(app).Unhealthy})
 	}
-	return giveUp(app, target, why)
+	return giveUp(app, target, why).about(app)
+}
+
+// degradedSinceRelease reports a lower wave that is unwell for some other reason than a release. Under the controller
+// it would be in no run, and hold up only the apps that depend on it.
+func (t Target) degradedSinceRelease(app *argoapi.Application) bool {
+	last := app.LastOperation()
+	nothingPending := t.Same && last.Is(t.Operation) && last.Succeeded() && app.SpecHash() == t.Spec && app.ErrorCondition() == ""
+	beforeOurTime := !last.Ours() && !app.Targets(t.Revisions)
+	return t.LowerWave && nothingPending && (last.Verified() || beforeOurTime) && app.Status.Health.Status == argoapi.Degraded
 }
 
 func giveUp(app *argoapi.Application, target Target, why string) Decision {

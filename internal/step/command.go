@@ -41,6 +41,10 @@ type Environment struct {
 	Desk Desk
 	// MayStart, if set, is asked just before a sync. It returns ErrHalted to prevent it.
 	MayStart func(context.Context) error
+	// Diagnose, if set, returns a clause that says why an app is not Healthy.
+	Diagnose func(ctx context.Context, app string) string
+	// Restarts means that the caller runs the step again after ErrAwaitsPerson. Otherwise the deadline holds for such a wait too.
+	Restarts bool
 }
 
 // Store is a plan that can also be created.
@@ -56,7 +60,7 @@ type Command struct {
 
 	app, plan, needs, parents, resync, prune     string
 	apps, waitOnly, outOfSync, suspended, hardOf string
-	changed, order                               string
+	changed, order, lowerWaves                   string
 	maxFailures                                  int
 	hard                                         bool
 	timeout, settle, grace                       time.Duration
@@ -79,6 +83,7 @@ func New(name string) *Command {
 		flags.StringVar(&c.outOfSync, "accept-out-of-sync", "", "apps that may still differ after their sync")
 		flags.StringVar(&c.suspended, "accept-suspended", "", "apps whose health may be Suspended")
 		flags.StringVar(&c.hardOf, "hard-refresh", "", "apps whose manifests are rendered anew")
+		flags.StringVar(&c.lowerWaves, "lower-waves", os.Getenv("SYNCDAG_LOWER_WAVES"), "apps that do not fail the run by being Degraded with nothing to release")
 		flags.IntVar(&c.maxFailures, "max-failures", 0, "start no more syncs once this many apps have failed")
 		flags.StringVar(&c.changed, "changed", "", "the app or repository that an event names")
 		flags.StringVar(&c.order, "order", "", `lines of "task: the tasks before it", for --changed`)
@@ -153,7 +158,7 @@ func (c *Command) Check() error {
 	return nil
 }
 
-// Run carries out a command that has passed Check. It returns an error only when ctx is cancelled, or ErrHalted.
+// Run carries out a command that has passed Check. It returns an error only when ctx is cancelled, ErrHalted or ErrAwaitsPerson.
 func (c *Command) Run(parent context.Context, env Environment) (Outcome, error) {
 	deadline := env.Since.Add(c.timeout)
 	if c.Name == templates.Soak {
@@ -172,7 +177,7 @@ func (c *Command) Run(parent context.Context, env Environment) (Outcome, error) 
 	switch {
 	case parent.Err() != nil:
 		return Outcome{}, parent.Err()
-	case errors.Is(err, ErrHalted):
+	case errors.Is(err, ErrHalted), errors.Is(err, ErrAwaitsPerson):
 		return Outcome{}, err
 	case err != nil:
 		return Outcome{Verb: release.Fail, Message: argoapi.OneLine(err.Error())}, nil
@@ -212,11 +217,11 @@ func (c *Command) Step(env Environment) *release.Step {
 
 func (c *Command) runStep(ctx context.Context, env Environment) (Outcome, error) {
 	step := c.Step(env)
-	if c.plan != "" {
+	if env.Restarts = env.Restarts && c.Name != templates.Soak; c.plan != "" {
 		return env.run(ctx, step, env.Plans(c.plan))
 	}
 	survey := c.survey(env, []string{step.App}, append(step.Lineage, step.Needs...))
-	plan, _, err := env.Cluster.Plan(ctx, survey)
+	plan, err := env.plan(ctx, survey)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("planning %s: %w", step.App, err)
 	}

@@ -3,8 +3,10 @@ package step
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -48,4 +50,14 @@ func startPatch(a *argoapi.Application, operation *argoapi.Operation) client.Pat
 func terminatePatch(a *argoapi.Application) client.Patch {
 	return client.RawPatch(types.MergePatchType,
 		fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"phase":%q}}}`, a.ResourceVersion, argoapi.PhaseTerminating))
+}
+
+// verifiedPatch applies only to the operation that it is given, however the rest of the app has changed.
+func verifiedPatch(last *argoapi.OperationState) client.Patch {
+	var patch jsonpatch.Patch
+	patch.Add("test", "/status/operationState/startedAt", last.StartedAt)
+	patch.Add("test", "/status/operationState/phase", last.Phase)
+	patch.Add("test", "/status/operationState/syncResult/revision", ptr.Deref(last.SyncResult, argoapi.SyncResult{}).Revision)
+	patch.Add("add", "/status/operationState/operation/info", append(slices.Clone(last.Operation.Info), argoapi.Info{Name: argoapi.InfoVerified, Value: "true"}))
+	return patch
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -22,14 +24,31 @@ func (c *Command) survey(env Environment, sync, wait []string) release.Survey {
 	// One app that is never refreshed must not use up the whole deadline.
 	survey := release.Survey{Apps: map[string]release.Target{}, Hard: ids(c.hardOf, env.ArgoCDNamespace), Timeout: c.timeout / 3}
 	outOfSync, suspended := ids(c.outOfSync, env.ArgoCDNamespace), ids(c.suspended, env.ArgoCDNamespace)
+	lowerWaves := graph.SetOf(ids(c.lowerWaves, env.ArgoCDNamespace)...)
 	for i, id := range slices.Concat(wait, sync) {
 		target := release.Target{Action: release.Sync, Accept: argoapi.Accept{OutOfSync: slices.Contains(outOfSync, id), Suspended: slices.Contains(suspended, id)}}
-		if i < len(wait) {
+		if target.LowerWave = lowerWaves[id]; i < len(wait) {
 			target.Action = release.Wait
 		}
 		survey.Apps[id] = target
 	}
 	return survey
+}
+
+// plan outlasts a repo server that is away, for as long as one refresh may take.
+func (env Environment) plan(ctx context.Context, survey release.Survey) (*release.Plan, error) {
+	for giveUpAt := time.Now().Add(survey.Timeout); ; {
+		plan, seen, err := env.Cluster.Plan(ctx, survey)
+		if err != nil || time.Now().After(giveUpAt) || !slices.ContainsFunc(slices.Collect(maps.Values(seen)), (*argoapi.Application).RepoServerAway) {
+			return plan, err
+		}
+		env.Report(Progress{Message: "the plan waits for Argo CD's repo server"})
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(release.RepoServerRecheck):
+		}
+	}
 }
 
 func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error) {
@@ -43,7 +62,7 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error)
 			return Outcome{}, err
 		}
 	}
-	plan, _, err := env.Cluster.Plan(ctx, survey)
+	plan, err := env.plan(ctx, survey)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("planning: %w", err)
 	}

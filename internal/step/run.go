@@ -54,6 +54,10 @@ func (planDesk) Cleared(app string, plan *release.Plan) release.Ticket { return 
 // ErrHalted ends a step whose Workflow may start no sync. It is no outcome: the step can be run again.
 var ErrHalted = errors.New("the workflow may start no sync")
 
+// ErrAwaitsPerson ends a step that has spent some of its time waiting for a person. It is no
+// outcome: the step is run again with a new deadline, and its sync goes on meanwhile.
+var ErrAwaitsPerson = errors.New("has waited for a person, so its deadline starts again")
+
 // Run carries a step out, reporting each new thing that it does or waits for.
 // Reaching the deadline of ctx fails the step and stops its sync. If ctx is
 // cancelled instead, the sync goes on for a restarted step to adopt, and Run returns the error.
@@ -74,8 +78,10 @@ func (env Environment) run(ctx context.Context, step *release.Step, store PlanSt
 	outcome := Outcome{run.last.Verb, step.App + " " + run.last.Message}
 	stopped := (*interrupted)(nil)
 	switch {
+	case errors.As(err, &stopped) && run.waitedForPerson && env.Restarts:
+		return Outcome{}, fmt.Errorf("%s %w", step.App, ErrAwaitsPerson)
 	case errors.As(err, &stopped):
-		outcome = Outcome{release.Fail, "timed out: " + outcome.Message}
+		outcome = Outcome{release.Fail, "timed out: " + outcome.Message + run.cause(ctx)}
 		if err := errors.Join(stopped.trouble, run.terminate(ctx)); err != nil {
 			outcome.Message += fmt.Sprintf(" (%v)", err)
 		}
@@ -83,6 +89,8 @@ func (env Environment) run(ctx context.Context, step *release.Step, store PlanSt
 		outcome = Outcome{release.Fail, fmt.Sprintf("%s: %v", step.App, err)}
 	case outcome.Verb == release.Superseded:
 		outcome.Message = SupersededPrefix + outcome.Message
+	case outcome.Verb == release.Fail:
+		outcome.Message += run.cause(ctx)
 	}
 	if err := run.record(ctx, outcome); err != nil {
 		env.Report(Progress{Message: step.App + ": could not note the outcome in the plan: " + err.Error()})
@@ -108,7 +116,16 @@ type stepRun struct {
 	plan  *release.Plan
 	last  release.Decision
 	// unchecked is what the step could not check before its sync.
-	unchecked string
+	unchecked       string
+	waitedForPerson bool
+}
+
+// cause is a clause to add to the last message, where an app's health is behind that.
+func (r *stepRun) cause(ctx context.Context) string {
+	if r.last.Unhealthy == "" || r.Diagnose == nil {
+		return ""
+	}
+	return r.Diagnose(ctx, r.last.Unhealthy)
 }
 
 func (r *stepRun) view(ctx context.Context, h *handle) (release.View, error) {
@@ -154,7 +171,7 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 	}
 	var decision release.Decision
 	decision, *r.step = r.step.Move(view)
-	switch decision.Verb {
+	switch r.waitedForPerson = r.waitedForPerson || decision.ForPerson; decision.Verb {
 	case release.Refresh:
 		if err = h.patch(ctx, refreshPatch(h.app, false)); err == nil {
 			r.step.Asked(h.app)
@@ -172,7 +189,9 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 		err = h.patch(ctx, terminatePatch(h.app))
 	case release.Idle:
 	case release.Done, release.Fail, release.Superseded:
-		r.last = decision
+		if r.last = decision; decision.Verb == release.Done && view.Plan.Apps[h.id].LowerWave {
+			h.markVerified(ctx)
+		}
 		return true, nil
 	}
 	// The controller answers a ticket at once, unless the step has to wait.
@@ -197,6 +216,13 @@ func (r *stepRun) start(ctx context.Context, h *handle, operation *argoapi.Opera
 	}
 	r.step.Started()
 	return nil
+}
+
+// markVerified tells later runs that the app's last sync ended well. Without the mark they are only more careful.
+func (h *handle) markVerified(ctx context.Context) {
+	if last := h.app.LastOperation(); last.Succeeded() && !last.Verified() && h.app.Status.Health.Status == argoapi.Healthy {
+		_ = h.patch(ctx, verifiedPatch(last))
+	}
 }
 
 // terminate keeps a sync from outliving its deadline, as retry.limit: -1 would.

@@ -2,6 +2,7 @@
 package teardown
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // FaultRecreated names the fault of an app that would come back.
@@ -92,7 +94,7 @@ func (p Plan) Run(ctx context.Context, c client.Client, timeout time.Duration, r
 		var group errgroup.Group
 		for _, id := range stage {
 			group.Go(func() error {
-				err := remove(ctx, c, id, timeout)
+				err := remove(ctx, c, id, timeout, report)
 				if err == nil {
 					report(id + " is gone")
 				}
@@ -106,7 +108,7 @@ func (p Plan) Run(ctx context.Context, c client.Client, timeout time.Duration, r
 	return nil
 }
 
-func remove(ctx context.Context, c client.Client, id string, timeout time.Duration) error {
+func remove(ctx context.Context, c client.Client, id string, timeout time.Duration, report func(string)) error {
 	app := &argocd.Application{}
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := c.Get(ctx, argocd.Key(id), app); err != nil || app.DeletionTimestamp != nil ||
@@ -121,14 +123,31 @@ func remove(ctx context.Context, c client.Client, id string, timeout time.Durati
 	if err == nil {
 		err = c.Delete(ctx, app)
 	}
+	var reported string
 	for deadline := time.Now().Add(timeout); err == nil; time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("%s still has resources after %s, so what it depends on was kept; look for finalizers on them. %s", id, timeout, app.ErrorCondition())
+		wait := awaitedConfirmation(app)
+		if wait != "" && wait != reported {
+			report(id + " " + wait)
+			reported = wait
 		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s still has resources after %s, so what it depends on was kept; %s", id, timeout,
+				cmp.Or(strings.Replace(wait, "waits", "it waits", 1), "look for finalizers on them. "+app.ErrorCondition()))
+		}
+		app = &argocd.Application{}
 		err = c.Get(ctx, argocd.Key(id), app)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s: %w", id, err)
 	}
 	return nil
+}
+
+// awaitedConfirmation is a clause about an app that Argo CD deletes only once a person has confirmed it, or "".
+func awaitedConfirmation(app *argocd.Application) string {
+	i := slices.IndexFunc(app.Status.Resources, func(r argoapi.Resource) bool { return r.RequiresDeletionConfirmation })
+	if i < 0 || app.Annotations["argocd.argoproj.io/deletion-approved"] != "" {
+		return ""
+	}
+	return fmt.Sprintf("waits for a person, as %s has Delete=confirm; `argocd app confirm-deletion %s` lets it go", app.Status.Resources[i].ResourceRef, app.ID())
 }

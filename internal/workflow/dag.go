@@ -126,11 +126,13 @@ func (d *dag) addPlan() {
 			list("accept-suspended", id, ptr.Deref(node.Policy.AcceptSuspended, false))
 			list("hard-refresh", id, ptr.Deref(node.Policy.HardRefresh, false))
 		}
+		// A packed workflow has no room for the list.
+		list("lower-waves", id, !d.layout.packed && len(d.order.Nodes[id].Policy.After) == 0 && d.order.IsLowerWave(id))
 	}
 	lines := func(name string) string { return strings.Join(lists[name].Sorted(), "\n") }
 	args := arguments{{Name: "apps", Value: wfv1.AnyStringPtr(lines("apps"))}}
 	args.add("plan", d.plan)
-	for _, name := range []string{"wait-only", "accept-out-of-sync", "accept-suspended", "hard-refresh"} {
+	for _, name := range []string{"wait-only", "accept-out-of-sync", "accept-suspended", "hard-refresh", "lower-waves"} {
 		args.add(name, lines(name))
 	}
 	if limit := d.options.Spec.MaxFailures; limit > 0 {

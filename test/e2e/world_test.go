@@ -49,6 +49,9 @@ type app struct {
 	deployment string
 }
 
+// noRetries makes a failing sync fail at once, and not after minutes.
+const noRetries = "{retry: {limit: 0}}"
+
 var worlds atomic.Int32
 
 // newWorld declares apps as "name" or "name:dependency,dependency".
@@ -216,7 +219,7 @@ spec:
   syncPolicy: %s
   %s
 `, name, strings.Join(slices.DeleteFunc(annotations, func(s string) bool { return s == "" }), ", "),
-		cmp.Or(a.source, `source: {repoURL: "$REPO", targetRevision: main, path: "`+name+`"}`), cmp.Or(a.policy, "null"), a.spec)
+		cmp.Or(a.source, `source: {repoURL: "$REPO", targetRevision: main, path: "`+name+`"}`), cmp.Or(a.policy, noRetries), a.spec)
 }
 
 // create applies the named Applications, or all.

@@ -17,7 +17,7 @@ import (
 type content struct {
 	// version is the commit that last changed its manifests, and spec the one that last changed the Application itself.
 	version, spec int
-	// flaw is hook, health or smoke, for content that fails there.
+	// flaw is hook, hang, health or smoke, for content that fails there.
 	flaw string
 }
 
@@ -50,7 +50,7 @@ type argoApp struct {
 	// workload is in the cluster, and seen is Argo CD's own cache of it.
 	workload, seen        workload
 	comparing, operating  bool
-	compareAgain          bool
+	compareAgain, hangs          bool
 	rollouts, seenVersion int
 }
 
@@ -62,7 +62,7 @@ type workload struct {
 
 func newApplication(declared App, spec int) *argoapi.Application {
 	app := &argoapi.Application{Spec: argoapi.Spec{Source: sourceOf(declared.Name, spec), SyncPolicy: &argoapi.SyncPolicy{
-		Automated: &argoapi.Automated{Enabled: ptr.To(false), SelfHeal: true},
+		Automated: &argoapi.Automated{Enabled: ptr.To(false), SelfHeal: true, Prune: true},
 	}}}
 	app.Namespace, app.Name, app.UID, app.Annotations = namespace, declared.Name, "uid", map[string]string{}
 	if declared.Set != "" {
@@ -148,6 +148,7 @@ func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status 
 			ResourceRef: childRef(child), SyncWave: int64(child.Wave), Status: syncStatus(live != nil && specOf(*live.Spec.Source) == a.git[commit][child.Name].spec),
 		})
 	}
+	status.Resources = append(status.Resources, a.extrasAt(commit)...)
 	same := !slices.ContainsFunc(status.Resources, func(r argoapi.Resource) bool { return r.Status != argoapi.Synced })
 	status.Sync = argoapi.SyncStatus{Status: syncStatus(same), Revision: strconv.Itoa(commit), ComparedTo: argoapi.ComparedTo{Source: *app.Spec.Source}}
 	return status
@@ -167,9 +168,15 @@ func (a *argoApp) operate() {
 	state := argoapi.OperationState{Operation: operation, Phase: argoapi.PhaseRunning, StartedAt: a.timestamp()}
 	state.SyncResult = &argoapi.SyncResult{Revision: strconv.Itoa(commit), Source: source}
 	a.editApp(a.name, func(app *argoapi.Application) { app.Status.OperationState = ptr.To(state) })
-	a.after(a.lag(10*time.Second), func() {
-		state.Phase, state.FinishedAt = "Failed", a.timestamp()
+	a.hangs = a.git[commit][a.name].flaw == "hang" && len(operation.Sync.Resources) == 0 && operation.InitiatedBy.Username == argoapi.Username
+	var end func()
+	end = func() {
 		wanted, full := a.git[commit][a.name], len(operation.Sync.Resources) == 0
+		if a.hangs && !a.object().LastOperation().Terminating() {
+			a.after(time.Second, end)
+			return
+		}
+		state.Phase, state.FinishedAt = "Failed", a.timestamp()
 		switch wanted.spec = specOf(source); {
 		case a.object().LastOperation().Terminating():
 			state.Message = "Operation terminated"
@@ -177,7 +184,11 @@ func (a *argoApp) operate() {
 			state.Phase, state.Message = "Error", "ComparisonError: unable to resolve the revision"
 		case wanted.flaw == "hook" && full:
 			state.Message = "a hook failed"
+		case isPrune(&operation):
+			state.Phase = argoapi.PhaseSucceeded
+			a.syncExtras(commit, operation.Sync)
 		default:
+			a.syncExtras(commit, operation.Sync)
 			state.Phase, state.SyncResult = argoapi.PhaseSucceeded, a.apply(wanted, commit, *state.SyncResult)
 		}
 		a.operating = false
@@ -189,7 +200,8 @@ func (a *argoApp) operate() {
 		})
 		// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.
 		a.compare(a.lag(2*time.Second), true)
-	})
+	}
+	a.after(a.lag(10*time.Second), end)
 }
 
 func (a *argoApp) apply(wanted content, commit int, result argoapi.SyncResult) *argoapi.SyncResult {

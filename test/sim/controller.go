@@ -205,6 +205,12 @@ func (c *controller) apply(verdict release.Verdict, effect release.Effect) bool 
 			c.memory = c.memory.Planned(effect.ID, plan)
 			c.wake()
 		}))
+	case release.Prune:
+		if w.patchApp(effect.App, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = effect.Operation, nil }) == nil {
+			return false
+		}
+		w.logf("%s prunes %v", effect.App.Name, effect.Operation.Sync.Resources)
+		w.operationBegan(effect.App.Name, "", effect.Operation)
 	case release.CloseGates:
 		for _, node := range sortedKeys(effect.Nodes) {
 			w.endGate(release.RunName(graphName, effect.Run), node, wfv1.NodeFailed)

@@ -13,11 +13,12 @@ import (
 // In these templates A and B stand for an app, G for a gate, N for a small number and T for a time.
 var (
 	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice"}
-	flaws   = []string{"break A hook; notice", "break A health; notice", "break A smoke; notice", "drift A", "close A", "open A"}
+	flaws   = []string{"break A hook; notice", "break A hang; notice", "break A health; notice", "break A smoke; notice", "drift A", "close A", "open A"}
 	answers = []string{"approve A", "approve", "approve", "reject A"}
 	edits   = []string{"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "exclude A", "include A"}
 	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "handsync A N"}
 	crashes = []string{"crash 0", "crash N", "crash N", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
+	extras  = []string{"add A; notice", "add A; settle; drop A; notice A", "add A; settle; move A B; notice A", "drop A; commit; notice A", "move A B; notice"}
 	ofRuns  = []string{"release", "release", "commit; release", "evict", "take-over", "pause", "unpause", "stop", "deafen T", "fake-success A"}
 	// stream is a busy branch.
 	stream = []string{strings.Repeat("commit; notice; wait 50s; ", 4) + "notice"}
@@ -32,7 +33,7 @@ func Draw(seed uint64) Script {
 	script := Script{Seed: seed, Engine: pick(random, 10*time.Second, 10*time.Second, 200*time.Millisecond)}
 	script.Steps = pick(random, v1alpha1.StepsController, v1alpha1.StepsController, v1alpha1.StepsController, v1alpha1.StepsPod, v1alpha1.StepsRunner, v1alpha1.StepsLocal)
 	script.Apps = drawApps(random, 3+random.IntN(6), true)
-	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, crashes, stream}
+	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, crashes, stream, extras}
 	if !script.hasAppGraph() {
 		templates, optional = slices.Concat(templates, ofRuns, ofRuns), [][]string{flaws}
 	}

@@ -160,7 +160,7 @@ func (s *stepRun) start(app *argoapi.Application, decision release.Decision) {
 	if s.patch(app, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = decision.Operation, nil }) {
 		s.step.Started()
 		s.w.logf("%s: %s %s", s.workflow, s.step.App, decision.Message)
-		s.w.truth.syncBegan(app.Name, s.workflow, decision.Operation)
+		s.w.operationBegan(app.Name, s.workflow, decision.Operation)
 	}
 }
 

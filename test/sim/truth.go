@@ -46,6 +46,7 @@ type appTruth struct {
 	workload
 	excluded, suspended, closed bool
 	syncing, lastSyncFailed     bool
+	syncFailedOnce              bool
 	// commit is that of its last successful sync, which began at syncBegan. A full sync last ended at syncEnded.
 	commit               int
 	syncBegan, syncEnded time.Time
@@ -166,8 +167,8 @@ func (t *truth) smokeTest(node string) (passed bool) {
 	return passed
 }
 
-func (t *truth) syncBegan(name, run string, operation *argoapi.Operation) {
-	t.checkSync(name, run, operation)
+func (t *truth) syncBegan(name, run string, operation *argoapi.Operation, extras []argoapi.Resource) {
+	t.checkSync(name, run, operation, extras)
 	app := t.app(name)
 	if _, found := t.git.resolve(operation.Sync.Revision); found && len(operation.Sync.Resources) == 0 {
 		app.syncBegan, app.syncedByHand = *t.now, false
@@ -187,7 +188,10 @@ func (t *truth) handSyncBegan(name string, commit, compared int) {
 func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int) {
 	app := t.app(name)
 	rollback := slices.ContainsFunc(state.Operation.Info, func(info argoapi.Info) bool { return info.Value == "rollback" })
-	app.syncing = false
+	if isPrune(&state.Operation) {
+		return
+	}
+	app.syncing, app.syncFailedOnce = false, app.syncFailedOnce || state.Phase != "Succeeded"
 	switch succeeded := state.Phase == "Succeeded"; {
 	case state.Phase == "Error":
 		app.rollbackRefused = true

@@ -31,6 +31,9 @@ func init() {
 		"break":  func(w *world, args []string) { w.commit(args[:1], args[1]) },
 		"revert": func(w *world, args []string) { w.revert(args[0]) },
 		"respec": func(w *world, args []string) { w.respec(args[0]) },
+		"add":    func(w *world, args []string) { w.addExtra(args[0]) },
+		"move":   (*world).moveExtra,
+		"drop":   (*world).moveExtra,
 		"notice": (*world).notice,
 		"drift":  func(w *world, args []string) { w.drift(args[0]) },
 
@@ -114,7 +117,7 @@ func (w *world) orAll(names []string) []string {
 func (w *world) push(change func(contents map[string]content)) {
 	contents := maps.Clone(w.git[w.git.head()])
 	change(contents)
-	w.git = append(w.git, contents)
+	w.git, w.extras = append(w.git, contents), append(w.extras, maps.Clone(w.extras[w.git.head()]))
 	w.logf("commit %d: %v", w.git.head(), contents)
 }
 

@@ -49,6 +49,9 @@ type world struct {
 	api
 	script Script
 	git    history
+	// extras holds those of each commit, and liveExtras those in the cluster.
+	extras     []owners
+	liveExtras owners
 	// truth holds what people have declared, and judges what happens.
 	truth      *truth
 	argoCD     map[string]*argoApp
@@ -69,7 +72,7 @@ type world struct {
 // Run plays a script, and then stops all faults and checks that everything converges.
 func Run(script Script) Result {
 	w := &world{
-		script: script, git: history{{}}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), argoCD: map[string]*argoApp{}, engines: map[string]*engine{},
+		script: script, git: history{{}}, extras: []owners{{}}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), argoCD: map[string]*argoApp{}, engines: map[string]*engine{},
 		executors: map[string]*executorRun{}, cancelled: map[string]bool{}, tasksOf: map[*wfv1.Workflow][]workflow.Task{},
 	}
 	w.clock = clock{now: w.began, random: rand.New(rand.NewPCG(script.Seed, 0))}
@@ -228,7 +231,7 @@ func (w *world) settle() {
 	released := false
 	for end := w.now.Add(convergeWithin); !released && !w.failed() && w.now.Before(end); w.pass(5 * time.Second) {
 		w.answerGates("", wfv1.NodeSucceeded)
-		if released = w.truth.unreleased() == "" && len(w.unfinished()) == 0; !w.script.hasAppGraph() {
+		if released = w.truth.unreleased()+w.strayExtra() == "" && len(w.unfinished()) == 0; !w.script.hasAppGraph() {
 			if !released {
 				w.release()
 			}
@@ -239,7 +242,7 @@ func (w *world) settle() {
 		w.helpApps(status)
 	}
 	if !released {
-		w.truth.report("convergence", "%s; unfinished: %v", w.truth.unreleased(), w.unfinished())
+		w.truth.report("convergence", "%s; unfinished: %v", w.truth.unreleased()+w.strayExtra(), w.unfinished())
 	}
 	w.noteStandings()
 }
@@ -266,6 +269,12 @@ func (w *world) mend() {
 	w.declareGraph()
 	w.declareWindows()
 	verbs["unpause"](w, nil)
+	// A sync that has lost its step and its series is nobody's, and only a person may end it.
+	for _, app := range present.apps {
+		if app.recordLost || w.truth.refusedByPerson {
+			w.terminate(id(app.Name), func(*argoapi.OperationState) bool { return w.argoCD[app.Name].hangs })
+		}
+	}
 	if flawed != nil {
 		w.commit(flawed, "")
 	}

@@ -28,6 +28,9 @@ spec:
           - name: hard-refresh
             description: Apps whose manifests Argo CD must render anew.
             default: ""
+          - name: lower-waves
+            description: Apps that do not fail the run by being Degraded, if they have nothing to release and were Ready after their last sync.
+            default: ""
           - name: max-failures
             description: Start no more syncs once this many apps have failed. 0 is no limit.
             default: "0"
@@ -61,6 +64,9 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+        # An older image would refuse this as a flag.
+        env:
+          - {name: SYNCDAG_LOWER_WAVES, value: "{{inputs.parameters.lower-waves}}"}
         args:
           - plan
           - --apps={{inputs.parameters.apps}}
@@ -124,6 +130,8 @@ spec:
       metadata: *podMetadata
       container:
         <<: *container
+        env: &restarts
+          - {name: SYNCDAG_RESTARTS, value: "true"}
         args:
           - sync-and-wait
           - --app={{inputs.parameters.app}}
@@ -140,7 +148,11 @@ spec:
           - --attempt={{retries}}
       securityContext: *podSecurity
       activeDeadlineSeconds: *deadline
-      retryStrategy: *retry
+      # Exit code 3 is a wait for a person, which goes on in a new pod.
+      retryStrategy: &retryOrWait
+        limit: 10000
+        retryPolicy: Always
+        expression: lastRetry.exitCode == "3" || asInt(retries) < 3 && lastRetry.exitCode not in ["1", "2"] && lastRetry.message not contains "specified deadline"
 
     - name: wait
       inputs:
@@ -148,6 +160,7 @@ spec:
       metadata: *podMetadata
       container:
         <<: *container
+        env: *restarts
         args:
           - wait
           - --app={{inputs.parameters.app}}
@@ -159,7 +172,7 @@ spec:
           - --namespace={{workflow.namespace}}
       securityContext: *podSecurity
       activeDeadlineSeconds: *deadline
-      retryStrategy: *retry
+      retryStrategy: *retryOrWait
 
     - name: refresh
       inputs:

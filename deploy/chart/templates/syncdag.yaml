@@ -10,6 +10,9 @@
 {{ .Files.Get "files/crd.yaml" }}
 {{- $text = printf "%s---\n%s" $text (.Files.Get "files/controller.yaml") }}
 {{- end }}
+{{- if .Values.diagnose }}
+{{- $text = printf "%s---\n%s" $text (.Files.Get "files/diagnose.yaml") }}
+{{- end }}
 {{- range $document := splitList "---\n" $text }}
 {{- range $namespace := contains "namespace: argocd" $document | ternary $apps (slice $apps 0 1) }}
 ---

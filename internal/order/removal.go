@@ -1,0 +1,124 @@
+package order
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Removal is an Application or an ApplicationSet that has left its parent's sources.
+type Removal struct {
+	// Apps are all that go with it.
+	Apps []string
+	// After are the apps of other removals that come later in the order, and so must be gone first.
+	After []string
+	// NeededBy are the apps that stay, and depend on one of Apps.
+	NeededBy []string
+}
+
+// findLeaving finds the apps that a selected parent is to prune. They are not released any more: their own sources may be gone too.
+func (b *builder) findLeaving() {
+	b.leaving = map[string]argoapi.ResourceRef{}
+	byLabel, setParents := labelMatcher(b.rules.Spec.Selector), b.setParents()
+	for _, parent := range b.ids {
+		for _, leftover := range b.apps[parent].Leftovers() {
+			movedToAnother := b.parents[leftover.App()] != "" || setParents[leftover.Set()] != ""
+			if leftover.App()+leftover.Set() == "" || leftover.App() == parent || movedToAnother || b.neverPruned(leftover) {
+				continue
+			}
+			if policy, _ := b.policy(b.apps[parent]); !b.apps[parent].Prunes(policy.Prune) || !b.selects(b.apps[parent], byLabel) {
+				continue
+			}
+			for _, id := range b.ids {
+				if b.under(id, func(above string) bool { return b.apps[above].comesFrom(leftover) }) {
+					b.leaving[id] = leftover
+				}
+			}
+		}
+	}
+}
+
+func (a *App) comesFrom(resource argoapi.ResourceRef) bool {
+	return a.ID() == resource.App() || a.Set() != "" && a.Set() == resource.Set()
+}
+
+func (b *builder) neverPruned(leftover argoapi.ResourceRef) bool {
+	var annotations map[string]string
+	if app := b.apps[leftover.App()]; app != nil {
+		annotations = app.Annotations
+	} else if set := b.sets[leftover.Set()]; set != nil {
+		annotations = set.Annotations
+	}
+	return strings.Contains(annotations[argoapi.AnnotationSyncOptions], "Prune=false")
+}
+
+// asDeployed is the order in which the leaving apps are still their parents' children.
+func (b *builder) asDeployed() *Order {
+	in, rules := b.in, b.rules
+	in.Apps, rules.Spec.IncludeSetApps = slices.Clone(in.Apps), true
+	for i := range in.Apps {
+		app := *in.Apps[i].Application
+		app.Status.Resources = slices.Clone(app.Status.Resources)
+		for j := range app.Status.Resources {
+			resource := &app.Status.Resources[j]
+			_, leaves := b.leaving[resource.App()]
+			resource.RequiresPruning = resource.RequiresPruning && !leaves && resource.Set() == ""
+		}
+		in.Apps[i].Application = &app
+	}
+	deployed := newBuilder(in, rules)
+	for id := range b.leaving {
+		deployed.include(id)
+	}
+	deployed.build()
+	return deployed.Order
+}
+
+func (b *builder) removals() map[argoapi.ResourceRef]Removal {
+	members := map[argoapi.ResourceRef]graph.Set{}
+	for id, leftover := range b.leaving {
+		if members[leftover] == nil {
+			members[leftover] = graph.Set{}
+		}
+		members[leftover][id] = true
+	}
+	deployed, removals := b.asDeployed(), map[argoapi.ResourceRef]Removal{}
+	for leftover, apps := range members {
+		removal := Removal{Apps: apps.Sorted()}
+		later := deployed.Graph.Descendants(removal.Apps...)
+		for _, id := range b.ids {
+			switch _, leaving := b.leaving[id]; {
+			case apps[id]:
+			case leaving && later[id]:
+				removal.After = append(removal.After, id)
+			case !leaving && b.needsAny(id, apps, leftover):
+				removal.NeededBy = append(removal.NeededBy, id)
+			}
+		}
+		removals[leftover] = removal
+	}
+	return removals
+}
+
+// needsAny reports an app that names one of some apps, or their set, as its dependency. It need not be selected.
+// Depending on a whole family does not count, nor does a rule that matches by label: those hold with one app fewer.
+func (b *builder) needsAny(id string, apps graph.Set, leftover argoapi.ResourceRef) bool {
+	app := b.apps[id]
+	if namespaces := b.rules.Spec.Namespaces; namespaces != nil && !slices.Contains(namespaces, app.Namespace) || app.DeletionTimestamp != nil {
+		return false
+	}
+	names, _ := ParseDependsOn(app.Annotations[v1alpha1.AnnotationDependsOn], app.Namespace) // a bad one is a fault of the app's
+	if b.uses(v1alpha1.DependsOn) && slices.ContainsFunc(names, func(name string) bool {
+		return apps[name] && !b.dropped(app, name) || name == setPrefix+leftover.Set()
+	}) {
+		return true
+	}
+	return b.Nodes[id] != nil && slices.ContainsFunc(b.rules.Spec.Dependencies, func(rule v1alpha1.Dependency) bool {
+		named := func(name string) bool { return apps[argoapi.Qualify(name, b.rules.Namespace)] }
+		ofSet := rule.DependsOn.ApplicationSet != "" && argoapi.Qualify(rule.DependsOn.ApplicationSet, b.rules.Namespace) == leftover.Set()
+		return !rule.Drop && b.rules.matches(rule.Apps, app) && (ofSet || slices.ContainsFunc(rule.DependsOn.Names, named))
+	})
+}
