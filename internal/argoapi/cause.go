@@ -62,7 +62,7 @@ func (s *OperationState) HookRunning() bool {
 
 // AwaitsConfirmation reports an operation that a resource with Prune=confirm holds up.
 func (s *OperationState) AwaitsConfirmation() bool {
-	return s.InFlight() && strings.Contains(s.Message, "Waiting for pruning confirmation")
+	return s.InFlight() && strings.Contains(strings.ToLower(s.Message), "waiting for pruning confirmation")
 }
 
 // pruneSkipped is the status of a resource that Prune=false has kept.

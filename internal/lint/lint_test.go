@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"go.yaml.in/yaml/v3"
 
@@ -60,6 +62,26 @@ func TestFindings(t *testing.T) {
 		if slices.Sort(names); strings.Join(names, " ") != c.want {
 			t.Errorf("%s\ngot %v, want %s", c.input, names, c.want)
 		}
+	}
+}
+
+func TestAppsWithHooksGetOneWarning(t *testing.T) {
+	dir, apps := t.TempDir(), ""
+	for name, annotation := range map[string]string{
+		"migrates": "argocd.argoproj.io/hook: PreSync", "chart": `"helm.sh/hook": post-install,post-upgrade`,
+		"tests": "helm.sh/hook: test", "commented": "a: b # argocd.argoproj.io/hook: PreSync",
+	} {
+		apps += app(name, "", "source: {repoURL: r, path: "+name+"}", "")
+		if err := os.CopyFS(dir, fstest.MapFS{name + "/job.yaml": {Data: []byte("kind: Job\nmetadata:\n  annotations:\n    " + annotation + "\n")}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	result := manifest.Read(t.Context(), []string{"-"}, manifest.Options{Stdin: strings.NewReader(apps), Repos: map[string]string{"r": dir}})
+	if found := Check(result, generator.Rules{}); len(found) != 1 || !found[0].Warning || !slices.Equal(found[0].Apps, []string{"argocd/chart", "argocd/migrates"}) {
+		t.Errorf("got %v", found)
+	}
+	if found := Check(result, generator.Rules{Spec: v1alpha1.AppGraphSpec{Trigger: v1alpha1.TriggerAnyRevision}}); len(found) != 0 {
+		t.Errorf("with AnyRevision, got %v", found)
 	}
 }
 

@@ -30,8 +30,10 @@ func adopted(t *testing.T) (Snapshot, *argoapi.Application) {
 	return snapshot, app
 }
 
-func isDue(snapshot Snapshot) bool {
-	return slices.ContainsFunc(Decide(snapshot, noon).Effects, func(effect Effect) bool {
+func isDue(snapshot Snapshot) bool { return isDueAt(snapshot, noon) }
+
+func isDueAt(snapshot Snapshot, now time.Time) bool {
+	return slices.ContainsFunc(Decide(snapshot, now).Effects, func(effect Effect) bool {
 		_, refreshes := effect.(BeginRefresh)
 		return refreshes
 	})

@@ -88,7 +88,9 @@ func (m member) judgePrune() pruning {
 	if free != nil {
 		// Each operation repeats the one before, whose record it replaces.
 		judged.next = slices.Concat(slices.DeleteFunc(m.app.Leftovers(), func(r argoapi.ResourceRef) bool { return !slices.Contains(asked, r) }), free)
-		judged.witnesses = append(followers, m.id)
+		judged.witnesses = append(slices.DeleteFunc(followers, func(id string) bool {
+			return !m.sharesCluster(m.Apps[id]) && !slices.Contains(m.Layout.Lineage(id), m.id)
+		}), m.id)
 		judged.message = cmp.Or(judged.message, "is about to prune "+free[0].String())
 	}
 	judged.message = cmp.Or(judged.message, fmt.Sprintf("waits for %s to be deleted", leftovers[0]))

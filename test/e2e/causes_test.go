@@ -60,7 +60,8 @@ func TestInAWorkflowADegradedLowerWaveBlocksOnlyWhatItWouldUnderTheController(t 
 	w := parallelWorld(t, "monitoring", "hotfix", "needy:monitoring")
 	w.apps["hotfix"].wave, w.apps["needy"].wave = "1", "1"
 	w.start()
-	const flags = "--steps local --grace 1s"
+	w.write("config.yaml", "{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, metadata: {name: @}, spec: {selector: {matchLabels: {world: @}}, grace: 1s}}")
+	flags := "--steps local --config " + w.repo.Dir + "/config.yaml"
 	w.run(flags, 0)
 	w.kubectl(`-n @ patch deployment @-monitoring --subresource status -p {"status":{"conditions":[{"type":"Progressing","status":"False","reason":"ProgressDeadlineExceeded"}]}}`)
 	w.eventually("monitoring to be Degraded", func() bool { return w.live("monitoring").Status.Health.Status == "Degraded" })

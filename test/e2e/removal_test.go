@@ -110,20 +110,28 @@ func TestArgoCDsOwnGuardsHoldForADeferredPrune(t *testing.T) {
 	w.remove("a/asks.yaml")
 	w.commitFiles()
 	w.notice()
+	// A confirmation is good for an operation that began no later than it says.
+	confirm := func() {
+		time.Sleep(time.Second)
+		w.patch("a", `{"metadata":{"annotations":{"argocd.argoproj.io/deletion-approved":"`+w.live("a").LastOperation().StartedAt.UTC().Format(time.RFC3339)+`"}}}`)
+	}
+	// Argo CD asks even in a sync that does not prune.
+	w.awaitState("a", v1alpha1.StateRunning, "waits for a person")
+	confirm()
 	w.awaitPruning("a", "confirmation")
 
-	// The prune that waits holds up neither the app's next release nor its dependent's.
-	w.commit()
+	// The prune that waits holds up no dependent, and a further commit does not sync the app again for it.
+	w.commit("b")
 	w.notice()
 	w.awaitCurrent()
 	w.awaitPruning("a", "confirmation")
 	w.kubectl("-n @ get configmap asks kept")
-	w.patch("a", `{"metadata":{"annotations":{"argocd.argoproj.io/deletion-approved":"`+time.Now().UTC().Add(time.Second).Format(time.RFC3339)+`"}}}`)
+	confirm()
 	w.awaitReleased()
 	if w.exists("-n @ configmap asks") || !w.exists("-n @ configmap kept") {
 		t.Error("want only the confirmed one pruned")
 	}
-	w.wantSyncs(3)
+	w.wantSyncs(2, "a")
 }
 
 func TestTeardownNamesAConfirmationThatItWaitsFor(t *testing.T) {
