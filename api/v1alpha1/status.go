@@ -122,8 +122,8 @@ type AppStatus struct {
 type Failure struct {
 	// Target is a hash of the revisions and spec that were attempted.
 	Target string `json:"target"`
-	// Revisions are the ones that were attempted.
-	Revisions []string `json:"revisions,omitempty"`
+	// Revision has the revisions that were attempted, shortened.
+	Revision string `json:"revision,omitempty"`
 	// Message is the step's last line.
 	Message string `json:"message,omitempty"`
 	// Tried means that a sync reached the target, so another would not help.

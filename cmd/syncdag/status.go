@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -91,8 +90,8 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
 func revisions(record v1alpha1.AppStatus) string {
 	released := argocd.Short(record.Revisions)
 	switch failure := record.Failure; {
-	case failure != nil && failure.Revisions != nil && !slices.Equal(failure.Revisions, record.Revisions):
-		return fmt.Sprintf("%s (failed: %s)", cmp.Or(released, "none"), argocd.Short(failure.Revisions))
+	case failure != nil && failure.Revision != "" && failure.Revision != released:
+		return fmt.Sprintf("%s (failed: %s)", cmp.Or(released, "none"), failure.Revision)
 	case record.LastSynced != "":
 		return fmt.Sprintf("%s (synced: %s)", released, record.LastSynced)
 	}

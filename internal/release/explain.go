@@ -57,9 +57,9 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == reasonInvalidSpec || stalled.Reason == reasonLoop):
 		return "The AppGraph is stalled: " + stalled.Message
-	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Revisions != nil:
+	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Revision != "":
 		return fmt.Sprintf("It failed at %s, and was last released at %s. Push a fix, or try again with `syncdag retry --app %s`.",
-			argoapi.Short(root.Failure.Revisions), cmp.Or(argoapi.Short(root.Revisions), "no revision"), root.Name)
+			root.Failure.Revision, cmp.Or(argoapi.Short(root.Revisions), "no revision"), root.Name)
 	case root.State == v1alpha1.StateFailed:
 		return fmt.Sprintf("Push a fix, or try again with `syncdag retry --app %s`.", root.Name)
 	case root.State == v1alpha1.StateSuspended:

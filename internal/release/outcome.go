@@ -97,7 +97,7 @@ func (m member) noteFailedPart(part Part) {
 	)
 	m.noteAttempt()
 	applyFailure(m.record, v1alpha1.Failure{
-		Target: m.attempt(target.Revisions, target.Spec), Revisions: target.Revisions, Message: part.Message, Final: part.Final,
+		Target: m.attempt(target.Revisions, target.Spec), Revision: argoapi.Short(target.Revisions), Message: part.Message, Final: part.Final,
 		Tried: (syncReachedTarget || nothingToSync) && !m.worthRepeating() && !pruningMayHelp,
 	})
 }
@@ -127,5 +127,5 @@ func (m member) notePlanError() {
 // noteUnstarted records a failure that came before any step.
 func (m member) noteUnstarted(why string) {
 	m.noteAttempt()
-	applyFailure(m.record, v1alpha1.Failure{Target: m.nextAttempt(), Revisions: m.app.Revisions(), Message: argoapi.OneLine(why)})
+	applyFailure(m.record, v1alpha1.Failure{Target: m.nextAttempt(), Revision: argoapi.Short(m.app.Revisions()), Message: argoapi.OneLine(why)})
 }

@@ -172,7 +172,7 @@ func (m member) noteRollback(last *argoapi.OperationState) {
 func (m member) noteFailedSync(beforeOurTime bool) {
 	last := m.app.LastOperation()
 	applyFailure(m.record, v1alpha1.Failure{
-		Target: m.attempt(last.Revisions(), m.app.SpecHash()), Revisions: last.Revisions(), Tried: beforeOurTime || !m.worthRepeating(),
+		Target: m.attempt(last.Revisions(), m.app.SpecHash()), Revision: argoapi.Short(last.Revisions()), Tried: beforeOurTime || !m.worthRepeating(),
 		Message: argoapi.OneLine("failed to sync: " + last.Cause()),
 	})
 }

@@ -906,11 +906,10 @@ spec:
                         message:
                           description: Message is the step's last line.
                           type: string
-                        revisions:
-                          description: Revisions are the ones that were attempted.
-                          items:
-                            type: string
-                          type: array
+                        revision:
+                          description: Revision has the revisions that were attempted,
+                            shortened.
+                          type: string
                         target:
                           description: Target is a hash of the revisions and spec
                             that were attempted.
