@@ -4,9 +4,13 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"k8s.io/client-go/rest"
@@ -20,6 +24,7 @@ import (
 	"github.com/syncdag/syncdag/generator"
 	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/notify"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 )
@@ -61,6 +66,7 @@ type shared struct {
 	cluster argocd.Cluster
 	plans   *planCache
 	doctor  *diagnose.Doctor
+	outbox  *notify.Outbox
 	// graphs and executors ask each other for a reconcile.
 	graphs    *graphReconciler
 	executors *executorReconciler
@@ -90,12 +96,21 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	s.cluster = argocd.Cluster{Client: s.cached, Changes: s.changes.Subscribe}
+	events := mgr.GetEventRecorderFor("syncdag")
+	s.outbox = notify.NewOutbox(s.direct, options.AppNamespaces[0], func(appGraph *v1alpha1.AppGraph, err error) {
+		mgr.GetLogger().Error(cmp.Or(errors.Unwrap(err), err), "could not notify", "graph", appGraph.Name)
+		events.Event(appGraph, corev1.EventTypeWarning, "NotificationFailed", err.Error())
+	})
 	for _, add := range []func() error{
 		func() error { return mgr.AddHealthzCheck("alive", healthz.Ping) },
 		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
 		func() error { return addGraphs(ctx, mgr, s) },
 		func() error { return addExecutors(ctx, mgr, s) },
 		func() error { return addSupervisor(mgr, s) },
+		func() error { return addRecorder(mgr, s) },
+		func() error { return mgr.Add(s.outbox) },
+		func() error { return mgr.Add(herald{s, events}) },
+		func() error { return mgr.Add(appCollector{s}) },
 		func() error { return mgr.Add(manager.RunnableFunc(s.lead)) },
 	} {
 		if err := add(); err != nil {

@@ -55,11 +55,18 @@ func (p *pass) applyOne(ctx context.Context, verdict release.Verdict, effect rel
 	case release.BeginRefresh:
 		go p.refresh(effect)
 	case release.Prune:
-		return p.prune(ctx, effect)
+		return p.operate(ctx, effect.App, effect.Operation, "Pruning", "prunes")
+	case release.Restore:
+		return p.operate(ctx, effect.App, effect.Operation, "Restoring", "restores at the released revision")
+	case release.Notice:
+		p.outbox.Post(p.graph, effect)
+		p.measureLeadTime(effect)
 	case release.CloseGates:
 		return p.closeGates(ctx, effect)
 	case release.DeleteRun:
-		return client.IgnoreNotFound(p.direct.Delete(ctx, p.workflows[effect.Run]))
+		if wf := p.workflows[effect.Run]; !awaitsRecorder(wf) {
+			return client.IgnoreNotFound(p.direct.Delete(ctx, wf))
+		}
 	case release.Event:
 		p.events.Event(p.graph, effect.Type, effect.Reason, effect.Message)
 		p.count(effect)
@@ -108,16 +115,17 @@ func (p *pass) refresh(effect release.BeginRefresh) {
 	p.waker.wake(client.ObjectKeyFromObject(p.graph))
 }
 
-func (p *pass) prune(ctx context.Context, effect release.Prune) error {
-	if err := step.StartOperation(ctx, p.direct, effect.App, effect.Operation); err != nil {
+// operate starts an operation that is in no run, and tells of it in an Event.
+func (p *pass) operate(ctx context.Context, app *argoapi.Application, operation *argoapi.Operation, reason, verb string) error {
+	if err := step.StartOperation(ctx, p.direct, app, operation); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	var names []string
-	for _, resource := range effect.Operation.Sync.Resources {
+	for _, resource := range operation.Sync.Resources {
 		names = append(names, resource.String())
 	}
-	p.events.Event(p.graph, corev1.EventTypeNormal, "Pruning", argoapi.OneLine(effect.App.ID()+" prunes "+strings.Join(names, ", ")))
-	go step.AwaitPickUp(p.memory.lifetime, argocd.Direct(p.direct), effect.App.ID())
+	p.events.Event(p.graph, corev1.EventTypeNormal, reason, argoapi.OneLine(app.ID()+" "+verb+" "+strings.Join(names, ", ")))
+	go step.AwaitPickUp(p.memory.lifetime, argocd.Direct(p.direct), app.ID())
 	return nil
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/release"
 )
 
@@ -206,6 +207,8 @@ func (r *graphReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	upkeep := p.keepHold(ctx)
+	snapshot.HoldTrouble = upkeep.Trouble
 	verdict := release.Decide(snapshot, time.Now())
 	r.mutex.Lock()
 	p.memory.busyUntil = time.Now().Add(min(4*time.Since(p.began), time.Second))
@@ -214,11 +217,7 @@ func (r *graphReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 		return reconcile.Result{}, err
 	}
 	p.measure(snapshot, verdict)
-	wake := verdict.Wake
-	if due := p.storeDue(); !due.IsZero() && (wake.IsZero() || due.Before(wake)) {
-		wake = due
-	}
-	return requeueAt(wake), nil
+	return requeueAt(verdict.Wake, p.storeDue(), upkeep.RenewAt), nil
 }
 
 // pass is one reconcile of one AppGraph.
@@ -229,6 +228,7 @@ type pass struct {
 	began  time.Time
 	// workflows are the graph's runs, by number.
 	workflows map[int64]*wfv1.Workflow
+	upkeep    hold.Upkeep
 }
 
 func (r *graphReconciler) setFinalizer(ctx context.Context, appGraph *v1alpha1.AppGraph, change func(client.Object, string) bool) error {

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/release"
 )
 
@@ -28,11 +29,22 @@ var (
 		Name: "syncdag_runs_total", Help: "Runs submitted."}, graphLabels)
 	appFailures = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "syncdag_app_failures_total", Help: "Times that an app turned Failed."}, graphLabels)
+	appDurations = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "syncdag_app_duration_seconds", Help: "How long apps took to be released, with their gates but not their waits for a person.",
+		Buckets: prometheus.ExponentialBuckets(1, 2, 13)}, graphLabels)
+	lastAppDuration = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "syncdag_app_last_duration_seconds", Help: "The same for each app's last release."}, append([]string{"app"}, graphLabels...))
+	leadTimes = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "syncdag_lead_time_seconds", Help: "From Argo CD seeing an app's change to its release.",
+		Buckets: prometheus.ExponentialBuckets(2, 3, 12)}, graphLabels)
 )
 
 func forgetMetrics(key types.NamespacedName) {
 	labels := prometheus.Labels{graphLabels[0]: key.Namespace, graphLabels[1]: key.Name}
-	for _, vector := range []*prometheus.MetricVec{appsByState.MetricVec, heldApps.MetricVec, aheadApps.MetricVec, oldestRun.MetricVec, runsStarted.MetricVec, appFailures.MetricVec} {
+	for _, vector := range []*prometheus.MetricVec{
+		appsByState.MetricVec, heldApps.MetricVec, aheadApps.MetricVec, oldestRun.MetricVec, runsStarted.MetricVec, appFailures.MetricVec,
+		appDurations.MetricVec, lastAppDuration.MetricVec, leadTimes.MetricVec,
+	} {
 		vector.DeletePartialMatch(labels)
 	}
 }
@@ -62,5 +74,20 @@ func (p *pass) count(event release.Event) {
 		runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
 	case release.ReasonAppFailed:
 		appFailures.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
+	}
+}
+
+func (p *pass) measureLeadTime(notice release.Notice) {
+	if notice.LeadTime > 0 {
+		leadTimes.WithLabelValues(p.graph.Namespace, p.graph.Name).Observe(notice.LeadTime.Seconds())
+	}
+}
+
+func measureRelease(key types.NamespacedName, finished history.Release) {
+	for _, app := range finished.Apps {
+		if app.Outcome == history.Released {
+			appDurations.WithLabelValues(key.Namespace, key.Name).Observe(app.Seconds - app.Waited)
+			lastAppDuration.WithLabelValues(app.Name, key.Namespace, key.Name).Set(app.Seconds - app.Waited)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -33,10 +34,10 @@ func retries() workqueue.TypedRateLimiter[reconcile.Request] {
 	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 10*time.Second)
 }
 
-// requeueAt asks for a reconcile at a moment, or for none if that is zero.
-func requeueAt(moment time.Time) reconcile.Result {
-	if moment.IsZero() {
+// requeueAt asks for a reconcile at the earliest of the moments that are not zero, if any.
+func requeueAt(moments ...time.Time) reconcile.Result {
+	if moments = slices.DeleteFunc(moments, time.Time.IsZero); len(moments) == 0 {
 		return reconcile.Result{}
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(moment), time.Millisecond)}
+	return reconcile.Result{RequeueAfter: max(time.Until(slices.MinFunc(moments, time.Time.Compare)), time.Millisecond)}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/release"
 )
@@ -36,6 +37,9 @@ func (p *pass) snapshot(ctx context.Context) (release.Snapshot, error) {
 	fingerprint := inputFingerprint(in)
 	own := p.layouts.of(p.graph, in, fingerprint)
 	snapshot.Refusal, snapshot.Layout = release.Unusable(own.Layout, own.faults), own.Layout
+	if snapshot.Refusal == "" {
+		p.upkeep = hold.Maintain(in, own.Order, release.Rules(p.graph), argocd.ID(p.graph.Namespace, p.graph.Name), p.began)
+	}
 	snapshot.Project, snapshot.HealthWaitsForOwnAppGraph = in.Project, in.HealthWaitsForOwnAppGraph
 	snapshot.Apps, snapshot.Contested = make(map[string]*argocd.Application, len(own.Nodes)), map[string]string{}
 	for _, app := range in.Apps {

@@ -20,7 +20,7 @@ type AppGraph struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.projects) || has(self.parents)",message="choose apps with selector, projects or parents; selector: {} chooses all"
+	// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.projects) || has(self.parents) || has(self.sets)",message="choose apps with selector, projects or parents, or with sets; selector: {} chooses all"
 	Spec AppGraphSpec `json:"spec"`
 	// +kubebuilder:default={observedGeneration:-1}
 	Status AppGraphStatus `json:"status,omitempty"`
@@ -44,6 +44,8 @@ type AppGraphSpec struct {
 	Projects []string `json:"projects,omitempty"`
 	// Parents chooses these apps and all that they manage, at any depth, but for those of ApplicationSets.
 	Parents []string `json:"parents,omitempty"`
+	// Sets chooses the apps of these ApplicationSets and all that they manage, beside those of Parents.
+	Sets []string `json:"sets,omitempty"`
 	// IncludeSetApps also releases the apps of the ApplicationSets that Parents manage,
 	// and those of a RollingSync set that match none of its steps.
 	IncludeSetApps bool `json:"includeSetApps,omitempty"`
@@ -84,7 +86,9 @@ type AppGraphSpec struct {
 	SuspendedApps []string `json:"suspendedApps,omitempty"`
 	// PruneAnyway names apps that their parents may prune although others still depend on them.
 	PruneAnyway []string `json:"pruneAnyway,omitempty"`
-	// HoldExcept names apps (globs allowed) that `syncdag hold` leaves to auto-sync.
+	// Hold has the controller keep the apps from auto-sync, from when the AppGraph is first not suspended.
+	Hold *Hold `json:"hold,omitempty"`
+	// HoldExcept names apps (globs allowed) that a hold leaves to auto-sync.
 	HoldExcept []string `json:"holdExcept,omitempty"`
 
 	// RunHistory is how many finished Workflows are kept.
@@ -95,6 +99,14 @@ type AppGraphSpec struct {
 	Steps Steps `json:"steps,omitempty"`
 	// Workflow says where and how runs execute.
 	Workflow WorkflowOptions `json:"workflow,omitempty"`
+}
+
+// Hold says how the controller maintains a hold.
+type Hold struct {
+	// LapseAfter gives the apps back to auto-sync, in no order, once no controller has run for so long. The default is never.
+	LapseAfter *Duration `json:"lapseAfter,omitempty"`
+	// Force also holds a project that has allow windows, which people can then sync through by hand.
+	Force bool `json:"force,omitempty"`
 }
 
 // Convention is a way of declaring order.

@@ -44,6 +44,13 @@ const (
 	AnnotationTouched = "syncdag.io/touched"
 	// AnnotationTakeovers counts the runs in a row that interrupted a step at work to make this one.
 	AnnotationTakeovers = "syncdag.io/takeovers"
+	// AnnotationOrigin on a run says, as JSON, what caused it and who asked.
+	AnnotationOrigin = "syncdag.io/origin"
+	// AnnotationRecorded marks a finished run that is in its AppGraph's history.
+	AnnotationRecorded = "syncdag.io/recorded"
+	// LabelHistory and LabelGraphNamespace name the AppGraph whose history a ConfigMap holds a part of.
+	LabelHistory        = "syncdag.io/history"
+	LabelGraphNamespace = "syncdag.io/graph-namespace"
 	// AnnotationRequest on an AppGraph holds a Request as JSON; on a Workflow, the ID of the one that started it.
 	AnnotationRequest = "syncdag.io/request"
 

@@ -112,6 +112,10 @@ type AppStatus struct {
 
 	// Failure is the last failed attempt, until the app is released.
 	Failure *Failure `json:"failure,omitempty"`
+	// Approval is what has reached its approve gate since it was last released.
+	Approval *Approval `json:"approval,omitempty"`
+	// PendingSince is when a change that it has yet to release was first seen.
+	PendingSince *metav1.Time `json:"pendingSince,omitempty"`
 	// Attempts counts failed steps and self-heals in a row; each doubles the pause before the next.
 	Attempts int `json:"attempts,omitempty"`
 	// AttemptedAt is when the last of those ended.

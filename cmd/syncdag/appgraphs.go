@@ -85,6 +85,14 @@ func appsOf(appGraph *v1alpha1.AppGraph) []string {
 	return ids
 }
 
+// recordIn is empty for an app that the status lacks.
+func recordIn(appGraph *v1alpha1.AppGraph, id string) v1alpha1.AppStatus {
+	if i := slices.Index(appsOf(appGraph), id); i >= 0 {
+		return appGraph.Status.Apps[i]
+	}
+	return v1alpha1.AppStatus{}
+}
+
 func (c *cli) qualify(app string) string { return argocd.Qualify(app, c.namespace()) }
 
 // pick turns names into the known apps' namespace/name.
@@ -123,7 +131,7 @@ const answerWithin = 2 * time.Minute
 
 // ask sends the controller a request and waits for its answer.
 func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1alpha1.Request) (*v1alpha1.Answer, error) {
-	request.ID = rand.Text()[:10]
+	request.ID, request.By = rand.Text()[:10], c.whoAmI(ctx)
 	encoded, err := json.Marshal(request)
 	if err != nil {
 		return nil, err

@@ -32,6 +32,9 @@ func (c *cli) hold() *cobra.Command {
 		if *apply && !in.live {
 			return badInput("--apply must see the live apps; name the AppGraph, or pass --live")
 		}
+		if *apply && in.rules.Spec.Hold != nil {
+			return badInput("%s has spec.hold, so the controller keeps its hold; leave apps out with spec.holdExcept", in.name)
+		}
 		in.rules.Spec.HoldExcept = append(in.rules.Spec.HoldExcept, *except...)
 		owner := argocd.ID(cmp.Or(in.rules.Namespace, c.namespace()), cmp.Or(*name, in.name, "release"))
 		holds, faults := hold.Plan(in.Input, order, in.rules, owner)

@@ -95,8 +95,8 @@ func (c *cli) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Order:", []*cobra.Command{c.graph(), c.diff(), c.lint(), c.suggest(), c.generate()}},
-		{"Release:", []*cobra.Command{c.run(), c.status(), c.why(), c.approve(), c.retry(), c.stop(), c.suspend(), c.resume(), c.teardown()}},
-		{"Set up:", []*cobra.Command{c.install(), c.uninstall(), c.templates(), c.hold(), c.unhold(), c.check()}},
+		{"Release:", []*cobra.Command{c.run(), c.status(), c.why(), c.wait(), c.history(), c.approve(), c.retry(), c.stop(), c.suspend(), c.resume(), c.teardown()}},
+		{"Set up:", []*cobra.Command{c.install(), c.adopt(), c.uninstall(), c.templates(), c.hold(), c.unhold(), c.check()}},
 		{"In the cluster:", []*cobra.Command{c.controller(), c.step()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

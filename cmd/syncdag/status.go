@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/draw"
+	"github.com/syncdag/syncdag/internal/release"
 )
 
 func (c *cli) status() *cobra.Command {
@@ -43,12 +45,19 @@ func (c *cli) status() *cobra.Command {
 			Name      string `json:"name"`
 			Suspended bool   `json:"suspended"`
 			v1alpha1.AppGraphStatus
+			Reviews     []*release.Review `json:"reviews,omitempty"`
+			SecondsLeft float64           `json:"secondsLeft,omitempty"`
 		}
 		data, texts := []shown{}, []string{}
 		for i := range graphs {
 			c.diagnose(command.Context(), graphs[i].Status.Apps)
-			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status})
-			texts = append(texts, c.table(&graphs[i]))
+			reviews, notes := c.reviews(command.Context(), graphs[i].Status.Apps)
+			left, known := c.timeLeft(command.Context(), &graphs[i])
+			if known {
+				notes += describeTimeLeft(left) + "\n"
+			}
+			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, reviews, left.Round(time.Second).Seconds()})
+			texts = append(texts, c.table(&graphs[i])+notes)
 		}
 		return printAs(c, format, data, strings.Join(texts, "\n"))
 	}

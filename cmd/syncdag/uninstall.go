@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/deploy"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/kube"
 )
@@ -37,10 +39,17 @@ func (c *cli) uninstall() *cobra.Command {
 		if err := cluster.List(ctx, graphs); err != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
+		in, err := readAll(ctx, cluster, options, graphs.Items)
+		if err != nil {
+			return err
+		}
+		if advice := committedHolds(ctx, in, anyOwner); advice != nil {
+			return fmt.Errorf("nothing was changed: a hold is in git, and without syncdag nothing would sync its apps.\n%s\nOnce that is synced, uninstall again", strings.Join(advice, "\n"))
+		}
 		if err := confirm(ctx, fmt.Sprintf("Remove syncdag and %d AppGraphs? No app is deleted.", len(graphs.Items))); err != nil {
 			return err
 		}
-		if err := c.releaseApps(ctx, cluster, options, graphs.Items); err != nil {
+		if err := c.releaseApps(ctx, cluster, in, graphs.Items); err != nil {
 			return err
 		}
 		// The namespace may hold other things of the user's.
@@ -56,19 +65,18 @@ func (c *cli) uninstall() *cobra.Command {
 	return command
 }
 
-// releaseApps does the finalizer's work itself, as the controller may be down.
-func (c *cli) releaseApps(ctx context.Context, cluster client.Client, options deploy.Options, graphs []v1alpha1.AppGraph) error {
+func anyOwner(string) bool { return true }
+
+func readAll(ctx context.Context, cluster client.Client, options deploy.Options, graphs []v1alpha1.AppGraph) (generator.Input, error) {
 	namespaces := options.AppNamespaces
 	for i := range graphs {
 		namespaces = append(append(namespaces, graphs[i].Namespace), graphs[i].Spec.Namespaces...)
 	}
-	in, err := kube.ReadInput(ctx, cluster, slices.Compact(slices.Sorted(slices.Values(namespaces))))
-	if err != nil {
-		return err
-	}
-	if err := c.lift(ctx, cluster, in, func(string) bool { return true }); err != nil {
-		return err
-	}
+	return kube.ReadInput(ctx, cluster, slices.Compact(slices.Sorted(slices.Values(namespaces))))
+}
+
+// releaseApps does the finalizer's work itself, as the controller may be down. The holds go last, or one that is up would put them back.
+func (c *cli) releaseApps(ctx context.Context, cluster client.Client, in generator.Input, graphs []v1alpha1.AppGraph) error {
 	for i := range graphs {
 		appGraph := &graphs[i]
 		if disabled := hold.Disabled(in, appGraph.Status.Apps); disabled != nil {
@@ -86,6 +94,9 @@ func (c *cli) releaseApps(ctx context.Context, cluster client.Client, options de
 			client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID)}); err != nil {
 			return err
 		}
+		if err := (history.Store{Client: cluster, AppGraph: appGraph}).Delete(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
+	return c.lift(ctx, cluster, in, anyOwner)
 }

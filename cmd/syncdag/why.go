@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
 )
 
@@ -16,11 +19,21 @@ func (c *cli) why() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		chain := release.Explain(appGraph, c.qualify(args[0])).Chain
-		c.diagnose(command.Context(), chain[len(chain)-1:])
-		appGraph.Status.Apps = chain
-		why := release.Explain(appGraph, c.qualify(args[0]))
-		return printAs(c, format, why, c.short(why.Sentence)+"\n"+c.short(why.Remedy)+"\n")
+		why := c.explain(command.Context(), appGraph, c.qualify(args[0]))
+		reviews, review := c.reviews(command.Context(), why.Chain[len(why.Chain)-1:])
+		return printAs(c, format, struct {
+			release.Explanation
+			Reviews []*release.Review `json:"reviews,omitempty"`
+		}{why, reviews}, c.short(why.Sentence)+"\n"+review+c.short(why.Remedy)+"\n")
 	}
 	return command
+}
+
+// explain adds what the user's own rights show of the root cause.
+func (c *cli) explain(ctx context.Context, appGraph *v1alpha1.AppGraph, id string) release.Explanation {
+	diagnosed := *appGraph
+	chain := release.Explain(appGraph, id).Chain
+	c.diagnose(ctx, chain[len(chain)-1:])
+	diagnosed.Status.Apps = chain
+	return release.Explain(&diagnosed, id)
 }

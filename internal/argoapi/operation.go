@@ -141,7 +141,7 @@ func (s *OperationState) Failed() bool { return s != nil && failedPhase(s.Phase)
 
 // Full reports whether the operation applies the whole app. Self-heals do not.
 func (s *OperationState) Full() bool {
-	return s != nil && !s.Operation.Sync.DryRun && len(s.Operation.Sync.Resources) == 0 && s.info(InfoKind) != KindHeal
+	return s != nil && !s.Operation.Sync.DryRun && len(s.Operation.Sync.Resources) == 0 && !s.Heal()
 }
 
 // Rollback reports whether syncdag asked for the operation to roll the app back.
@@ -149,6 +149,12 @@ func (s *OperationState) Rollback() bool { return s.info(InfoKind) == KindRollba
 
 // Prune reports whether the operation only deletes what a sync of syncdag's has left over.
 func (s *OperationState) Prune() bool { return s.info(InfoKind) == KindPrune }
+
+// Heal reports whether the operation is a self-heal of syncdag's.
+func (s *OperationState) Heal() bool { return s.info(InfoKind) == KindHeal }
+
+// Spec returns the SpecHash that an operation of syncdag's applies, or "".
+func (s *OperationState) Spec() string { return s.info(InfoSpec) }
 
 // DefersPrune reports the mark InfoPrune.
 func (s *OperationState) DefersPrune() bool { return s.info(InfoPrune) != "" }
@@ -241,7 +247,7 @@ func (a *Application) Targets(revisions []string) bool {
 	if last == nil || len(revisions) == 0 || !slices.Equal(last.Revisions(), revisions) {
 		return false
 	}
-	if spec := last.info(InfoSpec); spec != "" {
+	if spec := last.Spec(); spec != "" {
 		return spec == a.SpecHash()
 	}
 	if last.SyncResult == nil {

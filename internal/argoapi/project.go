@@ -73,6 +73,23 @@ func HoldWindow(owner string, apps []string) Window {
 	}
 }
 
+// maintainedMarker is another such entry, on a hold that the controller writes and lifts.
+const maintainedMarker = "syncdag:maintained"
+
+// MaintainedHoldWindow is HoldWindow for an AppGraph's spec.hold.
+func MaintainedHoldWindow(owner string, apps []string) Window {
+	return HoldWindow(owner, append([]string{maintainedMarker}, apps...))
+}
+
+// Maintained reports a window from MaintainedHoldWindow.
+func (w Window) Maintained() bool { return slices.Contains(w.Applications, maintainedMarker) }
+
+// ActiveAt reports whether a valid window is in force at a time.
+func (w Window) ActiveAt(moment time.Time) bool {
+	active, err := w.active(moment)
+	return active && err == nil
+}
+
 // HoldOwner returns the owner given to HoldWindow, or "" for any other window.
 func (w Window) HoldOwner() string {
 	for _, name := range w.Applications {

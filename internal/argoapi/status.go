@@ -106,6 +106,14 @@ func (r ResourceRef) AppGraph() string {
 	return ID(r.Namespace, r.Name)
 }
 
+// Project returns namespace/name where the resource is an AppProject, or else "".
+func (r ResourceRef) Project() string {
+	if r.Kind != "AppProject" || r.Group != GroupVersion.Group {
+		return ""
+	}
+	return ID(r.Namespace, r.Name)
+}
+
 // makesApps reports an Application or an ApplicationSet.
 func (r ResourceRef) makesApps() bool { return r.App() != "" || r.Set() != "" }
 

@@ -15,7 +15,7 @@ func (a *Application) Trim() {
 	// One plain resource stays, to show that the app is not empty.
 	keptPlain := false
 	a.Status.Resources = kept(a.Status.Resources, func(r Resource) bool {
-		plain := r.Status == Synced && !r.Hook && !r.makesApps() && r.AppGraph() == "" && (r.Health.Status == "" || r.Health.Status == Healthy)
+		plain := r.Status == Synced && !r.Hook && !r.makesApps() && r.AppGraph() == "" && r.Project() == "" && (r.Health.Status == "" || r.Health.Status == Healthy)
 		keep := !plain || !keptPlain
 		keptPlain = keptPlain || plain
 		return keep

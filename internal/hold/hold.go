@@ -56,7 +56,7 @@ func Plan(in generator.Input, order *generator.Order, rules generator.Rules, own
 	}
 	// Only a graph of whole projects is sure to select the apps that are created later.
 	spec := rules.Spec
-	whole := spec.Projects != nil && spec.Parents == nil && spec.Exclude == nil && spec.HoldExcept == nil &&
+	whole := spec.Projects != nil && spec.Parents == nil && spec.Sets == nil && spec.Exclude == nil && spec.HoldExcept == nil &&
 		(spec.Selector == nil || len(spec.Selector.MatchLabels)+len(spec.Selector.MatchExpressions) == 0)
 	var holds []Hold
 	for _, project := range slices.Sorted(maps.Keys(byProject)) {
@@ -116,28 +116,32 @@ func objections(in generator.Input, apps []*generator.App) generator.Faults {
 	return faults
 }
 
-// rewrite replaces the owner's window in a project. Windows are patched by
-// position, so that fields which we do not know stay on the others.
 func rewrite(ctx context.Context, c client.Client, id, owner string, window *argocd.Window) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		project := &argocd.AppProject{}
 		if err := c.Get(ctx, argocd.Key(id), project); err != nil {
 			return err
 		}
-		patch := jsonpatch.LockedTo(project.ResourceVersion)
-		for i, old := range slices.Backward(project.Spec.SyncWindows) {
-			if old.HoldOwner() == owner {
-				patch.Add("remove", "/spec/syncWindows/"+strconv.Itoa(i), nil)
-			}
-		}
-		switch {
-		case window != nil && len(project.Spec.SyncWindows) == 0:
-			patch.Add("add", "/spec/syncWindows", []argocd.Window{*window})
-		case window != nil:
-			patch.Add("add", "/spec/syncWindows/-", window)
-		}
-		return c.Patch(ctx, project, patch)
+		return c.Patch(ctx, project, windowPatch(project, owner, window))
 	})
+}
+
+// windowPatch replaces the owner's window in a project. Windows are patched by
+// position, so that fields which we do not know stay on the others.
+func windowPatch(project *argocd.AppProject, owner string, window *argocd.Window) client.Patch {
+	patch := jsonpatch.LockedTo(project.ResourceVersion)
+	for i, old := range slices.Backward(project.Spec.SyncWindows) {
+		if old.HoldOwner() == owner {
+			patch.Add("remove", "/spec/syncWindows/"+strconv.Itoa(i), nil)
+		}
+	}
+	switch {
+	case window != nil && len(project.Spec.SyncWindows) == 0:
+		patch.Add("add", "/spec/syncWindows", []argocd.Window{*window})
+	case window != nil:
+		patch.Add("add", "/spec/syncWindows/-", window)
+	}
+	return patch
 }
 
 // Apply writes the holds to their projects, and lifts the owner's from any other.
@@ -154,8 +158,14 @@ func Apply(ctx context.Context, c client.Client, in generator.Input, owner strin
 }
 
 // Lift removes the holds whose owner matches, and returns the apps that auto-sync has back.
+// It leaves one that would come back at once, and then strand the auto-syncs that had begun.
 func Lift(ctx context.Context, c client.Client, in generator.Input, matches func(owner string) bool) ([]string, error) {
-	return lift(ctx, c, in, func(_, owner string) bool { return matches(owner) })
+	committed := FindCommitted(in, matches)
+	return lift(ctx, c, in, func(project, owner string) bool {
+		return matches(owner) && !slices.ContainsFunc(committed, func(held Committed) bool {
+			return held.Project == project && held.Owner == owner && held.ComesBack()
+		})
+	})
 }
 
 func lift(ctx context.Context, c client.Client, in generator.Input, matches func(project, owner string) bool) ([]string, error) {
@@ -175,16 +185,20 @@ func lift(ctx context.Context, c client.Client, in generator.Input, matches func
 			}
 		}
 	}
-	// Auto-sync only resumes at an app's next refresh.
+	return freed, refreshFreed(ctx, c, freed)
+}
+
+// refreshFreed is needed because auto-sync only resumes at an app's next refresh.
+func refreshFreed(ctx context.Context, c client.Client, freed []string) error {
 	refresh := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"normal"}}}`, v1alpha1.AnnotationRefresh))
 	for _, id := range freed {
 		app := &argocd.Application{}
 		app.Namespace, app.Name = argocd.SplitID(id)
 		if err := client.IgnoreNotFound(c.Patch(ctx, app, refresh)); err != nil {
-			return nil, fmt.Errorf("refreshing %s: %w", id, err)
+			return fmt.Errorf("refreshing %s: %w", id, err)
 		}
 	}
-	return freed, nil
+	return nil
 }
 
 // Disabled returns those of the apps that have automated.enabled: false, which nothing syncs without syncdag.

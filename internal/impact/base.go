@@ -2,11 +2,10 @@ package impact
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/syncdag/syncdag/internal/git"
 )
 
 // Base is where a change starts from.
@@ -17,24 +16,13 @@ type Base struct {
 	Branch string
 }
 
-func git(ctx context.Context, folder string, env []string, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...)
-	var complaint strings.Builder
-	command.Env, command.Stderr = append(os.Environ(), env...), &complaint
-	out, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err)
-	}
-	return strings.TrimSpace(string(out)), nil
-}
-
 // FindBase looks a reference up in a checkout.
 func FindBase(ctx context.Context, checkout, reference string) (Base, error) {
-	commit, err := git(ctx, checkout, nil, "merge-base", "--end-of-options", reference, "HEAD")
+	commit, err := git.Run(ctx, checkout, nil, "merge-base", "--end-of-options", reference, "HEAD")
 	if err != nil {
 		return Base{}, err
 	}
-	name, err := git(ctx, checkout, nil, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference)
+	name, err := git.Run(ctx, checkout, nil, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", reference)
 	base := Base{Commit: commit, Branch: "HEAD"}
 	if local, isLocal := strings.CutPrefix(name, "refs/heads/"); isLocal && reference != "HEAD" {
 		base.Branch = local
@@ -46,13 +34,13 @@ func FindBase(ctx context.Context, checkout, reference string) (Base, error) {
 
 // WriteTo makes an empty folder a checkout of the base. It leaves the user's index alone, and downloads nothing.
 func (b Base) WriteTo(ctx context.Context, checkout, folder string) error {
-	if _, err := git(ctx, folder, nil, "init", "--quiet"); err != nil {
+	if _, err := git.Run(ctx, folder, nil, "init", "--quiet"); err != nil {
 		return err
 	}
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(folder, ".git", "base-index"), "GIT_LFS_SKIP_SMUDGE=1", "GIT_NO_LAZY_FETCH=1"}
-	if _, err := git(ctx, checkout, env, "read-tree", "--no-sparse-checkout", b.Commit); err != nil {
+	if _, err := git.Run(ctx, checkout, env, "read-tree", "--no-sparse-checkout", b.Commit); err != nil {
 		return err
 	}
-	_, err := git(ctx, checkout, env, "checkout-index", "--all", "--prefix="+folder+string(filepath.Separator))
+	_, err := git.Run(ctx, checkout, env, "checkout-index", "--all", "--prefix="+folder+string(filepath.Separator))
 	return err
 }

@@ -30,6 +30,8 @@ func Trim(object any) (any, error) {
 		if typed.Status.Fulfilled() {
 			typed.Spec.Templates, typed.Status.StoredWorkflowSpec, typed.Status.Nodes, typed.Status.CompressedNodes = nil, nil, nil, ""
 		}
+	case *argocd.AppProject:
+		// Its managed fields tell whether its windows come from git.
 	case metav1.Object:
 		typed.SetManagedFields(nil)
 	}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/git"
 )
 
 // checkouts are the folders that stand for repositories.
@@ -24,14 +24,12 @@ type checkouts struct {
 
 // Checkout returns the top folder of the git checkout that holds a folder, or "", and the URLs of its remotes.
 func Checkout(ctx context.Context, folder string) (top string, urls []string) {
-	git := func(args ...string) string {
-		out, _ := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...).Output() // no git or no checkout gives nothing
-		return strings.TrimSpace(string(out))
-	}
-	if top = git("rev-parse", "--show-toplevel"); top == "" {
+	top, err := git.Run(ctx, folder, nil, "rev-parse", "--show-toplevel")
+	if err != nil || top == "" {
 		return "", nil
 	}
-	for line := range strings.Lines(git("config", "--get-regexp", `^remote\..*\.url$`)) {
+	remotes, _ := git.Run(ctx, folder, nil, "config", "--get-regexp", `^remote\..*\.url$`) // it fails where there is none
+	for line := range strings.Lines(remotes) {
 		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
 		urls = append(urls, url)
 	}

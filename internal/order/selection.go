@@ -84,7 +84,7 @@ func (b *builder) selects(app *App, byLabel labels.Selector) bool {
 	return !app.LeftOut && byLabel.Matches(labels.Set(app.Labels)) &&
 		(spec.Namespaces == nil || slices.Contains(spec.Namespaces, app.Namespace)) &&
 		(spec.Projects == nil || slices.Contains(spec.Projects, app.Project())) &&
-		(spec.Parents == nil || underParent) &&
+		(spec.Parents == nil && spec.Sets == nil || underParent) &&
 		!slices.ContainsFunc(spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return b.rules.matches(excluded, app) })
 }
 

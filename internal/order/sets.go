@@ -46,10 +46,10 @@ func (b *builder) markPendingSets() {
 	}
 }
 
-// underNamedParent reports whether spec.parents names the app or one above it, and whether a set lies between them.
+// underNamedParent reports whether spec.parents or spec.sets chooses the app or one above it, and whether a set lies between them.
 func (b *builder) underNamedParent(id string) (under, throughSet bool) {
 	for ; id != ""; id = b.parents[id] {
-		if b.rules.Names(b.rules.Spec.Parents, id) {
+		if set := b.apps[id].Set(); b.rules.Names(b.rules.Spec.Parents, id) || set != "" && b.rules.Names(b.rules.Spec.Sets, set) {
 			return true, throughSet
 		}
 		throughSet = throughSet || b.generatedChildren[id]

@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // States are all that an app can be in, the worst first.
@@ -68,7 +69,11 @@ func (r *round) refuseAppGraph() Verdict {
 			effects = append(effects, Withdraw{number, reasons})
 		}
 	}
-	return Verdict{Status: r.status, Memory: Memory{lastID: r.Memory.lastID}, Effects: append(effects, Store{})}
+	effects = append(effects, Store{})
+	if notice, stalled := r.noticeOfStall(); stalled {
+		effects = append(effects, notice)
+	}
+	return Verdict{Status: r.status, Memory: Memory{lastID: r.Memory.lastID}, Effects: effects}
 }
 
 // setConditions derives Ready, Reconciling and Stalled from the records.
@@ -105,6 +110,8 @@ func (r *round) headline(byState map[v1alpha1.State][]string) (reason, message s
 	switch {
 	case state == v1alpha1.StateDue && paused(*r.spec()):
 		return "Paused", fmt.Sprintf("%d apps would be released: %s", len(apps), ordering.Some(apps))
+	case state == v1alpha1.StateRunning && r.atApproval() != nil:
+		return string(state), "waits for a person to approve " + ordering.Some(r.atApproval())
 	case state == v1alpha1.StateRunning:
 		return string(state), "releasing " + ordering.Some(apps)
 	case state != v1alpha1.StateReleased:
@@ -117,6 +124,16 @@ func (r *round) headline(byState map[v1alpha1.State][]string) (reason, message s
 		return reasonPruning, r.records[id].Sentence()
 	}
 	return string(state), fmt.Sprintf("all %d apps are released", len(apps))
+}
+
+// atApproval names the apps at an approve gate, each with its revision.
+func (r *round) atApproval() (apps []string) {
+	for _, id := range r.Layout.Apps {
+		if m := r.member(id); m.record.Gate == templates.Approve {
+			apps = append(apps, id+" at "+argoapi.Short(m.part().Target.Revisions))
+		}
+	}
+	return apps
 }
 
 // firstPruning returns an app that has yet to prune, if there is one.
@@ -196,6 +213,10 @@ func (r *round) setOrdered(found automation) {
 	switch overlapping := slices.Sorted(maps.Keys(r.Overlaps)); {
 	case overlapping != nil:
 		unordered("Overlap", fmt.Sprintf("AppGraph %s also selects %s; only the older of the two releases them", r.Overlaps[overlapping[0]], ordering.Some(overlapping)))
+	case r.HoldTrouble != "":
+		unordered("HoldIncomplete", argoapi.OneLine(r.HoldTrouble))
+	case found.ahead != nil && r.spec().Hold != nil && r.spec().Suspend:
+		unordered("NotHeld", "Argo CD syncs these by itself until the AppGraph is resumed: "+ordering.Some(found.ahead))
 	case found.stuck != nil:
 		unordered("AutoSyncStuck", "an auto-sync began before the hold and cannot end; run `argocd app terminate-op` for "+ordering.Some(found.stuck))
 	case found.ahead != nil:

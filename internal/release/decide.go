@@ -32,6 +32,8 @@ type Snapshot struct {
 	Contested map[string]string
 	// OthersWaitFor holds what each app of other AppGraphs waits for, if anything.
 	OthersWaitFor map[string]string
+	// HoldTrouble says why the hold that the AppGraph asks for is incomplete, if so.
+	HoldTrouble string
 	// HealthWaitsForOwnAppGraph is the Input's.
 	HealthWaitsForOwnAppGraph bool
 }
@@ -59,6 +61,10 @@ type round struct {
 	// request is the one to carry out now, and asked are its apps.
 	request *v1alpha1.Request
 	asked   graph.Set
+	// approving is a request for an approval, which starts no run by itself.
+	approving *v1alpha1.Request
+	// released are the notices of the parts that have passed in this round.
+	released []Effect
 	// fresh is a plan that was made for this round. Without one nothing can start, only be found due.
 	fresh *Plan
 
@@ -99,14 +105,15 @@ func Decide(snapshot Snapshot, now time.Time) Verdict {
 	rechecks, recheckAt := []Effect(nil), time.Time{}
 	rechecks, verdict.Memory.rechecks, recheckAt = r.recheckErrors()
 	prunes := r.startPrunes()
+	heals, healAt := r.startHeals()
 	verdict.Memory.cleared = r.clearedTickets()
 	r.answer(submit)
 	automated := r.automation()
 	r.setConditions()
 	r.setOrdered(automated)
 	verdict.Held, verdict.Unordered = len(automated.held), len(automated.ahead)
-	verdict.Status, verdict.Wake = r.status, earliest(earliest(verdict.Wake, recheckAt), r.wake())
-	verdict.Effects = slices.Concat(r.clearances(), r.withdrawals(), r.writes(submit), later, rechecks, prunes, r.announcements(), r.cleanUp())
+	verdict.Status, verdict.Wake = r.status, earliest(earliest(verdict.Wake, recheckAt), earliest(healAt, r.wake()))
+	verdict.Effects = slices.Concat(r.clearances(), r.withdrawals(), r.writes(submit), later, rechecks, prunes, heals, r.announcements(), r.notices(), r.cleanUp())
 	return verdict
 }
 

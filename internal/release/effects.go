@@ -50,6 +50,12 @@ type Prune struct {
 	Operation *argoapi.Operation
 }
 
+// Restore starts a self-heal at the released revision, unless the app has changed since it was read.
+type Restore struct {
+	App       *argoapi.Application
+	Operation *argoapi.Operation
+}
+
 // CloseGates fails the gates at which a run waits for a person in vain. Nodes holds each one's app.
 type CloseGates struct {
 	Run   int64
@@ -68,6 +74,7 @@ func (Store) effect()        {}
 func (Submit) effect()       {}
 func (BeginRefresh) effect() {}
 func (Prune) effect()        {}
+func (Restore) effect()      {}
 func (CloseGates) effect()   {}
 func (DeleteRun) effect()    {}
 func (Event) effect()        {}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -66,6 +68,8 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return fmt.Sprintf("When it may move again: `syncdag resume --app %s`.", root.Name)
 	case root.State == v1alpha1.StateInvalid:
 		return "Correct that; the release then goes on by itself."
+	case root.AwaitsApproval():
+		return fmt.Sprintf("Let it pass with `syncdag approve %s --revision %s`.", root.Name, argoapi.Short(root.Approval.AskedFor))
 	case root.State == v1alpha1.StateRunning && root.Gate == templates.Approve:
 		return fmt.Sprintf("Let it pass with `syncdag approve %s`.", root.Name)
 	case root.State == v1alpha1.StateRunning:
@@ -80,4 +84,22 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return "The prune goes on by itself once that changes."
 	}
 	return "Nothing needs doing."
+}
+
+// WaitEvent says why an app that Argo CD shows as OutOfSync is not being synced, if that is so.
+func WaitEvent(appGraph *v1alpha1.AppGraph, record *v1alpha1.AppStatus) (_ Event, waits bool) {
+	event := Event{corev1.EventTypeNormal, "Release" + string(v1alpha1.StateWaiting), "AppGraph " + appGraph.Name + ": "}
+	switch state := record.State; {
+	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid:
+		event.Type, event.Reason, event.Message = corev1.EventTypeWarning, "Release"+string(state), event.Message+record.Sentence()
+	case state == v1alpha1.StateRunning && record.WaitsFor != "":
+		event.Message += record.Name + " waits for " + record.WaitsFor
+	case state == v1alpha1.StateDue && paused(appGraph.Spec):
+		event.Message += record.Sentence() + "; the AppGraph releases only when asked"
+	case state == v1alpha1.StateWaiting || state == v1alpha1.StateSuspended || record.Gate != "":
+		event.Message += record.Sentence()
+	default:
+		return Event{}, false
+	}
+	return event, true
 }

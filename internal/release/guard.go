@@ -32,6 +32,8 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 	}
 	if v.Plan.Guarded {
 		waiting := Decision{Message: "waits for the controller to check the order", Ticket: s.seen.ticket, timer: awaitingClearance}
+		// What comes before an approved app may be at work on later commits, under deadlines of its own.
+		waiting.ForPerson = target.Approved != ""
 		if expired := waiting.Ticket.Version != app.ResourceVersion || s.seen.waited(awaitingClearance, v.Now) > ticketLasts; expired {
 			waiting.Verb, waiting.Ticket = Ask, Ticket{app.ResourceVersion, v.Now.UnixMilli()}
 		}
@@ -107,6 +109,8 @@ func (m member) voided() string {
 		return "has had its place in the order changed"
 	case part.Phase == Syncing && m.closedWindow() != "":
 		return "waits for a sync window: " + m.closedWindow()
+	case target.Approved != "" && m.granted() == nil:
+		return "has lost its approval"
 	case part.ForPerson && m.revertedInRun():
 		return "has had its change reverted"
 	}
@@ -116,7 +120,7 @@ func (m member) voided() string {
 func (m member) gatesChanged() bool {
 	part := m.part()
 	// A run has no gates before an app that was not expected to be synced.
-	before, after := gatesOf(m.node.Policy, part.Target.Action, part.Before != nil)
+	before, after := gatesOf(m.node.Policy, part.Target, part.Before != nil)
 	return !slices.Equal(part.Before, gateNames(before)) || !slices.Equal(part.After, gateNames(after))
 }
 
@@ -136,7 +140,7 @@ type clearance struct {
 // clearance is the controller's half of the guard, for a part that has not been voided.
 func (m member) clearance() clearance {
 	run, target := m.run(), m.part().Target
-	before, _ := gatesOf(m.node.Policy, target.Action, true)
+	before, _ := gatesOf(m.node.Policy, target, true)
 	switch {
 	case !slices.Equal(m.part().Before, gateNames(before)):
 		return clearance{refusal: "has not passed its gates"}
@@ -149,7 +153,21 @@ func (m member) clearance() clearance {
 	case target.IgnoresDependencies:
 		return clearance{}
 	}
-	var waiting clearance
+	verdict := m.clearanceByAncestors()
+	// The step of an approved app is given no dependencies, as it could not tell at which revision to expect them.
+	if i := slices.IndexFunc(m.node.Needs, m.unwell); i >= 0 && target.Approved != "" && verdict == (clearance{}) {
+		return clearance{wait: "waits for " + m.node.Needs[i] + ", which is not Ready", waitsFor: m.node.Needs[i]}
+	}
+	return verdict
+}
+
+// unwell is notReady for an app that may differ from a commit which it has yet to release.
+func (r *round) unwell(id string) bool {
+	m := r.member(id)
+	return r.notReady(id) != "" && (m.record == nil || !m.hasChange() || m.app.NotReadyAllowing(Accepts(m.node), true) != "")
+}
+
+func (m member) clearanceByAncestors() (waiting clearance) {
 	for _, id := range m.Layout.Graph.Ancestors(m.id).Sorted() {
 		if verdict := m.clearanceBy(id); verdict.refusal != "" {
 			return verdict
@@ -175,7 +193,10 @@ func (m member) clearanceBy(id string) clearance {
 	}
 	ancestor := m.member(id)
 	_, inSameRun := m.run().Parts[id]
+	untouched := ancestor.part().Phase == Queued || ancestor.part().Phase == AtGateBefore
 	switch {
+	case m.approved() && !inSameRun && untouched && ancestor.holdsRelease() && ancestor.record.Failure == nil && !m.unwell(id):
+		// Its own gate may be waiting for a person to look at a later commit.
 	case ancestor.record.Run != 0:
 		return clearance{wait: "waits for " + id, waitsFor: id}
 	case ancestor.phase() != verified, inSameRun && ancestor.record.EndedRun < m.record.Run, ancestor.app.DeletionTimestamp != nil:

@@ -135,6 +135,10 @@ func (m member) outdated(in flow) bool {
 	switch {
 	case m.askedFor():
 		return true
+	case m.approved():
+		return false
+	case m.granted() != nil:
+		return !m.begun()
 	case target.Action == RollBack || paused(*m.spec()) && !in.starting:
 		return false
 	case in.starting && !m.begun() && !target.IgnoresDependencies:
@@ -160,6 +164,8 @@ func (m member) describePart(in flow) judgement {
 		judged.message = "is in a run that Argo Workflows has not taken up; `syncdag check` tells why"
 	case part.Phase == Queued:
 		judged.message, judged.waitsFor = waitsForItsTurn, in.blocker
+	case m.record.AwaitsApproval() && part.Gate != "":
+		judged.message = m.describeRequest()
 	case part.Phase == Passed:
 		judged.message, judged.wake = "is being checked", part.Ended.Add(cacheLag)
 	default:
@@ -202,6 +208,10 @@ func (m member) judgeFree(in flow) judgement {
 		judged.state, judged.message = v1alpha1.StateFailed, p.why
 		return judged
 	}
+	if m.granted() != nil {
+		// All before the app has passed with that revision, and the guard sees to the rest.
+		parent = ""
+	}
 	if blocked := m.obstacle(in, parent); blocked.why != "" {
 		judged.state, judged.message, judged.waitsFor, judged.wake = v1alpha1.StateWaiting, blocked.why, blocked.waitsFor, blocked.until
 		if parent != "" {
@@ -217,13 +227,15 @@ func (m member) judgeDue(in flow, p pending, judged judgement) judgement {
 	if judged.state, judged.message = v1alpha1.StateDue, p.why; p.failed {
 		judged.state = v1alpha1.StateFailed
 	}
-	held := paused(*m.spec()) && !m.askedFor()
+	held := paused(*m.spec()) && !m.askedFor() && (m.spec().Suspend || m.granted() == nil)
 	stale := in.stale && (!m.askedToIgnoreDependencies() || !m.freshlyPlanned(m.id))
 	switch {
 	case held && m.request == nil:
 		// Those after it are due too: status shows all that would sync.
 		judged.out, judged.syncs, judged.leads = in, p.syncs, p.leads()
 	case held, stale, m.fresh != nil && m.phase() == handSynced:
+	case m.granted() != nil:
+		judged.starts, judged.syncs, judged.target = true, true, m.approvedTarget(*m.granted())
 	default:
 		judged.starts, judged.syncs, judged.leads, judged.target = true, p.syncs, p.leads(), m.targetFor(p)
 		// A request to ignore dependencies is for this app, and not for those after it.
@@ -250,7 +262,9 @@ func (m member) targetFor(p pending) Target {
 	case m.syncedByOthers():
 		target.Action = Wait
 	default:
-		target.GivesWay, target.DefersPrune = !m.onlyWhenAsked(), m.fresh != nil && m.defersPrune(target)
+		// What has been approved is not ended for a commit that has not.
+		target.GivesWay = !m.onlyWhenAsked() && m.approveGate() < 0
+		target.DefersPrune = m.fresh != nil && m.defersPrune(target)
 	}
 	return target
 }

@@ -99,15 +99,15 @@ func Accepts(node *ordering.Node) argoapi.Accept {
 	return argoapi.Accept{OutOfSync: ptr.Deref(node.Policy.AcceptOutOfSync, false), Suspended: ptr.Deref(node.Policy.AcceptSuspended, false)}
 }
 
-// gatesOf returns the gates that apply to an action. syncs says whether a sync is expected.
-func gatesOf(policy v1alpha1.Policy, action Action, syncs bool) (before, after []v1alpha1.TemplateCall) {
-	switch {
+// gatesOf returns the gates that apply to a target. syncs says whether a sync is expected.
+func gatesOf(policy v1alpha1.Policy, target Target, syncs bool) (before, after []v1alpha1.TemplateCall) {
+	switch action := target.Action; {
 	case action == Heal || action == RollBack:
 		return nil, nil
 	case action == Wait || !syncs:
 		return nil, policy.After
 	}
-	return policy.Before, policy.After
+	return policy.Before[min(target.GatesPassed, len(policy.Before)):], policy.After
 }
 
 func gateNames(gates []v1alpha1.TemplateCall) (names []string) {

@@ -47,6 +47,9 @@ func (l Limits) Refusal(appGraph *v1alpha1.AppGraph) string {
 	if appGraph.Namespace == l.AppNamespaces[0] {
 		return ""
 	}
+	if appGraph.Spec.Hold != nil {
+		return "spec.hold changes AppProjects, which only an AppGraph in Argo CD's namespace may do; ask an administrator for `syncdag hold`"
+	}
 	options := appGraph.Spec.Workflow
 	refusal := cmp.Or(l.Tenants.refuseAccount(options.ServiceAccount), l.Tenants.refuseImage(options.Image))
 	for _, call := range calls(appGraph.Spec) {

@@ -52,7 +52,7 @@ const (
 )
 
 func (m member) obstacle(in flow, parent string) obstacle {
-	if unmet := m.unmetDependency(in, parent); unmet.why != "" && !m.askedToIgnoreDependencies() {
+	if unmet := m.unmetDependency(in, parent); unmet.why != "" && !m.askedToIgnoreDependencies() && m.granted() == nil {
 		if _, ofOthers := m.OthersWaitFor[unmet.waitsFor]; ofOthers {
 			unmet.until = m.now.Add(othersRecheck)
 		}
@@ -68,7 +68,7 @@ func (m member) obstacle(in flow, parent string) obstacle {
 		return obstacle{why: "is being synced by " + m.app.LastOperation().Initiator()}
 	case m.closedWindow() != "":
 		return obstacle{why: "waits for a sync window: " + m.closedWindow(), until: m.now.Add(windowsRecheck)}
-	case m.askedFor():
+	case m.askedFor(), m.granted() != nil:
 	case m.node.Trigger == v1alpha1.TriggerManual && !paused(*m.spec()):
 		return obstacle{why: "has the trigger Manual; `" + m.runCommand() + "` releases it"}
 	case tooManyFailed:

@@ -48,6 +48,9 @@ func (m member) notePassed(target Target) {
 	if m.phase() == rolledBack {
 		return
 	}
+	if notice, synced := m.noticeOfRelease(target); synced {
+		m.released = append(m.released, notice)
+	}
 	m.noteReleased(target.Revisions, target.Spec)
 	m.noteLastingDifference(target)
 	m.record.Attempts, m.record.AttemptedAt = 0, nil
@@ -70,7 +73,8 @@ func (m member) noteReleased(revisions []string, spec string) {
 	if synced == argoapi.Short(revisions) {
 		synced = ""
 	}
-	m.record.Revisions, m.record.Spec, m.record.LastSynced = revisions, spec, synced
+	m.record.Revisions, m.record.Spec, m.record.LastSynced, m.record.PendingSince = revisions, spec, synced, nil
+	m.noteReleaseOfOffers(revisions, spec)
 }
 
 // noteLastingDifference keeps what still differs after a step's sync. A later commit hides that, and leaves the record as it is.
@@ -96,6 +100,7 @@ func (m member) noteFailedPart(part Part) {
 		pruningMayHelp = target.DefersPrune && !m.pruneMustWait() && last.FailedHook() == "" && m.app.Leftovers() != nil
 	)
 	m.noteAttempt()
+	m.noteFailureOfOffer(part)
 	applyFailure(m.record, v1alpha1.Failure{
 		Target: m.attempt(target.Revisions, target.Spec), Revision: argoapi.Short(target.Revisions), Message: part.Message, Final: part.Final,
 		Tried: (syncReachedTarget || nothingToSync) && !m.worthRepeating() && !pruningMayHelp,

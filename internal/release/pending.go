@@ -108,6 +108,9 @@ func (m member) syncsToPrune() bool {
 }
 
 func (m member) pending() pending {
+	if offer := m.granted(); offer != nil {
+		return pending{why: argoapi.Short(offer.Revisions) + " was " + offer.Approved, syncs: true}
+	}
 	target := Target{Action: Sync, Revisions: m.app.Revisions(), Accept: Accepts(m.node)}
 	difference, followed, failure := syncReason(m.app, target, m.syncsToPrune(), ""), m.followed(), m.record.Failure
 	target.Force = m.owesResync() || m.hasUnsyncedRevision()

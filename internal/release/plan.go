@@ -88,6 +88,11 @@ type Target struct {
 	// Asked means that a person asked for the app, and IgnoresDependencies that it is not to wait for others.
 	Asked               bool `json:"asked,omitempty"`
 	IgnoresDependencies bool `json:"ignoresDependencies,omitempty"`
+	// Approved says who approved the target before this run, which then lacks the GatesPassed first gates.
+	// Sources are those that it had then, whatever the app's spec says now.
+	Approved    string           `json:"approved,omitempty"`
+	GatesPassed int              `json:"gatesPassed,omitempty"`
+	Sources     []argoapi.Source `json:"sources,omitempty"`
 	// Ticket is a step pod's request to have its sync cleared. Cleared is the last that the controller has granted.
 	Ticket  Ticket `json:"ticket,omitzero"`
 	Cleared Ticket `json:"cleared,omitzero"`
@@ -105,7 +110,8 @@ func (p *Plan) MayTerminate(operation *argoapi.OperationState) bool {
 func (p *Plan) follows(operation *argoapi.OperationState) bool {
 	series, _, _ := strings.Cut(p.ID, "#")
 	theirs := numberIn(series, operation.Run())
-	return theirs > 0 && theirs < numberIn(series, p.ID)
+	healedBetweenRuns := operation.Heal() && operation.Run() == PlanID(series, 0)
+	return theirs > 0 && theirs < numberIn(series, p.ID) || healedBetweenRuns
 }
 
 // numberIn undoes PlanID. It returns 0 for the ID of another series.

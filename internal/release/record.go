@@ -16,6 +16,7 @@ func (r *round) updateRecords() {
 	for _, record := range r.Status.Apps {
 		if kept := r.records[record.Name]; kept != nil {
 			*kept = record
+			kept.Approval = record.Approval.DeepCopy()
 		}
 	}
 	r.migrate()
@@ -24,6 +25,7 @@ func (r *round) updateRecords() {
 			r.member(id).updateRecord()
 		}
 	}
+	r.noteApprovals()
 	for number := range r.Runs {
 		r.status.LastRun = max(r.status.LastRun, number)
 	}
@@ -37,6 +39,7 @@ func (m member) updateRecord() {
 	m.noteOperation()
 	m.notePart()
 	m.notePlanError()
+	m.notePendingSince()
 	if m.asked[m.id] && m.request.Resume {
 		apply(m.record, resumed)
 	}
@@ -117,6 +120,11 @@ func (m member) noteOperation() {
 }
 
 func (m member) noteOperationBegan(last *argoapi.OperationState) {
+	if last.Full() {
+		m.noteSyncOfOffers(last)
+	} else if last.Heal() {
+		m.noteHealBegan()
+	}
 	if m.record.InFlight = true; !last.Full() || last.Rollback() {
 		return
 	}

@@ -99,6 +99,11 @@ func (r *round) beginRefresh() ([]Effect, Memory, time.Time) {
 	return []Effect{BeginRefresh{memory.lastID, survey}}, memory, time.Time{}
 }
 
+// starting are the apps of the next run. An approved one goes first and alone, as its revision is not the plan's.
 func (r *round) starting() []string {
-	return slices.DeleteFunc(slices.Clone(r.Layout.Apps), func(id string) bool { return !r.judgements[id].starts })
+	apps := slices.DeleteFunc(slices.Clone(r.Layout.Apps), func(id string) bool { return !r.judgements[id].starts })
+	if i := slices.IndexFunc(apps, func(id string) bool { return r.judgements[id].target.Approved != "" }); i >= 0 {
+		return apps[i : i+1]
+	}
+	return apps
 }

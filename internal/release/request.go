@@ -30,6 +30,8 @@ func (r *round) whyInvalid(request *v1alpha1.Request) string {
 		return "ignoring dependencies needs apps and a reason"
 	case request.Revisions != nil && len(request.Apps) != 1:
 		return "a rollback is for exactly one app"
+	case request.Approve != nil && len(request.Apps) != 1:
+		return "an approval is for exactly one app"
 	}
 	return ""
 }
@@ -41,6 +43,9 @@ func (r *round) takeRequest(planned *refresh) {
 	case request == nil:
 	case r.whyInvalid(request) != "":
 		r.status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: r.whyInvalid(request)}
+	case request.Approve != nil:
+		// The app's record replaces this answer, if it has the offer.
+		r.approving, r.status.Answer = request, &v1alpha1.Answer{ID: request.ID, Refused: request.Apps[0] + " has nothing to approve"}
 	case planned != nil && planned.request != request.ID:
 	case len(request.Apps) == 0:
 		r.request, r.asked = request, graph.SetOf(r.Layout.Apps...)

@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // RunName is the name of an AppGraph's Workflow, and of that one's plan.
@@ -84,6 +85,9 @@ type Part struct {
 	Gate, GateNode string
 	// ForPerson means that the next gate is one that only a person can end.
 	ForPerson bool
+	// GatesPassed counts those of Before. Approved and Rejected say who has answered the first approve gate among them.
+	GatesPassed        int
+	Approved, Rejected string
 	// Final marks a failure that is a gate's or a person's verdict.
 	Final bool
 	// Ended is when its last task did.
@@ -93,6 +97,15 @@ type Part struct {
 func (p Part) active() bool { return p.Phase != Gone && p.Phase != Passed && p.Phase != Failed }
 
 func (p Part) atWork() bool { return p.active() && p.Phase != Queued && !p.ForPerson }
+
+func (p Part) awaitsApproval() bool {
+	return p.Phase == AtGateBefore && p.Before[p.GatesPassed] == templates.Approve
+}
+
+// reachedApproval reports a part that is at its first approve gate, or past it.
+func (p Part) reachedApproval() bool {
+	return p.Target.Approved == "" && (p.awaitsApproval() || p.Approved != "")
+}
 
 // NewRun describes a Workflow without its parts.
 func NewRun(wf *wfv1.Workflow, spec v1alpha1.AppGraphSpec, now time.Time) *Run {
@@ -119,7 +132,7 @@ func Parts(wf *wfv1.Workflow, tasks []workflow.Task, plan *Plan) map[string]Part
 		part.Target.Asked = part.Target.Asked || !plan.Guarded && wf.Annotations[v1alpha1.AnnotationRequest] != ""
 		for i, task := range own {
 			if i < step {
-				part.Before = append(part.Before, task.Gate)
+				part = part.withGateBefore(task)
 			} else if i > step {
 				part.After = append(part.After, task.Gate)
 			}
@@ -127,6 +140,20 @@ func Parts(wf *wfv1.Workflow, tasks []workflow.Task, plan *Plan) map[string]Part
 		parts[id] = part
 	}
 	return parts
+}
+
+func (p Part) withGateBefore(gate workflow.Task) Part {
+	firstApproval := gate.Gate == templates.Approve && !slices.Contains(p.Before, templates.Approve)
+	p.Before = append(p.Before, gate.Gate)
+	switch {
+	case gate.Phase == wfv1.NodeSucceeded:
+		if p.GatesPassed++; firstApproval {
+			p.Approved = argoapi.OneLine(cmp.Or(gate.Message, "approved in Argo Workflows"))
+		}
+	case gate.Phase.FailedOrError() && gate.Gate == templates.Approve && p.Phase == Failed:
+		p.Rejected = argoapi.OneLine(cmp.Or(gate.Message, "rejected"))
+	}
+	return p
 }
 
 // FailedParts are those of a run that could not be submitted, or cannot be followed.

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ type Step struct {
 	Again bool
 
 	seen stepMemory
+	// approved is the app's target when the step last moved.
+	approved Target
 }
 
 // View is the cluster as a step sees it at one moment.
@@ -88,6 +91,8 @@ func decide(verb Verb, format string, args ...any) Decision {
 // Move returns what to do now, and the step that is to decide next.
 func (s Step) Move(v View) (Decision, Step) {
 	v.Apps = s.withoutExpiredJobs(v)
+	s.approved = v.Plan.Apps[s.App]
+	v.Apps[s.App] = s.asApproved(v.Apps[s.App])
 	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v), v.Now)
 	decision := s.decide(v)
 	s.seen = s.seen.after(decision, v.Now)
@@ -112,6 +117,14 @@ func (s Step) withoutExpiredJobs(v View) map[string]*argoapi.Application {
 	return apps
 }
 
+// asApproved gives the app the sources that were approved, where it has had others since.
+func (s Step) asApproved(app *argoapi.Application) *argoapi.Application {
+	if app == nil || s.approved.Sources == nil {
+		return app
+	}
+	return cmp.Or(app.WithSources(s.approved.Sources, s.approved.Spec), app)
+}
+
 // Next is Move for a caller that keeps one Step.
 func (s *Step) Next(v View) Decision {
 	decision, next := s.Move(v)
@@ -120,7 +133,7 @@ func (s *Step) Next(v View) Decision {
 }
 
 // Asked tells the step that the Refresh it decided on was written to the app, as given.
-func (s *Step) Asked(app *argoapi.Application) { s.seen.refreshing = Epoch(app) }
+func (s *Step) Asked(app *argoapi.Application) { s.seen.refreshing = Epoch(s.asApproved(app)) }
 
 // Started tells the step that the Start it decided on was written to the app.
 func (s *Step) Started() { s.seen.ownOperation = true }
@@ -209,7 +222,7 @@ func (s Step) yieldToOthers(v View, app *argoapi.Application, target Target) (De
 		fullSince    = v.Plan.isOthers(last, target) && last.Full()
 		partialSince = v.Plan.isOthers(last, target) && !last.Full()
 		resolved     = !last.InFlight() || last.SyncResult != nil
-		wiped        = last == nil && !app.NeverSynced()
+		wiped        = last == nil && !app.NeverSynced() && target.Approved == ""
 	)
 	switch {
 	case fullSince && resolved && !app.Targets(target.Revisions):

@@ -1,6 +1,8 @@
 package release
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,7 +31,7 @@ func (r *round) startRun() (*Submit, []Effect) {
 	}
 	number := max(r.status.LastRun, r.NumbersTaken) + 1
 	order := r.orderOfRun(apps)
-	wf, err := workflow.Planned(order, *r.spec(), RunName(r.AppGraph.Name, number))
+	wf, err := workflow.Planned(order, r.specOfRun(apps), RunName(r.AppGraph.Name, number))
 	if tooLarge := (ordering.Faults{}); errors.As(err, &tooLarge) {
 		why := "cannot be put into a run: " + tooLarge[0].Cause + ". Release some with `syncdag run --app`, or split the AppGraph"
 		for _, id := range apps {
@@ -53,6 +55,23 @@ func (r *round) startRun() (*Submit, []Effect) {
 	return &Submit{number, wf, r.planOfRun(order, number)}, r.eventsOfRun(wf, number, apps)
 }
 
+// specOfRun gives the exit handler what is known of the run beforehand.
+func (r *round) specOfRun(apps []string) v1alpha1.AppGraphSpec {
+	spec := *r.spec()
+	if spec.Workflow.OnExit == nil {
+		return spec
+	}
+	commits := graph.Set{}
+	for _, id := range apps {
+		commits[argoapi.Short(r.judgements[id].target.Revisions)] = true
+	}
+	facts := map[string]string{"release-graph": r.AppGraph.Name, "release-apps": ordering.Some(apps), "release-commit": ordering.Some(commits.Sorted())}
+	spec.Workflow.OnExit = spec.Workflow.OnExit.DeepCopy()
+	maps.Copy(facts, spec.Workflow.OnExit.Parameters)
+	spec.Workflow.OnExit.Parameters = facts
+	return spec
+}
+
 func (r *round) orderOfRun(apps []string) *ordering.Order {
 	starting := graph.SetOf(apps...)
 	order := r.Layout.Only(starting)
@@ -63,10 +82,10 @@ func (r *round) orderOfRun(apps []string) *ordering.Order {
 			node.Policy.Timeout = ptr.To(v1alpha1.Duration((node.Policy.Timeout.Or(v1alpha1.DefaultTimeout) * time.Duration(family+1)).String()))
 		}
 		node.Parent, node.Children = "", nil
-		if judged.target.IgnoresDependencies {
+		if judged.target.IgnoresDependencies || judged.target.Approved != "" {
 			node.Needs = slices.DeleteFunc(slices.Clone(node.Needs), func(need string) bool { return !starting[need] })
 		}
-		node.Policy.Before, node.Policy.After = gatesOf(node.Policy, judged.target.Action, judged.syncs)
+		node.Policy.Before, node.Policy.After = gatesOf(node.Policy, judged.target, judged.syncs)
 	}
 	return order
 }
@@ -101,6 +120,30 @@ func (r *round) mark(wf *wfv1.Workflow, number int64, apps []string) {
 	if r.request != nil {
 		wf.Annotations[v1alpha1.AnnotationRequest] = r.request.ID
 	}
+	origin, _ := json.Marshal(r.origin(apps)) // plain data
+	wf.Annotations[v1alpha1.AnnotationOrigin] = string(origin)
+}
+
+// Origin is what started a run.
+type Origin struct {
+	Cause string `json:"cause"`
+	// AskedBy and Reason are as the client gave them.
+	AskedBy             string `json:"askedBy,omitempty"`
+	Reason              string `json:"reason,omitempty"`
+	IgnoredDependencies bool   `json:"ignoredDependencies,omitempty"`
+}
+
+func (r *round) origin(apps []string) Origin {
+	if request := r.request; request != nil && slices.ContainsFunc(apps, func(id string) bool { return r.asked[id] }) {
+		origin := Origin{"it was asked for", argoapi.OneLine(cmp.Or(request.By, "an unknown user")), argoapi.OneLine(request.Reason), request.IgnoreDependencies}
+		if request.Revisions != nil {
+			origin.Cause = "a rollback was asked for"
+		}
+		return origin
+	}
+	starting := graph.SetOf(apps...)
+	first := r.Layout.sorted[slices.IndexFunc(r.Layout.sorted, func(id string) bool { return starting[id] })]
+	return Origin{Cause: argoapi.OneLine(first + ": " + r.judgements[first].message)}
 }
 
 func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, apps []string) []Effect {

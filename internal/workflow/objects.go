@@ -79,6 +79,7 @@ func Planned(order *ordering.Order, spec v1alpha1.AppGraphSpec, name string) (*w
 		d.addApps()
 	})
 	workflow := &wfv1.Workflow{Spec: d.spec()}
+	tellExitHandler(&workflow.Spec)
 	workflow.Name, workflow.Namespace = name, Namespace(spec)
 	workflow.Labels, workflow.Annotations = d.marks()
 	for _, warning := range faults.Warnings() {

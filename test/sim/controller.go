@@ -211,6 +211,12 @@ func (c *controller) apply(verdict release.Verdict, effect release.Effect) bool 
 		}
 		w.logf("%s prunes %v", effect.App.Name, effect.Operation.Sync.Resources)
 		w.operationBegan(effect.App.Name, "", effect.Operation)
+	case release.Restore:
+		if w.patchApp(effect.App, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = effect.Operation, nil }) == nil {
+			return false
+		}
+		w.logf("%s is restored at %s", effect.App.Name, effect.Operation.Sync.Revision)
+		w.operationBegan(effect.App.Name, "", effect.Operation)
 	case release.CloseGates:
 		for _, node := range sortedKeys(effect.Nodes) {
 			w.endGate(release.RunName(graphName, effect.Run), node, wfv1.NodeFailed)

@@ -17,10 +17,10 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [workflowtemplates]
     verbs: [get, create, patch, delete]
-  # Plans.
+  # Plans and the history.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch, create, update]
+    verbs: [get, list, watch, create, update, delete]
   # To tell the engine at once that a step has ended.
   - apiGroups: [""]
     resources: [pods]
@@ -48,7 +48,7 @@ metadata:
   name: syncdag-controller-apps
   namespace: argocd
 rules:
-  # Projects are patched only to lift the hold of an AppGraph that is deleted.
+  # Projects are patched only for holds.
   - apiGroups: [argoproj.io]
     resources: [applications, appprojects]
     verbs: [get, list, watch, patch]
@@ -66,6 +66,10 @@ rules:
     resources: [configmaps]
     resourceNames: [argocd-cm]
     verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    resourceNames: [syncdag-notifications-cm, syncdag-notifications-secret]
+    verbs: [get]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

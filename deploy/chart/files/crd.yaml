@@ -354,9 +354,24 @@ spec:
                 description: HardRefresh makes Argo CD render the manifests anew when
                   a run is planned.
                 type: boolean
+              hold:
+                description: Hold has the controller keep the apps from auto-sync,
+                  from when the AppGraph is first not suspended.
+                properties:
+                  force:
+                    description: Force also holds a project that has allow windows,
+                      which people can then sync through by hand.
+                    type: boolean
+                  lapseAfter:
+                    description: LapseAfter gives the apps back to auto-sync, in no
+                      order, once no controller has run for so long. The default is
+                      never.
+                    pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                    type: string
+                type: object
               holdExcept:
-                description: HoldExcept names apps (globs allowed) that `syncdag hold`
-                  leaves to auto-sync.
+                description: HoldExcept names apps (globs allowed) that a hold leaves
+                  to auto-sync.
                 items:
                   type: string
                 type: array
@@ -680,6 +695,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              sets:
+                description: Sets chooses the apps of these ApplicationSets and all
+                  that they manage, beside those of Parents.
+                items:
+                  type: string
+                type: array
               settle:
                 description: Settle is how long an app must stay Ready before it counts
                   as done. The default is 0s.
@@ -841,9 +862,10 @@ spec:
                 type: object
             type: object
             x-kubernetes-validations:
-            - message: 'choose apps with selector, projects or parents; selector:
-                {} chooses all'
+            - message: 'choose apps with selector, projects or parents, or with sets;
+                selector: {} chooses all'
               rule: has(self.selector) || has(self.projects) || has(self.parents)
+                || has(self.sets)
           status:
             default:
               observedGeneration: -1
@@ -882,6 +904,82 @@ spec:
                         A depends-on dependency with a higher Sync means that a resync is owed.
                       format: int64
                       type: integer
+                    approval:
+                      description: Approval is what has reached its approve gate since
+                        it was last released.
+                      properties:
+                        askedFor:
+                          description: AskedFor are the revisions that its gate asks
+                            about now, one for each source.
+                          items:
+                            type: string
+                          type: array
+                        basis:
+                          description: Basis is a hash of the app's gates and of all
+                            that comes before it. The offers stand only while it does.
+                          type: string
+                        drift:
+                          description: Drift follows what happens in the cluster meanwhile,
+                            for self-heal.
+                          properties:
+                            compared:
+                              description: Compared is a hash of that change.
+                              type: string
+                            differing:
+                              description: Differing counts the resources that differed,
+                                and Missing means that one of them did not exist.
+                              type: integer
+                            healOwed:
+                              description: HealOwed is set from when that got worse
+                                until a self-heal begins.
+                              type: boolean
+                            missing:
+                              type: boolean
+                          type: object
+                        offers:
+                          description: Offers are what may be approved, the oldest
+                            first.
+                          items:
+                            description: Offer is a change that has reached an app's
+                              approve gate, so all before the app has passed with
+                              it.
+                            properties:
+                              approved:
+                                description: Approved says who has approved it, until
+                                  its sync begins.
+                                type: string
+                              prunes:
+                                description: Prunes means that the app was seen to
+                                  have resources to prune at Revisions, and others
+                                  to keep.
+                                type: boolean
+                              revisions:
+                                description: Revisions has one for each source.
+                                items:
+                                  type: string
+                                type: array
+                              spec:
+                                description: Spec is a hash of the app's spec at the
+                                  time.
+                                type: string
+                            required:
+                            - revisions
+                            - spec
+                            type: object
+                          type: array
+                        rejection:
+                          description: Rejection tells of the last request that was
+                            turned down.
+                          type: string
+                        sources:
+                          additionalProperties:
+                            type: string
+                          description: Sources holds the sources of each offer's spec,
+                            as JSON.
+                          type: object
+                      required:
+                      - drift
+                      type: object
                     attemptedAt:
                       description: AttemptedAt is when the last of those ended.
                       format: date-time
@@ -949,6 +1047,11 @@ spec:
                     operation:
                       description: Operation identifies the newest operation seen
                         on the app.
+                      type: string
+                    pendingSince:
+                      description: PendingSince is when a change that it has yet to
+                        release was first seen.
+                      format: date-time
                       type: string
                     pruneOwed:
                       description: PruneOwed is set from a sync that deferred its

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/adopt"
+	"github.com/syncdag/syncdag/internal/draw"
+	"github.com/syncdag/syncdag/internal/encode"
+	"github.com/syncdag/syncdag/internal/release"
+)
+
+func (c *cli) adopt() *cobra.Command {
+	command := &cobra.Command{
+		Use: "init [PATH...]", Short: "Write a suspended AppGraph for the apps of the cluster, or of a repository",
+		Example: "  syncdag init\n  syncdag init --export > appgraph.yaml\n  syncdag init . > appgraph.yaml",
+	}
+	source := c.lookingFlags(command)
+	name := command.Flags().String("name", "", "of the AppGraph (default that of the only root, or apps)")
+	export := command.Flags().Bool("export", false, "print it instead of creating it, as is always done for paths")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		if source.live = source.live || len(args) == 0; source.live && (len(args) > 0 || source.allNamespaces) {
+			return badInput("init reads either paths or one namespace of the cluster; name the AppGraph with --name")
+		}
+		in, err := source.load(ctx, args)
+		if err != nil {
+			return err
+		}
+		proposal, err := c.propose(ctx, in)
+		if err != nil {
+			return err
+		}
+		appGraph := proposal.AppGraph
+		appGraph.Name = cmp.Or(*name, in.name, appGraph.Name)
+		if err := c.showProposal(proposal, in); err != nil {
+			return err
+		}
+		if *export || !in.live {
+			c.sayf("Apply this AppGraph. It changes nothing until `syncdag resume %s`.", appGraph.Name)
+			return c.printEncoded(encode.YAML(appGraph))
+		}
+		return c.createProposed(ctx, appGraph)
+	}
+	return command
+}
+
+func (c *cli) propose(ctx context.Context, in *loaded) (adopt.Proposal, error) {
+	in.rules.Namespace = cmp.Or(in.rules.Namespace, c.namespace())
+	order, faults := in.Order(in.rules)
+	if c.warn(faults); faults.Err() != nil {
+		return adopt.Proposal{}, faults.Err()
+	}
+	taken := graph.Set{}
+	if in.live {
+		graphs, err := c.appGraphs(ctx, c.namespace())
+		if err != nil && !meta.IsNoMatchError(err) {
+			return adopt.Proposal{}, err
+		}
+		for i := range graphs {
+			theirs, _ := generator.NewOrder(in.Input, release.Rules(&graphs[i])) // its faults are in its own status
+			maps.Copy(taken, graph.SetOf(theirs.Selected()...))
+		}
+	}
+	proposal := adopt.Propose(order, in.rules, taken)
+	if proposal.AppGraph == nil {
+		return proposal, errors.New("every app is in an AppGraph already; see `syncdag status`")
+	}
+	return proposal, nil
+}
+
+func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
+	appGraph := proposal.AppGraph.DeepCopy()
+	order, faults := generator.NewOrder(in.Input, release.Rules(appGraph))
+	if faults.Err() != nil {
+		return faults.Err()
+	}
+	width, _, _ := terminalSize(c.stderr)
+	c.sayf("%s", draw.New(order, nil).Text(max(width, 40)))
+	if in.live {
+		appGraph.Status = adopt.Outlook(appGraph, in.Input, order, time.Now())
+		appGraph.Spec.Suspend = false
+		c.sayf("%s", c.table(appGraph))
+	}
+	for _, note := range []struct {
+		apps []string
+		text string
+	}{
+		{proposal.Taken, "Left to other AppGraphs"},
+		{appGraph.Spec.HoldExcept, "Left to auto-sync, so that they can repair Argo CD, Argo Workflows and syncdag"},
+		{proposal.Manual, "Not automated today, so released only by `syncdag run --app`"},
+	} {
+		if note.apps != nil {
+			c.sayf("%s: %s", note.text, c.short(generator.Some(note.apps)))
+		}
+	}
+	return nil
+}
+
+func (c *cli) createProposed(ctx context.Context, appGraph *v1alpha1.AppGraph) error {
+	switch err := c.connected.Create(ctx, appGraph); {
+	case meta.IsNoMatchError(err):
+		return errors.New("syncdag is not installed; run `syncdag install` first")
+	case apierrors.IsAlreadyExists(err):
+		return badInput("there is an AppGraph %s already; choose another with --name", appGraph.Name)
+	case err != nil:
+		return fmt.Errorf("creating the AppGraph: %w", err)
+	}
+	c.sayf("✔ AppGraph %s is created, and suspended. `syncdag resume %[1]s` takes the apps from auto-sync and releases them in this order.", appGraph.Name)
+	return nil
+}

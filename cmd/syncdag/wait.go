@@ -1,0 +1,216 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/argocd"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/await"
+	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/release"
+)
+
+const (
+	lookEvery = 500 * time.Millisecond
+	// askAgainAfter is how often Argo CD is made to look while it has not found the commit.
+	askAgainAfter = 10 * time.Second
+	// stuckFor outlasts a failure that the commit is about to replace.
+	stuckFor = 10 * time.Second
+)
+
+// waiter is one `syncdag wait`.
+type waiter struct {
+	*cli
+	key    client.ObjectKey
+	named  []string
+	commit *await.Commit
+	// look and apps are the last that could be read.
+	look await.Look
+	apps []await.App
+	// said holds the last line about each app.
+	said       map[string]string
+	askedAt    time.Time
+	stuckSince time.Time
+}
+
+func (c *cli) wait() *cobra.Command {
+	var (
+		revision string
+		timeout  time.Duration
+		fetch    bool
+		format   *choice
+	)
+	command := c.graphCommand("wait", "Wait until a commit is released; exits 1 if it fails", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+		if revision == "" || timeout <= 0 {
+			return badInput("--revision needs a commit, and --timeout a time above zero")
+		}
+		ctx, cancel := context.WithTimeoutCause(command.Context(), timeout, fmt.Errorf("not released within %s", timeout))
+		defer cancel()
+		w := &waiter{cli: c, key: client.ObjectKeyFromObject(appGraph), named: apps, commit: await.FindCommit(ctx, ".", revision, fetch), said: map[string]string{}, apps: []await.App{}}
+		w.look.Released, w.look.Relation = graph.Set{}, w.commit.Relation
+		failure := w.untilReleased(ctx)
+		text := ""
+		if failure == nil {
+			text = fmt.Sprintf("✔ %s is released in %d apps\n", argocd.Short([]string{w.commit.Revision}), len(w.apps))
+		} else {
+			failure = fmt.Errorf("%w: %s", failure, w.rootCause(command.Context()))
+		}
+		return errors.Join(printAs(c, format, w.apps, text), failure)
+	})
+	command.Example = "  syncdag wait --revision \"$GITHUB_SHA\" --app shop-staging --fetch"
+	format = outputFlag(command, "text", "json")
+	command.Flags().StringVar(&revision, "revision", "", "the commit; in a checkout, any name for it")
+	command.Flags().DurationVar(&timeout, "timeout", 30*time.Minute, "how long to wait")
+	command.Flags().BoolVar(&fetch, "fetch", false, "fetch later commits from origin, to tell whether they contain this one")
+	cobra.CheckErr(command.MarkFlagRequired("revision"))
+	return command
+}
+
+func (w *waiter) untilReleased(ctx context.Context) error {
+	// The commit may be on several branches, and Argo CD may have found it on only one so far.
+	if err := w.read(ctx); err != nil {
+		return err
+	}
+	var all []*argocd.Application
+	for _, id := range w.look.Order.Selected() {
+		all = append(all, w.look.Order.Nodes[id].App.Application)
+	}
+	if err := w.makeArgoCDLook(ctx, all); err != nil {
+		return err
+	}
+	for {
+		began := time.Now()
+		err := w.read(ctx)
+		if err == nil {
+			w.apps = await.Standings(w.look, w.named)
+			w.showProgress(ctx)
+		}
+		if err == nil && time.Since(w.askedAt) > askAgainAfter {
+			err = w.makeArgoCDLook(ctx, w.look.Lagging(w.named))
+		}
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsUnauthorized(err):
+			return err
+		case err != nil:
+			w.tell("", "! "+err.Error())
+		case len(w.apps) > 0 && !slices.ContainsFunc(w.apps, isUnreleased):
+			return nil
+		case !slices.ContainsFunc(w.apps, isStuck):
+			w.stuckSince = time.Time{}
+		case w.stuckSince.IsZero():
+			w.stuckSince = time.Now()
+		case time.Since(w.stuckSince) > stuckFor:
+			return errors.New("the release failed")
+		}
+		// A large cluster is asked less often.
+		select {
+		case <-ctx.Done():
+		case <-time.After(max(lookEvery, 4*min(time.Since(began), time.Second))):
+		}
+	}
+}
+
+func isUnreleased(app await.App) bool { return !app.Released }
+func isStuck(app await.App) bool      { return app.Stuck }
+
+func (w *waiter) read(ctx context.Context) error {
+	appGraph := &v1alpha1.AppGraph{}
+	if err := w.connected.Get(ctx, w.key, appGraph); err != nil {
+		return err
+	}
+	rules := release.Rules(appGraph)
+	in, err := kube.ReadInput(ctx, w.connected, rules.Spec.Namespaces)
+	if err != nil {
+		return err
+	}
+	order, _ := generator.NewOrder(in, rules) // the status tells of its faults
+	for _, id := range order.Selected() {
+		w.commit.Learn(ctx, order.Nodes[id].App.Revisions())
+	}
+	for _, record := range appGraph.Status.Apps {
+		w.commit.Learn(ctx, record.Revisions)
+	}
+	w.look.AppGraph, w.look.Order = appGraph, order
+	return nil
+}
+
+// makeArgoCDLook goes on without an app that cannot be refreshed: a webhook or Argo CD's polling may still find the commit.
+func (w *waiter) makeArgoCDLook(ctx context.Context, apps []*argocd.Application) error {
+	survey := release.Survey{Apps: map[string]release.Target{}, Timeout: 90 * time.Second}
+	for _, app := range apps {
+		survey.Apps[app.ID()] = release.Target{Action: release.Wait}
+	}
+	plan, _, err := argocd.Direct(w.connected).Plan(ctx, survey)
+	if w.askedAt = time.Now(); err != nil {
+		return err
+	}
+	for _, app := range apps {
+		if trouble := plan.Apps[app.ID()].Error; trouble != "" {
+			w.tell("refresh "+app.ID(), "! "+app.ID()+" "+trouble)
+		}
+	}
+	return nil
+}
+
+func (w *waiter) tell(subject, line string) {
+	if w.said[subject] != line {
+		w.said[subject] = line
+		w.sayf("%s", w.short(line))
+	}
+}
+
+func (w *waiter) showProgress(ctx context.Context) {
+	released := len(w.look.Released)
+	if len(w.apps) == 0 {
+		w.tell("", "◷ waiting for Argo CD to see "+argocd.Short([]string{w.commit.Revision}))
+	}
+	for _, app := range w.apps {
+		if app.Released {
+			w.look.Released[app.Name] = true
+			w.tell(app.Name, fmt.Sprintf("✔ %s is released at %s", app.Name, argocd.Short(app.Revisions)))
+		} else if app.WaitsFor == "" || w.named != nil {
+			w.tell(app.Name, "◷ "+app.Message)
+		}
+	}
+	run := fmt.Sprint(w.look.AppGraph.Status.LastRun)
+	if movedOn := len(w.look.Released) > released || w.said["estimated"] != run; movedOn && slices.ContainsFunc(w.apps, isUnreleased) {
+		if left, known := w.timeLeft(ctx, w.look.AppGraph); known {
+			w.said["estimated"] = run
+			w.sayf("  %s", describeTimeLeft(left))
+		}
+	}
+}
+
+// rootCause tells of an app that has failed, or else of the first that is not released.
+func (w *waiter) rootCause(ctx context.Context) string {
+	if w.look.Order == nil {
+		return "the AppGraph could not be read"
+	}
+	first := slices.IndexFunc(w.apps, isStuck)
+	if first < 0 {
+		first = slices.IndexFunc(w.apps, isUnreleased)
+	}
+	switch selected := w.look.Order.Selected(); {
+	case len(selected) == 0:
+		return "the AppGraph selects no app"
+	case first < 0:
+		message, remedy := w.look.Unseen(w.look.Order.Nodes[selected[0]].App.Application)
+		return w.short(message) + "\n" + remedy
+	case w.apps[first].Stuck:
+		why := w.explain(ctx, w.look.AppGraph, w.apps[first].Name)
+		return w.short(why.Sentence) + "\n" + w.short(why.Remedy)
+	}
+	return w.short(w.apps[first].Message) + "\n" + w.short(w.apps[first].Remedy)
+}

@@ -1,0 +1,44 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/hold"
+)
+
+// holdRetry is how soon a hold that could not be written is tried again.
+const holdRetry = 5 * time.Second
+
+// keepHold comes before the verdict's effects, so a parent's new children are held before it is synced.
+// A hold that cannot be written stops no release.
+func (p *pass) keepHold(ctx context.Context) hold.Upkeep {
+	upkeep := p.upkeep
+	if upkeep.Changes == nil {
+		return upkeep
+	}
+	// The cache may not show yet that `syncdag unhold` or `uninstall` has been here.
+	current := &v1alpha1.AppGraphList{}
+	err := p.direct.List(ctx, current, client.InNamespace(p.graph.Namespace), client.MatchingFields{"metadata.name": p.graph.Name})
+	if err == nil && (len(current.Items) == 0 || current.Items[0].Generation != p.graph.Generation) {
+		return upkeep
+	}
+	for _, change := range upkeep.Changes {
+		if err != nil {
+			break
+		}
+		// The project that overtook this one's copy brings another pass.
+		if err = change.Write(ctx, p.direct, argoapi.ID(p.graph.Namespace, p.graph.Name)); apierrors.IsConflict(err) {
+			err = nil
+		}
+	}
+	if err != nil {
+		upkeep.Trouble, upkeep.RenewAt = "the hold could not be written: "+err.Error(), time.Now().Add(holdRetry)
+	}
+	return upkeep
+}

@@ -1,0 +1,183 @@
+// Package await tells whether an AppGraph has released a commit.
+package await
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release"
+)
+
+// Look is an AppGraph at one moment, with the order of its apps as they were read after it.
+type Look struct {
+	AppGraph *v1alpha1.AppGraph
+	Order    *ordering.Order
+	// Relation tells how a revision stands to the commit.
+	Relation func(revision string) Relation
+	// Released are the apps that earlier looks have found released.
+	Released graph.Set
+}
+
+// App is where one app stands with the commit.
+type App struct {
+	Name     string `json:"name"`
+	Released bool   `json:"released"`
+	// Revisions are those that it was last released at.
+	Revisions []string `json:"revisions,omitempty"`
+	// Message follows what it waits for to the root cause, and Remedy says what to do about that.
+	Message string `json:"message,omitempty"`
+	Remedy  string `json:"remedy,omitempty"`
+	// WaitsFor is the app that holds it up.
+	WaitsFor string `json:"waitsFor,omitempty"`
+	// Stuck means that it needs another commit or a person's repair.
+	Stuck bool `json:"failed,omitempty"`
+}
+
+// judge is one Look, worked through in order.
+type judge struct {
+	Look
+	records  map[string]*v1alpha1.AppStatus
+	branches graph.Set
+	// concerned holds the apps that the commit may change, and whether each has been released with it.
+	concerned map[string]bool
+}
+
+// Standings tells of the named apps or, with none, of all that the commit may change:
+// those that follow its branch, those that they manage, and those that depend on them.
+func Standings(look Look, named []string) []App {
+	j := judge{look, map[string]*v1alpha1.AppStatus{}, look.branches(), map[string]bool{}}
+	for i, record := range look.AppGraph.Status.Apps {
+		j.records[record.Name] = &look.AppGraph.Status.Apps[i]
+	}
+	selected := slices.DeleteFunc(look.Order.Graph.Sorted(), func(id string) bool { return !look.Order.Nodes[id].Selected() })
+	apps := []App{}
+	for _, id := range selected {
+		j.noteConcern(id)
+		if _, concerned := j.concerned[id]; named == nil && concerned || slices.Contains(named, id) {
+			apps = append(apps, j.describe(id))
+		}
+	}
+	return apps
+}
+
+// branches are those on which Argo CD has found the commit.
+func (l Look) branches() graph.Set {
+	branches := graph.Set{}
+	for _, id := range l.Order.Selected() {
+		app := l.Order.Nodes[id].App
+		if sources := app.Sources(); app.StatusIsCurrent() && len(sources) == len(app.Revisions()) {
+			for i, revision := range app.Revisions() {
+				if l.Relation(revision) == Contains {
+					branches[sources[i].Branch()] = true
+				}
+			}
+		}
+	}
+	return branches
+}
+
+// Lagging returns the apps that Argo CD has yet to compare with the commit: all of them, until it is known which branch has it.
+func (l Look) Lagging(named []string) (apps []*argoapi.Application) {
+	j := judge{Look: l, branches: l.branches()}
+	for _, id := range l.Order.Selected() {
+		app := l.Order.Nodes[id].App.Application
+		mayGetIt := len(j.branches) == 0 || j.following(app) != nil || slices.Contains(named, id)
+		if mayGetIt && !slices.ContainsFunc(app.Revisions(), func(revision string) bool { return l.Relation(revision) == Contains }) {
+			apps = append(apps, app)
+		}
+	}
+	return apps
+}
+
+// following returns the places of an app's sources that follow a branch with the commit.
+func (j judge) following(app *argoapi.Application) (places []int) {
+	for i, source := range app.Sources() {
+		if j.branches[source.Branch()] {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func (j judge) noteConcern(id string) {
+	node, record := j.Order.Nodes[id], j.records[id]
+	app, concerned, othersFirst := node.App.Application, false, false
+	for _, other := range append([]string{node.Parent}, node.Needs...) {
+		if released, known := j.concerned[other]; known {
+			concerned, othersFirst = true, othersFirst || !released
+		}
+	}
+	places := j.following(app)
+	switch {
+	case !concerned && places == nil:
+	case j.Released[id]:
+		j.concerned[id] = true
+	case record == nil || record.RolledBack || node.PendingSet != "":
+		j.concerned[id] = false
+	case places == nil:
+		j.concerned[id] = !othersFirst && isSettled(record, app)
+	default:
+		hasCommit := !slices.ContainsFunc(places, func(i int) bool { return i >= len(record.Revisions) || j.Relation(record.Revisions[i]) != Contains })
+		j.concerned[id] = hasCommit && (!othersFirst && isSettled(record, app) || j.hasMovedOn(id))
+	}
+}
+
+func isSettled(record *v1alpha1.AppStatus, app *argoapi.Application) bool {
+	return record.State == v1alpha1.StateReleased && record.Message == "" && record.Spec == app.SpecHash()
+}
+
+// hasMovedOn reports an app whose release stands, although it is busy with later revisions.
+// If the released ones were not synced, they may have made no difference only because its parent had yet to apply its spec.
+func (j judge) hasMovedOn(id string) bool {
+	node, record := j.Order.Nodes[id], j.records[id]
+	parentReleased, parentConcerned := j.concerned[node.Parent]
+	hasItsSpec := record.LastSynced == "" || !parentConcerned || parentReleased && record.Spec == node.App.SpecHash()
+	return !slices.Equal(record.Revisions, node.App.Revisions()) && hasItsSpec
+}
+
+func (j judge) describe(id string) App {
+	released, concerned := j.concerned[id]
+	live, record := j.Order.Nodes[id].App.Application, j.records[id]
+	if record == nil {
+		return App{Name: id, Message: id + " has yet to be seen by the controller", Remedy: "`syncdag check` tells whether it is running."}
+	}
+	app := App{Name: id, Released: released, Revisions: record.Revisions}
+	why := release.Explain(j.AppGraph, id)
+	root := why.Chain[len(why.Chain)-1]
+	switch {
+	case released:
+	case !concerned && record.State != v1alpha1.StateInvalid:
+		app.Message, app.Remedy = j.Unseen(live)
+	case root.State == v1alpha1.StateReleased && root.Message == "":
+		app.Message, app.Remedy = fmt.Sprintf("%s is released at %s so far", id, argoapi.Short(record.Revisions)), "`syncdag status` shows what holds it up."
+		if j.hasUnknown(record.Revisions) {
+			app.Remedy = fetchAdvice
+		}
+	default:
+		app.Message, app.Remedy, app.WaitsFor = why.Sentence, why.Remedy, record.WaitsFor
+		app.Stuck = root.State == v1alpha1.StateInvalid || root.State == v1alpha1.StateFailed && root.Failure != nil && (root.Failure.Tried || root.Failure.Final)
+	}
+	return app
+}
+
+const fetchAdvice = "If that is a later commit, run this in a checkout that has it, or pass --fetch."
+
+func (l Look) hasUnknown(revisions []string) bool {
+	return slices.ContainsFunc(revisions, func(revision string) bool { return l.Relation(revision) == Unknown })
+}
+
+// Unseen says what Argo CD has found for an app instead of the commit.
+func (l Look) Unseen(app *argoapi.Application) (message, remedy string) {
+	if cause := app.ErrorCondition(); cause != "" {
+		return argoapi.OneLine(app.ID() + " has " + cause), "Correct that."
+	}
+	message = fmt.Sprintf("Argo CD has not seen the commit; for %s it has %s", app.ID(), argoapi.Short(app.Revisions()))
+	if l.hasUnknown(app.Revisions()) {
+		return message, fetchAdvice
+	}
+	return message, "Push the commit to a branch that the apps follow."
+}

@@ -1,0 +1,78 @@
+package await
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/syncdag/syncdag/internal/git"
+)
+
+// Commit is the revision that is waited for, and what a checkout tells of others.
+type Commit struct {
+	// Revision is a full commit ID where the checkout knows it, and else what the user gave.
+	Revision string
+	folder   string
+	fetches  bool
+	known    map[string]Relation
+}
+
+// Relation is how another revision stands to the one that is waited for.
+type Relation int
+
+// The relations. Unknown is that of a commit which the checkout lacks.
+const (
+	Unknown Relation = iota
+	Lacks
+	Contains
+)
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+
+// FindCommit looks the revision up in a folder, which need not be a checkout. With fetches, commits that it lacks are got from origin.
+func FindCommit(ctx context.Context, folder, revision string, fetches bool) *Commit {
+	commit := &Commit{revision, folder, fetches, map[string]Relation{revision: Contains}}
+	if full, err := commit.git(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}"); err == nil {
+		commit.Revision = full
+	}
+	return commit
+}
+
+func (c *Commit) git(ctx context.Context, args ...string) (string, error) {
+	return git.Run(ctx, c.folder, []string{"GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1"}, args...)
+}
+
+// Learn looks at the revisions that are new to it.
+func (c *Commit) Learn(ctx context.Context, revisions []string) {
+	for _, revision := range revisions {
+		if _, asked := c.known[revision]; !asked {
+			c.known[revision] = c.lookUp(ctx, revision)
+		}
+	}
+}
+
+func (c *Commit) lookUp(ctx context.Context, revision string) Relation {
+	switch {
+	case !commitID.MatchString(revision) || !commitID.MatchString(c.Revision):
+		return Lacks
+	case strings.HasPrefix(revision, c.Revision):
+		return Contains
+	}
+	has := func(commit string) bool {
+		_, err := c.git(ctx, "cat-file", "-e", commit+"^{commit}")
+		return err == nil
+	}
+	if !has(revision) && c.fetches {
+		_, _ = c.git(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", revision) // it may be another repository's
+	}
+	if !has(revision) || !has(c.Revision) {
+		return Unknown
+	}
+	if _, err := c.git(ctx, "merge-base", "--is-ancestor", c.Revision, revision); err != nil {
+		return Lacks
+	}
+	return Contains
+}
+
+// Relation tells what Learn has found.
+func (c *Commit) Relation(revision string) Relation { return c.known[revision] }

@@ -1,0 +1,115 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// Claimed is said wherever a name is shown.
+const Claimed = "Names are what each client claimed. Only the cluster's audit log proves who it was."
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds) * time.Second }
+
+func (r Release) commits() string {
+	commits := graph.Set{}
+	for _, app := range r.Apps {
+		commits[argoapi.Short(app.Revisions)] = true
+	}
+	return ordering.Some(commits.Sorted())
+}
+
+// why tells the cause and who had a hand in the release.
+func (r Release) why() string {
+	why := r.Cause
+	if r.AskedBy != "" {
+		why += " by " + r.AskedBy
+	}
+	if r.IgnoredDependencies {
+		why += ", past its dependencies"
+	}
+	if r.Reason != "" {
+		why += ": " + r.Reason
+	}
+	return why
+}
+
+func (r Release) namesSomeone() bool {
+	return r.AskedBy != "" || slices.ContainsFunc(r.Apps, func(app App) bool { return app.Approved != "" || strings.Contains(app.Message, "rejected by") })
+}
+
+// writer aligns cells, after clean has made each fit for a terminal.
+type writer struct {
+	table *tabwriter.Writer
+	clean func(string) string
+}
+
+func (w writer) row(cells ...string) {
+	for i := range cells {
+		cells[i] = w.clean(cells[i])
+	}
+	_, _ = fmt.Fprintln(w.table, strings.Join(cells, "\t")) // it ends in a Builder
+}
+
+func render(releases []Release, clean func(string) string, write func(writer)) string {
+	var text strings.Builder
+	w := writer{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0), clean}
+	if write(w); slices.ContainsFunc(releases, Release.namesSomeone) {
+		w.row(Claimed)
+	}
+	_ = w.table.Flush()
+	lines := strings.Split(text.String(), "\n")
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Table has a line for each app of each release.
+func Table(releases []Release, clean func(string) string) string {
+	return render(releases, clean, func(w writer) {
+		w.row("RUN", "STARTED", "APP", "REVISION", "OUTCOME", "TOOK", "NOTE")
+		for _, r := range releases {
+			w.row(fmt.Sprint(r.Run), r.Started.Local().Format(time.DateTime), "", r.commits(), string(r.Outcome), duration(r.Seconds).String(), r.why())
+			for _, app := range r.Apps {
+				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), app.note())
+			}
+			if r.AppsLeftOut > 0 {
+				w.row("", "", fmt.Sprintf("and %d more", r.AppsLeftOut), "", "", "", "")
+			}
+		}
+	})
+}
+
+func (a App) note() string { return strings.Trim(a.Approved+"; "+a.Message, "; ") }
+
+// Timeline draws when each app of each release was at work. A star marks the critical path.
+func Timeline(releases []Release, clean func(string) string) string {
+	const width = 40
+	return render(releases, clean, func(w writer) {
+		for _, r := range releases {
+			w.row(fmt.Sprintf("Run %d, %s, %s in %s at %s: %s", r.Run, r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), r.commits(), r.why()))
+			columns := func(seconds float64) int { return min(int(math.Round(seconds/max(r.Seconds, 1)*width)), width) }
+			for _, app := range r.Apps {
+				mark, before, waited := " ", columns(app.After), columns(app.Waited)
+				if slices.Contains(r.CriticalPath, app.Name) {
+					mark = "*"
+				}
+				worked := max(columns(app.After+app.Seconds)-before-waited, 0)
+				if app.Outcome != Superseded {
+					worked = max(worked, 1)
+				}
+				bar := strings.Repeat(" ", before) + strings.Repeat("░", waited) + strings.Repeat("█", worked)
+				w.row(mark+" "+app.Name, bar, duration(app.Seconds).String(), string(app.Outcome), app.note())
+			}
+			w.row("")
+		}
+	})
+}

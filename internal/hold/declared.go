@@ -1,0 +1,92 @@
+package hold
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/generator"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// argoCDManager is the field manager of Argo CD's syncs.
+const argoCDManager = "argocd-controller"
+
+// declared returns the windows that git has for a project, and the app that applies them. It returns nil where git has none.
+func declared(in generator.Input, project *argoapi.AppProject) (*argoapi.Application, []argoapi.Window) {
+	var applied argoapi.AppProject
+	_ = json.Unmarshal([]byte(project.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) // a server-side apply leaves none
+	if setByArgoCD(project.ManagedFields, "syncWindows") {
+		applied.Spec.SyncWindows = project.Spec.SyncWindows
+	}
+	if applied.Spec.SyncWindows == nil {
+		return nil, nil
+	}
+	if by := manager(in, func(r argoapi.Resource) bool { return r.Project() == project.ID() }); by != nil {
+		return by, applied.Spec.SyncWindows
+	}
+	return nil, nil
+}
+
+// Committed is a hold that git has, and that a sync would put back.
+type Committed struct {
+	Project, Owner string
+	// By is the app that manages the project.
+	By *argoapi.Application
+}
+
+// FindCommitted returns those whose owner matches.
+func FindCommitted(in generator.Input, matches func(owner string) bool) (found []Committed) {
+	for _, project := range in.Projects {
+		by, windows := declared(in, project)
+		for _, window := range windows {
+			if owner := window.HoldOwner(); owner != "" && matches(owner) {
+				found = append(found, Committed{project.ID(), owner, by})
+			}
+		}
+	}
+	return found
+}
+
+// Line is the entry by which the window can be found.
+func (c Committed) Line() string { return argoapi.HoldWindow(c.Owner, nil).Applications[0] }
+
+// ComesBack reports whether Argo CD would restore the hold within seconds of its being lifted.
+func (c Committed) ComesBack() bool { return c.By.AutoSyncs() && c.By.Automated().SelfHeal }
+
+func (c Committed) String() string {
+	source := c.By.Sources()[0]
+	return fmt.Sprintf("%s puts the hold of project %s back from %s (%s): remove the window with the line %q there",
+		c.By.ID(), c.Project, source.RepoURL, source.Path+source.Chart, "- "+c.Line())
+}
+
+// AskedForInGit returns the app that applies an AppGraph with spec.hold, or nil.
+func AskedForInGit(in generator.Input, appGraph *v1alpha1.AppGraph) *argoapi.Application {
+	var applied v1alpha1.AppGraph
+	_ = json.Unmarshal([]byte(appGraph.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) // a server-side apply leaves none
+	if applied.Spec.Hold == nil && !setByArgoCD(appGraph.ManagedFields, "hold") {
+		return nil
+	}
+	return manager(in, func(r argoapi.Resource) bool { return r.AppGraph() == argoapi.ID(appGraph.Namespace, appGraph.Name) })
+}
+
+func setByArgoCD(entries []metav1.ManagedFieldsEntry, field string) bool {
+	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == argoCDManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:`+field+`"`))
+	})
+}
+
+// manager returns the app whose sources have a resource, or nil.
+func manager(in generator.Input, matches func(argoapi.Resource) bool) *argoapi.Application {
+	for _, app := range in.Apps {
+		if slices.ContainsFunc(app.Status.Resources, func(r argoapi.Resource) bool { return matches(r) && !r.RequiresPruning }) {
+			return app.Application
+		}
+	}
+	return nil
+}

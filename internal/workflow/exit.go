@@ -1,0 +1,32 @@
+package workflow
+
+import wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+// The engine knows a superseded step only as a failed node, and hands all of those to the exit handler.
+// These expressions tell them apart, by the last words of a step or its pod.
+const (
+	failedNodes = "(fromJSON(fromJSON(workflow.failures)) ?? [])"
+	gaveWay     = "#.message matches '^(main: [^:]*: )?superseded: '"
+	// A DAG's own node has no message, or one that only names a child.
+	realFailures = "filter(" + failedNodes + ", #.message != '' && !(#.message startsWith 'child ') && !(" + gaveWay + "))"
+
+	outcomeExpression = "{{=workflow.status == 'Failed' && any(" + failedNodes + ", " + gaveWay + ") && len(" + realFailures + ") == 0 ? 'Superseded' : workflow.status}}"
+	// With no brace left, an app's text cannot be taken for one of the engine's variables.
+	causeExpression = "{{=workflow.status == 'Succeeded' ? '' : replace(join(take(sort(map(" + realFailures + ", #.message)), 3), '; '), '{', '(')}}"
+)
+
+// tellExitHandler passes it what only the end of the run shows.
+func tellExitHandler(spec *wfv1.WorkflowSpec) {
+	for i := range spec.Templates {
+		if template := &spec.Templates[i]; template.Name == spec.OnExit {
+			arguments := &template.Steps[0].Steps[0].Arguments
+			for _, fact := range []wfv1.Parameter{
+				{Name: "release-outcome", Value: wfv1.AnyStringPtr(outcomeExpression)}, {Name: "release-cause", Value: wfv1.AnyStringPtr(causeExpression)},
+			} {
+				if arguments.GetParameterByName(fact.Name) == nil {
+					arguments.Parameters = append(arguments.Parameters, fact)
+				}
+			}
+		}
+	}
+}
