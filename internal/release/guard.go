@@ -200,7 +200,7 @@ func (m member) clearanceBy(id string) clearance {
 	case ancestor.record.Run != 0:
 		return clearance{wait: "waits for " + id, waitsFor: id}
 	case ancestor.phase() != verified, inSameRun && ancestor.record.EndedRun < m.record.Run, ancestor.app.DeletionTimestamp != nil:
-		return clearance{refusal: "waits for " + id + ", which is no longer released"}
+		return clearance{refusal: "waits for " + id + ", which is no longer released", waitsFor: id}
 	}
 	return clearance{}
 }

@@ -208,10 +208,6 @@ func (m member) judgeFree(in flow) judgement {
 		judged.state, judged.message = v1alpha1.StateFailed, p.why
 		return judged
 	}
-	if m.granted() != nil {
-		// All before the app has passed with that revision, and the guard sees to the rest.
-		parent = ""
-	}
 	if blocked := m.obstacle(in, parent); blocked.why != "" {
 		judged.state, judged.message, judged.waitsFor, judged.wake = v1alpha1.StateWaiting, blocked.why, blocked.waitsFor, blocked.until
 		if parent != "" {

@@ -52,7 +52,7 @@ const (
 )
 
 func (m member) obstacle(in flow, parent string) obstacle {
-	if unmet := m.unmetDependency(in, parent); unmet.why != "" && !m.askedToIgnoreDependencies() && m.granted() == nil {
+	if unmet := m.unmetDependency(in, parent); unmet.why != "" && !m.askedToIgnoreDependencies() {
 		if _, ofOthers := m.OthersWaitFor[unmet.waitsFor]; ofOthers {
 			unmet.until = m.now.Add(othersRecheck)
 		}
@@ -88,6 +88,13 @@ func (m member) undecidedOperation() bool {
 }
 
 func (m member) unmetDependency(in flow, parent string) obstacle {
+	if m.granted() != nil {
+		// All before the app has passed with the approved revision. What it has pending since is in the way only if the guard would refuse.
+		if verdict := m.clearanceByAncestors(); verdict.refusal != "" {
+			return obstacle{why: verdict.refusal, waitsFor: verdict.waitsFor}
+		}
+		return obstacle{}
+	}
 	notReady := func(id string) obstacle {
 		return obstacle{why: fmt.Sprintf("waits for %s, which %s", id, m.notReady(id)), waitsFor: id}
 	}

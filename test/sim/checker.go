@@ -162,7 +162,7 @@ func (t *truth) judgeTurn(m moment, s sync) Violation {
 		return violation("rollback", "it was rolled back")
 	case app.closed:
 		return violation("window", "its window is closed")
-	case app.Before != "" && s.full && !s.rollback && !t.approved[s.run+" "+s.app]:
+	case app.Before != "" && s.full && !s.rollback && !t.approved[s.run+" "+s.app] && !t.unspent[approval{s.app, s.commit}]:
 		return violation("gate", "nobody has approved that")
 	case s.forced || s.rollback:
 		return Violation{}

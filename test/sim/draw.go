@@ -14,7 +14,7 @@ import (
 var (
 	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice"}
 	flaws   = []string{"break A hook; notice", "break A hang; notice", "break A health; notice", "break A smoke; notice", "drift A", "close A", "open A"}
-	answers = []string{"approve A", "approve", "approve", "reject A"}
+	answers = []string{"approve A", "approve", "approve", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
 	edits   = []string{"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "exclude A", "include A"}
 	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "handsync A N"}
 	crashes = []string{"crash 0", "crash N", "crash N", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}

@@ -22,6 +22,8 @@ type truth struct {
 	// granted holds the request that each run was started for, and approved "run app" for each approval.
 	granted  map[string]v1alpha1.Request
 	approved map[string]bool
+	// unspent holds the approvals of a commit that no sync has used.
+	unspent map[approval]bool
 	// gates holds, by node, the app of each gate as it was when the gate began.
 	gates map[string]appTruth
 	// quietSince is when anything last happened for which a release may wait.
@@ -30,6 +32,11 @@ type truth struct {
 	edges           int
 	syncs           map[string]int
 	violation       Violation
+}
+
+type approval struct {
+	app    string
+	commit int
 }
 
 // moment is the truth at one time.
@@ -63,7 +70,7 @@ type appTruth struct {
 }
 
 func newTruth(apps []App, now *time.Time, git *history) *truth {
-	t := &truth{now: now, git: git, granted: map[string]v1alpha1.Request{}, approved: map[string]bool{}, gates: map[string]appTruth{}, quietSince: *now}
+	t := &truth{now: now, git: git, granted: map[string]v1alpha1.Request{}, approved: map[string]bool{}, unspent: map[approval]bool{}, gates: map[string]appTruth{}, quietSince: *now}
 	for _, app := range apps {
 		t.present.apps = append(t.present.apps, appTruth{App: app})
 	}
@@ -159,6 +166,11 @@ func (t *truth) gateAnswered(node, run string, passed bool) {
 	t.reordered()
 }
 
+func (t *truth) commitApproved(name, revision string) {
+	commit, _ := t.git.resolve(revision)
+	t.unspent[approval{name, commit}] = true
+}
+
 func (t *truth) smokeTest(node string) (passed bool) {
 	passed = t.app(t.gates[node].Name).flaw != "smoke"
 	refused := t.refusedByPerson
@@ -170,7 +182,8 @@ func (t *truth) smokeTest(node string) (passed bool) {
 func (t *truth) syncBegan(name, run string, operation *argoapi.Operation, extras []argoapi.Resource) {
 	t.checkSync(name, run, operation, extras)
 	app := t.app(name)
-	if _, found := t.git.resolve(operation.Sync.Revision); found && len(operation.Sync.Resources) == 0 {
+	if commit, found := t.git.resolve(operation.Sync.Revision); found && len(operation.Sync.Resources) == 0 {
+		delete(t.unspent, approval{name, commit})
 		app.syncBegan, app.syncedByHand = *t.now, false
 	}
 	app.syncing = true

@@ -57,14 +57,15 @@ func init() {
 		"force": func(w *world, args []string) {
 			w.ask(v1alpha1.Request{Apps: ids(args), IgnoreDependencies: true, Reason: "hotfix"})
 		},
-		"rollback": (*world).rollBack,
-		"retry":    (*world).retry,
-		"stop":     (*world).stop,
-		"suspend":  func(w *world, args []string) { w.suspend(args, true) },
-		"resume":   func(w *world, args []string) { w.suspend(args, false) },
-		"approve":  func(w *world, args []string) { w.answerGates(append(args, "")[0], wfv1.NodeSucceeded) },
-		"reject":   func(w *world, args []string) { w.answerGates(args[0], wfv1.NodeFailed) },
-		"handsync": (*world).syncByHand,
+		"rollback":        (*world).rollBack,
+		"retry":           (*world).retry,
+		"stop":            (*world).stop,
+		"suspend":         func(w *world, args []string) { w.suspend(args, true) },
+		"resume":          func(w *world, args []string) { w.suspend(args, false) },
+		"approve":         func(w *world, args []string) { w.answerGates(append(args, "")[0], wfv1.NodeSucceeded) },
+		"reject":          func(w *world, args []string) { w.answerGates(args[0], wfv1.NodeFailed) },
+		"approve-earlier": (*world).approveEarlier,
+		"handsync":        (*world).syncByHand,
 
 		"crash":        (*world).crash,
 		"clear-status": (*world).clearStatus,
@@ -248,8 +249,28 @@ func (w *world) answerGates(name string, phase wfv1.NodePhase) {
 			if task.Gate == templates.Approve && task.Phase == wfv1.NodeRunning && (name == "" || task.App == id(name)) {
 				w.logf("%s: the gate %s is answered: %s", run, task.Name, phase)
 				w.truth.gateAnswered(task.NodeID, run, phase == wfv1.NodeSucceeded)
+				if plan := w.plans.live[run]; plan != nil && phase == wfv1.NodeSucceeded && plan.Apps[task.App].Revisions != nil {
+					_, app := argoapi.SplitID(task.App)
+					w.truth.commitApproved(app, plan.Apps[task.App].Revisions[0])
+				}
 				w.endGate(run, task.NodeID, phase)
 			}
+		}
+	}
+}
+
+// approveEarlier approves the oldest revision that the status offers, for the first app that has one.
+func (w *world) approveEarlier([]string) {
+	if w.request != nil || !w.script.hasAppGraph() {
+		return
+	}
+	for _, record := range w.graphs.live[graphName].Status.Apps {
+		if record.Approval != nil && len(record.Approval.Offers) > 0 {
+			_, name := argoapi.SplitID(record.Name)
+			w.logf("%s is approved at %v", name, record.Approval.Offers[0].Revisions)
+			w.truth.commitApproved(name, record.Approval.Offers[0].Revisions[0])
+			w.ask(v1alpha1.Request{Apps: []string{record.Name}, Approve: record.Approval.Offers[0].Revisions})
+			return
 		}
 	}
 }
