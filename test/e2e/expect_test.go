@@ -109,8 +109,13 @@ type invocation struct {
 // begin starts syncdag with arguments that are separated by spaces.
 func (w *world) begin(arguments string) *invocation {
 	w.Helper()
+	return w.beginIn("", arguments)
+}
+
+func (w *world) beginIn(folder, arguments string) *invocation {
+	w.Helper()
 	i := &invocation{w: w, command: cluster.Command("syncdag", strings.Fields(w.expand(arguments))...)}
-	i.command.Stdout, i.command.Stderr = &i.stdout, &i.stderr
+	i.command.Dir, i.command.Stdout, i.command.Stderr = folder, &i.stdout, &i.stderr
 	w.must(i.command.Start())
 	limit := time.AfterFunc(patience, func() { _ = i.command.Process.Kill() })
 	w.Cleanup(func() { limit.Reset(0) })

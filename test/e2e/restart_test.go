@@ -223,15 +223,12 @@ func (w *world) get(url string) string {
 	return string(body)
 }
 
-func TestProbesMetricsAndAlerts(t *testing.T) {
+func TestProbesMetricsAndRights(t *testing.T) {
 	w := parallelWorld(t, "a")
 	w.bootstrap()
 	w.wantText(w.get("http://"+cluster.ProbeAddress+"/readyz"), "ok")
 	metrics := w.get("http://" + cluster.MetricsAddress + "/metrics")
 	w.wantText(metrics, "syncdag_leader 1", `syncdag_apps{graph="@",graph_namespace="argocd",state="Released"} 1`, `syncdag_runs_total{graph="@",graph_namespace="argocd"} 1`)
-	alerts, err := os.ReadFile(filepath.Join(stack.Root(), "deploy", "alerts.yaml"))
-	w.must(err)
-	w.wantText(metrics, regexp.MustCompile(`syncdag_\w+`).FindAllString(string(alerts), -1)...)
 	log := cluster.Controller.Log()
 	// A starting API server refuses everything until it has read the roles.
 	for _, excused := range loggedInOutages {

@@ -60,11 +60,15 @@ func imageOf(program string, entrypoint ...string) (v1.Image, error) {
 	}
 	var content bytes.Buffer
 	writer := tar.NewWriter(&content)
-	if err := errors.Join(writer.AddFS(fstest.MapFS{
+	files := fstest.MapFS{
 		"bin/" + entrypoint[0]: {Data: binary, Mode: 0o755},
 		// Argo's executor does not start without it.
 		"etc/mime.types": {Mode: 0o644},
-	}), writer.Close()); err != nil {
+	}
+	if entrypoint[0] == "busybox" {
+		files["bin/sh"] = files["bin/busybox"]
+	}
+	if err := errors.Join(writer.AddFS(files), writer.Close()); err != nil {
 		return nil, err
 	}
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content.Bytes())), nil }, tarball.WithCompressedCaching)

@@ -1,0 +1,17 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop-staging
+  annotations:
+    example.com/release: "1"
+    example.com/ready-after: 1s
+spec:
+  selector:
+    matchLabels: {app: shop-staging}
+  template:
+    metadata:
+      labels: {app: shop-staging, release: "1"}
+    spec:
+      containers:
+        - name: main
+          image: registry.example.com/shop:1
