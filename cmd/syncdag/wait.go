@@ -136,13 +136,10 @@ func (w *waiter) read(ctx context.Context) error {
 		return err
 	}
 	order, _ := generator.NewOrder(in, rules) // the status tells of its faults
-	for _, id := range order.Selected() {
-		w.commit.Learn(ctx, order.Nodes[id].App.Revisions())
-	}
-	for _, record := range appGraph.Status.Apps {
-		w.commit.Learn(ctx, record.Revisions)
-	}
 	w.look.AppGraph, w.look.Order = appGraph, order
+	for _, revisions := range w.look.Revisions {
+		w.commit.Learn(ctx, revisions)
+	}
 	return nil
 }
 

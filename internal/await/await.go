@@ -2,6 +2,7 @@
 package await
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -64,29 +65,53 @@ func Standings(look Look, named []string) []App {
 	return apps
 }
 
-// branches are those on which Argo CD has found the commit.
+// branches are those on which the commit has been found, also if they have moved on since.
 func (l Look) branches() graph.Set {
 	branches := graph.Set{}
-	for _, id := range l.Order.Selected() {
-		app := l.Order.Nodes[id].App
-		if sources := app.Sources(); app.StatusIsCurrent() && len(sources) == len(app.Revisions()) {
-			for i, revision := range app.Revisions() {
-				if l.Relation(revision) == Contains {
-					branches[sources[i].Branch()] = true
+	note := func(id string, revisions []string) {
+		if node := l.Order.Nodes[id]; node != nil && node.Selected() && len(node.App.Sources()) == len(revisions) {
+			for i, source := range node.App.Sources() {
+				if l.Relation(revisions[i]) == Contains {
+					branches[source.Branch()] = true
 				}
 			}
 		}
 	}
+	for id, revisions := range l.Revisions {
+		note(id, revisions)
+	}
 	return branches
+}
+
+// Revisions yields all that each app is known to have been compared with, released at or offered at.
+func (l Look) Revisions(yield func(id string, revisions []string) bool) {
+	for _, id := range l.Order.Selected() {
+		if app := l.Order.Nodes[id].App; app.StatusIsCurrent() && !yield(id, app.Revisions()) {
+			return
+		}
+	}
+	for _, record := range l.AppGraph.Status.Apps {
+		if !yield(record.Name, record.Revisions) {
+			return
+		}
+		for _, offer := range cmp.Or(record.Approval, &v1alpha1.Approval{}).Offers {
+			if !yield(record.Name, offer.Revisions) {
+				return
+			}
+		}
+	}
 }
 
 // Lagging returns the apps that Argo CD has yet to compare with the commit: all of them, until it is known which branch has it.
 func (l Look) Lagging(named []string) (apps []*argoapi.Application) {
-	j := judge{Look: l, branches: l.branches()}
+	j, found := judge{Look: l, branches: l.branches()}, graph.Set{}
+	for id, revisions := range l.Revisions {
+		found[id] = found[id] || slices.ContainsFunc(revisions, func(revision string) bool { return l.Relation(revision) == Contains })
+	}
 	for _, id := range l.Order.Selected() {
 		app := l.Order.Nodes[id].App.Application
 		mayGetIt := len(j.branches) == 0 || j.following(app) != nil || slices.Contains(named, id)
-		if mayGetIt && !slices.ContainsFunc(app.Revisions(), func(revision string) bool { return l.Relation(revision) == Contains }) {
+		if mayGetIt && !found[id] {
 			apps = append(apps, app)
 		}
 	}

@@ -31,6 +31,7 @@ func TestOnlyAReleaseThatHoldsTheCommitCounts(t *testing.T) {
 		"a later commit":                    {"a", []standing{{"git", "later", "later", released}}, "a:true"},
 		"a commit that the checkout lacks":  {"a; b", []standing{{"git", "ours", "ours", released}, {"git", "other", "other", released}}, "a:true b:false"},
 		"busy with a later commit":          {"a", []standing{{"git", "later", "ours", running}}, "a:true"},
+		"the branch has moved on":           {"a", []standing{{"git", "other", "ours", running}}, "a:true"},
 		"its gates are owed":                {"a", []standing{{"git", "ours", "ours", running}}, "a:false"},
 		"rolled back to it":                 {"a", []standing{{"git", "later", "ours", v1alpha1.AppStatus{RolledBack: true}}}, "a:false"},
 		"no longer healthy":                 {"a", []standing{{"git", "ours", "ours", v1alpha1.AppStatus{State: v1alpha1.StateReleased, Message: "is Degraded"}}}, "a:false"},

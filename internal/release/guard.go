@@ -113,6 +113,9 @@ func (m member) voided() string {
 		return "has lost its approval"
 	case part.ForPerson && m.revertedInRun():
 		return "has had its change reverted"
+	case part.ForPerson && !target.IgnoresDependencies:
+		// Nobody is asked to approve a sync that would be refused.
+		return m.clearanceByAncestors().refusal
 	}
 	return ""
 }

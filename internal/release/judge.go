@@ -237,7 +237,8 @@ func (m member) judgeDue(in flow, p pending, judged judgement) judgement {
 		// A request to ignore dependencies is for this app, and not for those after it.
 		judged.out = flow{blocker: in.blocker, starting: true, stale: in.stale}
 		// A parent's sync may create or reorder its children, which what follows it must wait for.
-		if (m.app.Children() != nil || m.app.Sets() != nil) && m.app.Differs(false) {
+		changesChildren := (m.app.Children() != nil || m.app.Sets() != nil) && m.app.Differs(false)
+		if changesChildren || m.askedToRollBack() {
 			judged.out.blocker = m.id
 		}
 	}

@@ -55,31 +55,37 @@ func (m member) noticeOfRelease(target Target) (Notice, bool) {
 }
 
 func (r *round) notices() []Effect {
-	effects, newlyFailed, invalid := slices.Clone(r.released), false, ""
+	effects, toldOfInvalid := slices.Clone(r.released), false
 	for i := range r.status.Apps {
 		record := &r.status.Apps[i]
+		tell := func(trigger, revisions string) {
+			effects = append(effects, Notice{Trigger: trigger, App: record.Name, Revisions: revisions, Cause: record.Sentence()})
+		}
 		switch before := recordOf(r.Status, record.Name); {
 		case record.State == v1alpha1.StateFailed && before.State != record.State && record.Failure != nil:
-			effects, newlyFailed = append(effects, Notice{Trigger: OnFailed, App: record.Name, Revisions: record.Failure.Revision, Cause: record.Sentence()}), true
+			tell(OnFailed, record.Failure.Revision)
 		case record.Gate == templates.Approve && (before.Gate != record.Gate || before.Run != record.Run):
-			effects = append(effects, Notice{Trigger: OnApprovalNeeded, App: record.Name, Revisions: argoapi.Short(r.member(record.Name).part().Target.Revisions), Cause: record.Sentence()})
-		case record.State == v1alpha1.StateInvalid && invalid == "":
-			invalid = record.Name
+			tell(OnApprovalNeeded, argoapi.Short(r.member(record.Name).part().Target.Revisions))
+		// One cause, such as a repository that is away, can make every app Invalid.
+		case record.State == v1alpha1.StateInvalid && before.State != record.State && !toldOfInvalid && !r.hadInvalidApp():
+			tell(OnStalled, argoapi.Short(r.Apps[record.Name].Revisions()))
+			toldOfInvalid = true
 		}
 	}
-	if notice, stalled := r.noticeOfStall(); stalled && !newlyFailed {
-		if invalid != "" {
-			notice.App, notice.Revisions = invalid, argoapi.Short(r.Apps[invalid].Revisions())
-		}
+	if notice, stalled := r.noticeOfStall(); stalled {
 		effects = append(effects, notice)
 	}
 	return effects
 }
 
-// noticeOfStall is for an AppGraph that has just stalled for another reason than a failed app.
+func (r *round) hadInvalidApp() bool {
+	return slices.ContainsFunc(r.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.State == v1alpha1.StateInvalid })
+}
+
+// noticeOfStall is for an AppGraph that has just stalled for a reason that is no app's state.
 func (r *round) noticeOfStall() (Notice, bool) {
 	now := meta.FindStatusCondition(r.status.Conditions, v1alpha1.ConditionStalled)
 	before := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionStalled)
 	known := before != nil && before.Status == now.Status && before.Reason == now.Reason
-	return Notice{Trigger: OnStalled, Cause: now.Message}, now.Status == metav1.ConditionTrue && !known && now.Reason != string(v1alpha1.StateFailed)
+	return Notice{Trigger: OnStalled, Cause: now.Message}, now.Status == metav1.ConditionTrue && !known && !slices.Contains(States, v1alpha1.State(now.Reason))
 }

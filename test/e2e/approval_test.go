@@ -85,6 +85,8 @@ func TestNothingIsOfferedAfterADependencyIsRolledBack(t *testing.T) {
 	w.offer()
 	w.syncdag("run @ --app @-staging --revision "+released, 0)
 	w.awaitState("staging", v1alpha1.StateSuspended, "rolled back")
+	w.awaitState("prod", v1alpha1.StateWaiting, "waits for argocd/@-staging")
+	w.awaitIdle()
 	w.syncdag("approve @-prod --revision "+earlier, 1, "These can be: none")
 	time.Sleep(quiet)
 	w.wantAt(1, "prod")
