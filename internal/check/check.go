@@ -179,13 +179,15 @@ func (c *checker) access(ctx context.Context) error {
 
 func (c *checker) denied(ctx context.Context, account string, role *rbacv1.Role) (denied []string, err error) {
 	for _, rule := range role.Rules {
+		// One name stands for all that a rule grants together.
+		name := append(rule.ResourceNames, "")[0]
 		for _, resource := range rule.Resources {
 			for _, verb := range rule.Verbs {
 				main, sub, _ := strings.Cut(resource, "/")
 				review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 					User: "system:serviceaccount:" + c.options.Namespace + ":" + account,
 					ResourceAttributes: &authorizationv1.ResourceAttributes{
-						Namespace: role.Namespace, Verb: verb, Group: rule.APIGroups[0], Resource: main, Subresource: sub, Name: strings.Join(rule.ResourceNames, ""),
+						Namespace: role.Namespace, Verb: verb, Group: rule.APIGroups[0], Resource: main, Subresource: sub, Name: name,
 					},
 				}}
 				if err := c.client.Create(ctx, review); err != nil {

@@ -21,7 +21,8 @@ func (w *world) automatedFamily() {
 	w.apps["root"], w.names = &app{policy: automated}, append(w.names, "root")
 	w.commit()
 	w.create("root")
-	w.Cleanup(func() { w.kubectl("delete appgraph --ignore-not-found @") })
+	// The CRD may be gone by then.
+	w.Cleanup(func() { _, _ = cluster.Run("", "kubectl", "delete", "appgraph", w.id) })
 }
 
 // awaitAutoSynced waits until Argo CD is done with the apps.

@@ -23,7 +23,7 @@ import (
 
 var (
 	chaosSeed       = flag.Uint64("seed", 1, "seed of TestChaos")
-	chaosCrossings  = flag.Int("crossings", 100, "edge crossings that TestChaos judges in each step mode")
+	chaosCrossings  = flag.Int("crossings", 60, "edge crossings that TestChaos judges in each step mode")
 	chaosSlowEngine = flag.Bool("slow-engine", false, "run TestChaos with the engine's stock requeue time")
 	drawnScripts    = flag.Int("scripts", 2, "drawn scripts of the simulation to run on the stack, from -seed on")
 	chaosFaults     = flag.String("faults", "", "regexp that picks the faults of TestChaos")

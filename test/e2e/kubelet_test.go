@@ -3,6 +3,8 @@ package e2e
 // These need NODE=real. The controller is then a pod, and steps run under Argo's own executor, all from the image that `make image` builds.
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -92,4 +94,28 @@ func TestKubeletNeverStartsAStep(t *testing.T) {
 		w.awaitWorkflow(name, wfv1.WorkflowFailed)
 		w.wantText(w.kubectl("-n syncdag get workflow @ -o jsonpath={.status.nodes.*.message}"), "specified deadline")
 	})
+}
+
+func TestKubeletRunsTheChartFromInstallToUninstall(t *testing.T) {
+	needKubelet(t)
+	w, chart := newWorld(t, "a", "b:a"), filepath.Join(stack.Root(), "deploy", "chart")
+	w.syncdag("uninstall --yes", 0)
+	t.Cleanup(func() { w.must(cluster.Install()) })
+	w.kubectl("wait --for=delete crd/appgraphs.syncdag.io")
+	w.tool("helm", "install", "syncdag", chart, "-n", "syncdag", "--wait")
+	w.automatedFamily()
+	w.awaitAutoSynced()
+	w.syncdag("init -l world=@ --name @", 0)
+	w.syncdag("resume @", 0)
+	w.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
+	w.tool("helm", "upgrade", "syncdag", chart, "-n", "syncdag", "--wait", "--set", "diagnose=true")
+	w.syncdag("wait @ --revision "+w.commit(), 0)
+	if last := w.live("b").LastOperation(); !last.Ours() {
+		t.Errorf("b was synced by %s", last.Initiator())
+	}
+	w.kubectl("delete appgraph @")
+	w.tool("helm", "uninstall", "syncdag", "-n", "syncdag", "--wait")
+	if windows := w.windows(); strings.Contains(windows, "syncdag") {
+		t.Errorf("the hold is left: %s", windows)
+	}
 }
