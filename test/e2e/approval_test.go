@@ -87,6 +87,7 @@ func TestNothingIsOfferedAfterADependencyIsRolledBack(t *testing.T) {
 	w.awaitState("staging", v1alpha1.StateSuspended, "rolled back")
 	w.awaitState("prod", v1alpha1.StateWaiting, "waits for argocd/@-staging")
 	w.awaitIdle()
+	w.syncdag("approve @-prod", 1, "is not waiting for approval", "waits for argocd/@-staging")
 	w.syncdag("approve @-prod --revision "+earlier, 1, "These can be: none")
 	time.Sleep(quiet)
 	w.wantAt(1, "prod")

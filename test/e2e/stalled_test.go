@@ -43,13 +43,17 @@ func TestPodStepIsGuardedToo(t *testing.T) {
 	w := parallelWorld(t, "staging", "prod")
 	w.apps["prod"].wave = "1"
 	first := w.bootstrap("steps: pod")
-	w.manage("steps: pod", "overrides: [{apps: {names: [@-prod]}, before: [{template: approve}]}]")
+	// A gate that waits for a person would be withdrawn at once, and the step would never ask.
+	open := filepath.Join(t.TempDir(), "open")
+	w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [
+  {name: door, container: {image: busybox, command: [sh, -c, "until test -e ` + open + `; do sleep 0.2; done"]}}]}}`)
+	w.manage("steps: pod", "overrides: [{apps: {names: [@-prod]}, before: [{workflowTemplate: @, template: door}]}]")
 	w.commit()
 	w.notice()
-	w.awaitState("prod", v1alpha1.StateRunning, "is at its gate approve")
+	w.awaitState("prod", v1alpha1.StateRunning, "is at its gate door")
 	w.syncByHand("staging", `{"revision":"`+first+`"}`)
 	w.awaitState("staging", v1alpha1.StateSuspended, "was rolled back")
-	w.syncdag("approve @-prod", 0)
+	w.must(os.WriteFile(open, nil, 0o600))
 	w.awaitState("prod", v1alpha1.StateWaiting, "waits for argocd/@-staging")
 	w.awaitIdle()
 	w.wantAt(1, "prod")
