@@ -71,7 +71,7 @@ func (c *cli) approve() *cobra.Command {
 		case gate != nil:
 			return fmt.Errorf("the gate of %s asks about %s, and not %s", a.app, argocd.Short(gate.revisions), a.revision)
 		case a.record.State == v1alpha1.StateWaiting:
-			return fmt.Errorf("%s is not waiting for approval: it %s", a.app, a.record.Message)
+			return fmt.Errorf("%s is not waiting for approval: %s", a.app, a.record.Sentence())
 		case others != nil:
 			return fmt.Errorf("%s is not waiting for approval; these are: %s", a.app, generator.Some(others))
 		}
