@@ -102,8 +102,8 @@ func Decide(snapshot Snapshot, now time.Time) Verdict {
 	} else {
 		later, verdict.Memory, verdict.Wake = r.beginRefresh()
 	}
-	rechecks, recheckAt := []Effect(nil), time.Time{}
-	rechecks, verdict.Memory.rechecks, recheckAt = r.recheckErrors()
+	rechecks, remembered, recheckAt := r.recheckErrors()
+	verdict.Memory.rechecks = remembered
 	prunes := r.startPrunes()
 	heals, healAt := r.startHeals()
 	verdict.Memory.cleared = r.clearedTickets()

@@ -12,7 +12,7 @@ import (
 type timer int
 
 const (
-	noTimer timer = iota
+	_ timer = iota
 	// settling is the time that an app has been Ready, and unwell the time that it has looked as if it never will be.
 	settling
 	unwell

@@ -50,7 +50,7 @@ type argoApp struct {
 	// workload is in the cluster, and seen is Argo CD's own cache of it.
 	workload, seen        workload
 	comparing, operating  bool
-	compareAgain, hangs          bool
+	compareAgain, hangs   bool
 	rollouts, seenVersion int
 }
 
