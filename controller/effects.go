@@ -14,6 +14,7 @@ import (
 
 	"github.com/syncdag/syncdag/argocd"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
@@ -135,7 +136,7 @@ func (p *pass) closeGates(ctx context.Context, effect release.CloseGates) error 
 		endings[node] = workflow.Ending{Phase: wfv1.NodeFailed, Message: step.SupersededPrefix + "this run no longer releases " + app}
 	}
 	// The patch fails its test where the gate has just ended.
-	if err := runs.Complete(ctx, p.direct, p.workflows[effect.Run], endings); !apierrors.IsInvalid(err) {
+	if err := runs.Complete(ctx, p.direct, p.workflows[effect.Run], endings); !jsonpatch.Overtaken(err) {
 		return client.IgnoreNotFound(err)
 	}
 	return nil

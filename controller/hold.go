@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/hold"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 )
 
 // holdRetry is how soon a hold that could not be written is tried again.
@@ -33,7 +33,7 @@ func (p *pass) keepHold(ctx context.Context) hold.Upkeep {
 			break
 		}
 		// The project that overtook this one's copy brings another pass.
-		if err = change.Write(ctx, p.direct, argoapi.ID(p.graph.Namespace, p.graph.Name)); apierrors.IsConflict(err) {
+		if err = change.Write(ctx, p.direct, argoapi.ID(p.graph.Namespace, p.graph.Name)); jsonpatch.Overtaken(err) {
 			err = nil
 		}
 	}

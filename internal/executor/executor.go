@@ -16,6 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
@@ -80,7 +81,7 @@ func (e *Executor) Advance(ctx context.Context, wf *wfv1.Workflow) (Moves, error
 		return moves, e.cancelSyncs(ctx, wf)
 	}
 	// After a conflict the newer Workflow brings us back.
-	if err := runs.WriteNodes(ctx, e.home.Direct, wf, e.record.Nodes, moves.Write); !apierrors.IsConflict(err) {
+	if err := runs.WriteNodes(ctx, e.home.Direct, wf, e.record.Nodes, moves.Write); !jsonpatch.Overtaken(err) {
 		return moves, err
 	}
 	return moves, nil

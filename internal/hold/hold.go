@@ -117,7 +117,7 @@ func objections(in generator.Input, apps []*generator.App) generator.Faults {
 }
 
 func rewrite(ctx context.Context, c client.Client, id, owner string, window *argocd.Window) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return retry.OnError(retry.DefaultBackoff, jsonpatch.Overtaken, func() error {
 		project := &argocd.AppProject{}
 		if err := c.Get(ctx, argocd.Key(id), project); err != nil {
 			return err
