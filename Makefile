@@ -40,7 +40,7 @@ lint: ## needs golangci-lint 2
 	golangci-lint run
 	cd test && golangci-lint run
 	cd hack && go vet ./... && golangci-lint run
-	cd test/programs/argocd2 && go vet ./... && golangci-lint run
+	cd test/programs/argocd3 && go vet ./... && golangci-lint run
 	cd test/programs/events && go vet ./... && golangci-lint run
 
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one

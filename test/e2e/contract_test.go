@@ -28,7 +28,7 @@ type answer struct {
 // askArgoCD puts the questions to Argo CD's own types, which refuse any field that they do not know.
 func askArgoCD(t *testing.T, questions []question) (answers []answer) {
 	t.Helper()
-	oracle, err := stack.Program("argocd2", "./oracle")
+	oracle, err := stack.Program("argocd3", "./oracle")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 )
 
 type question struct {
@@ -32,7 +32,7 @@ func main() {
 	answers := make([]answer, len(questions))
 	for i, q := range questions {
 		windows := q.Project.Spec.SyncWindows.Matches(&q.App)
-		q.App.Status.Sync.ComparedTo = q.App.Spec.BuildComparedToStatus()
+		q.App.Status.Sync.ComparedTo = q.App.Spec.BuildComparedToStatus(q.App.Spec.GetSources())
 		answers[i].App = q.App
 		// An invalid window forbids the sync, which the result already says.
 		answers[i].Automated, _ = windows.CanSync(false)
