@@ -61,7 +61,7 @@ func (c *cli) wait() *cobra.Command {
 		failure := w.untilReleased(ctx)
 		text := ""
 		if failure == nil {
-			text = fmt.Sprintf("✔ %s is released in %d apps\n", argocd.Short([]string{w.commit.Revision}), len(w.apps))
+			text = fmt.Sprintf("✔ %s is released in %s\n", argocd.Short([]string{w.commit.Revision}), generator.Count(len(w.apps), "app"))
 		} else {
 			failure = fmt.Errorf("%w: %s", failure, w.rootCause(command.Context()))
 		}

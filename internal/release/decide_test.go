@@ -6,9 +6,12 @@ import (
 	"testing"
 	"time"
 
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // The simulation in test/sim covers Decide. These are for what its models do not have.
@@ -115,5 +118,23 @@ func TestEveryPhaseSurvivesBeingStored(t *testing.T) {
 				t.Errorf("phase %d after event %d is stored as %d, want %d", from, what, phaseOf(record), want)
 			}
 		}
+	}
+}
+
+// A pod that never starts is withdrawn in the plan first, and failed in the Workflow a moment later.
+func TestAStepThatIsWithdrawnForItsFailureStillFails(t *testing.T) {
+	snapshot, app := adopted(t)
+	compare(app, "c1", argoapi.OutOfSync)
+	snapshot.Status.LastRun, snapshot.Status.Apps[0].Run = 1, 1
+	plan := &Plan{Guarded: true, Apps: map[string]Target{app.ID(): {Action: Sync, Revisions: []string{"c1"}, Spec: app.SpecHash()}}}
+	plan.Withdraw(app.ID(), "was left alone")
+	plan.Fail(app.ID())
+	for _, phase := range []wfv1.NodePhase{wfv1.NodePending, wfv1.NodeFailed} {
+		tasks := []workflow.Task{{App: app.ID(), Phase: phase, Message: "timed out"}}
+		snapshot.Runs = map[int64]*Run{1: {Parts: Parts(&wfv1.Workflow{}, tasks, plan)}}
+		snapshot.Status = Decide(snapshot, noon).Status
+	}
+	if record := snapshot.Status.Apps[0]; record.State != v1alpha1.StateFailed || record.Message != "timed out" {
+		t.Errorf("got %+v", record)
 	}
 }

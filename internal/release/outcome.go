@@ -25,7 +25,7 @@ func (m member) unproven() bool {
 // notePart takes the outcome of the app's part in a run, once it has one.
 func (m member) notePart() {
 	record, part := m.record, m.part()
-	withdrawn := part.active() && part.Target.Withdrawn != "" && !m.begun()
+	withdrawn := part.active() && part.Target.Withdrawn != "" && part.GivesWay && !m.begun()
 	switch {
 	case record.Run == 0, part.active() && !withdrawn, m.unproven() && m.now.Before(part.Ended.Add(cacheLag)):
 		return

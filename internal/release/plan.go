@@ -210,6 +210,11 @@ func (p *Plan) EndedAs(id string) Verb {
 	return Done
 }
 
+func (p *Plan) givesWay(id string) bool {
+	ended := p.EndedAs(id)
+	return ended == Superseded || p.Apps[id].Withdrawn != "" && ended != Fail
+}
+
 // Withdraw keeps an app's step from starting a sync. why is a clause about the app.
 func (p *Plan) Withdraw(id, why string) {
 	if target, planned := p.Apps[id]; planned {

@@ -88,6 +88,8 @@ type Part struct {
 	// GatesPassed counts those of Before. Approved and Rejected say who has answered the first approve gate among them.
 	GatesPassed        int
 	Approved, Rejected string
+	// GivesWay means that it has been withdrawn or superseded, and not for a failure of its own.
+	GivesWay bool
 	// Final marks a failure that is a gate's or a person's verdict.
 	Final bool
 	// Ended is when its last task did.
@@ -127,7 +129,7 @@ func Parts(wf *wfv1.Workflow, tasks []workflow.Task, plan *Plan) map[string]Part
 	for id, own := range byApp {
 		step := slices.IndexFunc(own, func(task workflow.Task) bool { return task.Gate == "" })
 		part := progress(wf, own, step, plan)
-		part.Target = plan.Apps[id]
+		part.Target, part.GivesWay = plan.Apps[id], plan.givesWay(id)
 		// A plan that is not guarded is from a release that marked only the Workflow.
 		part.Target.Asked = part.Target.Asked || !plan.Guarded && wf.Annotations[v1alpha1.AnnotationRequest] != ""
 		for i, task := range own {
@@ -174,12 +176,10 @@ func progress(wf *wfv1.Workflow, tasks []workflow.Task, step int, plan *Plan) Pa
 		return Part{Phase: Passed, Ended: tasks[len(tasks)-1].Finished}
 	}
 	task := tasks[current]
-	ended := plan.EndedAs(task.App)
-	gaveWay := ended == Superseded || plan.Apps[task.App].Withdrawn != "" && ended != Fail
 	switch {
 	case workflow.Stopped(wf):
 		return Part{Phase: Failed, Final: true, Message: "was not released, as " + wf.Name + " was stopped"}
-	case task.Ended() && (gaveWay || !task.Phase.FailedOrError()):
+	case task.Ended() && (plan.givesWay(task.App) || !task.Phase.FailedOrError()):
 		return Part{Phase: Gone}
 	case task.Ended() && task.Gate != "":
 		return Part{Phase: Failed, Final: true, Message: argoapi.OneLine("failed its gate " + task.Gate + ": " + task.Message)}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ import (
 )
 
 var edges = []stack.Edge{{From: "shop-database", To: "shop-staging"}, {From: "shop-staging", To: "shop-production"}}
+
+var releaseOfProduction = regexp.MustCompile(`shop-production +\w+ +Released`)
 
 // story does nothing more after its first error.
 type story struct {
@@ -33,7 +36,7 @@ func tell(ctx context.Context, cluster *stack.Stack) error {
 	s.promote()
 	s.say("What happened, and who had a hand in it:")
 	s.await("the last run to be recorded", func() bool {
-		return strings.Count(s.quietly("syncdag", "history", "--app", "shop-production"), "approved by") == 2
+		return len(releaseOfProduction.FindAllString(s.quietly("syncdag", "history"), -1)) == 2
 	})
 	s.show("syncdag", "history")
 	if s.err != nil {
