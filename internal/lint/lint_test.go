@@ -136,7 +136,7 @@ func BenchmarkOffline(b *testing.B) {
 				order, faults := generator.NewOrder(read(text).Input, generator.Rules{})
 				return faults == nil && draw.New(order, nil).Text(80) != ""
 			}},
-			{"lint", func() bool { return Check(read(text), generator.Rules{}) == nil }},
+			{"lint", func() bool { return Check(read(text), generator.Rules{}).Err() == nil }},
 		} {
 			b.Run(fmt.Sprintf("%s/%d", job.name, count), func(b *testing.B) {
 				b.ReportAllocs()

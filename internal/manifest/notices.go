@@ -36,7 +36,7 @@ func (a *assembly) otherRepositories() (faults generator.Faults) {
 }
 
 func repoRemedy(url string) string {
-	return fmt.Sprintf("Say where its top folder is, as in --repo %s.", quoted(url+"=."))
+	return fmt.Sprintf("Say where its top folder is, as in `--repo %s`.", quoted(url+"=."))
 }
 
 // otherRevisions names the parents that follow another revision than most sources in their repository, as all are read from one folder.
