@@ -143,7 +143,13 @@ func byArgoCDCLI(w *world) func() {
 
 // crossChain bootstraps a chain in one way, and then updates it.
 func crossChain(b *testing.B, release way, apps int) []stack.Crossing {
-	w := newWorld(b, chain(apps)...)
+	var w *world
+	// Pods that were left would fill a real node, and slow the ways that come later. This runs once the apps are gone.
+	b.Cleanup(func() {
+		w.kubectl("-n @ delete deployments --all")
+		w.eventually("the pods to go", func() bool { return w.kubectl("-n @ get pods -o name") == "" })
+	})
+	w = newWorld(b, chain(apps)...)
 	for _, a := range w.apps {
 		a.readyAfter = "1s"
 	}
