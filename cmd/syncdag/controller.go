@@ -2,6 +2,8 @@ package main
 
 import (
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -39,6 +41,10 @@ func (c *cli) controller() *cobra.Command {
 		}
 		if *elect {
 			options.LeaseNamespace = options.WorkflowNamespaces[0]
+		}
+		// The heap is mostly a cache that seldom changes, which Go's default would let double between collections.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(50)
 		}
 		logger := c.logger(*verbose)
 		log.SetLogger(logger)
