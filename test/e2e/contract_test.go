@@ -54,6 +54,7 @@ func TestWindowsAgreeWithArgoCD(t *testing.T) {
 	questions := make([]question, 2000)
 	for i := range questions {
 		q := &questions[i]
+		q.App.Spec.Source = &argocd.Source{}
 		q.App.Name, q.App.Spec.Destination = pick("web", "db"), argocd.Destination{Name: pick("east", ""), Server: pick("https://east.example.com", ""), Namespace: pick("shop", "")}
 		for range random.IntN(4) {
 			// Every edge is far from now, so that the two clocks cannot disagree.

@@ -113,8 +113,11 @@ func (t *truth) checkSync(name, run string, operation *argoapi.Operation, extras
 	t.edges += len(slices.Compact(slices.Sorted(slices.Values(t.present.before(name)))))
 
 	found := t.judgeRepeat(s)
-	if found.Rule == "" && !slices.ContainsFunc(t.recent(), func(m moment) bool { return t.judgeTurn(m, s).Rule == "" }) {
-		found = t.judgeTurn(t.present, s)
+	// Permission is in other objects than the apps, whose caches lag on their own. So the two may have held at different moments.
+	for _, judge := range []func(moment, sync) Violation{judgePermission, t.judgeTurn} {
+		if found.Rule == "" && !slices.ContainsFunc(t.recent(), func(m moment) bool { return judge(m, s).Rule == "" }) {
+			found = judge(t.present, s)
+		}
 	}
 	if found.Rule != "" {
 		t.report(found.Rule, "%s syncs %s to %d, but %s", run, name, s.commit, found.Detail)
@@ -144,12 +147,15 @@ func (t *truth) judgeRepeat(s sync) Violation {
 	return Violation{}
 }
 
-// hasUnappliedChild excuses the sync of a parent whose child's Application may differ, as after a rollback.
+// hasUnappliedChild excuses the sync of a parent whose child's Application may differ: after a rollback, or as git has changed it.
 func (t *truth) hasUnappliedChild(s sync) bool {
-	return t.app(s.app).syncedBack && len(t.present.family(s.app)) > 1
+	parent := t.app(s.app)
+	return parent.syncedBack && len(t.present.family(s.app)) > 1 || slices.ContainsFunc(t.present.apps, func(child appTruth) bool {
+		return child.Parent == s.app && (*t.git)[s.commit][child.Name].spec != (*t.git)[parent.commit][child.Name].spec
+	})
 }
 
-func (t *truth) judgeTurn(m moment, s sync) Violation {
+func judgePermission(m moment, s sync) Violation {
 	app := m.app(s.app)
 	switch {
 	case app.excluded:
@@ -158,10 +164,17 @@ func (t *truth) judgeTurn(m moment, s sync) Violation {
 		return violation("selection", "that Workflow is stopped or suspended")
 	case m.suspended && !s.asked, app.suspended && !s.rollback:
 		return violation("selection", "it is suspended")
-	case (app.pinned || app.pinnedByHand) && !s.rollback:
-		return violation("rollback", "it was rolled back")
 	case app.closed:
 		return violation("window", "its window is closed")
+	}
+	return Violation{}
+}
+
+func (t *truth) judgeTurn(m moment, s sync) Violation {
+	app := m.app(s.app)
+	switch {
+	case (app.pinned || app.pinnedByHand) && !s.rollback:
+		return violation("rollback", "it was rolled back")
 	case app.Before != "" && s.full && !s.rollback && !t.approved[s.run+" "+s.app] && !t.unspent[approval{s.app, s.commit}]:
 		return violation("gate", "nobody has approved that")
 	case s.forced || s.rollback:
