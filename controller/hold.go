@@ -4,9 +4,6 @@ import (
 	"context"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
@@ -23,9 +20,8 @@ func (p *pass) keepHold(ctx context.Context) hold.Upkeep {
 		return upkeep
 	}
 	// The cache may not show yet that `syncdag unhold` or `uninstall` has been here.
-	current := &v1alpha1.AppGraphList{}
-	err := p.direct.List(ctx, current, client.InNamespace(p.graph.Namespace), client.MatchingFields{"metadata.name": p.graph.Name})
-	if err == nil && (len(current.Items) == 0 || current.Items[0].Generation != p.graph.Generation) {
+	edited, err := p.graphWasEdited(ctx)
+	if edited {
 		return upkeep
 	}
 	for _, change := range upkeep.Changes {

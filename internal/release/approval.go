@@ -92,7 +92,9 @@ func (m member) noteApproval(afterDiscredited bool, room int) {
 	if part.awaitsApproval() {
 		approval.AskedFor = part.Target.Revisions
 	}
-	trusted := !afterDiscredited && part.Target.Ancestry == m.Layout.ancestry[m.id] && !part.Target.IgnoresDependencies && !m.gatesChanged()
+	// After someone else's sync, what was planned before it could take the app back.
+	syncedSincePlan := m.app.LastOperation().Full() && !m.app.LastOperation().Is(part.Target.Operation)
+	trusted := !afterDiscredited && !syncedSincePlan && part.Target.Ancestry == m.Layout.ancestry[m.id] && !part.Target.IgnoresDependencies && !m.gatesChanged()
 	if trusted && part.active() && part.reachedApproval() && !m.begun() {
 		m.noteOffer(part)
 	}

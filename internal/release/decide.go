@@ -50,6 +50,18 @@ type Verdict struct {
 	Held, Unordered int
 }
 
+// ChangesApps reports a verdict that starts an operation or clears one. It may be applied only after a live read has shown
+// that the AppGraph is unedited: a cache can show a change to an app before the gate or the exclusion that came first.
+func (v Verdict) ChangesApps() bool {
+	return slices.ContainsFunc(v.Effects, func(effect Effect) bool {
+		switch effect.(type) {
+		case Clear, Prune, Restore:
+			return true
+		}
+		return false
+	})
+}
+
 // round is one call of Decide.
 type round struct {
 	Snapshot

@@ -113,11 +113,8 @@ func (t *truth) checkSync(name, run string, operation *argoapi.Operation, extras
 	t.edges += len(slices.Compact(slices.Sorted(slices.Values(t.present.before(name)))))
 
 	found := t.judgeRepeat(s)
-	// Permission is in other objects than the apps, whose caches lag on their own. So the two may have held at different moments.
-	for _, judge := range []func(moment, sync) Violation{judgePermission, t.judgeTurn} {
-		if found.Rule == "" && !slices.ContainsFunc(t.recent(), func(m moment) bool { return judge(m, s).Rule == "" }) {
-			found = judge(t.present, s)
-		}
+	if found.Rule == "" && !slices.ContainsFunc(t.recent(), func(m moment) bool { return t.judgeTurn(m, s).Rule == "" }) {
+		found = t.judgeTurn(t.present, s)
 	}
 	if found.Rule != "" {
 		t.report(found.Rule, "%s syncs %s to %d, but %s", run, name, s.commit, found.Detail)
@@ -131,8 +128,8 @@ func (t *truth) judgeRepeat(s sync) Violation {
 			return t.app(other).syncEnded.After(app.syncBegan.Add(-blindSpot))
 		})
 	})
-	// Once Argo CD has compared a later commit, nothing shows whether the planned one makes a difference.
-	overtaken := s.commit > app.commit && (*t.git)[s.commit][s.app] != (*t.git)[t.git.head()][s.app]
+	// Once Argo CD has compared a later commit, nothing shows whether the planned one makes a difference, or whether a heal has restored it.
+	overtaken := (s.commit > app.commit || app.healed) && (*t.git)[s.commit][s.app] != (*t.git)[t.git.head()][s.app]
 	// As under auto-sync, leftovers may have an app synced once for each commit.
 	mayPrune := s.hasLeftovers && (s.commit > app.commit || app.recordLost || app.syncedByHand)
 	switch {
@@ -155,7 +152,7 @@ func (t *truth) hasUnappliedChild(s sync) bool {
 	})
 }
 
-func judgePermission(m moment, s sync) Violation {
+func (t *truth) judgeTurn(m moment, s sync) Violation {
 	app := m.app(s.app)
 	switch {
 	case app.excluded:
@@ -164,17 +161,10 @@ func judgePermission(m moment, s sync) Violation {
 		return violation("selection", "that Workflow is stopped or suspended")
 	case m.suspended && !s.asked, app.suspended && !s.rollback:
 		return violation("selection", "it is suspended")
-	case app.closed:
-		return violation("window", "its window is closed")
-	}
-	return Violation{}
-}
-
-func (t *truth) judgeTurn(m moment, s sync) Violation {
-	app := m.app(s.app)
-	switch {
 	case (app.pinned || app.pinnedByHand) && !s.rollback:
 		return violation("rollback", "it was rolled back")
+	case app.closed:
+		return violation("window", "its window is closed")
 	case app.Before != "" && s.full && !s.rollback && !t.approved[s.run+" "+s.app] && !t.unspent[approval{s.app, s.commit}]:
 		return violation("gate", "nobody has approved that")
 	case s.forced || s.rollback:

@@ -91,6 +91,9 @@ func (c *controller) reconcile() {
 		c.stored = v1alpha1.AppGraphStatus{}
 	}
 	verdict := release.Decide(c.snapshot(appGraph), w.now)
+	if live := w.graphs.live[graphName]; verdict.ChangesApps() && (live.UID != appGraph.UID || live.Generation != appGraph.Generation) {
+		return
+	}
 	for _, effect := range verdict.Effects {
 		if !c.apply(verdict, effect) {
 			c.wakeIn(100 * time.Millisecond)

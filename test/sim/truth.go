@@ -53,7 +53,9 @@ type appTruth struct {
 	workload
 	excluded, suspended, closed bool
 	syncing, lastSyncFailed     bool
-	syncFailedOnce              bool
+	// healed means that its last operation was a partial one.
+	healed         bool
+	syncFailedOnce bool
 	// commit is that of its last successful sync, which began at syncBegan. A full sync last ended at syncEnded.
 	commit               int
 	syncBegan, syncEnded time.Time
@@ -209,9 +211,9 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 	case state.Phase == "Error":
 		app.rollbackRefused = true
 	case len(state.Operation.Sync.Resources) > 0:
-		app.lastSyncFailed = app.lastSyncFailed || !succeeded
+		app.lastSyncFailed, app.healed = app.lastSyncFailed || !succeeded, true
 	default:
-		app.lastSyncFailed, app.syncEnded = !succeeded, *t.now
+		app.lastSyncFailed, app.syncEnded, app.healed = !succeeded, *t.now, false
 		if app.pinned, app.syncedBack = app.pinned || rollback, app.syncedBack || rollback; succeeded {
 			app.commit, t.syncs[name] = commit, t.syncs[name]+1
 		}
