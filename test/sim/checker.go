@@ -97,10 +97,12 @@ type sync struct {
 	asked, forced, rollback, full bool
 	// hasLeftovers means that the app has extras which the commit lacks, and lacksExtras the opposite.
 	hasLeftovers, lacksExtras bool
+	// shownToDiffer means that Argo CD calls the app OutOfSync at the commit, if only because its cache lags.
+	shownToDiffer bool
 }
 
 // checkSync judges a sync at the moment that it is written. It is right if it would have been at any moment within the blind spot.
-func (t *truth) checkSync(name, run string, operation *argoapi.Operation, extras []argoapi.Resource) {
+func (t *truth) checkSync(name, run string, operation *argoapi.Operation, extras []argoapi.Resource, shown argoapi.SyncStatus) {
 	request, granted := t.granted[run]
 	s := sync{app: name, run: run, asked: granted && (request.Apps == nil || slices.Contains(request.Apps, id(name))), full: len(operation.Sync.Resources) == 0}
 	s.forced, s.rollback = s.asked && request.IgnoreDependencies, s.asked && request.Revisions != nil
@@ -108,6 +110,7 @@ func (t *truth) checkSync(name, run string, operation *argoapi.Operation, extras
 		s.hasLeftovers, s.lacksExtras = s.hasLeftovers || extra.RequiresPruning, s.lacksExtras || extra.Status != argoapi.Synced && !extra.RequiresPruning
 	}
 	s.commit, _ = t.git.resolve(operation.Sync.Revision)
+	s.shownToDiffer = shown.Status == argoapi.OutOfSync && shown.Revision == operation.Sync.Revision
 	s.content = (*t.git)[s.commit][name]
 	s.content.spec = specOf(*operation.Sync.Source)
 	t.edges += len(slices.Compact(slices.Sorted(slices.Values(t.present.before(name)))))
@@ -130,15 +133,15 @@ func (t *truth) judgeRepeat(s sync) Violation {
 	})
 	// Once Argo CD has compared a later commit, nothing shows whether the planned one makes a difference, or whether a heal has restored it.
 	overtaken := (s.commit > app.commit || app.healed) && (*t.git)[s.commit][s.app] != (*t.git)[t.git.head()][s.app]
-	// As under auto-sync, leftovers may have an app synced once for each commit.
-	mayPrune := s.hasLeftovers && (s.commit > app.commit || app.recordLost || app.syncedByHand)
+	// As under auto-sync, an app that has leftovers, or is shown to differ, may be synced once for each commit.
+	asAutoSyncWould := s.hasLeftovers && (s.commit > app.commit || app.recordLost || app.syncedByHand) || s.shownToDiffer && s.commit > app.commit
 	switch {
 	case app.syncing:
 		return violation("doubling", "it is being synced")
 	case s.rollback:
 	case s.commit < app.commit && s.content.version != app.version && !t.isFrom(app.commit, s.app, s.content):
 		return violation("going back", "it has been synced to %d", app.commit)
-	case s.full && s.content == app.content && !app.drifted && !app.lastSyncFailed && !s.asked && !followsDependency && !overtaken && !mayPrune && !s.lacksExtras && !t.hasUnappliedChild(s):
+	case s.full && s.content == app.content && !app.drifted && !app.lastSyncFailed && !s.asked && !followsDependency && !overtaken && !asAutoSyncWould && !s.lacksExtras && !t.hasUnappliedChild(s):
 		return violation("doubling", "it has that content, and no dependency has been synced")
 	}
 	return Violation{}

@@ -89,7 +89,7 @@ func (w *world) operationBegan(name, run string, operation *argoapi.Operation) {
 		}
 	}
 	if !isPrune(operation) {
-		w.truth.syncBegan(name, run, operation, w.argoCD[name].extrasAt(commit))
+		w.truth.syncBegan(name, run, operation, w.argoCD[name].extrasAt(commit), w.argoCD[name].object().Status.Sync)
 	}
 }
 

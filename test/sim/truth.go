@@ -181,8 +181,8 @@ func (t *truth) smokeTest(node string) (passed bool) {
 	return passed
 }
 
-func (t *truth) syncBegan(name, run string, operation *argoapi.Operation, extras []argoapi.Resource) {
-	t.checkSync(name, run, operation, extras)
+func (t *truth) syncBegan(name, run string, operation *argoapi.Operation, extras []argoapi.Resource, shown argoapi.SyncStatus) {
+	t.checkSync(name, run, operation, extras, shown)
 	app := t.app(name)
 	if commit, found := t.git.resolve(operation.Sync.Revision); found && len(operation.Sync.Resources) == 0 {
 		delete(t.unspent, approval{name, commit})
