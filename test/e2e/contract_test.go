@@ -79,7 +79,7 @@ func TestWindowsAgreeWithArgoCD(t *testing.T) {
 	if open < 200 || open > 1800 {
 		t.Errorf("%d of 2000 cases were open, which tests too little of one side", open)
 	}
-	var held question
+	held := question{App: questions[0].App}
 	held.App.Name, held.Project.Spec.SyncWindows = "web", []argocd.Window{argocd.HoldWindow("argocd/g", []string{"web"})}
 	if argo := askArgoCD(t, []question{held})[0]; argo.Automated || !argo.Manual {
 		t.Errorf("under the hold, Argo CD says %+v", argo)
