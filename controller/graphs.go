@@ -9,7 +9,6 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -214,11 +213,10 @@ func (r *graphReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	r.mutex.Lock()
 	p.memory.busyUntil = time.Now().Add(min(4*time.Since(p.began), time.Second))
 	r.mutex.Unlock()
-	if verdict.ChangesApps() {
-		// The edit brings another pass.
-		if edited, err := p.graphWasEdited(ctx); edited || err != nil {
-			return reconcile.Result{}, err
-		}
+	if stale, err := p.restsOnStaleRules(ctx, snapshot, verdict); err != nil {
+		return reconcile.Result{}, err
+	} else if stale {
+		return reconcile.Result{RequeueAfter: cacheCatchUp}, nil
 	}
 	if err := p.apply(ctx, verdict); err != nil {
 		return reconcile.Result{}, err
@@ -236,16 +234,6 @@ type pass struct {
 	// workflows are the graph's runs, by number.
 	workflows map[int64]*wfv1.Workflow
 	upkeep    hold.Upkeep
-}
-
-// graphWasEdited asks the API server whether the cached AppGraph's spec is out of date. The controller may list those, but not get one.
-func (p *pass) graphWasEdited(ctx context.Context) (bool, error) {
-	live := &metav1.PartialObjectMetadataList{}
-	live.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AppGraphList"))
-	if err := p.direct.List(ctx, live, client.InNamespace(p.graph.Namespace), client.MatchingFields{"metadata.name": p.graph.Name}); err != nil {
-		return false, err
-	}
-	return len(live.Items) == 0 || live.Items[0].UID != p.graph.UID || live.Items[0].Generation != p.graph.Generation, nil
 }
 
 func (r *graphReconciler) setFinalizer(ctx context.Context, appGraph *v1alpha1.AppGraph, change func(client.Object, string) bool) error {

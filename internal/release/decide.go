@@ -50,16 +50,20 @@ type Verdict struct {
 	Held, Unordered int
 }
 
-// ChangesApps reports a verdict that starts an operation or clears one. It may be applied only after a live read has shown
-// that the AppGraph is unedited: a cache can show a change to an app before the gate or the exclusion that came first.
-func (v Verdict) ChangesApps() bool {
-	return slices.ContainsFunc(v.Effects, func(effect Effect) bool {
-		switch effect.(type) {
-		case Clear, Prune, Restore:
-			return true
+// ChangedApps are those whose operation the verdict starts or clears. It may be applied only after live reads have shown that the AppGraph
+// and their projects are unedited: a cache can show a change to an app before the gate, the exclusion or the window that came first.
+func (v Verdict) ChangedApps() (apps []string) {
+	for _, effect := range v.Effects {
+		switch effect := effect.(type) {
+		case Clear:
+			apps = append(apps, effect.App)
+		case Prune:
+			apps = append(apps, effect.App.ID())
+		case Restore:
+			apps = append(apps, effect.App.ID())
 		}
-		return false
-	})
+	}
+	return apps
 }
 
 // round is one call of Decide.

@@ -91,7 +91,9 @@ func (c *controller) reconcile() {
 		c.stored = v1alpha1.AppGraphStatus{}
 	}
 	verdict := release.Decide(c.snapshot(appGraph), w.now)
-	if live := w.graphs.live[graphName]; verdict.ChangesApps() && (live.UID != appGraph.UID || live.Generation != appGraph.Generation) {
+	live := w.graphs.live[graphName]
+	edited := live.UID != appGraph.UID || live.Generation != appGraph.Generation || w.projects.live[projectName] != w.projects.cached[projectName]
+	if edited && verdict.ChangedApps() != nil {
 		return
 	}
 	for _, effect := range verdict.Effects {
