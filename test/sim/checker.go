@@ -65,6 +65,11 @@ func (m moment) before(name string) []string {
 	return names
 }
 
+// followsAFamily reports a parent in a lower wave. Even if that is excluded, the children that it has created keep its place.
+func (m moment) followsAFamily(name string) bool {
+	return slices.ContainsFunc(m.apps, func(child appTruth) bool { return child.Parent != "" && m.app(child.Parent).Wave < m.app(name).Wave })
+}
+
 // ancestors are all that come before an app. What an excluded app declares does not count.
 func (m moment) ancestors(name string) (found []string) {
 	for queue := m.before(name); len(queue) > 0; queue = queue[1:] {
@@ -131,8 +136,8 @@ func (t *truth) judgeRepeat(s sync) Violation {
 			return t.app(other).syncEnded.After(app.syncBegan.Add(-blindSpot))
 		})
 	})
-	// Once Argo CD has compared a later commit, nothing shows whether the planned one makes a difference, or whether a heal has restored it.
-	overtaken := (s.commit > app.commit || app.healed) && (*t.git)[s.commit][s.app] != (*t.git)[t.git.head()][s.app]
+	// Once Argo CD has compared a later commit, only the app's last operation can show that it has the planned one.
+	overtaken := (s.commit > app.commit || app.lastSyncHidden) && (*t.git)[s.commit][s.app] != (*t.git)[t.git.head()][s.app]
 	// As under auto-sync, an app that has leftovers, or is shown to differ, may be synced once for each commit.
 	asAutoSyncWould := s.hasLeftovers && (s.commit > app.commit || app.recordLost || app.syncedByHand) || s.shownToDiffer && s.commit > app.commit
 	switch {
@@ -160,7 +165,8 @@ func (t *truth) judgeTurn(m moment, s sync) Violation {
 	switch {
 	case app.excluded:
 		return violation("selection", "it is excluded")
-	case m.halted[s.run]:
+	// The Workflow has a cache of its own, which may lag behind the apps'.
+	case m.halted[s.run] && !slices.ContainsFunc(t.recent(), func(then moment) bool { return !then.halted[s.run] }):
 		return violation("selection", "that Workflow is stopped or suspended")
 	case m.suspended && !s.asked, app.suspended && !s.rollback:
 		return violation("selection", "it is suspended")
@@ -220,7 +226,7 @@ const longestIdle = 45 * time.Second
 func (t *truth) checkNotIdle(name string, compared int) {
 	app, wanted := t.app(name), (*t.git)[compared][name]
 	held := t.present.suspended || app.excluded || app.suspended || app.closed || app.mayBeRolledBack() || t.refusedByPerson
-	waitsForNothing := app.Parent == "" && app.Before == "" && len(t.present.before(name)) == 0
+	waitsForNothing := app.Parent == "" && app.Before == "" && len(t.present.before(name)) == 0 && !t.present.followsAFamily(name)
 	working := slices.ContainsFunc(t.present.apps, func(other appTruth) bool {
 		return other.syncing || other.health == argoapi.Progressing || other.drifted
 	})

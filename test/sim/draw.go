@@ -20,6 +20,8 @@ var (
 	crashes = []string{"crash 0", "crash N", "crash N", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
 	extras  = []string{"add A; notice", "add A; settle; drop A; notice A", "add A; settle; move A B; notice A", "drop A; commit; notice A", "move A B; notice"}
 	ofRuns  = []string{"release", "release", "commit; release", "evict", "take-over", "pause", "unpause", "stop", "deafen T", "fake-success A"}
+	// In these X stands for any other template of the script's, which so falls into a run, or into a wait at a gate.
+	meanwhile = []string{"commit; notice; wait T; X", "commit; notice; wait 45s; X; wait 45s; approve"}
 	// stream is a busy branch.
 	stream = []string{strings.Repeat("commit; notice; wait 50s; ", 4) + "notice"}
 	// calm holds what gives one result however long things take, and so the same on the real stack.
@@ -45,8 +47,12 @@ func Draw(seed uint64) Script {
 	if random.IntN(3) > 0 {
 		script.Actions = []Action{{"settle"}}
 	}
-	for range 10 + random.IntN(30) {
-		script.Actions = append(script.Actions, fill(random, script.Apps, pick(random, templates...)+pick(random, "", "; wait T", "; wait T"))...)
+	for range 10 + random.IntN(25) {
+		template := pick(random, templates...)
+		if random.IntN(6) == 0 {
+			template = strings.Replace(pick(random, meanwhile...), "X", template, 1)
+		}
+		script.Actions = append(script.Actions, fill(random, script.Apps, template+pick(random, "", "; wait T", "; wait T"))...)
 	}
 	return script
 }

@@ -53,8 +53,8 @@ type appTruth struct {
 	workload
 	excluded, suspended, closed bool
 	syncing, lastSyncFailed     bool
-	// healed means that its last operation was a partial one.
-	healed         bool
+	// lastSyncHidden means that a partial or a refused operation has taken the place of its last full sync.
+	lastSyncHidden bool
 	syncFailedOnce bool
 	// commit is that of its last successful sync, which began at syncBegan. A full sync last ended at syncEnded.
 	commit               int
@@ -209,11 +209,11 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 	app.syncing, app.syncFailedOnce = false, app.syncFailedOnce || state.Phase != "Succeeded"
 	switch succeeded := state.Phase == "Succeeded"; {
 	case state.Phase == "Error":
-		app.rollbackRefused = true
+		app.rollbackRefused, app.lastSyncHidden = true, true
 	case len(state.Operation.Sync.Resources) > 0:
-		app.lastSyncFailed, app.healed = app.lastSyncFailed || !succeeded, true
+		app.lastSyncFailed, app.lastSyncHidden = app.lastSyncFailed || !succeeded, true
 	default:
-		app.lastSyncFailed, app.syncEnded, app.healed = !succeeded, *t.now, false
+		app.lastSyncFailed, app.syncEnded, app.lastSyncHidden = !succeeded, *t.now, false
 		if app.pinned, app.syncedBack = app.pinned || rollback, app.syncedBack || rollback; succeeded {
 			app.commit, t.syncs[name] = commit, t.syncs[name]+1
 		}

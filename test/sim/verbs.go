@@ -291,6 +291,10 @@ func (w *world) syncByHand(args []string) {
 		operation := &argoapi.Operation{Sync: argoapi.SyncOperation{Revision: w.commitsBack(args[1])}, InitiatedBy: argoapi.Initiator{Username: "admin"}}
 		compared, _ := w.git.resolve(live.Status.Sync.Revision)
 		w.truth.handSyncBegan(args[0], number(operation.Sync.Revision), compared)
+		// A resume that has not returned yet may take effect before this sync or after it.
+		if w.request != nil && w.request.Resume {
+			w.truth.resumed(w.request.Apps)
+		}
 		w.editApp(args[0], func(app *argoapi.Application) { app.Operation, app.Status.OperationState = operation, nil })
 	}
 }
