@@ -257,11 +257,15 @@ func (b *builder) join(key, description string) string {
 	return id
 }
 
+// markFaults also marks the join before a parent: its children inherit its place, which is now unknown.
 func (b *builder) markFaults() {
 	for _, fault := range b.faults {
 		for _, id := range fault.Apps {
-			if node := b.Nodes[id]; node != nil && node.Fault == nil && !fault.Warning {
-				node.Fault = &fault
+			if b.Nodes[id] == nil || fault.Warning {
+				continue
+			}
+			for _, node := range []*Node{b.Nodes[id], b.Nodes[b.entry(id)]} {
+				node.Fault = cmp.Or(node.Fault, &fault)
 			}
 		}
 	}

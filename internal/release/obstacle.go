@@ -103,6 +103,8 @@ func (m member) unmetDependency(in flow, parent string) obstacle {
 		return obstacle{why: "waits for ApplicationSet " + m.Layout.Nodes[parent].PendingSet + " to generate its apps"}
 	case parent != "":
 		return obstacle{why: "waits for its parent " + parent + " to apply it", waitsFor: parent}
+	case in.blocker != "" && m.Layout.Nodes[in.blocker].External && m.Layout.Nodes[in.blocker].Fault != nil:
+		return obstacle{why: "waits, as " + m.Layout.Nodes[in.blocker].Fault.Cause, waitsFor: in.blocker}
 	case in.blocker != "" && m.Layout.Nodes[in.blocker].External:
 		return notReady(in.blocker)
 	case in.blocker != "":
