@@ -123,12 +123,21 @@ func numberIn(series, id string) int64 {
 	return 0
 }
 
+// NoteOperation keeps the operation that an app has before any commit is picked.
+func (p *Plan) NoteOperation(id string, app *argoapi.Application) {
+	if target := p.Apps[id]; app != nil {
+		target.Operation, target.Unsettled = app.LastOperation().ID(), app.LastOperation().InFlight()
+		p.Apps[id] = target
+	}
+}
+
 // Observe plans a freshly refreshed app, or a nil one that does not exist. The
 // first app seen on a branch decides that branch's commit. Observe reports
 // whether the app was compared at exactly the planned revisions.
 func (p *Plan) Observe(id string, app *argoapi.Application) (exact bool) {
 	target := Target{Action: Sync}
-	if known, planned := p.Apps[id]; planned {
+	known, planned := p.Apps[id]
+	if planned {
 		target = Target{Action: known.Action, Force: known.Force, Accept: known.Accept, LowerWave: known.LowerWave, Withdrawn: known.Withdrawn}
 	}
 	defer func() { p.Apps[id] = target }()
@@ -156,6 +165,10 @@ func (p *Plan) Observe(id string, app *argoapi.Application) (exact bool) {
 		target.Revisions = append(target.Revisions, p.Commits[source.Branch()])
 	}
 	exact = slices.Equal(target.Revisions, compared)
+	// An app that is past the picked commit may have been synced past it too. That must count as a sync after the plan, or it would be undone.
+	if !exact {
+		target.Operation, target.Unsettled = known.Operation, known.Unsettled
+	}
 	target.Same = exact && !app.Differs(false)
 	target.Leftovers = target.Same && app.Differs(true)
 	target.Filled = exact && !app.Emptied()

@@ -91,6 +91,9 @@ func (c Cluster) planOnce(ctx context.Context, survey release.Survey) (*release.
 	seen := map[string]*argoapi.Application{}
 	var mutex sync.Mutex
 	pending := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Apps)), func(id string) bool { return plan.Apps[id].Action == release.Skip })
+	if err := c.noteOperations(ctx, plan, pending); err != nil {
+		return nil, nil, err
+	}
 	// A commit may land between two refreshes. Refreshing again those that saw
 	// another commit than the one picked leaves every app at it or past it.
 	for range 2 {
@@ -129,4 +132,22 @@ func (c Cluster) planOnce(ctx context.Context, survey release.Survey) (*release.
 		pending = disagree
 	}
 	return plan, seen, nil
+}
+
+func (c Cluster) noteOperations(ctx context.Context, plan *release.Plan, ids []string) error {
+	apps := make([]*argoapi.Application, len(ids))
+	var group errgroup.Group
+	group.SetLimit(refreshesAtOnce)
+	for i, id := range ids {
+		// An app that cannot be read is noted as having no operation, which is the careful thing. Its refresh reports the cause.
+		group.Go(func() error {
+			apps[i], _ = c.App(ctx, id)
+			return ctx.Err()
+		})
+	}
+	err := group.Wait()
+	for i, id := range ids {
+		plan.NoteOperation(id, apps[i])
+	}
+	return err
 }

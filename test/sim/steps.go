@@ -210,6 +210,7 @@ func (w *world) startPlanning(targets map[string]release.Target, done func(*rele
 	p := &planning{process: process{clock: &w.clock}, w: w, plan: &release.Plan{Apps: map[string]release.Target{}}, waiting: map[string]*argoapi.Application{}, done: done}
 	for app, target := range targets {
 		p.plan.Apps[app], p.waiting[app] = target, nil
+		p.plan.NoteOperation(app, w.apps.cached[app])
 	}
 	p.look, w.apps.watchers = p.advance, append(w.apps.watchers, &p.process)
 	p.wake()
