@@ -139,7 +139,7 @@ func (t *truth) judgeRepeat(s sync) Violation {
 	// Once Argo CD has compared a later commit, only the app's last operation can show that it has the planned one.
 	overtaken := (s.commit > app.commit || app.lastSyncHidden) && (*t.git)[s.commit][s.app] != (*t.git)[t.git.head()][s.app]
 	// As under auto-sync, an app that has leftovers, or is shown to differ, may be synced once for each commit.
-	asAutoSyncWould := s.hasLeftovers && (s.commit > app.commit || app.recordLost || app.syncedByHand) || s.shownToDiffer && s.commit > app.commit
+	asAutoSyncWould := (s.hasLeftovers || s.shownToDiffer) && (s.commit > app.commit || app.recordLost || app.syncedByHand)
 	switch {
 	case app.syncing:
 		return violation("doubling", "it is being synced")
@@ -226,7 +226,9 @@ const longestIdle = 45 * time.Second
 func (t *truth) checkNotIdle(name string, compared int) {
 	app, wanted := t.app(name), (*t.git)[compared][name]
 	held := t.present.suspended || app.excluded || app.suspended || app.closed || app.mayBeRolledBack() || t.refusedByPerson
-	waitsForNothing := app.Parent == "" && app.Before == "" && len(t.present.before(name)) == 0 && !t.present.followsAFamily(name)
+	// No newer commit takes the place of one that was approved, until that has been through its gates.
+	waitsForGate := app.Before != "" || app.syncWasApproved && app.owesGate
+	waitsForNothing := app.Parent == "" && !waitsForGate && len(t.present.before(name)) == 0 && !t.present.followsAFamily(name)
 	working := slices.ContainsFunc(t.present.apps, func(other appTruth) bool {
 		return other.syncing || other.health == argoapi.Progressing || other.drifted
 	})

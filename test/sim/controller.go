@@ -254,6 +254,10 @@ func (c *controller) submit(effect release.Submit) bool {
 	if c.w.workflows.live[name] != nil {
 		return false
 	}
+	// The finalizer of a deleted AppGraph comes after its last round, and deletes what that has submitted.
+	if string(c.w.graphs.live[graphName].UID) != c.uid {
+		return false
+	}
 	c.w.logf("%s is submitted for %v", name, sortedKeys(effect.Plan.Apps))
 	delete(c.w.executors, name)
 	if c.w.submit(effect.Workflow); !c.mayWrite() {

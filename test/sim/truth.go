@@ -64,7 +64,7 @@ type appTruth struct {
 	// pinned is set by a rollback of ours and pinnedByHand by a person's, until it is resumed. syncedBack stays set by anything like either.
 	pinned, pinnedByHand, syncedBack bool
 	rollbackRefused                  bool
-	syncedByHand                     bool
+	syncedByHand, syncWasApproved    bool
 	// recordLost means that syncdag may have forgotten what it knew of the app.
 	recordLost bool
 	// recorded means that the status has had a record of it since.
@@ -186,7 +186,7 @@ func (t *truth) syncBegan(name, run string, operation *argoapi.Operation, extras
 	app := t.app(name)
 	if commit, found := t.git.resolve(operation.Sync.Revision); found && len(operation.Sync.Resources) == 0 {
 		delete(t.unspent, approval{name, commit})
-		app.syncBegan, app.syncedByHand = *t.now, false
+		app.syncBegan, app.syncedByHand, app.syncWasApproved = *t.now, false, app.Before != ""
 	}
 	app.syncing = true
 	t.reordered()
