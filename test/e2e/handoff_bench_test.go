@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -93,21 +94,21 @@ func byBareLoop(w *world) func() {
 		defer cancel()
 		commit, next := w.live(w.names[0]).Revisions()[0], 0
 		patch := client.RawPatch(types.MergePatchType, []byte(`{"operation":{"sync":{"revision":"`+commit+`"}},"status":{"operationState":null}}`))
-		sync := func() {
+		syncNext := func() {
 			app := &argocd.Application{}
 			app.Namespace, app.Name = "argocd", w.full(w.names[next])
 			next++
 			w.must(cluster.Client.Patch(ctx, app, patch))
 		}
-		sync()
+		syncNext()
 		cluster.Watch(ctx, func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
 			app := object.(*argocd.Application)
 			switch {
-			case app.Name != w.full(w.names[next-1]) || app.Status.Sync.Status != argocd.Synced || app.Status.Health.Status != argocd.Healthy:
+			case app.Name != w.full(w.names[next-1]) || !syncedAndHealthy(app):
 			case next == len(w.names):
 				cancel()
 			default:
-				sync()
+				syncNext()
 			}
 		})
 	}
@@ -141,8 +142,48 @@ func byArgoCDCLI(w *world) func() {
 	return release
 }
 
+// watchReactions returns what lists the times from Argo CD showing an app of a chain synced and healthy to the next one's sync being written.
+// That is a way's own share of a hand-off. The rest is Argo CD's and the node's, and varies far more.
+func (w *world) watchReactions() (list func() []time.Duration) {
+	var mutex sync.Mutex
+	var reactions []time.Duration
+	readySince, wasPending := map[string]time.Time{}, map[string]bool{}
+	go cluster.Watch(w.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		app := object.(*argocd.Application)
+		if !syncedAndHealthy(app) {
+			delete(readySince, app.Name)
+		} else if readySince[app.Name].IsZero() {
+			readySince[app.Name] = time.Now()
+		}
+		place := slices.IndexFunc(w.names, func(name string) bool { return w.full(name) == app.Name })
+		if place > 0 && app.LastOperation().Pending() && !wasPending[app.Name] {
+			if since := readySince[w.full(w.names[place-1])]; !since.IsZero() {
+				reactions = append(reactions, time.Since(since))
+			}
+		}
+		wasPending[app.Name] = app.LastOperation().Pending()
+	})
+	return func() []time.Duration {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return slices.Clone(reactions)
+	}
+}
+
+func syncedAndHealthy(app *argocd.Application) bool {
+	return app.Status.Sync.Status == argocd.Synced && app.Status.Health.Status == argocd.Healthy
+}
+
+// handOffs are what has been measured of one way.
+type handOffs struct {
+	crossings []stack.Crossing
+	reactions []time.Duration
+}
+
 // crossChain bootstraps a chain in one way, and then updates it.
-func crossChain(b *testing.B, release way, apps int) []stack.Crossing {
+func crossChain(b *testing.B, release way, apps int) handOffs {
 	var w *world
 	// Pods that were left would fill a real node, and slow the ways that come later. This runs once the apps are gone.
 	b.Cleanup(func() {
@@ -154,6 +195,7 @@ func crossChain(b *testing.B, release way, apps int) []stack.Crossing {
 		a.readyAfter = "1s"
 	}
 	w.commit()
+	reactions := w.watchReactions()
 	update := release(w)
 	w.awaitCurrent()
 	if update != nil {
@@ -162,14 +204,14 @@ func crossChain(b *testing.B, release way, apps int) []stack.Crossing {
 		update()
 		w.awaitCurrent()
 	}
-	return w.observer.Crossings(w.edges, w.due)
+	return handOffs{w.observer.Crossings(w.edges, w.due), reactions()}
 }
 
 // BenchmarkHandOff is the time from a workload being ready to the next being changed.
 // The ways take turns, so that a slow minute favours none. A way's line covers its rounds so far.
 func BenchmarkHandOff(b *testing.B) {
 	const mostRounds = 2
-	crossings := map[string][]stack.Crossing{}
+	measured := map[string]handOffs{}
 	for round := 1; round <= mostRounds; round++ {
 		for _, c := range []struct {
 			name         string
@@ -182,17 +224,18 @@ func BenchmarkHandOff(b *testing.B) {
 		} {
 			if round <= c.rounds {
 				b.Run(fmt.Sprintf("%s/round-%d", c.name, round), func(b *testing.B) {
-					crossings[c.name] = append(crossings[c.name], crossChain(b, c.way, c.apps)...)
-					reportHandOffs(b, crossings[c.name])
+					earlier, now := measured[c.name], crossChain(b, c.way, c.apps)
+					measured[c.name] = handOffs{append(earlier.crossings, now.crossings...), append(earlier.reactions, now.reactions...)}
+					measured[c.name].report(b)
 				})
 			}
 		}
 	}
 }
 
-func reportHandOffs(b *testing.B, crossings []stack.Crossing) {
+func (h handOffs) report(b *testing.B) {
 	times := map[string][]time.Duration{}
-	for _, crossing := range crossings {
+	for _, crossing := range h.crossings {
 		if phase := map[bool]string{true: "bootstrap-ms", false: "update-ms"}[crossing.Release == 1]; crossing.InOrder {
 			times[phase] = append(times[phase], crossing.HandOff)
 		}
@@ -200,6 +243,9 @@ func reportHandOffs(b *testing.B, crossings []stack.Crossing) {
 	for phase, values := range times {
 		b.ReportMetric(median(values), phase)
 	}
-	b.ReportMetric(float64(len(stack.OutOfOrder(crossings))), "out-of-order")
+	if len(h.reactions) > 0 {
+		b.ReportMetric(median(h.reactions), "own-share-ms")
+	}
+	b.ReportMetric(float64(len(stack.OutOfOrder(h.crossings))), "out-of-order")
 	b.ReportMetric(0, "ns/op")
 }
