@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,37 +44,55 @@ func TouchWhenPodsEnd(ctx context.Context, c client.WithWatch, namespace string,
 		client.InNamespace(namespace), client.MatchingLabels{labelCompleted: "false"})
 }
 
+// touching is the one series of touches that a Workflow gets, however many of its pods have ended.
+// Each touch makes a write of the engine's fail, so a series for each pod would keep it from recording any.
+type touching struct {
+	unseen sets.Set[types.UID]
+	stop   context.CancelFunc
+}
+
 func touchFrom(ctx context.Context, c client.Client, events <-chan watch.Event, ours func(string) bool) {
 	// The next watch begins with the pods that are still unseen.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	touching := map[types.UID]chan struct{}{}
+	byWorkflow := map[types.NamespacedName]touching{}
+	begin := func(wf types.NamespacedName, unseen sets.Set[types.UID], delay time.Duration) {
+		series, stop := context.WithCancel(ctx)
+		byWorkflow[wf] = touching{unseen, stop}
+		go keepTouching(series, c, wf, delay)
+	}
 	for event := range events {
 		pod, isPod := event.Object.(*corev1.Pod)
 		if !isPod {
 			return
 		}
-		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		switch seen := touching[pod.UID]; {
-		case event.Type == watch.Deleted && seen != nil:
-			close(seen)
-			delete(touching, pod.UID)
-		case event.Type != watch.Deleted && seen == nil && ended && ours(pod.Labels[labelWorkflow]):
-			touching[pod.UID] = make(chan struct{})
-			go touchUntil(ctx, touching[pod.UID], c, client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[labelWorkflow]})
+		wf := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[labelWorkflow]}
+		current, underWay := byWorkflow[wf]
+		seen, ended := event.Type == watch.Deleted, pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		switch {
+		case seen && current.unseen.Has(pod.UID):
+			current.stop()
+			delete(byWorkflow, wf)
+			// The engine's pass may have come too early for the others, or it is about to label them too.
+			if current.unseen.Delete(pod.UID); current.unseen.Len() > 0 {
+				begin(wf, current.unseen, firstTouchPause)
+			}
+		case seen || !ended:
+		case underWay:
+			current.unseen.Insert(pod.UID)
+		case ours(wf.Name):
+			begin(wf, sets.New(pod.UID), 0)
 		}
 	}
 }
 
-func touchUntil(ctx context.Context, seen <-chan struct{}, c client.Client, wf types.NamespacedName) {
-	for pause := firstTouchPause; ; pause = min(4*pause, longestTouchPause) {
-		_ = Touch(ctx, c, wf)
+func keepTouching(ctx context.Context, c client.Client, wf types.NamespacedName, delay time.Duration) {
+	for pause := delay; ; pause = min(max(4*pause, firstTouchPause), longestTouchPause) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-seen:
-			return
 		case <-time.After(pause):
+			_ = Touch(ctx, c, wf)
 		}
 	}
 }
