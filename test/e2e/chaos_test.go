@@ -23,7 +23,7 @@ import (
 
 var (
 	chaosSeed       = flag.Uint64("seed", 1, "seed of TestChaos")
-	chaosCrossings  = flag.Int("crossings", 60, "edge crossings that TestChaos judges in each step mode")
+	chaosCrossings  = flag.Int("crossings", 100, "edge crossings that TestChaos judges in each step mode")
 	chaosSlowEngine = flag.Bool("slow-engine", false, "run TestChaos with the engine's stock requeue time")
 	drawnScripts    = flag.Int("scripts", 2, "drawn scripts of the simulation to run on the stack, from -seed on")
 	chaosFaults     = flag.String("faults", "", "regexp that picks the faults of TestChaos")
@@ -113,9 +113,7 @@ func (w *world) foreignSync(name string) {
 func TestChaos(t *testing.T) { campaign(t, *chaosSeed, *chaosCrossings) }
 
 func campaign(t *testing.T, seed uint64, crossings int) {
-	// An error that an outage leaves on an app lasts until Argo CD's own look at it, up to six minutes later.
-	defer func(usual time.Duration) { patience = usual }(patience)
-	patience = 8 * time.Minute
+	outwaitArgoCD(t) // an outage can leave an error on an app
 	random := rand.New(rand.NewPCG(seed, 0))
 	operations := &ledger{apps: map[string][]operation{}}
 	go cluster.Watch(t.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, operations.see)

@@ -7,14 +7,22 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/syncdag/syncdag/test/stack"
 )
 
 // patience is far more than anything should take: no test depends on speed.
-// Only benchmarks and TestChaos raise it.
 var patience = 2 * time.Minute
+
+// outwaitArgoCD raises the patience of a test that is not parallel. A state that Argo CD
+// has got wrong lasts until its own next look at the app, up to six minutes later.
+func outwaitArgoCD(t *testing.T) {
+	usual := patience
+	t.Cleanup(func() { patience = usual })
+	patience = 8 * time.Minute
+}
 
 // quiet is how long a test watches for something that must not happen.
 const quiet = 4 * time.Second

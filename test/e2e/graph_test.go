@@ -129,6 +129,10 @@ func (w *world) describeRuns() string {
 	for i := range runs[max(0, len(runs)-8):] {
 		run := progress.Describe(&runs[max(0, len(runs)-8)+i], time.Now())
 		fmt.Fprintln(&text, strings.Join(run.Frame(250, 20, false), "\n"), run.Message)
+		if wf := &runs[max(0, len(runs)-8)+i]; !wf.Status.Fulfilled() {
+			state, _ := cluster.Run("", "kubectl", "-n", wf.Namespace, "get", "workflow", wf.Name, "-o", "jsonpath={.metadata.annotations} {.status}")
+			fmt.Fprintln(&text, state)
+		}
 	}
 	return text.String()
 }

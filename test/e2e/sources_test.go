@@ -140,6 +140,7 @@ func TestResyncRerunsHooksAndResetsNoIgnoredField(t *testing.T) {
 
 // It is not parallel: new CRDs make Argo CD's cache lag for every app.
 func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
+	outwaitArgoCD(t)
 	var declarations []string
 	for i := range 8 {
 		declarations = append(declarations, fmt.Sprint("operator", i), fmt.Sprintf("user%d:operator%[1]d", i))
@@ -158,9 +159,7 @@ func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
 		w.start()
 		w.manage("steps: controller", "acceptOutOfSync: true")
 		w.notice()
-		// Among so many new CRDs Argo CD's cache can fall back to an old health, so the AppGraph need not turn Ready.
-		w.awaitCurrent()
-		w.awaitIdle()
+		w.awaitReleased()
 	}
 	w.wantOrder()
 }
