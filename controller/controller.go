@@ -107,6 +107,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		func() error { return addGraphs(ctx, mgr, s) },
 		func() error { return addExecutors(ctx, mgr, s) },
 		func() error { return addSupervisor(mgr, s) },
+		func() error { return addStampKeeper(mgr, s) },
 		func() error { return addRecorder(mgr, s) },
 		func() error { return mgr.Add(s.outbox) },
 		func() error { return mgr.Add(herald{s, events}) },

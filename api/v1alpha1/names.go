@@ -40,8 +40,10 @@ const (
 	AnnotationParallelism = "syncdag.io/parallelism"
 	// AnnotationExecutor names the one runner pod or `syncdag run` that may carry out a Workflow's steps.
 	AnnotationExecutor = "syncdag.io/executor"
-	// AnnotationTouched changes whenever Argo should look at a Workflow or an Application at once. Nothing reads it.
+	// AnnotationTouched changes whenever Argo or the controller should look at a Workflow or an Application at once. Its value means nothing.
 	AnnotationTouched = "syncdag.io/touched"
+	// AnnotationStampSetAside keeps the engine's last-seen-version annotation while a Workflow shows an earlier one.
+	AnnotationStampSetAside = "syncdag.io/stamp-set-aside"
 	// AnnotationTakeovers counts the runs in a row that interrupted a step at work to make this one.
 	AnnotationTakeovers = "syncdag.io/takeovers"
 	// AnnotationOrigin on a run says, as JSON, what caused it and who asked.

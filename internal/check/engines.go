@@ -53,6 +53,7 @@ func (c *checker) engines(ctx context.Context, engines []engine.Engine, leading 
 		c.defaults(e)
 		c.storage(e)
 		c.pace(e, leading)
+		c.lostReplies(e)
 		c.podSecurity(ctx, e)
 	}
 }
@@ -115,6 +116,17 @@ func (c *checker) pace(e engine.Engine, leading bool) {
 		c.add("engine", Warning, slow, "Run the controller or use `syncdag run`, which both nudge it, or "+lower)
 	default:
 		c.add("engine", Warning, slow+", and Argo Workflows 4 cannot be nudged", "To shorten that, "+lower)
+	}
+}
+
+// lostReplies warns of the versions that runs.Stamp describes.
+func (c *checker) lostReplies(e engine.Engine) {
+	running, err := version.ParseGeneric(imageTag(e.Container.Image))
+	for _, flawed := range []struct{ first, mended string }{{"3.7.8", "3.7.16"}, {"4.0.0", "4.0.7"}} {
+		if err == nil && running.AtLeast(version.MustParseGeneric(flawed.first)) && running.LessThan(version.MustParseGeneric(flawed.mended)) {
+			c.add("engine", Warning, "the engine can lose track of a Workflow when its connection to the API server breaks",
+				"Upgrade Argo Workflows to "+flawed.mended+" or later. Until then, restart workflow-controller if a run stands still.")
+		}
 	}
 }
 

@@ -94,7 +94,7 @@ func TestEngineWithDefaultsThatRetryAndDelete(t *testing.T) {
 		}
 		w.wantAt(2, "a", "b")
 	})
-	newWorld(t).wantChecked("the default retryStrategy", "the default ttlStrategy", "the default podGC", "Argo Workflows 4 cannot be nudged")
+	newWorld(t).wantChecked("the default retryStrategy", "the default ttlStrategy", "the default podGC", "Argo Workflows 4 cannot be nudged", "Upgrade Argo Workflows to 4.0.7")
 }
 
 func TestEngineWithADefaultDeadline(t *testing.T) {
