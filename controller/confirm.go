@@ -2,8 +2,10 @@ package controller
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,13 +32,28 @@ func (p *pass) restsOnStaleRules(ctx context.Context, snapshot release.Snapshot,
 			}
 		}
 	}
-	for id, cached := range versions {
-		live := &argocd.AppProject{}
-		if err := p.direct.Get(ctx, argocd.Key(id), live); err != nil || live.ResourceVersion != cached {
-			return true, client.IgnoreNotFound(err)
-		}
+	// A sync is waiting for these reads, so they are made at once.
+	var reads errgroup.Group
+	var stale atomic.Bool
+	confirm := func(wasEdited func() (bool, error)) {
+		reads.Go(func() error {
+			edited, err := wasEdited()
+			stale.CompareAndSwap(false, edited)
+			return err
+		})
 	}
-	return p.graphWasEdited(ctx)
+	for id, cached := range versions {
+		confirm(func() (bool, error) { return p.projectWasEdited(ctx, id, cached) })
+	}
+	confirm(func() (bool, error) { return p.graphWasEdited(ctx) })
+	err := reads.Wait()
+	return stale.Load(), err
+}
+
+func (p *pass) projectWasEdited(ctx context.Context, id, cachedVersion string) (bool, error) {
+	live := &argocd.AppProject{}
+	err := p.direct.Get(ctx, argocd.Key(id), live)
+	return live.ResourceVersion != cachedVersion, client.IgnoreNotFound(err)
 }
 
 // graphWasEdited asks the API server whether the cached AppGraph's spec is out of date. The controller may list those, but not get one.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -46,13 +47,24 @@ func (c Cluster) Project(ctx context.Context, app *argoapi.Application) (*argoap
 		}
 		return project, nil
 	}
-	// The project comes first: a starting API server forbids everything, which must not pass for a lack of rights.
-	project, err := find(name)
-	if project == nil {
-		return nil, err
+	// A sync is waiting for these two reads, so they are made at once.
+	var reads errgroup.Group
+	var project *argoapi.AppProject
+	var settings argoapi.Settings
+	reads.Go(func() (err error) {
+		project, err = find(name)
+		return err
+	})
+	reads.Go(func() (err error) {
+		settings, err = argoapi.ReadSettings(ctx, c.Client, home)
+		return err
+	})
+	err := reads.Wait()
+	// A starting API server forbids everything. Only after it has given the project does that mean a lack of rights.
+	if err == nil && settings.Forbidden {
+		settings, err = argoapi.ReadSettings(ctx, c.Client, home)
 	}
-	settings, err := argoapi.ReadSettings(ctx, c.Client, home)
-	if err != nil {
+	if err != nil || project == nil {
 		return nil, err
 	}
 	return project, settings.Inherit(project, find)

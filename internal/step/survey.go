@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -91,8 +92,8 @@ func (c Cluster) planOnce(ctx context.Context, survey release.Survey) (*release.
 	seen := map[string]*argoapi.Application{}
 	var mutex sync.Mutex
 	pending := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Apps)), func(id string) bool { return plan.Apps[id].Action == release.Skip })
-	if err := c.noteOperations(ctx, plan, pending); err != nil {
-		return nil, nil, err
+	for i, app := range c.readAll(ctx, pending, survey.Timeout) {
+		plan.NoteOperation(pending[i], app)
 	}
 	// A commit may land between two refreshes. Refreshing again those that saw
 	// another commit than the one picked leaves every app at it or past it.
@@ -134,20 +135,19 @@ func (c Cluster) planOnce(ctx context.Context, survey release.Survey) (*release.
 	return plan, seen, nil
 }
 
-func (c Cluster) noteOperations(ctx context.Context, plan *release.Plan, ids []string) error {
+// readAll gives nil for an app that cannot be read in time. That counts as having no operation, which is the careful thing, and its refresh reports the cause.
+func (c Cluster) readAll(ctx context.Context, ids []string, timeout time.Duration) []*argoapi.Application {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	apps := make([]*argoapi.Application, len(ids))
 	var group errgroup.Group
 	group.SetLimit(refreshesAtOnce)
 	for i, id := range ids {
-		// An app that cannot be read is noted as having no operation, which is the careful thing. Its refresh reports the cause.
-		group.Go(func() error {
-			apps[i], _ = c.App(ctx, id)
-			return ctx.Err()
+		group.Go(func() (err error) {
+			apps[i], err = c.App(ctx, id)
+			return err
 		})
 	}
-	err := group.Wait()
-	for i, id := range ids {
-		plan.NoteOperation(id, apps[i])
-	}
-	return err
+	_ = group.Wait()
+	return apps
 }
