@@ -22,6 +22,7 @@ const (
 	Fail       = release.Fail
 	Superseded = release.Superseded
 	Ask        = release.Ask
+	Touch      = release.Touch
 )
 
 // Action is what a run does with an app.

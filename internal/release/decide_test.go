@@ -3,6 +3,7 @@ package release
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -135,6 +136,22 @@ func TestAStepThatIsWithdrawnForItsFailureStillFails(t *testing.T) {
 		snapshot.Status = Decide(snapshot, noon).Status
 	}
 	if record := snapshot.Status.Apps[0]; record.State != v1alpha1.StateFailed || record.Message != "timed out" {
+		t.Errorf("got %+v", record)
+	}
+}
+
+func TestChildOfAnUnselectedParentIsToldOfThatOnesFault(t *testing.T) {
+	parent, child, appGraph := newApp("parent"), newApp("child"), &v1alpha1.AppGraph{}
+	parent.Annotations = map[string]string{v1alpha1.AnnotationDependsOn: "missing"}
+	parent.Status.Resources = []argoapi.Resource{{ResourceRef: argoapi.ResourceRef{Group: "argoproj.io", Kind: "Application", Namespace: "argocd", Name: "child"}, Status: argoapi.Synced}}
+	compare(child, "c1", argoapi.OutOfSync)
+	appGraph.Namespace, appGraph.Spec.Exclude = "argocd", []v1alpha1.AppSelector{{Names: []string{"parent"}}}
+	order, _ := ordering.NewOrder(ordering.Input{Apps: []ordering.App{{Application: parent}, {Application: child}}}, Rules(appGraph))
+	verdict := Decide(Snapshot{
+		AppGraph: appGraph, Layout: NewLayout(order), Apps: map[string]*argoapi.Application{parent.ID(): parent, child.ID(): child},
+		Project: func(*argoapi.Application) *argoapi.AppProject { return nil },
+	}, noon)
+	if record := verdict.Status.Apps[0]; record.State != v1alpha1.StateWaiting || !strings.HasPrefix(record.Message, "waits, as argocd/parent depends on argocd/missing, which does not exist") {
 		t.Errorf("got %+v", record)
 	}
 }

@@ -22,6 +22,8 @@ type Ticket struct {
 // ticketLasts bounds how old the controller's word may be when the sync starts.
 const ticketLasts = 5 * time.Second
 
+const awaitsClearance = "waits for the controller to check the order"
+
 // guardedStart is the step's half of the guard, and the only way to Start.
 func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reason string) Decision {
 	if refusal, refused := s.refuseStart(v, app, target); refused {
@@ -30,8 +32,13 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 	if last := app.LastOperation(); last.InFlight() {
 		return endPrune(last)
 	}
+	// A cache can show a gate's end before an edit of the order that came first. The controller
+	// answers only once it has seen this touch, and so every earlier edit of the apps beside it.
+	if target.FollowsGate && !s.seen.touched {
+		return decide(Touch, awaitsClearance)
+	}
 	if v.Plan.Guarded {
-		waiting := Decision{Message: "waits for the controller to check the order", Ticket: s.seen.ticket, timer: awaitingClearance}
+		waiting := Decision{Message: awaitsClearance, Ticket: s.seen.ticket, timer: awaitingClearance}
 		// What comes before an approved app may be at work on later commits, under deadlines of its own.
 		waiting.ForPerson = target.Approved != ""
 		if expired := waiting.Ticket.Version != app.ResourceVersion || s.seen.waited(awaitingClearance, v.Now) > ticketLasts; expired {

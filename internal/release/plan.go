@@ -40,6 +40,8 @@ type Plan struct {
 	Failed      []string `json:"failed,omitempty"`
 	// Superseded are the apps whose steps have left them to something newer.
 	Superseded []string `json:"superseded,omitempty"`
+	// Stopped means that the run was stopped. A cache can show the plan's withdrawals before it shows the Workflow's stop.
+	Stopped bool `json:"stopped,omitempty"`
 	// Guarded means that the controller must clear each sync, as the run is an AppGraph's.
 	Guarded bool `json:"guarded,omitempty"`
 	// Retries means that a person has asked for syncs that failed before this run to be repeated.
@@ -85,6 +87,8 @@ type Target struct {
 	Withdrawn string `json:"withdrawn,omitempty"`
 	// Ancestry is a hash of all that came before the app when it was planned.
 	Ancestry string `json:"ancestry,omitempty"`
+	// FollowsGate means that the run has a gate somewhere before the app's step.
+	FollowsGate bool `json:"followsGate,omitempty"`
 	// Asked means that a person asked for the app, and IgnoresDependencies that it is not to wait for others.
 	Asked               bool `json:"asked,omitempty"`
 	IgnoresDependencies bool `json:"ignoresDependencies,omitempty"`
@@ -236,6 +240,14 @@ func (p *Plan) Withdraw(id, why string) {
 	}
 }
 
+// Stop withdraws every step, and notes that no later run is to take their place.
+func (p *Plan) Stop() {
+	p.Stopped = true
+	for id := range p.Apps {
+		p.Withdraw(id, "was left alone, as the run was stopped")
+	}
+}
+
 // Ask notes an app's ticket for the controller.
 func (p *Plan) Ask(id string, ticket Ticket) {
 	target := p.Apps[id]
@@ -253,7 +265,7 @@ func (p *Plan) Clear(id string, ticket Ticket) {
 // Retry returns a plan for the same revisions, whose steps repeat the syncs that failed under this one.
 func (p *Plan) Retry(id string) *Plan {
 	again := p.DeepCopy()
-	again.ID, again.Retries, again.Failed, again.Superseded = id, true, nil, nil
+	again.ID, again.Retries, again.Stopped, again.Failed, again.Superseded = id, true, false, nil, nil
 	for app, target := range again.Apps {
 		target.Withdrawn = ""
 		again.Apps[app] = target

@@ -163,8 +163,27 @@ func (m member) noteOperationEnded(last *argoapi.OperationState) {
 
 // countSync makes the app's depends-on dependents owe a resync.
 func (m member) countSync() {
+	failedAfterIt := m.failedInRunOf(m.app.LastOperation())
 	m.status.Syncs++
 	m.record.Sync = m.status.Syncs
+	// A cache can show a sync later than the failure or the stop that followed it. It is then no reason to try again.
+	for _, other := range failedAfterIt {
+		failure := *other.record.Failure
+		failure.Target = other.nextAttempt()
+		other.record.Failure = &failure
+	}
+}
+
+// failedInRunOf returns the apps that failed in the run which started an operation, and have nothing new to try.
+func (r *round) failedInRunOf(operation *argoapi.OperationState) (apps []member) {
+	for i := range r.status.Apps {
+		if record := &r.status.Apps[i]; record.Failure != nil {
+			if m := r.member(record.Name); m.outcomeIsRecorded(operation) && record.Failure.Target == m.nextAttempt() {
+				apps = append(apps, m)
+			}
+		}
+	}
+	return apps
 }
 
 // wasExpectedInVain reports a sync for no more than the app's lasting difference. Only its step's end tells whether it counts.

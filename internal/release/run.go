@@ -177,7 +177,7 @@ func progress(wf *wfv1.Workflow, tasks []workflow.Task, step int, plan *Plan) Pa
 	}
 	task := tasks[current]
 	switch {
-	case workflow.Stopped(wf):
+	case workflow.Stopped(wf) || plan.Stopped:
 		return Part{Phase: Failed, Final: true, Message: "was not released, as " + wf.Name + " was stopped"}
 	case task.Ended() && (plan.givesWay(task.App) || !task.Phase.FailedOrError()):
 		return Part{Phase: Gone}

@@ -64,6 +64,8 @@ const (
 	Superseded
 	// Ask hands Decision.Ticket to the controller. Only the steps of a Guarded plan do that.
 	Ask
+	// Touch writes to the app, and changes nothing that counts. That too is only for a Guarded plan.
+	Touch
 )
 
 // Decision is what a step should do next.
@@ -134,6 +136,9 @@ func (s *Step) Next(v View) Decision {
 
 // Asked tells the step that the Refresh it decided on was written to the app, as given.
 func (s *Step) Asked(app *argoapi.Application) { s.seen.refreshing = Epoch(s.asApproved(app)) }
+
+// Touched tells the step that the Touch it decided on was written to the app.
+func (s *Step) Touched() { s.seen.touched = true }
 
 // Started tells the step that the Start it decided on was written to the app.
 func (s *Step) Started() { s.seen.ownOperation = true }

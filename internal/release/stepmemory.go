@@ -24,7 +24,7 @@ const (
 
 // stepMemory is what a step has seen so far.
 type stepMemory struct {
-	ownOperation bool
+	ownOperation, touched bool
 	// These are epochs: one for which a refresh is under way, one for which
 	// a refresh has finished, and one whose sync Argo CD's cache was seen to have.
 	refreshing, refreshed, caughtUp string

@@ -92,8 +92,15 @@ func (r *round) orderOfRun(apps []string) *ordering.Order {
 
 func (r *round) planOfRun(order *ordering.Order, number int64) *Plan {
 	plan := &Plan{ID: PlanID(string(r.AppGraph.UID), number), Apps: map[string]Target{}, Guarded: true, MaxFailures: r.spec().MaxFailures, Needs: order.PackedNeeds()}
+	gated := slices.DeleteFunc(order.Selected(), func(id string) bool {
+		policy := order.Nodes[id].Policy
+		return len(policy.Before)+len(policy.After) == 0
+	})
+	afterGated := r.Layout.Graph.Descendants(gated...)
 	for _, id := range order.Selected() {
-		plan.Apps[id] = r.judgements[id].target
+		target := r.judgements[id].target
+		target.FollowsGate = afterGated[id] || len(order.Nodes[id].Policy.Before) > 0
+		plan.Apps[id] = target
 		for _, need := range order.Nodes[id].Needs {
 			if !r.judgements[need].starts {
 				plan.Apps[need] = r.member(need).plannedTarget()

@@ -122,9 +122,7 @@ func CancelSyncs(ctx context.Context, cluster step.Cluster, wf *wfv1.Workflow) e
 	store := step.PlanConfigMap{Client: cluster.Client, Key: client.ObjectKey{Namespace: wf.Namespace, Name: tasks[planned].Plan}}
 	if err := store.Update(ctx, func(plan *release.Plan) {
 		runID = plan.ID
-		for id := range plan.Apps {
-			plan.Withdraw(id, "was left alone, as the run was stopped")
-		}
+		plan.Stop()
 	}); err != nil {
 		return client.IgnoreNotFound(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -38,6 +37,6 @@ func (n *nudger) look(ctx context.Context, h *handle) {
 	case !now.Before(n.due):
 		n.pause = min(4*n.pause, longestNudgePause)
 		n.due = now.Add(n.pause)
-		_ = h.patch(ctx, annotate(h.app, v1alpha1.AnnotationTouched, now.UTC().Format(time.RFC3339Nano)))
+		_ = h.patch(ctx, touchPatch(h.app, now))
 	}
 }

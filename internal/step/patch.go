@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -32,6 +33,10 @@ func refreshPatch(a *argoapi.Application, hard bool) client.Patch {
 		return annotate(a, v1alpha1.AnnotationRefresh, "hard")
 	}
 	return annotate(a, v1alpha1.AnnotationRefresh, "normal")
+}
+
+func touchPatch(a *argoapi.Application, now time.Time) client.Patch {
+	return annotate(a, v1alpha1.AnnotationTouched, now.UTC().Format(time.RFC3339Nano))
 }
 
 // startPatch is no merge patch, as that would drop each null in a source. It

@@ -178,6 +178,10 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 		}
 	case release.Fix:
 		err = r.store.Update(ctx, func(plan *release.Plan) { plan.Fix(h.app) })
+	case release.Touch:
+		if err = h.patch(ctx, touchPatch(h.app, view.Now)); err == nil {
+			r.step.Touched()
+		}
 	case release.Ask:
 		err = r.Desk.Ask(ctx, h.id, decision.Ticket)
 	case release.Start:
@@ -195,7 +199,7 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 		return true, nil
 	}
 	// The controller answers a ticket at once, unless the step has to wait.
-	h.hurry = view.Now.Sub(time.UnixMilli(decision.Ticket.At)) < recheckEvery
+	h.hurry = decision.Verb == release.Touch || view.Now.Sub(time.UnixMilli(decision.Ticket.At)) < recheckEvery
 	if err == nil {
 		if decision.Message != r.last.Message && !h.hurry {
 			r.Report(Progress{h.id + " " + argoapi.OneLine(decision.Message), h.app != nil && h.app.LastOperation().Pending()})

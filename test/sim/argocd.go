@@ -75,6 +75,7 @@ func newApplication(declared App, spec int) *argoapi.Application {
 func (w *world) createApp(declared App, spec int) {
 	w.argoCD[declared.Name], w.apps.live[id(declared.Name)] = &argoApp{world: w, name: declared.Name}, newApplication(declared, spec)
 	w.editApp(declared.Name, func(app *argoapi.Application) { app.CreationTimestamp = *w.timestamp() })
+	w.truth.appCreated(declared.Name)
 }
 
 func declareOrder(app *argoapi.Application, declared App) {

@@ -57,17 +57,25 @@ func (m moment) before(name string) []string {
 	names := m.dependencies(name)
 	for own := name; own != ""; own = m.app(own).Parent {
 		for _, other := range m.apps {
-			if other.Parent == m.app(own).Parent && other.Wave < m.app(own).Wave && !other.excluded {
-				names = append(names, m.family(other.Name)...)
+			if other.Parent == m.app(own).Parent && other.Wave < m.app(own).Wave {
+				names = append(names, m.inWaveOf(other)...)
 			}
 		}
 	}
 	return names
 }
 
-// followsAFamily reports a parent in a lower wave. Even if that is excluded, the children that it has created keep its place.
-func (m moment) followsAFamily(name string) bool {
-	return slices.ContainsFunc(m.apps, func(child appTruth) bool { return child.Parent != "" && m.app(child.Parent).Wave < m.app(name).Wave })
+// inWaveOf returns those that higher waves wait for in an app's place. If that is excluded, they are the children that it has created.
+func (m moment) inWaveOf(app appTruth) (names []string) {
+	if !app.excluded {
+		return m.family(app.Name)
+	}
+	for _, child := range m.apps {
+		if child.Parent == app.Name && child.created {
+			names = append(names, m.inWaveOf(child)...)
+		}
+	}
+	return names
 }
 
 // ancestors are all that come before an app. What an excluded app declares does not count.
@@ -144,6 +152,8 @@ func (t *truth) judgeRepeat(s sync) Violation {
 	case app.syncing:
 		return violation("doubling", "it is being synced")
 	case s.rollback:
+	case app.stoppedIn != "" && app.stoppedIn != s.run && !s.asked:
+		return violation("stop", "%s was stopped, and nobody has asked or committed since", app.stoppedIn)
 	case s.commit < app.commit && s.content.version != app.version && !t.isFrom(app.commit, s.app, s.content):
 		return violation("going back", "it has been synced to %d", app.commit)
 	case s.full && s.content == app.content && !app.drifted && !app.lastSyncFailed && !s.asked && !followsDependency && !overtaken && !asAutoSyncWould && !s.lacksExtras && !t.hasUnappliedChild(s):
@@ -228,7 +238,7 @@ func (t *truth) checkNotIdle(name string, compared int) {
 	held := t.present.suspended || app.excluded || app.suspended || app.closed || app.mayBeRolledBack() || t.refusedByPerson
 	// No newer commit takes the place of one that was approved, until that has been through its gates.
 	waitsForGate := app.Before != "" || app.syncWasApproved && app.owesGate
-	waitsForNothing := app.Parent == "" && !waitsForGate && len(t.present.before(name)) == 0 && !t.present.followsAFamily(name)
+	waitsForNothing := app.Parent == "" && !waitsForGate && len(t.present.before(name)) == 0
 	working := slices.ContainsFunc(t.present.apps, func(other appTruth) bool {
 		return other.syncing || other.health == argoapi.Progressing || other.drifted
 	})

@@ -10,18 +10,21 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 )
 
+// stopMidRun leaves time for a stop that was overlooked to show.
+const stopMidRun = "commit; notice; wait T; stop; wait 45s"
+
 // In these templates A and B stand for an app, G for a gate, N for a small number and T for a time.
 var (
 	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice"}
 	flaws   = []string{"break A hook; notice", "break A hang; notice", "break A health; notice", "break A smoke; notice", "drift A", "close A", "open A"}
 	answers = []string{"approve A", "approve", "approve", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
 	edits   = []string{"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "exclude A", "include A"}
-	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "handsync A N"}
+	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", stopMidRun, "suspend", "resume", "suspend A", "resume A", "handsync A 0", "handsync A N"}
 	crashes = []string{"crash 0", "crash N", "crash N", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
 	extras  = []string{"add A; notice", "add A; settle; drop A; notice A", "add A; settle; move A B; notice A", "drop A; commit; notice A", "move A B; notice"}
 	ofRuns  = []string{"release", "release", "commit; release", "evict", "take-over", "pause", "unpause", "stop", "deafen T", "fake-success A"}
 	// In these X stands for any other template of the script's, which so falls into a run, or into a wait at a gate.
-	meanwhile = []string{"commit; notice; wait T; X", "commit; notice; wait 45s; X; wait 45s; approve"}
+	meanwhile = []string{"commit; notice; wait T; X", "commit; notice; wait 45s; X; wait 45s; approve", "commit; notice; wait 45s; X; approve"}
 	// stream is a busy branch.
 	stream = []string{strings.Repeat("commit; notice; wait 50s; ", 4) + "notice"}
 	// calm holds what gives one result however long things take, and so the same on the real stack.

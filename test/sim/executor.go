@@ -128,11 +128,7 @@ func (w *world) cancelSyncs(name string) {
 		return
 	}
 	w.cancelled[name] = true
-	w.editPlan(name, func(plan *release.Plan) {
-		for app := range plan.Apps {
-			plan.Withdraw(app, "was left alone, as the run was stopped")
-		}
-	})
+	w.editPlan(name, (*release.Plan).Stop)
 	for _, app := range sortedKeys(plan.Apps) {
 		w.terminate(app, func(operation *argoapi.OperationState) bool { return operation.Run() == plan.ID })
 	}

@@ -120,6 +120,10 @@ func (s *stepRun) advance() {
 		}
 	case release.Fix:
 		s.w.editPlan(s.workflow, func(plan *release.Plan) { plan.Fix(app) })
+	case release.Touch:
+		if s.patch(app, func(*argoapi.Application) {}) {
+			s.step.Touched()
+		}
 	case release.Ask:
 		s.ask(decision.Ticket)
 	case release.Start:

@@ -51,6 +51,8 @@ type moment struct {
 type appTruth struct {
 	App
 	workload
+	// created means that its Application exists.
+	created                     bool
 	excluded, suspended, closed bool
 	syncing, lastSyncFailed     bool
 	// lastSyncHidden means that a partial or a refused operation has taken the place of its last full sync.
@@ -69,6 +71,8 @@ type appTruth struct {
 	recordLost bool
 	// recorded means that the status has had a record of it since.
 	recorded bool
+	// stoppedIn is the run that was stopped before it had synced the app, for as long as people have done nothing since.
+	stoppedIn string
 }
 
 func newTruth(apps []App, now *time.Time, git *history) *truth {
@@ -117,6 +121,11 @@ func (t *truth) reordered() {
 	t.remember()
 }
 
+func (t *truth) appCreated(name string) {
+	t.app(name).created = true
+	t.reordered()
+}
+
 func (t *truth) deafened(until time.Time) {
 	if t.now.After(t.deafUntil.Add(blindSpot)) {
 		t.deafSince = *t.now
@@ -147,6 +156,13 @@ func (t *truth) resumed(ids []string) {
 func (t *truth) stopped(run string) {
 	t.present.halted[run], t.refusedByPerson = true, true
 	t.disturbed()
+}
+
+// peopleActed gives every app that a stop has left alone a possible reason to be released.
+func (t *truth) peopleActed() {
+	for i := range t.present.apps {
+		t.present.apps[i].stoppedIn = ""
+	}
 }
 
 func (t *truth) paused(run string, suspended bool) { t.present.halted[run] = suspended }

@@ -226,9 +226,32 @@ func (w *world) retry([]string) {
 func (w *world) stop([]string) {
 	for _, name := range w.unfinished() {
 		w.truth.stopped(name)
+		for _, app := range w.stillToSync(name) {
+			w.truth.app(app).stoppedIn = name
+		}
 		w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Shutdown = wfv1.ShutdownStrategyStop })
 		w.cancelSyncs(name)
 	}
+}
+
+// stillToSync are the apps that a run has yet to sync to the newest commit, and that no other run may be about to take over.
+func (w *world) stillToSync(run string) (names []string) {
+	plan := w.plans.live[run]
+	if plan == nil || !w.script.hasAppGraph() {
+		return nil
+	}
+	// What follows a step that has not passed is no longer in the run.
+	if someHaveLeft := len(plan.Failed)+len(plan.Superseded) > 0; someHaveLeft || w.workflows.live[run].CreationTimestamp.Time.Before(w.actedAt) {
+		return nil
+	}
+	for _, app := range w.truth.present.apps {
+		target := plan.Apps[id(app.Name)]
+		forNewestCommit := target.Ancestry != "" && target.Withdrawn == "" && slices.Equal(target.Revisions, []string{strconv.Itoa(w.git.head())})
+		if forNewestCommit && !app.syncing && app.version != w.git[w.git.head()][app.Name].version {
+			names = append(names, app.Name)
+		}
+	}
+	return names
 }
 
 func (w *world) suspend(names []string, suspended bool) {

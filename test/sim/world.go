@@ -65,8 +65,9 @@ type world struct {
 	request   *v1alpha1.Request
 	// submitted counts Workflows. Those after a restore are numbered from restoredAfter, so that names tell them apart.
 	submitted, restoredAfter int64
-	began                    time.Time
-	result                   Result
+	// actedAt is the time of the last verb that may give a reason for another run.
+	began, actedAt time.Time
+	result         Result
 }
 
 // Run plays a script, and then stops all faults and checks that everything converges.
@@ -101,9 +102,16 @@ func Run(script Script) Result {
 	return w.result
 }
 
+// changesNoIntent are the verbs that give no reason for another run.
+var changesNoIntent = []string{"wait", "rest", "notice", "crash", "deafen", "stop"}
+
 func (w *world) act(action Action) {
 	if !w.failed() {
 		w.logf("> %v", action)
+		if !slices.Contains(changesNoIntent, action[0]) {
+			w.truth.peopleActed()
+			w.actedAt = w.now
+		}
 		verbs[action[0]](w, action[1:])
 		w.truth.remember()
 	}
@@ -283,13 +291,18 @@ func (w *world) mend() {
 
 // helpApps resumes and retries only those apps for which a person has given the controller a reason to wait.
 func (w *world) helpApps(status v1alpha1.AppGraphStatus) {
+	var failed []string
 	for _, record := range status.Apps {
 		_, name := argoapi.SplitID(record.Name)
 		switch app := w.truth.app(name); {
 		case record.State == v1alpha1.StateSuspended && app.mayBeRolledBack():
 			verbs["resume"](w, []string{name})
 		case record.State == v1alpha1.StateFailed && (app.syncedBack || w.truth.refusedByPerson):
-			verbs["run"](w, []string{name})
+			failed = append(failed, name)
 		}
+	}
+	// They are asked for together, as one may wait for another.
+	if failed != nil {
+		verbs["run"](w, failed)
 	}
 }
