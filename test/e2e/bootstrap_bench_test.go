@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -10,14 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/syncdag/syncdag/argocd"
-	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
@@ -67,55 +61,23 @@ func (w *world) span() (first, last time.Time) {
 	return first, last
 }
 
-// moment is a time, with how long Argo CD had had a full queue by then.
-type moment struct {
-	time.Time
-	full time.Duration
-}
-
-// measureOrdering returns what reports, along the chain of apps that ended last, the time from Argo CD reporting
-// an app Ready to the next one's sync being asked for. The time in which Argo CD had yet to pick up three
-// earlier syncs, so that syncdag asked for no more, is given apart.
-func (w *world) measureOrdering(b *testing.B) (report func()) {
-	var mutex sync.Mutex
-	var now moment
-	asked, ready, queued := map[string]moment{}, map[string]moment{}, graph.Set{}
-	go cluster.Watch(w.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if len(queued) >= 3 {
-			now.full += time.Since(now.Time)
-		}
-		now.Time = time.Now()
-		live := object.(*argocd.Application)
-		if delete(queued, live.Name); live.LastOperation() == nil {
-			return
-		}
-		if asked[live.Name] = cmp.Or(asked[live.Name], now); live.LastOperation().Pending() {
-			queued[live.Name] = true
-		} else if live.NotReady(argocd.Accept{}) == "" {
-			ready[live.Name] = cmp.Or(ready[live.Name], now)
-		}
+// reportOwnShare sums, along the chain of apps that ended last, the time from Argo CD reporting an app Ready to the
+// next one's sync being asked for. The time in which Argo CD had a full queue is given apart.
+func (w *world) reportOwnShare(b *testing.B, times *timeline) {
+	ready := func(name string) moment { return times.first(w.full(name)).ready }
+	w.eventually("Argo CD to report all apps Ready", func() bool {
+		return !slices.ContainsFunc(w.names, func(name string) bool { return ready(name).IsZero() })
 	})
 	lastOf := func(names []string) string {
-		return slices.MaxFunc(names, func(a, b string) int { return ready[w.full(a)].Compare(ready[w.full(b)].Time) })
+		return slices.MaxFunc(names, func(a, b string) int { return ready(a).Compare(ready(b).Time) })
 	}
-	return func() {
-		w.eventually("Argo CD to report all apps Ready", func() bool {
-			mutex.Lock()
-			defer mutex.Unlock()
-			return !slices.ContainsFunc(w.names, func(name string) bool { return ready[w.full(name)].IsZero() })
-		})
-		mutex.Lock()
-		defer mutex.Unlock()
-		var whole, full time.Duration
-		for name := lastOf(w.names); len(w.apps[name].after) > 0; name = lastOf(w.apps[name].after) {
-			from, to := ready[w.full(lastOf(w.apps[name].after))], asked[w.full(name)]
-			whole, full = whole+to.Sub(from.Time), full+to.full-from.full
-		}
-		b.ReportMetric((whole - full).Seconds(), "own-share-s")
-		b.ReportMetric(full.Seconds(), "behind-argocd-s")
+	var whole, full time.Duration
+	for name := lastOf(w.names); len(w.apps[name].after) > 0; name = lastOf(w.apps[name].after) {
+		from, to := ready(lastOf(w.apps[name].after)), times.first(w.full(name)).asked
+		whole, full = whole+to.Sub(from.Time), full+to.full-from.full
 	}
+	b.ReportMetric((whole - full).Seconds(), "own-share-s")
+	b.ReportMetric(full.Seconds(), "behind-argocd-s")
 }
 
 // BenchmarkBootstrap releases whole graphs whose apps take 2 to 8 s to turn ready.
@@ -138,12 +100,12 @@ func BenchmarkBootstrap(b *testing.B) {
 					critical += seconds[name]
 				}
 				w.commit()
-				began, reportCPU, reportOrdering := time.Now(), measureCPU(b, len(w.names)), w.measureOrdering(b)
+				began, reportCPU, times := time.Now(), measureCPU(b, len(w.names)), w.watchTimeline()
 				c.way(w)
 				w.awaitCurrent()
 				reportCPU()
 				if c.name == "syncdag" {
-					reportOrdering()
+					w.reportOwnShare(b, times)
 				}
 				first, last := w.span()
 				b.ReportMetric(last.Sub(began).Seconds(), "from-apply-s")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -142,36 +141,6 @@ func byArgoCDCLI(w *world) func() {
 	return release
 }
 
-// watchReactions returns what lists the times from Argo CD showing an app of a chain synced and healthy to the next one's sync being written.
-// That is a way's own share of a hand-off. The rest is Argo CD's and the node's, and varies far more.
-func (w *world) watchReactions() (list func() []time.Duration) {
-	var mutex sync.Mutex
-	var reactions []time.Duration
-	readySince, wasPending := map[string]time.Time{}, map[string]bool{}
-	go cluster.Watch(w.Context(), func() client.ObjectList { return &argocd.ApplicationList{} }, func(object client.Object, _ bool) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		app := object.(*argocd.Application)
-		if !syncedAndHealthy(app) {
-			delete(readySince, app.Name)
-		} else if readySince[app.Name].IsZero() {
-			readySince[app.Name] = time.Now()
-		}
-		place := slices.IndexFunc(w.names, func(name string) bool { return w.full(name) == app.Name })
-		if place > 0 && app.LastOperation().Pending() && !wasPending[app.Name] {
-			if since := readySince[w.full(w.names[place-1])]; !since.IsZero() {
-				reactions = append(reactions, time.Since(since))
-			}
-		}
-		wasPending[app.Name] = app.LastOperation().Pending()
-	})
-	return func() []time.Duration {
-		mutex.Lock()
-		defer mutex.Unlock()
-		return slices.Clone(reactions)
-	}
-}
-
 func syncedAndHealthy(app *argocd.Application) bool {
 	return app.Status.Sync.Status == argocd.Synced && app.Status.Health.Status == argocd.Healthy
 }
@@ -195,7 +164,7 @@ func crossChain(b *testing.B, release way, apps int) handOffs {
 		a.readyAfter = "1s"
 	}
 	w.commit()
-	reactions := w.watchReactions()
+	times := w.watchTimeline()
 	update := release(w)
 	w.awaitCurrent()
 	if update != nil {
@@ -204,32 +173,44 @@ func crossChain(b *testing.B, release way, apps int) handOffs {
 		update()
 		w.awaitCurrent()
 	}
-	return handOffs{w.observer.Crossings(w.edges, w.due), reactions()}
+	measured := handOffs{crossings: w.observer.Crossings(w.edges, w.due)}
+	for _, edge := range w.edges {
+		measured.reactions = append(measured.reactions, times.reactions(edge.From, edge.To)...)
+	}
+	return measured
 }
 
-// BenchmarkHandOff is the time from a workload being ready to the next being changed.
-// The ways take turns, so that a slow minute favours none. A way's line covers its rounds so far.
+// BenchmarkHandOff is the time from a workload being ready to the next being changed. A way's line covers its rounds so far.
+// The stack slows as it is used, so the ways take turns, and each round goes through them in the other direction.
 func BenchmarkHandOff(b *testing.B) {
-	const mostRounds = 2
+	type contender struct {
+		name string
+		way  way
+		apps int
+	}
 	measured := map[string]handOffs{}
-	for round := 1; round <= mostRounds; round++ {
-		for _, c := range []struct {
-			name         string
-			way          way
-			apps, rounds int
-		}{
-			{"floor", byBareLoop, 12, mostRounds}, {"controller", bySyncdag("controller"), 12, mostRounds}, {"runner", byRun("runner"), 12, mostRounds},
-			{"local", byRun("local"), 12, mostRounds}, {"RollingSync", byRollingSync, 12, mostRounds},
-			{"pod", bySyncdag("pod"), 4, 1}, {"gate", throughGates, 4, 1}, {"app-of-apps", byAppOfApps, 12, 1}, {"argocd-cli", byArgoCDCLI, 12, 1},
-		} {
-			if round <= c.rounds {
-				b.Run(fmt.Sprintf("%s/round-%d", c.name, round), func(b *testing.B) {
-					earlier, now := measured[c.name], crossChain(b, c.way, c.apps)
-					measured[c.name] = handOffs{append(earlier.crossings, now.crossings...), append(earlier.reactions, now.reactions...)}
-					measured[c.name].report(b)
-				})
-			}
+	measure := func(c contender, round int) {
+		b.Run(fmt.Sprintf("%s/round-%d", c.name, round), func(b *testing.B) {
+			earlier, now := measured[c.name], crossChain(b, c.way, c.apps)
+			measured[c.name] = handOffs{append(earlier.crossings, now.crossings...), append(earlier.reactions, now.reactions...)}
+			measured[c.name].report(b)
+		})
+	}
+	const rounds = 4
+	compared := []contender{
+		{"floor", byBareLoop, 12}, {"controller", bySyncdag("controller"), 12}, {"runner", byRun("runner"), 12},
+		{"local", byRun("local"), 12}, {"RollingSync", byRollingSync, 12},
+	}
+	for round := 1; round <= rounds; round++ {
+		for _, c := range compared {
+			measure(c, round)
 		}
+		slices.Reverse(compared)
+	}
+	for _, c := range []contender{
+		{"pod", bySyncdag("pod"), 4}, {"gate", throughGates, 4}, {"app-of-apps", byAppOfApps, 12}, {"argocd-cli", byArgoCDCLI, 12},
+	} {
+		measure(c, 1)
 	}
 }
 
