@@ -8,7 +8,7 @@ IMAGE ?= syncdag:dev
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
-.PHONY: build demo test unit sim e2e lint bench chaos image release generate
+.PHONY: build demo test unit sim e2e oracle lint bench chaos image release generate
 
 build: ## bin/syncdag
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/syncdag ./cmd/syncdag
@@ -33,6 +33,9 @@ ifeq ($(NODE),real)
 else
 	go -C test test -count=1 -timeout 60m -p 1 -v -run '$(RUN)' ./compat ./stack ./e2e
 endif
+
+oracle: ## compiles Argo Events ahead of the test that would otherwise wait for that
+	go -C test/programs/events build -o /dev/null ./oracle
 
 lint: ## needs golangci-lint 2
 	go vet ./...
