@@ -34,14 +34,14 @@ test: ## the tests of every commit
 
 test-full: ## all tests; the real node needs root
 	$(MAKE) unit
-	$(MAKE) sim FOR=1m
+	$(MAKE) sim FOR=2m SEED=$$(date +%s)000 PLANTED=1
 	$(MAKE) e2e
 	$(MAKE) e2e NODE=real
 	$(MAKE) race
 	$(MAKE) older
 
-sim: ## the simulation; FOR is how long it draws scripts, from SEED on
-	go -C test test -count=1 -timeout 0 -v ./sim -seed $(or $(SEED),1) -for $(or $(FOR),10m)
+sim: ## the simulation; FOR is how long it draws scripts, from SEED on, and PLANTED=1 also tries planted faults
+	go -C test test -count=1 -timeout 0 -v ./sim -seed $(or $(SEED),1) -for $(or $(FOR),10m) $(if $(PLANTED),-planted)
 
 unit:
 	go test $(SHORT_FLAG) ./...
@@ -74,7 +74,7 @@ lint-oracles: ## the linters that need Argo CD and Argo Events compiled
 
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 10x ./internal/lint
-	for name in $(or $(ONLY),HandOff End Bootstrap Scale Memory Follow); do \
+	for name in $(or $(ONLY),HandOff Held Gates Stream End Bootstrap Scale Memory Follow); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 
@@ -88,6 +88,6 @@ release: ## archives, checksums and a multi-architecture image in dist/
 	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push) -all
 
 generate: ## after changing a type or a manifest
-	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi/... paths=./internal/release/...
+	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi/... paths=./internal/step/logic/...
 	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
 	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/diagnose.yaml deploy/policy.yaml deploy/chart/files/

@@ -5,8 +5,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-
-	"github.com/syncdag/syncdag/templates"
 )
 
 var (
@@ -38,7 +36,7 @@ func (appCollector) Describe(out chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (c appCollector) Collect(out chan<- prometheus.Metric) {
-	graphs, _ := c.graphs.allGraphs(c.graphs.lifetime) // only fails while shutting down
+	graphs, _ := c.graphs.allGraphs(context.Background()) // only fails while shutting down
 	for i := range graphs {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append(labels, graphs[i].Namespace, graphs[i].Name)...)
@@ -48,7 +46,7 @@ func (c appCollector) Collect(out chan<- prometheus.Metric) {
 			if record.PendingSince != nil {
 				gauge(appPendingSince, float64(record.PendingSince.Unix()), record.Name)
 			}
-			if record.Gate == templates.Approve {
+			if record.AwaitsApproval() {
 				gauge(approvalPending, 1, record.Name)
 			}
 		}

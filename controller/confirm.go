@@ -2,7 +2,8 @@ package controller
 
 import (
 	"context"
-	"sync/atomic"
+	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,57 +13,60 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/step"
 )
 
 // cacheCatchUp is how soon a verdict that rested on a stale cache is made again.
 const cacheCatchUp = 100 * time.Millisecond
 
-// restsOnStaleRules reports a verdict that would change apps under an AppGraph or a project which has been edited since.
-func (p *pass) restsOnStaleRules(ctx context.Context, snapshot release.Snapshot, verdict release.Verdict) (bool, error) {
-	apps := verdict.ChangedApps()
-	if apps == nil {
-		return false, nil
-	}
-	versions := map[string]string{}
-	for _, id := range apps {
-		if project := snapshot.Project(snapshot.Apps[id]); project != nil {
-			versions[project.ID()] = project.ResourceVersion
-			for _, global := range project.Global {
-				versions[global.ID()] = global.ResourceVersion
+// errStaleRules means that the cache has yet to show an edit of the AppGraph or of a project.
+var errStaleRules = errors.New("the AppGraph or a project has been edited")
+
+// confirmRules returns errStaleRules for a verdict that would start an operation under rules which have been edited since.
+func (p *pass) confirmRules(ctx context.Context, snapshot model.Snapshot, verdict release.Verdict) error {
+	operates, versions := false, map[string]string{}
+	for _, write := range slices.Concat(verdict.Writes, verdict.LateWrites) {
+		if write.Operation == nil {
+			continue
+		}
+		operates = true
+		if project := snapshot.Project(write.App); project != nil {
+			for _, source := range append([]argoapi.AppProject{*project}, project.Global...) {
+				versions[source.ID()] = source.ResourceVersion
 			}
 		}
 	}
+	if !operates {
+		return nil
+	}
 	// A sync is waiting for these reads, so they are made at once.
 	var reads errgroup.Group
-	var stale atomic.Bool
-	confirm := func(wasEdited func() (bool, error)) {
-		reads.Go(func() error {
-			edited, err := wasEdited()
-			stale.CompareAndSwap(false, edited)
-			return err
-		})
-	}
+	reads.SetLimit(p.AtOnce)
 	for id, cached := range versions {
-		confirm(func() (bool, error) { return p.projectWasEdited(ctx, id, cached) })
+		reads.Go(func() error { return p.confirmProject(ctx, id, cached) })
 	}
-	confirm(func() (bool, error) { return p.graphWasEdited(ctx) })
-	err := reads.Wait()
-	return stale.Load(), err
+	reads.Go(func() error { return p.confirmGraph(ctx) })
+	return reads.Wait()
 }
 
-func (p *pass) projectWasEdited(ctx context.Context, id, cachedVersion string) (bool, error) {
+func (p *pass) confirmProject(ctx context.Context, id, cachedVersion string) error {
 	live := &argoapi.AppProject{}
-	err := p.direct.Get(ctx, step.Key(id), live)
-	return live.ResourceVersion != cachedVersion, client.IgnoreNotFound(err)
+	err := client.IgnoreNotFound(p.Direct.Get(ctx, step.Key(id), live))
+	if err == nil && live.ResourceVersion != cachedVersion {
+		return errStaleRules
+	}
+	return err
 }
 
-// graphWasEdited asks the API server whether the cached AppGraph's spec is out of date. The controller may list those, but not get one.
-func (p *pass) graphWasEdited(ctx context.Context) (bool, error) {
+func (p *pass) confirmGraph(ctx context.Context) error {
 	live := &metav1.PartialObjectMetadataList{}
 	live.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AppGraphList"))
-	if err := p.direct.List(ctx, live, client.InNamespace(p.graph.Namespace), client.MatchingFields{"metadata.name": p.graph.Name}); err != nil {
-		return false, err
+	if err := p.Direct.List(ctx, live, client.InNamespace(p.graph.Namespace), client.MatchingFields{"metadata.name": p.graph.Name}); err != nil {
+		return err
 	}
-	return len(live.Items) == 0 || live.Items[0].UID != p.graph.UID || live.Items[0].Generation != p.graph.Generation, nil
+	if len(live.Items) == 0 || live.Items[0].UID != p.graph.UID || live.Items[0].Generation != p.graph.Generation {
+		return errStaleRules
+	}
+	return nil
 }

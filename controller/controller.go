@@ -1,6 +1,6 @@
 // Package controller keeps the apps of each AppGraph released in order. It
 // reads a snapshot, asks internal/release what to do, and applies the answer.
-// It is also one of the homes of the executor.
+// It also carries out the steps of generated Workflows that ask for that.
 package controller
 
 import (
@@ -23,7 +23,6 @@ import (
 	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/notify"
-	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
@@ -51,12 +50,6 @@ type Options struct {
 // TenantLimits say what an AppGraph outside Argo CD's own namespace may run.
 type TenantLimits = release.TenantLimits
 
-// Rules returns how an AppGraph in a cluster orders apps.
-func Rules(appGraph *v1alpha1.AppGraph) ordering.Rules { return release.Rules(appGraph) }
-
-// RunName is the name of an AppGraph's Workflow, and of that one's plan.
-func RunName(appGraph string, number int64) string { return release.RunName(appGraph, number) }
-
 // shared is what the controller's parts have in common.
 type shared struct {
 	options Options
@@ -67,10 +60,7 @@ type shared struct {
 	plans   *planCache
 	doctor  *diagnose.Doctor
 	outbox  *notify.Outbox
-	// graphs and executors ask each other for a reconcile.
-	graphs    *graphReconciler
-	executors *executorReconciler
-	changes   *kube.AppChanges
+	graphs  *Reconciler
 }
 
 // Run runs the controller until ctx ends.
@@ -92,10 +82,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if s.direct, err = kube.NewClient(config); err != nil {
 		return err
 	}
-	if s.changes, err = kube.NewAppChanges(ctx, mgr.GetCache()); err != nil {
+	changes, err := kube.NewAppChanges(ctx, mgr.GetCache())
+	if err != nil {
 		return err
 	}
-	s.cluster = step.Cluster{Client: s.cached, Changes: s.changes.Subscribe}
+	s.cluster = step.Cluster{Client: s.cached, Changes: changes.Subscribe}
 	events := mgr.GetEventRecorderFor("syncdag")
 	s.outbox = notify.NewOutbox(s.direct, options.limits(), func(appGraph *v1alpha1.AppGraph, err error) {
 		mgr.GetLogger().Error(cmp.Or(errors.Unwrap(err), err), "could not notify", "graph", appGraph.Name)
@@ -104,13 +95,12 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	for _, add := range []func() error{
 		func() error { return mgr.AddHealthzCheck("alive", healthz.Ping) },
 		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
-		func() error { return addGraphs(ctx, mgr, s) },
+		func() error { return watchGraphs(ctx, mgr, s, events) },
 		func() error { return addExecutors(ctx, mgr, s) },
 		func() error { return addSupervisor(mgr, s) },
-		func() error { return addStampKeeper(mgr, s) },
 		func() error { return addRecorder(mgr, s) },
 		func() error { return mgr.Add(s.outbox) },
-		func() error { return mgr.Add(herald{s, events}) },
+		func() error { return mgr.Add(waitReporter{s, events}) },
 		func() error { return mgr.Add(appCollector{s}) },
 		func() error { return mgr.Add(manager.RunnableFunc(s.lead)) },
 	} {

@@ -2,141 +2,158 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
-	"time"
+	"sync"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
 	"github.com/syncdag/syncdag/internal/runs"
-	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
+// apply goes on past any failure but that of the status, so a fault in one app stops nothing else.
 func (p *pass) apply(ctx context.Context, verdict release.Verdict) error {
-	for _, effect := range verdict.Effects {
-		if err := p.applyOne(ctx, verdict, effect); err != nil {
+	p.remember(verdict.State)
+	p.memory.core = verdict.Memory
+	var failures []error
+	for i := range verdict.Keep {
+		failures = append(failures, client.IgnoreAlreadyExists(p.Direct.Create(ctx, &verdict.Keep[i])))
+	}
+	failures = append(failures, p.writeToApps(ctx, verdict.Writes))
+	if due := p.storeDue(); verdict.Store || !due.IsZero() && !due.After(p.Now()) {
+		if err := p.store(ctx); err != nil {
 			return err
 		}
 	}
-	p.remember(verdict)
-	if due := p.storeDue(); !due.IsZero() && !due.After(time.Now()) {
-		return p.store(ctx, verdict.Status)
+	failures = append(failures, p.writeToApps(ctx, verdict.LateWrites), p.submit(ctx, verdict.Submit))
+	for _, write := range verdict.Nodes {
+		// The Workflow that overtook this one's copy brings another pass.
+		if err := runs.WriteNodes(ctx, p.Direct, write.Workflow, write.Nodes, write.Changed); !jsonpatch.Overtaken(err) {
+			failures = append(failures, client.IgnoreNotFound(err))
+		}
 	}
-	return nil
+	failures = append(failures, p.deleteSpent(ctx, verdict))
+	p.tell(verdict)
+	return errors.Join(failures...)
 }
 
-func (p *pass) applyOne(ctx context.Context, verdict release.Verdict, effect release.Effect) error {
-	switch effect := effect.(type) {
-	case release.Clear:
-		return p.clear(ctx, effect)
-	case release.Withdraw:
-		return p.updatePlan(ctx, effect.Run, func(plan *release.Plan) {
-			for id, why := range effect.Reasons {
-				plan.Withdraw(id, why)
-			}
+func (p *pass) writeToApps(ctx context.Context, writes []release.AppWrite) (failures error) {
+	var group errgroup.Group
+	var mutex sync.Mutex
+	group.SetLimit(p.AtOnce)
+	for _, write := range writes {
+		group.Go(func() error {
+			patched := &argoapi.Application{ObjectMeta: metav1.ObjectMeta{Namespace: write.App.Namespace, Name: write.App.Name}}
+			err := p.Direct.Patch(ctx, patched, write.Patch)
+			mutex.Lock()
+			defer mutex.Unlock()
+			failures = errors.Join(failures, p.noteWrite(write, patched, err))
+			return nil
 		})
-	case release.Store:
-		if err := p.store(ctx, verdict.Status); err != nil {
-			return err
-		}
 	}
-	p.remember(verdict)
-	switch effect := effect.(type) {
-	case release.Submit:
-		return p.submit(ctx, effect)
-	case release.BeginRefresh:
-		go p.refresh(effect)
-	case release.Prune:
-		return p.operate(ctx, effect.App, effect.Operation, "Pruning", "prunes")
-	case release.Restore:
-		return p.operate(ctx, effect.App, effect.Operation, "Restoring", "restores at the released revision")
-	case release.Notice:
-		p.outbox.Post(p.graph, effect)
-		p.measureLeadTime(effect)
-	case release.CloseGates:
-		return p.closeGates(ctx, effect)
-	case release.DeleteRun:
-		if wf := p.workflows[effect.Run]; !awaitsRecorder(wf) {
-			return client.IgnoreNotFound(p.direct.Delete(ctx, wf))
-		}
-	case release.Event:
-		p.events.Event(p.graph, effect.Type, effect.Reason, effect.Message)
-		p.count(effect)
+	_ = group.Wait() // none returns an error
+	return failures
+}
+
+// noteWrite returns the error, unless the app's own change will bring another pass.
+func (p *pass) noteWrite(write release.AppWrite, patched *argoapi.Application, err error) error {
+	id := write.App.ID()
+	switch {
+	case jsonpatch.Overtaken(err) || apierrors.IsNotFound(err):
+		return nil
+	case isRefusal(err) && write.Operation != nil && write.Event == nil:
+		p.memory.core.Refused(id, err.Error())
+		fallthrough
+	case err != nil:
+		p.announce(wording.Warning("WriteFailed", id+": "+err.Error()))
+		return err
+	}
+	patched.Trim()
+	p.memory.written[id] = patched
+	if write.Refresh != nil {
+		p.memory.core.Asked(id, *write.Refresh)
+	}
+	if write.Event != nil {
+		p.announce(*write.Event)
 	}
 	return nil
 }
 
-func (p *pass) updatePlan(ctx context.Context, run int64, change func(*release.Plan)) error {
-	return client.IgnoreNotFound(p.plan(p.runKey(run)).Update(ctx, change))
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 }
 
-func (p *pass) clear(ctx context.Context, effect release.Clear) error {
-	if desk := p.executors.desk(p.workflows[effect.Run]); desk != nil {
-		desk.clear(effect.App, effect.Ticket)
+func (p *pass) submit(ctx context.Context, wf *wfv1.Workflow) error {
+	if wf == nil {
 		return nil
 	}
-	return p.updatePlan(ctx, effect.Run, func(plan *release.Plan) { plan.Clear(effect.App, effect.Ticket) })
-}
-
-func (p *pass) submit(ctx context.Context, effect release.Submit) error {
-	wf := effect.Workflow
-	err := runs.Submit(ctx, p.direct, wf, p.graph.Spec.Workflow.ByReference)
-	if err == nil {
-		err = p.plan(client.ObjectKeyFromObject(wf)).Create(ctx, effect.Plan, wf.Name, wf.UID)
-	}
+	err := runs.Submit(ctx, p.Direct, wf.DeepCopy(), p.graph.Spec.Workflow.ByReference)
 	if err == nil {
 		log.FromContext(ctx).Info("submitted a run", "workflow", wf.Name)
 		return nil
 	}
-	p.events.Eventf(p.graph, corev1.EventTypeWarning, "SubmitFailed", "Workflow %s: %v", wf.Name, err)
+	p.Events.Eventf(p.graph, corev1.EventTypeWarning, "SubmitFailed", "Workflow %s: %v", wf.Name, err)
 	// After any other error the run is simply missing, and is made again.
-	if refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err); refused {
-		p.memory.rejected[effect.Run] = &release.Run{Name: wf.Name, Parts: release.FailedParts(effect.Plan, fmt.Sprintf("is in a run that could not be submitted: %v", err), false)}
+	if isRefusal(err) {
+		why := fmt.Sprintf("is in a run that could not be submitted: %v", err)
+		p.memory.read[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil), Broken: why}
 	}
 	return err
 }
 
-func (p *pass) refresh(effect release.BeginRefresh) {
-	plan, _, err := p.cluster.Plan(p.memory.lifetime, effect.Survey)
-	if cancelled := err != nil; cancelled {
-		return
+func (p *pass) deleteSpent(ctx context.Context, verdict release.Verdict) (failures error) {
+	remove := func(object client.Object, options ...client.DeleteOption) {
+		if err := p.Direct.Delete(ctx, object, options...); !apierrors.IsConflict(err) {
+			failures = errors.Join(failures, client.IgnoreNotFound(err))
+		}
 	}
-	p.mutex.Lock()
-	p.memory.planned[effect.ID] = plan
-	p.mutex.Unlock()
-	p.waker.wake(client.ObjectKeyFromObject(p.graph))
+	for _, name := range verdict.SpentApprovals {
+		remove(&v1alpha1.Approval{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: name}})
+	}
+	for i := range verdict.SpentSpecs {
+		remove(&verdict.SpentSpecs[i])
+	}
+	for _, wf := range verdict.SpentRuns {
+		// A run that the cache shows as unfinished may just have ended.
+		if !awaitsRecorder(wf, p.Now()) {
+			remove(wf, client.Preconditions{ResourceVersion: &wf.ResourceVersion})
+		}
+	}
+	return failures
 }
 
-// operate starts an operation that is in no run, and tells of it in an Event.
-func (p *pass) operate(ctx context.Context, app *argoapi.Application, operation *argoapi.Operation, reason, verb string) error {
-	if err := step.StartOperation(ctx, p.direct, app, operation); err != nil {
-		return client.IgnoreNotFound(err)
+func (p *pass) tell(verdict release.Verdict) {
+	for _, event := range verdict.Events {
+		p.announce(event)
 	}
-	var names []string
-	for _, resource := range operation.Sync.Resources {
-		names = append(names, resource.String())
+	for _, notice := range verdict.Notices {
+		p.Notify(p.graph, notice)
+		p.measureLeadTime(notice)
 	}
-	p.events.Event(p.graph, corev1.EventTypeNormal, reason, argoapi.OneLine(app.ID()+" "+verb+" "+strings.Join(names, ", ")))
-	go step.AwaitPickUp(p.memory.lifetime, step.Direct(p.direct), app.ID())
-	return nil
+	for _, app := range verdict.Diagnose {
+		p.Diagnose(app, func(clause string) {
+			p.mutex.Lock()
+			p.memory.diagnoses[app] = clause
+			p.mutex.Unlock()
+			p.Wake(client.ObjectKeyFromObject(p.graph))
+		})
+	}
 }
 
-func (p *pass) closeGates(ctx context.Context, effect release.CloseGates) error {
-	endings := map[string]workflow.Ending{}
-	for node, app := range effect.Nodes {
-		endings[node] = workflow.Ending{Phase: wfv1.NodeFailed, Message: step.SupersededPrefix + "this run no longer releases " + app}
-	}
-	// The patch fails its test where the gate has just ended.
-	if err := runs.Complete(ctx, p.direct, p.workflows[effect.Run], endings); !jsonpatch.Overtaken(err) {
-		return client.IgnoreNotFound(err)
-	}
-	return nil
+func (p *pass) announce(event wording.Event) {
+	p.Events.Event(p.graph, event.Type, event.Reason, event.Message)
+	p.count(event)
 }

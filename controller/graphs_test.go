@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -18,15 +17,15 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/kube"
-	"github.com/syncdag/syncdag/internal/notify"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 // fixture is the reconciler on an API server in memory. That has a project, and in the AppGraph's namespace the automated app prod.
 type fixture struct {
 	*testing.T
 	client.Client
-	reconciler *graphReconciler
+	reconciler *Reconciler
 	appGraph   *v1alpha1.AppGraph
 	prod       *argoapi.Application
 }
@@ -42,8 +41,8 @@ func newFixture(t *testing.T, namespace, spec string) *fixture {
 		WithObjects(f.appGraph, f.prod, &argoapi.AppProject{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "default"}}).
 		WithIndex(&v1alpha1.AppGraph{}, "metadata.name", func(o client.Object) []string { return []string{o.GetName()} }).Build()
 	options := Options{AppNamespaces: []string{"argocd", "team"}, WorkflowNamespaces: []string{"syncdag"}}
-	s := &shared{options: options, cached: api, direct: api, plans: &planCache{}, outbox: notify.NewOutbox(api, options.limits(), func(*v1alpha1.AppGraph, error) {})}
-	f.Client, f.reconciler = api, &graphReconciler{shared: s, lifetime: t.Context(), events: record.NewFakeRecorder(100), memories: map[types.NamespacedName]*memory{}}
+	environment := Environment{Cached: api, Direct: api, Events: record.NewFakeRecorder(100), Now: time.Now, AtOnce: 1, Notify: func(*v1alpha1.AppGraph, wording.Notice) {}}
+	f.Client, f.reconciler = api, NewReconciler(options, environment)
 	return f
 }
 

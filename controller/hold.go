@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 const (
@@ -56,7 +57,7 @@ func (p *pass) planHold(ctx context.Context, in ordering.Input, order *ordering.
 	if isTenant := p.graph.Namespace != p.options.AppNamespaces[0]; isTenant {
 		return hold.Upkeep{}, nil
 	}
-	snapshot := hold.Snapshot{Input: in, Watched: p.options.AppNamespaces, AppGraph: p.graph, Status: p.memory.status, Order: order}
+	snapshot := hold.Snapshot{Input: in, Watched: p.options.AppNamespaces, AppGraph: p.graph, Status: p.memory.state.Status, Order: order}
 	graphs, err := p.allGraphs(ctx)
 	for i := range graphs {
 		if other := &graphs[i]; other.UID != p.graph.UID && other.Namespace == p.graph.Namespace && other.Spec.Hold != nil {
@@ -66,23 +67,19 @@ func (p *pass) planHold(ctx context.Context, in ordering.Input, order *ordering.
 	return hold.Maintain(snapshot, p.began), err
 }
 
-// errStaleGraph means that the cache has yet to show an edit of the AppGraph, as by `syncdag unhold` or `uninstall`.
-var errStaleGraph = errors.New("the AppGraph has been edited")
-
 // writeWindows comes before the verdict's effects, so a parent's new children are held before it is synced.
 func (p *pass) writeWindows(ctx context.Context) error {
 	if p.upkeep.Changes == nil {
 		return nil
 	}
-	if edited, err := p.graphWasEdited(ctx); err != nil {
+	// The cache may lack an edit by `syncdag unhold` or `uninstall`.
+	if err := p.confirmGraph(ctx); err != nil {
 		return err
-	} else if edited {
-		return errStaleGraph
 	}
 	var failures error
 	for _, change := range p.upkeep.Changes {
 		// The project that overtook this one's copy brings another pass.
-		if err := change.Write(ctx, p.direct, p.owner()); !jsonpatch.Overtaken(err) {
+		if err := change.Write(ctx, p.Direct, p.owner()); !jsonpatch.Overtaken(err) {
 			failures = errors.Join(failures, err)
 		}
 	}
@@ -91,20 +88,19 @@ func (p *pass) writeWindows(ctx context.Context) error {
 
 func (p *pass) tryPolicy(ctx context.Context) {
 	if trials := &p.memory.trials; p.upkeep.Witness != nil && !p.began.Before(trials.nextAt) {
-		*trials = trials.after(hold.PolicyRefuses(ctx, p.direct, p.owner(), p.upkeep.Witness), p.began)
+		*trials = trials.after(hold.PolicyRefuses(ctx, p.Direct, p.owner(), p.upkeep.Witness), p.began)
 	}
 }
 
 // reportHold also says when to look at it again. A window that could not be written stops no release.
-func (p *pass) reportHold(unwritten error) (release.Hold, []time.Time) {
-	report := p.upkeep.Report(p.memory.trials.state(p.began))
-	lookAgain := []time.Time{p.upkeep.LookAgainAt}
+func (p *pass) reportHold(unwritten error) (model.Hold, time.Time) {
+	report, lookAgain := p.upkeep.Report(p.memory.trials.state(p.began)), p.upkeep.LookAgainAt
 	if p.upkeep.Witness != nil {
-		lookAgain = append(lookAgain, p.memory.trials.nextAt)
+		lookAgain = earliest(lookAgain, p.memory.trials.nextAt)
 	}
 	if unwritten != nil {
 		report.Trouble = "the hold's window could not be written: " + unwritten.Error()
-		lookAgain = append(lookAgain, p.began.Add(holdRetry))
+		lookAgain = earliest(lookAgain, p.began.Add(holdRetry))
 	}
 	return report, lookAgain
 }
@@ -112,11 +108,11 @@ func (p *pass) reportHold(unwritten error) (release.Hold, []time.Time) {
 // wakeFreedApps comes after the status is stored, or the admission policy would still refuse them.
 func (p *pass) wakeFreedApps(ctx context.Context) error {
 	for _, app := range p.upkeep.WronglyRefused {
-		if err := hold.ClearRefusal(ctx, p.direct, p.owner(), app); client.IgnoreNotFound(err) != nil && !jsonpatch.Overtaken(err) {
+		if err := hold.ClearRefusal(ctx, p.Direct, p.owner(), app); client.IgnoreNotFound(err) != nil && !jsonpatch.Overtaken(err) {
 			return err
 		}
 	}
-	return hold.Refresh(ctx, p.direct, p.upkeep.Freed)
+	return hold.Refresh(ctx, p.Direct, p.upkeep.Freed)
 }
 
 // applyOwnManifest notes in the upkeep that it has done so, which keeps it from being repeated.
@@ -125,10 +121,11 @@ func (p *pass) applyOwnManifest(ctx context.Context) error {
 	if manifest == nil {
 		return nil
 	}
-	operation := release.OperationForOwnManifest(p.graph, manifest.App, manifest.Resource)
-	if err := p.operate(ctx, manifest.App, operation, "AppGraphApplied", "applies only"); err != nil {
-		return err
+	write := release.ApplyOwnManifest(p.graph, manifest.App, manifest.Resource)
+	if err := p.Direct.Patch(ctx, manifest.App.DeepCopy(), write.Patch); err != nil {
+		return client.IgnoreNotFound(err)
 	}
+	p.announce(*write.Event)
 	p.upkeep.Status.AppliedFrom = manifest.App.Revisions()
 	return nil
 }

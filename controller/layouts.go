@@ -10,7 +10,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 // layoutCache keeps each AppGraph's order until something that declares order changes.
@@ -21,7 +21,7 @@ type layoutCache struct {
 }
 
 type layout struct {
-	*release.Layout
+	*model.Layout
 	faults      ordering.Faults
 	generation  int64
 	fingerprint uint64
@@ -33,7 +33,7 @@ func (c *layoutCache) of(appGraph *v1alpha1.AppGraph, in ordering.Input, fingerp
 	if known := c.layouts[appGraph.UID]; known != nil && known.generation == appGraph.Generation && known.fingerprint == fingerprint {
 		return known
 	}
-	order, faults := ordering.NewOrder(in, release.Rules(appGraph))
+	order, faults := ordering.NewOrder(in, ordering.StoredRules(appGraph))
 	// A node would otherwise keep the whole list that its app came from alive.
 	for _, node := range order.Nodes {
 		node.App = nil
@@ -41,7 +41,7 @@ func (c *layoutCache) of(appGraph *v1alpha1.AppGraph, in ordering.Input, fingerp
 	if c.layouts == nil {
 		c.layouts = map[types.UID]*layout{}
 	}
-	c.layouts[appGraph.UID] = &layout{release.NewLayout(order), faults, appGraph.Generation, fingerprint}
+	c.layouts[appGraph.UID] = &layout{model.NewLayout(order), faults, appGraph.Generation, fingerprint}
 	return c.layouts[appGraph.UID]
 }
 

@@ -7,8 +7,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 var (
@@ -49,45 +50,45 @@ func forgetMetrics(key types.NamespacedName) {
 	}
 }
 
-func (p *pass) measure(snapshot release.Snapshot, verdict release.Verdict) {
+func (p *pass) measure(snapshot model.Snapshot, verdict release.Verdict) {
 	namespace, name := p.graph.Namespace, p.graph.Name
 	counts, oldest := map[v1alpha1.State]int{}, int64(0)
 	for i := range verdict.Status.Apps {
 		counts[verdict.Status.Apps[i].State]++
 	}
-	for _, state := range release.States {
+	for _, state := range wording.States {
 		appsByState.WithLabelValues(string(state), namespace, name).Set(float64(counts[state]))
 	}
 	for _, run := range snapshot.Runs {
-		if created := run.Created.Unix(); !run.Finished && created > 0 && (oldest == 0 || created < oldest) {
+		if created := run.Workflow.CreationTimestamp.Unix(); !run.Workflow.Status.Fulfilled() && created > 0 && (oldest == 0 || created < oldest) {
 			oldest = created
 		}
 	}
 	oldestRun.WithLabelValues(namespace, name).Set(float64(oldest))
-	heldApps.WithLabelValues(namespace, name).Set(float64(verdict.Held))
-	aheadApps.WithLabelValues(namespace, name).Set(float64(verdict.Unordered))
+	heldApps.WithLabelValues(namespace, name).Set(float64(len(verdict.Automation.Held)))
+	aheadApps.WithLabelValues(namespace, name).Set(float64(len(verdict.Automation.Ahead)))
 }
 
-func (p *pass) count(event release.Event) {
+func (p *pass) count(event wording.Event) {
 	switch event.Reason {
-	case release.ReasonRunStarted:
+	case wording.ReasonRunStarted:
 		runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
-	case release.ReasonAppFailed:
+	case wording.ReasonAppFailed:
 		appFailures.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
 	}
 }
 
-func (p *pass) measureLeadTime(notice release.Notice) {
+func (p *pass) measureLeadTime(notice wording.Notice) {
 	if notice.LeadTime > 0 {
 		leadTimes.WithLabelValues(p.graph.Namespace, p.graph.Name).Observe(notice.LeadTime.Seconds())
 	}
 }
 
-func measureRelease(key types.NamespacedName, finished history.Release) {
+func measureRelease(key types.NamespacedName, finished v1alpha1.Run) {
 	for _, app := range finished.Apps {
-		if app.Outcome == history.Released {
-			appDurations.WithLabelValues(key.Namespace, key.Name).Observe(app.Seconds - app.Waited)
-			lastAppDuration.WithLabelValues(app.Name, key.Namespace, key.Name).Set(app.Seconds - app.Waited)
+		if app.Outcome == v1alpha1.OutcomeReleased {
+			appDurations.WithLabelValues(key.Namespace, key.Name).Observe(float64(app.Seconds - app.Waited))
+			lastAppDuration.WithLabelValues(app.Name, key.Namespace, key.Name).Set(float64(app.Seconds - app.Waited))
 		}
 	}
 }

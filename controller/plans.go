@@ -8,8 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
 // planCache decodes each version of a plan once, however many steps read it.
@@ -19,7 +19,7 @@ type planCache struct {
 
 type decodedPlan struct {
 	version string
-	plan    *release.Plan
+	plan    *logic.Plan
 }
 
 // cachedPlan loads from the cache and writes to the API server.
@@ -32,7 +32,7 @@ func (s *shared) plan(key types.NamespacedName) cachedPlan {
 	return cachedPlan{step.PlanConfigMap{Client: s.direct, Key: key}, s}
 }
 
-func (p cachedPlan) Load(ctx context.Context) (*release.Plan, error) {
+func (p cachedPlan) Load(ctx context.Context) (*logic.Plan, error) {
 	stored := &corev1.ConfigMap{}
 	if err := p.shared.cached.Get(ctx, p.Key, stored); apierrors.IsNotFound(err) {
 		return p.PlanConfigMap.Load(ctx)

@@ -2,13 +2,14 @@ package controller
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -34,10 +35,18 @@ func retries() workqueue.TypedRateLimiter[reconcile.Request] {
 	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 10*time.Second)
 }
 
-// requeueAt asks for a reconcile at the earliest of the moments that are not zero, if any.
-func requeueAt(moments ...time.Time) reconcile.Result {
-	if moments = slices.DeleteFunc(moments, time.Time.IsZero); len(moments) == 0 {
+// earliest takes the zero time for never.
+func earliest(moments ...time.Time) (first time.Time) {
+	for _, moment := range moments {
+		first = model.Earliest(first, moment)
+	}
+	return first
+}
+
+// requeueAt asks for a reconcile at a moment, unless that is zero.
+func requeueAt(moment, now time.Time) reconcile.Result {
+	if moment.IsZero() {
 		return reconcile.Result{}
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(slices.MinFunc(moments, time.Time.Compare)), time.Millisecond)}
+	return reconcile.Result{RequeueAfter: max(moment.Sub(now), time.Millisecond)}
 }

@@ -3,36 +3,68 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 func (o Options) limits() release.Limits {
 	return release.Limits{AppNamespaces: o.AppNamespaces, WorkflowNamespaces: o.WorkflowNamespaces, AllowCrossNamespace: o.AllowCrossNamespace, Tenants: o.Tenants}
 }
 
-func (s *shared) readInput(ctx context.Context) (ordering.Input, error) {
-	return kube.ReadInput(ctx, kube.Watched{Reader: s.cached, Namespaces: s.options.AppNamespaces}, s.options.AppNamespaces)
+func (r *Reconciler) readInput(ctx context.Context) (ordering.Input, error) {
+	return kube.ReadInput(ctx, kube.Watched{Reader: r.Cached, Namespaces: r.options.AppNamespaces}, r.options.AppNamespaces)
 }
 
-func (p *pass) snapshot(ctx context.Context) (release.Snapshot, error) {
-	snapshot := release.Snapshot{
-		AppGraph: p.graph, Status: p.memory.status, Stored: p.memory.stored, Memory: p.memory.core, Refusal: p.options.limits().Refusal(p.graph),
+// showOwnWrites puts in each app that the cache has yet to show as we wrote it.
+func (p *pass) showOwnWrites(in ordering.Input) {
+	if len(p.memory.written) == 0 {
+		return
 	}
-	// Runs are read first, so that the apps show at least what the steps have seen.
-	if err := p.readRuns(ctx, &snapshot); err != nil {
+	ahead := map[string]*argoapi.Application{}
+	for i, cached := range in.Apps {
+		if own := p.memory.written[cached.ID()]; own != nil && version(own) > version(cached) {
+			in.Apps[i].Application, ahead[cached.ID()] = own, own
+		}
+	}
+	p.memory.written = ahead
+}
+
+// readOwnKinds reads what is stored beside the AppGraph.
+func (p *pass) readOwnKinds(ctx context.Context, snapshot *model.Snapshot) error {
+	approvals, specs := &v1alpha1.ApprovalList{}, &v1alpha1.EarlierSpecList{}
+	if err := errors.Join(
+		p.Cached.List(ctx, approvals, client.InNamespace(p.graph.Namespace)),
+		p.Cached.List(ctx, specs, client.MatchingLabels{v1alpha1.LabelGraphUID: string(p.graph.UID)}),
+	); err != nil {
+		return err
+	}
+	snapshot.Approvals = slices.DeleteFunc(approvals.Items, func(approval v1alpha1.Approval) bool { return approval.Spec.Graph != p.graph.Name })
+	slices.SortFunc(snapshot.Approvals, func(a, b v1alpha1.Approval) int { return cmp.Compare(version(&a), version(&b)) })
+	snapshot.EarlierSpecs = specs.Items
+	return nil
+}
+
+func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
+	m := p.memory
+	snapshot := model.Snapshot{AppGraph: p.graph, State: m.state, Memory: m.core, ReleasesTaken: m.releasesTaken, Refusal: p.options.limits().Refusal(p.graph)}
+	if err := errors.Join(p.readRuns(ctx, &snapshot), p.readOwnKinds(ctx, &snapshot)); err != nil {
 		return snapshot, err
 	}
 	in, err := p.readInput(ctx)
 	if err != nil {
 		return snapshot, err
 	}
+	p.showOwnWrites(in)
 	fingerprint := inputFingerprint(in)
 	var own *layout
 	if snapshot.Refusal == "" {
@@ -62,7 +94,7 @@ func (p *pass) snapshot(ctx context.Context) (release.Snapshot, error) {
 }
 
 // readOtherGraphs leaves an app that two AppGraphs select to the older one.
-func (p *pass) readOtherGraphs(ctx context.Context, snapshot *release.Snapshot, in ordering.Input, fingerprint uint64) error {
+func (p *pass) readOtherGraphs(ctx context.Context, snapshot *model.Snapshot, in ordering.Input, fingerprint uint64) error {
 	graphs, err := p.allGraphs(ctx)
 	snapshot.Overlaps, snapshot.OthersWaitFor = map[string]string{}, map[string]string{}
 	for i := range graphs {

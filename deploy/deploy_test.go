@@ -17,7 +17,7 @@ func TestEachAppNamespaceGetsItsRolesAndStaysText(t *testing.T) {
 			roles[object.GetNamespace()]++
 		}
 	}
-	if len(roles) != 3 || roles["123"] != 3 || roles["no"] != 3 || roles["team"] != 3 || objects[0].GetName() != "123" {
+	if len(roles) != 3 || roles["123"] != 3 || roles["no"] != 4 || roles["team"] != 4 || objects[0].GetName() != "123" {
 		t.Errorf("roles by namespace: %v", roles)
 	}
 }

@@ -89,7 +89,7 @@ func TestAThousandAppsOfAnyShapeAreNested(t *testing.T) {
 			options := Options{Rules: ordertest.Rules(t, "timeout: 20m, workflow: {image: registry.example.com/platform/syncdag:v1.2.3}")}
 			order, faults := ordering.NewOrder(shaped(name), options.Rules)
 			output, err := workflow.Write(order, options)
-			planned, plannedErr := workflow.Planned(order, options.Spec, "run")
+			planned, plannedErr := workflow.OfRun(order, nil, options.Spec, "run")
 			if err = cmp.Or(faults.Err(), err, plannedErr); err != nil {
 				t.Fatal(err)
 			}

@@ -73,7 +73,7 @@ type AppGraphSpec struct {
 	// Overrides change the policy of some apps. Later entries win.
 	Overrides []Override `json:"overrides,omitempty"`
 
-	// Parallelism limits the steps that one run has under way. 0 is no limit.
+	// Parallelism limits the apps that are being synced at once, whatever their release. 0 is no limit.
 	// +kubebuilder:validation:Minimum=0
 	Parallelism int64 `json:"parallelism,omitempty"`
 	// MaxFailures stops new syncs once this many apps have failed. 0 is no limit.
@@ -98,7 +98,7 @@ type AppGraphSpec struct {
 	// +kubebuilder:default=10
 	// +kubebuilder:validation:Minimum=1
 	RunHistory int `json:"runHistory,omitempty"`
-	// Steps says what carries out a step. The default is controller, or pod where workflow has a setting for pods.
+	// Steps says what carries out the steps of a generated workflow. In a cluster that is always the controller.
 	Steps Steps `json:"steps,omitempty"`
 	// Workflow says where and how runs execute.
 	Workflow WorkflowOptions `json:"workflow,omitempty"`
@@ -130,7 +130,7 @@ const (
 // +kubebuilder:validation:Enum=pod;controller
 type Steps string
 
-// What can carry out a step. An AppGraph in a cluster has only the first two.
+// What can carry out a step.
 const (
 	// StepsPod has the engine start a pod for each step.
 	StepsPod Steps = "pod"
@@ -169,7 +169,7 @@ type Dependency struct {
 type WorkflowOptions struct {
 	// Namespace holds the Workflows and their plans.
 	Namespace string `json:"namespace,omitempty"`
-	// ServiceAccount runs the steps. The default is syncdag-step.
+	// ServiceAccount runs the pods of gates and steps. The default is syncdag-step.
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 	// Image replaces the image that the installed library names.
 	Image string `json:"image,omitempty"`

@@ -1,43 +1,77 @@
 package v1alpha1
 
-// Approval is kept for an app with an approve gate before it, while it has something to release.
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Approval is a person's verdict on one release at one approve gate. The controller deletes it once the AppGraph's status has it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:printcolumn:name="App",type=string,JSONPath=`.spec.app`
+// +kubebuilder:printcolumn:name="Release",type=integer,JSONPath=`.spec.release`
+// +kubebuilder:printcolumn:name="By",type=string,JSONPath=`.spec.by`
 type Approval struct {
-	// AskedFor are the revisions that its gate asks about now, one for each source.
-	AskedFor []string `json:"askedFor,omitempty"`
-	// Offers are what may be approved, the oldest first.
-	Offers []Offer `json:"offers,omitempty"`
-	// Sources holds the sources of each offer's spec, as JSON.
-	Sources map[string]string `json:"sources,omitempty"`
-	// Basis is a hash of the app's gates and of all that comes before it. The offers stand only while it does.
-	Basis string `json:"basis,omitempty"`
-	// Rejection tells of the last request that was turned down.
-	Rejection string `json:"rejection,omitempty"`
-	// Drift follows what happens in the cluster meanwhile, for self-heal.
-	Drift Drift `json:"drift,omitzero"`
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="an approval cannot be changed"
+	Spec ApprovalSpec `json:"spec"`
 }
 
-// Offer is a change that has reached an app's approve gate, so all before the app has passed with it.
+// ApprovalList is a list of Approvals.
+//
+// +kubebuilder:object:root=true
+type ApprovalList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Approval `json:"items"`
+}
+
+// ApprovalSpec names the gate and the release.
+type ApprovalSpec struct {
+	// Graph is an AppGraph in the same namespace.
+	Graph string `json:"graph"`
+	// App is namespace/name.
+	App string `json:"app"`
+	// Release is the number of one that has reached the app's gate, and Revisions are the app's in it.
+	Release   int64    `json:"release"`
+	Revisions []string `json:"revisions"`
+	// Question is that of the app's status. It changes with each verdict, so none counts twice.
+	Question string `json:"question"`
+	// Reject fails the gate instead.
+	Reject bool `json:"reject,omitempty"`
+	// By is who the client says is answering.
+	By string `json:"by,omitempty"`
+	// Reason is shown with the verdict.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Asking is what an app's approve gates ask about, while it has something to release.
+type Asking struct {
+	// AskedFor are the revisions at its gate now, one for each source, and Release is their release.
+	AskedFor []string `json:"askedFor,omitempty"`
+	Release  int64    `json:"release,omitempty"`
+	// Offers are what may be approved, the oldest first.
+	Offers []Offer `json:"offers,omitempty"`
+	// Question is what an Approval must name.
+	Question string `json:"question,omitempty"`
+	// Rejection tells of the last release that was turned down.
+	Rejection string `json:"rejection,omitempty"`
+	// Sources is only read, from a status that has no ledger.
+	Sources map[string]string `json:"sources,omitempty"`
+}
+
+// Offer is a release that has reached an app's approve gate, so all before the app has passed it.
 type Offer struct {
+	// Release is its number.
+	Release int64 `json:"release,omitempty"`
 	// Revisions has one for each source.
 	Revisions []string `json:"revisions"`
-	// Spec is a hash of the app's spec at the time.
+	// Spec is a hash of the app's spec in it.
 	Spec string `json:"spec"`
-	// Prunes means that the app was seen to have resources to prune at Revisions, and others to keep.
+	// Prunes means that the app was seen to have resources at Revisions, so pruning cannot empty it.
 	Prunes bool `json:"prunes,omitempty"`
 	// Approved says who has approved it, until its sync begins.
 	Approved string `json:"approved,omitempty"`
 }
 
-// Drift is how an app looked when it was last compared with a change that has not been released.
-type Drift struct {
-	// Compared is a hash of that change.
-	Compared string `json:"compared,omitempty"`
-	// Differing counts the resources that differed, and Missing means that one of them did not exist.
-	Differing int  `json:"differing,omitempty"`
-	Missing   bool `json:"missing,omitempty"`
-	// HealOwed is set from when that got worse until a self-heal begins.
-	HealOwed bool `json:"healOwed,omitempty"`
-}
-
-// AwaitsApproval reports whether the app is at an approve gate before its sync.
+// AwaitsApproval reports whether the app is at an approve gate.
 func (s *AppStatus) AwaitsApproval() bool { return s.Approval != nil && s.Approval.AskedFor != nil }

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the AppGraph resource and every annotation and label
+// Package v1alpha1 holds the stored types, and every annotation and label
 // name that syncdag reads or writes.
 //
 // +kubebuilder:object:generate=true
@@ -14,9 +14,9 @@ import (
 // GroupVersion is the API group and version of AppGraph.
 var GroupVersion = schema.GroupVersion{Group: "syncdag.io", Version: "v1alpha1"}
 
-// AddToScheme registers AppGraph.
+// AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &AppGraph{}, &AppGraphList{})
+	scheme.AddKnownTypes(GroupVersion, &AppGraph{}, &AppGraphList{}, &Release{}, &ReleaseList{}, &Approval{}, &ApprovalList{}, &EarlierSpec{}, &EarlierSpecList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

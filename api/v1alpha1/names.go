@@ -27,6 +27,8 @@ const (
 	LabelGraph    = "syncdag.io/graph"
 	LabelGraphUID = "syncdag.io/graph-uid"
 	LabelRun      = "syncdag.io/run"
+	// LabelRelease is the number of the release that a run belongs to.
+	LabelRelease = "syncdag.io/release"
 
 	// LabelSteps says where the executor of a Workflow runs: controller, runner or local.
 	LabelSteps = "syncdag.io/steps"
@@ -42,15 +44,11 @@ const (
 	AnnotationExecutor = "syncdag.io/executor"
 	// AnnotationTouched changes whenever Argo or the controller should look at a Workflow or an Application at once. Its value means nothing.
 	AnnotationTouched = "syncdag.io/touched"
-	// AnnotationStampSetAside keeps the engine's last-seen-version annotation while a Workflow shows an earlier one.
-	AnnotationStampSetAside = "syncdag.io/stamp-set-aside"
-	// AnnotationTakeovers counts the runs in a row that interrupted a step at work to make this one.
-	AnnotationTakeovers = "syncdag.io/takeovers"
 	// AnnotationOrigin on a run says, as JSON, what caused it and who asked.
 	AnnotationOrigin = "syncdag.io/origin"
 	// AnnotationRecorded marks a finished run that is in its AppGraph's history.
 	AnnotationRecorded = "syncdag.io/recorded"
-	// LabelHistory and LabelGraphNamespace name the AppGraph whose history a ConfigMap holds a part of.
+	// LabelHistory and LabelGraphNamespace name the AppGraph whose earlier history a ConfigMap holds a part of.
 	LabelHistory        = "syncdag.io/history"
 	LabelGraphNamespace = "syncdag.io/graph-namespace"
 	// AnnotationRequest on an AppGraph holds a Request as JSON; on a Workflow, the ID of the one that started it.

@@ -89,6 +89,14 @@ type TemplateCall struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
 }
 
+// Library is the name of the ClusterWorkflowTemplate that syncdag installs.
+const Library = "syncdag"
+
+// Is reports whether the call is of one of the library's templates, and not of a user's own with that name.
+func (c TemplateCall) Is(template string) bool {
+	return c.Template == template && c.WorkflowTemplate == "" && cmp.Or(c.ClusterWorkflowTemplate, Library) == Library
+}
+
 // Duration is written as in Go: 90s, 10m, 1h30m. It is kept as text so that
 // one bad value cannot stop the controller from decoding every AppGraph.
 // +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$`
@@ -110,5 +118,6 @@ func (d *Duration) Or(fallback time.Duration) time.Duration {
 const (
 	DefaultTimeout     = 10 * time.Minute
 	DefaultGrace       = 30 * time.Second
+	DefaultSoak        = 5 * time.Minute
 	DefaultNewAppDelay = 5 * time.Second
 )

@@ -15,8 +15,6 @@ type Request struct {
 	Reason string `json:"reason,omitempty"`
 	// Revisions roll the one app back, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
-	// Approve names an Offer of the one app by its revisions, and approves it instead of starting a run.
-	Approve []string `json:"approve,omitempty"`
 	// By is who the client says is asking. Nothing checks it.
 	By string `json:"by,omitempty"`
 }

@@ -33,6 +33,10 @@ type AppGraphStatus struct {
 	// LastRun is the number of the newest run, whose Workflow is <name>-<number>.
 	// +optional
 	LastRun int64 `json:"lastRun"`
+	// LastRelease is the number of the newest release.
+	LastRelease int64 `json:"lastRelease,omitempty"`
+	// Ledger holds the releases under way and how far each app has come with them, as gzipped JSON. It is the controller's own.
+	Ledger []byte `json:"ledger,omitempty"`
 	// Syncs counts the full syncs seen so far. It orders AppStatus.Sync and AppStatus.Against.
 	Syncs int64 `json:"syncs,omitempty"`
 	// HashesNulls means that the apps' spec hashes cover the nulls in their Helm values.
@@ -103,15 +107,13 @@ type AppStatus struct {
 	// Run is the unfinished run that holds it.
 	Run int64 `json:"run,omitempty"`
 
-	// EndedRun is the last run whose outcome for the app has been recorded.
-	EndedRun int64 `json:"endedRun,omitempty"`
 	// Operation identifies the newest operation seen on the app.
 	Operation string `json:"operation,omitempty"`
 	// InFlight is set until that operation is seen to end.
 	InFlight bool `json:"inFlight,omitempty"`
-	// Unverified is set from a full sync until a run has seen the app Ready and its gates pass.
+	// Unverified is set from when anything new is applied until the app has been seen Ready and its gates have passed.
 	Unverified bool `json:"unverified,omitempty"`
-	// OffTarget is set while someone's sync looks like a rollback and a refresh has yet to tell.
+	// OffTarget is set from someone else's sync until a refresh has told which release it went to, if any.
 	OffTarget bool `json:"offTarget,omitempty"`
 	// RolledBack suspends the app until a person resumes it.
 	RolledBack bool `json:"rolledBack,omitempty"`
@@ -128,7 +130,9 @@ type AppStatus struct {
 	// Failure is the last failed attempt, until the app is released.
 	Failure *Failure `json:"failure,omitempty"`
 	// Approval is what has reached its approve gate since it was last released.
-	Approval *Approval `json:"approval,omitempty"`
+	Approval *Asking `json:"approval,omitempty"`
+	// LastVerdict names the last Approval that has counted for it.
+	LastVerdict string `json:"lastVerdict,omitempty"`
 	// PendingSince is when a change that it has yet to release was first seen.
 	PendingSince *metav1.Time `json:"pendingSince,omitempty"`
 	// Attempts counts failed steps and self-heals in a row; each doubles the pause before the next.
@@ -147,6 +151,8 @@ type Failure struct {
 	Message string `json:"message,omitempty"`
 	// Tried means that a sync reached the target, so another would not help.
 	Tried bool `json:"tried,omitempty"`
+	// Release is the newest that the failure stands for.
+	Release int64 `json:"release,omitempty"`
 	// Final means that a gate failed or a person stopped the run: being Ready does not clear it.
 	Final bool `json:"final,omitempty"`
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,13 +12,14 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/preview"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/step"
 )
 
 func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Order, chosen graph.Set) error {
-	cluster, layout := step.Direct(r.connected), release.NewLayout(order)
-	plan, apps, err := cluster.Plan(ctx, layout.Survey(chosen.Sorted()))
+	cluster := step.Direct(r.connected)
+	plan, apps, err := cluster.Plan(ctx, preview.Survey(order, chosen))
 	if err != nil {
 		return err
 	}
@@ -32,11 +34,10 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Or
 			projects.Projects = append(projects.Projects, project)
 		}
 	}
-	var status v1alpha1.AppGraphStatus
-	if in.appGraph != nil {
-		status = in.appGraph.Status
-	}
-	forecasts := release.Preview(release.Outlook{Rules: in.rules, Layout: layout, Status: status, Apps: apps, Project: projects.Project, Plan: plan}, chosen, time.Now())
+	appGraph := cmp.Or(in.appGraph, &v1alpha1.AppGraph{Spec: in.rules.Spec})
+	forecasts := preview.Of(model.Snapshot{
+		AppGraph: appGraph, State: model.Open(appGraph.Status), Layout: model.NewLayout(order), Apps: apps, Project: projects.Project, Hold: model.Hold{Status: appGraph.Status.Hold},
+	}, plan, chosen, time.Now())
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "APP\tACTION\tREVISION\tWHY")

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/controller"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/progress"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
@@ -107,7 +107,7 @@ func (f *follower) request(ctx context.Context, appGraph *v1alpha1.AppGraph, req
 			f.sayf("Not released:\n%s", answer.Refused)
 			return errReported
 		}
-		err = f.follow(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: controller.RunName(appGraph.Name, answer.Run)})
+		err = f.follow(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: model.RunName(appGraph.Name, answer.Run)})
 		if answer.Left == nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/draw"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 func (c *cli) graph() *cobra.Command {
@@ -49,5 +49,5 @@ func liveState(node *ordering.Node) string {
 	if node.App != nil {
 		app = node.App.Application
 	}
-	return cmp.Or(argoapi.OneLine(app.NotReady(release.Accepts(node))), draw.Ready)
+	return cmp.Or(argoapi.OneLine(app.NotReady(model.Accepts(node))), draw.Ready)
 }

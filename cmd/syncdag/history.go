@@ -12,7 +12,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/history"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -31,6 +31,9 @@ func (c *cli) history() *cobra.Command {
 			return err
 		}
 		appGraph, err := c.graphOf(command.Context(), args, append(*names, "")[0])
+		if err != nil && len(args) > 0 {
+			appGraph, err = c.deletedGraph(command.Context(), args[0], err)
+		}
 		if err != nil {
 			return err
 		}
@@ -53,12 +56,25 @@ func (c *cli) history() *cobra.Command {
 			text = history.Table(releases, c.short)
 		}
 		return printAs(c, format, struct {
-			Graph    string            `json:"graph"`
-			Note     string            `json:"note"`
-			Releases []history.Release `json:"releases"`
+			Graph    string         `json:"graph"`
+			Note     string         `json:"note"`
+			Releases []v1alpha1.Run `json:"releases"`
 		}{appGraph.Name, history.Claimed, releases}, text)
 	}
 	return command
+}
+
+// deletedGraph stands for an AppGraph of which only the history is left. With none, it returns notFound.
+func (c *cli) deletedGraph(ctx context.Context, name string, notFound error) (*v1alpha1.AppGraph, error) {
+	appGraph := &v1alpha1.AppGraph{}
+	appGraph.Namespace, appGraph.Name = c.namespace(), name
+	if c.connected == nil {
+		return nil, notFound
+	}
+	if last, _ := (history.Store{Client: c.connected, AppGraph: appGraph}).LastNumber(ctx); last == 0 {
+		return nil, notFound
+	}
+	return appGraph, nil
 }
 
 func parseSince(text string, now time.Time) (time.Time, error) {
@@ -81,14 +97,14 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 
 // timeLeft estimates the runs that are under way. Whatever cannot be read only costs the estimate.
 func (c *cli) timeLeft(ctx context.Context, appGraph *v1alpha1.AppGraph) (longest time.Duration, known bool) {
-	held := release.HeldRuns(appGraph.Status)
-	if len(held) == 0 {
+	open := model.Open(appGraph.Status).OpenRuns()
+	if len(open) == 0 {
 		return 0, false
 	}
 	recent, _ := history.Store{Client: c.connected, AppGraph: appGraph}.Recent(ctx)
-	for number := range held {
+	for _, number := range open {
 		wf := &wfv1.Workflow{}
-		if c.connected.Get(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: release.RunName(appGraph.Name, number)}, wf) != nil {
+		if c.connected.Get(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: model.RunName(appGraph.Name, number)}, wf) != nil {
 			return 0, false
 		}
 		tasks, err := workflow.Tasks(wf)

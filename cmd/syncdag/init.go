@@ -19,7 +19,6 @@ import (
 	"github.com/syncdag/syncdag/internal/draw"
 	"github.com/syncdag/syncdag/internal/encode"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
 )
 
 func (c *cli) adopt() *cobra.Command {
@@ -75,7 +74,7 @@ func (c *cli) propose(ctx context.Context, in *loaded) (adopt.Proposal, error) {
 			return adopt.Proposal{}, err
 		}
 		for i := range graphs {
-			theirs, _ := ordering.NewOrder(in.Input, release.Rules(&graphs[i])) // its faults are in its own status
+			theirs, _ := ordering.NewOrder(in.Input, ordering.StoredRules(&graphs[i])) // its faults are in its own status
 			maps.Copy(taken, graph.SetOf(theirs.Selected()...))
 		}
 	}
@@ -104,7 +103,7 @@ func (c *cli) checkNamespace(order *ordering.Order, rules ordering.Rules) error 
 
 func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 	appGraph := proposal.AppGraph.DeepCopy()
-	order, faults := ordering.NewOrder(in.Input, release.Rules(appGraph))
+	order, faults := ordering.NewOrder(in.Input, ordering.StoredRules(appGraph))
 	if faults.Err() != nil {
 		return faults.Err()
 	}

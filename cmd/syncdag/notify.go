@@ -10,7 +10,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/notify"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 func (c *cli) notify() *cobra.Command {
@@ -43,5 +43,5 @@ func (c *cli) notify() *cobra.Command {
 
 func (c *cli) sendTest(ctx context.Context, settings *notify.Settings, to services.Destination) error {
 	example := &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace(), Name: "notify"}}
-	return settings.SendInTime(ctx, example, release.Notice{Trigger: notify.OnTest, Cause: "notifications get here"}, to)
+	return settings.SendInTime(ctx, example, wording.Notice{Trigger: notify.OnTest, Cause: "notifications get here"}, to)
 }

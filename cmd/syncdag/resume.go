@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/kube"
+	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/runs"
 )
 
@@ -36,7 +36,7 @@ func (c *cli) resume() *cobra.Command {
 			return err
 		}
 		for _, id := range apps {
-			if controller.Rules(appGraph).Names(appGraph.Spec.SuspendedApps, id) {
+			if ordering.StoredRules(appGraph).Names(appGraph.Spec.SuspendedApps, id) {
 				return badInput("a pattern in spec.suspendedApps still matches %s; edit the AppGraph", id)
 			}
 		}

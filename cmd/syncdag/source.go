@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/manifest"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -118,7 +117,7 @@ func (s *source) load(ctx context.Context, args []string) (*loaded, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.appGraph, in.name, in.rules, in.live = appGraph, appGraph.Name, controller.Rules(appGraph), true
+		in.appGraph, in.name, in.rules, in.live = appGraph, appGraph.Name, ordering.StoredRules(appGraph), true
 	case s.live && len(args) > 0:
 		return nil, badInput("--live reads the cluster, so it takes no paths, only the name of an AppGraph")
 	case !s.live && len(args) == 0:

@@ -13,7 +13,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/draw"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/review"
 )
 
 func (c *cli) status() *cobra.Command {
@@ -45,8 +45,8 @@ func (c *cli) status() *cobra.Command {
 			Name      string `json:"name"`
 			Suspended bool   `json:"suspended"`
 			v1alpha1.AppGraphStatus
-			Reviews     []*release.Review `json:"reviews,omitempty"`
-			SecondsLeft float64           `json:"secondsLeft,omitempty"`
+			Reviews     []*review.Review `json:"reviews,omitempty"`
+			SecondsLeft float64          `json:"secondsLeft,omitempty"`
 		}
 		data, texts := []shown{}, []string{}
 		for i := range graphs {
@@ -56,6 +56,7 @@ func (c *cli) status() *cobra.Command {
 			if known {
 				notes += describeTimeLeft(left) + "\n"
 			}
+			graphs[i].Status.Ledger = nil
 			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, reviews, left.Round(time.Second).Seconds()})
 			texts = append(texts, c.table(&graphs[i])+notes)
 		}

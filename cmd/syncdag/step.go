@@ -17,8 +17,8 @@ import (
 	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/executor"
 	"github.com/syncdag/syncdag/internal/kube"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -96,7 +96,7 @@ func (c *cli) step() *cobra.Command {
 				return exitError{exitInterrupted, err}
 			}
 			lastLine(outcome.Message)
-			if outcome.Verb != release.Done {
+			if outcome.Verb != logic.Done {
 				c.sayf("%s", outcome.Message)
 				return errReported
 			}

@@ -137,7 +137,7 @@ func (c *cli) releaseApps(ctx context.Context, cluster client.Client, in orderin
 			client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID)}); err != nil {
 			return err
 		}
-		if err := (history.Store{Client: cluster, AppGraph: appGraph}).Delete(ctx); err != nil {
+		if err := (history.Store{Client: cluster, AppGraph: appGraph}).DeleteConfigMaps(ctx); err != nil {
 			return err
 		}
 	}

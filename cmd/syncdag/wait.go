@@ -17,8 +17,8 @@ import (
 	"github.com/syncdag/syncdag/internal/await"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
 const (
@@ -131,7 +131,7 @@ func (w *waiter) read(ctx context.Context) error {
 	if err := w.connected.Get(ctx, w.key, appGraph); err != nil {
 		return err
 	}
-	rules := release.Rules(appGraph)
+	rules := ordering.StoredRules(appGraph)
 	in, err := kube.ReadInput(ctx, w.connected, rules.Spec.Namespaces)
 	if err != nil {
 		return err
@@ -146,9 +146,9 @@ func (w *waiter) read(ctx context.Context) error {
 
 // makeArgoCDLook goes on without an app that cannot be refreshed: a webhook or Argo CD's polling may still find the commit.
 func (w *waiter) makeArgoCDLook(ctx context.Context, apps []*argoapi.Application) error {
-	survey := release.Survey{Apps: map[string]release.Target{}, Timeout: 90 * time.Second}
+	survey := logic.Survey{Apps: map[string]logic.Target{}, Timeout: 90 * time.Second}
 	for _, app := range apps {
-		survey.Apps[app.ID()] = release.Target{Action: release.Wait}
+		survey.Apps[app.ID()] = logic.Target{Action: logic.Wait}
 	}
 	plan, _, err := step.Direct(w.connected).Plan(ctx, survey)
 	if w.askedAt = time.Now(); err != nil {

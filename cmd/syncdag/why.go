@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/review"
 )
 
 func (c *cli) why() *cobra.Command {
@@ -20,20 +21,20 @@ func (c *cli) why() *cobra.Command {
 			return err
 		}
 		why := c.explain(command.Context(), appGraph, c.qualify(args[0]))
-		reviews, review := c.reviews(command.Context(), why.Chain[len(why.Chain)-1:])
+		reviews, text := c.reviews(command.Context(), why.Chain[len(why.Chain)-1:])
 		return printAs(c, format, struct {
-			release.Explanation
-			Reviews []*release.Review `json:"reviews,omitempty"`
-		}{why, reviews}, c.short(why.Sentence)+"\n"+review+c.short(why.Remedy)+"\n")
+			wording.Explanation
+			Reviews []*review.Review `json:"reviews,omitempty"`
+		}{why, reviews}, c.short(why.Sentence)+"\n"+text+c.short(why.Remedy)+"\n")
 	}
 	return command
 }
 
 // explain adds what the user's own rights show of the root cause.
-func (c *cli) explain(ctx context.Context, appGraph *v1alpha1.AppGraph, id string) release.Explanation {
+func (c *cli) explain(ctx context.Context, appGraph *v1alpha1.AppGraph, id string) wording.Explanation {
 	diagnosed := *appGraph
-	chain := release.Explain(appGraph, id).Chain
+	chain := wording.Explain(appGraph, id).Chain
 	c.diagnose(ctx, chain[len(chain)-1:])
 	diagnosed.Status.Apps = chain
-	return release.Explain(&diagnosed, id)
+	return wording.Explain(&diagnosed, id)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/syncdag/syncdag/internal/hold"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 // Outlook is the status that a suspended AppGraph would have with its hold in place: the due apps are those that would sync.
@@ -19,6 +20,6 @@ func Outlook(appGraph *v1alpha1.AppGraph, in ordering.Input, order *ordering.Ord
 	for _, app := range in.Apps {
 		apps[app.ID()] = app.Application
 	}
-	snapshot := release.Snapshot{AppGraph: appGraph, Layout: release.NewLayout(order), Apps: apps, Project: in.Project, Hold: upkeep.Report(hold.PolicyWorks)}
+	snapshot := model.Snapshot{AppGraph: appGraph, Layout: model.NewLayout(order), Apps: apps, Project: in.Project, Hold: upkeep.Report(hold.PolicyWorks)}
 	return release.Decide(snapshot, now).Status
 }

@@ -62,6 +62,11 @@ func (s *OperationState) HookRunning() bool {
 	return slices.ContainsFunc(s.results(), func(r ResourceResult) bool { return r.HookType != "" && r.HookPhase == PhaseRunning })
 }
 
+// HeldByWindow reports what Argo CD says in its first pass over a sync of a held app, before it goes on all the same.
+func (s *OperationState) HeldByWindow() bool {
+	return s.InFlight() && s.Ours() && strings.Contains(s.Message, "blocked by sync window")
+}
+
 // AwaitsConfirmation reports an operation that a resource with Prune=confirm holds up.
 func (s *OperationState) AwaitsConfirmation() bool {
 	return s.InFlight() && strings.Contains(strings.ToLower(s.Message), "waiting for pruning confirmation")

@@ -79,23 +79,30 @@ func (a *Application) SyncChangedNothing() bool {
 
 func (r ResourceRef) isJob() bool { return r.Group == "batch" && r.Kind == "Job" }
 
-// WithoutExpiredJobs returns the app as it would be had its Jobs not been deleted, where nothing else differs.
+// DiffersInJobs reports a Job that may have been deleted, as by its TTL. Nothing then shows whether it had failed, so that difference is never accepted.
+func (a *Application) DiffersInJobs() bool {
+	changed, _ := a.Differing()
+	return slices.ContainsFunc(changed, ResourceRef.isJob)
+}
+
+// WithoutExpiredJobs returns the app as it would be had its Jobs not been deleted, where nothing else differs or that is accepted.
 // Only a caller that knows that they completed with the present revisions and spec may use it.
-func (a *Application) WithoutExpiredJobs() *Application {
+func (a *Application) WithoutExpiredJobs(accept Accept) *Application {
 	changed, leftovers := a.Differing()
-	if changed == nil || slices.ContainsFunc(changed, func(r ResourceRef) bool { return !r.isJob() }) {
+	othersDiffer := slices.ContainsFunc(changed, func(r ResourceRef) bool { return !r.isJob() })
+	if !a.DiffersInJobs() || othersDiffer && !accept.OutOfSync {
 		return a
 	}
 	app, health := *a, Healthy
 	app.Status.Resources = slices.Clone(a.Status.Resources)
 	for i := range app.Status.Resources {
-		if resource := &app.Status.Resources[i]; slices.Contains(changed, resource.ResourceRef) {
+		if resource := &app.Status.Resources[i]; resource.isJob() && slices.Contains(changed, resource.ResourceRef) {
 			resource.Status, resource.Health = Synced, Health{}
 		} else if resource.Health.Status != "" && resource.Health.Status != Healthy && !resource.Hook {
 			health = resource.Health.Status
 		}
 	}
-	if leftovers == 0 {
+	if leftovers == 0 && !othersDiffer {
 		app.Status.Sync.Status = Synced
 	}
 	if app.Status.Health.Status == Missing {

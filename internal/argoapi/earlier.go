@@ -3,7 +3,7 @@ package argoapi
 import "slices"
 
 // WithSources returns the app with other sources in its spec, or nil where that does not give it the SpecHash spec.
-// Its status then reads as that of a later revision, as Argo CD compares only the present sources.
+// It is only for making an operation: its status still describes the present sources.
 func (a *Application) WithSources(sources []Source, spec string) *Application {
 	if a.SpecHash() == spec {
 		return a
@@ -22,16 +22,6 @@ func (a *Application) WithSources(sources []Source, spec string) *Application {
 	}
 	if app.SpecHash() != spec {
 		return nil
-	}
-	const ofLaterSpec = " of a later spec"
-	compared := &app.Status.Sync
-	compared.Revision, compared.Revisions = compared.Revision+ofLaterSpec, slices.Clone(compared.Revisions)
-	for i := range compared.Revisions {
-		compared.Revisions[i] += ofLaterSpec
-	}
-	if compared.ComparedTo = (ComparedTo{}); a.StatusIsCurrent() {
-		compared.ComparedTo = a.Status.Sync.ComparedTo
-		compared.ComparedTo.Source, compared.ComparedTo.Sources = sources[0], sources
 	}
 	return &app
 }

@@ -21,14 +21,15 @@ const (
 	InfoPrune = "syncdag.io/deferred-prune"
 	// InfoDifference holds the app's Difference before a sync that had no other reason.
 	InfoDifference = "syncdag.io/difference"
-	// InfoTerminated counts the syncs in a row before this one that were terminated.
-	InfoTerminated = "syncdag.io/terminated-before"
+	// InfoRelease is the number of the AppGraph's release that a sync deploys.
+	InfoRelease = "syncdag.io/release"
 	// InfoVerified is added once a step with no controller has seen the app Ready after the operation.
 	InfoVerified = "syncdag.io/verified"
 )
 
-// Values of InfoKind that make an operation other than a release.
+// Values of InfoKind.
 const (
+	KindSync     = "sync"
 	KindHeal     = "heal"
 	KindRollback = "rollback"
 	KindPrune    = "prune"
@@ -173,11 +174,14 @@ func (s *OperationState) Terminated() bool {
 	return s.Failed() && strings.Contains(s.Message, "Operation terminat")
 }
 
-// TerminatedBefore returns InfoTerminated.
-func (s *OperationState) TerminatedBefore() int {
-	count, _ := strconv.Atoi(s.info(InfoTerminated)) // with none it is 0
-	return count
+// Release returns InfoRelease, or 0.
+func (s *OperationState) Release() int64 {
+	number, _ := strconv.ParseInt(s.info(InfoRelease), 10, 64) // with none it is 0
+	return number
 }
+
+// DryRun reports an operation that changes nothing.
+func (s *OperationState) DryRun() bool { return s != nil && s.Operation.Sync.DryRun }
 
 // RefusedRollback reports a rollback that changed nothing, because Argo CD could not render its revision.
 func (s *OperationState) RefusedRollback() bool {

@@ -37,7 +37,7 @@ func (a *Application) LastSyncFailed() bool {
 // NotReady says why the app is not Ready, as a clause about it, or returns "".
 // A nil app does not exist.
 func (a *Application) NotReady(accept Accept) string {
-	return a.NotReadyAllowing(accept, a != nil && accept.OutOfSync && a.SyncedTo(a.Revisions()))
+	return a.NotReadyAllowing(accept, a != nil && accept.OutOfSync && a.SyncedTo(a.Revisions()) && !a.DiffersInJobs())
 }
 
 // NotReadyAllowing is NotReady for a caller that knows whether a difference matters.
@@ -87,31 +87,31 @@ func listed(resources []ResourceRef) string {
 	return fmt.Sprintf(": %s and %d more", resources[0], len(resources)-1)
 }
 
-// Applied reports whether the app, as a parent, has applied its child's manifest
-// as it is at the revisions, or has no change to it or to a lower wave at the revisions it last compared.
-func (a *Application) Applied(child string, revisions []string) bool {
-	return a.applied(func(r ResourceRef) bool { return r.App() == child }, revisions)
-}
-
-// AppliedFor is Applied for a child that may come from a set, whose manifest then counts as the child's. child may be nil.
-func (a *Application) AppliedFor(id string, child *Application, revisions []string) bool {
+// manifestOf tells the resource of a parent's that makes a child: the Application, or its set. child may be nil.
+func manifestOf(id string, child *Application) func(ResourceRef) bool {
 	if child == nil || child.Set() == "" {
-		return a.Applied(id, revisions)
+		return func(r ResourceRef) bool { return r.App() == id }
 	}
-	return a.applied(func(r ResourceRef) bool { return r.Set() == child.Set() }, revisions)
+	return func(r ResourceRef) bool { return r.Set() == child.Set() }
 }
 
-func (a *Application) applied(isChild func(ResourceRef) bool, revisions []string) bool {
+// SyncApplied reports whether the app's last operation has applied a child's manifest as it is at the revisions.
+func (a *Application) SyncApplied(id string, child *Application, revisions []string) bool {
+	last, isChild := a.LastOperation(), manifestOf(id, child)
+	applied := func(r ResourceResult) bool { return isChild(r.ResourceRef) && r.Status == Synced }
+	return a.SyncedTo(revisions) || a.Targets(revisions) && !last.DryRun() && slices.ContainsFunc(last.results(), applied)
+}
+
+// AppliedFor reports whether the app, as a parent, has applied its child's manifest
+// as it is at the revisions, or has no change to it or to a lower wave at the revisions it last compared.
+func (a *Application) AppliedFor(id string, child *Application, revisions []string) bool {
 	if !a.StatusIsCurrent() || a.ErrorCondition() != "" {
 		return false
 	}
-	if a.SyncedTo(revisions) {
+	if a.SyncApplied(id, child, revisions) {
 		return true
 	}
-	if last := a.LastOperation(); a.Targets(revisions) && last.SyncResult != nil && !last.Operation.Sync.DryRun &&
-		slices.ContainsFunc(last.SyncResult.Resources, func(r ResourceResult) bool { return isChild(r.ResourceRef) && r.Status == Synced }) {
-		return true
-	}
+	isChild := manifestOf(id, child)
 	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return isChild(r.ResourceRef) })
 	// A sibling in a lower wave may be new, and so not yet in anyone's order.
 	return index < 0 || !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {

@@ -2,6 +2,7 @@ package argoapi
 
 import (
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -51,4 +52,10 @@ func (a *Application) ShowsLastSync() bool {
 		return !a.differsInWorkloads()
 	}
 	return a.Status.Health.Status == Progressing
+}
+
+// Epoch changes whenever an app's status could stop being fresh.
+func (a *Application) Epoch() string {
+	last := a.LastOperation()
+	return a.SpecHash() + " " + last.ID() + " " + strconv.FormatBool(last.InFlight())
 }

@@ -68,8 +68,11 @@ type Condition struct {
 }
 
 // Deployment is an entry of an app's history.
+// +kubebuilder:object:generate=true
 type Deployment struct {
-	ID int64 `json:"id"`
+	ID        int64    `json:"id"`
+	Revision  string   `json:"revision,omitempty"`
+	Revisions []string `json:"revisions,omitempty"`
 }
 
 // ResourceRef names a resource that an app manages.
@@ -185,4 +188,17 @@ func (a *Application) Sets() []string {
 		}
 	}
 	return sets
+}
+
+// MovedOnFrom reports whether the app's history shows a sync to the revisions, and after it one to others.
+func (a *Application) MovedOnFrom(revisions []string) bool {
+	had := false
+	for _, deployment := range a.Status.History {
+		same := slices.Equal(revisionList(deployment.Revision, deployment.Revisions), revisions)
+		if had && !same {
+			return true
+		}
+		had = had || same
+	}
+	return false
 }

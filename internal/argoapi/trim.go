@@ -2,7 +2,6 @@ package argoapi
 
 import (
 	"maps"
-	"slices"
 	"strings"
 )
 
@@ -11,7 +10,6 @@ import (
 func (a *Application) Trim() {
 	a.ManagedFields = nil
 	maps.DeleteFunc(a.Annotations, func(name, _ string) bool { return !strings.HasPrefix(name, "argocd.argoproj.io/") })
-	a.Status.History = slices.Clone(a.Status.History[:min(len(a.Status.History), 1)])
 	// One plain resource stays, to show that the app is not empty.
 	keptPlain := false
 	a.Status.Resources = kept(a.Status.Resources, func(r Resource) bool {

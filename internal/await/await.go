@@ -10,7 +10,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 // Look is an AppGraph at one moment, with the order of its apps as they were read after it.
@@ -94,7 +94,7 @@ func (l Look) Revisions(yield func(id string, revisions []string) bool) {
 		if !yield(record.Name, record.Revisions) {
 			return
 		}
-		for _, offer := range cmp.Or(record.Approval, &v1alpha1.Approval{}).Offers {
+		for _, offer := range cmp.Or(record.Approval, &v1alpha1.Asking{}).Offers {
 			if !yield(record.Name, offer.Revisions) {
 				return
 			}
@@ -171,7 +171,7 @@ func (j judge) describe(id string) App {
 		return App{Name: id, Message: id + " has yet to be seen by the controller", Remedy: "`syncdag check` tells whether it is running."}
 	}
 	app := App{Name: id, Released: released, Revisions: record.Revisions}
-	why := release.Explain(j.AppGraph, id)
+	why := wording.Explain(j.AppGraph, id)
 	root := why.Chain[len(why.Chain)-1]
 	switch {
 	case released:

@@ -13,7 +13,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/engine"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -154,8 +153,6 @@ func (c *checker) graphsHaveEngines(engines []engine.Engine, graphs []v1alpha1.A
 				"Set its spec.workflow.namespace and instanceID to the engine's.")
 		case engines[own].NeedsReference() && !options.ByReference:
 			c.add("engine", Failed, "the engine refuses the runs of "+name, "Set its spec.workflow.byReference.")
-		case engines[own].Managed != "" && !options.Inline && release.Rules(&graphs[i]).Spec.Steps == v1alpha1.StepsPod:
-			c.add("engine", Warning, "the runs of "+name+" need the library, which a namespaced engine may be unable to read", "Set its spec.workflow.inline and image.")
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/hold"
@@ -37,7 +36,7 @@ func (c *checker) holds(ctx context.Context, graphs []v1alpha1.AppGraph) {
 	released := graph.Set{}
 	var missed, frozen []string
 	for i := range graphs {
-		rules := controller.Rules(&graphs[i])
+		rules := ordering.StoredRules(&graphs[i])
 		order, _ := ordering.NewOrder(in, rules) // its faults are in its status
 		for _, id := range order.Selected() {
 			released[id] = true

@@ -17,9 +17,9 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -28,10 +28,9 @@ type Home struct {
 	// Direct has no cache. Cluster may have one.
 	Direct  client.WithWatch
 	Cluster step.Cluster
-	// ArgoCDNamespace, Plans and Desk are those of step.Environment.
+	// ArgoCDNamespace and Plans are those of step.Environment.
 	ArgoCDNamespace string
 	Plans           func(name string) step.Store
-	Desk            step.Desk
 	// Holder is the executor's name in the Workflow's annotation. In the controller it is empty, as the lease does that job.
 	Holder string
 	// Newest returns the Workflow as it is just before a sync.
@@ -62,13 +61,6 @@ type work struct{ cancel context.CancelFunc }
 // New returns an executor whose steps end with lifetime at the latest.
 func New(lifetime context.Context, home Home) *Executor {
 	return &Executor{home: home, lifetime: lifetime, working: map[string]*work{}, endings: map[string]workflow.Ending{}}
-}
-
-// Endings returns how steps have ended, by task name. The Workflow may not say so yet.
-func (e *Executor) Endings() map[string]workflow.Ending {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return maps.Clone(e.endings)
 }
 
 // Advance makes the next moves, and returns them. It must be called when the Workflow changes, when a step ends, and at their Wake.
@@ -134,7 +126,7 @@ func (e *Executor) carry(ctx context.Context, own *work, record Record, task wor
 	defer endTurn()
 	logger, started := e.home.Log.WithValues("task", task.Name), time.Now()
 	outcome, err := carryOut(ctx, task.Step, workflow.Inputs(record.Workflow, record.Nodes, task), step.Environment{
-		Cluster: e.home.Cluster, ArgoCDNamespace: e.home.ArgoCDNamespace, Plans: e.home.Plans, Desk: e.home.Desk, MayStart: e.mayStart,
+		Cluster: e.home.Cluster, ArgoCDNamespace: e.home.ArgoCDNamespace, Plans: e.home.Plans, MayStart: e.mayStart,
 		Workflow: record.Workflow.Name, WorkflowUID: record.Workflow.UID, Since: started, Diagnose: e.home.Diagnose, Restarts: true,
 		Report: func(progress step.Progress) {
 			if logger.V(1).Info(progress.Message); !progress.Queued {
@@ -160,7 +152,7 @@ func (e *Executor) carry(ctx context.Context, own *work, record Record, task wor
 // EndingOf turns a step's outcome into its node's.
 func EndingOf(outcome step.Outcome, started, finished time.Time) workflow.Ending {
 	ending := workflow.Ending{Phase: wfv1.NodeFailed, Message: outcome.Message, Started: started, Finished: finished}
-	if outcome.Verb == release.Done {
+	if outcome.Verb == logic.Done {
 		ending.Phase = wfv1.NodeSucceeded
 	}
 	return ending
@@ -201,5 +193,5 @@ func carryOut(ctx context.Context, template string, inputs []wfv1.Parameter, env
 	if invalid == nil {
 		return command.Run(ctx, environment)
 	}
-	return step.Outcome{Verb: release.Fail, Message: invalid.Error()}, nil
+	return step.Outcome{Verb: logic.Fail, Message: invalid.Error()}, nil
 }

@@ -53,13 +53,6 @@ type Start struct {
 	Chain int
 }
 
-// An ending that the engine does not need waits this long for others. Every write
-// costs the API server and the engine time in proportion to the whole Workflow.
-const (
-	shortestGathering = time.Second
-	gatheringPerTask  = 20 * time.Millisecond
-)
-
 // Next says what to do, given the steps at work and the endings so far, both by task name. It does no I/O.
 func Next(record Record, working graph.Set, endings map[string]workflow.Ending, now time.Time) Moves {
 	wf := record.Workflow
@@ -81,7 +74,7 @@ func Next(record Record, working graph.Set, endings map[string]workflow.Ending, 
 		moves.Start = startable(wf, tasks, running, working)
 	}
 	idle := len(moves.Start)+len(working) == len(moves.Cancel)
-	writeAt := oldestUnwritten.Add(max(shortestGathering, time.Duration(len(tasks))*gatheringPerTask))
+	writeAt := oldestUnwritten.Add(workflow.GatherFor(tasks))
 	switch {
 	case workflow.Stopped(wf):
 	case idle || workflow.EnginesTurn(tasks) || !writeAt.After(now):

@@ -6,8 +6,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
 // plans reads each plan once for all the steps of a Standalone. While that holds the Workflow, only its own steps change them.
@@ -15,11 +15,11 @@ type plans struct {
 	direct    client.Client
 	namespace string
 	mutex     sync.Mutex
-	loaded    map[string]*release.Plan
+	loaded    map[string]*logic.Plan
 }
 
 func newPlans(direct client.Client, namespace string) *plans {
-	return &plans{direct: direct, namespace: namespace, loaded: map[string]*release.Plan{}}
+	return &plans{direct: direct, namespace: namespace, loaded: map[string]*logic.Plan{}}
 }
 
 func (p *plans) store(name string) step.Store {
@@ -31,7 +31,7 @@ type loadedPlan struct {
 	*plans
 }
 
-func (p loadedPlan) Load(ctx context.Context) (plan *release.Plan, err error) {
+func (p loadedPlan) Load(ctx context.Context) (plan *logic.Plan, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.loaded[p.Key.Name] == nil {
@@ -40,7 +40,7 @@ func (p loadedPlan) Load(ctx context.Context) (plan *release.Plan, err error) {
 	return p.loaded[p.Key.Name], err
 }
 
-func (p loadedPlan) Update(ctx context.Context, change func(*release.Plan)) error {
+func (p loadedPlan) Update(ctx context.Context, change func(*logic.Plan)) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	delete(p.loaded, p.Key.Name)

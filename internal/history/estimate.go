@@ -4,15 +4,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // Usual returns the median time that each app has taken when it was released, without its waits for a person.
-func Usual(releases []Release) map[string]time.Duration {
-	taken := map[string][]float64{}
+func Usual(releases []v1alpha1.Run) map[string]time.Duration {
+	taken := map[string][]int64{}
 	for _, r := range releases {
 		for _, app := range r.Apps {
-			if app.Outcome == Released {
+			if app.Outcome == v1alpha1.OutcomeReleased {
 				taken[app.Name] = append(taken[app.Name], app.Seconds-app.Waited)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -16,9 +17,9 @@ import (
 // Claimed is said wherever a name is shown.
 const Claimed = "Names are what each client claimed. Only the cluster's audit log proves who it was."
 
-func duration(seconds float64) time.Duration { return time.Duration(seconds) * time.Second }
+func duration(seconds int64) time.Duration { return time.Duration(seconds) * time.Second }
 
-func (r Release) commits() string {
+func commitsOf(r v1alpha1.Run) string {
 	commits := graph.Set{}
 	for _, app := range r.Apps {
 		commits[argoapi.Short(app.Revisions)] = true
@@ -27,7 +28,7 @@ func (r Release) commits() string {
 }
 
 // why tells the cause and who had a hand in the release.
-func (r Release) why() string {
+func whyOf(r v1alpha1.Run) string {
 	why := r.Cause
 	if r.AskedBy != "" {
 		why += " by " + r.AskedBy
@@ -41,8 +42,10 @@ func (r Release) why() string {
 	return why
 }
 
-func (r Release) namesSomeone() bool {
-	return r.AskedBy != "" || slices.ContainsFunc(r.Apps, func(app App) bool { return app.Approved != "" || strings.Contains(app.Message, "rejected by") })
+func namesSomeone(r v1alpha1.Run) bool {
+	return r.AskedBy != "" || slices.ContainsFunc(r.Apps, func(app v1alpha1.AppRun) bool {
+		return app.Approved != "" || strings.Contains(app.Message, "rejected by")
+	})
 }
 
 // writer aligns cells, after clean has made each fit for a terminal.
@@ -58,10 +61,10 @@ func (w writer) row(cells ...string) {
 	_, _ = fmt.Fprintln(w.table, strings.Join(cells, "\t")) // it ends in a Builder
 }
 
-func render(releases []Release, clean func(string) string, write func(writer)) string {
+func render(releases []v1alpha1.Run, clean func(string) string, write func(writer)) string {
 	var text strings.Builder
 	w := writer{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0), clean}
-	if write(w); slices.ContainsFunc(releases, Release.namesSomeone) {
+	if write(w); slices.ContainsFunc(releases, namesSomeone) {
 		w.row(Claimed)
 	}
 	_ = w.table.Flush()
@@ -73,13 +76,13 @@ func render(releases []Release, clean func(string) string, write func(writer)) s
 }
 
 // Table has a line for each app of each release.
-func Table(releases []Release, clean func(string) string) string {
+func Table(releases []v1alpha1.Run, clean func(string) string) string {
 	return render(releases, clean, func(w writer) {
 		w.row("RUN", "STARTED", "APP", "REVISION", "OUTCOME", "TOOK", "NOTE")
 		for _, r := range releases {
-			w.row(fmt.Sprint(r.Run), r.Started.Local().Format(time.DateTime), "", r.commits(), string(r.Outcome), duration(r.Seconds).String(), r.why())
+			w.row(fmt.Sprint(r.Run), r.Started.Local().Format(time.DateTime), "", commitsOf(r), string(r.Outcome), duration(r.Seconds).String(), whyOf(r))
 			for _, app := range r.Apps {
-				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), app.note())
+				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), noteOf(app))
 			}
 			if r.AppsLeftOut > 0 {
 				w.row("", "", fmt.Sprintf("and %d more", r.AppsLeftOut), "", "", "", "")
@@ -88,26 +91,28 @@ func Table(releases []Release, clean func(string) string) string {
 	})
 }
 
-func (a App) note() string { return strings.Trim(a.Approved+"; "+a.Message, "; ") }
+func noteOf(a v1alpha1.AppRun) string { return strings.Trim(a.Approved+"; "+a.Message, "; ") }
 
 // Timeline draws when each app of each release was at work. A star marks the critical path.
-func Timeline(releases []Release, clean func(string) string) string {
+func Timeline(releases []v1alpha1.Run, clean func(string) string) string {
 	const width = 40
 	return render(releases, clean, func(w writer) {
 		for _, r := range releases {
-			w.row(fmt.Sprintf("Run %d, %s, %s in %s at %s: %s", r.Run, r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), r.commits(), r.why()))
-			columns := func(seconds float64) int { return min(int(math.Round(seconds/max(r.Seconds, 1)*width)), width) }
+			w.row(fmt.Sprintf("Run %d, %s, %s in %s at %s: %s", r.Run, r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), commitsOf(r), whyOf(r)))
+			columns := func(seconds int64) int {
+				return min(int(math.Round(float64(seconds*width)/float64(max(r.Seconds, 1)))), width)
+			}
 			for _, app := range r.Apps {
 				mark, before, waited := " ", columns(app.After), columns(app.Waited)
 				if slices.Contains(r.CriticalPath, app.Name) {
 					mark = "*"
 				}
 				worked := max(columns(app.After+app.Seconds)-before-waited, 0)
-				if app.Outcome != Superseded {
+				if app.Outcome != v1alpha1.OutcomeSuperseded {
 					worked = max(worked, 1)
 				}
 				bar := strings.Repeat(" ", before) + strings.Repeat("░", waited) + strings.Repeat("█", worked)
-				w.row(mark+" "+app.Name, bar, duration(app.Seconds).String(), string(app.Outcome), app.note())
+				w.row(mark+" "+app.Name, bar, duration(app.Seconds).String(), string(app.Outcome), noteOf(app))
 			}
 			w.row("")
 		}

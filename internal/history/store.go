@@ -1,9 +1,7 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,123 +9,140 @@ import (
 	"slices"
 	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-// Releases are kept in ConfigMaps beside the runs: volumes of 20, each release a gzipped JSON document under its number.
 const (
-	releasesKept      = 1000
-	releasesPerVolume = 20
-	// The first and the last volume may be nearly empty.
-	volumesKept = releasesKept/releasesPerVolume + 2
-	// largestRelease keeps a full volume within a ConfigMap's 1 MiB.
-	largestRelease = 50_000
+	releasesKept = 1000
+	// trimEvery is how many runs may pass before the oldest releases are deleted.
+	trimEvery = 20
+	// largestRun and largestRelease are in bytes.
+	largestRun     = 100_000
+	largestRelease = 500_000
+	// recentReleases are enough for an estimate.
+	recentReleases = 20
 )
 
-// Store is the history of one AppGraph.
+// Store is the history of one AppGraph: a Release for each release that had a run.
 type Store struct {
 	Client   client.Client
 	AppGraph *v1alpha1.AppGraph
 }
 
-func (s Store) namespace() string { return workflow.Namespace(s.AppGraph.Spec) }
-
-// labels name the AppGraph and not its UID, so that one which is restored from a backup finds its history.
-func (s Store) labels() client.MatchingLabels {
-	return client.MatchingLabels{v1alpha1.LabelHistory: s.AppGraph.Name, v1alpha1.LabelGraphNamespace: s.AppGraph.Namespace}
+// ofGraph names the AppGraph and not its UID, so that one which is made anew finds its history.
+func (s Store) ofGraph() []client.ListOption {
+	return []client.ListOption{client.InNamespace(s.AppGraph.Namespace), client.MatchingLabels{v1alpha1.LabelGraph: s.AppGraph.Name}}
 }
 
-// Add stores a release, in place of any with its number.
-func (s Store) Add(ctx context.Context, r Release) error {
-	packed, err := pack(r)
-	if err != nil {
+// update changes the Release of a run, which it makes if need be.
+func (s Store) update(ctx context.Context, wf *wfv1.Workflow, change func(*v1alpha1.ReleaseStatus)) error {
+	number, release := model.Number(wf, v1alpha1.LabelRelease), &v1alpha1.Release{}
+	key := client.ObjectKey{Namespace: s.AppGraph.Namespace, Name: fmt.Sprintf("%s-%d", s.AppGraph.Name, number)}
+	if err := s.Client.Get(ctx, key, release); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	volume, key := &corev1.ConfigMap{}, strconv.FormatInt(r.Run, 10)
-	name := fmt.Sprintf("%s-history-%s-%06d", s.AppGraph.Name, argoapi.Hash(string(s.AppGraph.UID))[:6], r.Run/releasesPerVolume)
-	switch err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.namespace(), Name: name}, volume); {
-	case err == nil && volume.BinaryData != nil:
-		volume.BinaryData[key] = packed
-		return s.Client.Update(ctx, volume)
-	case err != nil && !apierrors.IsNotFound(err):
-		return err
+	change(&release.Status)
+	if release.ResourceVersion != "" {
+		return s.Client.Update(ctx, release)
 	}
-	volume.Namespace, volume.Name, volume.Labels, volume.BinaryData = s.namespace(), name, s.labels(), map[string][]byte{key: packed}
-	if err := s.Client.Create(ctx, volume); err != nil {
-		return err
-	}
-	return s.keep(ctx, volumesKept)
+	release.Namespace, release.Name = key.Namespace, key.Name
+	release.Labels = map[string]string{v1alpha1.LabelGraph: s.AppGraph.Name, v1alpha1.LabelRelease: strconv.FormatInt(number, 10)}
+	release.Spec = v1alpha1.ReleaseSpec{Graph: s.AppGraph.Name, Number: number, Commits: provenanceOf(wf).Commits}
+	return s.Client.Create(ctx, release)
 }
 
-func pack(r Release) ([]byte, error) {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	if err := errors.Join(json.NewEncoder(writer).Encode(r), writer.Close()); err != nil || packed.Len() <= largestRelease {
-		return packed.Bytes(), err
-	}
-	kept := len(r.Apps) * 3 / 4
-	r.Apps, r.AppsLeftOut = slices.SortedStableFunc(slices.Values(r.Apps), weigh)[:kept], r.AppsLeftOut+len(r.Apps)-kept
-	r.CriticalPath = r.CriticalPath[:min(kept, len(r.CriticalPath))]
-	return pack(r)
+// Begin notes a run that is under way.
+func (s Store) Begin(ctx context.Context, wf *wfv1.Workflow) error {
+	return s.update(ctx, wf, func(status *v1alpha1.ReleaseStatus) { status.Outcome = v1alpha1.OutcomeRunning })
 }
 
-// volumes are sorted with the newest first.
-func (s Store) volumes(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMapList"))
-	err := s.Client.List(ctx, list, client.InNamespace(s.namespace()), s.labels())
-	slices.SortFunc(list.Items, func(a, b metav1.PartialObjectMetadata) int {
-		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
+// Add stores a finished run, in place of any with its number.
+func (s Store) Add(ctx context.Context, wf *wfv1.Workflow, run v1alpha1.Run) error {
+	err := s.update(ctx, wf, func(status *v1alpha1.ReleaseStatus) {
+		runs := slices.DeleteFunc(status.Runs, func(other v1alpha1.Run) bool { return other.Run == run.Run })
+		runs = append(runs, fitted(run))
+		slices.SortFunc(runs, byStart)
+		for size(runs) > largestRelease {
+			runs = runs[1:]
+		}
+		status.Runs, status.Outcome = runs, runs[len(runs)-1].Outcome
 	})
-	return list.Items, err
-}
-
-func (s Store) keep(ctx context.Context, newest int) error {
-	volumes, err := s.volumes(ctx)
-	for _, volume := range volumes[min(newest, len(volumes)):] {
-		err = errors.Join(err, client.IgnoreNotFound(s.Client.Delete(ctx, &corev1.ConfigMap{ObjectMeta: volume.ObjectMeta})))
+	if err != nil || run.Run%trimEvery != 0 {
+		return err
+	}
+	releases, err := s.newestFirst(ctx)
+	for _, old := range releases[min(releasesKept, len(releases)):] {
+		err = errors.Join(err, client.IgnoreNotFound(s.Client.Delete(ctx, &v1alpha1.Release{ObjectMeta: old.ObjectMeta})))
 	}
 	return err
 }
 
-// Delete removes the whole history.
-func (s Store) Delete(ctx context.Context) error { return s.keep(ctx, 0) }
+func size(runs []v1alpha1.Run) int {
+	encoded, _ := json.Marshal(runs) // plain data
+	return len(encoded)
+}
 
-// All returns every release, the oldest first.
-func (s Store) All(ctx context.Context) ([]Release, error) { return s.read(ctx, volumesKept) }
+func fitted(run v1alpha1.Run) v1alpha1.Run {
+	for size([]v1alpha1.Run{run}) > largestRun && len(run.Apps) > 0 {
+		kept := len(run.Apps) * 3 / 4
+		run.Apps, run.AppsLeftOut = slices.SortedStableFunc(slices.Values(run.Apps), weigh)[:kept], run.AppsLeftOut+len(run.Apps)-kept
+		run.CriticalPath = run.CriticalPath[:min(kept, len(run.CriticalPath))]
+	}
+	return run
+}
 
-// Recent returns the last few dozen.
-func (s Store) Recent(ctx context.Context) ([]Release, error) { return s.read(ctx, 3) }
+func byStart(a, b v1alpha1.Run) int {
+	return cmp.Or(a.Started.Compare(b.Started.Time), cmp.Compare(a.Run, b.Run))
+}
 
-func (s Store) read(ctx context.Context, newest int) (releases []Release, err error) {
-	volumes, err := s.volumes(ctx)
-	if err != nil {
+func numberOf(release metav1.PartialObjectMetadata) int64 {
+	number, _ := strconv.ParseInt(release.Labels[v1alpha1.LabelRelease], 10, 64) // with none it is the oldest
+	return number
+}
+
+func (s Store) newestFirst(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ReleaseList"))
+	err := s.Client.List(ctx, list, s.ofGraph()...)
+	slices.SortFunc(list.Items, func(a, b metav1.PartialObjectMetadata) int { return cmp.Compare(numberOf(b), numberOf(a)) })
+	return list.Items, err
+}
+
+// LastNumber is that of the newest Release, or 0.
+func (s Store) LastNumber(ctx context.Context) (int64, error) {
+	releases, err := s.newestFirst(ctx)
+	if len(releases) == 0 {
+		return 0, err
+	}
+	return numberOf(releases[0]), err
+}
+
+// All returns every finished run, the oldest first.
+func (s Store) All(ctx context.Context) ([]v1alpha1.Run, error) {
+	runs, err := s.inConfigMaps(ctx)
+	list := &v1alpha1.ReleaseList{}
+	if err = errors.Join(err, s.Client.List(ctx, list, s.ofGraph()...)); err != nil {
 		return nil, fmt.Errorf("reading the history: %w", err)
 	}
-	for _, listed := range volumes[:min(newest, len(volumes))] {
-		volume := &corev1.ConfigMap{}
-		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(&listed), volume); client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("reading the history: %w", err)
-		}
-		for key, packed := range volume.BinaryData {
-			var r Release
-			reader, err := gzip.NewReader(bytes.NewReader(packed))
-			if err == nil {
-				err = json.NewDecoder(reader).Decode(&r)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("key %s of ConfigMap %s/%s is no release; remove it: %w", key, volume.Namespace, volume.Name, err)
-			}
-			releases = append(releases, r)
-		}
+	for i := range list.Items {
+		runs = append(runs, list.Items[i].Status.Runs...)
 	}
-	slices.SortFunc(releases, func(a, b Release) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Run, b.Run)) })
-	return releases, nil
+	slices.SortFunc(runs, byStart)
+	return runs, nil
+}
+
+// Recent returns the runs of the last few releases.
+func (s Store) Recent(ctx context.Context) (runs []v1alpha1.Run, err error) {
+	releases, err := s.newestFirst(ctx)
+	for _, listed := range releases[:min(recentReleases, len(releases))] {
+		release := &v1alpha1.Release{}
+		err = errors.Join(err, client.IgnoreNotFound(s.Client.Get(ctx, client.ObjectKeyFromObject(&listed), release)))
+		runs = append(runs, release.Status.Runs...)
+	}
+	return runs, err
 }

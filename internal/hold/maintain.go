@@ -10,7 +10,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 // Snapshot is what the hold of one AppGraph depends on.
@@ -167,8 +167,8 @@ func (u *Upkeep) lookAgainBy(moment time.Time) {
 }
 
 // Report tells the core how the hold stands, given what a trial on the Witness has shown.
-func (u Upkeep) Report(policy PolicyState) release.Hold {
-	report := release.Hold{Status: u.Status, Note: u.allowed}
+func (u Upkeep) Report(policy PolicyState) model.Hold {
+	report := model.Hold{Status: u.Status, Note: u.allowed}
 	if u.stranded != nil {
 		report.Stall = "nothing syncs these, as they are held and no longer selected: " + ordering.Some(u.stranded) +
 			"; select them again, or add them to spec.holdExcept, and auto-sync deploys what git has"

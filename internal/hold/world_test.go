@@ -13,6 +13,7 @@ import (
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 // world is a cluster as `syncdag init` leaves it: root manages the project, staging and prod. A commit waits at the gate of prod.
@@ -104,11 +105,11 @@ func (w *world) applyWindowsFromGit() {
 
 // pass does what the controller does, with the real core to keep the records.
 func (w *world) pass() {
-	snapshot := release.Snapshot{AppGraph: w.AppGraph, Status: w.Status, Project: w.Project, Apps: map[string]*argoapi.Application{}, Refusal: "a typo"}
+	snapshot := model.Snapshot{AppGraph: w.AppGraph, State: model.Open(w.Status), Project: w.Project, Apps: map[string]*argoapi.Application{}, Refusal: "a typo"}
 	w.Order = nil
 	if !w.refused {
 		w.Order, _ = ordering.NewOrder(w.Input, ordering.StoredRules(w.AppGraph))
-		snapshot.Layout, snapshot.Refusal = release.NewLayout(w.Order), ""
+		snapshot.Layout, snapshot.Refusal = model.NewLayout(w.Order), ""
 	}
 	for _, app := range w.Apps {
 		snapshot.Apps[app.ID()] = app.Application
@@ -119,7 +120,7 @@ func (w *world) pass() {
 		change.Project.Spec.SyncWindows = append(others, change.Windows...)
 	}
 	snapshot.Hold = w.upkeep.Report(PolicyWorks)
-	w.Status = release.Decide(snapshot, w.now).Status
+	w.Status = release.Decide(snapshot, w.now).Stored()
 }
 
 // settle makes passes until the windows need no change, and returns all the apps that were freed.

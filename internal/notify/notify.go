@@ -16,6 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 // The settings are in Argo CD's namespace, where no step can change them.
@@ -28,7 +29,7 @@ const (
 const OnTest = "on-test"
 
 var headlines = map[string]string{
-	release.OnFailed: "failed", release.OnApprovalNeeded: "waiting for approval", release.OnStalled: "stalled", release.OnReleased: "released", OnTest: "test",
+	wording.OnFailed: "failed", wording.OnApprovalNeeded: "waiting for approval", wording.OnStalled: "stalled", wording.OnReleased: "released", OnTest: "test",
 }
 
 // Settings are the services, templates and subscriptions for all AppGraphs.
@@ -55,7 +56,7 @@ func ReadSettings(ctx context.Context, reader client.Reader, namespace string) (
 		return nil, err
 	}
 	if config.DefaultTriggers == nil {
-		config.DefaultTriggers = []string{release.OnFailed, release.OnApprovalNeeded, release.OnStalled, release.OnReleased}
+		config.DefaultTriggers = []string{wording.OnFailed, wording.OnApprovalNeeded, wording.OnStalled, wording.OnReleased}
 	}
 	settings.subscriptions = config
 	return settings, nil
@@ -103,7 +104,7 @@ func (s *Settings) Destinations(appGraph *v1alpha1.AppGraph, trigger string, lim
 var inert = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
 
 // Send blocks for as long as the receiver takes. Its error holds no secret.
-func (s *Settings) Send(appGraph *v1alpha1.AppGraph, notice release.Notice, to services.Destination) (err error) {
+func (s *Settings) Send(appGraph *v1alpha1.AppGraph, notice wording.Notice, to services.Destination) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("it broke down: %v", fault)

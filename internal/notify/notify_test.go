@@ -16,6 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 var (
@@ -39,14 +40,14 @@ func settingsOf(t *testing.T, data map[string]string) *Settings {
 	return settings
 }
 
-func failure(cause string) release.Notice {
-	return release.Notice{Trigger: release.OnFailed, App: "argocd/web", Revisions: "abc1234", Cause: cause}
+func failure(cause string) wording.Notice {
+	return wording.Notice{Trigger: wording.OnFailed, App: "argocd/web", Revisions: "abc1234", Cause: cause}
 }
 
 func TestAChatGetsAnAppsTextWithNoMentionOrLink(t *testing.T) {
 	settings := settingsOf(t, map[string]string{"service.mattermost": "apiURL: URL/chat", "subscriptions": "[{recipients: ['mattermost:ops'], triggers: [on-failed]}]"})
-	to, _ := settings.Destinations(shop, release.OnFailed, limits)
-	ofReleases, _ := settings.Destinations(shop, release.OnReleased, limits)
+	to, _ := settings.Destinations(shop, wording.OnFailed, limits)
+	ofReleases, _ := settings.Destinations(shop, wording.OnReleased, limits)
 	if len(to) != 1 || len(ofReleases) != 0 {
 		t.Fatalf("the subscribers are %v", to)
 	}
@@ -147,7 +148,7 @@ func TestATenantSubscribesOnlyToWhatItIsAllowed(t *testing.T) {
 		{"team", release.TenantLimits{Restricted: true, Notifications: []string{"slack"}}, "[{pager ops} {slack team-a} {slack ops}]", "[]"},
 	} {
 		appGraph := &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Annotations: map[string]string{"notifications.argoproj.io/subscribe.on-failed.slack": "team-a;ops"}}}
-		allowed, refused := settings.Destinations(appGraph, release.OnFailed, release.Limits{AppNamespaces: limits.AppNamespaces, Tenants: c.tenants})
+		allowed, refused := settings.Destinations(appGraph, wording.OnFailed, release.Limits{AppNamespaces: limits.AppNamespaces, Tenants: c.tenants})
 		if fmt.Sprint(allowed) != c.allowed || fmt.Sprint(refused) != c.refused {
 			t.Errorf("%+v: allowed %v, refused %v", c, allowed, refused)
 		}

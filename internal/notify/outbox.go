@@ -11,6 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 const (
@@ -34,7 +35,7 @@ type Outbox struct {
 
 type letter struct {
 	appGraph *v1alpha1.AppGraph
-	notice   release.Notice
+	notice   wording.Notice
 	settings *Settings
 	to       services.Destination
 }
@@ -45,7 +46,7 @@ func NewOutbox(reader client.Reader, limits release.Limits, failed func(*v1alpha
 }
 
 // Post never blocks.
-func (o *Outbox) Post(appGraph *v1alpha1.AppGraph, notice release.Notice) {
+func (o *Outbox) Post(appGraph *v1alpha1.AppGraph, notice wording.Notice) {
 	// A queue must not keep a large status alive.
 	o.enqueue(o.posted, letter{appGraph: &v1alpha1.AppGraph{ObjectMeta: appGraph.ObjectMeta}, notice: notice})
 }
@@ -104,7 +105,7 @@ func (o *Outbox) deliver(ctx context.Context, queue chan letter) {
 }
 
 // SendInTime is Send that gives up on a receiver which never answers.
-func (s *Settings) SendInTime(ctx context.Context, appGraph *v1alpha1.AppGraph, notice release.Notice, to services.Destination) error {
+func (s *Settings) SendInTime(ctx context.Context, appGraph *v1alpha1.AppGraph, notice wording.Notice, to services.Destination) error {
 	ctx, cancel := context.WithTimeout(ctx, longestSend)
 	defer cancel()
 	result := make(chan error, 1)

@@ -60,7 +60,9 @@ func (b *builder) choose() []string {
 		}
 		_, throughSet := b.underNamedParent(id)
 		if throughSet && !spec.IncludeSetApps {
+			// It keeps its place in the order, so that later waves wait for it.
 			b.SetAppsLeftOut = append(b.SetAppsLeftOut, id)
+			b.include(id)
 			continue
 		}
 		node := b.include(id)

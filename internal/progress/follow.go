@@ -83,7 +83,7 @@ func (r Run) explain(ctx context.Context, cluster step.Cluster) {
 	for i, task := range r.Tasks {
 		switch {
 		case task.Phase != wfv1.NodeRunning || task.App == "" || task.Message != "" || reads >= mostReads:
-		case task.Gate == "approve":
+		case task.Gate == "approve" && task.ForPerson:
 			r.Tasks[i].Message = "waits for `syncdag approve " + task.App + "`"
 		case task.Gate == "":
 			reads++

@@ -60,7 +60,7 @@ func Describe(wf *wfv1.Workflow, now time.Time) Run {
 			order.Connect(from, task.Name, struct{}{})
 			depths[task.Name] = max(depths[task.Name], depths[from])
 		}
-		if task.App != "" || task.Plan != "" {
+		if isShown := task.App != "" || task.Plan != ""; isShown && task.Step != workflow.TurnTemplate {
 			shown := Task{task, elapsed(task.Started, task.Finished), depths[task.Name]}
 			run.Tasks = append(run.Tasks, shown)
 			// Times are whole seconds, so each task that ran also counts a little for itself.

@@ -1,223 +1,143 @@
+// Package release decides all that happens to an AppGraph's apps, and does no I/O. docs/architecture.md follows one commit through it.
+//
+// A round has four stages: observe enters what has happened, judge says what is to be done,
+// this package turns that into records and effects, and wording says where things stand.
 package release
 
 import (
-	"maps"
 	"reflect"
-	"slices"
 	"time"
 
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/graph"
-	"github.com/syncdag/syncdag/internal/argoapi"
-	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/judge"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/observe"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
-// Snapshot is what the controller knows of one AppGraph at one moment.
-type Snapshot struct {
-	// AppGraph's own status is not read. Status is the newest, and Stored the one last written.
-	AppGraph       *v1alpha1.AppGraph
-	Status, Stored v1alpha1.AppGraphStatus
-	Memory         Memory
-	// Refusal says why the AppGraph cannot be acted on at all, if so. Then only Runs and Hold are read of the rest.
-	Refusal string
-	Layout  *Layout
-	// Apps holds each app of the layout that exists.
-	Apps    map[string]*argoapi.Application
-	Project func(*argoapi.Application) *argoapi.AppProject
-	// Runs are by number. NumbersTaken is the highest number that a namesake AppGraph has used.
-	Runs         map[int64]*Run
-	NumbersTaken int64
-	// Overlaps holds, for each app that another AppGraph selects too, that one's name.
-	Overlaps map[string]string
-	// Contested says of each app that is not this AppGraph's to release why not.
-	Contested map[string]string
-	// OthersWaitFor holds what each app of other AppGraphs waits for, if anything.
-	OthersWaitFor map[string]string
-	Hold          Hold
-	// HealthWaitsForOwnAppGraph is the Input's.
-	HealthWaitsForOwnAppGraph bool
-}
-
-// Verdict is what Decide found. Status and Memory are for the next Snapshot, unless a Clear, a Withdraw or the first Store fails.
+// Verdict is what Decide found. Its effects must be applied in the order of its fields.
 type Verdict struct {
-	Status v1alpha1.AppGraphStatus
-	Memory Memory
-	// Effects must be applied in order, and none after one that fails.
-	Effects []Effect
+	// State and Memory are for the next Snapshot.
+	model.State
+	Memory model.Memory
+
+	// Keep are the specs to store.
+	Keep []v1alpha1.EarlierSpec
+	// Writes are independent of each other. One that fails is simply decided again.
+	Writes []AppWrite
+	// Store means that the state must be stored now, and none of what follows be done unless it is. Otherwise changes may be gathered for a moment.
+	// So a Workflow never says more than the stored records do.
+	Store bool
+	// LateWrites replace an operation, and so what Argo CD knows of the last sync.
+	LateWrites []AppWrite
+	Submit     *wfv1.Workflow
+	Nodes      []NodeWrite
+	// SpentApprovals, SpentSpecs and SpentRuns are to be deleted.
+	SpentApprovals []string
+	SpentSpecs     []v1alpha1.EarlierSpec
+	SpentRuns      []*wfv1.Workflow
+	// Diagnose are the apps whose unhealthy resource is wanted, by Memory.Diagnosed.
+	Diagnose []string
+	Events   []wording.Event
+	Notices  []wording.Notice
+
 	// Wake is when time alone may change the verdict. It is zero for never.
 	Wake time.Time
-	// Held counts the automated apps that only syncdag syncs, and Unordered those that something else may sync early.
-	Held, Unordered int
-}
-
-// ChangedApps are those whose operation the verdict starts or clears. It may be applied only after live reads have shown that the AppGraph
-// and their projects are unedited: a cache can show a change to an app before the gate, the exclusion or the window that came first.
-func (v Verdict) ChangedApps() (apps []string) {
-	for _, effect := range v.Effects {
-		switch effect := effect.(type) {
-		case Clear:
-			apps = append(apps, effect.App)
-		case Prune:
-			apps = append(apps, effect.App.ID())
-		case Restore:
-			apps = append(apps, effect.App.ID())
-		}
-	}
-	return apps
+	// Automation counts the apps that Argo CD would sync by itself.
+	Automation wording.Automation
 }
 
 // round is one call of Decide.
 type round struct {
-	Snapshot
-	now   time.Time
-	rules ordering.Rules
-	// status is the next, and records point into it.
-	status  v1alpha1.AppGraphStatus
-	records map[string]*v1alpha1.AppStatus
-	// request is the one to carry out now, and asked are its apps.
-	request *v1alpha1.Request
-	asked   graph.Set
-	// approving is a request for an approval, which starts no run by itself.
-	approving *v1alpha1.Request
-	// released are the notices of the parts that have passed in this round.
-	released []Effect
-	// fresh is a plan that was made for this round. Without one nothing can start, only be found due.
-	fresh *Plan
-
-	// The rest is known once the records are up to date.
-	failures   int
-	newestApp  time.Time
-	busy       map[string]*Run
-	judgements map[string]*judgement
-	prunings   map[string]pruning
+	wording.Round
+	verdict *Verdict
 }
 
-// Decide brings an AppGraph's records up to date and says what to do. It changes nothing that it is given.
-func Decide(snapshot Snapshot, now time.Time) Verdict {
-	r := &round{Snapshot: snapshot, now: now, rules: Rules(snapshot.AppGraph), status: snapshot.Status}
-	r.status.Hold = r.Hold.Status
-	if r.Refusal != "" {
-		return r.refuseAppGraph()
+// Decide is the only place where an operation on an AppGraph's app begins. It changes nothing that it is given.
+func Decide(snapshot model.Snapshot, now time.Time) Verdict {
+	w := model.NewWorld(snapshot, now)
+	r := &round{wording.Round{World: w}, &Verdict{}}
+	if snapshot.Refusal != "" {
+		return r.refuse()
 	}
-	planned, memory := r.Memory.takePlanned()
-	r.takeRequest(planned)
-	if planned != nil {
-		r.fresh = planned.plan()
-	}
-	r.updateRecords()
-	r.Apps = r.withoutExpiredJobs()
-	r.judgeAll()
-	r.judgePrunes()
+	observe.Update(w)
 
-	verdict := Verdict{Memory: memory}
-	var submit *Submit
-	var later []Effect
-	if planned != nil {
-		submit, later = r.startRun()
-		// What it has started is in the records now, and the next round goes on from there.
-		verdict.Memory, verdict.Wake = memory.after(planned, submit, now), now
-	} else {
-		later, verdict.Memory, verdict.Wake = r.beginRefresh()
-	}
-	rechecks, remembered, recheckAt := r.recheckErrors()
-	verdict.Memory.rechecks = remembered
-	prunes := r.startPrunes()
-	heals, healAt := r.startHeals()
-	verdict.Memory.cleared = r.clearedTickets()
-	r.answer(submit)
-	automated := r.automation()
-	r.setConditions()
-	r.setOrdered(automated)
-	verdict.Held, verdict.Unordered = len(automated.held), len(automated.ahead)
-	verdict.Status, verdict.Wake = r.status, earliest(earliest(verdict.Wake, recheckAt), earliest(healAt, r.wake()))
-	verdict.Effects = slices.Concat(r.clearances(), r.withdrawals(), r.writes(submit), later, rechecks, prunes, heals, r.announcements(), r.notices(), r.cleanUp())
-	return verdict
+	r.Choices = judge.Choose(w)
+	r.enterChoices()
+	r.matchParts()
+	proposal := r.startRun()
+	r.writeToApps()
+	r.writeNodes()
+	r.tidy()
+
+	observe.NoteQuestions(w)
+	r.Describe()
+	r.answer(proposal)
+	return r.conclude()
 }
 
-// writes put the status and the run in an order that a crash between them cannot spoil.
-// Writing a large status takes longer than starting a run, so it comes second wherever adoptRuns could make up for it.
-func (r *round) writes(submit *Submit) []Effect {
-	answered := r.status.Answer != r.Status.Answer
-	turnedReady := isReady(r.status) && !isReady(r.Stored)
-	// The admission policy reads the hold from the stored status.
-	holdChanged := !reflect.DeepEqual(r.status.Hold, r.Stored.Hold)
-	switch {
-	case submit != nil && (answered || holdChanged || !r.runsAreStored()):
-		return []Effect{Store{}, *submit}
-	case submit != nil:
-		return []Effect{*submit, Store{}}
-	case answered || holdChanged || turnedReady || r.status.ObservedGeneration != r.Stored.ObservedGeneration:
-		return []Effect{Store{}}
+func (r *round) enterChoices() {
+	for _, a := range r.Apps {
+		choice := r.Choices[a]
+		switch {
+		case choice.Interrupts:
+			observe.Interrupt(a, choice.Abandon)
+		case choice.Abandon != "":
+			observe.Abandon(a, choice.Abandon)
+		}
+		if choice.Begins {
+			observe.Begin(a, choice.Next)
+		}
+		if choice.Abandon != "" {
+			r.WakeAt(r.Now)
+		}
+		observe.DropSkippedOffers(a, choice.Available)
+		r.wakeFor(a, choice)
 	}
-	return nil
 }
 
-// runsAreStored reports whether the stored status lacks no app, and no start or end of a part before this round's run.
-func (r *round) runsAreStored() bool {
-	return r.Stored.LastRun == r.Status.LastRun && slices.EqualFunc(r.Stored.Apps, r.status.Apps, func(stored, next v1alpha1.AppStatus) bool {
-		return stored.Name == next.Name && stored.EndedRun == next.EndedRun && (stored.Run == next.Run || next.Run == r.status.LastRun)
-	})
-}
+// othersRecheck is how often a wait for another AppGraph's app is looked at again, as it may have become a loop.
+const othersRecheck = 10 * time.Second
 
-func (r *round) wake() (wake time.Time) {
-	for _, judged := range r.judgements {
-		wake = earliest(wake, judged.wake)
-	}
-	for _, pruning := range r.prunings {
-		wake = earliest(wake, pruning.wake)
-	}
-	return wake
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func (r *round) spec() *v1alpha1.AppGraphSpec { return &r.rules.Spec }
-
-// paused reports whether an AppGraph releases only when asked.
-func paused(spec v1alpha1.AppGraphSpec) bool {
-	automatic := func(override v1alpha1.Override) bool {
-		return override.Trigger != "" && override.Trigger != v1alpha1.TriggerManual
-	}
-	return spec.Suspend || spec.Trigger == v1alpha1.TriggerManual && !slices.ContainsFunc(spec.Overrides, automatic)
-}
-
-// withoutExpiredJobs lets the outcome of a Job stand for as long as its app stays as it was released.
-func (r *round) withoutExpiredJobs() map[string]*argoapi.Application {
-	var changed map[string]*argoapi.Application
-	for _, id := range r.Layout.Apps {
-		if app := r.Apps[id].WithoutExpiredJobs(); app != r.Apps[id] && r.member(id).asReleased() {
-			if changed == nil {
-				changed = maps.Clone(r.Apps)
-			}
-			changed[id] = app
+func (r *round) wakeFor(a *model.App, choice *judge.Choice) {
+	later := func(moment time.Time) {
+		if moment.After(r.Now) {
+			r.WakeAt(moment)
 		}
 	}
-	if changed == nil {
-		return r.Apps
+	later(choice.Obstacle.Until)
+	later(judge.GivesUpAt(a))
+	if a.Record.Failure != nil {
+		later(a.RetryAt())
 	}
-	return changed
+	if a.Record.Attempt.Begun() && choice.Next != nil {
+		later(judge.StuckAt(a))
+	}
+	if blocker := choice.Blocker; blocker != nil && blocker.Record == nil && a.Busy() {
+		later(r.Now.Add(othersRecheck))
+	}
 }
 
-func (r *round) runNumbers() []int64 { return slices.Sorted(maps.Keys(r.Runs)) }
-
-func (r *round) freshTarget(id string) (target Target, planned bool) {
-	if r.fresh != nil {
-		target, planned = r.fresh.Apps[id]
-	}
-	return target, planned
+func (r *round) conclude() Verdict {
+	verdict, before := r.verdict, r.Snapshot.Status
+	verdict.State, verdict.Memory = r.Result()
+	verdict.Events, verdict.Notices, verdict.Automation = append(verdict.Events, r.Events()...), r.Notices(), r.Automation()
+	verdict.Wake = model.Earliest(r.Wake, r.ChangesAt())
+	awaited := r.Status.Answer != before.Answer || wording.IsReady(r.Status) && !wording.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
+	// The admission policy reads the hold from the stored status.
+	holdChanged := !reflect.DeepEqual(r.Status.Hold, before.Hold)
+	restsOnIt := verdict.LateWrites != nil || verdict.Submit != nil || verdict.Nodes != nil || verdict.SpentApprovals != nil || verdict.SpentRuns != nil
+	verdict.Store = r.Urgent || awaited || holdChanged || restsOnIt
+	return *verdict
 }
 
-// notReady says why others cannot rely on an app. No step vouches for the health of one outside the selection.
-func (r *round) notReady(id string) string {
-	node, app := r.Layout.Nodes[id], r.Apps[id]
-	why := app.NotReady(Accepts(node))
-	if why == "" && node.External && app.HealthMayBeStale() {
-		return argoapi.StaleHealth
+// refuse keeps the records, so that correcting the spec loses nothing.
+func (r *round) refuse() Verdict {
+	if request := observe.Unanswered(r.World); request != nil {
+		r.Status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: r.Snapshot.Refusal}
 	}
-	return why
+	r.DescribeRefusal()
+	return Verdict{State: model.State{Status: r.Status, Ledger: r.Snapshot.Ledger}, Memory: r.Snapshot.Memory, Store: true, Notices: r.Notices()}
 }

@@ -1,91 +1,30 @@
 package release
 
 import (
+	"encoding/json"
+	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-// The simulation in test/sim covers Decide. These are for what its models do not have.
-
-// adopted is the snapshot of an AppGraph that has found its one app Ready.
-func adopted(t *testing.T) (Snapshot, *argoapi.Application) {
-	app, appGraph := newApp("a"), &v1alpha1.AppGraph{}
-	appGraph.Namespace = "argocd"
-	order, faults := ordering.NewOrder(ordering.Input{Apps: []ordering.App{{Application: app}}}, Rules(appGraph))
-	if faults != nil {
-		t.Fatal(faults)
-	}
-	snapshot := Snapshot{
-		AppGraph: appGraph, Layout: NewLayout(order), Apps: map[string]*argoapi.Application{app.ID(): app},
-		Project: func(*argoapi.Application) *argoapi.AppProject { return nil },
-	}
-	snapshot.Status = Decide(snapshot, noon).Status
-	snapshot.Stored = snapshot.Status
-	return snapshot, app
-}
-
-func isDue(snapshot Snapshot) bool { return isDueAt(snapshot, noon) }
-
-func isDueAt(snapshot Snapshot, now time.Time) bool {
-	return slices.ContainsFunc(Decide(snapshot, now).Effects, func(effect Effect) bool {
-		_, refreshes := effect.(BeginRefresh)
-		return refreshes
-	})
-}
-
-func addNull(t *testing.T, app *argoapi.Application) {
-	if err := app.Spec.Source.UnmarshalJSON([]byte(`{"repoURL":"r","path":"a","helm":{"valuesObject":{"x":null}}}`)); err != nil {
-		t.Fatal(err)
-	}
-	app.Status.Sync.ComparedTo.Source = *app.Spec.Source
-}
-
 func TestAnIdleGraphHasNoEffectsAndDecideChangesNothing(t *testing.T) {
-	snapshot, app := adopted(t)
-	if verdict := Decide(snapshot, noon.Add(time.Hour)); verdict.Effects != nil || !verdict.Wake.IsZero() || !reflect.DeepEqual(verdict.Status, snapshot.Status) {
+	app := newApp("a")
+	s := newScene(t, "", app)
+	verdict := Decide(s.Snapshot, noon.Add(time.Hour))
+	if verdict.Writes != nil || verdict.Store || !verdict.Wake.IsZero() || !reflect.DeepEqual(verdict.Status.Apps, s.Status.Apps) {
 		t.Errorf("got %+v", verdict)
 	}
 	compare(app, "c1", argoapi.OutOfSync)
-	before := snapshot.Status.DeepCopy()
-	if !isDue(snapshot) || !reflect.DeepEqual(*before, snapshot.Status) {
-		t.Errorf("the app is not due, or the status became %+v", snapshot.Status)
-	}
-}
-
-func TestANullIsAnEditOnlyAfterTheUpgrade(t *testing.T) {
-	for _, hasFailed := range []bool{false, true} {
-		for _, upgraded := range []bool{false, true} {
-			snapshot, app := adopted(t)
-			// The app differs, and the stored record leaves it alone.
-			addNull(t, app)
-			compare(app, "c0", argoapi.OutOfSync)
-			record := &snapshot.Status.Apps[0]
-			if record.Spec = argoapi.WithoutNulls(app.SpecHash()); hasFailed {
-				record.Failure = &v1alpha1.Failure{Target: argoapi.Hash(record.Spec, "0", "c0"), Final: true}
-			}
-			if snapshot.Status.HashesNulls = upgraded; isDue(snapshot) != upgraded {
-				t.Errorf("failed: %t, stored with nulls: %t, due: %t", hasFailed, upgraded, !upgraded)
-			}
-		}
-	}
-}
-
-func TestANullIsNotTakenAsReleasedBeforeArgoCDHasComparedIt(t *testing.T) {
-	snapshot, app := adopted(t)
-	addNull(t, app)
-	snapshot.Status.Apps[0].Spec = argoapi.WithoutNulls(app.SpecHash())
-	if !isDue(snapshot) || !app.StatusIsCurrent() {
-		t.Errorf("due: %t, with a status that looks current: %t", isDue(snapshot), app.StatusIsCurrent())
+	before := s.Stored()
+	before = *before.DeepCopy()
+	if Decide(s.Snapshot, noon).Writes == nil || !reflect.DeepEqual(before, s.Stored()) {
+		t.Errorf("the app is not refreshed, or the status became %+v", s.Status)
 	}
 }
 
@@ -93,65 +32,154 @@ func TestOnlyAnOutageIsTriedAgainAtTheSameRevision(t *testing.T) {
 	const refused = "dial tcp 10.0.0.1:443: connection refused"
 	for name, c := range map[string]struct {
 		result argoapi.ResourceResult
-		again  bool
+		syncs  int
 	}{
-		"a resource that could not be applied": {argoapi.ResourceResult{Status: "SyncFailed", HookPhase: "Failed", Message: refused}, true},
-		"a hook that could not be created":     {argoapi.ResourceResult{HookType: "PreSync", Status: "SyncFailed", HookPhase: "Failed", Message: refused}, true},
-		"a hook that ran":                      {argoapi.ResourceResult{HookType: "PreSync", HookPhase: "Failed", Message: refused}, false},
+		"a resource that could not be applied": {argoapi.ResourceResult{Status: "SyncFailed", HookPhase: "Failed", Message: refused}, 2},
+		"a hook that could not be created":     {argoapi.ResourceResult{HookType: "PreSync", Status: "SyncFailed", HookPhase: "Failed", Message: refused}, 2},
+		"a hook that ran":                      {argoapi.ResourceResult{HookType: "PreSync", HookPhase: "Failed", Message: refused}, 1},
 	} {
-		snapshot, app := adopted(t)
-		compare(app, "c1", argoapi.OutOfSync)
-		operate(app, argoapi.Operation{Sync: argoapi.SyncOperation{Revision: "c1"}}, "Failed")
-		if app.Status.OperationState.SyncResult.Resources = []argoapi.ResourceResult{c.result}; isDue(snapshot) != c.again {
-			t.Errorf("%s: tried again: %t", name, !c.again)
+		s, app := syncing(t)
+		app.Status.OperationState.Phase, app.Status.OperationState.SyncResult.Resources = "Failed", []argoapi.ResourceResult{c.result}
+		s.pass(time.Minute)
+		if len(s.operations) != c.syncs {
+			t.Errorf("%s: %d syncs", name, len(s.operations))
 		}
 	}
 }
 
-func TestEveryPhaseSurvivesBeingStored(t *testing.T) {
-	for from, events := range transitions {
-		for what, want := range events {
-			record := &v1alpha1.AppStatus{RolledBack: from == rolledBack, OffTarget: from == handSynced, Unverified: from == unverified}
-			if from == failed {
-				record.Failure = &v1alpha1.Failure{}
-			}
-			if apply(record, what); phaseOf(record) != want {
-				t.Errorf("phase %d after event %d is stored as %d, want %d", from, what, phaseOf(record), want)
-			}
-		}
-	}
-}
-
-// A pod that never starts is withdrawn in the plan first, and failed in the Workflow a moment later.
-func TestAStepThatIsWithdrawnForItsFailureStillFails(t *testing.T) {
-	snapshot, app := adopted(t)
+// syncing returns a scene whose one app has just begun its sync to c1.
+func syncing(t *testing.T) (*scene, *argoapi.Application) {
+	t.Helper()
+	app := newApp("a")
+	s := newScene(t, "timeout: 2h", app)
 	compare(app, "c1", argoapi.OutOfSync)
-	snapshot.Status.LastRun, snapshot.Status.Apps[0].Run = 1, 1
-	plan := &Plan{Guarded: true, Apps: map[string]Target{app.ID(): {Action: Sync, Revisions: []string{"c1"}, Spec: app.SpecHash()}}}
-	plan.Withdraw(app.ID(), "was left alone")
-	plan.Fail(app.ID())
-	for _, phase := range []wfv1.NodePhase{wfv1.NodePending, wfv1.NodeFailed} {
-		tasks := []workflow.Task{{App: app.ID(), Phase: phase, Message: "timed out"}}
-		snapshot.Runs = map[int64]*Run{1: {Parts: Parts(&wfv1.Workflow{}, tasks, plan)}}
-		snapshot.Status = Decide(snapshot, noon).Status
+	s.pass(time.Second)
+	if len(s.operations) != 1 {
+		t.Fatalf("%d syncs; %s", len(s.operations), s.record("a").Sentence())
 	}
-	if record := snapshot.Status.Apps[0]; record.State != v1alpha1.StateFailed || record.Message != "timed out" {
-		t.Errorf("got %+v", record)
+	return s, app
+}
+
+func TestWhenAStuckSyncIsEnded(t *testing.T) {
+	newCommit := func(app *argoapi.Application) { compare(app, "c2", argoapi.OutOfSync) }
+	for name, c := range map[string]struct {
+		change func(*argoapi.Application)
+		after  time.Duration
+		ended  bool
+	}{
+		"for a newer revision":   {newCommit, 31 * time.Second, true},
+		"not too soon":           {newCommit, 28 * time.Second, false},
+		"not with nothing newer": {func(*argoapi.Application) {}, time.Hour, false},
+		"for a newer spec": {func(app *argoapi.Application) {
+			app.Spec.Source = &argoapi.Source{RepoURL: "r", Path: "other"}
+			app.Status.Sync.ComparedTo.Source = *app.Spec.Source
+		}, 31 * time.Second, true},
+		"not while a hook runs, even past the timeout": {func(app *argoapi.Application) {
+			newCommit(app)
+			app.Status.OperationState.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: "Running"}}
+		}, 3 * time.Hour, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, app := syncing(t)
+			c.change(app)
+			s.pass(c.after)
+			if (s.terminated > 0) != c.ended {
+				t.Errorf("terminated %d times; %s", s.terminated, s.record("a").Sentence())
+			}
+		})
+	}
+}
+
+func TestAFailedHookOutlastsARetry(t *testing.T) {
+	s, app := syncing(t)
+	state := app.Status.OperationState
+	state.SyncResult.Resources = []argoapi.ResourceResult{{ResourceRef: argoapi.ResourceRef{Name: "migrate"}, HookType: "PreSync", HookPhase: "Failed", Message: "no such column"}}
+	s.decide()
+	state.SyncResult, state.RetryCount, state.Message = nil, 1, "waiting for healthy state"
+	s.decide()
+	if message := s.record("a").Message; !strings.Contains(message, "hook migrate failed: no such column; since then: waiting for healthy state") {
+		t.Error(message)
+	}
+}
+
+func TestAnAppWithAnErrorIsRefreshedLessAndLessOften(t *testing.T) {
+	app := newApp("a")
+	s := newScene(t, "", app)
+	app.Status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: "code = Unavailable"}}
+	s.pass(25 * time.Second)
+	early := s.refreshes
+	s.pass(24 * time.Hour)
+	if early < 5 || s.refreshes > 40 {
+		t.Errorf("%d refreshes in 25 s, and %d in a day", early, s.refreshes)
+	}
+}
+
+func TestAJobThatFailedAndWasRemovedIsNoAcceptedDifference(t *testing.T) {
+	app := newApp("a")
+	app.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: "batch", Kind: "Job", Name: "migrate"}
+	s := newScene(t, "acceptOutOfSync: true", app)
+	compare(app, "c1", argoapi.OutOfSync)
+	s.pass(time.Second)
+	// Argo CD leaves a resource that has gone out of the app's health.
+	app.Status.OperationState.Phase = argoapi.PhaseSucceeded
+	s.pass(5 * time.Minute)
+	if record := s.record("a"); record.State != v1alpha1.StateFailed {
+		t.Error(record.Sentence())
 	}
 }
 
 func TestChildOfAnUnselectedParentIsToldOfThatOnesFault(t *testing.T) {
-	parent, child, appGraph := newApp("parent"), newApp("child"), &v1alpha1.AppGraph{}
-	parent.Annotations = map[string]string{v1alpha1.AnnotationDependsOn: "missing"}
-	parent.Status.Resources = []argoapi.Resource{{ResourceRef: argoapi.ResourceRef{Group: "argoproj.io", Kind: "Application", Namespace: "argocd", Name: "child"}, Status: argoapi.Synced}}
+	parent, child := newApp("parent"), newApp("child")
+	parent.Annotations[v1alpha1.AnnotationDependsOn] = "missing"
+	parent.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: "argoproj.io", Kind: "Application", Namespace: "argocd", Name: "child"}
 	compare(child, "c1", argoapi.OutOfSync)
-	appGraph.Namespace, appGraph.Spec.Exclude = "argocd", []v1alpha1.AppSelector{{Names: []string{"parent"}}}
-	order, _ := ordering.NewOrder(ordering.Input{Apps: []ordering.App{{Application: parent}, {Application: child}}}, Rules(appGraph))
-	verdict := Decide(Snapshot{
-		AppGraph: appGraph, Layout: NewLayout(order), Apps: map[string]*argoapi.Application{parent.ID(): parent, child.ID(): child},
-		Project: func(*argoapi.Application) *argoapi.AppProject { return nil },
-	}, noon)
-	if record := verdict.Status.Apps[0]; record.State != v1alpha1.StateWaiting || !strings.HasPrefix(record.Message, "waits, as argocd/parent depends on argocd/missing, which does not exist") {
+	record := newScene(t, "exclude: [{names: [parent]}]", parent, child).record("child")
+	if record.State != v1alpha1.StateWaiting || !strings.HasPrefix(record.Message, "waits, as argocd/parent depends on argocd/missing, which does not exist") {
 		t.Errorf("got %+v", record)
 	}
+}
+
+func TestLongErrorsOfManyAppsFitInTheStatus(t *testing.T) {
+	const largestObject = 1500 << 10
+	var apps []*argoapi.Application
+	for i := range 3000 {
+		apps = append(apps, newApp(fmt.Sprint("team-app-", i)))
+		compare(apps[i], strings.Repeat("a", 40), argoapi.Synced)
+	}
+	s := newScene(t, "", apps...)
+	for _, app := range apps {
+		app.Status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: strings.Repeat(app.Name+" cannot be rendered; ", 200)}}
+	}
+	s.decide()
+	stored, _ := json.Marshal(s.Stored())
+	if first := s.Status.Apps[0]; len(stored) > largestObject || first.State != v1alpha1.StateInvalid || len(first.Message) < 200 {
+		t.Errorf("the status has %d bytes, and its first app %+v", len(stored), first)
+	}
+}
+
+func TestInlineValuesStayOutOfTheStatusAndTheRun(t *testing.T) {
+	app := newApp("a")
+	s := newScene(t, "before: [{template: approve}]", app)
+	for _, secret := range []string{"secret-1", "secret-2"} {
+		setSource(t, app, `{"repoURL":"r","path":"a","helm":{"values":"`+secret+`"}}`)
+		compare(app, "c0", argoapi.OutOfSync)
+		s.pass(time.Second)
+	}
+	told, _ := json.Marshal(struct {
+		model.State
+		Runs map[int64]model.RunView
+	}{s.State, s.Runs})
+	kept := s.decide().Keep
+	if len(s.record("a").Approval.Offers) != 2 || strings.Contains(string(told), "secret-") || !strings.Contains(fmt.Sprint(kept), "secret-1") {
+		t.Errorf("told %s, and kept %v", told, kept)
+	}
+}
+
+func setSource(t *testing.T, app *argoapi.Application, source string) {
+	t.Helper()
+	app.Spec.Source = &argoapi.Source{}
+	if err := app.Spec.Source.UnmarshalJSON([]byte(source)); err != nil {
+		t.Fatal(err)
+	}
+	app.Status.Sync.ComparedTo.Source = *app.Spec.Source
 }

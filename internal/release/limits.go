@@ -10,6 +10,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -122,7 +123,7 @@ func (l Limits) refuseCall(namespace string, call v1alpha1.TemplateCall) string 
 const mostApps = 2000
 
 // Unusable says why nothing can be released by an order, or returns "".
-func Unusable(layout *Layout, faults ordering.Faults) string {
+func Unusable(layout *model.Layout, faults ordering.Faults) string {
 	if i := slices.IndexFunc(faults, func(f ordering.Fault) bool { return f.Name == ordering.FaultBadConfig }); i >= 0 {
 		return faults[i].Cause + ". " + faults[i].Remedy
 	}

@@ -1,109 +1,89 @@
 package release
 
 import (
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/syncdag/syncdag/graph"
+	"k8s.io/utils/ptr"
+
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-// Memory is what one round leaves to the next beside the status. Losing it costs only time.
-type Memory struct {
-	refreshes []refresh
-	lastID    int
-	// fruitless is the cause of a refresh that started nothing, and fruitlessAt is when.
-	fruitless   string
-	fruitlessAt time.Time
-	rechecks    rechecks
-	// cleared holds the ticket of each app whose step may be about to sync.
-	cleared map[string]Ticket
-}
+const (
+	// refreshesAtOnce matches Argo CD's default number of status processors. A refresh counts against it for slowRefresh.
+	refreshesAtOnce = 20
+	slowRefresh     = 2 * time.Second
+	// hydrateAgainAfter is how long a request to hydrate may have no effect. A refresh can erase one.
+	hydrateAgainAfter = 2 * time.Second
+)
 
-// refresh is a plan in the making. It is made in the background, so that a slow repository holds up only the apps that need it.
-type refresh struct {
-	id int
-	// scope are the apps that it refreshes and may still start.
-	scope graph.Set
-	// cause identifies the due apps that it was begun for, and request the request.
-	cause, request string
-	result         *Plan
-}
-
-// Planned returns the memory with the result of a BeginRefresh.
-func (m Memory) Planned(id int, plan *Plan) Memory {
-	m.rechecks.underWay = m.rechecks.underWay && id != recheckID
-	m.refreshes = slices.Clone(m.refreshes)
-	for i := range m.refreshes {
-		if m.refreshes[i].id == id {
-			m.refreshes[i].result = plan
+func (r *round) refresh(refreshAt map[*model.App]time.Time, written map[*model.App]bool) {
+	underWay := 0
+	for _, a := range r.Sorted {
+		if r.Now.Sub(a.Notes.Asked.At) < slowRefresh {
+			underWay++
 		}
 	}
-	return m
+	for _, a := range r.Sorted {
+		at, wanted := refreshAt[a]
+		inHandOff := a.Record != nil && a.Record.Attempt != nil
+		switch {
+		case written[a] || a.Live == nil || a.Live.SkipsReconcile():
+		case a.Notes.Asked.Hydration != nil:
+			r.followHydration(a)
+		case a.Live.RefreshPending() || !wanted:
+			// A refresh that is asked for while another runs is swallowed.
+			r.nudge(a, wanted)
+		case at.After(r.Now):
+			r.WakeAt(at)
+			r.nudge(a, wanted)
+		case underWay >= refreshesAtOnce && !inHandOff:
+			r.WakeAt(r.Now.Add(slowRefresh))
+		default:
+			underWay++
+			r.askForRefresh(a, model.Refresh{At: r.Now, Release: r.Newest()}, a.Live.Spec.SourceHydrator != nil)
+		}
+	}
 }
 
-// takePlanned returns a refresh that has its result, if there is one, and the memory without it.
-func (m Memory) takePlanned() (*refresh, Memory) {
-	i := slices.IndexFunc(m.refreshes, func(r refresh) bool { return r.result != nil })
-	if i < 0 {
-		return nil, m
+func (r *round) askForRefresh(a *model.App, refresh model.Refresh, hydrates bool) {
+	refresh.Epoch, refresh.Spec, refresh.Shown, refresh.Hydration = a.Live.Epoch(), a.Spec, a.Live.Revisions(), nil
+	write := AppWrite{App: a.Live, Patch: a.Live.RefreshPatch(ptr.Deref(a.Node.Policy.HardRefresh, false)), Refresh: &refresh}
+	if last := a.Live.Status.SourceHydrator.CurrentOperation; hydrates && last.Phase == argoapi.PhaseHydrating {
+		return
+	} else if hydrates {
+		write.Patch, refresh.Hydration, refresh.HydrationAsked = a.Live.HydratePatch(), &last, r.Now
 	}
-	planned := m.refreshes[i]
-	m.refreshes = slices.Delete(slices.Clone(m.refreshes), i, i+1)
-	return &planned, m
+	r.verdict.Writes = append(r.verdict.Writes, write)
+	r.WakeAt(r.Now.Add(slowRefresh))
 }
 
-func (r *refresh) plan() *Plan {
-	plan := &Plan{Apps: maps.Clone(r.result.Apps)}
-	maps.DeleteFunc(plan.Apps, func(id string, _ Target) bool { return !r.scope[id] })
-	return plan
+// followHydration asks for the refresh itself once a hydration that began after the request has ended.
+func (r *round) followHydration(a *model.App) {
+	asked, last := a.Notes.Asked, a.Live.Status.SourceHydrator.CurrentOperation
+	switch again := asked.HydrationAsked.Add(hydrateAgainAfter); {
+	case last.Phase == argoapi.PhaseHydrating || a.Live.RefreshPending():
+	case last != *asked.Hydration || a.Live.Spec.SourceHydrator == nil:
+		r.askForRefresh(a, asked, false)
+	case again.After(r.Now):
+		r.WakeAt(again)
+	default:
+		r.askForRefresh(a, asked, true)
+	}
 }
 
-// after keeps other refreshes, which may have seen older commits, from starting a run's apps again.
-func (m Memory) after(planned *refresh, submit *Submit, now time.Time) Memory {
-	if submit == nil {
-		m.fruitless, m.fruitlessAt = planned.cause, now
-		return m
+// nudge touches an app that Argo CD leaves waiting, less and less often: Argo CD may only be busy, or down.
+func (r *round) nudge(a *model.App, wanted bool) {
+	const first, longest = 2 * time.Second, time.Minute
+	silence := &a.Notes.Unanswered
+	isOurs := wanted || !a.Notes.Asked.At.IsZero() || a.Live.LastOperation().InFlight() && a.Live.LastOperation().Ours()
+	if silence.Since.IsZero() || !isOurs {
+		return
 	}
-	m.refreshes = slices.Clone(m.refreshes)
-	for i := range m.refreshes {
-		m.refreshes[i].scope = maps.Clone(m.refreshes[i].scope)
-		maps.DeleteFunc(m.refreshes[i].scope, func(id string, _ bool) bool { return submit.Plan.Apps[id].Ancestry != "" })
+	if due := silence.Since.Add(min(first<<(2*min(silence.Touches, 3)), longest)); due.After(r.Now) {
+		r.WakeAt(due)
+		return
 	}
-	return m
-}
-
-// fruitlessPause keeps due apps that no plan can start from being refreshed in a loop.
-const fruitlessPause = 5 * time.Second
-
-// beginRefresh asks for a plan for the apps that could start or be pruned, unless one is being made. It also says when to try again, if not now.
-func (r *round) beginRefresh() ([]Effect, Memory, time.Time) {
-	memory, request := r.Memory, ""
-	if r.request != nil && !r.request.Resume {
-		request = r.request.ID
-	}
-	apps := slices.DeleteFunc(append(r.starting(), r.pruneWitnesses()...), func(id string) bool {
-		return slices.ContainsFunc(memory.refreshes, func(other refresh) bool { return other.scope[id] && (request == "" || other.request == request) })
-	})
-	if len(apps) == 0 {
-		return nil, memory, time.Time{}
-	}
-	cause := argoapi.Hash(slices.Concat([]string{request}, apps, r.starting())...)
-	if again := memory.fruitlessAt.Add(fruitlessPause); cause == memory.fruitless && again.After(r.now) {
-		return nil, memory, again
-	}
-	survey := r.Layout.Survey(apps)
-	memory.lastID++
-	memory.refreshes = append(slices.Clone(memory.refreshes), refresh{memory.lastID, graph.SetOf(slices.Collect(maps.Keys(survey.Apps))...), cause, request, nil})
-	return []Effect{BeginRefresh{memory.lastID, survey}}, memory, time.Time{}
-}
-
-// starting are the apps of the next run. An approved one goes first and alone, as its revision is not the plan's.
-func (r *round) starting() []string {
-	apps := slices.DeleteFunc(slices.Clone(r.Layout.Apps), func(id string) bool { return !r.judgements[id].starts })
-	if i := slices.IndexFunc(apps, func(id string) bool { return r.judgements[id].target.Approved != "" }); i >= 0 {
-		return apps[i : i+1]
-	}
-	return apps
+	silence.Since, silence.Touches = r.Now, silence.Touches+1
+	r.verdict.Writes = append(r.verdict.Writes, AppWrite{App: a.Live, Patch: a.Live.TouchPatch(r.Now)})
 }

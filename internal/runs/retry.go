@@ -17,6 +17,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // Retry submits a finished Workflow again with its plan, and so at the same revisions. Apps that it
@@ -67,9 +68,9 @@ func usePlan(spec *wfv1.WorkflowSpec, name string) {
 			continue
 		}
 		for _, task := range template.DAG.Tasks {
-			isGate := task.Arguments.GetParameterByName(workflow.ParameterTarget) != nil
+			usersGate := task.TemplateRef != nil && task.TemplateRef.Name != templates.Name
 			for i, parameter := range task.Arguments.Parameters {
-				if parameter.Name == "plan" && !isGate {
+				if parameter.Name == "plan" && !usersGate {
 					task.Arguments.Parameters[i].Value = wfv1.AnyStringPtr(name)
 				}
 			}

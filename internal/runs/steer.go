@@ -18,8 +18,8 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -120,7 +120,7 @@ func CancelSyncs(ctx context.Context, cluster step.Cluster, wf *wfv1.Workflow) e
 	}
 	var runID string
 	store := step.PlanConfigMap{Client: cluster.Client, Key: client.ObjectKey{Namespace: wf.Namespace, Name: tasks[planned].Plan}}
-	if err := store.Update(ctx, func(plan *release.Plan) {
+	if err := store.Update(ctx, func(plan *logic.Plan) {
 		runID = plan.ID
 		plan.Stop()
 	}); err != nil {

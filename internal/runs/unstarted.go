@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -39,11 +39,11 @@ func FailUnstarted(ctx context.Context, c client.Client, wf *wfv1.Workflow, now 
 			continue
 		}
 		// The pod may still start one day, and must then do nothing.
-		if task.App != "" && task.Plan != "" {
+		if task.App != "" && task.Gate == "" && task.Plan != "" {
 			plan := step.PlanConfigMap{Client: c, Key: client.ObjectKey{Namespace: wf.Namespace, Name: task.Plan}}
-			if err := plan.Update(ctx, func(plan *release.Plan) {
+			if err := plan.Update(ctx, func(plan *logic.Plan) {
 				plan.Withdraw(task.App, "was left alone, as its pod started too late")
-				plan.Fail(task.App)
+				plan.End(task.App, logic.Fail)
 			}); client.IgnoreNotFound(err) != nil {
 				return err
 			}

@@ -86,7 +86,7 @@ func (c Cluster) TerminateOwn(ctx context.Context, id string, mine func(*argoapi
 		if terminating = h.app.LastOperation().Terminating(); terminating || h.app.LastOperation().Pending() {
 			return false, nil
 		}
-		return false, h.patch(ctx, terminatePatch(h.app))
+		return false, h.patch(ctx, h.app.TerminatePatch())
 	})
 	if terminating && errors.Is(err, context.DeadlineExceeded) {
 		return nil
@@ -99,8 +99,6 @@ type handle struct {
 	Cluster
 	id  string
 	app *argoapi.Application
-	// hurry asks for the next look to come soon.
-	hurry bool
 }
 
 func (h *handle) read(ctx context.Context) error {
@@ -129,11 +127,8 @@ func (h *handle) patch(ctx context.Context, patch client.Patch) error {
 	return nil
 }
 
-// These bound how late a wait notices time passing, or a change that no watch reports.
-const (
-	recheckEvery   = 500 * time.Millisecond
-	recheckInHurry = 30 * time.Millisecond
-)
+// recheckEvery bounds how late a wait notices time passing, or a change that no watch reports.
+const recheckEvery = 500 * time.Millisecond
 
 // follow calls look with the app's newest state until it is finished or ctx
 // ends. It outlasts conflicts and an API server that is away.
@@ -160,15 +155,11 @@ func (c Cluster) follow(ctx context.Context, id string, look func(*handle) (fini
 			trouble = err
 		}
 		nudger.look(ctx, h)
-		pause := recheckEvery
-		if h.hurry {
-			pause, h.hurry = recheckInHurry, false
-		}
 		select {
 		case <-ctx.Done():
 			return &interrupted{ctx.Err(), trouble}
 		case <-changes:
-		case <-time.After(pause):
+		case <-time.After(recheckEvery):
 		}
 	}
 }

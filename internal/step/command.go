@@ -20,7 +20,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -34,13 +34,11 @@ type Environment struct {
 	ArgoCDNamespace string
 	Workflow        string
 	WorkflowUID     types.UID
-	// Again is release.Step.Again.
+	// Again is logic.Step.Again.
 	Again bool
 	// Since is when the deadline began to run.
 	Since  time.Time
 	Report func(Progress)
-	// Desk is set in the controller. Elsewhere tickets travel in the plan.
-	Desk Desk
 	// MayStart, if set, is asked just before a sync. It returns ErrHalted to prevent it.
 	MayStart func(context.Context) error
 	// Diagnose, if set, returns a clause that says why an app is not Healthy.
@@ -52,7 +50,7 @@ type Environment struct {
 // Store is a plan that can also be created.
 type Store interface {
 	PlanStore
-	Create(ctx context.Context, plan *release.Plan, workflow string, uid types.UID) error
+	Create(ctx context.Context, plan *logic.Plan, workflow string, uid types.UID) error
 }
 
 // Command is one template, ready to have its Flags parsed.
@@ -96,7 +94,8 @@ func New(name string) *Command {
 	case templates.Soak:
 		c.Summary = "Pass once an app has stayed Ready for a time"
 		flags.StringVar(&c.app, workflow.ParameterTarget, "", "the Application, as namespace/name")
-		flags.DurationVar(&c.settle, "duration", 5*time.Minute, "how long it must stay Ready")
+		flags.DurationVar(&c.settle, "duration", v1alpha1.DefaultSoak, "how long it must stay Ready")
+		flags.StringVar(&c.plan, "plan", os.Getenv("SYNCDAG_PLAN"), "name of the run's plan; without one the step plans for itself")
 		flags.StringVar(&c.outOfSync, "accept-out-of-sync", os.Getenv("SYNCDAG_ACCEPT_OUT_OF_SYNC"), "the target, if it may still differ after its sync")
 		flags.StringVar(&c.suspended, "accept-suspended", os.Getenv("SYNCDAG_ACCEPT_SUSPENDED"), "the target, if its health may be Suspended")
 		return c
@@ -136,7 +135,7 @@ func ids(list, namespace string) []string {
 // Apps returns all the apps that the command's parameters name.
 func (c *Command) Apps(argoCDNamespace string) []string {
 	needs := c.needs
-	if needs == release.NeedsInPlan && c.plan != "" {
+	if needs == logic.NeedsInPlan && c.plan != "" {
 		needs = ""
 	}
 	return ids(strings.Join([]string{c.app, needs, c.parents, c.apps, c.waitOnly}, " "), argoCDNamespace)
@@ -187,7 +186,7 @@ func (c *Command) Run(parent context.Context, env Environment) (Outcome, error) 
 	case errors.Is(err, ErrHalted), errors.Is(err, ErrAwaitsPerson):
 		return Outcome{}, err
 	case err != nil:
-		return Outcome{Verb: release.Fail, Message: argoapi.OneLine(err.Error())}, nil
+		return Outcome{Verb: logic.Fail, Message: argoapi.OneLine(err.Error())}, nil
 	}
 	return outcome, nil
 }
@@ -202,19 +201,19 @@ func (c *Command) runRefresh(ctx context.Context, env Environment) (Outcome, err
 	case refreshed.App.ErrorCondition() != "":
 		return Outcome{}, fmt.Errorf("%s has %s", id, refreshed.App.ErrorCondition())
 	default:
-		return Outcome{Verb: release.Done, Message: fmt.Sprintf("%s is %s at %s", id, refreshed.App.Status.Sync.Status, argoapi.Short(refreshed.App.Revisions()))}, nil
+		return Outcome{Verb: logic.Done, Message: fmt.Sprintf("%s is %s at %s", id, refreshed.App.Status.Sync.Status, argoapi.Short(refreshed.App.Revisions()))}, nil
 	}
 }
 
 // Step returns the step of a command that is about one app.
-func (c *Command) Step(env Environment) *release.Step {
-	step := &release.Step{
+func (c *Command) Step(env Environment) *logic.Step {
+	step := &logic.Step{
 		App: ids(c.app, env.ArgoCDNamespace)[0], Needs: ids(c.needs, env.ArgoCDNamespace), Lineage: ids(c.parents, env.ArgoCDNamespace),
 		WaitOnly: c.Name != templates.SyncAndWait, Resync: c.resync == string(v1alpha1.ResyncAlways),
 		Settle: c.settle, Grace: c.grace, Again: env.Again,
 	}
-	if c.needs == release.NeedsInPlan {
-		step.Needs = []string{release.NeedsInPlan}
+	if c.needs == logic.NeedsInPlan {
+		step.Needs = []string{logic.NeedsInPlan}
 	}
 	if prune, err := strconv.ParseBool(c.prune); err == nil {
 		step.Prune = &prune

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -32,12 +31,7 @@ func (c Cluster) hydrate(ctx context.Context, id string) error {
 		case time.Since(askedAt) < hydrateAgainAfter:
 			return false, nil
 		}
-		// Argo CD 3.5 can answer "normal" by doing nothing, which looks the same as not having begun. Earlier ones know no "hard".
-		kind := "normal"
-		if status.LastComparedDryRevision != "" {
-			kind = "hard"
-		}
-		err := h.patch(ctx, annotate(h.app, v1alpha1.AnnotationHydrate, kind))
+		err := h.patch(ctx, h.app.HydratePatch())
 		if err == nil {
 			before, askedAt = status.CurrentOperation, time.Now()
 		}

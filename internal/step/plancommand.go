@@ -13,7 +13,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/packed"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -21,15 +21,15 @@ import (
 // planID outlives a lost pod, so that its successor adopts the sync.
 func planID(env Environment) string { return cmp.Or(string(env.WorkflowUID), rand.Text()) }
 
-func (c *Command) survey(env Environment, sync, wait []string) release.Survey {
+func (c *Command) survey(env Environment, sync, wait []string) logic.Survey {
 	// One app that is never refreshed must not use up the whole deadline.
-	survey := release.Survey{Apps: map[string]release.Target{}, Hard: ids(c.hardOf, env.ArgoCDNamespace), Timeout: c.timeout / 3}
+	survey := logic.Survey{Apps: map[string]logic.Target{}, Hard: ids(c.hardOf, env.ArgoCDNamespace), Timeout: c.timeout / 3}
 	outOfSync, suspended := ids(c.outOfSync, env.ArgoCDNamespace), ids(c.suspended, env.ArgoCDNamespace)
 	lowerWaves := graph.SetOf(ids(c.lowerWaves, env.ArgoCDNamespace)...)
 	for i, id := range slices.Concat(wait, sync) {
-		target := release.Target{Action: release.Sync, Accept: argoapi.Accept{OutOfSync: slices.Contains(outOfSync, id), Suspended: slices.Contains(suspended, id)}}
+		target := logic.Target{Action: logic.Sync, Accept: argoapi.Accept{OutOfSync: slices.Contains(outOfSync, id), Suspended: slices.Contains(suspended, id)}}
 		if target.LowerWave = lowerWaves[id]; i < len(wait) {
-			target.Action = release.Wait
+			target.Action = logic.Wait
 		}
 		survey.Apps[id] = target
 	}
@@ -37,7 +37,7 @@ func (c *Command) survey(env Environment, sync, wait []string) release.Survey {
 }
 
 // newPlan is for a run that is no AppGraph's.
-func (c *Command) newPlan(ctx context.Context, env Environment, survey release.Survey) (*release.Plan, error) {
+func (c *Command) newPlan(ctx context.Context, env Environment, survey logic.Survey) (*logic.Plan, error) {
 	plan, apps, err := env.plan(ctx, survey)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (env Environment) awaitClaims(ctx context.Context, apps map[string]*argoapi
 }
 
 // plan outlasts a repo server that is away, for as long as one refresh may take.
-func (env Environment) plan(ctx context.Context, survey release.Survey) (*release.Plan, map[string]*argoapi.Application, error) {
+func (env Environment) plan(ctx context.Context, survey logic.Survey) (*logic.Plan, map[string]*argoapi.Application, error) {
 	for giveUpAt := time.Now().Add(survey.Timeout); ; {
 		plan, seen, err := env.Cluster.Plan(ctx, survey)
 		if err != nil || time.Now().After(giveUpAt) || !slices.ContainsFunc(slices.Collect(maps.Values(seen)), (*argoapi.Application).RepoServerAway) {
@@ -83,7 +83,7 @@ func (env Environment) plan(ctx context.Context, survey release.Survey) (*releas
 		select {
 		case <-ctx.Done():
 			return nil, nil, ctx.Err()
-		case <-time.After(release.RepoServerRecheck):
+		case <-time.After(logic.RepoServerRecheck):
 		}
 	}
 }
@@ -118,8 +118,8 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error)
 	return planned(plan), nil
 }
 
-func planned(plan *release.Plan) Outcome {
-	return Outcome{Verb: release.Done, Message: fmt.Sprintf("planned %d apps", len(plan.Apps))}
+func planned(plan *logic.Plan) Outcome {
+	return Outcome{Verb: logic.Done, Message: fmt.Sprintf("planned %d apps", len(plan.Apps))}
 }
 
 // parseOrder reads lines of "task: the tasks before it", or the same packed.
@@ -146,7 +146,7 @@ func parseOrder(text string) (*graph.Graph[struct{}], error) {
 
 // narrow keeps to what an event names: that and what comes after it is synced,
 // what those wait for is waited for, and the rest is left alone.
-func (c *Command) narrow(ctx context.Context, env Environment, targets map[string]release.Target) error {
+func (c *Command) narrow(ctx context.Context, env Environment, targets map[string]logic.Target) error {
 	order, err := parseOrder(c.order)
 	if err != nil {
 		return err
@@ -192,8 +192,8 @@ func (c *Command) narrow(ctx context.Context, env Environment, targets map[strin
 	}
 	for id, target := range targets {
 		if !concerned[id] {
-			if target.Action = release.Skip; awaited[id] {
-				target.Action = release.Wait
+			if target.Action = logic.Skip; awaited[id] {
+				target.Action = logic.Wait
 			}
 			targets[id] = target
 		}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
 const planKey = "plan.json"
@@ -23,19 +23,19 @@ const planKey = "plan.json"
 // PlanStore holds the plan that the steps of a run share.
 type PlanStore interface {
 	// Load returns the plan, which the caller must not change.
-	Load(ctx context.Context) (*release.Plan, error)
+	Load(ctx context.Context) (*logic.Plan, error)
 	// Update applies change to the newest plan. change may be called more than once.
-	Update(ctx context.Context, change func(*release.Plan)) error
+	Update(ctx context.Context, change func(*logic.Plan)) error
 }
 
 // PrivatePlan is a PlanStore for a step that planned for itself.
-type PrivatePlan struct{ Plan *release.Plan }
+type PrivatePlan struct{ Plan *logic.Plan }
 
 // Load implements PlanStore.
-func (p PrivatePlan) Load(context.Context) (*release.Plan, error) { return p.Plan, nil }
+func (p PrivatePlan) Load(context.Context) (*logic.Plan, error) { return p.Plan, nil }
 
 // Update implements PlanStore.
-func (p PrivatePlan) Update(_ context.Context, change func(*release.Plan)) error {
+func (p PrivatePlan) Update(_ context.Context, change func(*logic.Plan)) error {
 	change(p.Plan)
 	return nil
 }
@@ -47,7 +47,7 @@ type PlanConfigMap struct {
 }
 
 // Create stores the plan until its Workflow is deleted. A plan that is already there stays.
-func (p PlanConfigMap) Create(ctx context.Context, plan *release.Plan, workflow string, uid types.UID) error {
+func (p PlanConfigMap) Create(ctx context.Context, plan *logic.Plan, workflow string, uid types.UID) error {
 	data, err := json.Marshal(plan)
 	if err != nil {
 		return err
@@ -62,15 +62,15 @@ func (p PlanConfigMap) Create(ctx context.Context, plan *release.Plan, workflow 
 }
 
 // DecodePlan reads the plan in a ConfigMap.
-func DecodePlan(stored *corev1.ConfigMap) (*release.Plan, error) {
-	plan := &release.Plan{}
+func DecodePlan(stored *corev1.ConfigMap) (*logic.Plan, error) {
+	plan := &logic.Plan{}
 	if err := json.Unmarshal([]byte(stored.Data[planKey]), plan); err != nil {
 		return nil, fmt.Errorf("ConfigMap %s holds no plan: %w", stored.Name, err)
 	}
 	return plan, nil
 }
 
-func (p PlanConfigMap) get(ctx context.Context) (*corev1.ConfigMap, *release.Plan, error) {
+func (p PlanConfigMap) get(ctx context.Context) (*corev1.ConfigMap, *logic.Plan, error) {
 	stored := &corev1.ConfigMap{}
 	if err := p.Client.Get(ctx, p.Key, stored); err != nil {
 		return nil, nil, fmt.Errorf("reading the plan: %w", err)
@@ -80,13 +80,13 @@ func (p PlanConfigMap) get(ctx context.Context) (*corev1.ConfigMap, *release.Pla
 }
 
 // Load implements PlanStore.
-func (p PlanConfigMap) Load(ctx context.Context) (*release.Plan, error) {
+func (p PlanConfigMap) Load(ctx context.Context) (*logic.Plan, error) {
 	_, plan, err := p.get(ctx)
 	return plan, err
 }
 
 // Update implements PlanStore.
-func (p PlanConfigMap) Update(ctx context.Context, change func(*release.Plan)) error {
+func (p PlanConfigMap) Update(ctx context.Context, change func(*logic.Plan)) error {
 	return retry.RetryOnConflict(wait.Backoff{Steps: 50, Duration: 20 * time.Millisecond, Jitter: 4}, func() error {
 		stored, plan, err := p.get(ctx)
 		if err != nil {

@@ -11,7 +11,8 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/packed"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step/logic"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // recordFor bounds the write of a step's outcome, which may come after its deadline.
@@ -20,7 +21,7 @@ const recordFor = 5 * time.Second
 // Outcome is how a step ended.
 type Outcome struct {
 	// Verb is Done, Fail or Superseded.
-	Verb release.Verb
+	Verb logic.Verb
 	// Message is one line that names the app.
 	Message string
 }
@@ -33,24 +34,6 @@ type Progress struct {
 	Queued bool
 }
 
-// SupersededPrefix starts the message of a step that left its app to something newer.
-const SupersededPrefix = "superseded: "
-
-// Desk passes a step's tickets to the controller, and brings back the one that has been cleared.
-type Desk interface {
-	Ask(ctx context.Context, app string, ticket release.Ticket) error
-	Cleared(app string, plan *release.Plan) release.Ticket
-}
-
-// planDesk is the Desk of a step that does not run in the controller.
-type planDesk struct{ store PlanStore }
-
-func (d planDesk) Ask(ctx context.Context, app string, ticket release.Ticket) error {
-	return d.store.Update(ctx, func(plan *release.Plan) { plan.Ask(app, ticket) })
-}
-
-func (planDesk) Cleared(app string, plan *release.Plan) release.Ticket { return plan.Apps[app].Cleared }
-
 // ErrHalted ends a step whose Workflow may start no sync. It is no outcome: the step can be run again.
 var ErrHalted = errors.New("the workflow may start no sync")
 
@@ -61,15 +44,12 @@ var ErrAwaitsPerson = errors.New("has waited for a person, so its deadline start
 // Run carries a step out, reporting each new thing that it does or waits for.
 // Reaching the deadline of ctx fails the step and stops its sync. If ctx is
 // cancelled instead, the sync goes on for a restarted step to adopt, and Run returns the error.
-func (c Cluster) Run(ctx context.Context, step *release.Step, store PlanStore, report func(Progress)) (Outcome, error) {
+func (c Cluster) Run(ctx context.Context, step *logic.Step, store PlanStore, report func(Progress)) (Outcome, error) {
 	return Environment{Cluster: c, Report: report}.run(ctx, step, store)
 }
 
-func (env Environment) run(ctx context.Context, step *release.Step, store PlanStore) (Outcome, error) {
-	if env.Desk == nil {
-		env.Desk = planDesk{store}
-	}
-	run := &stepRun{Environment: env, step: step, store: store, last: release.Decision{Message: "could not be read"}}
+func (env Environment) run(ctx context.Context, step *logic.Step, store PlanStore) (Outcome, error) {
+	run := &stepRun{Environment: env, step: step, store: store, last: logic.Decision{Message: "could not be read"}}
 	err := env.Cluster.follow(ctx, step.App, func(h *handle) (bool, error) { return run.advance(ctx, h) }, slices.Concat(step.Lineage, namedNeeds(step))...)
 	if errors.Is(err, context.Canceled) || errors.Is(err, ErrHalted) {
 		return Outcome{}, err
@@ -81,15 +61,15 @@ func (env Environment) run(ctx context.Context, step *release.Step, store PlanSt
 	case errors.As(err, &stopped) && run.waitedForPerson && env.Restarts:
 		return Outcome{}, fmt.Errorf("%s %w", step.App, ErrAwaitsPerson)
 	case errors.As(err, &stopped):
-		outcome = Outcome{release.Fail, "timed out: " + outcome.Message + run.cause(ctx)}
+		outcome = Outcome{logic.Fail, "timed out: " + outcome.Message + run.cause(ctx)}
 		if err := errors.Join(stopped.trouble, run.terminate(ctx)); err != nil {
 			outcome.Message += fmt.Sprintf(" (%v)", err)
 		}
 	case err != nil:
-		outcome = Outcome{release.Fail, fmt.Sprintf("%s: %v", step.App, err)}
-	case outcome.Verb == release.Superseded:
-		outcome.Message = SupersededPrefix + outcome.Message
-	case outcome.Verb == release.Fail:
+		outcome = Outcome{logic.Fail, fmt.Sprintf("%s: %v", step.App, err)}
+	case outcome.Verb == logic.Superseded:
+		outcome.Message = workflow.SupersededPrefix + outcome.Message
+	case outcome.Verb == logic.Fail:
 		outcome.Message += run.cause(ctx)
 	}
 	if err := run.record(ctx, outcome); err != nil {
@@ -102,8 +82,8 @@ func (env Environment) run(ctx context.Context, step *release.Step, store PlanSt
 	return outcome, nil
 }
 
-func namedNeeds(step *release.Step) []string {
-	if slices.Contains(step.Needs, release.NeedsInPlan) {
+func namedNeeds(step *logic.Step) []string {
+	if slices.Contains(step.Needs, logic.NeedsInPlan) {
 		return nil
 	}
 	return step.Needs
@@ -111,10 +91,10 @@ func namedNeeds(step *release.Step) []string {
 
 type stepRun struct {
 	Environment
-	step  *release.Step
+	step  *logic.Step
 	store PlanStore
-	plan  *release.Plan
-	last  release.Decision
+	plan  *logic.Plan
+	last  logic.Decision
 	// unchecked is what the step could not check before its sync.
 	unchecked       string
 	waitedForPerson bool
@@ -128,31 +108,31 @@ func (r *stepRun) cause(ctx context.Context) string {
 	return r.Diagnose(ctx, r.last.Unhealthy)
 }
 
-func (r *stepRun) view(ctx context.Context, h *handle) (release.View, error) {
+func (r *stepRun) view(ctx context.Context, h *handle) (logic.View, error) {
 	plan, err := r.store.Load(ctx)
 	if err != nil {
-		return release.View{}, err
+		return logic.View{}, err
 	}
 	r.plan = plan
-	if slices.Contains(r.step.Needs, release.NeedsInPlan) {
+	if slices.Contains(r.step.Needs, logic.NeedsInPlan) {
 		lists, err := packed.Unpack(plan.Needs)
 		if err != nil {
-			return release.View{}, apierrors.NewBadRequest(err.Error())
+			return logic.View{}, apierrors.NewBadRequest(err.Error())
 		}
 		r.step.Needs = lists.Of(r.step.App)
 	}
-	view := release.View{Plan: plan, Apps: map[string]*argoapi.Application{h.id: h.app}, Cleared: r.Desk.Cleared(h.id, plan)}
+	view := logic.View{Plan: plan, Apps: map[string]*argoapi.Application{h.id: h.app}}
 	// Once the sync is ours, nothing else bears on it.
 	if !r.step.Owns(view) {
 		for _, id := range slices.Concat(r.step.Lineage, r.step.Needs) {
 			if view.Apps[id], err = r.Cluster.App(ctx, id); err != nil {
-				return release.View{}, err
+				return logic.View{}, err
 			}
 		}
 		// What a parent has applied must already show in its child.
 		if r.step.Lineage != nil {
 			if err := h.read(ctx); err != nil {
-				return release.View{}, err
+				return logic.View{}, err
 			}
 			view.Apps[h.id] = h.app
 		}
@@ -169,39 +149,31 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 	if err != nil {
 		return false, err
 	}
-	var decision release.Decision
+	var decision logic.Decision
 	decision, *r.step = r.step.Move(view)
 	switch r.waitedForPerson = r.waitedForPerson || decision.ForPerson; decision.Verb {
-	case release.Refresh:
-		if err = h.patch(ctx, refreshPatch(h.app, false)); err == nil {
+	case logic.Refresh:
+		if err = h.patch(ctx, h.app.RefreshPatch(false)); err == nil {
 			r.step.Asked(h.app)
 		}
-	case release.Fix:
-		err = r.store.Update(ctx, func(plan *release.Plan) { plan.Fix(h.app) })
-	case release.Touch:
-		if err = h.patch(ctx, touchPatch(h.app, view.Now)); err == nil {
-			r.step.Touched()
-		}
-	case release.Ask:
-		err = r.Desk.Ask(ctx, h.id, decision.Ticket)
-	case release.Start:
+	case logic.Fix:
+		err = r.store.Update(ctx, func(plan *logic.Plan) { plan.Fix(h.app) })
+	case logic.Start:
 		if err = r.start(ctx, h, decision.Operation); errors.Is(err, ErrHalted) {
 			return true, err
 		}
 		r.unchecked = view.Project.Unchecked
-	case release.Terminate:
-		err = h.patch(ctx, terminatePatch(h.app))
-	case release.Idle:
-	case release.Done, release.Fail, release.Superseded:
-		if r.last = decision; decision.Verb == release.Done && view.Plan.Apps[h.id].LowerWave {
+	case logic.Terminate:
+		err = h.patch(ctx, h.app.TerminatePatch())
+	case logic.Idle:
+	case logic.Done, logic.Fail, logic.Superseded:
+		if r.last = decision; decision.Verb == logic.Done && view.Plan.Apps[h.id].LowerWave {
 			h.markVerified(ctx)
 		}
 		return true, nil
 	}
-	// The controller answers a ticket at once, unless the step has to wait.
-	h.hurry = decision.Verb == release.Touch || view.Now.Sub(time.UnixMilli(decision.Ticket.At)) < recheckEvery
 	if err == nil {
-		if decision.Message != r.last.Message && !h.hurry {
+		if decision.Message != r.last.Message {
 			r.Report(Progress{h.id + " " + argoapi.OneLine(decision.Message), h.app != nil && h.app.LastOperation().Pending()})
 		}
 		r.last = decision
@@ -215,7 +187,7 @@ func (r *stepRun) start(ctx context.Context, h *handle, operation *argoapi.Opera
 			return err
 		}
 	}
-	if err := h.patch(ctx, startPatch(h.app, operation)); err != nil {
+	if err := h.patch(ctx, h.app.StartPatch(operation)); err != nil {
 		return err
 	}
 	r.step.Started()
@@ -234,15 +206,15 @@ func (r *stepRun) terminate(ctx context.Context) error {
 	if r.plan == nil {
 		return nil
 	}
-	return r.Cluster.TerminateOwn(ctx, r.step.App, r.plan.MayTerminate)
+	return r.Cluster.TerminateOwn(ctx, r.step.App, r.plan.Started)
 }
 
-// record tells others how the step ended: children wait for their parent, maxFailures counts, and the controller reads it.
+// record tells others how the step ended: children wait for their parent, and maxFailures counts.
 func (r *stepRun) record(ctx context.Context, outcome Outcome) error {
 	if r.plan == nil || r.plan.EndedAs(r.step.App) == outcome.Verb {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordFor)
 	defer cancel()
-	return r.store.Update(ctx, func(plan *release.Plan) { plan.End(r.step.App, outcome.Verb) })
+	return r.store.Update(ctx, func(plan *logic.Plan) { plan.End(r.step.App, outcome.Verb) })
 }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
 // refreshesAtOnce matches Argo CD's default number of status processors.
@@ -45,15 +45,15 @@ func (c Cluster) Refresh(ctx context.Context, id string, hard bool) (Refreshed, 
 		case h.app.RefreshPending():
 			return false, nil
 		case asked != "":
-			result.Unsettled = asked != release.Epoch(h.app)
+			result.Unsettled = asked != h.app.Epoch()
 			if h.app.StatusIsCurrent() || !result.Unsettled {
 				return true, nil
 			}
 		}
-		if err := h.patch(ctx, refreshPatch(h.app, hard)); err != nil {
+		if err := h.patch(ctx, h.app.RefreshPatch(hard)); err != nil {
 			return false, err
 		}
-		asked = release.Epoch(h.app)
+		asked = h.app.Epoch()
 		return false, nil
 	})
 	return result, inTime(err, "was not refreshed by Argo CD in time")
@@ -69,7 +69,7 @@ func inTime(err error, message string) error {
 
 // Plan refreshes the apps and picks one commit for each branch. An app that
 // cannot be planned gets an Error and spoils no other. It also returns the apps as it saw them.
-func (c Cluster) Plan(ctx context.Context, survey release.Survey) (*release.Plan, map[string]*argoapi.Application, error) {
+func (c Cluster) Plan(ctx context.Context, survey logic.Survey) (*logic.Plan, map[string]*argoapi.Application, error) {
 	// A hydrated commit cannot be picked as others are, so a dry commit that lands between two hydrations means planning again.
 	const mostAttempts = 3
 	for attempt := 1; ; attempt++ {
@@ -87,11 +87,11 @@ func (c Cluster) Plan(ctx context.Context, survey release.Survey) (*release.Plan
 	}
 }
 
-func (c Cluster) planOnce(ctx context.Context, survey release.Survey) (*release.Plan, map[string]*argoapi.Application, error) {
-	plan := &release.Plan{Apps: maps.Clone(survey.Apps)}
+func (c Cluster) planOnce(ctx context.Context, survey logic.Survey) (*logic.Plan, map[string]*argoapi.Application, error) {
+	plan := &logic.Plan{Apps: maps.Clone(survey.Apps)}
 	seen := map[string]*argoapi.Application{}
 	var mutex sync.Mutex
-	pending := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Apps)), func(id string) bool { return plan.Apps[id].Action == release.Skip })
+	pending := slices.DeleteFunc(slices.Sorted(maps.Keys(plan.Apps)), func(id string) bool { return plan.Apps[id].Action == logic.Skip })
 	for i, app := range c.readAll(ctx, pending, survey.Timeout) {
 		plan.NoteOperation(pending[i], app)
 	}

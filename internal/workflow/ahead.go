@@ -14,7 +14,8 @@ import (
 func NodesAhead(wf *wfv1.Workflow, nodes wfv1.Nodes, tasks []Task, now time.Time) wfv1.Nodes {
 	w := &nodeWriter{tree: newTree(wf, maps.Clone(nodes)), changed: wfv1.Nodes{}, tasks: make(map[string]Task, len(tasks)), now: now}
 	for _, task := range tasks {
-		if w.tasks[task.Name] = task; task.Step != "" && task.Ended() {
+		w.tasks[task.Name] = task
+		if task.Ended() && !task.Join {
 			w.endWaitingNode(task)
 		}
 	}
@@ -67,7 +68,7 @@ func (w *nodeWriter) writeDAG(dag *wfv1.DAGTemplate, within string) {
 		}
 		if stage := w.dag(declared.Template); stage != nil && task.Join {
 			w.writeStage(declared, stage, within)
-		} else if task.Join || task.Step != "" {
+		} else if task.Join || task.EndsAhead() {
 			w.writeSuspendNode(task, within)
 		}
 		// Links are checked each time: an engine that meets a conflict writes its own lists of children over ours.
@@ -96,8 +97,10 @@ func (w *nodeWriter) writeSuspendNode(task Task, within string) {
 		w.endWaitingNode(task)
 	default:
 		node := w.newNode(task.declared, within, wfv1.NodeTypeSuspend)
-		if task.Step != "" {
+		if !task.Join {
 			node.Inputs = &wfv1.Inputs{Parameters: Inputs(w.wf, nil, task)}
+		}
+		if task.Step != "" {
 			node.Outputs = &wfv1.Outputs{Parameters: []wfv1.Parameter{{Name: OutcomeParameter}}}
 		}
 		w.write(Ended(node, w.ending(task)))

@@ -54,6 +54,8 @@ type dag struct {
 	first []string
 	// used holds, for each local template, the parameters that tasks pass to it.
 	used map[string]graph.Set
+	// parts is set for an AppGraph's run.
+	parts map[string]Part
 }
 
 func newDAG(order *ordering.Order, options Options, layout layout) *dag {
@@ -207,6 +209,10 @@ func (d *dag) addApps() {
 			last[id] = d.addTask(wfv1.DAGTask{Name: name, Template: JoinTemplate}, after, nil)
 			continue
 		}
+		if d.parts != nil {
+			last[id] = d.addPart(node, after)
+			continue
+		}
 		template := templates.SyncAndWait
 		if waitOnly(node) {
 			template = templates.Wait
@@ -256,24 +262,28 @@ func (d *dag) addGates(node *ordering.Node, prefix string, gates []v1alpha1.Temp
 	for _, gate := range gates {
 		args := callArguments(gate, ParameterTarget, node.ID)
 		name := d.names.claim(prefix+gate.Template, node.ID)
-		if reference := reference(gate); reference.Name != templates.Name {
+		switch reference := reference(gate); {
+		case reference.Name != templates.Name || !reference.ClusterScope:
 			after = d.addTask(wfv1.DAGTask{Name: name, TemplateRef: reference}, after, args)
-		} else {
-			after = d.addLibraryTask(name, gate.Template, after, append(args, acceptArguments(node, gate)...))
+		case d.parts != nil && BuiltIn(gate):
+			after = d.addTask(wfv1.DAGTask{Name: name, Template: gate.Template}, after, args)
+		default:
+			after = d.addLibraryTask(name, gate.Template, after, append(args, d.soakArguments(node, gate)...))
 		}
 	}
 	return after
 }
 
-// acceptArguments tell a soak what else counts as Ready for its app.
-func acceptArguments(node *ordering.Node, gate v1alpha1.TemplateCall) (args arguments) {
-	pass := func(name string, accepted *bool) {
-		if _, given := gate.Parameters[name]; gate.Template == templates.Soak && ptr.Deref(accepted, false) && !given {
-			args.add(name, node.ID)
+// soakArguments tell a soak which revisions it judges, and what else counts as Ready for its app.
+func (d *dag) soakArguments(node *ordering.Node, gate v1alpha1.TemplateCall) (args arguments) {
+	pass := func(name, value string, applies bool) {
+		if _, given := gate.Parameters[name]; gate.Is(templates.Soak) && applies && !given {
+			args.add(name, value)
 		}
 	}
-	pass("accept-out-of-sync", node.Policy.AcceptOutOfSync)
-	pass("accept-suspended", node.Policy.AcceptSuspended)
+	pass("plan", d.plan, true)
+	pass("accept-out-of-sync", node.ID, ptr.Deref(node.Policy.AcceptOutOfSync, false))
+	pass("accept-suspended", node.ID, ptr.Deref(node.Policy.AcceptSuspended, false))
 	return args
 }
 

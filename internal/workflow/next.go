@@ -70,6 +70,12 @@ func Advance(wf *wfv1.Workflow, recorded []Task, endings map[string]Ending) []Ta
 	return tasks
 }
 
+// GatherFor is how long an ending that the engine does not need waits for others. Every
+// write costs the API server and the engine time in proportion to the whole Workflow.
+func GatherFor(tasks []Task) time.Duration {
+	return max(time.Second, time.Duration(len(tasks))*20*time.Millisecond)
+}
+
 // Outcome returns the phase that advanced tasks will give their Workflow, or "" while one has yet to end.
 func Outcome(tasks []Task) wfv1.WorkflowPhase {
 	outcome := wfv1.WorkflowSucceeded

@@ -71,23 +71,6 @@ func (o Options) refersToTemplate() bool {
 	return o.Spec.Workflow.ByReference || o.kind() == KindWorkflowTemplate || o.kind() == KindClusterWorkflowTemplate
 }
 
-// Planned returns the Workflow of a run that is already planned: it has no plan task, and its
-// steps read the ConfigMap that has the Workflow's name. That plan must hold order.PackedNeeds.
-func Planned(order *ordering.Order, spec v1alpha1.AppGraphSpec, name string) (*wfv1.Workflow, error) {
-	d, faults := layOut(order, Options{Rules: ordering.Rules{Spec: spec}}, quickTasks, func(d *dag) {
-		d.plan = name
-		d.addApps()
-	})
-	workflow := &wfv1.Workflow{Spec: d.spec()}
-	tellExitHandler(&workflow.Spec)
-	workflow.Name, workflow.Namespace = name, Namespace(spec)
-	workflow.Labels, workflow.Annotations = d.marks()
-	for _, warning := range faults.Warnings() {
-		metav1.SetMetaDataAnnotation(&workflow.ObjectMeta, v1alpha1.AnnotationAddedWaits, warning.Cause)
-	}
-	return workflow, faults.Err()
-}
-
 // Namespace is where a spec's runs go.
 func Namespace(spec v1alpha1.AppGraphSpec) string {
 	return cmp.Or(spec.Workflow.Namespace, v1alpha1.DefaultWorkflowNamespace)

@@ -37,6 +37,9 @@ func (d *dag) spec() wfv1.WorkflowSpec {
 		spec.Templates = append(spec.Templates, wfv1.Template{Name: JoinTemplate, Suspend: &wfv1.SuspendTemplate{Duration: "0"}})
 	}
 	spec.Templates = append(spec.Templates, d.localTemplates()...)
+	if d.parts != nil {
+		spec.Templates = append(spec.Templates, runTemplates()...)
+	}
 	if call := options.OnExit; call != nil {
 		spec.OnExit = exitTemplate
 		spec.Templates = append(spec.Templates, wfv1.Template{Name: exitTemplate, Steps: []wfv1.ParallelSteps{{Steps: []wfv1.WorkflowStep{{
@@ -52,6 +55,9 @@ func (d *dag) spec() wfv1.WorkflowSpec {
 }
 
 func (d *dag) localTemplates() []wfv1.Template {
+	if len(d.used) == 0 {
+		return nil
+	}
 	var local []wfv1.Template
 	library := templates.Library(d.options.Spec.Workflow.Image, "")
 	if d.options.Spec.Workflow.PlatformUser {
@@ -70,8 +76,7 @@ func (d *dag) localTemplates() []wfv1.Template {
 					suspended.Inputs.Parameters = append(suspended.Inputs.Parameters, wfv1.Parameter{Name: parameter.Name, Default: parameter.Default})
 				}
 			}
-			suspended.Outputs.Parameters = []wfv1.Parameter{{Name: OutcomeParameter, ValueFrom: &wfv1.ValueFrom{Supplied: &wfv1.SuppliedValueFrom{}}}}
-			template = suspended
+			template = withOutcome(suspended)
 		}
 		local = append(local, template)
 	}

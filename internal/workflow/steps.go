@@ -14,6 +14,11 @@ import (
 // out. Having no default, it keeps `argo resume` from completing the node.
 const OutcomeParameter = "outcome"
 
+func withOutcome(template wfv1.Template) wfv1.Template {
+	template.Outputs.Parameters = []wfv1.Parameter{{Name: OutcomeParameter, ValueFrom: &wfv1.ValueFrom{Supplied: &wfv1.SuppliedValueFrom{}}}}
+	return template
+}
+
 func hasOutcome(outputs *wfv1.Outputs) bool {
 	return outputs != nil && slices.ContainsFunc(outputs.Parameters, func(p wfv1.Parameter) bool { return p.Name == OutcomeParameter })
 }

@@ -54,6 +54,9 @@ type Task struct {
 // Ended reports whether the task has an outcome.
 func (t Task) Ended() bool { return t.Phase.Fulfilled(nil) }
 
+// EndsAhead reports a task whose node can be written before the engine has made it: a suspend node of the Workflow's own.
+func (t Task) EndsAhead() bool { return t.Step != "" || t.ForPerson && t.declared.TemplateRef == nil }
+
 // enginePrefix is what Argo puts before a container's last words.
 var enginePrefix = regexp.MustCompile(`^main: \w* \(exit code \d+\): `)
 
@@ -214,11 +217,11 @@ func (r *taskReader) withNodes(task Task, node, attempt wfv1.NodeStatus, timeout
 		task.Phase, task.Message = wfv1.NodeFailed, "was marked as succeeded, but not by syncdag"
 	}
 	// The pods of users' own gates may have good reasons to queue.
-	ofLibrary := task.declared.TemplateRef == nil || task.declared.TemplateRef.Name == templates.Name
+	ofLibrary := task.declared.TemplateRef == nil || task.declared.TemplateRef.Name == templates.Name && task.declared.TemplateRef.ClusterScope
 	if ofLibrary && task.Phase == wfv1.NodePending && attempt.Phase == wfv1.NodePending && attempt.Type == wfv1.NodeTypePod {
 		task.StartBy = attempt.StartedAt.Add(timeout)
 	}
-	task.ForPerson = task.Gate == templates.Approve || task.Gate != "" && r.suspendsForEver(attempt)
+	task.ForPerson = task.Gate == templates.Approve && ofLibrary || task.Gate != "" && r.suspendsForEver(attempt)
 	task.Message = strings.TrimSpace(enginePrefix.ReplaceAllString(task.Message, ""))
 	return task
 }

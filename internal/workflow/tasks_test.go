@@ -37,7 +37,7 @@ func TestStagesKeepTheOrder(t *testing.T) {
 	const rounds = 100
 	for round := range rounds {
 		order, faults := ordering.NewOrder(randomWaves(random), ordering.Rules{Spec: spec})
-		workflow, err := Planned(order, spec, "run")
+		workflow, err := OfRun(order, nil, spec, "run")
 		if err != nil || faults != nil {
 			t.Fatal(err, faults)
 		}

@@ -128,11 +128,22 @@ func fieldsOf(path string, schema apiextensionsv1.JSONSchemaProps) []string {
 	return lines
 }
 
+// isControllersOwn reports a line about a field of the status that the manual does not name.
+func isControllersOwn(line, manual string) bool {
+	path, _, _ := strings.Cut(line, " ")
+	name := path[strings.LastIndex(path, ".")+1:]
+	return strings.Contains(path, ".status.") && !regexp.MustCompile("[`.]"+strings.TrimSuffix(name, "[]")+"`").MatchString(manual)
+}
+
 func TestFieldsOfAnAppGraphAreKept(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(released(t), "docs", "appgraph.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	wantKept(t, 150, func(root string) (lines []string) {
 		for _, version := range read[apiextensionsv1.CustomResourceDefinition](t, filepath.Join(root, "deploy", "crd.yaml")).Spec.Versions {
 			lines = append(lines, fieldsOf(version.Name, *version.Schema.OpenAPIV3Schema)...)
 		}
-		return lines
+		return slices.DeleteFunc(lines, func(line string) bool { return isControllersOwn(line, string(manual)) })
 	})
 }

@@ -59,7 +59,7 @@ func TestApprovalIsForOneRevisionWithItsSpec(t *testing.T) {
 	w.awaitAsking(newest)
 	w.create("prod")
 	w.eventually("the new spec to reach the gate", func() bool { return len(w.record("prod").Approval.Offers) == 3 })
-	w.syncdag("approve @-prod --revision "+released[:7], 1, "cannot be approved at", reviewed[:7]+", "+newest[:7])
+	w.syncdag("approve @-prod --revision "+released[:7], 1, "cannot be approved at", reviewed[:7]+" (release ", newest[:7]+" (release ")
 	w.syncdag("approve @-prod --revision "+reviewed[:7]+" --reason CHG-7", 0, "lists differences only for the newest revision", "approved by")
 	w.syncdag("wait @ --app @-prod --revision "+reviewed, 0)
 	w.awaitAsking(newest)

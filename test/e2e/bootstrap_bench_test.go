@@ -88,7 +88,7 @@ func BenchmarkBootstrap(b *testing.B) {
 		for _, c := range []struct {
 			name string
 			way  way
-		}{{"syncdag", bySyncdag("controller")}, {"RollingSync", byRollingSync}, {"no-order", byAutoSync}} {
+		}{{"syncdag", byController}, {"RollingSync", byRollingSync}, {"no-order", byAutoSync}} {
 			b.Run(title+"/"+c.name, func(b *testing.B) {
 				w, random, seconds := newWorld(b, graphs[title]...), rand.New(rand.NewPCG(1, 1)), map[string]float64{}
 				for _, name := range w.names {

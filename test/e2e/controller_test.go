@@ -10,21 +10,18 @@ import (
 
 func TestCommitReleasesUpstreamAndResyncsItsDependents(t *testing.T) {
 	long(t)
-	t.Parallel()
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := parallelWorld(t, "a", "b:a", "never:a", "other")
-		w.bootstrap(steps, "overrides: [{apps: {names: [@-never]}, resync: Never}]")
-		commit := w.commit("a")
-		w.notice()
-		w.eventually("b's resync", func() bool { return w.syncs("b") == 2 })
-		w.awaitReleased()
-		w.wantSyncs(2, "a", "b")
-		w.wantSyncs(1, "never", "other")
-		if a, b := w.observer.Last(w.full("a")), w.live("b").LastOperation(); b.StartedAt.Add(time.Second).Before(a.Ready.Time) {
-			t.Error("b was resynced before a was ready")
-		}
-		w.eventually("other's record to move on", func() bool { return slices.Equal(w.record("other").Revisions, []string{commit}) })
-	})
+	w := parallelWorld(t, "a", "b:a", "never:a", "other")
+	w.bootstrap("overrides: [{apps: {names: [@-never]}, resync: Never}]")
+	commit := w.commit("a")
+	w.notice()
+	w.eventually("b's resync", func() bool { return w.syncs("b") == 2 })
+	w.awaitReleased()
+	w.wantSyncs(2, "a", "b")
+	w.wantSyncs(1, "never", "other")
+	if a, b := w.observer.Last(w.full("a")), w.live("b").LastOperation(); b.StartedAt.Add(time.Second).Before(a.Ready.Time) {
+		t.Error("b was resynced before a was ready")
+	}
+	w.eventually("other's record to move on", func() bool { return slices.Equal(w.record("other").Revisions, []string{commit}) })
 }
 
 func TestOrderHoldsWhenTheLastAppIsNoticedFirst(t *testing.T) {
@@ -125,7 +122,7 @@ func TestTenQuickCommitsTakeFewRuns(t *testing.T) {
 func TestSteadyCommitsDoNotStarveTheLastApp(t *testing.T) {
 	long(t)
 	w := parallelWorld(t, "a", "b:a", "c:b")
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	w.eventually("the last app to be released twice during the stream", func() bool {
 		w.commit()
 		w.notice()

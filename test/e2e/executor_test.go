@@ -12,7 +12,6 @@ import (
 	"github.com/argoproj/argo-workflows/v3/pkg/client/clientset/versioned"
 	"github.com/argoproj/argo-workflows/v3/workflow/hydrator/fake"
 	"github.com/argoproj/argo-workflows/v3/workflow/util"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -249,15 +248,10 @@ func TestRunnerFromACronWorkflow(t *testing.T) {
 	w.wantOrder()
 }
 
-func TestAppGraphHasControllerStepsUnlessItSetsUpPods(t *testing.T) {
-	t.Parallel()
-	for spec, want := range map[string]string{"trigger: Changes": "controller", "workflow: {serviceAccount: syncdag-step}": ""} {
-		w := newWorld(t, "a")
-		w.bootstrap(spec)
-		run := &wfv1.Workflow{}
-		w.must(cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: "syncdag", Name: w.id + "-1"}, run))
-		if got := run.Labels[v1alpha1.LabelSteps]; got != want {
-			t.Errorf("with %s the steps are %q", spec, got)
-		}
+func TestAnAppGraphWithPodStepsNeedsNoPod(t *testing.T) {
+	w := parallelWorld(t, "a")
+	w.bootstrap("steps: pod", "workflow: {serviceAccount: syncdag-step}", "after: [{template: soak, parameters: {duration: 1s}}]")
+	if pods := w.kubectl("-n syncdag get pods -o name -l workflows.argoproj.io/workflow=@-1"); pods != "" {
+		t.Errorf("the run has %s", pods)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/syncdag/syncdag/test/stack"
 )
 
-// inBothModes runs a test with pod steps and with controller steps. It gets the line for its spec.
+// inBothModes runs a test of generated workflows with pod steps and with controller steps. It gets the line for their spec.
 func inBothModes(t *testing.T, test func(t *testing.T, steps string)) {
 	t.Helper()
 	for _, mode := range []v1alpha1.Steps{v1alpha1.StepsPod, v1alpha1.StepsController} {

@@ -44,12 +44,10 @@ func (w *world) order() *graph.Graph[bool] {
 // A way bootstraps a world whose files are committed, and returns what releases a later commit.
 type way func(w *world) (update func())
 
-func bySyncdag(steps string) way {
-	return func(w *world) func() {
-		w.create()
-		w.manage("steps: " + steps)
-		return func() { w.notice() }
-	}
+func byController(w *world) func() {
+	w.create()
+	w.manage()
+	return func() { w.notice() }
 }
 
 func byRollingSync(w *world) func() {
@@ -198,7 +196,7 @@ func BenchmarkHandOff(b *testing.B) {
 	}
 	const rounds = 4
 	compared := []contender{
-		{"floor", byBareLoop, 12}, {"controller", bySyncdag("controller"), 12}, {"runner", byRun("runner"), 12},
+		{"floor", byBareLoop, 12}, {"controller", byController, 12}, {"runner", byRun("runner"), 12},
 		{"local", byRun("local"), 12}, {"RollingSync", byRollingSync, 12},
 	}
 	for round := 1; round <= rounds; round++ {
@@ -208,7 +206,7 @@ func BenchmarkHandOff(b *testing.B) {
 		slices.Reverse(compared)
 	}
 	for _, c := range []contender{
-		{"pod", bySyncdag("pod"), 4}, {"gate", throughGates, 4}, {"app-of-apps", byAppOfApps, 12}, {"argocd-cli", byArgoCDCLI, 12},
+		{"pod", byRun("pod"), 4}, {"gate", throughGates, 4}, {"app-of-apps", byAppOfApps, 12}, {"argocd-cli", byArgoCDCLI, 12},
 	} {
 		measure(c, 1)
 	}

@@ -32,9 +32,9 @@ func TestWaitEndsWithTheReleaseOrItsRootCause(t *testing.T) {
 	w.syncdag("wait @", 2, "revision")
 }
 
-func (w *world) history(flags string) []history.Release {
+func (w *world) history(flags string) []v1alpha1.Run {
 	w.Helper()
-	var shown struct{ Releases []history.Release }
+	var shown struct{ Releases []v1alpha1.Run }
 	w.must(json.Unmarshal([]byte(w.syncdag("history @ -o json "+flags, 0)), &shown))
 	return shown.Releases
 }
@@ -53,8 +53,8 @@ func TestHistoryOutlivesWorkflowsAndTellsWhoAndWhy(t *testing.T) {
 	w.eventually("old Workflows to be pruned", func() bool { return len(w.history("--app @-b")) >= 3 && len(w.runs()) == 1 })
 
 	releases := w.history("")
-	if began := releases[0]; began.Outcome != history.Released || !slices.Equal(began.CriticalPath, []string{"argocd/" + w.full("a"), "argocd/" + w.full("b")}) ||
-		!slices.ContainsFunc(began.Apps, func(app history.App) bool { return app.Seconds >= 2 && app.Revisions[0] == first }) {
+	if began := releases[0]; began.Outcome != v1alpha1.OutcomeReleased || !slices.Equal(began.CriticalPath, []string{"argocd/" + w.full("a"), "argocd/" + w.full("b")}) ||
+		!slices.ContainsFunc(began.Apps, func(app v1alpha1.AppRun) bool { return app.Seconds >= 2 && app.Revisions[0] == first }) {
 		t.Errorf("the first release is %+v", began)
 	}
 	w.syncdag("history @", 0, broken[:7], "Failed", "is Degraded", "past its dependencies: INC-42", "asked for by ", history.Claimed)
@@ -64,8 +64,11 @@ func TestHistoryOutlivesWorkflowsAndTellsWhoAndWhy(t *testing.T) {
 	}
 	w.syncdag("history @ --since yesterday", 2, "write a duration")
 
+	w.wantText(w.kubectl("get releases.syncdag.io -l "+v1alpha1.LabelGraph+"=@"), "@-1 ", "Released", "@-2 ")
+
 	w.kubectl("delete appgraph @")
-	if left := w.kubectl("-n syncdag get configmaps -o name -l " + v1alpha1.LabelHistory + "=@"); left != "" {
-		t.Errorf("the history outlives its AppGraph: %s", left)
+	w.manage("suspend: true")
+	if again := w.history(""); len(again) < len(releases) {
+		t.Errorf("an AppGraph that is made anew has %d of its %d runs", len(again), len(releases))
 	}
 }

@@ -157,7 +157,7 @@ func TestRollingSyncIsImportedAndNotHeld(t *testing.T) {
 func TestCheckUninstallAndInstall(t *testing.T) {
 	long(t)
 	w := newWorld(t, "a", "b:a", "stray")
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	w.showEngine("v3.7.14", stack.EngineSettings{})
 	w.syncdag("unhold", 0)
 	w.syncdag("check", 0, "✔ the controller is running", "✔ syncdag-step has its access in namespace argocd", "✔ Argo Workflows is v3.7.14", "version of Argo CD is unknown")

@@ -41,15 +41,16 @@ func TestKubeletRunsReleasesInARestrictedNamespace(t *testing.T) {
 	w.must(cluster.RestartEngine(stack.EngineSettings{Config: map[string]string{"executor": executor}}))
 	w.kubectl("-n syncdag rollout restart deployment syncdag-controller")
 	w.kubectl("-n syncdag rollout status --timeout 2m deployment syncdag-controller")
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := newWorld(t, "a", "b:a")
-		w.apps["a"].readyAfter = "3s"
-		w.bootstrap(steps, "overrides: [{apps: {names: [@-a]}, after: [{template: soak, parameters: {duration: 1s}}]}]")
-		w.commit()
-		w.notice("b")
-		w.awaitReleased()
-		w.wantOrder()
-	})
+	w = newWorld(t, "a", "b:a")
+	w.apps["a"].readyAfter = "3s"
+	w.bootstrap("overrides: [{apps: {names: [@-a]}, after: [{template: soak, parameters: {duration: 1s}}]}]")
+	w.commit()
+	w.notice("b")
+	w.awaitReleased()
+	w.commit()
+	// Only a generated workflow has its steps in pods.
+	w.run("", 0)
+	w.wantOrder()
 }
 
 func TestKubeletPassesAStepsLastLineOn(t *testing.T) {

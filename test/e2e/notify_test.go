@@ -12,7 +12,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/controller"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 type notification struct{ Trigger, Graph, App, Commit, Cause string }
@@ -89,7 +89,7 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
 	for run, want := range map[int64]string{
 		1: "Succeeded release-cause= ", supersededRun: "Superseded release-cause= release-commit=" + passedOver[:7], failedRun: "Failed release-cause=rejected by",
 	} {
-		w.wantText(w.exitHandlersInputs(w.workflow(controller.RunName(w.id, run))), "release-outcome="+want, "release-graph=@", "release-apps=argocd/@-a")
+		w.wantText(w.exitHandlersInputs(w.workflow(model.RunName(w.id, run))), "release-outcome="+want, "release-graph=@", "release-apps=argocd/@-a")
 	}
 
 	w.patch("a", `{"metadata":{"annotations":{"argocd.argoproj.io/sync-wave":"x"}}}`)

@@ -40,7 +40,7 @@ func TestSuspendedGraphReportsAndReleasesOnlyWhenAsked(t *testing.T) {
 
 func TestSuspendedAppHoldsUpOnlyWhatFollowsIt(t *testing.T) {
 	w := parallelWorld(t, "a", "b:a", "other")
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	w.syncdag("suspend --app @-a", 0)
 	w.syncdag("suspend @ --app @-z", 2, "is not in the graph")
 	w.commit()
@@ -131,40 +131,37 @@ func TestExampleGates(t *testing.T) {
 
 func TestFailedGateBlocksDependentsInLaterRuns(t *testing.T) {
 	long(t)
-	t.Parallel()
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := parallelWorld(t, "a", "b:a")
-		// b has its own repository, so that its commit is no new revision for a.
-		other := newWorld(t, "b")
-		w.write("smoke.txt", "")
-		w.apps["b"].source = `source: {repoURL: "` + other.repo.URL + `", path: b}`
-		releaseB := func(release int) {
-			other.write("b/deployment.yaml", deployment(w.full("b"), release, &app{}))
-			other.commitFiles()
-		}
-		releaseB(1)
-		w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [
+	w := parallelWorld(t, "a", "b:a")
+	// b has its own repository, so that its commit is no new revision for a.
+	other := newWorld(t, "b")
+	w.write("smoke.txt", "")
+	w.apps["b"].source = `source: {repoURL: "` + other.repo.URL + `", path: b}`
+	releaseB := func(release int) {
+		other.write("b/deployment.yaml", deployment(w.full("b"), release, &app{}))
+		other.commitFiles()
+	}
+	releaseB(1)
+	w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [
   {name: smoke, inputs: {parameters: [{name: file}]}, container: {image: busybox, command: [test, -s, "{{inputs.parameters.file}}"]}}]}}`)
-		w.start()
-		w.manage(steps, "overrides: [{apps: {names: [@-a]}, after: [{workflowTemplate: @, template: smoke, parameters: {file: "+w.repo.Dir+"/smoke.txt}}, {template: soak, parameters: {duration: 1s}}, {template: approve}]}]")
-		w.awaitState("a", v1alpha1.StateFailed, "failed its gate smoke")
-		releaseB(2)
-		w.notice("b")
-		time.Sleep(8 * time.Second)
-		w.awaitState("b", v1alpha1.StateWaiting, "waits for argocd/@-a")
+	w.start()
+	w.manage("overrides: [{apps: {names: [@-a]}, after: [{workflowTemplate: @, template: smoke, parameters: {file: " + w.repo.Dir + "/smoke.txt}}, {template: soak, parameters: {duration: 1s}}, {template: approve}]}]")
+	w.awaitState("a", v1alpha1.StateFailed, "failed its gate smoke")
+	releaseB(2)
+	w.notice("b")
+	time.Sleep(8 * time.Second)
+	w.awaitState("b", v1alpha1.StateWaiting, "waits for argocd/@-a")
 
-		w.write("smoke.txt", "passes")
-		w.syncdag("retry @ --detach", 0)
-		w.awaitState("a", v1alpha1.StateRunning, "is at its gate approve")
-		w.syncdag("approve @-a --reject", 0)
-		w.awaitState("a", v1alpha1.StateFailed, "rejected by admin")
-		w.wantAt(0, "b")
-		w.syncdag("retry @ --detach", 0)
-		w.awaitState("a", v1alpha1.StateRunning, "is at its gate approve")
-		w.syncdag("approve @-a", 0)
-		w.eventually("b", func() bool { return w.at("b") == 2 })
-		w.wantSyncs(1, "a")
-	})
+	w.write("smoke.txt", "passes")
+	w.syncdag("retry @ --detach", 0)
+	w.awaitState("a", v1alpha1.StateRunning, "is at its gate approve")
+	w.syncdag("approve @-a --reject", 0)
+	w.awaitState("a", v1alpha1.StateFailed, "rejected by admin")
+	w.wantAt(0, "b")
+	w.syncdag("retry @ --detach", 0)
+	w.awaitState("a", v1alpha1.StateRunning, "is at its gate approve")
+	w.syncdag("approve @-a", 0)
+	w.eventually("b", func() bool { return w.at("b") == 2 })
+	w.wantSyncs(1, "a")
 }
 
 func TestTeardownGoesInReverseAndAsksFirst(t *testing.T) {

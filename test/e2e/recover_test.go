@@ -25,8 +25,8 @@ func TestAStuckSyncIsEndedForANewerRevision(t *testing.T) {
 	w.awaitState("a", v1alpha1.StateRunning, "the newer revision "+fix[:7])
 	w.syncdag("why @-a", 0, fix[:7], "no progress for 30s")
 	w.awaitReleased()
-	if before := w.live("a").LastOperation().TerminatedBefore(); before != 1 {
-		t.Errorf("the fix's sync counts %d ended before it", before)
+	if at := w.live("a").LastOperation().Revisions()[0]; at != fix {
+		t.Errorf("its last sync was to %s", at)
 	}
 }
 
@@ -69,33 +69,30 @@ func TestAReleaseGoesOnOnceTheRepoServerIsBack(t *testing.T) {
 
 func TestAPausedRolloutOutlastsTheDeadline(t *testing.T) {
 	long(t)
-	t.Parallel()
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := parallelWorld(t, "a", "b:a")
-		w.eventually("the kind Rollout", func() bool { return cluster.Apply(w.customKind("argoproj.io", "Rollout")) == nil })
-		w.write("a/rollout.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: canary}, spec: {replicas: 1}}")
-		w.hook("a", "PostSync", "100ms", false)
-		w.start()
-		setPhase := func(phase string) {
-			w.eventually("the Rollout", func() bool {
-				_, err := cluster.Run("", "kubectl", "-n", w.id, "patch", "rollout", "canary", "--subresource=status", "--type=merge",
-					"-p", `{"status":{"observedGeneration":"1","phase":"`+phase+`"}}`)
-				return err == nil
-			})
-		}
-		const deadline = 25 * time.Second
-		w.manage(steps, "overrides: [{apps: {names: [@-a]}, timeout: "+deadline.String()+"}]")
-		setPhase("Paused")
-		w.awaitState("a", v1alpha1.StateRunning, "waits for a person")
-		time.Sleep(deadline + quiet)
-		w.wantAt(0, "b")
-		setPhase("Healthy")
-		w.awaitReleased()
-		w.wantText(w.kubectl("-n @ get jobs @-a-migrate -o jsonpath={.status.succeeded}"), "1")
-		if w.wantSyncs(1); w.appGraph("@").Status.LastRun != 1 {
-			t.Error("the first run did not last")
-		}
-	})
+	w := parallelWorld(t, "a", "b:a")
+	w.eventually("the kind Rollout", func() bool { return cluster.Apply(w.customKind("argoproj.io", "Rollout")) == nil })
+	w.write("a/rollout.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: canary}, spec: {replicas: 1}}")
+	w.hook("a", "PostSync", "100ms", false)
+	w.start()
+	setPhase := func(phase string) {
+		w.eventually("the Rollout", func() bool {
+			_, err := cluster.Run("", "kubectl", "-n", w.id, "patch", "rollout", "canary", "--subresource=status", "--type=merge",
+				"-p", `{"status":{"observedGeneration":"1","phase":"`+phase+`"}}`)
+			return err == nil
+		})
+	}
+	const deadline = 25 * time.Second
+	w.manage("overrides: [{apps: {names: [@-a]}, timeout: " + deadline.String() + "}]")
+	setPhase("Paused")
+	w.awaitState("a", v1alpha1.StateRunning, "waits for a person")
+	time.Sleep(deadline + quiet)
+	w.wantAt(0, "b")
+	setPhase("Healthy")
+	w.awaitReleased()
+	w.wantText(w.kubectl("-n @ get jobs @-a-migrate -o jsonpath={.status.succeeded}"), "1")
+	if w.wantSyncs(1); w.appGraph("@").Status.LastRun != 1 {
+		t.Error("the first run did not last")
+	}
 }
 
 func TestTheOutcomeOfAnExpiredJobStands(t *testing.T) {

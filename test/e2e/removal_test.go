@@ -79,27 +79,24 @@ func TestAnAppThatIsStillNeededStaysUntilAPersonInsists(t *testing.T) {
 
 func TestAResourceThatMovesToADependentIsNeverAbsent(t *testing.T) {
 	long(t)
-	t.Parallel()
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := parallelWorld(t, "a", "b:a")
-		w.write("a/extra.yaml", extraConfig)
-		w.write("a/old.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}")
-		w.hook("a", "PostSync", "100ms", false)
-		w.bootstrap(steps, "prune: true")
-		const identity = "-n @ get configmap @-extra -o jsonpath={.metadata.uid}"
-		before := w.kubectl(identity)
-		w.remove("a/extra.yaml")
-		w.remove("a/old.yaml")
-		w.write("b/extra.yaml", extraConfig)
-		w.commit()
-		w.notice("a")
-		w.awaitReleased()
-		if w.kubectl(identity) != before || w.exists("-n @ configmap old") {
-			t.Error("the moved resource was made anew, or the dropped one is left")
-		}
-		w.wantSyncs(2)
-		w.wantOrder()
-	})
+	w := parallelWorld(t, "a", "b:a")
+	w.write("a/extra.yaml", extraConfig)
+	w.write("a/old.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}")
+	w.hook("a", "PostSync", "100ms", false)
+	w.bootstrap("prune: true")
+	const identity = "-n @ get configmap @-extra -o jsonpath={.metadata.uid}"
+	before := w.kubectl(identity)
+	w.remove("a/extra.yaml")
+	w.remove("a/old.yaml")
+	w.write("b/extra.yaml", extraConfig)
+	w.commit()
+	w.notice("a")
+	w.awaitReleased()
+	if w.kubectl(identity) != before || w.exists("-n @ configmap old") {
+		t.Error("the moved resource was made anew, or the dropped one is left")
+	}
+	w.wantSyncs(2)
+	w.wantOrder()
 }
 
 func TestArgoCDsOwnGuardsHoldForADeferredPrune(t *testing.T) {

@@ -15,26 +15,21 @@ import (
 )
 
 func TestControllerKilledInMidRun(t *testing.T) {
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := newWorld(t, "a", "b:a")
-		w.hook("a", "PreSync", "2s", false)
-		w.start()
-		w.manage(steps)
-		w.eventually("the sync to start", func() bool { return w.live("a").LastOperation().InFlight() })
-		w.must(cluster.RestartController())
-		w.awaitReleased()
-		w.wantOrder()
-		w.wantSyncs(1)
-		if runs := len(w.runs()); runs != 1 {
-			t.Errorf("%d runs", runs)
-		}
-	})
+	w := newWorld(t, "a", "b:a")
+	w.hook("a", "PreSync", "2s", false)
+	w.start()
+	w.manage()
+	w.eventually("the sync to start", func() bool { return w.live("a").LastOperation().InFlight() })
+	w.must(cluster.RestartController())
+	w.awaitReleased()
+	w.wantOrder()
+	w.wantSyncs(1)
+	if runs := len(w.runs()); runs != 1 {
+		t.Errorf("%d runs", runs)
+	}
 }
 
-const (
-	workflowProbe  = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": {"name": "@-probe"}, "spec": {}}`
-	configMapProbe = `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "@-probe"}}`
-)
+const workflowProbe = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": {"name": "@-probe"}, "spec": {}}`
 
 // refuseWrites has the API server refuse writes to the world's objects of one resource, until the result is called.
 // Those of a user whose name ends in except still pass.
@@ -65,41 +60,38 @@ spec:
 // Refusing a write holds the controller at exactly the point where it is then killed.
 func TestControllerKilledWithARunRecordedButNotMade(t *testing.T) {
 	long(t)
-	for resource, probe := range map[string]string{"workflows": workflowProbe, "configmaps": configMapProbe} {
-		t.Run(resource, func(t *testing.T) {
-			w := newWorld(t, "a", "b:a")
-			allow := w.refuseWrites(resource, probe, "nobody")
-			w.start()
-			w.manage("steps: controller")
-			w.eventually("a run to be recorded", func() bool { return w.appGraph("@").Status.LastRun > 0 })
-			cluster.Controller.Kill()
-			allow()
-			w.wantAt(0, "a")
-			w.must(cluster.RestartController())
-			w.awaitReleased()
-			w.wantOrder()
-			w.wantSyncs(1)
-		})
-	}
+	w := newWorld(t, "a", "b:a")
+	allow := w.refuseWrites("workflows", workflowProbe, "nobody")
+	w.start()
+	w.manage()
+	w.eventually("a run to be recorded", func() bool { return w.appGraph("@").Status.LastRun > 0 })
+	cluster.Controller.Kill()
+	allow()
+	w.wantAt(0, "a")
+	w.must(cluster.RestartController())
+	w.awaitReleased()
+	w.wantOrder()
+	w.wantSyncs(1)
 }
 
 // The gate shows that the restarted controller follows the run, and does not take the app for released.
-func TestControllerKilledBetweenSubmittingAndRecording(t *testing.T) {
+func TestControllerKilledBetweenASyncAndItsRecord(t *testing.T) {
 	long(t)
 	w := newWorld(t, "a", "b:a")
-	w.bootstrap("steps: controller")
-	w.manage("steps: controller", "overrides: [{apps: {names: [@-a]}, after: [{template: approve}]}]")
+	w.bootstrap()
+	w.manage("overrides: [{apps: {names: [@-a]}, after: [{template: approve}]}]")
 	w.awaitReady("@")
-	allow := w.refuse("appgraphs/status", "object.metadata.name != '@'", func() error {
-		_, err := cluster.Run("", "kubectl", "patch", "appgraph", w.id, "--subresource=status", "--dry-run=server", "--type=merge", "-p", "{}")
+	allow := w.refuse("appgraphs/status", "object.metadata.name != '@' || !object.status.apps.exists(app, has(app.unverified))", func() error {
+		const unverified = `[{"op": "add", "path": "/status/apps/0/unverified", "value": true}]`
+		_, err := cluster.Run("", "kubectl", "patch", "appgraph", w.id, "--subresource=status", "--dry-run=server", "--type=json", "-p", unverified)
 		return err
 	})
 	w.commit()
 	w.notice("a")
 	w.awaitCurrent("a")
 	cluster.Controller.Kill()
-	if recorded := w.appGraph("@").Status.LastRun; recorded != 1 {
-		t.Fatalf("run %d is recorded", recorded)
+	if w.record("a").Unverified {
+		t.Fatal("the sync is recorded")
 	}
 	allow()
 	w.must(cluster.RestartController())
@@ -118,20 +110,18 @@ func TestControllerKilledBetweenSubmittingAndRecording(t *testing.T) {
 // The engine does not try a failed update again.
 func TestRunGoesOnAfterTheEngineCouldNotWrite(t *testing.T) {
 	long(t)
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := parallelWorld(t, "a", "b:a")
-		allow := w.refuseWrites("workflows", workflowProbe, "syncdag-controller")
-		w.start()
-		w.manage(steps)
-		w.eventually("a run to be submitted", func() bool { return len(w.runs()) > 0 })
-		// This outlasts the engine's own look at a pod that has ended.
-		time.Sleep(15 * time.Second)
-		w.wantAt(0, "b")
-		allow()
-		w.awaitReleased()
-		w.wantOrder()
-		w.wantSyncs(1)
-	})
+	w := parallelWorld(t, "a", "b:a")
+	allow := w.refuseWrites("workflows", workflowProbe, "syncdag-controller")
+	w.start()
+	w.manage()
+	w.eventually("a run to be submitted", func() bool { return len(w.runs()) > 0 })
+	// This outlasts the engine's own look at a pod that has ended.
+	time.Sleep(15 * time.Second)
+	w.wantAt(0, "b")
+	allow()
+	w.awaitReleased()
+	w.wantOrder()
+	w.wantSyncs(1)
 }
 
 func midRun(t *testing.T) *world {
@@ -179,7 +169,7 @@ func TestAppGraphDeletedInMidRun(t *testing.T) {
 
 func TestAPIServerStopsTrackingWhoOwnsARunsFields(t *testing.T) {
 	w := parallelWorld(t, "a", "b:a")
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	if owners := w.runs()[0].ManagedFields; len(owners) > 0 {
 		t.Errorf("the run has %d managers", len(owners))
 	}
@@ -188,7 +178,7 @@ func TestAPIServerStopsTrackingWhoOwnsARunsFields(t *testing.T) {
 func TestRunHistoryIsBounded(t *testing.T) {
 	long(t)
 	w := parallelWorld(t, "a")
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	w.kubectl(`patch appgraph @ --type merge -p {"spec":{"runHistory":1}}`)
 	w.commit()
 	w.notice()
@@ -249,7 +239,7 @@ func TestStandbyControllerTakesOver(t *testing.T) {
 	w := newWorld(t, "a")
 	standby := w.begin("controller")
 	standby.awaitSaying("attempting to acquire leader lease")
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	if strings.Contains(standby.stderr.String(), "submitted a run") {
 		t.Error("both controllers acted")
 	}
@@ -271,7 +261,7 @@ func TestArgoCDUnderstandsAnAppGraphsHealth(t *testing.T) {
 		w.write("graph.yaml", w.kubectl("get appgraph @ -o yaml"))
 		w.wantText(w.tool("argocd", "admin", "settings", "resource-overrides", "health", w.repo.Dir+"/graph.yaml", "--argocd-cm-path", w.repo.Dir+"/argocd-cm.yaml"), "STATUS: "+want)
 	}
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	health("Healthy")
 	w.patch("a", `{"metadata":{"annotations":{"argocd.argoproj.io/sync-wave":"x"}}}`)
 	w.awaitCondition("@", v1alpha1.ConditionStalled, "Invalid")

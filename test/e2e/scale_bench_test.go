@@ -62,7 +62,7 @@ func BenchmarkScale(b *testing.B) {
 				w.eventually("Argo CD to compare "+name, func() bool { return w.live(name).StatusIsCurrent() })
 			}
 			began, reportCPU := time.Now(), measureCPU(b, size)
-			w.manage("steps: controller")
+			w.manage()
 			w.awaitCurrent()
 			b.ReportMetric(time.Since(began).Seconds()*1000/float64(size), "ms/app")
 			reportCPU()
@@ -71,7 +71,7 @@ func BenchmarkScale(b *testing.B) {
 			status, err := json.Marshal(w.appGraph("@").Status)
 			w.must(err)
 			b.ReportMetric(float64(len(status))/1024, "status-KiB")
-			w.manage("steps: controller", "resync: Never")
+			w.manage("resync: Never")
 			w.awaitReady("@")
 			whole, own := w.noticeToSync("n5")
 			b.ReportMetric(whole, "notice-to-sync-ms")

@@ -106,7 +106,7 @@ func TestAddingANullIsReleased(t *testing.T) {
 		w.must(err)
 	}
 	withValues("{size: 1}")
-	w.manage("steps: controller")
+	w.manage()
 	w.awaitReady("@")
 	withValues("{size: 1, colour: null}")
 	w.eventually("the default to go", func() bool {
@@ -126,7 +126,7 @@ func TestResyncRerunsHooksAndResetsNoIgnoredField(t *testing.T) {
 	w.write("b/key.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: key}, data: {key: rendered}}")
 	w.write("b/class.yaml", "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: @}, value: 1, description: rendered}")
 	w.hook("b", "PreSync", "100ms", false)
-	w.bootstrap("steps: controller")
+	w.bootstrap()
 	w.kubectl("-n @ scale deployment @-b --replicas 3")
 	w.kubectl(`-n @ patch configmap key -p {"data":{"key":"live"}}`)
 	w.kubectl(`patch priorityclass @ -p {"description":"live"}`)
@@ -161,7 +161,7 @@ func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
   spec: {group: `+group+`, scope: Namespaced, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
 		}
 		w.start()
-		w.manage("steps: controller", "acceptOutOfSync: true")
+		w.manage("acceptOutOfSync: true")
 		w.notice()
 		w.awaitReleased()
 	}
@@ -199,7 +199,7 @@ func TestRunReleasesWhatIsHydratedFromTheNewestCommit(t *testing.T) {
 			w.commit()
 			w.run("--steps controller", 1, "@-a has HydrationError")
 			w.wantAt(2, "a", "b")
-			w.manage("steps: controller")
+			w.manage()
 			w.awaitState("a", v1alpha1.StateInvalid, "HydrationError")
 			w.awaitState("b", v1alpha1.StateWaiting, "waits for argocd/@-a")
 		})

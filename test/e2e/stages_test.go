@@ -28,7 +28,7 @@ func TestFailureInAStageHoldsBackTheNext(t *testing.T) {
 	w := stagedWorld(t)
 	w.hook("n1", "PreSync", "100ms", true)
 	w.start()
-	w.manage("steps: controller")
+	w.manage()
 	w.awaitState("n1", v1alpha1.StateFailed, "")
 	w.awaitWorkflow("@-1", wfv1.WorkflowFailed)
 	w.wantText(w.kubectl("-n syncdag get workflow @-1 -o jsonpath={.spec.templates[*].name}"), "stage-2")

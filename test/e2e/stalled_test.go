@@ -32,19 +32,18 @@ func TestRunThatIsTooLargeStallsWithARemedy(t *testing.T) {
 	w := parallelWorld(t, "a")
 	w.start()
 	w.manage("before: [{template: approve, parameters: {note: " + strings.Repeat("x", 130<<10) + "}}]")
-	w.wantText(w.awaitCondition("@", v1alpha1.ConditionStalled, "Failed"), "cannot be put into a run", "split the AppGraph")
+	w.wantText(w.awaitCondition("@", v1alpha1.ConditionStalled, "Failed"), "cannot be put into a run", "Shorten the parameters")
 	w.syncdag("why @-a", 0, "cannot be put into a run")
 	w.syncdag("run @", 1, "cannot be put into a run")
 	w.manage()
 	w.awaitReleased()
 }
 
-func TestPodStepIsGuardedToo(t *testing.T) {
+func TestARollbackWhileAGatesPodRunsKeepsTheAppOut(t *testing.T) {
 	long(t)
 	w := parallelWorld(t, "staging", "prod")
 	w.apps["prod"].wave = "1"
 	first := w.bootstrap("steps: pod")
-	// A gate that waits for a person would be withdrawn at once, and the step would never ask.
 	open := filepath.Join(t.TempDir(), "open")
 	w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [
   {name: door, container: {image: busybox, command: [sh, -c, "until test -e ` + open + `; do sleep 0.2; done"]}}]}}`)
@@ -111,13 +110,10 @@ func TestRootThatManagesItsOwnAppGraph(t *testing.T) {
 }
 
 func TestSoakAcceptsWhatItsAppDoes(t *testing.T) {
-	t.Parallel()
-	inBothModes(t, func(t *testing.T, steps string) {
-		w := parallelWorld(t, "a")
-		w.apps["a"].policy = "{syncOptions: [Validate=false]}"
-		w.write("a/differs.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, "+droppedField+"}")
-		w.bootstrap(steps, "acceptOutOfSync: true", "after: [{template: soak, parameters: {duration: 1s}}]")
-	})
+	w := parallelWorld(t, "a")
+	w.apps["a"].policy = "{syncOptions: [Validate=false]}"
+	w.write("a/differs.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, "+droppedField+"}")
+	w.bootstrap("acceptOutOfSync: true", "after: [{template: soak, parameters: {duration: 1s}}]")
 }
 
 func TestTenantsAppGraphIsKeptToItsNamespace(t *testing.T) {

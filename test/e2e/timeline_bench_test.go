@@ -68,6 +68,12 @@ func (t *timeline) first(app string) timedSync {
 	return t.syncs[app][0]
 }
 
+func (t *timeline) last(app string) timedSync {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.syncs[app][len(t.syncs[app])-1]
+}
+
 // reactions are the times from one app being shown Ready to each sync of the next being asked for.
 func (t *timeline) reactions(earlier, later string) (times []time.Duration) {
 	t.mutex.Lock()

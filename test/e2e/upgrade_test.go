@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -48,6 +49,27 @@ func TestAHoldOfTheLastReleaseGoesOnWithItsPendingApproval(t *testing.T) {
 	w.wantText(w.windows(), "@-prod")
 	w.approveAndAwait(waiting)
 	w.wantSyncs(2, "staging", "prod")
+}
+
+func TestAnEarlierOfferAndTheHistoryOutlastTheUpgrade(t *testing.T) {
+	long(t)
+	w := newWorld(t, "staging", "prod:staging")
+	upgrade := w.goBackTo(stack.LastRelease)
+	first := w.withGatedProd("steps: controller")
+	reviewed := w.offer()
+	newest := w.offer()
+	w.eventually("the history", func() bool { return strings.Contains(w.tool(stack.Released, "history", w.id), reviewed[:7]) })
+	upgrade()
+	w.eventually("the gate to ask again", func() bool { return w.record("prod").Approval != nil && w.record("prod").Approval.Release != 0 })
+	w.wantAt(1, "prod")
+	w.syncdag("approve @-prod --revision "+reviewed, 0)
+	w.eventually("the reviewed revision", func() bool { return w.at("prod") == 2 })
+	w.awaitAsking(newest)
+	w.syncdag("approve @-prod", 0)
+	w.awaitReleased()
+	w.wantSyncs(3)
+	w.eventually("the new history", func() bool { return strings.Count(w.syncdag("history @ --app @-prod", 0), "approved by") == 2 })
+	w.syncdag("history @", 0, first[:7])
 }
 
 func testUpgradeInMidRun(t *testing.T, commit string) {

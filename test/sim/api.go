@@ -10,7 +10,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
 const (
@@ -28,8 +28,8 @@ type kind[T any] struct {
 	live, cached map[string]*T
 	// delivered is when the cache will have the last change.
 	delivered time.Time
-	// watchers are woken by changes in the cache, and those who read the API server by changes there.
-	watchers, readers []*process
+	// watchers are woken by changes in the cache.
+	watchers []*process
 }
 
 func newKind[T any](w *world) *kind[T] {
@@ -39,7 +39,6 @@ func newKind[T any](w *world) *kind[T] {
 // put stores an object, or with nil deletes one.
 func (k *kind[T]) put(name string, object *T) {
 	set(k.live, name, object)
-	k.readers = wakeAll(k.readers)
 	k.delivered = latest(k.delivered, k.w.now.Add(k.w.lag(longestCacheLag)), k.w.deafUntil)
 	cached := k.cached
 	k.w.after(k.delivered.Sub(k.w.now), func() {
@@ -75,7 +74,9 @@ type api struct {
 	projects  *kind[argoapi.AppProject]
 	graphs    *kind[v1alpha1.AppGraph]
 	workflows *kind[wfv1.Workflow]
-	plans     *kind[release.Plan]
+	plans     *kind[logic.Plan]
+	approvals *kind[v1alpha1.Approval]
+	specs     *kind[v1alpha1.EarlierSpec]
 }
 
 func (a *api) nextVersion() string {
@@ -95,7 +96,7 @@ func (w *world) editApp(name string, change func(*argoapi.Application)) *argoapi
 
 // patchApp is editApp with a lock. It returns nil for a conflict.
 func (w *world) patchApp(seen *argoapi.Application, change func(*argoapi.Application)) *argoapi.Application {
-	if w.apps.live[seen.ID()].ResourceVersion != seen.ResourceVersion {
+	if live := w.apps.live[seen.ID()]; live == nil || live.ResourceVersion != seen.ResourceVersion {
 		return nil
 	}
 	return w.editApp(seen.Name, change)
@@ -114,7 +115,7 @@ func (w *world) editWorkflow(name string, change func(*wfv1.Workflow)) {
 	w.engines[name].wakeIn(w.script.Engine)
 }
 
-func (w *world) editPlan(name string, change func(*release.Plan)) {
+func (w *world) editPlan(name string, change func(*logic.Plan)) {
 	if plan := w.plans.live[name].DeepCopy(); plan != nil {
 		change(plan)
 		w.plans.put(name, plan)
@@ -122,8 +123,10 @@ func (w *world) editPlan(name string, change func(*release.Plan)) {
 }
 
 func (w *world) editGraph(change func(*v1alpha1.AppGraph)) {
-	if graph := w.graphs.live[graphName].DeepCopy(); graph != nil {
-		change(graph)
-		w.graphs.put(graphName, graph)
+	if stored := w.graphs.live[graphName]; stored != nil {
+		graph := *stored
+		graph.ResourceVersion = w.nextVersion()
+		change(&graph)
+		w.graphs.put(graphName, &graph)
 	}
 }

@@ -1,57 +1,31 @@
 package sim
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// content is what a commit holds for one app.
-type content struct {
-	// version is the commit that last changed its manifests, and spec the one that last changed the Application itself.
-	version, spec int
-	// flaw is hook, hang, health or smoke, for content that fails there.
-	flaw string
-}
-
-// history holds the content of each app at each commit. Commit 0 is empty.
-type history []map[string]content
-
-func (h history) head() int { return len(h) - 1 }
-
-func (h history) resolve(revision string) (commit int, found bool) {
-	if revision == "" || revision == "main" {
-		return h.head(), true
-	}
-	commit, err := strconv.Atoi(revision)
-	return commit, err == nil
-}
-
-func sourceOf(name string, spec int) *argoapi.Source {
-	return &argoapi.Source{RepoURL: "repo", TargetRevision: "main", Path: name + "/" + strconv.Itoa(spec)}
-}
-
-func specOf(source argoapi.Source) int {
-	spec, _ := strconv.Atoi(source.Path[strings.IndexByte(source.Path, '/')+1:]) // sourceOf wrote it
-	return spec
-}
-
 // argoApp is Argo CD's controller for one Application, and the workload that it deploys.
 type argoApp struct {
 	*world
-	name string
+	name, repository string
 	// workload is in the cluster, and seen is Argo CD's own cache of it.
 	workload, seen        workload
 	comparing, operating  bool
-	compareAgain, hangs   bool
+	compareAgain          bool
 	rollouts, seenVersion int
+	// life changes when the Application is deleted, which ends all that was under way for it.
+	life int
 }
 
 type workload struct {
@@ -60,11 +34,10 @@ type workload struct {
 	drifted bool
 }
 
-func newApplication(declared App, spec int) *argoapi.Application {
-	app := &argoapi.Application{Spec: argoapi.Spec{Source: sourceOf(declared.Name, spec), SyncPolicy: &argoapi.SyncPolicy{
-		Automated: &argoapi.Automated{Enabled: ptr.To(false), SelfHeal: true, Prune: true},
-	}}}
-	app.Namespace, app.Name, app.UID, app.Annotations = namespace, declared.Name, "uid", map[string]string{}
+func (w *world) newApplication(declared App, spec int) *argoapi.Application {
+	automated := &argoapi.Automated{Enabled: ptr.To(w.script.Held || declared.Auto), SelfHeal: true, Prune: true}
+	app := &argoapi.Application{Spec: argoapi.Spec{Source: sourceOf(declared, spec), SyncPolicy: &argoapi.SyncPolicy{Automated: automated, Retry: &argoapi.Retry{Limit: 2}}}}
+	app.Namespace, app.Name, app.UID, app.Annotations = namespace, declared.Name, types.UID(w.nextVersion()), map[string]string{}
 	if declared.Set != "" {
 		app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: declared.Set}}
 	}
@@ -73,9 +46,20 @@ func newApplication(declared App, spec int) *argoapi.Application {
 }
 
 func (w *world) createApp(declared App, spec int) {
-	w.argoCD[declared.Name], w.apps.live[id(declared.Name)] = &argoApp{world: w, name: declared.Name}, newApplication(declared, spec)
+	if w.argoCD[declared.Name] == nil {
+		w.argoCD[declared.Name] = &argoApp{world: w, name: declared.Name, repository: declared.Repository}
+	}
+	w.apps.live[id(declared.Name)] = w.newApplication(declared, spec)
 	w.editApp(declared.Name, func(app *argoapi.Application) { app.CreationTimestamp = *w.timestamp() })
 	w.truth.appCreated(declared.Name)
+}
+
+// deleteApp leaves the workload behind, as an Application with no finalizer does.
+func (w *world) deleteApp(name string) {
+	a := w.argoCD[name]
+	a.life, a.comparing, a.operating = a.life+1, false, false
+	w.apps.put(id(name), nil)
+	w.truth.appDeleted(name)
 }
 
 func declareOrder(app *argoapi.Application, declared App) {
@@ -85,6 +69,16 @@ func declareOrder(app *argoapi.Application, declared App) {
 
 func (a *argoApp) object() *argoapi.Application { return a.apps.live[id(a.name)] }
 
+// later does something unless the Application has been deleted by then.
+func (a *argoApp) later(delay time.Duration, do func()) {
+	life := a.life
+	a.after(delay, func() {
+		if a.life == life && a.object() != nil {
+			do()
+		}
+	})
+}
+
 // notice reacts to a change of the Application. One request in thirty is missed, until syncdag touches the app.
 func (a *argoApp) notice() {
 	app, delay := a.object(), a.lag(time.Second)
@@ -93,7 +87,7 @@ func (a *argoApp) notice() {
 	}
 	if app.Operation != nil && !a.operating {
 		a.operating = true
-		a.after(delay, a.operate)
+		a.later(delay, a.operate)
 	}
 	if (app.RefreshPending() || !app.StatusIsCurrent()) && !a.comparing {
 		a.compare(delay, true)
@@ -102,28 +96,29 @@ func (a *argoApp) notice() {
 
 // compare writes a status as things were when it began. Only a refresh looks at git, and it swallows any that is asked for meanwhile.
 func (a *argoApp) compare(delay time.Duration, refresh bool) {
-	if a.comparing {
+	if a.comparing || a.object() == nil {
 		a.compareAgain = true
 		return
 	}
 	a.comparing = true
-	a.after(delay, func() {
+	a.later(delay, func() {
 		began := a.object()
-		commit, _ := a.git.resolve(began.Status.Sync.Revision)
+		revision := began.Status.Sync.Revision
 		if refresh {
-			commit = a.git.head()
+			revision = ""
 		}
+		commit, _ := a.git.resolve(a.repository, revision)
 		status := a.statusAt(began, commit)
-		a.after(a.lag(time.Second), func() {
-			if a.comparing = false; status.Sync.Revision != a.object().Status.Sync.Revision {
-				a.truth.disturbed()
-			}
+		a.later(a.lag(time.Second), func() {
+			a.comparing = false
 			a.editApp(a.name, func(app *argoapi.Application) {
 				status.OperationState, status.History = app.Status.OperationState, app.Status.History
-				if app.Status = status; began.RefreshPending() && refresh {
+				app.Status = status
+				if began.RefreshPending() && refresh {
 					delete(app.Annotations, v1alpha1.AnnotationRefresh)
 				}
 			})
+			a.autoSync()
 			if a.compareAgain && !a.comparing {
 				a.compareAgain = false
 				a.compare(0, false)
@@ -132,26 +127,41 @@ func (a *argoApp) compare(delay time.Duration, refresh bool) {
 	})
 }
 
+func syncStatus(same bool) string {
+	if same {
+		return argoapi.Synced
+	}
+	return argoapi.OutOfSync
+}
+
+func (a *argoApp) workloadRef() argoapi.ResourceRef {
+	return argoapi.ResourceRef{Group: "apps", Kind: "Deployment", Name: a.name}
+}
+
 func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status {
-	wanted := a.git[commit][a.name]
+	wanted := a.git.at(commit, a.name)
 	wanted.spec = specOf(*app.Spec.Source)
-	syncStatus := func(same bool) string { return map[bool]string{true: argoapi.Synced, false: argoapi.OutOfSync}[same] }
 	status := argoapi.Status{Health: argoapi.Health{Status: a.seen.health}, ReconciledAt: a.timestamp()}
 	if a.seen.version == 0 {
 		status.Health.Status = argoapi.Missing
 	}
-	status.Resources = []argoapi.Resource{{
-		ResourceRef: argoapi.ResourceRef{Group: "apps", Kind: "Deployment", Name: a.name}, Status: syncStatus(a.seen.content == wanted && !a.seen.drifted),
-	}}
+	status.Resources = []argoapi.Resource{{ResourceRef: a.workloadRef(), Status: syncStatus(a.seen.content == wanted && !a.seen.drifted)}}
 	for _, child := range a.childrenOf(a.name) {
 		live := a.apps.live[id(child.Name)]
 		status.Resources = append(status.Resources, argoapi.Resource{
-			ResourceRef: childRef(child), SyncWave: int64(child.Wave), Status: syncStatus(live != nil && specOf(*live.Spec.Source) == a.git[commit][child.Name].spec),
+			ResourceRef: childRef(child), SyncWave: int64(child.Wave), Status: syncStatus(live != nil && specOf(*live.Spec.Source) == a.git.at(commit, child.Name).spec),
 		})
 	}
 	status.Resources = append(status.Resources, a.extrasAt(commit)...)
 	same := !slices.ContainsFunc(status.Resources, func(r argoapi.Resource) bool { return r.Status != argoapi.Synced })
 	status.Sync = argoapi.SyncStatus{Status: syncStatus(same), Revision: strconv.Itoa(commit), ComparedTo: argoapi.ComparedTo{Source: *app.Spec.Source}}
+	if wanted.flaw == "render" {
+		status.Sync.Status, status.Health.Status = "Unknown", argoapi.Healthy
+		status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: "bad YAML"}}
+		for i := range status.Resources {
+			status.Resources[i].Status, status.Resources[i].RequiresPruning = "Unknown", true
+		}
+	}
 	return status
 }
 
@@ -162,96 +172,53 @@ func childRef(child App) argoapi.ResourceRef {
 // timestamp has whole seconds, as those of the API server do.
 func (w *world) timestamp() *metav1.Time { return ptr.To(metav1.NewTime(w.now.Truncate(time.Second))) }
 
-func (a *argoApp) operate() {
-	operation := *a.object().Operation
-	source := ptr.Deref(operation.Sync.Source, *a.object().Spec.Source)
-	commit, found := a.git.resolve(operation.Sync.Revision)
-	state := argoapi.OperationState{Operation: operation, Phase: argoapi.PhaseRunning, StartedAt: a.timestamp()}
-	state.SyncResult = &argoapi.SyncResult{Revision: strconv.Itoa(commit), Source: source}
-	a.editApp(a.name, func(app *argoapi.Application) { app.Status.OperationState = ptr.To(state) })
-	a.hangs = a.git[commit][a.name].flaw == "hang" && len(operation.Sync.Resources) == 0 && operation.InitiatedBy.Username == argoapi.Username
-	var end func()
-	end = func() {
-		wanted, full := a.git[commit][a.name], len(operation.Sync.Resources) == 0
-		if a.hangs && !a.object().LastOperation().Terminating() {
-			a.after(time.Second, end)
-			return
-		}
-		state.Phase, state.FinishedAt = "Failed", a.timestamp()
-		switch wanted.spec = specOf(source); {
-		case a.object().LastOperation().Terminating():
-			state.Message = "Operation terminated"
-		case !found:
-			state.Phase, state.Message = "Error", "ComparisonError: unable to resolve the revision"
-		case wanted.flaw == "hook" && full:
-			state.Message = "a hook failed"
-		case isPrune(&operation):
-			state.Phase = argoapi.PhaseSucceeded
-			a.syncExtras(commit, operation.Sync)
-		default:
-			a.syncExtras(commit, operation.Sync)
-			state.Phase, state.SyncResult = argoapi.PhaseSucceeded, a.apply(wanted, commit, *state.SyncResult)
-		}
-		a.operating = false
-		a.truth.syncEnded(a.name, &state, commit)
-		a.editApp(a.name, func(app *argoapi.Application) {
-			if app.Operation, app.Status.OperationState = nil, &state; state.Succeeded() && full {
-				app.Status.History = []argoapi.Deployment{{}}
-			}
-		})
-		// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.
-		a.compare(a.lag(2*time.Second), true)
+// admit is the hold's admission policy, for an automated operation.
+func (w *world) admit(name string) error {
+	graph := w.graphs.live[graphName]
+	if graph == nil || graph.Spec.Hold == nil || !graph.Status.Hold.Covers(id(name)) {
+		return nil
 	}
-	a.after(a.lag(10*time.Second), end)
+	return errors.New("AppGraph " + id(graphName) + " holds this app")
 }
 
-func (a *argoApp) apply(wanted content, commit int, result argoapi.SyncResult) *argoapi.SyncResult {
-	for _, child := range a.childrenOf(a.name) {
-		result.Resources = append(result.Resources, argoapi.ResourceResult{ResourceRef: childRef(child), Status: argoapi.Synced})
-		if spec := a.git[commit][child.Name].spec; a.apps.live[id(child.Name)] == nil {
-			a.createApp(child, spec)
-		} else {
-			a.editApp(child.Name, func(app *argoapi.Application) { app.Spec.Source = sourceOf(child.Name, spec) })
-		}
+// autoSync tries each revision once, and heals what a sync of it has left in order.
+func (a *argoApp) autoSync() {
+	app := a.object()
+	denied := slices.ContainsFunc(a.projects.live[projectName].Spec.SyncWindows, func(window argoapi.Window) bool { return window.Matches(app) })
+	if !app.AutoSyncs() || app.Operation != nil || app.Status.Sync.Status != argoapi.OutOfSync || !app.StatusIsCurrent() || denied || a.admit(a.name) != nil {
+		return
 	}
-	if a.workload.content == wanted {
-		a.change(workload{wanted, a.workload.health, false})
-		return &result
-	}
-	a.change(workload{content: wanted, health: argoapi.Progressing})
-	a.rollouts++
-	rollout := a.rollouts
-	a.after(pick(a.random, 300*time.Millisecond, time.Second, 3*time.Second, 8*time.Second), func() {
-		if a.rollouts == rollout {
-			a.change(workload{wanted, map[bool]string{true: argoapi.Degraded, false: argoapi.Healthy}[wanted.flaw == "health"], a.workload.drifted})
-		}
-	})
-	return &result
-}
-
-// change alters the workload. Argo CD's cache has that a little later, and one in a hundred statuses that tell of it is lost.
-func (a *argoApp) change(changed workload) {
-	a.workload = changed
-	a.truth.workloadChanged(a.name, changed)
-	a.seenVersion++
-	version := a.seenVersion
-	a.after(a.lag(time.Second), func() {
-		if version != a.seenVersion {
+	operation := &argoapi.Operation{Sync: argoapi.SyncOperation{Revision: app.Status.Sync.Revision, Prune: true}, InitiatedBy: argoapi.Initiator{Automated: true}}
+	if last := app.LastOperation(); !last.DryRun() && app.Targets(app.Revisions()) {
+		operation.Sync.Resources, _ = app.Differing()
+		if last.Failed() || a.now.Sub(last.FinishedAt.Time) < 5*time.Second {
 			return
 		}
-		if a.seen = changed; !a.chance(100) {
-			a.compare(0, false)
-		}
-	})
+		operation.Sync.Resources = append(operation.Sync.Resources, app.Leftovers()...)
+	}
+	a.startOperation(a.name, operation)
+}
+
+// startOperation is for all but syncdag.
+func (w *world) startOperation(name string, operation *argoapi.Operation) {
+	w.editApp(name, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = operation, nil })
+	w.operationBegan(name, operation)
 }
 
 // poll is Argo CD's own look at git, every three minutes. It writes nothing where nothing has changed.
 func (w *world) poll() {
 	for _, name := range sortedKeys(w.argoCD) {
 		a := w.argoCD[name]
-		if app, fresh := a.object(), a.statusAt(a.object(), w.git.head()); fresh.Sync.Revision != app.Status.Sync.Revision || fresh.Health != app.Status.Health ||
-			!slices.Equal(fresh.Resources, app.Status.Resources) {
+		app := a.object()
+		if app == nil {
+			continue
+		}
+		head, _ := w.git.resolve(a.repository, "")
+		fresh := a.statusAt(app, head)
+		if fresh.Sync.Revision != app.Status.Sync.Revision || fresh.Health != app.Status.Health || !slices.Equal(fresh.Resources, app.Status.Resources) {
 			a.compare(w.lag(time.Second), true)
+		} else {
+			a.autoSync()
 		}
 	}
 	w.after(3*time.Minute, w.poll)

@@ -68,11 +68,13 @@ type process struct {
 	clock *clock
 	look  func()
 	dead  bool
+	// slowness is how long it takes to react, and so gathers changes.
+	slowness time.Duration
 	// wakeAt is the earliest look that is scheduled, if any.
 	wakeAt time.Time
 }
 
-func (p *process) wake() { p.wakeIn(time.Millisecond) }
+func (p *process) wake() { p.wakeIn(p.slowness) }
 
 func (p *process) wakeIn(delay time.Duration) {
 	at := p.clock.now.Add(max(delay, time.Millisecond))

@@ -13,20 +13,24 @@ import (
 // stopMidRun leaves time for a stop that was overlooked to show.
 const stopMidRun = "commit; notice; wait T; stop; wait 45s"
 
-// In these templates A and B stand for an app, G for a gate, N for a small number and T for a time.
+// In these templates A and B stand for an app, G for a gate, F for a flaw, N for a small number and T for a time.
 var (
-	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice"}
-	flaws   = []string{"break A hook; notice", "break A hang; notice", "break A health; notice", "break A smoke; notice", "drift A", "close A", "open A"}
-	answers = []string{"approve A", "approve", "approve", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
-	edits   = []string{"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "exclude A", "include A"}
-	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", stopMidRun, "suspend", "resume", "suspend A", "resume A", "handsync A 0", "handsync A N"}
-	crashes = []string{"crash 0", "crash N", "crash N", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
+	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice", "readme; notice A"}
+	flaws   = []string{"break A F; notice", "break A F; notice", "break A F; commit B; notice", "drift A", "close A", "open A"}
+	answers = []string{"approve A", "approve", "approve", "approve-node A", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
+	edits   = []string{
+		"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "suite A", "exclude A", "include A", "prune A false", "prune A true",
+		"resync A never", "resync A always", "parallelism N", "parallelism 0", "rewrite-project", "delete A", "delete A; wait T; create A",
+	}
+	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", stopMidRun, "suspend", "resume", "suspend A", "resume A", "pause; wait T; unpause"}
+	byHand  = []string{"handsync A 0", "handsync A N", "dryrun A", "partial A", "break A health; partial A; commit B; notice", "break A posthook; notice; wait 45s; dryrun A", "reset; notice"}
+	crashes = []string{"crash 0", "crash N", "crash N", "down T", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
 	extras  = []string{"add A; notice", "add A; settle; drop A; notice A", "add A; settle; move A B; notice A", "drop A; commit; notice A", "move A B; notice"}
 	ofRuns  = []string{"release", "release", "commit; release", "evict", "take-over", "pause", "unpause", "stop", "deafen T", "fake-success A"}
 	// In these X stands for any other template of the script's, which so falls into a run, or into a wait at a gate.
 	meanwhile = []string{"commit; notice; wait T; X", "commit; notice; wait 45s; X; wait 45s; approve", "commit; notice; wait 45s; X; approve"}
 	// stream is a busy branch.
-	stream = []string{strings.Repeat("commit; notice; wait 50s; ", 4) + "notice"}
+	stream = []string{strings.Repeat("commit; notice; wait 50s; ", 4) + "notice", strings.Repeat("commit; notice A; wait 5s; ", 12) + "notice"}
 	// calm holds what gives one result however long things take, and so the same on the real stack.
 	calm = []string{"commit; notice", "commit A; notice", "commit A B; notice", "break A hook; notice", "approve", "approve", "reject A", "exclude A", "include A",
 		"suspend A", "resume A", "force A", "rollback A 1", "clear-status", "restore", "gate A approve"}
@@ -36,9 +40,13 @@ var (
 func Draw(seed uint64) Script {
 	random := rand.New(rand.NewPCG(seed, 1))
 	script := Script{Seed: seed, Engine: pick(random, 10*time.Second, 10*time.Second, 200*time.Millisecond)}
-	script.Steps = pick(random, v1alpha1.StepsController, v1alpha1.StepsController, v1alpha1.StepsController, v1alpha1.StepsPod, v1alpha1.StepsRunner, v1alpha1.StepsLocal)
-	script.Apps = drawApps(random, 3+random.IntN(6), true)
-	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, crashes, stream, extras}
+	script.Steps = pick(random, append(slices.Repeat([]v1alpha1.Steps{v1alpha1.StepsController}, 17), v1alpha1.StepsPod, v1alpha1.StepsRunner, v1alpha1.StepsLocal)...)
+	script.Apps = drawApps(random, 3+random.IntN(10), true)
+	if script.hasAppGraph() {
+		script.Held = random.IntN(3) > 0
+		vary(random, script.Apps)
+	}
+	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, byHand, crashes, stream, extras}
 	if !script.hasAppGraph() {
 		templates, optional = slices.Concat(templates, ofRuns, ofRuns), [][]string{flaws}
 	}
@@ -52,6 +60,10 @@ func Draw(seed uint64) Script {
 	}
 	for range 10 + random.IntN(25) {
 		template := pick(random, templates...)
+		if !script.hasAppGraph() {
+			// Generated workflows end a hook at the deadline, and plan no app that cannot be rendered.
+			template = strings.Replace(template, " F;", pick(random, " hook;", " hang;", " health;", " smoke;"), 1)
+		}
 		if random.IntN(6) == 0 {
 			template = strings.Replace(pick(random, meanwhile...), "X", template, 1)
 		}
@@ -101,6 +113,27 @@ func drawApps(random *rand.Rand, count int, nested bool) (apps []App) {
 	return apps
 }
 
+// vary gives the apps what only an AppGraph's controller has to deal with.
+func vary(random *rand.Rand, apps []App) {
+	hasBranches := random.IntN(3) == 0
+	for i := range apps {
+		switch app := &apps[i]; random.IntN(12) {
+		case 0:
+			app.Gate = "soak"
+		case 1:
+			app.Before = "smoke"
+		case 2:
+			app.Auto = app.Before == "" && app.Parent == "" && !slices.ContainsFunc(apps, func(other App) bool { return other.Parent == app.Name })
+		case 3, 4, 5:
+			app.FollowsHead = hasBranches
+		case 6, 7:
+			if hasBranches {
+				app.Repository = "2"
+			}
+		}
+	}
+}
+
 // isUnder reports whether name is top, or is managed by it at any depth.
 func isUnder(apps []App, name, top string) bool {
 	i := slices.IndexFunc(apps, func(app App) bool { return app.Name == name })
@@ -111,6 +144,7 @@ func fill(random *rand.Rand, apps []App, template string) (actions []Action) {
 	two := random.Perm(len(apps))
 	filled := strings.NewReplacer(
 		"A", apps[two[0]].Name, "B", apps[two[1]].Name, "G", pick(random, "approve", "approve", "none"), "N", fmt.Sprint(1+random.IntN(3)),
+		"F", pick(random, "hook", "posthook", "hang", "health", "smoke", "render", "slow"),
 		"T", pick(random, "100ms", "500ms", "1s", "2s", "4s", "8s", "15s", "45s"),
 	).Replace(template)
 	for line := range strings.SplitSeq(filled, ";") {

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -21,13 +21,14 @@ type engine struct {
 	name string
 	// pods holds the nodes of the pods that it has started: Running, or as they ended.
 	pods map[string]wfv1.NodeStatus
-	// running are the programs in those pods.
-	running []*process
 }
 
 func (w *world) submit(wf *wfv1.Workflow) {
-	wf.UID, wf.ResourceVersion, wf.CreationTimestamp = types.UID("uid-"+wf.Name), w.nextVersion(), *w.timestamp()
-	w.submitted = max(w.submitted+1, release.RunNumber(wf))
+	wf.UID, wf.ResourceVersion, wf.CreationTimestamp = types.UID("uid-"+w.nextVersion()), w.nextVersion(), *w.timestamp()
+	w.submitted++
+	w.logf("%s is submitted for release %s", wf.Name, wf.Labels[v1alpha1.LabelRelease])
+	// No history is kept here, so nothing need wait for it.
+	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.AnnotationRecorded, "true")
 	e := &engine{process: process{clock: &w.clock}, w: w, name: wf.Name, pods: map[string]wfv1.NodeStatus{}}
 	e.look, w.engines[wf.Name] = e.pass, e
 	w.workflows.put(wf.Name, wf)
@@ -35,21 +36,14 @@ func (w *world) submit(wf *wfv1.Workflow) {
 }
 
 func (w *world) deleteWorkflow(name string) {
-	w.engines[name].killPods()
 	w.workflows.put(name, nil)
 	w.plans.put(name, nil)
-}
-
-func (e *engine) killPods() {
-	for _, program := range e.running {
-		program.dead = true
-	}
 }
 
 // pass reads the Workflow, and writes its changes a moment later over whatever has been written meanwhile, unless that has ended a node.
 func (e *engine) pass() {
 	read := e.w.workflows.live[e.name]
-	if read == nil || read.Status.Fulfilled() || read.Spec.Suspend != nil && *read.Spec.Suspend && !read.Spec.Shutdown.Enabled() {
+	if read == nil || e.w.engines[e.name] != e || read.Status.Fulfilled() || read.Spec.Suspend != nil && *read.Spec.Suspend && !read.Spec.Shutdown.Enabled() {
 		return
 	}
 	p := &enginePass{engine: e, wf: read, nodes: wfv1.Nodes{}, changed: wfv1.Nodes{}}
@@ -60,7 +54,7 @@ func (e *engine) pass() {
 	}
 	e.w.after(e.w.lag(200*time.Millisecond), func() {
 		current := e.w.workflows.live[e.name]
-		if current == nil || current.Status.Fulfilled() {
+		if current == nil || current.UID != read.UID || current.Status.Fulfilled() {
 			return
 		}
 		for id, node := range p.changed {
@@ -76,9 +70,6 @@ func (e *engine) pass() {
 			maps.Copy(wf.Status.Nodes, p.changed)
 			wf.Status.Phase = wfv1.WorkflowPhase(phase)
 		})
-		if phase != wfv1.NodeRunning {
-			e.killPods()
-		}
 	})
 }
 
@@ -142,9 +133,6 @@ func (p *enginePass) begin(task wfv1.DAGTask) {
 		node.Type = wfv1.NodeTypePod
 		p.startPod(task, node.ID)
 	}
-	if target := task.Arguments.GetParameterByName("target"); target != nil && node.Phase == wfv1.NodeRunning {
-		p.w.truth.gateBegan(node.ID, strings.TrimPrefix(target.GetValue(), namespace+"/"))
-	}
 	p.write(node)
 	if parents == nil {
 		parents = []string{p.name}
@@ -168,13 +156,12 @@ func (p *enginePass) startPod(task wfv1.DAGTask, nodeID string) {
 	}
 	e.w.after(time.Second+e.w.lag(3*time.Second), func() {
 		switch wf := e.w.workflows.live[e.name]; {
-		case wf == nil || wf.Status.Fulfilled():
+		case wf == nil || wf.Status.Fulfilled() || e.w.engines[e.name] != e:
 		case task.TemplateRef != nil:
-			exit(e.w.truth.smokeTest(nodeID), "the smoke test ended")
+			app := task.Arguments.GetParameterByName("target").GetValue()
+			exit(e.w.truth.smokeTest(nameOf(app), e.w.revisionIn(wf, app), strings.Contains(task.Name, "-before-")), "the smoke test ended")
 		case task.Template == templates.Runner:
 			e.w.startRunner(e.name, exit)
-		default:
-			e.running = append(e.running, e.w.startStepPod(wf, task.Name, task.Template, exit))
 		}
 	})
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/executor"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -22,22 +22,19 @@ type executorRun struct {
 	process
 	w    *world
 	name string
-	// holder is empty in the controller. claimed is set once the cache shows the executor's own name.
+	// claimed is set once the cache shows the executor's own name.
 	holder  string
 	claimed bool
 	record  executor.Record
 	working map[string]*process
 	endings map[string]workflow.Ending
-	tickets map[string]tickets
 	exit    func(succeeded bool, message string)
 }
-
-type tickets struct{ asked, cleared release.Ticket }
 
 func (w *world) startExecutor(name, holder string, exit func(bool, string)) *executorRun {
 	e := &executorRun{
 		process: process{clock: &w.clock}, w: w, name: name, holder: holder, exit: exit,
-		working: map[string]*process{}, endings: map[string]workflow.Ending{}, tickets: map[string]tickets{},
+		working: map[string]*process{}, endings: map[string]workflow.Ending{},
 	}
 	e.look, w.workflows.watchers, w.executors[name] = e.advance, append(w.workflows.watchers, &e.process), e
 	e.wake()
@@ -53,8 +50,6 @@ func (w *world) startRunner(name string, exit func(bool, string)) {
 	w.startExecutor(name, holder, exit)
 }
 
-func (e *executorRun) inController() bool { return e.holder == "" }
-
 func (e *executorRun) kill() {
 	e.dead = true
 	for _, running := range e.working {
@@ -64,9 +59,6 @@ func (e *executorRun) kill() {
 
 func (e *executorRun) mayStart() bool {
 	wf := e.w.workflows.live[e.name]
-	if e.inController() {
-		wf = e.w.workflows.cached[e.name]
-	}
 	return wf != nil && executor.MayStart(wf, e.holder, e.w.now)
 }
 
@@ -96,10 +88,10 @@ func (e *executorRun) advance() {
 	}
 	switch {
 	case len(moves.Write) > 0:
-		if unchanged := e.w.workflows.live[e.name] == wf; unchanged && (!e.inController() || e.w.controller.mayWrite()) {
+		if unchanged := e.w.workflows.live[e.name] == wf; unchanged {
 			e.w.editWorkflow(e.name, func(wf *wfv1.Workflow) { maps.Copy(wf.Status.Nodes, moves.Write) })
 		}
-	case moves.Finished && !e.inController():
+	case moves.Finished:
 		e.kill()
 		e.exit(!moves.Failed, "the executor ended")
 	case !moves.Wake.IsZero():
@@ -115,9 +107,7 @@ func (e *executorRun) begin(task workflow.Task) {
 			return
 		}
 		e.endings[task.Name] = executor.EndingOf(outcome, started, e.w.now)
-		if e.wake(); e.inController() {
-			e.w.controller.wake()
-		}
+		e.wake()
 	})
 }
 
@@ -128,7 +118,7 @@ func (w *world) cancelSyncs(name string) {
 		return
 	}
 	w.cancelled[name] = true
-	w.editPlan(name, (*release.Plan).Stop)
+	w.editPlan(name, (*logic.Plan).Stop)
 	for _, app := range sortedKeys(plan.Apps) {
 		w.terminate(app, func(operation *argoapi.OperationState) bool { return operation.Run() == plan.ID })
 	}

@@ -23,20 +23,27 @@ func (o owners) firstOf(app string) string {
 }
 
 func (w *world) addExtra(app string) {
-	w.commit([]string{app}, "")
-	w.extras[w.git.head()][fmt.Sprint("x", w.git.head())] = app
+	w.push([]string{app}, func(next commit) {
+		next.apps[app] = content{version: len(w.git), spec: next.apps[app].spec}
+		next.extras[fmt.Sprint("x", len(w.git))] = app
+	})
 }
 
 // moveExtra gives one of an app's extras to another, or with no other drops it.
 func (w *world) moveExtra(apps []string) {
-	extra := w.extras[w.git.head()].firstOf(apps[0])
+	extra := w.git[w.git.last()].extras.firstOf(apps[0])
 	if extra == "" {
 		return
 	}
-	w.commit(apps, "")
-	if delete(w.extras[w.git.head()], extra); len(apps) > 1 {
-		w.extras[w.git.head()][extra] = apps[1]
-	}
+	w.push(apps, func(next commit) {
+		for _, app := range apps {
+			next.apps[app] = content{version: len(w.git), spec: next.apps[app].spec}
+		}
+		delete(next.extras, extra)
+		if len(apps) > 1 {
+			next.extras[extra] = apps[1]
+		}
+	})
 }
 
 func extraRef(extra string) argoapi.ResourceRef {
@@ -44,10 +51,13 @@ func extraRef(extra string) argoapi.ResourceRef {
 }
 
 func (a *argoApp) extrasAt(commit int) (resources []argoapi.Resource) {
-	all := maps.Clone(a.extras[commit])
+	if len(a.git[commit].extras)+len(a.liveExtras) == 0 {
+		return nil
+	}
+	all := maps.Clone(a.git[commit].extras)
 	maps.Copy(all, a.liveExtras)
 	for _, extra := range sortedKeys(all) {
-		switch wanted, has := a.extras[commit][extra] == a.name, a.liveExtras[extra] == a.name; {
+		switch wanted, has := a.git[commit].extras[extra] == a.name, a.liveExtras[extra] == a.name; {
 		case wanted && has:
 			resources = append(resources, argoapi.Resource{ResourceRef: extraRef(extra), Status: argoapi.Synced})
 		case wanted || has:
@@ -57,19 +67,15 @@ func (a *argoApp) extrasAt(commit int) (resources []argoapi.Resource) {
 	return resources
 }
 
-func isPrune(operation *argoapi.Operation) bool {
-	return slices.ContainsFunc(operation.Info, func(info argoapi.Info) bool { return info.Value == "prune" })
-}
-
 // touchedExtras are those that a sync would apply or delete.
-func (a *argoApp) touchedExtras(commit int, sync argoapi.SyncOperation) []argoapi.Resource {
+func (a *argoApp) touchedExtras(commit int, asked argoapi.SyncOperation) []argoapi.Resource {
 	return slices.DeleteFunc(a.extrasAt(commit), func(r argoapi.Resource) bool {
-		return sync.Resources != nil && !slices.Contains(sync.Resources, r.ResourceRef) || r.RequiresPruning && !sync.Prune || r.Status == argoapi.Synced
+		return asked.Resources != nil && !slices.Contains(asked.Resources, r.ResourceRef) || r.RequiresPruning && !asked.Prune || r.Status == argoapi.Synced
 	})
 }
 
-func (a *argoApp) syncExtras(commit int, sync argoapi.SyncOperation) {
-	for _, resource := range a.touchedExtras(commit, sync) {
+func (a *argoApp) syncExtras(commit int, asked argoapi.SyncOperation) {
+	for _, resource := range a.touchedExtras(commit, asked) {
 		before := a.argoCD[a.liveExtras[resource.Name]]
 		if delete(a.liveExtras, resource.Name); !resource.RequiresPruning {
 			a.liveExtras[resource.Name] = a.name
@@ -80,26 +86,11 @@ func (a *argoApp) syncExtras(commit int, sync argoapi.SyncOperation) {
 	}
 }
 
-// operationBegan has the truth judge an operation of syncdag's, with all that it would delete.
-func (w *world) operationBegan(name, run string, operation *argoapi.Operation) {
-	commit, _ := w.git.resolve(operation.Sync.Revision)
-	for _, resource := range w.argoCD[name].touchedExtras(commit, operation.Sync) {
-		if resource.RequiresPruning && w.script.hasAppGraph() {
-			w.truth.checkDeletion(deletion{resource.Name, name, run, commit, w.extras[commit][resource.Name], isPrune(operation)})
-		}
-	}
-	if !isPrune(operation) {
-		w.truth.syncBegan(name, run, operation, w.argoCD[name].extrasAt(commit), w.argoCD[name].object().Status.Sync)
-	}
-}
-
 // strayExtra names one that is not where the last commit has it, or returns "".
 func (w *world) strayExtra() string {
-	wanted := w.extras[w.git.head()]
+	wanted := w.git[w.git.last()].extras
 	for _, extra := range slices.Concat(sortedKeys(wanted), sortedKeys(w.liveExtras)) {
-		// Leftovers that a lost record or a sync by hand has kept wait for the app's next release.
-		has := w.liveExtras[extra]
-		if excused := wanted[extra] == "" && (w.truth.app(has).recordLost || w.truth.app(has).syncedBack); has != wanted[extra] && !excused {
+		if has := w.liveExtras[extra]; has != wanted[extra] && (wanted[extra] != "" || w.truth.mustPrune(has)) {
 			return fmt.Sprintf("%s is in %q and belongs in %q", extra, has, wanted[extra])
 		}
 	}

@@ -1,4 +1,4 @@
-// Package sim runs the real core and executor against small models of Argo CD, the engine and people, on a fake clock.
+// Package sim runs the real controller, and the rules of generated workflows, against small models of Argo CD, the engine and people, on a fake clock.
 //
 // A Script says what people and faults do. Its seed decides every lag, so it replays exactly. docs/testing.md lists the verbs.
 package sim
@@ -19,7 +19,9 @@ type Script struct {
 	// Steps is pod or controller for an AppGraph, and runner or local for generated workflows.
 	Steps v1alpha1.Steps
 	// Engine is how long the engine lets a change wait.
-	Engine  time.Duration
+	Engine time.Duration
+	// Held is the set-up that `syncdag init` makes: automated apps that were deployed before the AppGraph came, under its hold.
+	Held    bool
 	Apps    []App
 	Actions []Action
 }
@@ -31,8 +33,13 @@ type App struct {
 	// After are apps, or sets as "set:name".
 	After       []string
 	Parent, Set string
-	// Before and Gate are the gates before and after it: approve, smoke or none.
+	// Before and Gate are the gates before and after it: approve, smoke, soak or none.
 	Before, Gate string
+	// Repository is empty for the main one. FollowsHead names its branch HEAD, and not main.
+	Repository  string
+	FollowsHead bool
+	// Auto leaves it to auto-sync.
+	Auto bool
 }
 
 // Action is a verb with its arguments.
@@ -40,6 +47,14 @@ type Action []string
 
 func (s Script) hasAppGraph() bool {
 	return s.Steps == v1alpha1.StepsPod || s.Steps == v1alpha1.StepsController
+}
+
+func (s Script) hasOneBranch() bool {
+	return !slices.ContainsFunc(s.Apps, func(app App) bool { return app.Repository != "" || app.FollowsHead })
+}
+
+func (s Script) isParent(name string) bool {
+	return slices.ContainsFunc(s.Apps, func(app App) bool { return app.Parent == name })
 }
 
 // Parse reads what String writes. A line may end in a comment that starts with #.
@@ -55,6 +70,8 @@ func Parse(text string) (script Script, err error) {
 			script.Steps = v1alpha1.Steps(words[1])
 		case len(words) == 2 && words[0] == "engine":
 			script.Engine, err = time.ParseDuration(words[1])
+		case len(words) == 1 && words[0] == "held":
+			script.Held = true
 		case len(words) >= 2 && words[0] == "app":
 			var app App
 			app, err = parseApp(words[1], words[2:])
@@ -89,6 +106,12 @@ func parseApp(name string, settings []string) (app App, err error) {
 			app.Before = value
 		case "gate":
 			app.Gate = value
+		case "repo":
+			app.Repository = value
+		case "head":
+			app.FollowsHead = true
+		case "auto":
+			app.Auto = true
 		default:
 			return app, fmt.Errorf("an app has no %q", key)
 		}
@@ -98,10 +121,19 @@ func parseApp(name string, settings []string) (app App, err error) {
 
 func (s Script) String() string {
 	lines := []string{fmt.Sprint("seed ", s.Seed), "steps " + string(s.Steps), "engine " + s.Engine.String()}
+	if s.Held {
+		lines = append(lines, "held")
+	}
 	for _, app := range s.Apps {
 		settings := []string{
 			"app", app.Name, strings.TrimSuffix(fmt.Sprint("wave=", app.Wave), "wave=0"), "after=" + strings.Join(app.After, ","),
-			"parent=" + app.Parent, "set=" + app.Set, "before=" + app.Before, "gate=" + app.Gate,
+			"parent=" + app.Parent, "set=" + app.Set, "before=" + app.Before, "gate=" + app.Gate, "repo=" + app.Repository,
+		}
+		if app.FollowsHead {
+			settings = append(settings, "head")
+		}
+		if app.Auto {
+			settings = append(settings, "auto")
 		}
 		lines = append(lines, strings.Join(slices.DeleteFunc(settings, func(s string) bool { return s == "" || strings.HasSuffix(s, "=") }), " "))
 	}

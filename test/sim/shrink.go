@@ -36,6 +36,11 @@ func simpler(script Script) (candidates []Script) {
 			candidates = append(candidates, candidate)
 		}
 	}
+	if script.Held {
+		candidate := script
+		candidate.Held = false
+		candidates = append(candidates, candidate)
+	}
 	for i, app := range script.Apps {
 		if len(script.Apps) > 1 {
 			candidates = append(candidates, withoutApp(script, app.Name))
@@ -52,7 +57,8 @@ func simpler(script Script) (candidates []Script) {
 }
 
 func plainerApps(app App) []App {
-	plainer := slices.Repeat([]App{app}, 5)
+	plainer := slices.Repeat([]App{app}, 8)
+	plainer[5].Repository, plainer[6].FollowsHead, plainer[7].Auto = "", false, false
 	plainer[0].After, plainer[1].Wave, plainer[2].Parent, plainer[3].Before, plainer[4].Gate = nil, 0, "", "", ""
 	return plainer
 }

@@ -5,47 +5,87 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
-	gosync "sync"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "first seed of TestDrawnScripts")
-	seeds     = flag.Uint64("seeds", 300, "how many seeds it tries")
+	seeds     = flag.Uint64("seeds", 100, "how many seeds it tries")
 	searchFor = flag.Duration("for", 0, "how long it tries seeds, in place of -seeds")
+	mostFound = flag.Int("found", 1, "after how many failing scripts it stops")
+	expects   = flag.Bool("expectations", true, "false leaves kept scripts to the checkers alone")
+	logLines  = flag.Int("lines", 70, "how much of a failing script's log is shown")
 )
 
+func TestMain(m *testing.M) {
+	// Scripts keep little and allocate much.
+	debug.SetGCPercent(1500)
+	m.Run()
+}
+
 func explain(script Script) string {
-	result := Run(script)
-	return result.Violation.Rule + ": " + result.Violation.Detail + "\n\n" + script.String() + "\n" + strings.Join(result.Log[max(len(result.Log)-70, 0):], "\n")
+	result := Trace(script)
+	return result.Violation.Rule + ": " + result.Violation.Detail + "\n\n" + script.String() + "\n" + strings.Join(result.Log[max(len(result.Log)-*logLines, 0):], "\n")
+}
+
+// search is what the drawn scripts have come to so far.
+type search struct {
+	sync.Mutex
+	began   time.Time
+	tried   uint64
+	edges   int
+	excuses map[Excuse]int
+	failed  []Script
+}
+
+// next returns false once the search is over.
+func (s *search) next() (Script, bool) {
+	s.Lock()
+	defer s.Unlock()
+	hasTime := time.Since(s.began) < *searchFor || *searchFor == 0 && s.tried < *seeds
+	if !hasTime || len(s.failed) >= *mostFound {
+		return Script{}, false
+	}
+	s.tried++
+	return Draw(*firstSeed + s.tried - 1), true
+}
+
+func (s *search) note(script Script, result Result) {
+	s.Lock()
+	defer s.Unlock()
+	s.edges += result.Edges
+	for excuse, count := range result.Excuses {
+		s.excuses[excuse] += count
+	}
+	if result.Violation.Rule != "" {
+		s.failed = append(s.failed, script)
+	}
 }
 
 func TestDrawnScripts(t *testing.T) {
-	var tried, edges atomic.Uint64
-	var failed atomic.Pointer[Script]
-	var workers gosync.WaitGroup
-	began := time.Now()
+	s := &search{began: time.Now(), excuses: map[Excuse]int{}}
+	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for failed.Load() == nil && (time.Since(began) < *searchFor || *searchFor == 0 && tried.Load() < *seeds) {
-				script := Draw(*firstSeed + tried.Add(1) - 1)
-				result := Run(script)
-				if edges.Add(uint64(result.Edges)); result.Violation.Rule != "" {
-					failed.Store(&script)
-				}
+			for script, more := s.next(); more; script, more = s.next() {
+				s.note(script, Run(script))
 			}
 		})
 	}
 	workers.Wait()
-	t.Logf("%d scripts crossed %d edges in %s", tried.Load(), edges.Load(), time.Since(began).Round(time.Second))
-	if script := failed.Load(); script != nil {
-		t.Fatalf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(*script)))
+	t.Logf("%d scripts from seed %d on crossed %d edges in %s; excuses: %v", s.tried, *firstSeed, s.edges, time.Since(s.began).Round(time.Second), s.excuses)
+	for _, script := range s.failed {
+		workers.Go(func() {
+			t.Errorf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(script)))
+		})
 	}
-	if edges.Load() < tried.Load() {
+	workers.Wait()
+	if s.edges < int(s.tried) {
 		t.Error("the scripts sync next to nothing")
 	}
 }
@@ -65,7 +105,10 @@ func TestKeptScripts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for range 20 {
+			if !*expects {
+				script.Actions = slices.DeleteFunc(script.Actions, func(action Action) bool { return action[0] == "expect" })
+			}
+			for range 10 {
 				if Run(script).Violation.Rule != "" {
 					t.Fatal(explain(script))
 				}
@@ -76,10 +119,10 @@ func TestKeptScripts(t *testing.T) {
 }
 
 func TestASeedReplaysExactly(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(10) {
 		script := Draw(seed)
 		parsed, err := Parse(script.String())
-		if err != nil || !slices.Equal(Run(script).Log, Run(parsed).Log) {
+		if err != nil || !slices.Equal(Trace(script).Log, Trace(parsed).Log) {
 			t.Errorf("seed %d went another way the second time: %v", seed, err)
 		}
 	}

@@ -11,9 +11,8 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/executor"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/step"
-	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -22,10 +21,9 @@ type stepRun struct {
 	process
 	w        *world
 	workflow string
-	step     release.Step
+	step     logic.Step
 	deadline time.Time
-	// host is the executor, or nil for a pod, which reads the API server.
-	host *executorRun
+	host     *executorRun
 	// newest is the app as the step's own last write left it.
 	newest *argoapi.Application
 	ended  func(outcome step.Outcome, halted bool)
@@ -49,21 +47,9 @@ func (w *world) startStep(wf *wfv1.Workflow, template string, inputs []wfv1.Para
 	timeout, _ := command.Flags.GetDuration("timeout") // every step has one
 	s := &stepRun{process: process{clock: &w.clock}, w: w, workflow: wf.Name, deadline: w.now.Add(timeout), host: host, ended: ended}
 	s.step, s.look = *command.Step(step.Environment{ArgoCDNamespace: namespace}), s.advance
-	if host == nil {
-		w.apps.readers, w.plans.readers = append(w.apps.readers, &s.process), append(w.plans.readers, &s.process)
-	} else {
-		w.apps.watchers = append(w.apps.watchers, &s.process)
-	}
+	w.apps.watchers = append(w.apps.watchers, &s.process)
 	s.wake()
 	return &s.process
-}
-
-func (w *world) startStepPod(wf *wfv1.Workflow, name, template string, exit func(bool, string)) *process {
-	tasks := workflow.TasksAt(wf, nil)
-	task := tasks[slices.IndexFunc(tasks, func(task workflow.Task) bool { return task.Name == name })]
-	return w.startStep(wf, template, workflow.Inputs(wf, nil, task), nil, func(outcome step.Outcome, _ bool) {
-		exit(outcome.Verb == release.Done, outcome.Message)
-	})
 }
 
 func newer(a, b *argoapi.Application) *argoapi.Application {
@@ -77,20 +63,9 @@ func newer(a, b *argoapi.Application) *argoapi.Application {
 	return b
 }
 
-func (s *stepRun) view() release.View {
+func (s *stepRun) view() logic.View {
 	w, apps := s.w, s.w.apps.cached
-	// The controller falls back on the API server for a plan that its cache lacks, and other executors read their own.
-	view := release.View{Now: w.now, Plan: w.plans.live[s.workflow], Project: w.projects.live[projectName], Apps: map[string]*argoapi.Application{}}
-	switch {
-	case s.host == nil:
-		if apps = w.apps.live; view.Plan != nil {
-			view.Cleared = view.Plan.Apps[s.step.App].Cleared
-		}
-	case s.host.inController():
-		if view.Project, view.Cleared = w.projects.cached[projectName], s.host.tickets[s.step.App].cleared; w.plans.cached[s.workflow] != nil {
-			view.Plan = w.plans.cached[s.workflow]
-		}
-	}
+	view := logic.View{Now: w.now, Plan: w.plans.live[s.workflow], Project: w.projects.live[projectName], Apps: map[string]*argoapi.Application{}}
 	for _, other := range slices.Concat(s.step.Needs, s.step.Lineage) {
 		view.Apps[other] = apps[other]
 	}
@@ -103,36 +78,30 @@ func (s *stepRun) advance() {
 	if s.wakeIn(500 * time.Millisecond); view.Plan == nil {
 		return
 	}
-	var decision release.Decision
+	var decision logic.Decision
 	decision, s.step = s.step.Move(view)
 	app := view.Apps[s.step.App]
 	if s.w.now.After(s.deadline) {
-		s.w.terminate(s.step.App, view.Plan.MayTerminate)
-		decision = release.Decision{Verb: release.Fail, Message: "timed out: " + decision.Message}
+		s.w.terminate(s.step.App, view.Plan.Started)
+		decision = logic.Decision{Verb: logic.Fail, Message: "timed out: " + decision.Message}
 	}
-	if decision.Verb == release.Idle || s.host != nil && s.host.inController() && !s.w.controller.mayWrite() {
+	if decision.Verb == logic.Idle {
 		return
 	}
 	switch decision.Verb {
-	case release.Refresh:
+	case logic.Refresh:
 		if s.patch(app, askToRefresh) {
 			s.step.Asked(s.newest)
 		}
-	case release.Fix:
-		s.w.editPlan(s.workflow, func(plan *release.Plan) { plan.Fix(app) })
-	case release.Touch:
-		if s.patch(app, func(*argoapi.Application) {}) {
-			s.step.Touched()
-		}
-	case release.Ask:
-		s.ask(decision.Ticket)
-	case release.Start:
+	case logic.Fix:
+		s.w.editPlan(s.workflow, func(plan *logic.Plan) { plan.Fix(app) })
+	case logic.Start:
 		s.start(app, decision)
-	case release.Terminate:
-		s.w.terminate(s.step.App, view.Plan.MayTerminate)
+	case logic.Terminate:
+		s.w.terminate(s.step.App, view.Plan.Started)
 	default:
 		if view.Plan.EndedAs(s.step.App) != decision.Verb {
-			s.w.editPlan(s.workflow, func(plan *release.Plan) { plan.End(s.step.App, decision.Verb) })
+			s.w.editPlan(s.workflow, func(plan *logic.Plan) { plan.End(s.step.App, decision.Verb) })
 		}
 		s.w.logf("%s: %s %s", s.workflow, s.step.App, decision.Message)
 		s.dead = true
@@ -146,17 +115,8 @@ func (s *stepRun) patch(app *argoapi.Application, change func(*argoapi.Applicati
 	return patched != nil
 }
 
-func (s *stepRun) ask(ticket release.Ticket) {
-	if s.host == nil {
-		s.w.editPlan(s.workflow, func(plan *release.Plan) { plan.Ask(s.step.App, ticket) })
-		return
-	}
-	s.host.tickets[s.step.App] = tickets{asked: ticket}
-	s.w.controller.wake()
-}
-
-func (s *stepRun) start(app *argoapi.Application, decision release.Decision) {
-	if s.host != nil && !s.host.mayStart() {
+func (s *stepRun) start(app *argoapi.Application, decision logic.Decision) {
+	if !s.host.mayStart() {
 		s.dead = true
 		s.ended(step.Outcome{}, true)
 		return
@@ -164,7 +124,7 @@ func (s *stepRun) start(app *argoapi.Application, decision release.Decision) {
 	if s.patch(app, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = decision.Operation, nil }) {
 		s.step.Started()
 		s.w.logf("%s: %s %s", s.workflow, s.step.App, decision.Message)
-		s.w.operationBegan(app.Name, s.workflow, decision.Operation)
+		s.w.operationBegan(app.Name, decision.Operation)
 	}
 }
 
@@ -184,17 +144,18 @@ func (w *world) terminate(app string, mine func(*argoapi.OperationState) bool) {
 }
 
 func (w *world) startPlanStep(name string, inputs []wfv1.Parameter, ended func(step.Outcome, bool)) *process {
-	targets := map[string]release.Target{}
-	for action, list := range map[release.Action]string{release.Sync: "apps", release.Wait: "wait-only"} {
+	targets := map[string]logic.Target{}
+	for action, list := range map[logic.Action]string{logic.Sync: "apps", logic.Wait: "wait-only"} {
 		for app := range strings.FieldsSeq(parameter(inputs, list)) {
-			targets[app] = release.Target{Action: action}
+			targets[app] = logic.Target{Action: action}
 		}
 	}
-	return w.startPlanning(targets, func(plan *release.Plan) {
-		if plan.ID = "uid-" + name; w.plans.live[name] == nil {
+	return w.startPlanning(targets, func(plan *logic.Plan) {
+		plan.ID = string(w.workflows.live[name].UID)
+		if w.plans.live[name] == nil {
 			w.plans.put(name, plan)
 		}
-		ended(step.Outcome{Verb: release.Done, Message: "planned"}, false)
+		ended(step.Outcome{Verb: logic.Done, Message: "planned"}, false)
 	})
 }
 
@@ -202,16 +163,16 @@ func (w *world) startPlanStep(name string, inputs []wfv1.Parameter, ended func(s
 type planning struct {
 	process
 	w    *world
-	plan *release.Plan
+	plan *logic.Plan
 	// waiting holds, for each app that is still to be seen, the app as the request to refresh it left it, if that has been written.
 	waiting     map[string]*argoapi.Application
 	disagree    []string
 	secondRound bool
-	done        func(*release.Plan)
+	done        func(*logic.Plan)
 }
 
-func (w *world) startPlanning(targets map[string]release.Target, done func(*release.Plan)) *process {
-	p := &planning{process: process{clock: &w.clock}, w: w, plan: &release.Plan{Apps: map[string]release.Target{}}, waiting: map[string]*argoapi.Application{}, done: done}
+func (w *world) startPlanning(targets map[string]logic.Target, done func(*logic.Plan)) *process {
+	p := &planning{process: process{clock: &w.clock}, w: w, plan: &logic.Plan{Apps: map[string]logic.Target{}}, waiting: map[string]*argoapi.Application{}, done: done}
 	for app, target := range targets {
 		p.plan.Apps[app], p.waiting[app] = target, nil
 		p.plan.NoteOperation(app, w.apps.cached[app])
@@ -232,7 +193,7 @@ func (p *planning) advance() {
 			if delete(p.waiting, name); !p.plan.Observe(name, app) && !p.secondRound {
 				p.disagree = append(p.disagree, name)
 			}
-			if target := p.plan.Apps[name]; app != nil && release.Epoch(app) != release.Epoch(asked) {
+			if target := p.plan.Apps[name]; app != nil && app.Epoch() != asked.Epoch() {
 				target.Unsettled = true
 				p.plan.Apps[name] = target
 			}

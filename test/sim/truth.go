@@ -3,15 +3,19 @@ package sim
 import (
 	"maps"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
-// truth keeps what has really been declared and deployed. Like the checker, it uses only types of the product's, and none of its logic.
+// truth keeps what has really been declared and deployed. Like the checkers, it uses only types of the product's, and none of its logic.
 type truth struct {
+	script  Script
 	now     *time.Time
 	git     *history
 	present moment
@@ -19,86 +23,128 @@ type truth struct {
 	past []moment
 	// deafSince and deafUntil enclose the last time in which watches delivered nothing.
 	deafSince, deafUntil time.Time
-	// granted holds the request that each run was started for, and approved "run app" for each approval.
-	granted  map[string]v1alpha1.Request
-	approved map[string]bool
-	// unspent holds the approvals of a commit that no sync has used.
-	unspent map[approval]bool
-	// gates holds, by node, the app of each gate as it was when the gate began.
-	gates map[string]appTruth
-	// quietSince is when anything last happened for which a release may wait.
-	quietSince      time.Time
-	refusedByPerson bool
-	edges           int
-	syncs           map[string]int
-	violation       Violation
+	// awayUntil is when the controller is back.
+	awayUntil time.Time
+	// adoptedAt is since when syncdag answers for the apps.
+	adoptedAt time.Time
+	// approved holds what people have let through a gate before an app. The spec is "" where they saw none.
+	approved map[approval]bool
+	// passed holds the commits with whose content an app has been healthy and past its gate.
+	passed map[pass]bool
+	// syncedAt holds when each app's full syncs ended.
+	syncedAt map[string]time.Time
+	// freeSince is since when each app has had a change, and nothing to wait for.
+	freeSince map[string]time.Time
+	// unordered holds the pairs of apps that have not always been in that order.
+	unordered map[[2]string]bool
+	edges     int
+	syncs     map[string]int
+	excuses   map[Excuse]int
+	violation Violation
 }
 
 type approval struct {
+	app, revision, spec, run string
+}
+
+type pass struct {
 	app    string
 	commit int
 }
 
 // moment is the truth at one time.
 type moment struct {
-	at        time.Time
-	apps      []appTruth
-	suspended bool
+	at          time.Time
+	apps        []appTruth
+	suspended   bool
+	parallelism int
 	// halted are the Workflows that are stopped or suspended.
 	halted map[string]bool
+}
+
+// wish is what a person has asked for one app, until its next sync.
+type wish struct {
+	asked, forced bool
+	rollBackTo    string
 }
 
 type appTruth struct {
 	App
 	workload
-	// created means that its Application exists.
-	created                     bool
-	excluded, suspended, closed bool
-	syncing, lastSyncFailed     bool
-	// lastSyncHidden means that a partial or a refused operation has taken the place of its last full sync.
-	lastSyncHidden bool
-	syncFailedOnce bool
-	// commit is that of its last successful sync, which began at syncBegan. A full sync last ended at syncEnded.
-	commit               int
-	syncBegan, syncEnded time.Time
-	// wasHealthy and owesGate are about the content that it has now.
-	wasHealthy, owesGate bool
-	// pinned is set by a rollback of ours and pinnedByHand by a person's, until it is resumed. syncedBack stays set by anything like either.
-	pinned, pinnedByHand, syncedBack bool
-	rollbackRefused                  bool
-	syncedByHand, syncWasApproved    bool
-	// recordLost means that syncdag may have forgotten what it knew of the app.
+	exists                        bool
+	excluded, suspended, closed   bool
+	keepsLeftovers, neverResynced bool
+	// suite is a parameter of its smoke tests.
+	suite int
+	// gateWasEdited means that the gate after it has not always been the same, and mayHaveKept that a deferred prune may have been forgotten.
+	gateWasEdited, mayHaveKept bool
+
+	// syncing means that an operation other than a prune or a dry run is under way, and ours that syncdag started it as a full sync.
+	syncing, ours bool
+	// outcomeUnknown means that its last full sync failed, or that another operation has hidden how it ended.
+	outcomeUnknown bool
+	// syncFailed means that its last full sync did.
+	syncFailed bool
+	// commit is that of its last successful full sync, which began at syncBegan.
+	commit    int
+	syncBegan time.Time
+	// healthySince and owesGate are about the content that it has now.
+	healthySince time.Time
+	owesGate     bool
+	// statusDroppedAt is when Argo CD last lost a status of it.
+	statusDroppedAt time.Time
+
+	wish wish
+	// pinned is set by a rollback, until the app is resumed. mayBePinned stays set by anything that could be taken for one.
+	pinned, pinnedByHand, mayBePinned bool
+	// handCommit is that of its last sync by hand.
+	handCommit int
+	// stoppedAt is the commit of the run that was stopped before it had released the app, until there is a new reason.
+	stoppedAt int
+	// refused means that a person has stopped or rejected it, at some time.
+	refused bool
+	// recordLost means that syncdag may have forgotten what it knew of the app, and has not synced it since.
 	recordLost bool
-	// recorded means that the status has had a record of it since.
-	recorded bool
-	// stoppedIn is the run that was stopped before it had synced the app, for as long as people have done nothing since.
-	stoppedIn string
+	// leftTheHold means that a person has taken it out of the hold, or made it anew.
+	leftTheHold bool
+	// everNeeded are all that it has had as dependencies.
+	everNeeded []string
+	// syncedByOthers means that its last operation was not syncdag's.
+	syncedByOthers bool
 }
 
-func newTruth(apps []App, now *time.Time, git *history) *truth {
-	t := &truth{now: now, git: git, granted: map[string]v1alpha1.Request{}, approved: map[string]bool{}, unspent: map[approval]bool{}, gates: map[string]appTruth{}, quietSince: *now}
-	for _, app := range apps {
+func newTruth(script Script, now *time.Time, git *history) *truth {
+	t := &truth{
+		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, syncedAt: map[string]time.Time{},
+		freeSince: map[string]time.Time{}, unordered: map[[2]string]bool{}, syncs: map[string]int{}, excuses: map[Excuse]int{},
+	}
+	for _, app := range script.Apps {
 		t.present.apps = append(t.present.apps, appTruth{App: app})
 	}
-	t.present.halted, t.syncs = map[string]bool{}, map[string]int{}
+	t.present.halted = map[string]bool{}
 	t.remember()
 	return t
 }
 
 func (m moment) app(name string) *appTruth {
-	return &m.apps[slices.IndexFunc(m.apps, func(app appTruth) bool { return app.Name == name })]
+	for i := range m.apps {
+		if m.apps[i].Name == name {
+			return &m.apps[i]
+		}
+	}
+	panic("no app " + name)
 }
 
 func (t *truth) app(name string) *appTruth { return t.present.app(name) }
 
-// blindSpot is how old syncdag's view may rightly be when it acts: Argo CD's lag, its own cache's, and a ticket's way back.
+// blindSpot is how old syncdag's view may rightly be when it acts: Argo CD's lag, and its own cache's.
 const blindSpot = 5 * time.Second
 
 // remember must follow every change of the present.
 func (t *truth) remember() {
 	copied := t.present
-	copied.at, copied.apps, copied.halted = *t.now, slices.Clone(copied.apps), maps.Clone(copied.halted)
-	t.past = append(t.past, copied)
+	copied.at, copied.apps = *t.now, slices.Clone(copied.apps)
+	t.past = append(t.recent(), copied)
 }
 
 // recent returns the moments within the blind spot.
@@ -107,22 +153,77 @@ func (t *truth) recent() []moment {
 	if horizon.Before(t.deafUntil) {
 		horizon = t.deafSince.Add(-blindSpot)
 	}
-	first := len(t.past) - 1
+	first := max(len(t.past)-1, 0)
 	for first > 0 && t.past[first].at.After(horizon) {
 		first--
 	}
 	return t.past[first:]
 }
 
-func (t *truth) disturbed() { t.quietSince = latest(t.quietSince, *t.now) }
-
+// reordered follows an edit.
 func (t *truth) reordered() {
-	t.disturbed()
+	clear(t.freeSince)
+	hasCycle := t.present.hasCycle()
+	for i, later := range t.present.apps {
+		t.present.apps[i].everNeeded = slices.Compact(slices.Sorted(slices.Values(append(t.present.dependencies(later.Name), later.everNeeded...))))
+		ancestors := t.present.ancestors(later.Name)
+		for _, earlier := range t.present.apps {
+			if hasCycle || later.excluded || earlier.excluded || !later.exists || !slices.Contains(ancestors, earlier.Name) {
+				t.unordered[[2]string{earlier.Name, later.Name}] = true
+			}
+		}
+	}
+	t.notePassed()
+}
+
+// notePassed also remembers the moment.
+func (t *truth) notePassed() {
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		if app.owesGate && app.Gate == "soak" && !app.healthySince.IsZero() && t.now.Sub(app.healthySince) >= soakFor {
+			app.owesGate = false
+		}
+		if app.healthySince.IsZero() || app.owesGate && !app.excluded || app.syncFailed {
+			continue
+		}
+		for commit := app.version; commit <= t.git.last(); commit++ {
+			if t.git.at(commit, app.Name) == app.content {
+				t.passed[pass{app.Name, commit}] = true
+			}
+		}
+	}
 	t.remember()
 }
 
+func (t *truth) pushed() {
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		app.stoppedAt = 0
+		// A force-push can make the commit that a person went back to the newest.
+		if head, _ := t.git.resolve(app.Repository, ""); head == app.handCommit {
+			app.pinnedByHand = false
+		}
+	}
+	t.notePassed()
+}
+
+// adopted begins the time for which syncdag answers.
+func (t *truth) adopted() {
+	t.adoptedAt = *t.now
+	clear(t.unordered)
+	clear(t.syncs)
+	t.reordered()
+}
+
 func (t *truth) appCreated(name string) {
-	t.app(name).created = true
+	t.app(name).exists = true
+	t.reordered()
+}
+
+func (t *truth) appDeleted(name string) {
+	app := t.app(name)
+	app.exists, app.syncing, app.ours, app.pinned, app.syncFailed = false, false, false, false, false
+	app.loseRecord()
 	t.reordered()
 }
 
@@ -130,118 +231,162 @@ func (t *truth) deafened(until time.Time) {
 	if t.now.After(t.deafUntil.Add(blindSpot)) {
 		t.deafSince = *t.now
 	}
-	t.deafUntil, t.quietSince = until, until
+	t.deafUntil = until
 }
+
+func (t *truth) controllerAway(pause time.Duration) { t.awayUntil = t.now.Add(pause) }
+
+func (t *truth) statusDropped(name string) { t.app(name).statusDroppedAt = *t.now }
 
 func (t *truth) statusLost() {
 	for i := range t.present.apps {
 		t.present.apps[i].loseRecord()
 	}
-	t.disturbed()
 }
 
-func (a *appTruth) mayBeRolledBack() bool { return a.syncedBack || a.rollbackRefused && a.recordLost }
+func (a *appTruth) loseRecord() { a.recordLost, a.mayHaveKept, a.leftTheHold = true, true, true }
 
-func (a *appTruth) loseRecord() { a.pinnedByHand, a.recordLost, a.recorded = false, true, false }
-
-func (t *truth) answered(request v1alpha1.Request, run string) { t.granted[run] = request }
-
-func (t *truth) resumed(ids []string) {
-	for _, id := range ids {
-		app := t.app(strings.TrimPrefix(id, namespace+"/"))
-		app.pinned, app.pinnedByHand = false, false
-	}
-}
-
-func (t *truth) stopped(run string) {
-	t.present.halted[run], t.refusedByPerson = true, true
-	t.disturbed()
-}
-
-// peopleActed gives every app that a stop has left alone a possible reason to be released.
-func (t *truth) peopleActed() {
+func (t *truth) askedFor(request v1alpha1.Request) (apps []*appTruth) {
 	for i := range t.present.apps {
-		t.present.apps[i].stoppedIn = ""
+		if app := &t.present.apps[i]; request.Apps == nil || slices.Contains(request.Apps, id(app.Name)) {
+			apps = append(apps, app)
+		}
 	}
+	return apps
 }
 
-func (t *truth) paused(run string, suspended bool) { t.present.halted[run] = suspended }
-
-func (t *truth) gateBegan(node, name string) {
-	t.gates[node] = *t.app(name)
-	t.disturbed()
+func (t *truth) asked(request v1alpha1.Request) {
+	for _, app := range t.askedFor(request) {
+		if request.Resume {
+			app.pinned, app.pinnedByHand = false, false
+		}
+	}
+	t.remember()
 }
 
-// gateAnswered counts a gate after an app only for content that was healthy when it began.
-func (t *truth) gateAnswered(node, run string, passed bool) {
-	judged := t.gates[node]
-	app := t.app(judged.Name)
-	t.approved[run+" "+app.Name] = t.approved[run+" "+app.Name] || passed
-	if passed && judged.content == app.content && judged.wasHealthy {
+func (t *truth) answered(request v1alpha1.Request, answer *v1alpha1.Answer) {
+	for _, app := range t.askedFor(request) {
+		if answer.Run != 0 && !slices.Contains(answer.Left, id(app.Name)) {
+			app.wish, app.stoppedAt = wish{true, request.IgnoreDependencies, append(request.Revisions, "")[0]}, 0
+		}
+	}
+	t.remember()
+}
+
+func (t *truth) halt(run string, halted bool) {
+	t.present.halted = maps.Clone(t.present.halted)
+	t.present.halted[run] = halted
+	t.remember()
+}
+
+// stopped takes the run's tasks, of which the unfinished ones are not to be released.
+func (t *truth) stopped(run string, tasks []workflow.Task) {
+	for _, task := range tasks {
+		if task.App == "" {
+			continue
+		}
+		app := t.app(nameOf(task.App))
+		app.refused = true
+		commit, err := strconv.Atoi(task.Revisions())
+		// A commit to another branch that has yet to be noticed is a new one.
+		mayHaveNews := commit < t.git.last() && !t.script.hasOneBranch()
+		if err == nil && !mayHaveNews && !task.RollsBack() && task.Phase != wfv1.NodeSucceeded {
+			app.stoppedAt = max(app.stoppedAt, commit)
+		}
+	}
+	t.halt(run, true)
+}
+
+func (t *truth) paused(run string, suspended bool) {
+	clear(t.freeSince)
+	t.halt(run, suspended)
+}
+
+// gateAnswered counts a gate after an app only for content that it has, and has been healthy with.
+func (t *truth) gateAnswered(name, revision, spec string, passed bool) {
+	app := t.app(name)
+	if !passed {
+		app.refused = true
+		return
+	}
+	t.approved[approval{app: name, revision: revision, spec: spec}] = true
+	if commit, found := t.git.resolve(app.Repository, revision); found && t.git.at(commit, name).version == app.version && !app.healthySince.IsZero() && app.Gate != "soak" {
 		app.owesGate = false
 	}
-	t.refusedByPerson = t.refusedByPerson || !passed
-	t.reordered()
+	t.notePassed()
 }
 
-func (t *truth) commitApproved(name, revision string) {
-	commit, _ := t.git.resolve(revision)
-	t.unspent[approval{name, commit}] = true
-}
-
-func (t *truth) smokeTest(node string) (passed bool) {
-	passed = t.app(t.gates[node].Name).flaw != "smoke"
-	refused := t.refusedByPerson
-	t.gateAnswered(node, "", passed)
-	t.refusedByPerson = refused
-	return passed
-}
-
-func (t *truth) syncBegan(name, run string, operation *argoapi.Operation, extras []argoapi.Resource, shown argoapi.SyncStatus) {
-	t.checkSync(name, run, operation, extras, shown)
-	app := t.app(name)
-	if commit, found := t.git.resolve(operation.Sync.Revision); found && len(operation.Sync.Resources) == 0 {
-		delete(t.unspent, approval{name, commit})
-		app.syncBegan, app.syncedByHand, app.syncWasApproved = *t.now, false, app.Before != ""
+// smokeTest judges the app as it is when the test's pod runs.
+func (t *truth) smokeTest(name, revision string, isBefore bool) (passed bool) {
+	if isBefore {
+		t.approved[approval{app: name, revision: revision}] = true
+		return true
 	}
-	app.syncing = true
-	t.reordered()
+	app := t.app(name)
+	if app.flaw != "smoke" && !app.healthySince.IsZero() {
+		app.owesGate = false
+		t.notePassed()
+	}
+	return app.flaw != "smoke"
 }
 
-func (t *truth) handSyncBegan(name string, commit, compared int) {
-	app, git := t.app(name), *t.git
-	differsFrom := func(other int) bool { return git[commit][name].version != git[other][name].version }
-	app.syncing, app.syncBegan, app.syncedByHand, app.syncedBack, app.pinned = true, *t.now, true, true, false
-	app.pinnedByHand = commit < compared && differsFrom(compared) && differsFrom(git.head()) && !app.excluded && app.recorded && app.commit > 0
-	t.reordered()
+func (t *truth) syncBegan(s syncStart) {
+	t.notePassed()
+	app := t.app(s.app)
+	isOurs := s.state.Initiator() == argoapi.Username
+	if !t.adoptedAt.IsZero() || !t.script.hasAppGraph() {
+		t.check(s)
+	}
+	mayBeUnseen := !t.syncedAt[s.app].Before(t.recent()[0].at.Add(-blindSpot)) || t.now.Before(t.awayUntil.Add(blindSpot))
+	app.outcomeUnknown = app.outcomeUnknown || mayBeUnseen && !isOurs
+	if s.state.Prune() || s.state.DryRun() {
+		return
+	}
+	delete(t.freeSince, s.app)
+	app.syncing, app.ours, app.syncedByOthers = true, isOurs && s.state.Full(), !isOurs
+	if s.state.Full() && s.found {
+		app.syncBegan = *t.now
+	}
+	switch head, _ := t.git.resolve(app.Repository, ""); {
+	case app.ours:
+		app.wish, app.recordLost, app.pinnedByHand = wish{}, false, false
+	case s.state.Initiator() == "admin" && s.state.Full():
+		wentBack := s.commit != head && s.commit < app.commit && s.content.version != app.version
+		app.mayHaveKept, app.handCommit = true, s.commit
+		app.pinnedByHand, app.pinned, app.mayBePinned = wentBack || app.pinnedByHand && s.commit != head, false, true
+	}
+	t.remember()
 }
 
 func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int) {
-	app := t.app(name)
-	rollback := slices.ContainsFunc(state.Operation.Info, func(info argoapi.Info) bool { return info.Value == "rollback" })
-	if isPrune(&state.Operation) {
+	if state.Prune() || state.DryRun() {
 		return
 	}
-	app.syncing, app.syncFailedOnce = false, app.syncFailedOnce || state.Phase != "Succeeded"
-	switch succeeded := state.Phase == "Succeeded"; {
-	case state.Phase == "Error":
-		app.rollbackRefused, app.lastSyncHidden = true, true
-	case len(state.Operation.Sync.Resources) > 0:
-		app.lastSyncFailed, app.lastSyncHidden = app.lastSyncFailed || !succeeded, true
-	default:
-		app.lastSyncFailed, app.syncEnded, app.lastSyncHidden = !succeeded, *t.now, false
-		if app.pinned, app.syncedBack = app.pinned || rollback, app.syncedBack || rollback; succeeded {
-			app.commit, t.syncs[name] = commit, t.syncs[name]+1
-		}
+	app := t.app(name)
+	app.syncing, app.ours = false, false
+	if state.Rollback() {
+		app.mayBePinned, app.pinned = true, app.pinned || state.Phase != "Error"
 	}
-	t.reordered()
+	if state.Full() && !state.RefusedRollback() {
+		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()
+	}
+	if state.Full() && state.Succeeded() {
+		app.commit = commit
+		t.syncs[name]++
+	}
+	t.notePassed()
 }
 
 func (t *truth) workloadChanged(name string, changed workload) {
+	t.notePassed()
 	app := t.app(name)
 	if app.content != changed.content {
-		app.wasHealthy, app.owesGate = false, app.Gate != ""
+		app.healthySince, app.syncFailed = time.Time{}, app.syncFailed || changed.flaw == "posthook"
+		app.owesGate = !slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).Gate == "" })
 	}
-	app.workload, app.wasHealthy = changed, app.wasHealthy || changed.health == argoapi.Healthy
-	t.reordered()
+	app.workload = changed
+	if changed.health == argoapi.Healthy && app.healthySince.IsZero() {
+		app.healthySince = *t.now
+	}
+	t.notePassed()
 }

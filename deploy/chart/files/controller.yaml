@@ -12,15 +12,15 @@ metadata:
 rules:
   - apiGroups: [argoproj.io]
     resources: [workflows]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete, deletecollection]
   # For spec.workflow.byReference.
   - apiGroups: [argoproj.io]
     resources: [workflowtemplates]
     verbs: [get, create, patch, delete]
-  # Plans and the history.
+  # The plans of generated workflows.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update]
   # To tell the engine at once that a step has ended.
   - apiGroups: [""]
     resources: [pods]
@@ -61,6 +61,15 @@ rules:
   - apiGroups: [syncdag.io]
     resources: [appgraphs/status]
     verbs: [patch]
+  - apiGroups: [syncdag.io]
+    resources: [releases]
+    verbs: [get, list, create, update, delete]
+  - apiGroups: [syncdag.io]
+    resources: [approvals]
+    verbs: [list, watch, delete]
+  - apiGroups: [syncdag.io]
+    resources: [earlierspecs]
+    verbs: [list, watch, create, delete, deletecollection]
   # Whether parents wait for their children's health, and the global projects.
   - apiGroups: [""]
     resources: [configmaps]
@@ -82,6 +91,20 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: syncdag-controller-apps}
 subjects:
   - {kind: ServiceAccount, name: syncdag-controller, namespace: syncdag}
+---
+# Bind this to those who may approve. It allows nothing else.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: syncdag-approver
+  namespace: argocd
+rules:
+  - apiGroups: [syncdag.io]
+    resources: [appgraphs]
+    verbs: [get, list]
+  - apiGroups: [syncdag.io]
+    resources: [approvals]
+    verbs: [get, create]
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -608,8 +608,8 @@ spec:
                   type: object
                 type: array
               parallelism:
-                description: Parallelism limits the steps that one run has under way.
-                  0 is no limit.
+                description: Parallelism limits the apps that are being synced at
+                  once, whatever their release. 0 is no limit.
                 format: int64
                 minimum: 0
                 type: integer
@@ -716,8 +716,8 @@ spec:
                   Unlike Suspend it can stay in git, as self-heal does not undo `syncdag resume` then.
                 type: boolean
               steps:
-                description: Steps says what carries out a step. The default is controller,
-                  or pod where workflow has a setting for pods.
+                description: Steps says what carries out the steps of a generated
+                  workflow. In a cluster that is always the controller.
                 enum:
                 - pod
                 - controller
@@ -831,7 +831,8 @@ spec:
                       to the platform, as OpenShift requires.
                     type: boolean
                   serviceAccount:
-                    description: ServiceAccount runs the steps. The default is syncdag-step.
+                    description: ServiceAccount runs the pods of gates and steps.
+                      The default is syncdag-step.
                     type: string
                   tolerations:
                     description: Tolerations are given to every pod.
@@ -922,40 +923,17 @@ spec:
                         it was last released.
                       properties:
                         askedFor:
-                          description: AskedFor are the revisions that its gate asks
-                            about now, one for each source.
+                          description: AskedFor are the revisions at its gate now,
+                            one for each source, and Release is their release.
                           items:
                             type: string
                           type: array
-                        basis:
-                          description: Basis is a hash of the app's gates and of all
-                            that comes before it. The offers stand only while it does.
-                          type: string
-                        drift:
-                          description: Drift follows what happens in the cluster meanwhile,
-                            for self-heal.
-                          properties:
-                            compared:
-                              description: Compared is a hash of that change.
-                              type: string
-                            differing:
-                              description: Differing counts the resources that differed,
-                                and Missing means that one of them did not exist.
-                              type: integer
-                            healOwed:
-                              description: HealOwed is set from when that got worse
-                                until a self-heal begins.
-                              type: boolean
-                            missing:
-                              type: boolean
-                          type: object
                         offers:
                           description: Offers are what may be approved, the oldest
                             first.
                           items:
-                            description: Offer is a change that has reached an app's
-                              approve gate, so all before the app has passed with
-                              it.
+                            description: Offer is a release that has reached an app's
+                              approve gate, so all before the app has passed it.
                             properties:
                               approved:
                                 description: Approved says who has approved it, until
@@ -963,35 +941,42 @@ spec:
                                 type: string
                               prunes:
                                 description: Prunes means that the app was seen to
-                                  have resources to prune at Revisions, and others
-                                  to keep.
+                                  have resources at Revisions, so pruning cannot empty
+                                  it.
                                 type: boolean
+                              release:
+                                description: Release is its number.
+                                format: int64
+                                type: integer
                               revisions:
                                 description: Revisions has one for each source.
                                 items:
                                   type: string
                                 type: array
                               spec:
-                                description: Spec is a hash of the app's spec at the
-                                  time.
+                                description: Spec is a hash of the app's spec in it.
                                 type: string
                             required:
                             - revisions
                             - spec
                             type: object
                           type: array
+                        question:
+                          description: Question is what an Approval must name.
+                          type: string
                         rejection:
-                          description: Rejection tells of the last request that was
+                          description: Rejection tells of the last release that was
                             turned down.
                           type: string
+                        release:
+                          format: int64
+                          type: integer
                         sources:
                           additionalProperties:
                             type: string
-                          description: Sources holds the sources of each offer's spec,
-                            as JSON.
+                          description: Sources is only read, from a status that has
+                            no ledger.
                           type: object
-                      required:
-                      - drift
                       type: object
                     attemptedAt:
                       description: AttemptedAt is when the last of those ended.
@@ -1000,11 +985,6 @@ spec:
                     attempts:
                       description: Attempts counts failed steps and self-heals in
                         a row; each doubles the pause before the next.
-                      type: integer
-                    endedRun:
-                      description: EndedRun is the last run whose outcome for the
-                        app has been recorded.
-                      format: int64
                       type: integer
                     failure:
                       description: Failure is the last failed attempt, until the app
@@ -1017,6 +997,11 @@ spec:
                         message:
                           description: Message is the step's last line.
                           type: string
+                        release:
+                          description: Release is the newest that the failure stands
+                            for.
+                          format: int64
+                          type: integer
                         revision:
                           description: Revision has the revisions that were attempted,
                             shortened.
@@ -1047,6 +1032,10 @@ spec:
                       description: LastSynced is set where Revisions made no difference
                         to the app. It has the revisions of its last sync, shortened.
                       type: string
+                    lastVerdict:
+                      description: LastVerdict names the last Approval that has counted
+                        for it.
+                      type: string
                     lastingDifference:
                       description: LastingDifference is a hash of the resources that
                         still differed when it was last released.
@@ -1058,8 +1047,8 @@ spec:
                       description: Name is namespace/name.
                       type: string
                     offTarget:
-                      description: OffTarget is set while someone's sync looks like
-                        a rollback and a refresh has yet to tell.
+                      description: OffTarget is set from someone else's sync until
+                        a refresh has told which release it went to, if any.
                       type: boolean
                     operation:
                       description: Operation identifies the newest operation seen
@@ -1105,8 +1094,8 @@ spec:
                       format: int64
                       type: integer
                     unverified:
-                      description: Unverified is set from a full sync until a run
-                        has seen the app Ready and its gates pass.
+                      description: Unverified is set from when anything new is applied
+                        until the app has been seen Ready and its gates have passed.
                       type: boolean
                     waitsFor:
                       description: WaitsFor is the app that holds this one up.
@@ -1220,11 +1209,21 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              lastRelease:
+                description: LastRelease is the number of the newest release.
+                format: int64
+                type: integer
               lastRun:
                 description: LastRun is the number of the newest run, whose Workflow
                   is <name>-<number>.
                 format: int64
                 type: integer
+              ledger:
+                description: Ledger holds the releases under way and how far each
+                  app has come with them, as gzipped JSON. It is the controller's
+                  own.
+                format: byte
+                type: string
               managedBy:
                 description: ManagedBy is an app of the graph that manages the AppGraph
                   itself, and so must not wait for its health.
@@ -1254,3 +1253,345 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.18.0
+  name: approvals.syncdag.io
+spec:
+  group: syncdag.io
+  names:
+    kind: Approval
+    listKind: ApprovalList
+    plural: approvals
+    singular: approval
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.app
+      name: App
+      type: string
+    - jsonPath: .spec.release
+      name: Release
+      type: integer
+    - jsonPath: .spec.by
+      name: By
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Approval is a person's verdict on one release at one approve
+          gate. The controller deletes it once the AppGraph's status has it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ApprovalSpec names the gate and the release.
+            properties:
+              app:
+                description: App is namespace/name.
+                type: string
+              by:
+                description: By is who the client says is answering.
+                type: string
+              graph:
+                description: Graph is an AppGraph in the same namespace.
+                type: string
+              question:
+                description: Question is that of the app's status. It changes with
+                  each verdict, so none counts twice.
+                type: string
+              reason:
+                description: Reason is shown with the verdict.
+                type: string
+              reject:
+                description: Reject fails the gate instead.
+                type: boolean
+              release:
+                description: Release is the number of one that has reached the app's
+                  gate, and Revisions are the app's in it.
+                format: int64
+                type: integer
+              revisions:
+                items:
+                  type: string
+                type: array
+            required:
+            - app
+            - graph
+            - question
+            - release
+            - revisions
+            type: object
+            x-kubernetes-validations:
+            - message: an approval cannot be changed
+              rule: self == oldSelf
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.18.0
+  name: earlierspecs.syncdag.io
+spec:
+  group: syncdag.io
+  names:
+    kind: EarlierSpec
+    listKind: EarlierSpecList
+    plural: earlierspecs
+    singular: earlierspec
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          EarlierSpec holds the sources that an Application had in a release which it may still take.
+          They may have inline Helm values, so this lives beside the Application, and only the controller needs to read it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          app:
+            description: App is namespace/name.
+            type: string
+          hash:
+            description: Hash is that of its spec at the time.
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          sources:
+            description: Sources are JSON, with no password in a URL.
+            type: string
+        required:
+        - app
+        - hash
+        - sources
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.18.0
+  name: releases.syncdag.io
+spec:
+  group: syncdag.io
+  names:
+    kind: Release
+    listKind: ReleaseList
+    plural: releases
+    singular: release
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.graph
+      name: Graph
+      type: string
+    - jsonPath: .spec.number
+      name: Number
+      type: integer
+    - jsonPath: .spec.commits[0].revision
+      name: Revision
+      type: string
+    - jsonPath: .status.outcome
+      name: Outcome
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Release is the lasting record of one of an AppGraph's numbered
+          releases.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ReleaseSpec says what is released.
+            properties:
+              commits:
+                description: Commits are those that its first run deploys, up to 50.
+                items:
+                  description: Commit is the revision that a release has of one source.
+                  properties:
+                    revision:
+                      type: string
+                    source:
+                      description: Source is a repository with the branch, tag or
+                        chart version that apps follow.
+                      type: string
+                  required:
+                  - revision
+                  - source
+                  type: object
+                type: array
+              graph:
+                description: Graph is an AppGraph in the same namespace.
+                type: string
+              number:
+                description: Number counts its releases.
+                format: int64
+                type: integer
+            required:
+            - graph
+            - number
+            type: object
+            x-kubernetes-validations:
+            - message: a release never changes
+              rule: self == oldSelf
+          status:
+            description: ReleaseStatus says how a release has gone.
+            properties:
+              outcome:
+                description: Outcome is that of its newest run.
+                type: string
+              runs:
+                description: Runs are its finished Workflows, the oldest first.
+                items:
+                  description: Run is one finished Workflow of a release.
+                  properties:
+                    apps:
+                      items:
+                        description: AppRun is one app's part in a Run.
+                        properties:
+                          after:
+                            description: After is how many seconds after the run's
+                              start its first gate or its step began, and Seconds
+                              how long they took.
+                            format: int64
+                            type: integer
+                          approved:
+                            description: Approved says who has approved it.
+                            type: string
+                          message:
+                            type: string
+                          name:
+                            type: string
+                          outcome:
+                            description: Outcome is how a run, or an app's part in
+                              one, ended.
+                            type: string
+                          revisions:
+                            items:
+                              type: string
+                            type: array
+                          seconds:
+                            format: int64
+                            type: integer
+                          waited:
+                            description: Waited is the share of Seconds that it spent
+                              waiting for a person.
+                            format: int64
+                            type: integer
+                        required:
+                        - after
+                        - name
+                        - outcome
+                        - seconds
+                        type: object
+                      nullable: true
+                      type: array
+                    appsLeftOut:
+                      description: AppsLeftOut counts those that did not fit. They
+                        are taken from the ones that have least to tell.
+                      type: integer
+                    askedBy:
+                      description: AskedBy and Reason are as the client gave them.
+                      type: string
+                    cause:
+                      type: string
+                    criticalPath:
+                      description: CriticalPath is the chain of apps that took longest.
+                      items:
+                        type: string
+                      type: array
+                    ignoredDependencies:
+                      type: boolean
+                    outcome:
+                      description: Outcome is how a run, or an app's part in one,
+                        ended.
+                      type: string
+                    reason:
+                      type: string
+                    release:
+                      format: int64
+                      type: integer
+                    run:
+                      format: int64
+                      type: integer
+                    seconds:
+                      format: int64
+                      type: integer
+                    started:
+                      format: date-time
+                      type: string
+                  required:
+                  - cause
+                  - outcome
+                  - run
+                  - seconds
+                  - started
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        - status
+        type: object
+    served: true
+    storage: true
+    subresources: {}

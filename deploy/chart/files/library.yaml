@@ -217,6 +217,9 @@ spec:
           - name: accept-suspended
             description: The target, if it is Ready while its health is Suspended.
             default: ""
+          - name: plan
+            description: The run's plan. With it, a commit that lands meanwhile does not fail the soak.
+            default: ""
           - *timeout
           - *image
       metadata: *podMetadata
@@ -226,6 +229,7 @@ spec:
         env:
           - {name: SYNCDAG_ACCEPT_OUT_OF_SYNC, value: "{{inputs.parameters.accept-out-of-sync}}"}
           - {name: SYNCDAG_ACCEPT_SUSPENDED, value: "{{inputs.parameters.accept-suspended}}"}
+          - {name: SYNCDAG_PLAN, value: "{{inputs.parameters.plan}}"}
         args:
           - soak
           - --target={{inputs.parameters.target}}

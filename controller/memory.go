@@ -1,0 +1,152 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/history"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// memory is what is kept of an AppGraph between reconciles. Losing it costs only time.
+type memory struct {
+	uid types.UID
+	// state is the newest, and stored the one last written. Large graphs write less often than they change.
+	state, stored model.State
+	// changedAt is since when they differ.
+	changedAt time.Time
+	// storedVersion is the resourceVersion that the last write gave.
+	storedVersion uint64
+	releasesTaken int64
+	core          model.Memory
+	trials        policyTrials
+	// written holds the apps as our own last write left them, until the cache has that.
+	written map[string]*argoapi.Application
+	// read holds each open run as it was last read, and those that the API server refused to take.
+	read map[int64]model.RunView
+	// The rest is guarded by the reconciler's mutex. diagnoses are those that core has yet to get.
+	diagnoses map[string]string
+	busyUntil time.Time
+}
+
+// recall returns an AppGraph's memory, brought up to date with what has happened since the last reconcile.
+func (r *Reconciler) recall(ctx context.Context, appGraph *v1alpha1.AppGraph) (m *memory, err error) {
+	key := client.ObjectKeyFromObject(appGraph)
+	r.mutex.Lock()
+	m = r.memories[key]
+	r.mutex.Unlock()
+	if m == nil || m.uid != appGraph.UID {
+		if m, err = r.readMemory(ctx, appGraph); err != nil {
+			return nil, err
+		}
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.memories[key] = m
+	if version(appGraph) > m.storedVersion && appGraph.Status.Conditions == nil {
+		m.stored = model.State{}
+	}
+	if version(appGraph) > m.storedVersion && appGraph.Status.Hold == nil {
+		m.stored.Status.Hold = nil
+	}
+	for app, clause := range m.diagnoses {
+		m.core.Diagnosed(app, clause)
+	}
+	clear(m.diagnoses)
+	return m, nil
+}
+
+// readMemory asks the API server, as a cache may lack the last write. The controller may list AppGraphs, but not get one.
+func (r *Reconciler) readMemory(ctx context.Context, appGraph *v1alpha1.AppGraph) (*memory, error) {
+	live := &v1alpha1.AppGraphList{}
+	if err := r.Direct.List(ctx, live, client.InNamespace(appGraph.Namespace), client.MatchingFields{"metadata.name": appGraph.Name}); err != nil {
+		return nil, err
+	}
+	if len(live.Items) == 0 || live.Items[0].UID != appGraph.UID {
+		return nil, errStaleRules
+	}
+	m := &memory{uid: appGraph.UID, storedVersion: version(&live.Items[0]), written: map[string]*argoapi.Application{}, diagnoses: map[string]string{}}
+	m.state = model.Open(live.Items[0].Status)
+	m.stored = m.state
+	if m.state.Ledger != nil {
+		return m, nil
+	}
+	var err error
+	m.releasesTaken, err = history.Store{Client: r.Direct, AppGraph: appGraph}.LastNumber(ctx)
+	return m, err
+}
+
+func version(object client.Object) uint64 {
+	number, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64) // one that is no number counts as old
+	return number
+}
+
+func (r *Reconciler) forget(key types.NamespacedName) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if known := r.memories[key]; known != nil {
+		r.layouts.forget(known.uid)
+	}
+	delete(r.memories, key)
+	forgetMetrics(key)
+}
+
+// Unless the core asks for it at once, a change is written after this time for each app in
+// the graph. That gathers changes, and keeps the write out of the hand-off that caused it.
+const (
+	pausePerApp   = 3 * time.Millisecond
+	shortestPause = 600 * time.Millisecond
+)
+
+// remember makes a state the one that later passes go on from.
+func (p *pass) remember(state model.State) {
+	m := p.memory
+	m.state = state
+	if m.changedAt.IsZero() && !reflect.DeepEqual(m.state, m.stored) {
+		m.changedAt = p.began
+	}
+}
+
+// storeDue is when the remembered state must be written, or zero if it has been.
+func (p *pass) storeDue() time.Time {
+	if p.memory.changedAt.IsZero() {
+		return time.Time{}
+	}
+	return p.memory.changedAt.Add(max(shortestPause, time.Duration(len(p.memory.state.Status.Apps))*pausePerApp))
+}
+
+// store is the one place where status is written. It writes nothing while nothing changes.
+// After a failure the next pass goes on from what is really stored, as after a crash.
+func (p *pass) store(ctx context.Context) error {
+	m := p.memory
+	if m.changedAt.IsZero() {
+		return nil
+	}
+	// The test makes two controllers that both believe they lead unable to number the same run.
+	var patch jsonpatch.Patch
+	patch.Add("test", "/metadata/uid", m.uid)
+	if m.stored.Status.Conditions != nil {
+		patch.Add("test", "/status/lastRun", m.stored.Status.LastRun)
+	}
+	patch.Add("add", "/status", m.state.Stored())
+	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: p.graph.Name}}
+	target.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AppGraph"))
+	if err := p.Direct.Status().Patch(ctx, target, patch); err != nil {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		delete(p.memories, client.ObjectKeyFromObject(p.graph))
+		return fmt.Errorf("writing status: %w", err)
+	}
+	m.stored, m.storedVersion, m.changedAt = m.state, version(target), time.Time{}
+	return nil
+}

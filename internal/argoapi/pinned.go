@@ -1,0 +1,45 @@
+package argoapi
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+)
+
+// defaultRetries is what Argo CD gives an auto-sync, for which we stand in.
+const defaultRetries = 5
+
+// PinnedOperation has the app's own options and retries. Sources are pinned as well
+// as revisions, or a spec edit during the sync would mix old hooks with new manifests.
+func (a *Application) PinnedOperation(run, kind string, revisions []string) *Operation {
+	policy := a.syncPolicy()
+	operation := &Operation{
+		Sync:        SyncOperation{SyncOptions: policy.SyncOptions},
+		InitiatedBy: Initiator{Username: Username},
+		Info:        []Info{{InfoRun, run}, {InfoSpec, a.SpecHash()}, {InfoKind, kind}},
+		Retry:       ptr.Deref(policy.Retry, Retry{Limit: defaultRetries}),
+	}
+	var sources []Source
+	for _, source := range a.Sources() {
+		sources = append(sources, source.Pinned())
+	}
+	if a.MultiSource() {
+		operation.Sync.Revisions, operation.Sync.Sources = revisions, sources
+	} else {
+		operation.Sync.Revision, operation.Sync.Source = revisions[0], &sources[0]
+	}
+	return operation
+}
+
+// ApplyOnlyDifferences makes a sync run the hooks and leave alone what has no difference. The second option is
+// for what Argo CD applies all the same: cluster-scoped resources, and those that always differ.
+func (o *Operation) ApplyOnlyDifferences() {
+	o.Sync.SyncOptions = slices.Concat(o.Sync.SyncOptions, []string{"ApplyOutOfSyncOnly=true", "RespectIgnoreDifferences=true"})
+}
+
+// Note adds to the operation's info, unless the value is empty.
+func (o *Operation) Note(name, value string) {
+	if value != "" {
+		o.Info = append(o.Info, Info{name, value})
+	}
+}

@@ -1,0 +1,52 @@
+package history
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// Runs from before there were Releases are in ConfigMaps beside the Workflows, each as gzipped JSON under its number. They are only read.
+
+func (s Store) volumes() (client.InNamespace, client.MatchingLabels) {
+	return client.InNamespace(workflow.Namespace(s.AppGraph.Spec)),
+		client.MatchingLabels{v1alpha1.LabelHistory: s.AppGraph.Name, v1alpha1.LabelGraphNamespace: s.AppGraph.Namespace}
+}
+
+// inConfigMaps returns none to a user who may read only Releases.
+func (s Store) inConfigMaps(ctx context.Context) (runs []v1alpha1.Run, err error) {
+	list := &corev1.ConfigMapList{}
+	namespace, labels := s.volumes()
+	if err := s.Client.List(ctx, list, namespace, labels); err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	for _, volume := range list.Items {
+		for key, packed := range volume.BinaryData {
+			var run v1alpha1.Run
+			reader, err := gzip.NewReader(bytes.NewReader(packed))
+			if err == nil {
+				err = json.NewDecoder(reader).Decode(&run)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("key %s of ConfigMap %s/%s is no run; remove it: %w", key, volume.Namespace, volume.Name, err)
+			}
+			runs = append(runs, run)
+		}
+	}
+	return runs, nil
+}
+
+// DeleteConfigMaps removes them. Releases go with their CRD.
+func (s Store) DeleteConfigMaps(ctx context.Context) error {
+	namespace, labels := s.volumes()
+	return s.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, namespace, labels)
+}

@@ -1,0 +1,146 @@
+package release
+
+import (
+	"strconv"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/judge"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
+)
+
+// AppWrite is a patch that fails if its app has changed since it was read.
+type AppWrite struct {
+	App   *argoapi.Application
+	Patch client.Patch
+	// Operation is set where it starts one. It may be written only after live reads have shown that the AppGraph and the
+	// app's projects are unedited: a cache can show a change to an app before the gate, the exclusion or the window that came first.
+	Operation *argoapi.Operation
+	// Once it is written, Refresh goes to Memory.Asked and Event is told, where they are set.
+	Refresh *model.Refresh
+	Event   *wording.Event
+}
+
+func operate(app *argoapi.Application, operation *argoapi.Operation) AppWrite {
+	return AppWrite{App: app, Patch: app.StartPatch(operation), Operation: operation}
+}
+
+// operateOn is operate for an operation that is in no run, and names its resources.
+func operateOn(app *argoapi.Application, operation *argoapi.Operation, reason, verb string) AppWrite {
+	var names []string
+	for _, resource := range operation.Sync.Resources {
+		names = append(names, resource.String())
+	}
+	write := operate(app, operation)
+	write.Event = ptr.To(wording.Normal(reason, app.ID()+" "+verb+" "+strings.Join(names, ", ")))
+	return write
+}
+
+// writeToApps gives each app at most one write, as a second would fail the first one's lock.
+func (r *round) writeToApps() {
+	starts, waits := judge.Starts(r.World, r.Choices)
+	r.Waits, r.Prunings = waits, judge.Prunings(r.World)
+	written, refreshAt := map[*model.App]bool{}, judge.RefreshTimes(r.World, r.Choices)
+	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
+	for _, a := range starts {
+		write(&r.verdict.Writes, a, operate(a.Live, syncOperation(a)))
+	}
+	for _, a := range r.Apps {
+		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]
+		r.WakeAt(model.Earliest(waits[a].Until, model.Earliest(heal.Wake, pruning.Wake)))
+		for _, unseen := range pruning.Unseen {
+			refreshAt[unseen] = r.Now
+		}
+		switch {
+		case judge.EndsOperation(a):
+			write(&r.verdict.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
+		case heal.NeedsRefresh:
+			refreshAt[a] = r.Now
+		case heal.Target.Known():
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, healOperation(a, heal.Target), "Restoring", "restores at the released revision"))
+		case pruning.Next != nil && pruning.Unseen == nil:
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning.Next), "Pruning", "prunes"))
+		}
+		r.notePruning(a)
+		if a.Notes.Diagnosing && !r.Snapshot.Memory.Notes[a.ID].Diagnosing {
+			r.verdict.Diagnose = append(r.verdict.Diagnose, a.ID)
+		}
+	}
+	r.refresh(refreshAt, written)
+}
+
+func (r *round) notePruning(a *model.App) {
+	pruning, judged := r.Prunings[a]
+	if !judged {
+		return
+	}
+	a.Record.PruneOwed = pruning.Message != ""
+	if !a.Live.Differs(false) {
+		a.Record.LastingDifference = a.Live.Difference(a.Prunes())
+	}
+}
+
+// syncOperation reads the app's policy as it is now, and not as it was when the attempt began.
+func syncOperation(a *model.App) *argoapi.Operation {
+	attempt := a.Record.Attempt
+	app, run := a.WithSpec(attempt.Spec), model.RunID(a.World.Snapshot.AppGraph, attempt.Run)
+	if attempt.Action == model.RollBack {
+		// A person is waiting to hear whether it worked, so it has no retries.
+		operation := app.PinnedOperation(run, argoapi.KindRollback, attempt.Revisions)
+		operation.Retry = argoapi.Retry{}
+		return operation
+	}
+	operation := app.PinnedOperation(run, argoapi.KindSync, attempt.Revisions)
+	operation.Note(argoapi.InfoRelease, strconv.FormatInt(attempt.Release, 10))
+	if a.Prunes() && judge.DefersPrune(a) {
+		operation.Note(argoapi.InfoPrune, "true")
+	} else {
+		operation.Sync.Prune = a.Prunes()
+	}
+	if !autoSyncWouldApply(a) {
+		operation.ApplyOnlyDifferences()
+	}
+	return operation
+}
+
+// autoSyncWouldApply reports a difference. Applying an app for any other reason would only reset what its ignoreDifferences protects.
+func autoSyncWouldApply(a *model.App) bool {
+	// Argo CD can show another app's resource as Synced. Unless it is applied, it goes with that app.
+	takesOver := a.Live.NeverSynced() && a.Live.TakesOverFrom() != nil
+	attempt, record := a.Record.Attempt, a.Record
+	if attempt.Equal(a.Compared()) {
+		return takesOver || a.Live.Differs(a.Prunes())
+	}
+	return takesOver || record.Unverified || record.DiffersFrom != 0 && record.DiffersFrom <= attempt.Release || attempt.Approved != "" && !a.Holds(attempt.Target)
+}
+
+// healOperation names the resources, so Argo CD runs no hook.
+func healOperation(a *model.App, target model.Target) *argoapi.Operation {
+	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindHeal, target.Revisions)
+	operation.Sync.Resources, _ = a.Live.Differing()
+	operation.Retry = argoapi.Retry{}
+	if !target.Equal(a.Compared()) {
+		operation.ApplyOnlyDifferences()
+	}
+	return operation
+}
+
+// pruneOperation deletes only those of the resources that the revisions lack.
+func pruneOperation(a *model.App, resources []argoapi.ResourceRef) *argoapi.Operation {
+	operation := a.Live.PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, a.Live.Revisions())
+	operation.Sync.Prune, operation.Sync.Resources = true, resources
+	operation.Note(argoapi.InfoPrune, "true")
+	return operation
+}
+
+// ApplyOwnManifest applies only the AppGraph among an app's resources, at the revisions that were last compared.
+func ApplyOwnManifest(appGraph *v1alpha1.AppGraph, app *argoapi.Application, manifest argoapi.ResourceRef) AppWrite {
+	operation := app.PinnedOperation(model.RunID(appGraph, 0), argoapi.KindHeal, app.Revisions())
+	operation.Sync.Resources = []argoapi.ResourceRef{manifest}
+	return operateOn(app, operation, "AppGraphApplied", "applies only")
+}

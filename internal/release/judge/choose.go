@@ -1,0 +1,144 @@
+// Package judge is the second stage of a round: it says what each app is to do, and changes nothing.
+//
+// One rule moves everything: an app takes the newest release that all its ancestors have passed, and never one older than it has.
+package judge
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// Choice is what is to become of one node.
+type Choice struct {
+	// Available are the releases that all before it have passed, and Vouched those of them that it has passed too.
+	Available, Vouched model.Releases
+	// Blocker is the nearest app before it that has yet to pass something. Stuck means that one of those needs a person or a commit.
+	Blocker *model.App
+	Stuck   bool
+	// Obstacle is what keeps the app itself from any release.
+	Obstacle Obstacle
+	// Abandon says why its attempt must end. Interrupts means that the attempt's sync is failing or stuck.
+	Abandon    string
+	Interrupts bool
+	// Next is the attempt that it would make now, and Begins means that it may.
+	Next   *model.Attempt
+	Begins bool
+}
+
+// Choices holds one for each node.
+type Choices map[*model.App]*Choice
+
+// Choose judges each node after all that come before it.
+func Choose(w *model.World) Choices {
+	choices, counts := make(Choices, len(w.Sorted)), count(w)
+	for _, a := range w.Sorted {
+		choice := &Choice{Available: w.Ledger.Live}
+		for _, before := range a.Before {
+			choice.Available = choice.Available.Where(choices[before].Vouched.Has)
+			if blocker, stuck := passesOn(before, choices[before]); choice.Blocker == nil || stuck && !choice.Stuck {
+				choice.Blocker, choice.Stuck = blocker, stuck
+			}
+		}
+		choice.Vouched = choice.Available.Where(vouched(a).Has)
+		if a.Record != nil {
+			choose(a, choice, counts)
+		}
+		choices[a] = choice
+	}
+	return choices
+}
+
+// vouched returns the releases that the apps after a node may take, as far as that node goes.
+func vouched(a *model.App) model.Releases {
+	live, record := a.World.Ledger.Live, a.Record
+	switch {
+	case isBroken(a):
+		return nil
+	case a.Node.Join != "" || record != nil && a.Live.DeletionTimestamp != nil:
+		return live
+	case record == nil && a.Refreshed():
+		return live.Below(a.Notes.Answered.Release + 1)
+	case record == nil:
+		return nil
+	}
+	return record.Passed.Below(a.Confirmed(record.Passed.Newest()) + 1)
+}
+
+// isBroken reports a node that lets no release through, whatever it has passed.
+func isBroken(a *model.App) bool {
+	switch record := a.Record; {
+	case a.Node.Join != "":
+		return a.Node.Fault != nil
+	case record == nil:
+		return a.NotReady() != ""
+	case a.Node.Fault != nil || a.Node.PendingSet != "" || a.World.Snapshot.Contested[a.ID] != "":
+		return true
+	default:
+		mayBeRollback := record.OffTarget && (!record.Foreign.Forward || record.Foreign.OtherSources) || record.Attempt.Begun() && record.Attempt.Action == model.RollBack
+		return mayBeRollback || record.RolledBack
+	}
+}
+
+// passesOn returns the Blocker and Stuck that a node gives to those after it.
+func passesOn(a *model.App, own *Choice) (blocker *model.App, stuck bool) {
+	switch {
+	case a.Node.Join != "" && a.Node.Fault != nil:
+		return a.World.Nodes[a.Node.Fault.Apps[0]], true
+	case a.Record == nil && isBroken(a):
+		return a, true
+	case a.Record == nil || a.Live.DeletionTimestamp != nil:
+		return own.Blocker, own.Stuck
+	case !isBroken(a) && !a.Busy() && own.Obstacle.State != invalid:
+		return own.Blocker, own.Stuck
+	}
+	standsStill := own.Obstacle.Why != "" || a.StaysFailed()
+	return a, own.Stuck || standsStill && a.Record.Attempt == nil
+}
+
+func choose(a *model.App, choice *Choice, counts counts) {
+	choice.Obstacle = obstacleTo(a, intentOf(a), counts)
+	choice.Next = nextAttempt(a, choice.Available, counts)
+	if a.Record.Attempt != nil {
+		choice.Abandon, choice.Interrupts = whyAbandon(a, choice)
+		if choice.Abandon == "" {
+			return
+		}
+	}
+	last := a.Live.LastOperation()
+	isFree := !a.Record.OffTarget && (!last.InFlight() || last.Prune())
+	choice.Begins = choice.Next != nil && choice.Obstacle.Why == "" && isFree
+}
+
+// counts is what is known of the whole graph.
+type counts struct {
+	failures int
+	// newestApp is when the last Application was created.
+	newestApp int64
+	// votes counts, for each group of siblings, the apps that have passed a release or are at it.
+	votes map[string]map[int64]int
+}
+
+func count(w *model.World) counts {
+	counts := counts{votes: map[string]map[int64]int{}}
+	for _, a := range w.Apps {
+		if a.Record.Failure != nil {
+			counts.failures++
+		}
+		counts.newestApp = max(counts.newestApp, a.Live.CreationTimestamp.Unix())
+		if a.Place.Siblings == "" {
+			continue
+		}
+		if counts.votes[a.Place.Siblings] == nil {
+			counts.votes[a.Place.Siblings] = map[int64]int{}
+		}
+		releases := slices.Clone(a.Record.Passed)
+		if attempt := a.Record.Attempt; attempt != nil {
+			releases = append(releases, attempt.Release)
+		}
+		for _, release := range releases {
+			counts.votes[a.Place.Siblings][release]++
+		}
+	}
+	return counts
+}

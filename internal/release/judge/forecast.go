@@ -1,0 +1,170 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// A run shows the attempts that need one, and all that are expected to follow them. The forecast decides
+// nothing: an app that turns out to need no sync has its part closed, and one that comes late gets another run.
+
+// Proposal is the next run.
+type Proposal struct {
+	Release int64
+	// Apps are in order, and Attempts holds what each is expected to do.
+	Apps     []*model.App
+	Attempts map[*model.App]*model.Attempt
+	// Answers means that it is for the request under way.
+	Answers bool
+	// Refusals says what keeps apps out that were asked for, where that is not the order.
+	Refusals map[*model.App]string
+}
+
+// NeedsRun reports an attempt that no Workflow shows.
+func NeedsRun(a *model.App) bool { return a.Record.Attempt != nil && a.Record.Attempt.Run == 0 }
+
+// Propose returns nil where no run is needed now.
+func Propose(w *model.World, choices Choices) *Proposal {
+	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*model.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices, counts: count(w)}
+	switch first := slices.IndexFunc(w.Apps, NeedsRun); {
+	case first >= 0:
+		f.Release = w.Apps[first].Record.Attempt.Release
+	case w.Request != nil && !w.Uncut && len(Unsurveyed(w)) == 0:
+		f.Release, f.Answers = w.Newest(), true
+	default:
+		return nil
+	}
+	f.walk()
+	return f.Proposal
+}
+
+type forecast struct {
+	*Proposal
+	world   *model.World
+	choices Choices
+	counts  counts
+}
+
+func (f forecast) walk() {
+	// reached holds the nodes at or after an app of the run. clear holds those at or before which nothing keeps the release back.
+	reached, clear := map[*model.App]bool{}, map[*model.App]bool{}
+	for _, a := range f.world.Sorted {
+		isReached := slices.ContainsFunc(a.Before, func(before *model.App) bool { return reached[before] })
+		isClear := !slices.ContainsFunc(a.Before, func(before *model.App) bool { return !clear[before] })
+		attempt := f.attemptOf(a, isReached, isClear)
+		if attempt == nil {
+			reached[a], clear[a] = isReached, isClear && f.letsThrough(a)
+			continue
+		}
+		f.Apps, f.Attempts[a] = append(f.Apps, a), attempt
+		// A parent's sync may create or reorder its children, which what follows it must wait for.
+		changesChildren := (a.Live.Children() != nil || a.Live.Sets() != nil) && a.Live.Differs(false)
+		reached[a], clear[a] = true, isClear && !changesChildren && attempt.Action != model.RollBack
+	}
+}
+
+func (f forecast) letsThrough(a *model.App) bool {
+	if a.Record == nil || isBroken(a) {
+		return !isBroken(a)
+	}
+	return a.Record.Passed.Has(f.Release) || a.Record.Attempt == nil && a.Pending() == "" && a.UnappliedBy() == nil
+}
+
+func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *model.Attempt {
+	switch {
+	case a.Record == nil:
+		return nil
+	case f.Answers && f.world.Asks(a.ID):
+		return f.askedAttempt(a, isClear)
+	case NeedsRun(a) && a.Record.Attempt.Release == f.Release:
+		return a.Record.Attempt
+	case !isReached || !isClear || f.choices[a].Obstacle.Why != "" || a.UnappliedBy() != nil || a.Record.Asked != nil || a.Granted() != nil:
+		return nil
+	}
+	target, attempt := f.targetOf(a), a.Record.Attempt
+	hasOwnWork := a.Pending() != "" && isAhead(a, f.Release) && (mayDifferIn(a, f.Release) || a.Record.Failure != nil || !a.Current)
+	isBehind := f.Release >= a.Record.Deployed && (attempt == nil || attempt.Release < f.Release)
+	hasPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release == f.Release })
+	if !target.Known() || !isBehind || hasPart || a.StaysFailed() || !hasOwnWork && !f.follows(a) {
+		return nil
+	}
+	return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.SyncReason(target) != "")
+}
+
+func (f forecast) askedAttempt(a *model.App, isClear bool) *model.Attempt {
+	request := f.world.Request
+	isOrdered := request.IgnoreDependencies || isClear && a.UnappliedBy() == nil
+	obstacle := obstacleTo(a, intent{asked: true, ignoresDependencies: request.IgnoreDependencies, rollBackTo: request.Revisions}, f.counts)
+	switch target := f.targetOf(a); {
+	case obstacle.Why != "":
+		f.Refusals[a] = obstacle.Why
+		return nil
+	case !isOrdered:
+		return nil
+	case request.Revisions != nil:
+		return rollback(a, f.Release, request.Revisions)
+	case !target.Known():
+		return nil
+	default:
+		return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.SyncReason(target) != "")
+	}
+}
+
+// targetOf takes a child's present spec where its parent has yet to be confirmed.
+func (f forecast) targetOf(a *model.App) model.Target {
+	if target := a.TargetAt(f.Release); target.Known() {
+		return target
+	}
+	return model.Target{Revisions: a.RevisionsAt(f.Release), Spec: a.Spec}
+}
+
+// follows reports an app that is to be resynced after a dependency in the run.
+func (f forecast) follows(a *model.App) bool {
+	return a.Resyncs() && slices.ContainsFunc(a.Node.Needs, func(id string) bool {
+		need := f.world.Nodes[id]
+		attempt := f.Attempts[need]
+		if attempt == nil || attempt.InVain {
+			return false
+		}
+		return attempt.Action == model.Sync && attempt.Stage <= model.Syncing || a.Follows == id && need.SyncedByOthers()
+	})
+}
+
+// PartFor returns an unused part that the app's attempt can go on in, or nil.
+func PartFor(a *model.App) *model.Part {
+	wanted := a.PartFor(a.Record.Attempt)
+	for _, part := range slices.Backward(a.UnusedParts()) {
+		step := part.Step()
+		if part.TurnHasCome && step.Terms() == wanted.Terms && step.RollsBack() == wanted.Rollback && step.Revisions() == workflow.RevisionsText(wanted.Revisions) {
+			return part
+		}
+	}
+	return nil
+}
+
+// WhyUnneeded says why no attempt will begin in an unused part, as a clause about its app, or returns "". passed means that the app has the run's release.
+func WhyUnneeded(a *model.App, part *model.Part, choice *Choice) (why string, passed bool) {
+	record, attempt, run := a.Record, a.Record.Attempt, part.Run
+	isAsked := record.Asked != nil && record.Asked.Run == run.Number
+	outOfReach := choice.Stuck && !choice.Available.Has(run.Release) && (!isAsked || !record.Asked.IgnoresDependencies)
+	switch {
+	case choice.Obstacle.Why != "":
+		return choice.Obstacle.Why, false
+	case outOfReach && !NeedsRun(a):
+		return "waits for " + choice.Blocker.ID, false
+	case isAsked || NeedsRun(a):
+		return "", false
+	case attempt != nil && (attempt.Release >= run.Release || attempt.Run > run.Number), record.Asked != nil:
+		return "was taken over by a newer run", false
+	case record.Deployed > run.Release || !a.World.Ledger.Live.Has(run.Release):
+		return "has gone on to a later release", false
+	case a.StaysFailed():
+		return "has failed", false
+	case !a.Busy() || choice.Vouched.Has(run.Release) && (a.Follows == "" || part.TurnHasCome):
+		return "has nothing to sync at " + argoapi.Short(a.RevisionsAt(run.Release)), true
+	}
+	return "", false
+}

@@ -1,0 +1,165 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// RefreshTimes says when each app must next be refreshed, if at all. Only apps with work, and those before them, are:
+// a commit that changes nothing costs no request, and a slow repository holds up only the apps that need it.
+func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
+	times := map[*model.App]time.Time{}
+	need := func(a *model.App, at time.Time) {
+		if a.Live != nil && !at.IsZero() {
+			times[a] = model.Earliest(times[a], at)
+		}
+	}
+	var withWork, withNews []*model.App
+	for _, a := range w.Apps {
+		need(a, a.PollAt)
+		if AwaitsStatusAfterGates(a) || a.Record.OffTarget && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
+			need(a, soonest(a))
+		}
+		if !wantsRelease(a, choices[a]) {
+			continue
+		}
+		withWork = append(withWork, a)
+		if !a.Informed(w.Newest()) && !hasAnswered(a) {
+			need(a, soonest(a))
+			if a.Notes.Asked.At.IsZero() && !slices.Equal(a.RevisionsAt(w.Newest()), a.Live.Revisions()) {
+				withNews = append(withNews, a)
+			}
+		}
+	}
+	for _, a := range unconfirmed(w, upstream(w, withWork)) {
+		need(a, soonest(a))
+	}
+	// These would be asked once the release is cut. Asking now saves a round trip.
+	for _, a := range upstream(w, withNews) {
+		showsIt := func(other *model.App) bool { return slices.Equal(a.Live.Revisions(), other.Live.Revisions()) }
+		if a.Live != nil && a.Live.ErrorCondition() == "" && !showsIt(withNews[0]) && a.Notes.Answered.At.Before(withNews[0].Notes.ShownSince) {
+			need(a, w.Now)
+		}
+	}
+	for _, a := range Unsurveyed(w) {
+		need(a, w.Now)
+	}
+	for _, a := range w.Sorted {
+		need(a, recheckAt(a))
+	}
+	return times
+}
+
+// wantsRelease reports an app with work that no person has set aside.
+func wantsRelease(a *model.App, choice *Choice) bool {
+	state, record := choice.Obstacle.State, a.Record
+	if state == v1alpha1.StateSuspended || state == v1alpha1.StateDue || choice.Obstacle.Unfit || a.StaysFailed() {
+		return false
+	}
+	if record.Attempt.Begun() {
+		return record.DiffersFrom != 0 || record.Asked != nil
+	}
+	return a.Busy()
+}
+
+// hasAnswered reports that another refresh could tell no more than the last one did.
+func hasAnswered(a *model.App) bool {
+	answered := a.Notes.Answered
+	return a.Live.ErrorCondition() != "" || a.Refreshed() && answered.Release >= a.World.Newest() && answered.Found.Equal(a.Compared())
+}
+
+// soonest keeps an app whose refreshes find nothing from being asked in a loop.
+func soonest(a *model.App) time.Time {
+	const pause = 2 * time.Second
+	if answered := a.Notes.Answered; a.Refreshed() && !answered.Found.Known() {
+		return answered.Ended.Add(pause)
+	}
+	return a.World.Now
+}
+
+// upstream returns all that some apps could be waiting for: their ancestors and their parents.
+func upstream(w *model.World, apps []*model.App) []*model.App {
+	seen := map[*model.App]bool{}
+	for queue := slices.Clone(apps); len(queue) > 0; queue = queue[1:] {
+		visit := func(next *model.App) {
+			if next != nil && !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+		for _, before := range queue[0].Before {
+			visit(before)
+		}
+		visit(w.Nodes[queue[0].Node.Parent])
+	}
+	if len(seen) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(w.Sorted), func(a *model.App) bool { return !seen[a] || a.Live == nil })
+}
+
+// unconfirmed returns those of some apps that cannot vouch for the newest release without a refresh. One refresh confirms a whole branch.
+func unconfirmed(w *model.World, apps []*model.App) (stale []*model.App) {
+	newest, asked := w.Newest(), map[string]bool{}
+	for _, a := range apps {
+		if refresh := a.Notes.Asked; !refresh.At.IsZero() && refresh.Release >= newest && w.Now.Sub(refresh.At) < longestQueued {
+			for _, branch := range a.Notes.Branches {
+				asked[branch] = true
+			}
+		}
+	}
+	isOpen := func(branch string) bool {
+		return !asked[branch] && w.Ledger.CommitAt(branch, newest).Confirmed < newest
+	}
+	for _, a := range apps {
+		if hasAnswered(a) || a.Record != nil && a.Informed(newest) && !slices.ContainsFunc(a.Notes.Branches, isOpen) {
+			continue
+		}
+		stale = append(stale, a)
+		for _, branch := range a.Notes.Branches {
+			asked[branch] = asked[branch] || a.Record != nil && a.Notes.Asked.At.IsZero() && !a.Live.SkipsReconcile()
+		}
+	}
+	return stale
+}
+
+// Unsurveyed returns the apps that must be refreshed before the request under way is answered.
+func Unsurveyed(w *model.World) []*model.App {
+	if w.Request == nil {
+		return nil
+	}
+	asked := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return !w.Asks(a.ID) })
+	if !w.Request.IgnoreDependencies {
+		asked = append(asked, upstream(w, asked)...)
+	}
+	return slices.DeleteFunc(asked, func(a *model.App) bool {
+		return !a.Notes.Answered.At.Before(w.RequestSeen) || a.Live.SkipsReconcile() || w.Now.Sub(w.RequestSeen) >= refreshTimeout
+	})
+}
+
+// recheckAt has an app with an error refreshed at pauses of a fifth of the time that it has had it. Argo CD keeps
+// an error until it next looks at the app, which is minutes after an outage has ended.
+func recheckAt(a *model.App) time.Time {
+	const shortest, argoCDsOwn = 2 * time.Second, 3 * time.Minute
+	since, last := a.Notes.ErrorSince, a.Notes.Answered.Ended
+	if a.Record == nil && a.Live != nil && since.IsZero() && a.Live.HealthMayBeStale() && !last.IsZero() {
+		return last.Add(5 * time.Second)
+	}
+	if last.Before(since) {
+		last = since
+	}
+	if pause := max(last.Sub(since)/5, shortest); !since.IsZero() && pause <= argoCDsOwn {
+		return last.Add(pause)
+	}
+	return time.Time{}
+}
+
+// GivesUpAt is when the app's refresh under way counts as lost, or zero.
+func GivesUpAt(a *model.App) time.Time {
+	if at := a.Notes.Asked.At.Add(refreshTimeout); at.After(a.World.Now) {
+		return at
+	}
+	return time.Time{}
+}

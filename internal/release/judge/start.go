@@ -1,0 +1,172 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// WaitsForItsTurn is said of an app that nothing but other apps, or a limit, holds up.
+const WaitsForItsTurn = "waits for its turn"
+
+const (
+	// mostQueued is how many syncs may be waiting for Argo CD to pick them up. In its
+	// own queue they would use up their deadlines, and delay the one that most others wait for.
+	mostQueued = 3
+	// longestQueued keeps an app that Argo CD ignores from holding up the others.
+	longestQueued = 2 * time.Second
+	// An app lets a dependent go first for at least shortestYield, and for as long as that has waited already up to longestYield.
+	shortestYield = 10 * time.Second
+	longestYield  = time.Minute
+)
+
+// Starts says which attempts start their sync now, and what each of the others at that stage waits for.
+func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*model.App]Obstacle) {
+	waits = map[*model.App]Obstacle{}
+	var ready []*model.App
+	for _, a := range w.Apps {
+		if !a.Record.Attempt.At(model.Starting) {
+			continue
+		}
+		if wait := whyWait(a, choices[a]); wait.Why != "" {
+			waits[a] = wait
+		} else {
+			ready = append(ready, a)
+		}
+	}
+	slices.SortStableFunc(ready, func(x, y *model.App) int { return y.Place.Chain - x.Place.Chain })
+	atWork, queued, queueMoves := load(w)
+	for _, a := range ready {
+		limit := w.Spec().Parallelism
+		switch until := yieldsUntil(a, choices); {
+		case until.After(w.Now):
+			waits[a] = Obstacle{Why: "lets the apps that depend on it go first", Until: until}
+		case limit > 0 && atWork >= limit && takesASlot(a):
+			waits[a] = Obstacle{Why: WaitsForItsTurn}
+		case queued >= mostQueued:
+			waits[a] = Obstacle{Why: WaitsForItsTurn, Until: model.Earliest(queueMoves, w.Now.Add(longestQueued))}
+		default:
+			starts, queued = append(starts, a), queued+1
+			if takesASlot(a) {
+				atWork++
+			}
+		}
+	}
+	return starts, waits
+}
+
+// whyWait is the part of the guard that passes by itself. An attempt with an Obstacle has been abandoned already.
+func whyWait(a *model.App, choice *Choice) Obstacle {
+	attempt, last := a.Record.Attempt, a.Live.LastOperation()
+	ordered := !attempt.IgnoresDependencies && attempt.Action != model.RollBack
+	switch {
+	case halted(a) != "":
+		return Obstacle{Why: halted(a)}
+	case last.InFlight() && last.Prune():
+		return Obstacle{Why: "waits for its prune to end"}
+	case last.InFlight():
+		return Obstacle{Why: "is being synced by " + last.Initiator()}
+	case AwaitsStatusAfterGates(a) || ordered && !choice.Available.Has(attempt.Release) && choice.Blocker == nil:
+		return Obstacle{Why: "is being checked"}
+	case a.Project() == nil:
+		return Obstacle{Why: "waits for its project " + a.Live.ProjectID() + ", which does not exist"}
+	case ordered && !choice.Available.Has(attempt.Release):
+		return Obstacle{Why: "waits for " + choice.Blocker.ID, WaitsFor: choice.Blocker.ID}
+	case attempt.IgnoresDependencies:
+		return Obstacle{}
+	}
+	for _, id := range a.Node.Needs {
+		if need := a.World.Nodes[id]; need != nil && need.Unwell() != "" {
+			return Obstacle{Why: "waits for " + id + ", which " + need.Unwell(), WaitsFor: id}
+		}
+	}
+	return Obstacle{}
+}
+
+// AwaitsStatusAfterGates reports an attempt that has passed its gates, and needs a status from after them.
+// That shows every edit of the apps that came before the last gate's end.
+func AwaitsStatusAfterGates(a *model.App) bool {
+	attempt := a.Record.Attempt
+	return attempt.At(model.Starting) && attempt.Action == model.Sync && len(a.Node.Policy.Before) > 0 && !a.RefreshedSince(attempt.Since)
+}
+
+// halted says why the attempt's Workflow lets no sync start, or returns "".
+func halted(a *model.App) string {
+	run := a.World.Run(a.Record.Attempt.Run)
+	if run == nil || run.Workflow.Status.Phase == "" {
+		return WaitsForItsTurn
+	}
+	if why := workflow.Halted(run.Workflow, a.World.Now); why != "" {
+		return "is in " + run.Workflow.Name + ", which " + why
+	}
+	return ""
+}
+
+// takesASlot leaves parents out of spec.parallelism, as one may be waiting for its children.
+func takesASlot(a *model.App) bool { return a.Live.Children() == nil && a.Live.Sets() == nil }
+
+func load(w *model.World) (atWork int64, queued int, queueMoves time.Time) {
+	for _, a := range w.Apps {
+		attempt := a.Record.Attempt
+		if !attempt.Begun() || attempt.Stage > model.Verifying || attempt.Action == model.Check {
+			continue
+		}
+		if takesASlot(a) {
+			atWork++
+		}
+		if until := attempt.Since.Add(longestQueued); a.Live.LastOperation().Pending() && until.After(w.Now) {
+			queued, queueMoves = queued+1, model.Earliest(queueMoves, until)
+		}
+	}
+	return atWork, queued, queueMoves
+}
+
+// yieldsUntil keeps an app from starving a dependent, which can start only while the app is healthy and not in mid-sync.
+func yieldsUntil(a *model.App, choices Choices) (until time.Time) {
+	own := a.Record.Attempt
+	if own.Asked || a.Unwell() != "" || a.Place.Chain == 1 {
+		return until
+	}
+	for _, dependent := range a.World.Apps {
+		theirs := dependent.Record.Attempt
+		if theirs == nil || theirs.Release > own.Release || !slices.Contains(dependent.Node.Needs, a.ID) {
+			continue
+		}
+		var end time.Time
+		switch {
+		case theirs.At(model.Syncing):
+			end = theirs.Since.Add(shortestYield)
+		case theirs.At(model.Starting) && choices[dependent].Available.Has(theirs.Release) && canStartSoon(dependent):
+			since := a.Notes.StartingSince
+			end = since.Add(min(max(since.Sub(dependent.Notes.StartingSince), shortestYield), longestYield))
+		}
+		if end.After(until) {
+			until = end
+		}
+	}
+	return until
+}
+
+// canStartSoon reports whether each of the app's dependencies is well, or is on its way there.
+func canStartSoon(a *model.App) bool {
+	return !slices.ContainsFunc(a.Node.Needs, func(id string) bool {
+		need := a.World.Nodes[id]
+		return need != nil && need.Unwell() != "" && (need.Record == nil || !need.Record.Attempt.Begun())
+	})
+}
+
+// EndsOperation reports an operation of ours that must be terminated: a prune that is in the way of a sync, or a sync whose attempt is over.
+// A hook that is running is ended only by a person's stop.
+func EndsOperation(a *model.App) bool {
+	last, record := a.Live.LastOperation(), a.Record
+	if !last.InFlight() || last.Pending() || last.Terminating() {
+		return false
+	}
+	if last.Prune() {
+		return record.Attempt.At(model.Starting)
+	}
+	wasStopped := record.Attempt == nil && record.Failure != nil && record.Failure.Final
+	return a.OwnSync() != nil && !record.Attempt.At(model.Syncing) && (wasStopped || !last.HookRunning())
+}

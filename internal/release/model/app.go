@@ -1,0 +1,222 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// App is one node of the order in a round. Its methods only answer questions.
+type App struct {
+	World *World
+	ID    string
+	Node  *ordering.Node
+	Place *Place
+	// Before are the nodes directly before it.
+	Before []*App
+	// Live is nil for a join, and for a dependency that does not exist.
+	Live *argoapi.Application
+	// Spec is the hash of Live's, and Current means that its status describes that spec.
+	Spec    string
+	Current bool
+	// Record is nil unless the app is selected.
+	Record *Record
+	Notes  Notes
+
+	// The rest is known once the round has observed.
+
+	// Follows is a dependency that is about to be synced, where the app is to be resynced after one.
+	Follows string
+	// Discredited means that an app before it has failed or was rolled back.
+	Discredited bool
+	// Uncut means that its last refresh has found something that no release has yet.
+	Uncut bool
+	// Doing is a clause that says what its attempt is busy with.
+	Doing string
+	// PollAt is when its attempt needs a new status, or zero.
+	PollAt time.Time
+}
+
+// Compared is what Argo CD last compared the app with. It is unknown where that was another spec, or ended in an error.
+func (a *App) Compared() Target {
+	if !a.Current || a.Live.ErrorCondition() != "" {
+		return Target{}
+	}
+	return Target{a.Live.Revisions(), a.Spec}
+}
+
+// Released is what the app was last released with.
+func (a *App) Released() Target { return Target{a.Record.Revisions, a.Record.Spec} }
+
+// HasChange reports a revision or a spec other than the released one.
+func (a *App) HasChange() bool { return !a.Compared().Equal(a.Released()) }
+
+// SpecAt returns the app's spec in a release, or nil.
+func (a *App) SpecAt(release int64) *SpecVersion {
+	for i := range a.Record.Specs {
+		if version := &a.Record.Specs[i]; version.From <= release && release <= version.Through {
+			return version
+		}
+	}
+	return nil
+}
+
+// TargetAt returns what a release has for the app.
+func (a *App) TargetAt(release int64) Target {
+	version := a.SpecAt(release)
+	if version == nil {
+		return Target{}
+	}
+	return Target{a.World.Ledger.RevisionsAt(version.Branches, release), version.Hash}
+}
+
+// RevisionsAt returns the commits that a release has for the app's present sources, or nil.
+func (a *App) RevisionsAt(release int64) []string {
+	return a.World.Ledger.RevisionsAt(a.Notes.Branches, release)
+}
+
+// ReleasesWith returns the live releases that have a target for the app.
+func (a *App) ReleasesWith(target Target) Releases {
+	return a.World.Ledger.Live.Where(func(release int64) bool { return a.TargetAt(release).Equal(target) })
+}
+
+// WithSpec returns the Application with the sources of an earlier spec. It returns nil where
+// those are not known, or more than its sources has changed since: an operation can pin nothing else.
+func (a *App) WithSpec(hash string) *argoapi.Application {
+	if hash == a.Spec {
+		return a.Live
+	}
+	return a.Live.WithSources(a.Notes.Earlier[hash], hash)
+}
+
+// MayNeedSpec reports whether an earlier spec may still be synced or healed.
+func (a *App) MayNeedSpec(hash string) bool {
+	record := a.Record
+	stillAhead := func(version SpecVersion) bool { return version.Hash == hash && version.Through >= record.Deployed }
+	return hash != a.Spec && (hash == record.Spec || record.Attempt != nil && hash == record.Attempt.Spec || slices.ContainsFunc(record.Specs, stillAhead))
+}
+
+// Confirmed is the newest release that cannot lack a commit of the app's own, given that the app has another release.
+func (a *App) Confirmed(has int64) int64 {
+	branches := a.Notes.Branches
+	if version := a.SpecAt(has); version != nil {
+		branches = version.Branches
+	}
+	confirmed := has
+	for _, branch := range branches {
+		confirmed = min(confirmed, a.World.Ledger.CommitAt(branch, has).Confirmed)
+	}
+	return confirmed
+}
+
+// Refreshed reports a status that is known to be from after the app's last operation and edit.
+func (a *App) Refreshed() bool { return a.Notes.Answered.Epoch == a.Live.Epoch() }
+
+// RefreshedSince is Refreshed by a refresh that was asked for no earlier than a moment.
+func (a *App) RefreshedSince(moment time.Time) bool {
+	return a.Refreshed() && !a.Notes.Answered.At.Before(moment)
+}
+
+// Fresh reports a status that can be believed: it was refreshed, or nothing new has been applied since the app was seen Ready.
+func (a *App) Fresh() bool {
+	untouched := !a.Record.Unverified && (a.Record.Spec == a.Spec || a.Record.Spec == "")
+	return untouched || a.Refreshed()
+}
+
+// Informed reports whether Argo CD has compared the app with a release, or with something later.
+func (a *App) Informed(release int64) bool {
+	compared, answered := a.Compared(), a.Notes.Answered
+	if release == 0 || !compared.Known() || !a.Fresh() || a.Uncut {
+		return false
+	}
+	if answered.Release >= release && answered.Found.Equal(compared) {
+		return true
+	}
+	needsOwnRefresh := a.Node.Policy.HardRefresh != nil && *a.Node.Policy.HardRefresh
+	specIsKnown := len(a.Record.Specs) > 0 && a.Record.Specs[len(a.Record.Specs)-1].Hash == a.Spec
+	return !needsOwnRefresh && specIsKnown && slices.ContainsFunc(a.World.Ledger.Live, func(later int64) bool {
+		return later >= release && slices.Equal(a.RevisionsAt(later), compared.Revisions)
+	})
+}
+
+// Project returns the app's, or nil.
+func (a *App) Project() *argoapi.AppProject { return a.World.Snapshot.Project(a.Live) }
+
+// SyncedByOthers reports an app that auto-sync or RollingSync syncs, and that we only wait for.
+func (a *App) SyncedByOthers() bool {
+	return a.Node.Rolled || !a.World.Status.Hold.Covers(a.ID) && argoapi.RunsAhead(a.Live, a.Project())
+}
+
+// Suspended reports an app that a person has set aside.
+func (a *App) Suspended() bool {
+	return a.Record.RolledBack || a.World.Rules.Names(a.World.Spec().SuspendedApps, a.ID)
+}
+
+// Accepts returns what else counts as Ready for the app.
+func (a *App) Accepts() argoapi.Accept { return Accepts(a.Node) }
+
+// Prunes reports whether the app's syncs prune, by the present policy.
+func (a *App) Prunes() bool { return a.Live.Prunes(a.Node.Policy.Prune) }
+
+// NotReady says why others cannot rely on the app as Argo CD last compared it. Nothing vouches for the health of one outside the selection.
+func (a *App) NotReady() string {
+	why := a.Live.NotReady(a.Accepts())
+	if why == "" && a.Node.External && a.Live.HealthMayBeStale() {
+		return argoapi.StaleHealth
+	}
+	return why
+}
+
+// Unwell says why a dependent must not be synced now. A difference alone stops nobody.
+func (a *App) Unwell() string {
+	if a.Record == nil {
+		return a.NotReady()
+	}
+	if attempt := a.Record.Attempt; attempt.At(Verifying) || attempt == nil && a.Record.Unverified {
+		return "has yet to be seen Ready"
+	}
+	return a.Live.WithoutExpiredJobs(argoapi.Accept{OutOfSync: true}).NotReadyAllowing(a.Accepts(), true)
+}
+
+// OwnSync returns the app's last operation if that is a full sync which a controller has started, or nil.
+func (a *App) OwnSync() *argoapi.OperationState {
+	last := a.Live.LastOperation()
+	if _, _, ofController := ParseRunID(last.Run()); !ofController || !last.Full() || a.World.Snapshot.Contested[a.ID] != "" {
+		return nil
+	}
+	return last
+}
+
+// TryOf identifies what an attempt at a target tries, so that the same is not tried again.
+func (a *App) TryOf(target Target) string {
+	var newestSync int64
+	for _, id := range a.Node.Needs {
+		if dependency := a.World.Nodes[id]; dependency != nil && dependency.Record != nil {
+			newestSync = max(newestSync, dependency.Record.Sync)
+		}
+	}
+	return argoapi.Hash(append([]string{target.Spec, strconv.FormatInt(newestSync, 10)}, target.Revisions...)...)
+}
+
+// RunCommand is what a person types to release the app.
+func (a *App) RunCommand() string { return "syncdag run " + a.World.Name() + " --app " + a.ID }
+
+// Offers are the releases that may be approved, the oldest first.
+func (a *App) Offers() []v1alpha1.Offer {
+	if a.Record.Approval == nil {
+		return nil
+	}
+	return a.Record.Approval.Offers
+}
+
+// Granted returns the offer that has been approved and whose sync has yet to begin, or nil.
+func (a *App) Granted() *v1alpha1.Offer {
+	if i := slices.IndexFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return offer.Approved != "" }); i >= 0 {
+		return &a.Offers()[i]
+	}
+	return nil
+}

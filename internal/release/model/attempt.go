@@ -1,0 +1,114 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// ApproveGate is the place of the first approve gate before the app, or -1.
+func (a *App) ApproveGate() int {
+	return slices.IndexFunc(a.Node.Policy.Before, func(gate v1alpha1.TemplateCall) bool { return gate.Is(templates.Approve) })
+}
+
+// PartFor returns what a run must have for the rest of an attempt.
+func (a *App) PartFor(attempt *Attempt) workflow.Part {
+	part := workflow.Part{Revisions: attempt.Revisions, Rollback: attempt.Action == RollBack}
+	if attempt.Stage == AtGatesBefore {
+		part.Before = a.Node.Policy.Before[attempt.Gate:]
+	}
+	if !part.Rollback {
+		part.After = a.Node.Policy.After
+	}
+	part.Terms = GatesHash(part.Before) + " " + GatesHash(part.After)
+	return part
+}
+
+// Gate returns the one that the app's attempt is at, or nil.
+func (a *App) Gate() *v1alpha1.TemplateCall {
+	switch attempt := a.Record.Attempt; {
+	case attempt.At(AtGatesBefore):
+		return &a.Node.Policy.Before[attempt.Gate]
+	case attempt.At(AtGatesAfter):
+		return &a.Node.Policy.After[attempt.Gate]
+	}
+	return nil
+}
+
+// AwaitsApproval reports an attempt that is at an approve gate.
+func (a *App) AwaitsApproval() bool { return a.Gate() != nil && a.Gate().Is(templates.Approve) }
+
+// AwaitsPerson reports an attempt at a gate that only a person can end.
+func (a *App) AwaitsPerson() bool {
+	part, place := a.Position()
+	return a.AwaitsApproval() || a.Gate() != nil && part != nil && part.Task(place).ForPerson
+}
+
+// Position returns the part that shows the app's attempt, and the place of the task that it is at. That is
+// the part's length once all have ended. The part is nil while there is none.
+func (a *App) Position() (part *Part, place int) {
+	attempt := a.Record.Attempt
+	if attempt == nil {
+		return nil, 0
+	}
+	if part = a.World.Run(attempt.Run).Part(a.ID); part == nil {
+		return nil, 0
+	}
+	// A part lacks the gates that had passed before its run began, so places count from its end.
+	step := part.Len() - 1
+	if attempt.Action != RollBack {
+		step -= len(a.Node.Policy.After)
+	}
+	switch attempt.Stage {
+	case AtGatesBefore:
+		return part, step - len(a.Node.Policy.Before) + attempt.Gate
+	case AtGatesAfter:
+		return part, step + 1 + attempt.Gate
+	case Confirming:
+		return part, part.Len()
+	}
+	return part, step
+}
+
+// UnusedParts are the app's parts that an attempt could still begin in, the oldest first.
+func (a *App) UnusedParts() (parts []*Part) {
+	for _, run := range a.World.Runs {
+		held := a.Record.Attempt != nil && a.Record.Attempt.Run == run.Number
+		if part := run.Part(a.ID); part != nil && part.Unused() && !held {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// Timeout is the deadline of the app's sync. A parent may be waiting for the health of its children, which have their own.
+func (a *App) Timeout() time.Duration {
+	family := max(len(a.World.Snapshot.Layout.Family(a.ID)), len(a.Live.Children()))
+	return a.Node.Policy.Timeout.Or(v1alpha1.DefaultTimeout) * time.Duration(family+1)
+}
+
+// StuckAfter is how long an attempt may make no progress while a newer release waits. It doubles with
+// each one in a row that was ended, so that a steady stream of commits cannot starve a slow app.
+func (a *App) StuckAfter() time.Duration { return 30 * time.Second << min(a.Record.Interruptions, 10) }
+
+// Signature is how a person's verdict is recorded.
+func Signature(verdict, by, reason string) string {
+	signature := verdict + " by " + cmp.Or(by, "an unknown user")
+	if reason != "" {
+		signature += ": " + reason
+	}
+	return signature
+}
+
+// ShowsGatesAfter reports whether a part has the gates that an attempt has after its sync.
+func ShowsGatesAfter(part *Part, attempt *Attempt) bool {
+	if attempt.Action == RollBack {
+		return part.Step().RollsBack()
+	}
+	return !part.Step().RollsBack() && strings.HasSuffix(part.Step().Terms(), " "+attempt.After)
+}

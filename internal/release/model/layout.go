@@ -1,0 +1,111 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// Layout is an order with what every round needs of it worked out once.
+type Layout struct {
+	*ordering.Order
+	// Apps are the selected ones, sorted by name.
+	Apps []string
+	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
+	sorted, parentsFirst []string
+	places               map[string]*Place
+}
+
+// Place is where a node stands in the order.
+type Place struct {
+	before []string
+	// Ancestry is a hash that changes with anything that the node waits for.
+	Ancestry string
+	// Chain is the number of apps in the longest chain that begins with the node.
+	Chain int
+	// BeforeHash and AfterHash are the GatesHash of its gates.
+	BeforeHash, AfterHash string
+	// Siblings names the group of apps with gates that must pass the same release for some later app to get it.
+	Siblings string
+}
+
+// NewLayout prepares an order.
+func NewLayout(order *ordering.Order) *Layout {
+	l := &Layout{Order: order, Apps: order.Selected(), sorted: order.Graph.Sorted(), places: map[string]*Place{}}
+	for _, id := range l.sorted {
+		node := order.Nodes[id]
+		place := &Place{before: order.Graph.Before(id), BeforeHash: GatesHash(node.Policy.Before), AfterHash: GatesHash(node.Policy.After)}
+		parts := append([]string{id, node.Parent, fmt.Sprint(node.External, node.Fault != nil)}, node.Needs...)
+		for _, from := range place.before {
+			parts = append(parts, l.places[from].Ancestry)
+		}
+		place.Ancestry = argoapi.Hash(parts...)
+		l.places[id] = place
+	}
+	for _, id := range slices.Backward(l.sorted) {
+		place := l.places[id]
+		if order.Nodes[id].Selected() {
+			place.Chain++
+		}
+		for _, from := range place.before {
+			l.places[from].Chain = max(l.places[from].Chain, place.Chain)
+		}
+	}
+	l.parentsFirst = slices.DeleteFunc(slices.Clone(l.sorted), func(id string) bool { return !order.Selects(id) })
+	slices.SortStableFunc(l.parentsFirst, func(a, b string) int { return len(order.Lineage(a)) - len(order.Lineage(b)) })
+	l.groupSiblings()
+	return l
+}
+
+// groupSiblings joins the gated apps that are the nearest ones on different ways to some node.
+func (l *Layout) groupSiblings() {
+	joinedTo, nearest := map[string]string{}, map[string]string{}
+	leader := func(id string) string {
+		for joinedTo[id] != "" {
+			id = joinedTo[id]
+		}
+		return id
+	}
+	for _, id := range l.sorted {
+		for _, from := range l.places[id].before {
+			nearest[id] = cmp.Or(nearest[id], nearest[from])
+			if own, other := leader(nearest[id]), leader(nearest[from]); other != "" && other != own {
+				joinedTo[other] = own
+			}
+		}
+		if HasGates(l.Nodes[id]) {
+			nearest[id] = id
+		}
+	}
+	for id, place := range l.places {
+		if HasGates(l.Nodes[id]) {
+			place.Siblings = leader(id)
+		}
+	}
+}
+
+// HasGates reports an app that must pass each release by itself.
+func HasGates(node *ordering.Node) bool {
+	return node.Selected() && len(node.Policy.Before)+len(node.Policy.After) > 0
+}
+
+// GatesHash changes with any gate or parameter.
+func GatesHash(gates []v1alpha1.TemplateCall) string {
+	if len(gates) == 0 {
+		return "none"
+	}
+	encoded, _ := json.Marshal(gates) // plain data
+	return argoapi.Hash(string(encoded))
+}
+
+// Accepts returns what else counts as Ready for an app.
+func Accepts(node *ordering.Node) argoapi.Accept {
+	return argoapi.Accept{OutOfSync: ptr.Deref(node.Policy.AcceptOutOfSync, false), Suspended: ptr.Deref(node.Policy.AcceptSuspended, false)}
+}

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"time"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// Memory is what one round leaves to the next beside the state. Losing it costs only time.
+type Memory struct {
+	// Notes is nil in a controller's first round.
+	Notes map[string]Notes
+	// Endings are those of each open run's tasks, which its Workflow may not have yet.
+	Endings map[int64]map[string]workflow.Ending
+	// Request is the ID of the one that is being carried out, and RequestSeen is when it came.
+	Request     string
+	RequestSeen time.Time
+}
+
+// Notes are what has been seen of one app.
+type Notes struct {
+	// Asked is the refresh under way, and Answered the last that has ended.
+	Asked, Answered Refresh
+	// Spec is the hash of the app's spec when it was last seen, with its Sources and their Branches.
+	Spec     string
+	Sources  []argoapi.Source
+	Branches []string
+	// Shown are the revisions that Argo CD has shown since ShownSince.
+	Shown      []string
+	ShownSince time.Time
+	// Earlier holds the sources of specs that it has had, by their hash.
+	Earlier map[string][]argoapi.Source
+	// CaughtUp is the operation whose changes Argo CD's cache was seen to have.
+	CaughtUp string
+	// Progress is the last sign of life of its attempt, which has not changed since ProgressedAt.
+	Progress     string
+	ProgressedAt time.Time
+	// StartingSince is since when it has been waiting to start a sync, of whichever release.
+	StartingSince time.Time
+	// FailedHook stays in sight, as Argo CD forgets it with each retry.
+	FailedHook string
+	// UnwellSince is since when it has looked as if it will never be Ready, and ErrorSince since when it has had an error.
+	UnwellSince, ErrorSince time.Time
+	// Diagnosis is nil until one has been asked for, and Diagnosing is set until it has come.
+	Diagnosis  *string
+	Diagnosing bool
+	// Refusal is why the API server has turned its sync down, if it has.
+	Refusal string
+	// Unanswered is how long Argo CD has left a request for the app alone.
+	Unanswered Silence
+}
+
+// Refresh is one request that Argo CD look at an app's sources.
+type Refresh struct {
+	At, Ended time.Time
+	// Release is the newest whose changes had all been seen by then.
+	Release int64
+	// Epoch and Spec are the app's at the time, and Shown its revisions.
+	Epoch, Spec string
+	Shown       []string
+	// Found is empty where the refresh ended with an error, or the spec changed meanwhile.
+	Found Target
+	// Hydration is set while the app is being hydrated, which comes first. It is the one before, and HydrationAsked the last request for another.
+	Hydration      *argoapi.Hydration
+	HydrationAsked time.Time
+}
+
+// Silence is a wait for Argo CD, with the touches that it has had.
+type Silence struct {
+	Generation int64
+	Since      time.Time
+	Touches    int
+}
+
+// Asked notes a refresh once its request has been written.
+func (m Memory) Asked(app string, refresh Refresh) {
+	notes := m.Notes[app]
+	notes.Asked = refresh
+	m.Notes[app] = notes
+}
+
+// Refused notes that an operation could not be written, for a reason that will not pass by itself.
+func (m Memory) Refused(app, why string) {
+	notes := m.Notes[app]
+	notes.Refusal = why
+	m.Notes[app] = notes
+}
+
+// Diagnosed notes what was found of an app's resources.
+func (m Memory) Diagnosed(app, clause string) {
+	if notes := m.Notes[app]; notes.Diagnosing {
+		notes.Diagnosis, notes.Diagnosing = &clause, false
+		m.Notes[app] = notes
+	}
+}

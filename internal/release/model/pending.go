@@ -1,0 +1,191 @@
+package model
+
+import (
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Pending says why the app has work of its own, whatever may be in the way. It returns "" where it has none.
+func (a *App) Pending() string {
+	record := a.Record
+	switch {
+	case a.Granted() != nil:
+		return argoapi.Short(a.Granted().Revisions) + " was " + a.Granted().Approved
+	case record.Asked != nil:
+		return "it was asked for"
+	case !a.Current || record.Spec != "" && record.Spec != a.Spec && !a.Refreshed():
+		return "its spec is new"
+	case record.OffTarget:
+		return "it was synced by someone else"
+	case record.DiffersFrom == 0 && !record.Unverified && record.Failure == nil && a.ResyncFrom() == nil:
+		return ""
+	}
+	if reason := a.SyncReason(a.Compared()); reason != "" {
+		return reason
+	}
+	return "its last sync has yet to be seen Ready"
+}
+
+// Busy reports an app that has not passed all that is known of it.
+func (a *App) Busy() bool {
+	return a.Record.Attempt != nil || a.Follows != "" || a.Pending() != "" || a.UnappliedBy() != nil
+}
+
+// Resyncs reports whether the app is synced again after its depends-on dependencies.
+func (a *App) Resyncs() bool {
+	return len(a.Node.Needs) > 0 && a.Node.Policy.Resync != v1alpha1.ResyncNever && !a.SyncedByOthers()
+}
+
+// ResyncFrom returns the dependency with the oldest release among those that were synced after the app, or nil.
+func (a *App) ResyncFrom() (found *App) {
+	for _, id := range a.Node.Needs {
+		dependency := a.World.Nodes[id]
+		syncedLater := dependency != nil && dependency.Record != nil && dependency.Record.Sync > a.Record.Against
+		if syncedLater && (found == nil || dependency.Record.Deployed < found.Record.Deployed) {
+			found = dependency
+		}
+	}
+	if found == nil || !a.Resyncs() {
+		return nil
+	}
+	return found
+}
+
+// SyncReason is the one rule for whether the app needs a sync to have a target: it says why, or returns "".
+func (a *App) SyncReason(target Target) string {
+	if reason := a.OwnSyncReason(target); reason != "" || a.ResyncFrom() == nil {
+		return reason
+	}
+	return "a dependency was synced after it"
+}
+
+// OwnSyncReason is SyncReason apart from the app's dependencies.
+func (a *App) OwnSyncReason(target Target) string {
+	switch {
+	case a.Live.NeverSynced():
+		return "it has never been synced"
+	case a.Record.SyncOwed || a.Live.LastSyncFailed():
+		return "its last sync failed"
+	case a.differsFrom(target):
+		return "it differs from " + argoapi.Short(target.Revisions)
+	case a.Node.Trigger == v1alpha1.TriggerAnyRevision && a.Record.Spec != "" && !a.Holds(target) && !a.SyncedByOthers():
+		return "it has the new revision " + argoapi.Short(target.Revisions)
+	}
+	return ""
+}
+
+// Holds reports whether a target is known to be what was last applied.
+func (a *App) Holds(target Target) bool {
+	asReleased := !a.Record.Unverified && target.Equal(a.Released())
+	return asReleased || target.Equal(a.Record.Applied) || target.Spec == a.Spec && a.Live.SyncedTo(target.Revisions)
+}
+
+// differsFrom takes an unknown difference for one. Argo CD compares only with the newest commit.
+func (a *App) differsFrom(target Target) bool {
+	if !a.Compared().Equal(target) {
+		return !a.Holds(target)
+	}
+	accepted := a.Accepts().OutOfSync && a.Holds(target) && !a.Live.DiffersInJobs()
+	return !accepted && a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
+}
+
+// leftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
+func (a *App) leftoversAreDeferred(target Target) bool {
+	unchanged := a.Record.LastingDifference == a.Live.Difference(true)
+	pruneFailed := a.Live.LastOperation().Prune() && a.Live.LastOperation().Failed()
+	triedAgain := pruneFailed && (a.Record.Asked != nil || a.World.Asks(a.ID))
+	return a.Record.PruneOwed && (unchanged || a.Holds(target)) && !triedAgain
+}
+
+// DiffersAsEver reports an app whose only reason to be synced is a difference that outlasted its last sync.
+func (a *App) DiffersAsEver() bool {
+	record := a.Record
+	sound := !record.Unverified && record.Failure == nil && a.Follows == "" && a.ResyncFrom() == nil
+	return sound && record.LastingDifference != "" && record.LastingDifference == a.Live.Difference(a.Prunes())
+}
+
+// HasNewTry reports whether a failed app has something else to try than what failed.
+func (a *App) HasNewTry() bool {
+	failure := a.Record.Failure
+	if a.Follows != "" || a.Granted() != nil || a.Record.Asked != nil || !a.Current {
+		return true
+	}
+	if a.TryOf(a.Compared()) == failure.Target {
+		return false
+	}
+	return !failure.Final || a.World.Newest() > failure.Release || a.ReleasesWith(a.Compared()) == nil
+}
+
+const (
+	firstBackoff = 5 * time.Second
+	// LongestBackoff is the longest pause between self-heals, and between attempts that nobody asked for.
+	LongestBackoff = 10 * time.Minute
+)
+
+// BackoffEnds is when a failed attempt or a self-heal may be repeated.
+func (a *App) BackoffEnds() time.Time {
+	if a.Record.AttemptedAt == nil {
+		return a.World.Now
+	}
+	return a.Record.AttemptedAt.Add(min(firstBackoff<<min(max(a.Record.Attempts-1, 0), 10), LongestBackoff))
+}
+
+// PeriodicPause is the one that retryAfter sets after the app's failures in a row, or 0.
+func (a *App) PeriodicPause() time.Duration {
+	const mostDoublings = 4
+	return a.Node.Policy.RetryAfter.Or(0) << min(max(a.Record.Attempts-1, 0), mostDoublings)
+}
+
+// RetryAt is when a failure is tried again with nothing having changed. It is zero for never.
+func (a *App) RetryAt() time.Time {
+	failure, pause := a.Record.Failure, a.PeriodicPause()
+	hasMended := !a.Record.SyncOwed && a.NotReady() == ""
+	switch {
+	case failure.Final:
+		return time.Time{}
+	case !failure.Tried || hasMended:
+		return a.BackoffEnds()
+	case pause == 0:
+		return time.Time{}
+	case a.Record.AttemptedAt == nil:
+		return a.World.Now
+	}
+	return a.Record.AttemptedAt.Add(pause)
+}
+
+// RetryIsDue reports whether RetryAt has come.
+func (a *App) RetryIsDue() bool {
+	at := a.RetryAt()
+	return !at.IsZero() && !at.After(a.World.Now)
+}
+
+// StaysFailed reports an app that has failed, and has nothing to try now.
+func (a *App) StaysFailed() bool {
+	return a.Record.Failure != nil && a.Record.Attempt == nil && !a.HasNewTry() && !a.RetryIsDue()
+}
+
+// UnappliedBy returns the highest parent that has a change to the app, or to an app above it, still to apply,
+// or a set whose apps may come before it and are yet to be generated.
+func (a *App) UnappliedBy() (found *App) {
+	for child := a; child.Node.Parent != ""; child = a.World.Nodes[child.Node.Parent] {
+		parent := a.World.Nodes[child.Node.Parent]
+		if parent.Node.PendingSet != "" || !parent.AtRest() && !parent.Live.AppliedFor(child.ID, child.Live, parent.Live.Revisions()) {
+			found = parent
+		}
+	}
+	return found
+}
+
+// AtRest reports a selected app that has been released with just what Argo CD last compared.
+func (a *App) AtRest() bool {
+	record := a.Record
+	return record != nil && record.Attempt == nil && !record.Unverified && !record.RolledBack && record.Failure == nil && !a.HasChange()
+}
+
+// Reverted reports that a later commit has undone the change which the app was to get.
+func (a *App) Reverted(target Target) bool {
+	compared := a.Compared()
+	return a.Record.DiffersFrom != 0 && compared.Known() && a.OwnSyncReason(compared) == "" && a.OwnSyncReason(target) != ""
+}

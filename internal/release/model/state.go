@@ -1,0 +1,236 @@
+package model
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// State is all that is stored of an AppGraph. It is written in one piece, so no crash can tear it.
+type State struct {
+	// Status has no encoded ledger.
+	Status v1alpha1.AppGraphStatus
+	// Ledger is nil for a status that was stored without one.
+	Ledger *Ledger
+}
+
+// Ledger is the part of the state that only the controller reads.
+// Rounds share its slices, so they are replaced and never changed in place.
+type Ledger struct {
+	// Live are the releases that an app may still take, the oldest first. The last is the newest that has been cut.
+	Live Releases `json:"live,omitempty"`
+	// Branches holds the commits of each branch, by a hash of Source.Branch. A release has the last commit whose From is not above it.
+	Branches map[string][]Commit `json:"branches,omitempty"`
+	// OpenRuns are those whose end has yet to be entered in the records.
+	OpenRuns []int64 `json:"openRuns,omitempty"`
+	// Apps holds what each app's entry in the status lacks.
+	Apps map[string]Progress `json:"apps,omitempty"`
+}
+
+// Commit is what a branch pointed at, from one release on.
+type Commit struct {
+	Revision string `json:"revision"`
+	From     int64  `json:"from"`
+	// Confirmed is the newest release after whose other changes the branch was found still here.
+	// Beyond that, a commit to it may have come first and gone unnoticed.
+	Confirmed int64 `json:"confirmed"`
+}
+
+// SpecVersion is the spec that an app has in the releases From to Through.
+type SpecVersion struct {
+	Hash string `json:"hash"`
+	// Branches has a key of Ledger.Branches for each source.
+	Branches []string `json:"branches"`
+	From     int64    `json:"from"`
+	Through  int64    `json:"through"`
+}
+
+// Record is all that is stored of one app.
+type Record struct {
+	v1alpha1.AppStatus
+	Progress
+}
+
+// Progress is how far an app has come with the releases.
+type Progress struct {
+	// UID is the Application's. One that is made anew gets a new record.
+	UID string `json:"uid,omitempty"`
+	// Deployed is the last release that it was synced to or checked at. It never takes an older one.
+	Deployed int64 `json:"deployed,omitempty"`
+	// Passed are the live releases at which it was Ready and past its gates, or had no difference from such a one.
+	Passed Releases `json:"passed,omitempty"`
+	// DiffersFrom is the oldest release that is known to need a sync, or 0.
+	DiffersFrom int64 `json:"differsFrom,omitempty"`
+	// SyncOwed is set from the start of a full sync until one is seen to succeed.
+	SyncOwed bool `json:"syncOwed,omitempty"`
+	// Applied is what an unverified app is known to hold. A dry run or a heal hides that in Argo CD.
+	Applied Target `json:"applied,omitzero"`
+	// Specs are sorted, and do not overlap. A child has none for a release that its parent has not applied.
+	Specs []SpecVersion `json:"specs,omitempty"`
+	// Place is a hash of its project and of all that comes before it, and Basis one of that and of the gates before it.
+	Place string `json:"place,omitempty"`
+	Basis string `json:"basis,omitempty"`
+	// Asked is a person's request that has yet to become its Attempt.
+	Asked   *Asked   `json:"asked,omitempty"`
+	Attempt *Attempt `json:"attempt,omitempty"`
+	// Interruptions counts the attempts in a row that were ended for a newer release.
+	Interruptions int `json:"interruptions,omitempty"`
+	// Foreign is set with OffTarget.
+	Foreign ForeignSync `json:"foreign,omitzero"`
+	Drift   Drift       `json:"drift,omitzero"`
+}
+
+// Asked is what a person wants of one app.
+type Asked struct {
+	Run                 int64 `json:"run"`
+	Release             int64 `json:"release"`
+	IgnoresDependencies bool  `json:"ignoresDependencies,omitempty"`
+	// RollBackTo has a revision for each source.
+	RollBackTo []string `json:"rollBackTo,omitempty"`
+}
+
+// ForeignSync is someone else's operation, whose release is yet to be found.
+type ForeignSync struct {
+	Revisions []string `json:"revisions,omitempty"`
+	// Newest was the newest release when it was first seen.
+	Newest int64 `json:"newest,omitempty"`
+	// Full means that it applies the whole app, and OtherSources that those are not the app's own.
+	Full         bool `json:"full,omitempty"`
+	OtherSources bool `json:"otherSources,omitempty"`
+	// Forward means that it cannot have been a rollback.
+	Forward bool `json:"forward,omitempty"`
+	// Unwatched means that it ended while no controller ran.
+	Unwatched bool `json:"unwatched,omitempty"`
+}
+
+// Drift is how an app looked when it was last compared with a change that it has not taken.
+type Drift struct {
+	// Compared is a hash of that change.
+	Compared string `json:"compared,omitempty"`
+	// Differing counts the resources that differed, and Missing means that one of them did not exist.
+	Differing int  `json:"differing,omitempty"`
+	Missing   bool `json:"missing,omitempty"`
+	// HealOwed is set from when that got worse until a self-heal begins.
+	HealOwed bool `json:"healOwed,omitempty"`
+}
+
+// Target is what one release has for one app.
+type Target struct {
+	Revisions []string `json:"revisions"`
+	Spec      string   `json:"spec"`
+}
+
+// Equal is false where either is unknown.
+func (t Target) Equal(other Target) bool {
+	return t.Known() && t.Spec == other.Spec && slices.Equal(t.Revisions, other.Revisions)
+}
+
+// Known reports whether there is a target.
+func (t Target) Known() bool { return len(t.Revisions) > 0 }
+
+// Action is what an attempt does.
+type Action string
+
+// The actions. Check is for an app that has the release already, or that someone else syncs.
+const (
+	Sync     Action = "sync"
+	Check    Action = "check"
+	RollBack Action = "rollback"
+)
+
+// Stage is how far an attempt has come. It goes through them in this order.
+type Stage int
+
+// The stages.
+const (
+	AtGatesBefore Stage = iota
+	// Starting waits for the moment at which the sync may start.
+	Starting
+	Syncing
+	// Verifying waits for a fresh status that shows the app Ready.
+	Verifying
+	AtGatesAfter
+	// Confirming waits for a status from after the last gate.
+	Confirming
+)
+
+// Attempt is an app's way through one release: its gates, its sync, and being seen Ready.
+type Attempt struct {
+	Release int64 `json:"release"`
+	Target
+	Action Action `json:"action"`
+	Stage  Stage  `json:"stage"`
+	// Gate counts those of the stage that have passed.
+	Gate int `json:"gate,omitempty"`
+	// Since is when the present gate or stage began, and Deadline when it times out, if it can.
+	Since    time.Time `json:"since"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Extended means that the deadline starts again, as some of the time went to a person or a hook.
+	Extended bool `json:"extended,omitempty"`
+	// ReadySince is zero while the app is not Ready.
+	ReadySince time.Time `json:"readySince,omitzero"`
+	// Run is the Workflow that shows it, or 0 while it needs one.
+	Run int64 `json:"run,omitempty"`
+	// After is a hash of the gates after the app, as they were when it began.
+	After string `json:"after"`
+	// Asked means that a person asked for it, and IgnoresDependencies that it is not to wait for others.
+	Asked               bool `json:"asked,omitempty"`
+	IgnoresDependencies bool `json:"ignoresDependencies,omitempty"`
+	// Approved says who let it through a gate before the sync.
+	Approved string `json:"approved,omitempty"`
+	// Filled means that the app was seen to have resources at the target, so pruning cannot empty it.
+	Filled bool `json:"filled,omitempty"`
+	// InVain means that the sync is only for a difference that the last one did not remove.
+	InVain bool `json:"inVain,omitempty"`
+}
+
+// Begun reports whether it is too late to keep the attempt from the cluster.
+func (a *Attempt) Begun() bool { return a != nil && a.Stage >= Syncing }
+
+// At reports whether there is an attempt, and it is at that stage.
+func (a *Attempt) At(stage Stage) bool { return a != nil && a.Stage == stage }
+
+// OpenRuns are those that a round needs the tasks of.
+func (s State) OpenRuns() []int64 {
+	if s.Ledger == nil {
+		return nil
+	}
+	return s.Ledger.OpenRuns
+}
+
+// Open reads a stored status. One whose ledger cannot be read counts as having none.
+func Open(stored v1alpha1.AppGraphStatus) State {
+	state, ledger := State{Status: stored}, &Ledger{}
+	state.Status.Ledger = nil
+	if reader, err := gzip.NewReader(bytes.NewReader(stored.Ledger)); err == nil && json.NewDecoder(reader).Decode(ledger) == nil {
+		state.Ledger = ledger
+	}
+	return state
+}
+
+// compressors are kept, as each takes a megabyte to make.
+var compressors = sync.Pool{New: func() any {
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // a valid level
+	return writer
+}}
+
+// Stored undoes Open.
+func (s State) Stored() v1alpha1.AppGraphStatus {
+	if s.Ledger == nil {
+		return s.Status
+	}
+	var packed bytes.Buffer
+	writer, _ := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+	writer.Reset(&packed)
+	// Plain data goes into a buffer, so neither can fail.
+	_ = json.NewEncoder(writer).Encode(s.Ledger)
+	_ = writer.Close()
+	s.Status.Ledger = packed.Bytes()
+	return s.Status
+}

@@ -1,0 +1,156 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// World is one round: a snapshot, and the state and memory that are being made of it.
+type World struct {
+	Snapshot Snapshot
+	Now      time.Time
+	Rules    ordering.Rules
+	// Status and Ledger are the next ones. Their records are in Apps until Result puts them back.
+	Status v1alpha1.AppGraphStatus
+	Ledger Ledger
+	// Nodes holds every node of the order. Sorted has each after all that come before it.
+	Nodes  map[string]*App
+	Sorted []*App
+	// Apps are the selected ones in that order, and ParentsFirst has each of them after its parent.
+	Apps, ParentsFirst []*App
+	// Runs are the open ones, the oldest first.
+	Runs []*Run
+	// Request is a person's wish for a run, until it is answered. It came at RequestSeen.
+	Request     *v1alpha1.Request
+	RequestSeen time.Time
+	// Uncut means that a refresh has found something that no release has yet.
+	Uncut bool
+	// Released are the attempts that have synced an app and passed in this round.
+	Released []Released
+	// Spent are the Approvals that have counted, or never will.
+	Spent []string
+	// Urgent means that the state must be stored at once.
+	Urgent bool
+	// Wake is when time alone may change the round's result. It is zero for never.
+	Wake time.Time
+}
+
+// Released is an app that has passed a release which changed it.
+type Released struct {
+	App       string
+	Revisions []string
+	// LeadTime is how long its change had been known.
+	LeadTime time.Duration
+}
+
+// NewWorld copies what a round may change.
+func NewWorld(snapshot Snapshot, now time.Time) *World {
+	w := &World{Snapshot: snapshot, Now: now, Rules: ordering.StoredRules(snapshot.AppGraph), Status: snapshot.Status}
+	w.Status.Hold = snapshot.Hold.Status
+	if snapshot.Ledger != nil {
+		w.Ledger = *snapshot.Ledger
+		w.Ledger.Branches = maps.Clone(w.Ledger.Branches)
+	}
+	if snapshot.Refusal != "" {
+		return w
+	}
+	w.addApps()
+	w.addRuns()
+	return w
+}
+
+func (w *World) addApps() {
+	layout := w.Snapshot.Layout
+	w.Nodes = make(map[string]*App, len(layout.sorted))
+	for _, id := range layout.sorted {
+		a := &App{World: w, ID: id, Node: layout.Nodes[id], Place: layout.places[id], Live: w.Snapshot.Apps[id], Notes: w.Snapshot.Memory.Notes[id]}
+		for _, from := range a.Place.before {
+			a.Before = append(a.Before, w.Nodes[from])
+		}
+		if a.Live != nil {
+			a.Spec, a.Current = a.Live.SpecHash(), a.Live.StatusIsCurrent()
+		}
+		if a.Node.Selected() {
+			a.Record = w.copyRecord(id)
+			w.Apps = append(w.Apps, a)
+		}
+		w.Nodes[id], w.Sorted = a, append(w.Sorted, a)
+	}
+	for _, id := range layout.parentsFirst {
+		w.ParentsFirst = append(w.ParentsFirst, w.Nodes[id])
+	}
+}
+
+// copyRecord returns one with no name for an app that is new.
+func (w *World) copyRecord(id string) *Record {
+	stored := w.Snapshot.Status.Record(id)
+	if stored == nil {
+		return &Record{}
+	}
+	record := &Record{*stored, w.Ledger.Apps[id]}
+	record.Approval = stored.Approval.DeepCopy()
+	if record.Attempt != nil {
+		attempt := *record.Attempt
+		record.Attempt = &attempt
+	}
+	return record
+}
+
+// Result returns what the next round goes on from.
+func (w *World) Result() (State, Memory) {
+	ledger := w.Ledger
+	state := State{w.Status, &ledger}
+	state.Status.Apps, ledger.Apps = nil, make(map[string]Progress, len(w.Apps))
+	for _, id := range w.Snapshot.Layout.Apps {
+		record := w.Nodes[id].Record
+		state.Status.Apps, ledger.Apps[id] = append(state.Status.Apps, record.AppStatus), record.Progress
+	}
+	memory := Memory{Notes: make(map[string]Notes, len(w.Sorted)), Endings: w.endings(), RequestSeen: w.RequestSeen}
+	for _, a := range w.Sorted {
+		if a.Live != nil {
+			memory.Notes[a.ID] = a.Notes
+		}
+	}
+	if w.Request != nil {
+		memory.Request = w.Request.ID
+	}
+	return state, memory
+}
+
+// Spec is the AppGraph's.
+func (w *World) Spec() *v1alpha1.AppGraphSpec { return &w.Rules.Spec }
+
+// Name is the AppGraph's.
+func (w *World) Name() string { return w.Snapshot.AppGraph.Name }
+
+// Newest is the number of the newest release, or 0.
+func (w *World) Newest() int64 { return w.Ledger.Live.Newest() }
+
+// WakeAt asks for another round by then.
+func (w *World) WakeAt(moment time.Time) { w.Wake = Earliest(w.Wake, moment) }
+
+// Asks reports whether the request under way is for the app.
+func (w *World) Asks(id string) bool {
+	return w.Request != nil && (len(w.Request.Apps) == 0 || slices.Contains(w.Request.Apps, id))
+}
+
+// Paused reports whether an AppGraph releases only when asked.
+func Paused(spec v1alpha1.AppGraphSpec) bool {
+	automatic := func(override v1alpha1.Override) bool {
+		return override.Trigger != "" && override.Trigger != v1alpha1.TriggerManual
+	}
+	return spec.Suspend || spec.Trigger == v1alpha1.TriggerManual && !slices.ContainsFunc(spec.Overrides, automatic)
+}
+
+// BranchKeys returns a key of Ledger.Branches for each source.
+func BranchKeys(sources []argoapi.Source) (keys []string) {
+	for _, source := range sources {
+		keys = append(keys, argoapi.Hash(source.Branch()))
+	}
+	return keys
+}

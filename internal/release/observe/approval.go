@@ -1,0 +1,155 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// Each release that reaches an app's first approve gate is kept as an offer,
+// so it can still be approved after a newer one has taken its place there.
+
+const (
+	mostOffers = 20
+	// mostOffersInAll bounds a status in which many apps wait. Each keeps at least one.
+	mostOffersInAll = 1000
+)
+
+func question(a *model.App) string {
+	return argoapi.Hash(string(a.World.Snapshot.AppGraph.UID), a.ID, a.Record.Basis, a.Place.AfterHash, a.Record.LastVerdict)
+}
+
+func noteApprovals(w *model.World) {
+	for i := range w.Snapshot.Approvals {
+		approval := &w.Snapshot.Approvals[i]
+		a := w.Nodes[approval.Spec.App]
+		if a != nil && a.Record != nil && approval.Spec.Question == question(a) {
+			if awaitsRun := a.Record.Attempt != nil && a.Record.Attempt.Run == 0; awaitsRun {
+				continue
+			}
+			noteApproval(a, approval)
+		}
+		w.Spent = append(w.Spent, approval.Name)
+	}
+}
+
+func noteApproval(a *model.App, approval *v1alpha1.Approval) {
+	spec, attempt := approval.Spec, a.Record.Attempt
+	phase, signature := wfv1.NodeSucceeded, model.Signature("approved", spec.By, spec.Reason)
+	if spec.Reject {
+		phase, signature = wfv1.NodeFailed, model.Signature("rejected", spec.By, spec.Reason)
+	}
+	isMeant := func(release int64, revisions []string) bool {
+		return release == spec.Release && slices.Equal(revisions, spec.Revisions)
+	}
+	switch {
+	case a.AwaitsApproval() && isMeant(attempt.Release, attempt.Revisions):
+		endTask(a, phase, signature)
+	case !slices.ContainsFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return isMeant(offer.Release, offer.Revisions) }):
+		return
+	case spec.Reject:
+		keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release != spec.Release })
+		noteRejection(a, spec.Revisions, signature)
+	default:
+		grant(a, spec.Release, signature)
+	}
+	a.Record.LastVerdict = approval.Name
+}
+
+// noteVerdict is for an approve gate whose task has ended, by an Approval or in Argo Workflows.
+func noteVerdict(a *model.App, task *workflow.Task) {
+	attempt := a.Record.Attempt
+	if byApproval := task.Finished.IsZero(); !byApproval {
+		a.Record.LastVerdict = argoapi.Hash(question(a), task.NodeID)
+	}
+	a.World.Urgent = true
+	if task.Phase != wfv1.NodeSucceeded {
+		noteRejection(a, attempt.Revisions, cmp.Or(task.Message, "rejected"))
+		fail(a, task.Message)
+		return
+	}
+	if attempt.Stage == model.AtGatesBefore {
+		attempt.Approved = argoapi.OneLine(cmp.Or(task.Message, "approved in Argo Workflows"))
+	}
+	if attempt.Stage == model.AtGatesBefore && attempt.Gate == a.ApproveGate() {
+		grant(a, attempt.Release, attempt.Approved)
+	}
+	passGate(a)
+}
+
+// grant takes the place of any earlier approval whose sync has yet to begin.
+func grant(a *model.App, release int64, signature string) {
+	for i := range a.Offers() {
+		offer := &a.Offers()[i]
+		offer.Approved = ""
+		if offer.Release == release {
+			offer.Approved = argoapi.OneLine(signature)
+		}
+	}
+}
+
+func noteRejection(a *model.App, revisions []string, signature string) {
+	a.Record.Approval = cmp.Or(a.Record.Approval, &v1alpha1.Asking{})
+	a.Record.Approval.Rejection = argoapi.OneLine(argoapi.Short(revisions) + " was " + signature)
+}
+
+func keepOffers(a *model.App, keep func(v1alpha1.Offer) bool) {
+	if asking := a.Record.Approval; asking != nil {
+		asking.Offers = slices.DeleteFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return !keep(offer) })
+	}
+}
+
+func dropVoidOffers(a *model.App) {
+	keepOffers(a, func(offer v1alpha1.Offer) bool {
+		stillAhead := offer.Release >= a.Record.Deployed && offer.Release > a.Record.Passed.Newest()
+		return stillAhead && !a.Discredited && a.World.Ledger.Live.Has(offer.Release) && a.WithSpec(offer.Spec) != nil
+	})
+}
+
+// DropSkippedOffers voids those of releases that an app before this one has gone past without passing them.
+func DropSkippedOffers(a *model.App, available model.Releases) {
+	before := len(a.Offers())
+	keepOffers(a, func(offer v1alpha1.Offer) bool {
+		return available.Has(offer.Release) || offer.Release > available.Newest()
+	})
+	if len(a.Offers()) < before {
+		a.World.WakeAt(a.World.Now)
+	}
+}
+
+// NoteQuestions says in each record what may be approved, once the round's attempts are known.
+func NoteQuestions(w *model.World) {
+	asking := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return a.Record.Approval == nil && !a.AwaitsApproval() })
+	for _, a := range asking {
+		noteQuestion(a, min(max(mostOffersInAll/len(asking), 1), mostOffers))
+	}
+}
+
+func noteQuestion(a *model.App, room int) {
+	asking, attempt := cmp.Or(a.Record.Approval, &v1alpha1.Asking{}), a.Record.Attempt
+	asking.AskedFor, asking.Release, asking.Question = nil, 0, question(a)
+	if a.AwaitsApproval() {
+		asking.AskedFor, asking.Release = attempt.Revisions, attempt.Release
+	}
+	isOffer := a.AwaitsApproval() && attempt.Stage == model.AtGatesBefore && attempt.Gate == a.ApproveGate() && !attempt.IgnoresDependencies
+	if isOffer && !slices.ContainsFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == attempt.Release }) {
+		asking.Offers = append(asking.Offers, v1alpha1.Offer{Release: attempt.Release, Revisions: attempt.Revisions, Spec: attempt.Spec, Prunes: attempt.Filled})
+	}
+	for len(asking.Offers) > room {
+		oldest := slices.IndexFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Approved == "" })
+		asking.Offers = slices.Delete(asking.Offers, oldest, oldest+1)
+	}
+	if len(asking.Offers) == 0 {
+		asking.Offers = nil
+	}
+	a.Record.Approval = asking
+	if asking.AskedFor == nil && asking.Offers == nil && asking.Rejection == "" {
+		a.Record.Approval = nil
+	}
+}

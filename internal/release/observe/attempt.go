@@ -1,0 +1,203 @@
+package observe
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// Begin gives the app an attempt.
+func Begin(a *model.App, attempt *model.Attempt) {
+	a.Record.Attempt, a.Record.Asked = attempt, nil
+	notes := &a.Notes
+	notes.FailedHook, notes.Refusal, notes.UnwellSince = "", "", time.Time{}
+	notes.Diagnosis, notes.Diagnosing = nil, false
+	gate := attempt.Gate
+	enter(a, attempt.Stage)
+	attempt.Gate = gate
+	a.World.WakeAt(a.World.Now)
+}
+
+// enter moves the app's attempt to the start of a stage.
+func enter(a *model.App, stage model.Stage) {
+	attempt, now := a.Record.Attempt, a.World.Now
+	// A sync and the wait for Ready after it are one step, with one deadline.
+	if continuesStep := attempt.Stage == model.Syncing && stage == model.Verifying; !continuesStep {
+		attempt.Since, attempt.Deadline, attempt.Extended = now, time.Time{}, false
+	}
+	if attempt.Deadline.IsZero() && (stage == model.Syncing || stage == model.Verifying) {
+		attempt.Deadline = now.Add(a.Timeout())
+	}
+	attempt.Stage, attempt.Gate, attempt.ReadySince = stage, 0, time.Time{}
+	a.Notes.ProgressedAt = now
+	noteStarting(a)
+}
+
+func noteStarting(a *model.App) {
+	if a.Record == nil || !a.Record.Attempt.At(model.Starting) {
+		a.Notes.StartingSince = time.Time{}
+	} else if a.Notes.StartingSince.IsZero() {
+		a.Notes.StartingSince = a.World.Now
+	}
+}
+
+// Abandon ends the app's attempt with no outcome, if it has one. why is a clause about the app.
+func Abandon(a *model.App, why string) {
+	endTask(a, wfv1.NodeFailed, workflow.SupersededPrefix+a.ID+" "+why)
+	a.Record.Attempt = nil
+}
+
+// Interrupt is Abandon for a sync that is failing or stuck. Neither the app nor any after it takes that release again.
+func Interrupt(a *model.App, why string) {
+	record := a.Record
+	record.Deployed, record.Passed = max(record.Deployed, record.Attempt.Release+1), nil
+	record.Interruptions++
+	Abandon(a, why)
+}
+
+// leaveRun has the attempt go on in a new run, where the gates after the sync begin again.
+func leaveRun(a *model.App) {
+	attempt := a.Record.Attempt
+	attempt.Run = 0
+	if attempt.Stage >= model.AtGatesAfter {
+		enter(a, model.Verifying)
+	}
+}
+
+// endTask notes how the task that the attempt is at has ended.
+func endTask(a *model.App, phase wfv1.NodePhase, message string) {
+	if part, place := a.Position(); part != nil && place < part.Len() && part.Task(place).EndsAhead() {
+		part.End(place, workflow.Ending{Phase: phase, Message: argoapi.OneLine(message), Started: a.Record.Attempt.Since, Finished: a.World.Now})
+	}
+}
+
+// advance takes the app's attempt as far as what has been seen allows.
+func advance(a *model.App) {
+	for a.Record.Attempt != nil {
+		before := *a.Record.Attempt
+		advanceOnce(a)
+		if after := a.Record.Attempt; after == nil || after.Stage == before.Stage && after.Gate == before.Gate {
+			return
+		}
+	}
+}
+
+func advanceOnce(a *model.App) {
+	attempt := a.Record.Attempt
+	switch attempt.Stage {
+	case model.Syncing:
+		followSync(a)
+		return
+	case model.Confirming:
+		confirm(a)
+		return
+	}
+	part, place := a.Position()
+	if part == nil {
+		return
+	}
+	for earlier := range place {
+		part.End(earlier, workflow.Ending{Phase: wfv1.NodeSucceeded, Started: a.World.Now, Finished: a.World.Now})
+	}
+	switch task := part.Task(place); {
+	case task.Superseded():
+		leaveRun(a)
+	case a.Gate() != nil:
+		followGate(a, task)
+	case task.Ended() && task.Phase != wfv1.NodeSucceeded:
+		fail(a, strings.TrimPrefix(task.Message, a.ID+" "))
+	case attempt.Stage == model.Starting:
+		checkStart(a)
+	default:
+		verify(a)
+	}
+}
+
+func checkStart(a *model.App) {
+	attempt := a.Record.Attempt
+	if a.Notes.Refusal != "" {
+		fail(a, "could not be synced: "+a.Notes.Refusal)
+		return
+	}
+	if attempt.Action != model.Sync || !attempt.Equal(a.Compared()) || !a.Fresh() {
+		return
+	}
+	attempt.Filled = !a.Live.Emptied()
+	switch {
+	case a.SyncReason(attempt.Target) == "" || a.SyncedByOthers():
+		attempt.Action = model.Check
+		enter(a, model.Verifying)
+	case !attempt.Filled && a.Prunes() && !a.Live.Automated().AllowEmpty:
+		fail(a, "has no resources at "+argoapi.Short(attempt.Revisions)+", so pruning would delete all of it; set automated.allowEmpty if that is meant")
+	}
+}
+
+func followSync(a *model.App) {
+	attempt, notes, last := a.Record.Attempt, &a.Notes, a.Live.LastOperation()
+	notes.FailedHook = cmp.Or(last.FailedHook(), notes.FailedHook)
+	if progress := last.Phase + last.Message; progress != notes.Progress || last.HookRunning() {
+		notes.Progress, notes.ProgressedAt = progress, a.World.Now
+	}
+	cause := last.Cause()
+	if !strings.Contains(cause, notes.FailedHook) {
+		cause = notes.FailedHook + "; since then: " + cause
+	}
+	switch {
+	case last.Succeeded():
+		enter(a, model.Verifying)
+	case last.Failed():
+		failForHealth(a, "failed to sync: "+cause)
+	case last.Pending():
+		wait(a, "waits for Argo CD to start the sync")
+	case last.HeldByWindow():
+		wait(a, "is syncing to "+argoapi.Short(attempt.Revisions))
+	default:
+		wait(a, "is syncing to "+argoapi.Short(attempt.Revisions)+": "+cause)
+	}
+}
+
+// wait says what the attempt waits for, and fails it at its deadline. Time that goes to a person or to a hook is not cut short.
+func wait(a *model.App, clause string) {
+	attempt, now := a.Record.Attempt, a.World.Now
+	attempt.Extended = attempt.Extended || a.Live.AwaitsPerson() && a.Gate() == nil
+	if !now.Before(attempt.Deadline) {
+		hookRuns := attempt.Stage == model.Syncing && a.Live.LastOperation().HookRunning()
+		if !attempt.Extended && !hookRuns {
+			failForHealth(a, "timed out: "+a.ID+" "+clause)
+			return
+		}
+		attempt.Deadline, attempt.Extended = now.Add(a.Timeout()), hookRuns
+	}
+	a.Doing = clause
+	if overran := now.Sub(attempt.Since) > a.Timeout(); overran && a.Live.LastOperation().HookRunning() {
+		a.Doing += "; that is past its timeout of " + a.Timeout().String() + ", but only `syncdag stop` ends a running hook"
+	}
+	a.World.WakeAt(attempt.Deadline)
+	poll(a)
+}
+
+// poll asks for a status less and less often. Argo CD drops one that the API server failed to take, and looks again only after minutes.
+func poll(a *model.App) {
+	const first, longest = 15 * time.Second, 4 * time.Minute
+	since := a.Record.Attempt.Since
+	last := a.Notes.Answered.Ended
+	if last.Before(since) {
+		last = since
+	}
+	a.PollAt = model.Earliest(a.PollAt, last.Add(min(max(last.Sub(since), first), longest)))
+}
+
+// confirm waits for a status from after the last gate. That shows every edit of the apps that came before the gate's end.
+func confirm(a *model.App) {
+	if a.RefreshedSince(a.Record.Attempt.Since) {
+		pass(a)
+		return
+	}
+	a.Doing, a.PollAt = "is being checked", a.World.Now
+}

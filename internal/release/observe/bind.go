@@ -1,0 +1,62 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// bindSpec gives the app's present spec to the newest release that it can be said to belong to.
+func bindSpec(a *model.App, hasCut bool) {
+	var release int64
+	switch {
+	case a.Node.Parent != "":
+		release = appliedByParent(a)
+	case hasCut:
+		release = a.World.Newest()
+	}
+	specs := a.Record.Specs
+	last := len(specs) - 1
+	switch {
+	case release == 0 || last >= 0 && release <= specs[last].Through:
+	case last >= 0 && specs[last].Hash == a.Spec:
+		a.Record.Specs = slices.Clone(specs)
+		a.Record.Specs[last].Through = release
+	default:
+		a.Record.Specs = append(slices.Clone(specs), model.SpecVersion{Hash: a.Spec, Branches: a.Notes.Branches, From: release, Through: release})
+		// A hotfix may have passed that release with the spec before.
+		a.Record.Passed = a.Record.Passed.Below(release)
+	}
+}
+
+// appliedByParent returns the newest release in which the child's parent has given it its present spec, or 0.
+// Until then one commit could give new values to the old chart version.
+func appliedByParent(a *model.App) (release int64) {
+	parent := a.World.Nodes[a.Node.Parent]
+	if parent.Record == nil {
+		if a.UnappliedBy() != nil || !parent.Refreshed() {
+			return 0
+		}
+		return parent.Notes.Answered.Release
+	}
+	if parent.Node.PendingSet != "" {
+		return 0
+	}
+	consider := func(candidate int64) {
+		if candidate > release && parent.Confirmed(candidate) == candidate {
+			release = candidate
+		}
+	}
+	if !parent.Record.Unverified {
+		consider(parent.Record.Passed.Newest())
+	}
+	if attempt := parent.Record.Attempt; attempt.Begun() && attempt.Action == model.Sync && parent.Live.SyncApplied(a.ID, a.Live, attempt.Revisions) {
+		consider(attempt.Release)
+	}
+	compared := parent.Compared()
+	statusTells := parent.Live.Targets(compared.Revisions) || parent.Fresh() && !parent.Live.LastOperation().InFlight()
+	if statusTells && parent.Live.AppliedFor(a.ID, a.Live, compared.Revisions) {
+		consider(parent.ReleasesWith(compared).Newest())
+	}
+	return release
+}

@@ -1,0 +1,85 @@
+package observe
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// isSound reports an app that holds what it was released with, and has nothing against it.
+func isSound(a *model.App) bool {
+	record := a.Record
+	return !record.Unverified && record.Failure == nil && !record.RolledBack && !record.OffTarget
+}
+
+// isUnchanged reports that what Argo CD last compared makes no difference to a sound app.
+// Having once differed, it may have been made the same by other means than a sync.
+func isUnchanged(a *model.App) bool {
+	compared := a.Compared()
+	return isSound(a) && compared.Known() && a.Record.DiffersFrom == 0 && a.Fresh() && a.OwnSyncReason(compared) == "" && a.UnappliedBy() == nil
+}
+
+// hasPassedCompared looks only at the newest release, as earlier ones may have been skipped.
+func hasPassedCompared(a *model.App) bool {
+	release := a.Record.Passed.Newest()
+	return isSound(a) && release >= a.Record.Deployed && a.TargetAt(release).Equal(a.Compared())
+}
+
+// noteComparison passes the releases that make no difference, and notes the first that makes one.
+func noteComparison(a *model.App) {
+	record, compared := a.Record, a.Compared()
+	switch isAttempted := record.Attempt != nil && record.Attempt.Equal(compared); {
+	case !a.HasChange():
+		record.DiffersFrom, record.PendingSince = 0, nil
+	case !compared.Known() || isAttempted || record.DiffersFrom != 0 || hasPassedCompared(a):
+	case a.OwnSyncReason(compared) != "":
+		record.DiffersFrom = firstReleaseWith(a, compared.Revisions)
+	}
+	if a.HasChange() && record.PendingSince == nil {
+		record.PendingSince = &metav1.Time{Time: a.World.Now}
+	}
+	noteDrift(a)
+	if !isSound(a) {
+		return
+	}
+	unchanged := a.HasChange() && isUnchanged(a)
+	for _, release := range a.World.Ledger.Live {
+		awaited := record.Attempt != nil && release >= record.Attempt.Release || record.Asked != nil && release >= record.Asked.Release
+		if awaited || release < record.Deployed || record.Passed.Has(release) {
+			continue
+		}
+		if target := a.TargetAt(release); target.Equal(a.Released()) || unchanged && target.Equal(compared) {
+			passRelease(a, release)
+		}
+	}
+}
+
+// firstReleaseWith returns the next one to be cut where none has the revisions.
+func firstReleaseWith(a *model.App, revisions []string) int64 {
+	for _, release := range a.World.Ledger.Live {
+		if release >= a.Record.Deployed && slices.Equal(a.RevisionsAt(release), revisions) {
+			return release
+		}
+	}
+	return a.World.Newest() + 1
+}
+
+// noteDrift tells drift from a change that waits, by a difference that grows with no new change.
+func noteDrift(a *model.App) {
+	drift, compared := &a.Record.Drift, a.Compared()
+	switch {
+	case !a.HasChange() || a.Record.Unverified || a.Record.RolledBack || !a.Live.Automated().SelfHeal:
+		*drift = model.Drift{}
+	case compared.Known():
+		changed, _ := a.Live.Differing()
+		now := model.Drift{
+			Compared: argoapi.Hash(append([]string{compared.Spec}, compared.Revisions...)...), Differing: len(changed), Missing: a.Live.Status.Health.Status == argoapi.Missing,
+		}
+		worse := now.Compared == drift.Compared && (now.Differing > drift.Differing || now.Missing && !drift.Missing)
+		now.HealOwed = (drift.HealOwed || worse) && changed != nil
+		*drift = now
+	}
+}

@@ -1,0 +1,147 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// Only a refresh can tell which of two commits is the later: one that was asked for after a commit
+// was seen finds that commit or a later one. So a release is cut only from what refreshes have found.
+
+// gatherFor is how long a finding waits for other refreshes, so that one commit makes one release.
+const gatherFor = 2 * time.Second
+
+// finding is a commit that the newest release lacks.
+type finding struct {
+	revision string
+	by       model.Refresh
+	// seenAt is since when it is known.
+	seenAt time.Time
+}
+
+// cutRelease reports whether it has made a new one.
+func cutRelease(w *model.World) bool {
+	findings, firstFound := map[string]finding{}, time.Time{}
+	for _, a := range w.Apps {
+		a.Uncut = collectFindings(a, findings) || hasNewSpec(a)
+		if a.Uncut {
+			firstFound = model.Earliest(firstFound, a.Notes.Answered.Ended)
+		}
+		confirmBranches(a)
+	}
+	if firstFound.IsZero() {
+		return false
+	}
+	if until := firstFound.Add(gatherFor); until.After(w.Now) && slices.ContainsFunc(w.Apps, mayFindMore) {
+		w.Uncut = true
+		w.WakeAt(until)
+		return false
+	}
+	cut(w, findings)
+	return true
+}
+
+func mayFindMore(a *model.App) bool {
+	return !a.Notes.Asked.At.IsZero() && !a.Record.Attempt.Begun() && a.World.Now.Sub(a.Notes.Asked.At) < gatherFor
+}
+
+// found returns the revisions of the app's last refresh, if they are those of its present sources.
+func found(a *model.App) []string {
+	if a.Notes.Answered.Found.Spec != a.Spec {
+		return nil
+	}
+	return a.Notes.Answered.Found.Revisions
+}
+
+func collectFindings(a *model.App, findings map[string]finding) (hasAny bool) {
+	refresh := a.Notes.Answered
+	for i, revision := range found(a) {
+		branch := a.Notes.Branches[i]
+		known := a.World.Ledger.CommitAt(branch, a.World.Newest())
+		if mayBeOlder := refresh.Release < known.From; mayBeOlder || known.Revision == revision {
+			continue
+		}
+		hasAny = true
+		next := finding{revision, refresh, refresh.Ended}
+		if wasShownBefore := i < len(refresh.Shown) && refresh.Shown[i] == revision; wasShownBefore {
+			next.seenAt = refresh.At
+		}
+		if other, exists := findings[branch]; !exists || next.replaces(other) {
+			findings[branch] = next
+		}
+	}
+	return hasAny
+}
+
+func (f finding) replaces(other finding) bool {
+	if f.revision == other.revision {
+		return f.seenAt.Before(other.seenAt)
+	}
+	return f.by.At.After(other.by.At)
+}
+
+// hasNewSpec reports a spec that only a new release can have. A child's may still be bound to the newest.
+func hasNewSpec(a *model.App) bool {
+	if found(a) == nil {
+		return false
+	}
+	if version := a.SpecAt(a.World.Newest()); version != nil {
+		return version.Hash != a.Spec
+	}
+	return a.Node.Parent == ""
+}
+
+// confirmBranches notes the commits that the app's last refresh found still in place.
+func confirmBranches(a *model.App) {
+	refresh, ledger := a.Notes.Answered, &a.World.Ledger
+	for i, revision := range found(a) {
+		commits := ledger.Branches[a.Notes.Branches[i]]
+		if last := len(commits) - 1; last >= 0 && commits[last].Revision == revision && commits[last].Confirmed < refresh.Release {
+			commits = slices.Clone(commits)
+			commits[last].Confirmed = refresh.Release
+			ledger.Branches[a.Notes.Branches[i]] = commits
+		}
+	}
+}
+
+func cut(w *model.World, findings map[string]finding) {
+	previous, number := w.Newest(), max(w.Status.LastRelease, w.Snapshot.ReleasesTaken)+1
+	// A refresh that was asked for once all of the release's changes were known confirms it.
+	var allSeenAt time.Time
+	specsChange := slices.ContainsFunc(w.Apps, changesSpec)
+	if specsChange {
+		allSeenAt = w.Now
+	}
+	if w.Ledger.Branches == nil {
+		w.Ledger.Branches = map[string][]model.Commit{}
+	}
+	for branch, finding := range findings {
+		commit := model.Commit{Revision: finding.revision, From: number, Confirmed: finding.by.Release}
+		if isOnlyChange := len(findings) == 1 && !specsChange && finding.by.Release == previous; isOnlyChange {
+			commit.Confirmed = number
+		}
+		w.Ledger.Branches[branch] = append(slices.Clone(w.Ledger.Branches[branch]), commit)
+		if finding.seenAt.After(allSeenAt) {
+			allSeenAt = finding.seenAt
+		}
+	}
+	w.Status.LastRelease, w.Ledger.Live = number, w.Ledger.Live.With(number)
+	for _, a := range w.Sorted {
+		for _, refresh := range []*model.Refresh{&a.Notes.Asked, &a.Notes.Answered} {
+			if refresh.Release == previous && !refresh.At.Before(allSeenAt) {
+				refresh.Release = number
+			}
+		}
+		a.Uncut = false
+	}
+	for _, a := range w.Apps {
+		confirmBranches(a)
+	}
+}
+
+func changesSpec(a *model.App) bool {
+	version := a.SpecAt(a.World.Newest())
+	return version == nil && a.Node.Parent == "" || version != nil && version.Hash != a.Spec
+}

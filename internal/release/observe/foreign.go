@@ -1,0 +1,91 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// A sync by anyone else proves nothing: the app must be seen Ready, and pass the gates after it.
+// Once a refresh has told where the sync went, it either counts as deployed or as a rollback.
+
+func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
+	record, w := a.Record, a.World
+	if awaitsIt := record.Attempt.At(model.Verifying) && a.SyncedByOthers(); !awaitsIt {
+		Abandon(a, "was synced by "+last.Initiator())
+	}
+	if last.Full() || !record.OffTarget {
+		record.Foreign = model.ForeignSync{
+			Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
+			Forward: !last.Full() || last.Ours() || last.Operation.InitiatedBy.Automated || namesOwnTarget(a.Live, last.Operation.Sync),
+		}
+	}
+	if last.Full() {
+		record.SyncOwed, record.PruneOwed = true, false
+	}
+	record.Unverified, record.OffTarget, record.Applied = true, true, model.Target{}
+}
+
+// namesOwnTarget reports a sync to whatever the app's sources point at.
+func namesOwnTarget(app *argoapi.Application, sync argoapi.SyncOperation) bool {
+	namesOther := func(revision string) bool {
+		return revision != "" && !slices.ContainsFunc(app.Sources(), func(source argoapi.Source) bool {
+			return source.TargetRevision == revision || source.TargetRevision == "" && revision == "HEAD"
+		})
+	}
+	return !namesOther(sync.Revision) && !slices.ContainsFunc(sync.Revisions, namesOther)
+}
+
+func followForeignSync(a *model.App, last *argoapi.OperationState) {
+	foreign, asked := &a.Record.Foreign, last.Operation.Sync
+	foreign.Revisions = last.Revisions()
+	hasSources := asked.Source != nil || asked.Sources != nil
+	foreign.OtherSources = hasSources && !last.Ours() && !a.Live.Targets(last.Revisions())
+	foreign.Forward = foreign.Forward || slices.Equal(foreign.Revisions, a.Live.Revisions())
+}
+
+func placeForeignSync(a *model.App) {
+	record := a.Record
+	if !record.OffTarget || a.Live.LastOperation().InFlight() || !a.Refreshed() || found(a) == nil || a.Uncut {
+		return
+	}
+	foreign := record.Foreign
+	record.OffTarget, record.Foreign = false, model.ForeignSync{}
+	if foreign.Full && wentBack(a, foreign) {
+		noteRollback(a, foreign.Revisions)
+		return
+	}
+	record.Deployed = max(record.Deployed, a.World.Newest())
+	first := min(firstReleaseWith(a, foreign.Revisions), record.Deployed)
+	record.Passed = record.Passed.Below(first)
+	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release >= record.Deployed })
+	switch {
+	case !foreign.Full || record.RolledBack:
+	case record.SyncOwed && a.Live.LastSyncFailed():
+		noteFailedSync(a, false)
+	case !record.SyncOwed:
+		noteAgainst(a)
+		countSync(a)
+	}
+}
+
+// wentBack tells a rollback from a sync to what was the newest commit at the time.
+func wentBack(a *model.App, foreign model.ForeignSync) bool {
+	went, head := foreign.Revisions, found(a)
+	switch {
+	case foreign.OtherSources:
+		return true
+	case foreign.Forward || slices.Equal(went, head):
+		return false
+	case !foreign.Unwatched || a.Live.MovedOnFrom(went):
+		return true
+	}
+	// With nobody watching, a commit may have followed the sync.
+	isLastKnown := func(revisions []string) bool {
+		return slices.Equal(revisions, a.Record.Revisions) || slices.Equal(revisions, a.RevisionsAt(foreign.Newest))
+	}
+	ofEarlierRelease := slices.ContainsFunc(a.World.Ledger.Live, func(release int64) bool { return slices.Equal(a.RevisionsAt(release), went) })
+	return isLastKnown(head) || ofEarlierRelease && !isLastKnown(went)
+}

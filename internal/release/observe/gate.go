@@ -1,0 +1,80 @@
+package observe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// followGate takes a gate's verdict from its task. That of a soak is the core's own.
+func followGate(a *model.App, task *workflow.Task) {
+	gate := *a.Gate()
+	switch {
+	case task.Ended() && gate.Is(templates.Approve):
+		noteVerdict(a, task)
+	case task.Phase == wfv1.NodeSucceeded:
+		passGate(a)
+	case task.Ended():
+		fail(a, task.Message)
+	case gate.Is(templates.Soak):
+		soak(a, gate)
+	case !task.StartBy.IsZero() && task.Message != "":
+		a.Doing = "is at its gate " + gate.Template + ", whose pod has not started: " + task.Message
+	case task.Phase == "" && !workflow.BuiltIn(gate):
+		a.Doing = "waits for Argo Workflows to start a gate: " + gate.Template
+	default:
+		a.Doing = "is at its gate " + gate.Template
+	}
+}
+
+func passGate(a *model.App) {
+	attempt, policy := a.Record.Attempt, a.Node.Policy
+	stage, next := attempt.Stage, attempt.Gate+1
+	notSoak := func(gate v1alpha1.TemplateCall) bool { return !gate.Is(templates.Soak) }
+	switch {
+	case stage == model.AtGatesBefore && next == len(policy.Before):
+		enter(a, model.Starting)
+	case stage == model.AtGatesBefore || next < len(policy.After):
+		enter(a, stage)
+		attempt.Gate = next
+	case slices.ContainsFunc(policy.After, notSoak):
+		enter(a, model.Confirming)
+	default:
+		pass(a)
+	}
+}
+
+func soak(a *model.App, gate v1alpha1.TemplateCall) {
+	attempt := a.Record.Attempt
+	duration, badDuration := time.ParseDuration(cmp.Or(gate.Parameters["duration"], v1alpha1.DefaultSoak.String()))
+	timeout, badTimeout := time.ParseDuration(cmp.Or(gate.Parameters["timeout"], v1alpha1.DefaultTimeout.String()))
+	if err := cmp.Or(badDuration, badTimeout); err != nil {
+		fail(a, fmt.Sprintf("%v; write a duration such as 90s or 10m", err))
+		return
+	}
+	attempt.Deadline = attempt.Since.Add(duration + timeout)
+	switch why := notReady(a); {
+	case why != "" && a.Live.Status.Health.Status == argoapi.Degraded:
+		attempt.ReadySince = time.Time{}
+		failForHealth(a, why)
+	case why != "":
+		attempt.ReadySince = time.Time{}
+		wait(a, "is at its gate soak, and "+why)
+	default:
+		startReady(a, duration)
+		a.Doing = fmt.Sprintf("is at its gate soak, and must stay Ready for %s", duration)
+		if hasStayedReady(a, duration) {
+			endTask(a, wfv1.NodeSucceeded, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
+			passGate(a)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// migrate opens a status that was stored with no ledger. Each record's revisions are its baseline, so nothing is synced that was left alone.
+// Its unfinished runs are in no ledger, and so are deleted; their syncs are adopted.
+func migrate(w *model.World) {
+	stored := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return a.Record.Name == "" })
+	for _, a := range stored {
+		record := a.Record
+		if !w.Status.HashesNulls {
+			migrateHashes(a)
+		}
+		record.SyncOwed = a.Live.LastSyncFailed() && record.Failure != nil
+		if record.InFlight || record.OffTarget {
+			record.Operation, record.InFlight, record.OffTarget = "", false, false
+		}
+	}
+	w.Status.HashesNulls = true
+	for _, a := range stored {
+		migrateOffers(a)
+	}
+	for _, a := range stored {
+		if len(a.Offers()) == 0 && w.Newest() != 0 {
+			a.Record.Deployed = w.Newest() + 1
+		}
+	}
+}
+
+// migrateHashes is for records whose spec hashes lack the nulls in Helm values. Otherwise such an app would look edited.
+func migrateHashes(a *model.App) {
+	record, stored := a.Record, argoapi.WithoutNulls(a.Spec)
+	if record.Spec == stored {
+		record.Spec = a.Spec
+	}
+	if record.Failure != nil && record.Failure.Target == a.TryOf(model.Target{Revisions: a.Live.Revisions(), Spec: stored}) {
+		failure := *record.Failure
+		failure.Target = a.TryOf(model.Target{Revisions: a.Live.Revisions(), Spec: a.Spec})
+		record.Failure = &failure
+	}
+}
+
+// migrateOffers makes each offer a release that only its app can take, and that all before that has passed.
+// The one that Argo CD still compares with comes to the gate again by itself.
+func migrateOffers(a *model.App) {
+	asking, w := a.Record.Approval, a.World
+	if asking == nil {
+		return
+	}
+	for hash, encoded := range asking.Sources {
+		keepEncodedSpec(a, hash, encoded)
+	}
+	asking.Sources = nil
+	keepOffers(a, func(offer v1alpha1.Offer) bool {
+		app := a.WithSpec(offer.Spec)
+		comesAgain := offer.Approved == "" && a.Compared().Equal(model.Target{Revisions: offer.Revisions, Spec: offer.Spec})
+		return app != nil && len(app.Sources()) == len(offer.Revisions) && !comesAgain
+	})
+	if w.Ledger.Branches == nil {
+		w.Ledger.Branches = map[string][]model.Commit{}
+	}
+	for i := range asking.Offers {
+		offer, release := &asking.Offers[i], max(w.Status.LastRelease, w.Snapshot.ReleasesTaken)+1
+		offer.Release, w.Status.LastRelease, w.Ledger.Live = release, release, w.Ledger.Live.With(release)
+		branches := model.BranchKeys(a.WithSpec(offer.Spec).Sources())
+		for place, branch := range branches {
+			w.Ledger.Branches[branch] = append(w.Ledger.Branches[branch], model.Commit{Revision: offer.Revisions[place], From: release})
+		}
+		a.Record.Specs = append(a.Record.Specs, model.SpecVersion{Hash: offer.Spec, Branches: branches, From: release, Through: release})
+		for id := range w.Snapshot.Layout.Graph.Ancestors(a.ID) {
+			if record := w.Nodes[id].Record; record != nil {
+				record.Passed = record.Passed.With(release)
+			}
+		}
+	}
+	if len(asking.Offers) > 0 {
+		// This keeps the last spec from being extended over the offers of other apps.
+		a.Record.Specs = append(a.Record.Specs, model.SpecVersion{From: w.Newest() + 1, Through: w.Newest()})
+	}
+}

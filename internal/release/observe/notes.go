@@ -1,0 +1,88 @@
+package observe
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// takeNotes keeps what Argo CD shows only for a moment.
+func takeNotes(a *model.App) {
+	notes, now := &a.Notes, a.World.Now
+	noteSpec(a)
+	if !slices.Equal(notes.Shown, a.Live.Revisions()) {
+		notes.Shown, notes.ShownSince = a.Live.Revisions(), now
+	}
+	noteEndOfRefresh(a)
+	noteStarting(a)
+	if notes.ProgressedAt.IsZero() {
+		notes.ProgressedAt = now
+	}
+	if a.Live.ErrorCondition() == "" {
+		notes.ErrorSince = time.Time{}
+	} else if notes.ErrorSince.IsZero() {
+		notes.ErrorSince = now
+	}
+	if !a.Live.AwaitsArgoCD() {
+		notes.Unanswered = model.Silence{}
+	} else if notes.Unanswered.Since.IsZero() || notes.Unanswered.Generation != a.Live.Generation {
+		notes.Unanswered = model.Silence{Generation: a.Live.Generation, Since: now}
+	}
+}
+
+func noteSpec(a *model.App) {
+	notes := &a.Notes
+	if notes.Spec != a.Spec {
+		if notes.Spec != "" {
+			keepEarlierSpec(a, notes.Spec, notes.Sources)
+		}
+		notes.Spec, notes.Branches = a.Spec, model.BranchKeys(a.Live.Sources())
+	}
+	notes.Sources = a.Live.Sources()
+}
+
+func keepEarlierSpec(a *model.App, hash string, sources []argoapi.Source) {
+	earlier := map[string][]argoapi.Source{hash: sources}
+	maps.Copy(earlier, a.Notes.Earlier)
+	a.Notes.Earlier = earlier
+}
+
+// keepEncodedSpec leaves out what cannot be read. Its releases are then void for the app.
+func keepEncodedSpec(a *model.App, hash, encoded string) {
+	var sources []argoapi.Source
+	if a.Notes.Earlier[hash] == nil && json.Unmarshal([]byte(encoded), &sources) == nil {
+		keepEarlierSpec(a, hash, sources)
+	}
+}
+
+func recallEarlierSpecs(w *model.World) {
+	for i := range w.Snapshot.EarlierSpecs {
+		if stored := &w.Snapshot.EarlierSpecs[i]; w.Nodes[stored.App] != nil {
+			keepEncodedSpec(w.Nodes[stored.App], stored.Hash, stored.Sources)
+		}
+	}
+}
+
+// noteEndOfRefresh relies on the snapshot showing each app at least as the controller last wrote it.
+func noteEndOfRefresh(a *model.App) {
+	refresh := a.Notes.Asked
+	if refresh.At.IsZero() || refresh.Hydration != nil || a.Live.RefreshPending() {
+		return
+	}
+	refresh.Ended = a.World.Now
+	if compared := a.Compared(); refresh.Spec == a.Spec && len(compared.Revisions) == len(a.Notes.Branches) {
+		refresh.Found = compared
+	}
+	a.Notes.Asked, a.Notes.Answered = model.Refresh{}, refresh
+}
+
+func forgetEarlierSpecs(a *model.App) {
+	if a.Notes.Earlier != nil {
+		a.Notes.Earlier = maps.Clone(a.Notes.Earlier)
+		maps.DeleteFunc(a.Notes.Earlier, func(hash string, _ []argoapi.Source) bool { return !a.MayNeedSpec(hash) })
+	}
+}

@@ -1,0 +1,44 @@
+// Package observe is the first stage of a round: it enters what has happened in the records.
+//
+// What is merely seen can add doubt. Only an attempt passes a release that changes an app, or clears a failure.
+package observe
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// Update brings the releases, the records and the notes up to date.
+func Update(w *model.World) {
+	for _, a := range w.Sorted {
+		if a.Live != nil {
+			takeNotes(a)
+		}
+	}
+	recallEarlierSpecs(w)
+	if w.Snapshot.Ledger == nil {
+		migrate(w)
+	}
+	for _, a := range w.Apps {
+		openRecord(a)
+		notePlace(a)
+		noteOperation(a)
+		forgiveExpiredJobs(a)
+	}
+	takeRequest(w)
+	hasCut := cutRelease(w)
+	noteStoppedAndLostRuns(w)
+	noteApprovals(w)
+	for _, a := range w.ParentsFirst {
+		bindSpec(a, hasCut)
+		placeForeignSync(a)
+		advance(a)
+		noteComparison(a)
+	}
+	noteFinishedRuns(w)
+	noteWhatFollows(w)
+	if hasCut || len(w.Ledger.Live) > 1 && !slices.ContainsFunc(w.Apps, (*model.App).Busy) {
+		retireReleases(w)
+	}
+}

@@ -1,0 +1,141 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// noteOperation accounts for each operation once, whoever started it. Argo CD keeps only the last, so all that matters of one goes into the record.
+func noteOperation(a *model.App) {
+	record, last := a.Record, a.Live.LastOperation()
+	if !last.Is(record.Operation) {
+		noteOperationBegan(a, last)
+	}
+	record.Operation = last.ID()
+	if record.InFlight && record.OffTarget && last.Full() {
+		followForeignSync(a, last)
+	}
+	if record.InFlight && !last.InFlight() {
+		noteOperationEnded(a, last)
+	}
+}
+
+func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
+	record := a.Record
+	record.InFlight = last != nil
+	if record.Attempt.At(model.Syncing) {
+		// Its operation was replaced before it was seen to end.
+		enter(a, model.Starting)
+	}
+	nothingNew := !last.Full() && record.Spec == a.Spec && slices.Equal(last.Revisions(), record.Revisions)
+	switch {
+	case last == nil || last.DryRun() || last.Prune():
+	case last.Heal():
+		record.Drift.HealOwed = false
+		countAttempt(a)
+	case a.OwnSync() != nil:
+		noteOwnSyncBegan(a, last)
+	case !nothingNew:
+		noteForeignSyncBegan(a, last)
+	}
+}
+
+func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
+	record := a.Record
+	target := model.Target{Revisions: last.Revisions(), Spec: last.Spec()}
+	if expected := record.Attempt.At(model.Starting) && record.Attempt.Equal(target); !expected {
+		adopt(a, last, target)
+	}
+	enter(a, model.Syncing)
+	if last.Rollback() {
+		return
+	}
+	release := record.Attempt.Release
+	record.Unverified, record.SyncOwed, record.PruneOwed = true, true, last.DefersPrune()
+	record.Deployed, record.Passed = max(record.Deployed, release), record.Passed.Below(release)
+	record.DiffersFrom, record.OffTarget, record.Applied = 0, false, model.Target{}
+	clearFailure(a)
+	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release > release })
+	noteAgainst(a)
+}
+
+// adopt follows a sync whose start was never stored.
+func adopt(a *model.App, last *argoapi.OperationState, target model.Target) {
+	w := a.World
+	attempt := &model.Attempt{Target: target, Action: model.Sync, After: a.Place.AfterHash}
+	if last.Rollback() {
+		attempt.Action = model.RollBack
+	}
+	uid, run, _ := model.ParseRunID(last.Run())
+	if uid == string(w.Snapshot.AppGraph.UID) && last.Release() != 0 {
+		attempt.Release = last.Release()
+	} else {
+		a.Record.Deployed = max(a.Record.Deployed, w.Newest())
+	}
+	if part := w.Run(run).Part(a.ID); part != nil && !part.Step().Ended() && model.ShowsGatesAfter(part, attempt) {
+		attempt.Run = run
+	}
+	a.Record.Attempt, a.Record.Asked = attempt, nil
+}
+
+// noteAgainst clears the resync that the app owes, unless a dependency was synced later while the controller was away.
+func noteAgainst(a *model.App) {
+	own := a.Live.LastOperation()
+	syncedLater := func(id string) bool {
+		dependency := a.World.Nodes[id]
+		if dependency == nil || dependency.Live == nil || own == nil || own.StartedAt == nil {
+			return false
+		}
+		theirs := dependency.Live.LastOperation()
+		return theirs.Full() && theirs.FinishedAt != nil && theirs.FinishedAt.After(own.StartedAt.Time)
+	}
+	if !slices.ContainsFunc(a.Node.Needs, syncedLater) {
+		a.Record.Against = a.World.Status.Syncs
+	}
+}
+
+func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
+	record := a.Record
+	record.InFlight = false
+	if a.Live.SyncedTo(last.Revisions()) && !last.Rollback() && last.Full() {
+		record.Applied = model.Target{Revisions: last.Revisions(), Spec: a.Spec}
+	}
+	switch {
+	case !last.Full() || last.RefusedRollback():
+	case last.Rollback():
+		noteRollback(a, last.Revisions())
+	case !last.Succeeded():
+	case a.OwnSync() == nil || record.Attempt != nil && record.Attempt.InVain:
+		record.SyncOwed = false
+	default:
+		record.SyncOwed = false
+		countSync(a)
+	}
+}
+
+// countSync makes the app's depends-on dependents owe a resync.
+func countSync(a *model.App) {
+	a.World.Status.Syncs++
+	a.Record.Sync = a.World.Status.Syncs
+}
+
+func noteRollback(a *model.App, revisions []string) {
+	record := a.Record
+	record.RolledBack, record.Unverified, record.OffTarget, record.Failure, record.Passed = true, true, false, nil, nil
+	record.Revisions, record.LastSynced, record.Spec, record.Against = revisions, "", "", a.World.Status.Syncs
+	record.Applied = model.Target{}
+	// Its revision may be of any release, so once resumed it takes none that is older.
+	record.Deployed = max(record.Deployed, a.World.Newest())
+	keepOffers(a, func(v1alpha1.Offer) bool { return false })
+	a.World.Urgent = true
+}
+
+// noteFailedSync is for one that no attempt has started.
+func noteFailedSync(a *model.App, beforeOurTime bool) {
+	last := a.Live.LastOperation()
+	target := model.Target{Revisions: last.Revisions(), Spec: a.Spec}
+	noteFailure(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: beforeOurTime || !worthRepeating(a)})
+}

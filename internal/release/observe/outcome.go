@@ -1,0 +1,119 @@
+package observe
+
+import (
+	"slices"
+	"strings"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// pass ends an attempt that has been through all its stages.
+func pass(a *model.App) {
+	record, attempt, w := a.Record, a.Record.Attempt, a.World
+	syncedByOthers := !slices.Equal(record.Revisions, attempt.Revisions) && a.Live.SyncedTo(attempt.Revisions)
+	if attempt.Action == model.Sync || syncedByOthers {
+		released := model.Released{App: a.ID, Revisions: attempt.Revisions}
+		if record.PendingSince != nil {
+			released.LeadTime = w.Now.Sub(record.PendingSince.Time)
+		}
+		w.Released = append(w.Released, released)
+	}
+	noteReleased(a, attempt.Target)
+	clearFailure(a)
+	record.Attempt, record.Unverified, record.Applied = nil, false, model.Target{}
+	record.Attempts, record.AttemptedAt, record.Interruptions = 0, nil, 0
+	record.Deployed = max(record.Deployed, attempt.Release)
+	if record.DiffersFrom <= attempt.Release || a.OwnSyncReason(a.Compared()) == "" {
+		record.DiffersFrom = 0
+	}
+	// A hotfix or an adopted sync may have had another spec than the release turned out to have.
+	if version := a.SpecAt(attempt.Release); version == nil || version.Hash == attempt.Spec {
+		passRelease(a, attempt.Release)
+	}
+	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release > attempt.Release })
+	if record.Approval != nil {
+		record.Approval.Rejection = ""
+	}
+}
+
+// clearFailure keeps a stop or a verdict that is about a later release than the app's attempt.
+func clearFailure(a *model.App) {
+	if failure := a.Record.Failure; failure != nil && (!failure.Final || failure.Release <= a.Record.Attempt.Release) {
+		a.Record.Failure = nil
+	}
+}
+
+// failForHealth is fail with the resource that is behind the app's health, once the controller has found that.
+func failForHealth(a *model.App, clause string) {
+	health := a.Live.Status.Health.Status
+	switch {
+	case health != argoapi.Progressing && health != argoapi.Degraded:
+		fail(a, clause)
+	case a.Notes.Diagnosis != nil:
+		fail(a, clause+*a.Notes.Diagnosis)
+	default:
+		a.Notes.Diagnosing, a.Doing = true, clause
+	}
+}
+
+// fail ends the attempt at the task that it is at. A gate's failure is a verdict, and is never tried again by itself.
+func fail(a *model.App, clause string) {
+	attempt, gate := a.Record.Attempt, a.Gate()
+	message := clause
+	if !strings.Contains(clause, a.ID+" ") {
+		message = a.ID + " " + clause
+	}
+	endTask(a, wfv1.NodeFailed, message)
+	if gate != nil {
+		clause = "failed its gate " + gate.Template + ": " + clause
+	}
+	// What the sync has left over may be in the way of what replaces it. The next attempt prunes as it syncs.
+	last := a.Live.LastOperation()
+	pruningMayHelp := last.Failed() && last.DefersPrune() && last.FailedHook() == "" && a.Live.Leftovers() != nil && !a.PruneMustWait()
+	Fail(a, v1alpha1.Failure{Message: clause, Final: gate != nil, Tried: attempt.Begun() && !worthRepeating(a) && !pruningMayHelp})
+}
+
+// Fail ends the app's attempt with a failure. After a rollback's, all is as its operation has left it.
+func Fail(a *model.App, failure v1alpha1.Failure) {
+	record, attempt := a.Record, a.Record.Attempt
+	record.Attempt = nil
+	if attempt.Action == model.RollBack {
+		return
+	}
+	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release != attempt.Release })
+	countAttempt(a)
+	if earlier := record.Failure; earlier != nil && earlier.Final && earlier.Release > attempt.Release {
+		record.Passed = nil
+		return
+	}
+	failure.Release = attempt.Release
+	noteFailure(a, attempt.Target, failure)
+}
+
+// noteFailure keeps every release from the apps after this one, until it has passed another.
+func noteFailure(a *model.App, target model.Target, failure v1alpha1.Failure) {
+	failure.Target, failure.Revision, failure.Message = a.TryOf(target), argoapi.Short(target.Revisions), argoapi.OneLine(failure.Message)
+	a.Record.Failure, a.Record.Passed = &failure, nil
+	a.World.Urgent = true
+}
+
+// worthRepeating gives a sync that an outage cut short a few more chances at the same revision.
+func worthRepeating(a *model.App) bool {
+	const mostAttempts = 5
+	return a.Live.LastOperation().Interrupted() && a.Record.Attempts+1 < mostAttempts
+}
+
+// countAttempt lengthens the pause before the next retry or self-heal. A long quiet time starts the count again.
+func countAttempt(a *model.App) {
+	record, now := a.Record, a.World.Now
+	if record.AttemptedAt != nil && now.Sub(record.AttemptedAt.Time) > 2*max(model.LongestBackoff, a.PeriodicPause()) {
+		record.Attempts = 0
+	}
+	record.Attempts++
+	record.AttemptedAt = &metav1.Time{Time: now}
+}

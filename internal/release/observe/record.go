@@ -1,0 +1,120 @@
+package observe
+
+import (
+	"cmp"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+func openRecord(a *model.App) {
+	recreated := a.Record.UID != "" && a.Record.UID != string(a.Live.UID)
+	if a.Record.Name == "" || recreated {
+		startRecord(a)
+	}
+	a.Record.UID = string(a.Live.UID)
+	w := a.World
+	if editedSince := w.Snapshot.AppGraph.Generation != w.Status.ObservedGeneration; editedSince && a.Record.Failure != nil {
+		a.Record.AttemptedAt = nil
+	}
+}
+
+// startRecord syncs nothing that is already in place. The app may have had a record that is lost, so it
+// assumes the careful thing: gates have not passed, and an app that we rolled back is to stay there.
+func startRecord(a *model.App) {
+	w, last := a.World, a.Live.LastOperation()
+	*a.Record = model.Record{AppStatus: v1alpha1.AppStatus{Name: a.ID, Against: w.Status.Syncs, PruneOwed: last.DefersPrune()}}
+	record := a.Record
+	if uid, run, _ := model.ParseRunID(last.Run()); uid == string(w.Snapshot.AppGraph.UID) {
+		w.Status.LastRun, w.Status.LastRelease = max(w.Status.LastRun, run), max(w.Status.LastRelease, last.Release())
+	}
+	if !a.Live.NeverSynced() {
+		// It may have any commit that is known, so it takes none that is older.
+		record.Deployed = w.Newest()
+	}
+	if !last.InFlight() {
+		record.Operation = last.ID()
+	}
+	firstLook := len(w.Snapshot.Status.Apps) == 0
+	inPlace := !a.Live.NeverSynced() || firstLook && len(a.Live.Status.Resources) > 0
+	// An app that was unwell before any AppGraph came holds up no more than it did then.
+	leftAsFound := firstLook && !last.Ours() && a.Live.Status.Health.Status != argoapi.Progressing
+	switch {
+	case last.InFlight():
+		record.Unverified = !last.Prune()
+	case last.RefusedRollback() && a.Live.Differs(false):
+		// It has taken the place of the operation before it, which may have been a rollback too.
+		record.RolledBack = true
+	case last.Rollback() && !last.RefusedRollback():
+		noteRollback(a, last.Revisions())
+	case a.NotReady() == "" && inPlace:
+		noteReleased(a, a.Compared())
+	case a.Live.LastSyncFailed():
+		record.Unverified, record.SyncOwed = true, true
+		noteFailedSync(a, firstLook)
+	case last != nil && !leftAsFound:
+		record.Unverified = true
+	}
+	if len(a.Node.Policy.After) > 0 && inPlace && !record.RolledBack {
+		record.Unverified, record.Applied = true, a.Released()
+	}
+}
+
+// notePlace acts on edits of the order, the project and the gates.
+func notePlace(a *model.App) {
+	record, attempt := a.Record, a.Record.Attempt
+	place := argoapi.Hash(a.Place.Ancestry, a.Live.Project())
+	if last := len(record.Specs) - 1; record.Place != "" && record.Place != place && last >= 0 {
+		// No operation can pin an order or a project, so the older releases are void.
+		present := record.Specs[last]
+		present.From = max(present.From, a.World.Newest())
+		record.Specs = []model.SpecVersion{present}
+	}
+	basis := argoapi.Hash(place, a.Place.BeforeHash)
+	if record.Basis != "" && record.Basis != basis {
+		keepOffers(a, func(v1alpha1.Offer) bool { return false })
+		if attempt != nil && !attempt.Begun() && attempt.Action != model.RollBack {
+			Abandon(a, "has had its gates or its place in the order changed")
+		}
+	}
+	record.Place, record.Basis = place, basis
+	if attempt = record.Attempt; attempt != nil && attempt.After != a.Place.AfterHash {
+		attempt.After = a.Place.AfterHash
+		leaveRun(a)
+	}
+}
+
+// forgiveExpiredJobs lets the outcome of a Job stand for as long as its app stays as it was when it was seen Ready.
+func forgiveExpiredJobs(a *model.App) {
+	attempt := a.Record.Attempt
+	seenReady := !a.Record.Unverified && !a.HasChange() || attempt != nil && attempt.Stage >= model.AtGatesAfter && attempt.Equal(a.Compared())
+	if seenReady {
+		a.Live = a.Live.WithoutExpiredJobs(a.Accepts())
+	}
+}
+
+// noteReleased moves the record to a target, and keeps the revisions of its last sync if they are others.
+func noteReleased(a *model.App, target model.Target) {
+	record := a.Record
+	synced := cmp.Or(record.LastSynced, argoapi.Short(record.Revisions))
+	if last := a.Live.LastOperation(); last.Succeeded() && last.Full() {
+		synced = argoapi.Short(last.Revisions())
+	}
+	if synced == argoapi.Short(target.Revisions) {
+		synced = ""
+	}
+	record.Revisions, record.Spec, record.LastSynced, record.PendingSince = target.Revisions, target.Spec, synced, nil
+}
+
+// passRelease lets a later release count for those since the last that passed, unless the app has gates.
+func passRelease(a *model.App, release int64) {
+	record, live := a.Record, a.World.Ledger.Live
+	previous := record.Passed.Newest()
+	for _, earlier := range live {
+		skipped := previous != 0 && previous < earlier && earlier < release && !model.HasGates(a.Node)
+		if skipped || earlier == release {
+			record.Passed = record.Passed.With(earlier)
+		}
+	}
+}

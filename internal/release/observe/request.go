@@ -1,0 +1,62 @@
+package observe
+
+import (
+	"encoding/json"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// Unanswered returns the request in the AppGraph's annotation, unless it has had its answer.
+func Unanswered(w *model.World) *v1alpha1.Request {
+	request := &v1alpha1.Request{}
+	if json.Unmarshal([]byte(w.Snapshot.AppGraph.Annotations[v1alpha1.AnnotationRequest]), request) != nil || request.ID == "" {
+		return nil
+	}
+	if answer := w.Status.Answer; answer != nil && answer.ID == request.ID {
+		return nil
+	}
+	return request
+}
+
+func whyInvalid(w *model.World, request *v1alpha1.Request) string {
+	switch {
+	// One that came with the object, from a backup or a copy, is not meant for now.
+	case w.Status.Conditions == nil:
+		return "the AppGraph had not been reconciled yet; ask again"
+	case request.IgnoreDependencies && (request.Reason == "" || len(request.Apps) == 0):
+		return "ignoring dependencies needs apps and a reason"
+	case request.Revisions != nil && len(request.Apps) != 1:
+		return "a rollback is for exactly one app"
+	}
+	return ""
+}
+
+// takeRequest answers one that starts no run, and otherwise makes it the round's.
+func takeRequest(w *model.World) {
+	request := Unanswered(w)
+	if request == nil {
+		return
+	}
+	if refusal := whyInvalid(w, request); refusal != "" {
+		w.Status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: refusal}
+		return
+	}
+	w.Request, w.RequestSeen = request, w.Now
+	if w.Snapshot.Memory.Request == request.ID {
+		w.RequestSeen = w.Snapshot.Memory.RequestSeen
+	}
+	if request.Resume {
+		resume(w)
+		w.Request, w.Status.Answer = nil, &v1alpha1.Answer{ID: request.ID}
+	}
+}
+
+func resume(w *model.World) {
+	for _, a := range w.Apps {
+		if record := a.Record; w.Asks(a.ID) {
+			record.Unverified = record.Unverified || record.RolledBack
+			record.RolledBack = false
+		}
+	}
+}

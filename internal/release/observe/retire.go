@@ -1,0 +1,72 @@
+package observe
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// mostLive bounds the releases that apps may still take.
+const mostLive = 32
+
+// retireReleases keeps only the newest while nothing is under way, and otherwise drops the oldest that nobody needs.
+func retireReleases(w *model.World) {
+	live := w.Ledger.Live
+	if !slices.ContainsFunc(w.Apps, (*model.App).Busy) {
+		live = model.Releases{w.Newest()}
+	}
+	if len(live) > mostLive {
+		need := needOfReleases(w)
+		least := slices.MinFunc(live[:len(live)-1], func(a, b int64) int { return need[a] - need[b] })
+		live = live.Where(func(release int64) bool { return release != least })
+	}
+	w.Ledger.Live = live
+	used := map[string]bool{}
+	for _, a := range w.Apps {
+		retireSpecs(a)
+		for _, version := range append(slices.Clone(a.Record.Specs), model.SpecVersion{Branches: a.Notes.Branches}) {
+			for _, branch := range version.Branches {
+				used[branch] = true
+			}
+		}
+	}
+	maps.DeleteFunc(w.Ledger.Branches, func(branch string, _ []model.Commit) bool { return !used[branch] })
+	for branch, commits := range w.Ledger.Branches {
+		if len(commits) > 1 {
+			w.Ledger.Branches[branch] = slices.DeleteFunc(slices.Clone(commits), func(commit model.Commit) bool {
+				return !slices.ContainsFunc(live, func(release int64) bool { return w.Ledger.CommitAt(branch, release) == commit })
+			})
+		}
+	}
+}
+
+// needOfReleases ranks them: being under way counts most, then being the last that some app has passed, and then being on offer.
+func needOfReleases(w *model.World) map[int64]int {
+	need := map[int64]int{}
+	rank := func(release int64, rank int) { need[release] = max(need[release], rank) }
+	for _, a := range w.Apps {
+		for _, offer := range a.Offers() {
+			rank(offer.Release, 1)
+		}
+		rank(a.Record.Passed.Newest(), 2)
+		if attempt := a.Record.Attempt; attempt != nil {
+			rank(attempt.Release, 3)
+		}
+		if offer := a.Granted(); offer != nil {
+			rank(offer.Release, 3)
+		}
+	}
+	return need
+}
+
+func retireSpecs(a *model.App) {
+	record, live := a.Record, a.World.Ledger.Live
+	record.Passed = record.Passed.Where(live.Has)
+	if last := len(record.Specs) - 1; last > 0 {
+		earlier := slices.DeleteFunc(slices.Clone(record.Specs[:last]), func(version model.SpecVersion) bool {
+			return !slices.ContainsFunc(live, func(release int64) bool { return version.From <= release && release <= version.Through })
+		})
+		record.Specs = append(earlier, record.Specs[last])
+	}
+}

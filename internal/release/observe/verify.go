@@ -1,0 +1,195 @@
+package observe
+
+import (
+	"fmt"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// Argo CD compares only with the newest commit, so an app that has an earlier release is OutOfSync. Ready then means
+// that the sync has succeeded, and that a status which is known to have its changes shows nothing unwell.
+
+const (
+	// cacheRecheck is how often a difference is compared again while Argo CD's cache may be lagging.
+	cacheRecheck = 5 * time.Second
+	// behindSettle is how long an app that differs from a later commit must stay Healthy.
+	behindSettle = 2 * time.Second
+)
+
+func verify(a *model.App) {
+	attempt, notes, now := a.Record.Attempt, &a.Notes, a.World.Now
+	if a.Live.ShowsLastSync() {
+		notes.CaughtUp = a.Record.Operation
+	}
+	if !a.Refreshed() {
+		a.PollAt = now
+		wait(a, a.Live.AwaitedRefresh())
+		return
+	}
+	followOthers(a)
+	why := notReady(a)
+	if why != "" {
+		attempt.ReadySince = time.Time{}
+	}
+	if !isHopeless(a, why) {
+		notes.UnwellSince = time.Time{}
+	} else if notes.UnwellSince.IsZero() {
+		notes.UnwellSince = now
+	}
+	graceEnds := notes.UnwellSince.Add(a.Node.Policy.Grace.Or(v1alpha1.DefaultGrace))
+	switch {
+	case attempt.Action == model.RollBack && a.Live.ErrorCondition() != "":
+		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
+	case attempt.Action == model.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
+		Abandon(a, "needs a sync after all")
+	case why == "" && notes.CaughtUp != a.Record.Operation && a.Live.HealthMayBeStale():
+		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
+		wait(a, argoapi.StaleHealth)
+	case why == "":
+		settle(a)
+	case notes.UnwellSince.IsZero():
+		wait(a, why+hint(a))
+	case now.Before(graceEnds):
+		a.World.WakeAt(graceEnds)
+		wait(a, why)
+	case a.Live.Status.Health.Status != argoapi.Degraded && a.Live.Differs(false) && attempt.Equal(a.Compared()):
+		fail(a, why+", even after its sync; "+remedyForDifference(a))
+	default:
+		failForHealth(a, why)
+	}
+}
+
+// followOthers moves the attempt on to a later release that someone else has synced the app to.
+func followOthers(a *model.App) {
+	attempt, compared := a.Record.Attempt, a.Compared()
+	if attempt.Action != model.Check || !a.SyncedByOthers() || attempt.Equal(compared) || a.Live.Differs(false) {
+		return
+	}
+	if later := a.ReleasesWith(compared).Newest(); later > attempt.Release {
+		attempt.Release, attempt.Target = later, compared
+	}
+}
+
+// notReady says why the app is not Ready with its attempt's target, or returns "".
+func notReady(a *model.App) string {
+	attempt := a.Record.Attempt
+	isBehind := !attempt.Equal(a.Compared())
+	hasTarget := attempt.Action != model.Check || !a.SyncedByOthers() || a.Holds(attempt.Target)
+	accepted := a.Accepts().OutOfSync && !a.Live.DiffersInJobs()
+	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(model.AtGatesBefore) || hasTarget && (isBehind || accepted))
+	switch {
+	case why != "":
+		return why
+	case hasFailedSync(a):
+		return "has not been synced since its sync failed"
+	case a.Record.OffTarget || !hasTarget && isBehind && a.Record.Attempt.At(model.Verifying):
+		return "was synced by someone else, and is being checked"
+	case isBehind && a.Live.DiffersInJobs() && !a.Notes.UnwellSince.IsZero():
+		return "was unwell, and has a Job that may have gone since"
+	}
+	return ""
+}
+
+// hasFailedSync asks the record, as any later operation hides a failure in Argo CD.
+func hasFailedSync(a *model.App) bool {
+	return a.Record.Attempt.Action == model.Check && a.Record.SyncOwed && a.Record.Failure != nil
+}
+
+// isHopeless reports whether an app that is not Ready is unlikely to become so by waiting.
+func isHopeless(a *model.App, why string) bool {
+	attempt, app := a.Record.Attempt, a.Live
+	byOthers := a.SyncedByOthers()
+	switch {
+	case why == "" || app.ErrorCondition() != "" || app.LastOperation().InFlight() || !a.Current:
+		return false
+	case app.LastSyncFailed() || hasFailedSync(a):
+		return !byOthers || app.Targets(app.Revisions()) || !app.Differs(false)
+	case app.Children() != nil:
+		// A parent's health follows its children's, which may be waiting for their turn.
+		return false
+	case app.Status.Health.Status == argoapi.Degraded:
+		return !byOthers || !app.Differs(false)
+	case !attempt.Equal(a.Compared()):
+		return app.DiffersInJobs() && !a.Notes.UnwellSince.IsZero()
+	}
+	return !byOthers && app.Differs(false) && (!a.Accepts().OutOfSync || app.DiffersInJobs())
+}
+
+func hint(a *model.App) string {
+	switch health := a.Live.Status.Health.Status; {
+	case health == argoapi.Suspended:
+		return " (acceptSuspended would count that as done)"
+	case health == argoapi.Missing && !a.Record.Attempt.Equal(a.Compared()):
+		return " (a later commit adds a resource, which hides the health of the rest)"
+	case a.Live.Differs(false) && a.SyncedByOthers():
+		return " (it is automated and not held, so Argo CD syncs it)"
+	}
+	return ""
+}
+
+func remedyForDifference(a *model.App) string {
+	if a.Live.DiffersInJobs() {
+		return "nothing shows how a Job that has gone had ended, so give it a minute to live, or make it a hook"
+	}
+	return "correct the manifest, or set ignoreDifferences or acceptOutOfSync"
+}
+
+func settle(a *model.App) {
+	attempt := a.Record.Attempt
+	settle := a.Node.Policy.Settle.Or(0)
+	if !attempt.Equal(a.Compared()) && a.Live.Differs(false) {
+		settle = max(settle, behindSettle)
+	}
+	startReady(a, settle)
+	if !hasStayedReady(a, settle) {
+		wait(a, fmt.Sprintf("is %s, and must stay so for %s", a.Live.Status.Health.Status, settle))
+		return
+	}
+	endStep(a, "is "+a.Live.Status.Health.Status+" at "+argoapi.Short(attempt.Revisions))
+}
+
+// startReady notes that the app is Ready now, and wakes the controller once that has lasted for a time.
+func startReady(a *model.App, lasting time.Duration) {
+	attempt := a.Record.Attempt
+	if attempt.ReadySince.IsZero() {
+		attempt.ReadySince = a.World.Now
+	}
+	if lasting > 0 {
+		a.World.WakeAt(attempt.ReadySince.Add(lasting))
+	}
+}
+
+func hasStayedReady(a *model.App, lasting time.Duration) bool {
+	return a.World.Now.Sub(a.Record.Attempt.ReadySince) >= lasting
+}
+
+func endStep(a *model.App, clause string) {
+	endTask(a, wfv1.NodeSucceeded, a.ID+" "+clause)
+	noteLastingDifference(a)
+	switch {
+	case a.Record.Attempt.Action == model.RollBack:
+		a.Record.Attempt = nil
+	case len(a.Node.Policy.After) > 0:
+		enter(a, model.AtGatesAfter)
+	default:
+		pass(a)
+	}
+}
+
+// noteLastingDifference keeps what still differs after a sync. A later commit hides that, and leaves the record as it is.
+func noteLastingDifference(a *model.App) {
+	record, attempt := a.Record, a.Record.Attempt
+	if attempt.Action == model.RollBack || !attempt.Equal(a.Compared()) {
+		return
+	}
+	difference := a.Live.Difference(a.Prunes())
+	if attempt.InVain && difference != record.LastingDifference {
+		countSync(a)
+	}
+	attempt.InVain, record.LastingDifference = false, difference
+}

@@ -1,0 +1,70 @@
+package release
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// tidy keeps what is stored beside the status in line with it.
+func (r *round) tidy() {
+	r.verdict.SpentApprovals = r.Spent
+	r.tidyRuns()
+	r.tidySpecs()
+}
+
+// tidyRuns deletes finished runs beyond the history, and unfinished ones that the records know nothing of.
+func (r *round) tidyRuns() {
+	kept := max(r.Spec().RunHistory, 1)
+	for _, number := range slices.Backward(slices.Sorted(maps.Keys(r.Snapshot.Runs))) {
+		view := r.Snapshot.Runs[number]
+		wf := view.Workflow
+		if wf.Status.Fulfilled() {
+			kept--
+		}
+		isStray := !wf.Status.Fulfilled() && !workflow.Stopped(wf) && view.Broken == ""
+		if !r.isOpen(number) && (isStray || wf.Status.Fulfilled() && kept < 0) {
+			r.verdict.SpentRuns = append(r.verdict.SpentRuns, wf)
+		}
+	}
+}
+
+// tidySpecs stores the earlier specs of apps that can wait long, so that those outlast the controller.
+func (r *round) tidySpecs() {
+	stored := map[[2]string]bool{}
+	for _, spec := range r.Snapshot.EarlierSpecs {
+		stored[[2]string{spec.App, spec.Hash}] = true
+		if a := r.Nodes[spec.App]; a == nil || a.Record == nil || !a.MayNeedSpec(spec.Hash) {
+			r.verdict.SpentSpecs = append(r.verdict.SpentSpecs, spec)
+		}
+	}
+	for _, a := range r.Apps {
+		if !a.Record.Gated || len(a.Notes.Earlier) == 0 {
+			continue
+		}
+		for _, hash := range slices.Sorted(maps.Keys(a.Notes.Earlier)) {
+			if !stored[[2]string{a.ID, hash}] {
+				r.verdict.Keep = append(r.verdict.Keep, r.earlierSpec(a, hash))
+			}
+		}
+	}
+}
+
+// earlierSpec leaves the passwords with the Application.
+func (r *round) earlierSpec(a *model.App, hash string) v1alpha1.EarlierSpec {
+	var public []argoapi.Source
+	for _, source := range a.Notes.Earlier[hash] {
+		public = append(public, source.WithoutPassword())
+	}
+	encoded, _ := json.Marshal(public) // they were decoded from JSON
+	uid := string(r.Snapshot.AppGraph.UID)
+	spec := v1alpha1.EarlierSpec{App: a.ID, Hash: hash, Sources: string(encoded)}
+	spec.Namespace, spec.Name = a.Live.Namespace, r.Name()+"-"+argoapi.Hash(uid, a.ID, hash)
+	spec.Labels = map[string]string{v1alpha1.LabelGraphUID: uid}
+	return spec
+}

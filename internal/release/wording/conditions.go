@@ -1,0 +1,211 @@
+package wording
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// States are all that an app can be in, the worst first.
+var States = []v1alpha1.State{
+	v1alpha1.StateFailed, v1alpha1.StateInvalid, v1alpha1.StateRunning, v1alpha1.StateDue,
+	v1alpha1.StateWaiting, v1alpha1.StateSuspended, v1alpha1.StateReleased,
+}
+
+// Reasons of a stall that is no single app's state.
+const (
+	ReasonInvalidSpec = "InvalidSpec"
+	// ReasonDeletionWaits is that of an AppGraph which is deleted, and whose hold still keeps something out.
+	ReasonDeletionWaits  = "DeletionWaits"
+	reasonLoop           = "Loop"
+	reasonHoldStalled    = "HoldStalled"
+	reasonPruneStalled   = "PruneStalled"
+	reasonSetAppsLeftOut = "SetAppsLeftOut"
+)
+
+// reasonPruning is that of a graph whose apps are all released, and that has yet to prune.
+const reasonPruning = "Pruning"
+
+// IsReady reads the condition.
+func IsReady(status v1alpha1.AppGraphStatus) bool {
+	return meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady)
+}
+
+func setCondition(status *v1alpha1.AppGraphStatus, generation int64, now time.Time, kind string, holds bool, reason, message string) {
+	condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now)}
+	if holds {
+		condition.Status = metav1.ConditionTrue
+	}
+	status.ObservedGeneration, status.Conditions = generation, slices.Clone(status.Conditions)
+	meta.SetStatusCondition(&status.Conditions, condition)
+}
+
+func (r Round) setCondition(kind string, holds bool, reason, message string) {
+	setCondition(&r.Status, r.Snapshot.AppGraph.Generation, r.Now, kind, holds, reason, message)
+}
+
+// Halted returns a status that says that the whole AppGraph releases nothing, with its records as they were.
+func Halted(status v1alpha1.AppGraphStatus, generation int64, now time.Time, reason, message string) v1alpha1.AppGraphStatus {
+	setCondition(&status, generation, now, v1alpha1.ConditionReady, false, reason, message)
+	setCondition(&status, generation, now, v1alpha1.ConditionStalled, true, reason, message)
+	setCondition(&status, generation, now, v1alpha1.ConditionReconciling, false, reason, "")
+	return status
+}
+
+// DescribeRefusal is Describe for an AppGraph that cannot be acted on.
+func (r Round) DescribeRefusal() {
+	snapshot := r.Snapshot
+	r.Status = Halted(r.Status, snapshot.AppGraph.Generation, r.Now, ReasonInvalidSpec, snapshot.Refusal)
+	if snapshot.Hold.Trouble != "" {
+		r.setCondition(v1alpha1.ConditionOrdered, false, "HoldIncomplete", argoapi.OneLine(snapshot.Hold.Trouble))
+	} else if holdWasLifted := snapshot.Status.Hold != nil && snapshot.Hold.Status == nil; holdWasLifted {
+		r.setCondition(v1alpha1.ConditionOrdered, false, "NotHeld", "the hold has been lifted, so Argo CD syncs the automated apps by itself")
+	}
+}
+
+// records yields those of the selected apps, sorted by name.
+func (r Round) records(yield func(*model.App, *model.Record) bool) {
+	for _, id := range r.Snapshot.Layout.Apps {
+		if !yield(r.Nodes[id], r.Nodes[id].Record) {
+			return
+		}
+	}
+}
+
+// setConditions derives them from the records.
+func (r Round) setConditions() {
+	byState := map[v1alpha1.State][]string{}
+	for _, record := range r.records {
+		byState[record.State] = append(byState[record.State], record.Name)
+	}
+	r.Status.Released = fmt.Sprintf("%d/%d", len(byState[v1alpha1.StateReleased]), len(r.Apps))
+	r.Status.ManagedBy = r.manager()
+	reason, message := r.headline(byState)
+	ready := reason == string(v1alpha1.StateReleased)
+	stalled := byState[v1alpha1.StateFailed] != nil || byState[v1alpha1.StateInvalid] != nil
+	if stall, why := r.stall(); stall != "" && !stalled {
+		ready, stalled, reason, message = false, true, stall, argoapi.OneLine(why)
+	}
+	if loop := r.loop(); loop != "" && !ready {
+		stalled, reason, message = true, reasonLoop, loop
+	}
+	aboutToStart := byState[v1alpha1.StateDue] != nil && !model.Paused(*r.Spec())
+	r.setCondition(v1alpha1.ConditionReady, ready, reason, message)
+	r.setCondition(v1alpha1.ConditionReconciling, byState[v1alpha1.StateRunning] != nil || aboutToStart || reason == reasonPruning, reason, "")
+	if !stalled {
+		message = ""
+	}
+	r.setCondition(v1alpha1.ConditionStalled, stalled, reason, message)
+	r.setOrdered()
+}
+
+// stall finds what needs a person although no app has failed.
+func (r Round) stall() (reason, message string) {
+	for a, record := range r.records {
+		if r.Prunings[a].Stalled {
+			return reasonPruneStalled, a.ID + " " + record.Pruning
+		}
+	}
+	if r.Snapshot.Hold.Stall != "" {
+		return reasonHoldStalled, r.Snapshot.Hold.Stall
+	}
+	for _, id := range r.Snapshot.Layout.SetAppsLeftOut {
+		leftOut := r.Nodes[id]
+		if leftOut == nil || leftOut.Record != nil || leftOut.SyncedByOthers() || !leftOut.Live.Differs(false) {
+			continue
+		}
+		for a, record := range r.records {
+			if record.WaitsFor == id {
+				return reasonSetAppsLeftOut, a.ID + " waits for " + id + ", which comes from an ApplicationSet and is not released; set spec.includeSetApps"
+			}
+		}
+	}
+	return "", ""
+}
+
+func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message string) {
+	worst := slices.IndexFunc(States, func(state v1alpha1.State) bool { return byState[state] != nil })
+	if worst < 0 {
+		return "NoApps", "no Application is selected"
+	}
+	state, apps := States[worst], byState[States[worst]]
+	switch {
+	case state == v1alpha1.StateDue && model.Paused(*r.Spec()):
+		return "Paused", fmt.Sprintf("%d apps would be released: %s", len(apps), ordering.Some(apps))
+	case state == v1alpha1.StateRunning && r.atApproval() != nil:
+		return string(state), "waits for a person to approve " + ordering.Some(r.atApproval())
+	case state == v1alpha1.StateRunning:
+		return string(state), "releasing " + ordering.Some(apps)
+	case state != v1alpha1.StateReleased:
+		return string(state), r.Nodes[apps[0]].Record.Sentence()
+	}
+	for _, record := range r.records {
+		if record.Message != "" {
+			return "AppNotReady", record.Sentence()
+		}
+	}
+	for _, record := range r.records {
+		if record.Pruning != "" {
+			return reasonPruning, record.Sentence()
+		}
+	}
+	return string(state), fmt.Sprintf("all %d apps are released", len(apps))
+}
+
+// atApproval names the apps at an approve gate, each with its revision.
+func (r Round) atApproval() (apps []string) {
+	for a, record := range r.records {
+		if record.AwaitsApproval() {
+			apps = append(apps, a.ID+" at "+argoapi.Short(record.Approval.AskedFor))
+		}
+	}
+	return apps
+}
+
+// manager returns the app of the graph that manages the AppGraph itself, if any.
+func (r Round) manager() string {
+	own := argoapi.ID(r.Snapshot.AppGraph.Namespace, r.Name())
+	isOwn := func(resource argoapi.Resource) bool { return resource.AppGraph() == own }
+	for _, a := range r.Sorted {
+		if a.Live != nil && slices.ContainsFunc(a.Live.Status.Resources, isOwn) {
+			return a.ID
+		}
+	}
+	return ""
+}
+
+// loop describes a wait that nothing can end, or returns "". A cycle within the order is a fault of its apps instead.
+func (r Round) loop() string {
+	others := r.Snapshot.OthersWaitFor
+	if manager := r.Status.ManagedBy; manager != "" && r.Snapshot.HealthWaitsForOwnAppGraph && r.Nodes[manager].Live.Status.Health.Status != argoapi.Healthy {
+		return fmt.Sprintf("%s waits for the health of this AppGraph, which waits for %[1]s; apply this release's deploy/argocd-health.yaml", manager)
+	}
+	waitsFor := func(id string) string {
+		if r.Snapshot.Layout.Selects(id) {
+			return r.Nodes[id].Record.WaitsFor
+		}
+		return others[id]
+	}
+	for a, record := range r.records {
+		if others[record.WaitsFor] == "" {
+			continue
+		}
+		path := []string{a.ID}
+		for next := record.WaitsFor; next != "" && !slices.Contains(path[1:], next); next = waitsFor(next) {
+			path = append(path, next)
+			if next == a.ID {
+				return "apps of several AppGraphs wait for each other: " + strings.Join(path, " → ") + "; remove one of these dependencies"
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,107 @@
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// Explanation is why an app stands where it does.
+type Explanation struct {
+	Graph string `json:"graph"`
+	// Chain leads from the app to the root cause.
+	Chain    []v1alpha1.AppStatus `json:"chain"`
+	Sentence string               `json:"sentence"`
+	Remedy   string               `json:"remedy"`
+}
+
+// Explain follows what an app of the AppGraph waits for.
+func Explain(appGraph *v1alpha1.AppGraph, id string) Explanation {
+	why := Explanation{Graph: appGraph.Name}
+	for {
+		named := func(record v1alpha1.AppStatus) bool { return record.Name == id }
+		found := slices.IndexFunc(appGraph.Status.Apps, named)
+		if found < 0 || slices.ContainsFunc(why.Chain, named) {
+			break
+		}
+		why.Chain, id = append(why.Chain, appGraph.Status.Apps[found]), appGraph.Status.Apps[found].WaitsFor
+	}
+	root := why.Chain[len(why.Chain)-1]
+	why.Sentence, why.Remedy = root.Sentence(), remedy(appGraph, root)
+	if len(why.Chain) > 1 {
+		var links []string
+		for _, record := range why.Chain[1:] {
+			links = append(links, "waits for "+record.Name)
+		}
+		joint, cause := ", which ", strings.TrimPrefix(why.Sentence, root.Name+" ")
+		if cause == why.Sentence {
+			joint = ": "
+		}
+		why.Sentence = why.Chain[0].Name + " " + strings.Join(links, ", which ") + joint + cause
+		if root.State != v1alpha1.StateRunning && root.State != v1alpha1.StateDue {
+			why.Remedy += fmt.Sprintf(" To go past it: `syncdag run %s --app %s --ignore-dependencies --reason TEXT`.", appGraph.Name, why.Chain[0].Name)
+		}
+	}
+	return why
+}
+
+func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
+	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
+	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == ReasonInvalidSpec || stalled.Reason == reasonLoop || stalled.Reason == reasonSetAppsLeftOut || stalled.Reason == ReasonDeletionWaits):
+		return "The AppGraph is stalled: " + stalled.Message
+	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Revision != "":
+		return fmt.Sprintf("It failed at %s, and was last released at %s. Push a fix, or try again with `syncdag retry --app %s`.",
+			root.Failure.Revision, cmp.Or(argoapi.Short(root.Revisions), "no revision"), root.Name)
+	case root.State == v1alpha1.StateFailed:
+		return fmt.Sprintf("Push a fix, or try again with `syncdag retry --app %s`.", root.Name)
+	case root.State == v1alpha1.StateSuspended:
+		return fmt.Sprintf("When it may move again: `syncdag resume --app %s`.", root.Name)
+	case root.State == v1alpha1.StateInvalid:
+		return "Correct that; the release then goes on by itself."
+	case root.AwaitsApproval():
+		return fmt.Sprintf("Let it pass with `syncdag approve %s --revision %s`.", root.Name, argoapi.Short(root.Approval.AskedFor))
+	case root.State == v1alpha1.StateRunning:
+		return fmt.Sprintf("Run %s-%d is at work; `syncdag stop %s` ends it.", appGraph.Name, root.Run, appGraph.Name)
+	case root.State == v1alpha1.StateDue && appGraph.Spec.Suspend:
+		return fmt.Sprintf("The AppGraph is suspended; `syncdag resume %s` lets it go on.", appGraph.Name)
+	case root.State == v1alpha1.StateDue && model.Paused(appGraph.Spec):
+		return fmt.Sprintf("The AppGraph releases only when asked: `syncdag run %s`.", appGraph.Name)
+	case root.State == v1alpha1.StateDue:
+		return "It is about to start."
+	case root.State == v1alpha1.StateWaiting:
+		return "It goes on by itself once that changes."
+	case root.State == v1alpha1.StateReleased && root.Message != "":
+		return fmt.Sprintf("It has no change pending. Repair it, or sync it with `syncdag run %s --app %s`.", appGraph.Name, root.Name)
+	case root.Pruning != "":
+		return "The prune goes on by itself once that changes."
+	}
+	return "Nothing needs doing."
+}
+
+// WaitEvent says why an app that Argo CD shows as OutOfSync is not being synced, if that is so.
+func WaitEvent(appGraph *v1alpha1.AppGraph, record *v1alpha1.AppStatus) (_ Event, waits bool) {
+	event := Event{corev1.EventTypeNormal, "Release" + string(v1alpha1.StateWaiting), "AppGraph " + appGraph.Name + ": "}
+	switch state := record.State; {
+	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid:
+		event.Type, event.Reason, event.Message = corev1.EventTypeWarning, "Release"+string(state), event.Message+record.Sentence()
+	case state == v1alpha1.StateRunning && record.WaitsFor != "":
+		event.Message += record.Name + " waits for " + record.WaitsFor
+	case state == v1alpha1.StateDue && model.Paused(appGraph.Spec):
+		event.Message += record.Sentence() + "; the AppGraph releases only when asked"
+	case state == v1alpha1.StateWaiting || state == v1alpha1.StateSuspended || record.Gate != "":
+		event.Message += record.Sentence()
+	default:
+		return Event{}, false
+	}
+	return event, true
+}

@@ -1,0 +1,105 @@
+package wording
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Event is a Kubernetes Event.
+type Event struct{ Type, Reason, Message string }
+
+// Reasons of the Events that are also counted.
+const (
+	ReasonRunStarted = "RunStarted"
+	ReasonAppFailed  = "App" + string(v1alpha1.StateFailed)
+)
+
+// Normal makes an Event.
+func Normal(reason, message string) Event {
+	return Event{corev1.EventTypeNormal, reason, argoapi.OneLine(message)}
+}
+
+// Warning makes an Event.
+func Warning(reason, message string) Event {
+	return Event{corev1.EventTypeWarning, reason, argoapi.OneLine(message)}
+}
+
+// Notice is news for the AppGraph's subscribers. An attempt that was superseded makes none.
+type Notice struct {
+	Trigger string
+	// App is empty for a stall that is no single app's.
+	App       string
+	Revisions string
+	Cause     string
+	// LeadTime is how long a released change had been known.
+	LeadTime time.Duration
+}
+
+// The triggers of a Notice.
+const (
+	OnFailed         = "on-failed"
+	OnApprovalNeeded = "on-approval-needed"
+	OnStalled        = "on-stalled"
+	OnReleased       = "on-released"
+)
+
+func (r Round) before(id string) v1alpha1.AppStatus {
+	return ptr.Deref(r.Snapshot.Status.Record(id), v1alpha1.AppStatus{})
+}
+
+// Events has one for each app that newly needs a person, and one for a release that is complete.
+func (r Round) Events() (events []Event) {
+	for a, record := range r.records {
+		needsPerson := record.State == v1alpha1.StateFailed || record.State == v1alpha1.StateInvalid || record.State == v1alpha1.StateSuspended && record.RolledBack
+		if needsPerson && r.before(a.ID).State != record.State {
+			events = append(events, Warning("App"+string(record.State), record.Sentence()))
+		}
+		if r.Prunings[a].Stalled && r.before(a.ID).Pruning != record.Pruning {
+			events = append(events, Warning(reasonPruneStalled, a.ID+" "+record.Pruning))
+		}
+	}
+	if IsReady(r.Status) && !IsReady(r.Snapshot.Status) {
+		events = append(events, Normal("Released", r.Status.Released+" apps are released"))
+	}
+	return events
+}
+
+// Notices tells what the round has changed.
+func (r Round) Notices() (notices []Notice) {
+	for _, released := range r.Released {
+		revisions := argoapi.Short(released.Revisions)
+		notices = append(notices, Notice{OnReleased, released.App, revisions, released.App + " is released at " + revisions, released.LeadTime})
+	}
+	// One cause, such as a repository that is away, can make every app Invalid.
+	toldOfInvalid := slices.ContainsFunc(r.Snapshot.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.State == v1alpha1.StateInvalid })
+	for _, a := range r.Apps {
+		record, before := a.Record, r.before(a.ID)
+		tell := func(trigger, revisions string) {
+			notices = append(notices, Notice{Trigger: trigger, App: a.ID, Revisions: revisions, Cause: record.Sentence()})
+		}
+		switch {
+		case record.State == v1alpha1.StateFailed && before.State != record.State:
+			tell(OnFailed, record.Failure.Revision)
+		case record.AwaitsApproval() && (!before.AwaitsApproval() || !slices.Equal(before.Approval.AskedFor, record.Approval.AskedFor)):
+			tell(OnApprovalNeeded, argoapi.Short(record.Approval.AskedFor))
+		case record.State == v1alpha1.StateInvalid && !toldOfInvalid:
+			tell(OnStalled, argoapi.Short(a.Live.Revisions()))
+			toldOfInvalid = true
+		}
+	}
+	now := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionStalled)
+	before := meta.FindStatusCondition(r.Snapshot.Status.Conditions, v1alpha1.ConditionStalled)
+	known := before != nil && before.Status == now.Status && before.Reason == now.Reason
+	if isAnAppsState := slices.Contains(States, v1alpha1.State(now.Reason)); now.Status == metav1.ConditionTrue && !known && !isAnAppsState {
+		notices = append(notices, Notice{Trigger: OnStalled, Cause: now.Message})
+	}
+	return notices
+}

@@ -1,0 +1,188 @@
+// Package wording is the last stage of a round: it says where things stand. No decision reads what it writes.
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/judge"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/templates"
+)
+
+// Round is what has been judged.
+type Round struct {
+	*model.World
+	Choices  judge.Choices
+	Waits    map[*model.App]judge.Obstacle
+	Prunings map[*model.App]judge.Pruning
+}
+
+// standing is how an app's record reads.
+type standing struct {
+	state             v1alpha1.State
+	message, waitsFor string
+}
+
+// Describe writes each app's state and the AppGraph's conditions.
+func (r Round) Describe() {
+	for _, a := range r.Apps {
+		record, now := a.Record, r.standingOf(a)
+		if before := r.Snapshot.Status.Record(a.ID); before == nil || before.Message != now.message {
+			now.message = argoapi.OneLine(now.message)
+		}
+		record.State, record.Message, record.WaitsFor = now.state, now.message, now.waitsFor
+		record.Run, record.Gate, record.Pruning = 0, "", r.Prunings[a].Message
+		if record.Pruning != "" {
+			record.Pruning = argoapi.OneLine(record.Pruning)
+		}
+		if parts := a.UnusedParts(); parts != nil {
+			record.Run = parts[0].Run.Number
+		}
+		if record.Attempt != nil {
+			record.Run = record.Attempt.Run
+		}
+		if gate := a.Gate(); gate != nil {
+			record.Gate = gate.Template
+		}
+	}
+	r.shortenMessages()
+	r.setConditions()
+}
+
+func (r Round) standingOf(a *model.App) standing {
+	choice, record := r.Choices[a], a.Record
+	obstacle := choice.Obstacle
+	switch {
+	case obstacle.Unfit:
+		return standing{state: obstacle.State, message: obstacle.Why}
+	case record.Attempt != nil:
+		return r.ofAttempt(a)
+	case obstacle.State == v1alpha1.StateSuspended:
+		return standing{state: obstacle.State, message: describeSuspension(a)}
+	case !a.Busy():
+		return standing{state: v1alpha1.StateReleased, message: a.NotReady()}
+	case record.Failure != nil && !a.HasNewTry():
+		return standing{state: v1alpha1.StateFailed, message: cmp.Or(record.Failure.Message, "failed")}
+	case a.UnusedParts() != nil:
+		return r.ofQueued(a, a.UnusedParts()[0].Run)
+	}
+	if wait := r.waitForOthers(a); wait.message != "" {
+		return wait
+	}
+	switch last := a.Live.LastOperation(); {
+	case obstacle.State == v1alpha1.StateWaiting:
+		return standing{obstacle.State, obstacle.Why, obstacle.WaitsFor}
+	case last.InFlight() && a.OwnSync() != nil:
+		return standing{state: v1alpha1.StateWaiting, message: "waits for its last sync to end"}
+	case last.InFlight() && !last.Prune():
+		return standing{state: v1alpha1.StateWaiting, message: "is being synced by " + last.Initiator()}
+	}
+	return standing{state: v1alpha1.StateDue, message: whyDue(a)}
+}
+
+func whyDue(a *model.App) string {
+	if a.Follows != "" && a.Record.DiffersFrom == 0 {
+		return "follows " + a.Follows
+	}
+	return a.Pending()
+}
+
+// waitForOthers has no message where the app waits only for apps that are due themselves.
+func (r Round) waitForOthers(a *model.App) standing {
+	wait := func(message string, other *model.App) standing {
+		return standing{v1alpha1.StateWaiting, message, other.ID}
+	}
+	switch parent, blocker := a.UnappliedBy(), r.Choices[a].Blocker; {
+	case parent != nil && parent.Node.PendingSet != "":
+		return standing{state: v1alpha1.StateWaiting, message: "waits for ApplicationSet " + parent.Node.PendingSet + " to generate its apps"}
+	case parent != nil:
+		return wait("waits for its parent "+parent.ID+" to apply it", parent)
+	case blocker == nil:
+	case blocker.Record == nil && blocker.Node.Fault != nil:
+		return wait("waits, as "+blocker.Node.Fault.Cause, blocker)
+	case blocker.Record == nil:
+		return wait("waits for "+blocker.ID+", which "+blocker.NotReady(), blocker)
+	case blocker.Record.State != v1alpha1.StateDue:
+		return wait("waits for "+blocker.ID, blocker)
+	}
+	return standing{}
+}
+
+// enginesTime is far more than an engine takes to pick a new Workflow up.
+const enginesTime = 10 * time.Second
+
+const notTakenUp = "is in a run that Argo Workflows has not taken up; `syncdag check` tells why"
+
+// ignoredAt is when a run that the engine has yet to take up counts as ignored. It is zero for any other.
+func ignoredAt(run *model.Run) time.Time {
+	if run == nil || run.Workflow.Status.Phase != "" || run.Workflow.CreationTimestamp.IsZero() {
+		return time.Time{}
+	}
+	return run.Workflow.CreationTimestamp.Add(enginesTime)
+}
+
+func (r Round) isIgnored(run *model.Run) bool {
+	return !ignoredAt(run).IsZero() && !ignoredAt(run).After(r.Now)
+}
+
+// ChangesAt is when time alone changes what is said, or zero.
+func (r Round) ChangesAt() (at time.Time) {
+	for _, run := range r.Runs {
+		if !r.isIgnored(run) {
+			at = model.Earliest(at, ignoredAt(run))
+		}
+	}
+	return at
+}
+
+func (r Round) ofQueued(a *model.App, run *model.Run) standing {
+	queued := standing{state: v1alpha1.StateRunning, message: judge.WaitsForItsTurn}
+	if blocker := r.Choices[a].Blocker; r.isIgnored(run) {
+		queued.message = notTakenUp
+	} else if blocker != nil {
+		queued.waitsFor = blocker.ID
+	}
+	return queued
+}
+
+func (r Round) ofAttempt(a *model.App) standing {
+	attempt, wait := a.Record.Attempt, r.Waits[a]
+	message := cmp.Or(wait.Why, a.Doing, "is being checked")
+	switch newer := r.Choices[a].Next; {
+	case r.isIgnored(r.Run(attempt.Run)) && !attempt.Begun():
+		message = notTakenUp
+	case a.AwaitsApproval():
+		message = describeQuestion(a)
+	case attempt.At(model.Syncing) && a.Live.AwaitsPerson():
+		message = "waits for a person, and " + message
+	case newer != nil && judge.MayInterrupt(a, newer):
+		message += fmt.Sprintf("; the newer revision %s goes out once that ends, or makes no progress for %s with no hook running", argoapi.Short(newer.Revisions), a.StuckAfter())
+	}
+	return standing{v1alpha1.StateRunning, message, wait.WaitsFor}
+}
+
+func describeQuestion(a *model.App) string {
+	record := a.Record
+	text := fmt.Sprintf("is at its gate %s, for %s; the released revision is %s",
+		templates.Approve, argoapi.Short(record.Attempt.Revisions), cmp.Or(argoapi.Short(record.Revisions), "none"))
+	if record.Approval.Rejection != "" {
+		text += "; before this, " + record.Approval.Rejection
+	}
+	return text
+}
+
+func describeSuspension(a *model.App) string {
+	switch record := a.Record; {
+	case record.RolledBack && record.Revisions == nil:
+		return "may have been rolled back before its record was lost, and stays as it is until it is resumed"
+	case record.RolledBack:
+		return "was rolled back to " + argoapi.Short(record.Revisions) + ", and stays there until it is resumed"
+	case whyDue(a) != "":
+		return "is suspended, or else it would be due: " + whyDue(a)
+	}
+	return "is suspended"
+}

@@ -1,0 +1,129 @@
+// Package review tells a person what an approval is for, and finds the release that they name.
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Review is what a person should see before approving some revisions of an app.
+type Review struct {
+	App       string   `json:"app"`
+	Revisions []string `json:"revisions"`
+	// Release is their number, for an app of an AppGraph.
+	Release  int64    `json:"release,omitempty"`
+	Released []string `json:"released,omitempty"`
+	// Newest is set where Argo CD has compared later revisions, and so lists no differences for these.
+	Newest []string `json:"newest,omitempty"`
+	// Differing would be applied, and Leftovers are no longer in the sources.
+	Differing []string `json:"differing,omitempty"`
+	Leftovers []string `json:"leftovers,omitempty"`
+	// Others are the other revisions that may be approved, shortened, the oldest first.
+	Others    []string `json:"others,omitempty"`
+	Rejection string   `json:"rejection,omitempty"`
+}
+
+// New takes a record that is empty where the app is in no AppGraph.
+func New(record v1alpha1.AppStatus, app *argoapi.Application, offer v1alpha1.Offer) Review {
+	revisions := offer.Revisions
+	review := Review{App: app.ID(), Revisions: revisions, Release: offer.Release, Released: record.Revisions}
+	if last := app.LastOperation(); review.Released == nil && last.Succeeded() {
+		review.Released = last.Revisions()
+	}
+	if approval := record.Approval; approval != nil {
+		for _, other := range approval.Offers {
+			if !slices.Equal(other.Revisions, revisions) {
+				review.Others = append(review.Others, argoapi.Short(other.Revisions))
+			}
+		}
+		review.Others, review.Rejection = slices.Compact(review.Others), approval.Rejection
+	}
+	if isEarlierSpec := offer.Spec != "" && offer.Spec != app.SpecHash(); isEarlierSpec || !slices.Equal(app.Revisions(), revisions) {
+		review.Newest = app.Revisions()
+		return review
+	}
+	changed, _ := app.Differing()
+	for _, resource := range changed {
+		review.Differing = append(review.Differing, resource.String())
+	}
+	for _, resource := range app.Leftovers() {
+		review.Leftovers = append(review.Leftovers, resource.String())
+	}
+	return review
+}
+
+// Lines tell the review to a person.
+func (r Review) Lines() []string {
+	lines := []string{fmt.Sprintf("%s: to approve %s; released %s", r.App, argoapi.Short(r.Revisions), cmp.Or(argoapi.Short(r.Released), "none"))}
+	if r.Release != 0 {
+		lines[0] += fmt.Sprintf("; this is release %d", r.Release)
+	}
+	add := func(label string, items ...string) {
+		if text := strings.Join(items, ", "); text != "" {
+			lines = append(lines, "  "+label+text)
+		}
+	}
+	add("Argo CD lists differences only for the newest revision, ", argoapi.Short(r.Newest))
+	add("differs: ", r.Differing...)
+	add("no longer in git: ", r.Leftovers...)
+	if r.Newest == nil && r.Differing == nil && r.Leftovers == nil {
+		lines = append(lines, "  no resource differs, but a sync runs the app's hooks")
+	}
+	add("before this, ", r.Rejection)
+	add("may also be approved, with --revision: ", r.Others...)
+	return lines
+}
+
+// Names reports whether what a person has typed stands for the revisions. It has some of them, or their starts, with commas between.
+func Names(typed string, revisions []string) bool {
+	const shortestStart = 4
+	for part := range strings.SplitSeq(typed, ",") {
+		if !slices.ContainsFunc(revisions, func(revision string) bool {
+			isCommit := len(revision) >= 40
+			return revision == part || isCommit && len(part) >= shortestStart && strings.HasPrefix(revision, part)
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// Offers are what may be approved or rejected, the oldest first. What a later gate asks about is one too.
+func Offers(record v1alpha1.AppStatus) []v1alpha1.Offer {
+	asking := cmp.Or(record.Approval, &v1alpha1.Asking{})
+	if !record.AwaitsApproval() || slices.ContainsFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == asking.Release }) {
+		return asking.Offers
+	}
+	return append(slices.Clone(asking.Offers), v1alpha1.Offer{Release: asking.Release, Revisions: asking.AskedFor})
+}
+
+func describe(offers []v1alpha1.Offer) string {
+	var texts []string
+	for _, offer := range offers {
+		texts = append(texts, fmt.Sprintf("%s (release %d)", argoapi.Short(offer.Revisions), offer.Release))
+	}
+	return cmp.Or(strings.Join(texts, ", "), "none")
+}
+
+// Named returns the offer that a person has named by its revisions, its release or both. Of releases that are the same to the app, it takes the newest.
+func Named(record v1alpha1.AppStatus, typed string, release int64) (v1alpha1.Offer, error) {
+	named := slices.DeleteFunc(slices.Clone(Offers(record)), func(offer v1alpha1.Offer) bool {
+		return typed != "" && !Names(typed, offer.Revisions) || release != 0 && offer.Release != release
+	})
+	if len(named) == 0 {
+		return v1alpha1.Offer{}, fmt.Errorf("%s cannot be approved at %s. A release must have reached its gate since it was last released, with nothing before it failed or rolled back since. These can be: %s",
+			record.Name, cmp.Or(typed, fmt.Sprint("release ", release)), describe(Offers(record)))
+	}
+	newest := named[len(named)-1]
+	if slices.ContainsFunc(named, func(offer v1alpha1.Offer) bool {
+		return offer.Spec != newest.Spec || !slices.Equal(offer.Revisions, newest.Revisions)
+	}) {
+		return v1alpha1.Offer{}, fmt.Errorf("%s could be any of %s; name one with --release", typed, describe(named))
+	}
+	return newest, nil
+}

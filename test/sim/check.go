@@ -1,0 +1,88 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// Violation is a rule that was broken.
+type Violation struct{ Rule, Detail string }
+
+func violation(rule, format string, args ...any) Violation {
+	return Violation{rule, fmt.Sprintf(format, args...)}
+}
+
+func (t *truth) report(rule, format string, args ...any) {
+	if t.violation.Rule == "" {
+		t.violation = violation(rule, format, args...)
+	}
+}
+
+// Excuse names a case in which a promise is not kept. Each is used in one place, counted, and in docs/limits.md.
+type Excuse string
+
+// The excuses.
+const (
+	// BlindSpot is an edit or a change of health that came within seconds before an operation.
+	BlindSpot Excuse = "blind spot"
+	// LostRecord is what only the AppGraph's status knew, after that was lost.
+	LostRecord Excuse = "lost record"
+	// ForgottenPrune is a leftover that stays until its app's next sync.
+	ForgottenPrune Excuse = "forgotten prune"
+)
+
+// syncStart is an operation at the moment that it is written.
+type syncStart struct {
+	app, run string
+	state    *argoapi.OperationState
+	// commit is that of its revision, if found.
+	commit  int
+	found   bool
+	content content
+	// changesExtras and changesChildren mean that those differ from the commit.
+	changesExtras, changesChildren bool
+	// deletes are the extras that it would prune.
+	deletes []string
+	// shown is the status that Argo CD has for the app.
+	shown argoapi.Status
+}
+
+// promises judge an operation of syncdag's against one moment.
+var promises = []func(*truth, moment, syncStart) Violation{(*truth).judgeKeptOut, (*truth).judgeOrder, (*truth).judgeRepeat, (*truth).judgeDeletions, (*truth).judgeParallelism}
+
+// check holds an operation to each promise. It keeps one if it would have at any moment within the blind spot.
+func (t *truth) check(s syncStart) {
+	if s.state.Initiator() != argoapi.Username {
+		t.checkHold(s)
+		return
+	}
+	if s.state.Full() {
+		t.edges += len(slices.Compact(slices.Sorted(slices.Values(t.present.before(s.app)))))
+	}
+	for _, judge := range promises {
+		found := judge(t, t.present, s)
+		switch {
+		case found.Rule == "":
+		case slices.ContainsFunc(t.recent(), func(m moment) bool { return judge(t, m, s).Rule == "" }):
+			t.excuses[BlindSpot]++
+		case t.needsLostRecord(found, s):
+			t.excuses[LostRecord]++
+		default:
+			t.report(found.Rule, "%s syncs %s to %d, but %s", s.run, s.app, s.commit, found.Detail)
+		}
+	}
+}
+
+// needsLostRecord reports a fault that nothing in Argo CD could have told of: a stop, a rollback by hand, or what has been synced already.
+func (t *truth) needsLostRecord(found Violation, s syncStart) bool {
+	lost := func(name string) bool { return t.app(name).recordLost }
+	switch found.Rule {
+	case "stop", "rollback by hand", "doubling":
+		return lost(s.app) || slices.ContainsFunc(t.present.dependencies(s.app), lost)
+	case "hidden failure":
+		return slices.ContainsFunc(t.present.ancestors(s.app), lost)
+	}
+	return false
+}

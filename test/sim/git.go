@@ -1,0 +1,130 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// content is what a commit holds for one app.
+type content struct {
+	// version is the commit that last changed its manifests, and spec the one that last changed the Application itself.
+	version, spec int
+	// flaw is render, hook, hang, health or smoke, for content that fails there. slow has a hook that outlasts the timeout.
+	flaw string
+}
+
+// commit is the state of all repositories after one push.
+type commit struct {
+	apps   map[string]content
+	extras owners
+	// heads holds the revision of each repository's branch. A revision is the number of the commit that made it.
+	heads map[string]int
+}
+
+// history has the commits in the order of their pushes. Commit 0 is empty.
+type history []commit
+
+func (h history) last() int { return len(h) - 1 }
+
+func (h history) at(commit int, app string) content { return h[commit].apps[app] }
+
+// resolve returns the commit that a revision of a repository stands for.
+func (h history) resolve(repository, revision string) (commit int, found bool) {
+	if revision == "" || revision == "main" || revision == "HEAD" {
+		return h[h.last()].heads[repository], true
+	}
+	commit, err := strconv.Atoi(revision)
+	return commit, err == nil
+}
+
+// pushesOf returns the pushes that moved a branch to a revision. A force-push can do so again.
+func (h history) pushesOf(repository string, revision int) (pushes []int) {
+	for i := 1; i < len(h); i++ {
+		if h[i].heads[repository] == revision && h[i-1].heads[repository] != revision {
+			pushes = append(pushes, i)
+		}
+	}
+	return pushes
+}
+
+// push moves the branches of the repositories that hold the named apps.
+func (w *world) push(names []string, change func(next commit)) {
+	last := w.git[w.git.last()]
+	next := commit{maps.Clone(last.apps), maps.Clone(last.extras), maps.Clone(last.heads)}
+	for _, name := range names {
+		next.heads[w.truth.app(name).Repository] = len(w.git)
+	}
+	change(next)
+	w.git = append(w.git, next)
+	w.logf("commit %d: %v %v", w.git.last(), next.apps, next.extras)
+	w.truth.pushed()
+}
+
+func (w *world) commit(names []string, flaw string) {
+	w.push(w.orAll(names), func(next commit) {
+		for _, name := range w.orAll(names) {
+			next.apps[name] = content{len(w.git), next.apps[name].spec, flaw}
+		}
+	})
+}
+
+func (w *world) revert(name string) {
+	if earlier := w.git.at(w.git.at(w.git.last(), name).version-1, name); earlier.version > 0 {
+		w.push([]string{name}, func(next commit) { next.apps[name] = content{earlier.version, next.apps[name].spec, earlier.flaw} })
+	}
+}
+
+// reset force-pushes every branch to where it was before the last push.
+func (w *world) reset() {
+	if w.git.last() > 1 {
+		before := w.git[w.git.last()-1]
+		w.push(nil, func(next commit) {
+			maps.Copy(next.apps, before.apps)
+			maps.Copy(next.heads, before.heads)
+			clear(next.extras)
+			maps.Copy(next.extras, before.extras)
+		})
+	}
+}
+
+// respec changes a child's Application in its parent's manifests, and the child's own in the same commit.
+func (w *world) respec(name string) {
+	if parent := w.truth.app(name).Parent; parent != "" {
+		w.push([]string{name, parent}, func(next commit) {
+			next.apps[name], next.apps[parent] = content{version: len(w.git), spec: len(w.git)}, content{version: len(w.git), spec: next.apps[parent].spec}
+		})
+	}
+}
+
+// sources holds each one decoded, as those of real Applications are.
+var sources sync.Map
+
+func sourceOf(app App, spec int) *argoapi.Source {
+	branch := "main"
+	if app.FollowsHead {
+		branch = "HEAD"
+	}
+	text := `{"path":"` + app.Name + "/" + strconv.Itoa(spec) + `","repoURL":"repo` + app.Repository + `","targetRevision":"` + branch + `"}`
+	source, known := sources.Load(text)
+	if !known {
+		decoded := decode[argoapi.Source]([]byte(text))
+		source, _ = sources.LoadOrStore(text, &decoded)
+	}
+	return source.(*argoapi.Source)
+}
+
+func specOf(source argoapi.Source) int {
+	return number(source.Path[strings.IndexByte(source.Path, '/')+1:])
+}
+
+// isFrom reports whether content is what an app has at a commit or at a later one.
+func (h history) isFrom(first int, name string, has content) bool {
+	later := h[first:]
+	return slices.ContainsFunc(later, func(c commit) bool { return c.apps[name].version == has.version }) &&
+		slices.ContainsFunc(later, func(c commit) bool { return c.apps[name].spec == has.spec })
+}

@@ -1,0 +1,178 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// slowHook is longer than the timeout of every script.
+const slowHook = 100 * time.Second
+
+// operation is one that Argo CD is carrying out.
+type operation struct {
+	*argoApp
+	state  argoapi.OperationState
+	commit int
+	found  bool
+	wanted content
+	// hookEnds is when a slow hook will have run.
+	hookEnds time.Time
+}
+
+func (a *argoApp) operate() {
+	asked := *a.object().Operation
+	source := ptr.Deref(asked.Sync.Source, *a.object().Spec.Source)
+	o := &operation{argoApp: a, state: argoapi.OperationState{Operation: asked, Phase: argoapi.PhaseRunning, StartedAt: a.timestamp()}}
+	o.commit, o.found = a.git.resolve(a.repository, asked.Sync.Revision)
+	o.state.SyncResult = &argoapi.SyncResult{Revision: strconv.Itoa(o.commit), Source: source}
+	o.wanted = a.git.at(o.commit, a.name)
+	o.wanted.spec = specOf(source)
+	if o.wanted.flaw == "slow" && o.state.Full() {
+		o.hookEnds = a.now.Add(slowHook)
+		o.state.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: argoapi.PhaseRunning}}
+	}
+	o.show()
+	a.later(a.lag(10*time.Second), o.proceed)
+}
+
+func (o *operation) show() {
+	o.editApp(o.name, func(app *argoapi.Application) { app.Status.OperationState = ptr.To(o.state) })
+}
+
+func (o *operation) proceed() {
+	asked, full := o.state.Operation, o.state.Full()
+	// Nobody but syncdag would ever end a sync that hangs.
+	hangs := o.wanted.flaw == "hang" && full && asked.InitiatedBy.Username == argoapi.Username
+	switch {
+	case o.object().LastOperation().Terminating():
+		o.end("Failed", "Operation terminated")
+	case hangs || o.now.Before(o.hookEnds):
+		o.later(time.Second, o.proceed)
+	case !o.found || o.wanted.flaw == "render":
+		o.end("Error", "ComparisonError: unable to render the revision")
+	case asked.Sync.DryRun:
+		o.end(argoapi.PhaseSucceeded, "")
+	case o.wanted.flaw == "hook" && full && o.state.RetryCount < asked.Retry.Limit:
+		o.state.RetryCount++
+		o.state.Message = "a hook failed; retry " + strconv.FormatInt(o.state.RetryCount, 10)
+		o.show()
+		o.later(5*time.Second<<o.state.RetryCount, o.proceed)
+	case o.wanted.flaw == "hook" && full:
+		o.end("Failed", "a hook failed")
+	default:
+		o.apply()
+		// A PostSync hook fails once all is applied.
+		if o.wanted.flaw == "posthook" && full {
+			o.end("Failed", "a PostSync hook failed")
+		} else {
+			o.end(argoapi.PhaseSucceeded, "")
+		}
+	}
+}
+
+func (o *operation) end(phase, message string) {
+	result := *o.state.SyncResult
+	result.Resources = slices.DeleteFunc(slices.Clone(result.Resources), func(r argoapi.ResourceResult) bool { return r.HookType != "" })
+	o.state.Phase, o.state.Message, o.state.FinishedAt, o.state.SyncResult = phase, message, o.timestamp(), &result
+	o.operating = false
+	o.truth.syncEnded(o.name, &o.state, o.commit)
+	o.editApp(o.name, func(app *argoapi.Application) {
+		app.Operation, app.Status.OperationState = nil, ptr.To(o.state)
+		if o.state.Succeeded() && o.state.Full() {
+			kept := app.Status.History[max(len(app.Status.History)-3, 0):]
+			app.Status.History = append(slices.Clone(kept), argoapi.Deployment{Revision: result.Revision})
+		}
+	})
+	// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.
+	o.compare(o.lag(2*time.Second), true)
+}
+
+func (o *operation) applies(resource argoapi.ResourceRef) bool {
+	filter := o.state.Operation.Sync.Resources
+	return len(filter) == 0 || slices.Contains(filter, resource)
+}
+
+func (o *operation) apply() {
+	o.syncExtras(o.commit, o.state.Operation.Sync)
+	result := *o.state.SyncResult
+	o.state.SyncResult = &result
+	for _, child := range o.childrenOf(o.name) {
+		if !o.applies(childRef(child)) {
+			continue
+		}
+		result.Resources = append(slices.Clone(result.Resources), argoapi.ResourceResult{ResourceRef: childRef(child), Status: argoapi.Synced})
+		switch spec, live := o.git.at(o.commit, child.Name).spec, o.apps.live[id(child.Name)]; {
+		case live == nil:
+			o.createApp(child, spec)
+		case specOf(*live.Spec.Source) != spec:
+			o.editApp(child.Name, func(app *argoapi.Application) { app.Spec.Source = sourceOf(child, spec) })
+		}
+	}
+	if o.applies(o.workloadRef()) {
+		o.rollOut(o.wanted)
+	}
+}
+
+func (a *argoApp) rollOut(wanted content) {
+	if a.workload.content == wanted {
+		a.change(workload{wanted, a.workload.health, false})
+		return
+	}
+	a.change(workload{content: wanted, health: argoapi.Progressing})
+	a.rollouts++
+	rollout, health := a.rollouts, argoapi.Healthy
+	if wanted.flaw == "health" {
+		health = argoapi.Degraded
+	}
+	a.after(pick(a.random, 300*time.Millisecond, time.Second, 3*time.Second, 8*time.Second), func() {
+		if a.rollouts == rollout {
+			a.change(workload{wanted, health, a.workload.drifted})
+		}
+	})
+}
+
+// change alters the workload. Argo CD's cache has that a little later, and one in a hundred statuses that tell of it is lost.
+func (a *argoApp) change(changed workload) {
+	a.workload = changed
+	a.truth.workloadChanged(a.name, changed)
+	a.seenVersion++
+	version := a.seenVersion
+	a.after(a.lag(time.Second), func() {
+		if version != a.seenVersion {
+			return
+		}
+		a.seen = changed
+		if a.chance(100) {
+			a.truth.statusDropped(a.name)
+		} else {
+			a.compare(0, false)
+		}
+	})
+}
+
+// operationBegan has the checkers judge an operation, with all that it would delete.
+func (w *world) operationBegan(name string, asked *argoapi.Operation) {
+	a, state := w.argoCD[name], &argoapi.OperationState{Operation: *asked}
+	commit, found := w.git.resolve(a.repository, asked.Sync.Revision)
+	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), name, asked.Sync.Revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
+	s := syncStart{app: name, state: state, commit: commit, found: found, content: w.git.at(commit, name), run: w.runOf(state), shown: a.object().Status}
+	s.content.spec = specOf(ptr.Deref(asked.Sync.Source, *a.object().Spec.Source))
+	for _, resource := range a.extrasAt(commit) {
+		s.changesExtras = s.changesExtras || resource.Status != argoapi.Synced
+	}
+	for _, child := range w.childrenOf(name) {
+		live := w.apps.live[id(child.Name)]
+		s.changesChildren = s.changesChildren || live == nil || specOf(*live.Spec.Source) != w.git.at(commit, child.Name).spec
+	}
+	for _, resource := range a.touchedExtras(commit, asked.Sync) {
+		if resource.RequiresPruning {
+			s.deletes = append(s.deletes, resource.Name)
+		}
+	}
+	w.truth.syncBegan(s)
+}

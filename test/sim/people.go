@@ -1,0 +1,218 @@
+package sim
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// ask waits for the last request's answer, as the command line does.
+func (w *world) ask(request v1alpha1.Request) {
+	if w.request != nil || !w.script.hasAppGraph() {
+		return
+	}
+	request.ID, w.request = w.nextVersion(), &request
+	w.logf("a person asks %+v", request)
+	w.truth.asked(request)
+	w.editGraph(func(appGraph *v1alpha1.AppGraph) {
+		appGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
+	})
+}
+
+// revisionBack is what an app's branch was some pushes ago.
+func (w *world) revisionBack(name string, pushes int) string {
+	return strconv.Itoa(w.git[max(w.git.last()-pushes, 1)].heads[w.truth.app(name).Repository])
+}
+
+func (w *world) rollBack(args []string) {
+	revision := args[1]
+	if revision != "missing" {
+		revision = w.revisionBack(args[0], number(revision))
+	}
+	w.ask(v1alpha1.Request{Apps: ids(args[:1]), Revisions: []string{revision}})
+}
+
+func (w *world) retry([]string) {
+	var failed []string
+	for _, record := range w.records() {
+		if record.State == v1alpha1.StateFailed {
+			failed = append(failed, record.Name)
+		}
+	}
+	if failed != nil {
+		w.ask(v1alpha1.Request{Apps: failed})
+	}
+}
+
+func (w *world) stop([]string) {
+	for _, name := range w.unfinished() {
+		wf := w.workflows.live[name]
+		w.truth.stopped(runKey(wf), workflow.TasksAt(wf, wf.Status.Nodes))
+		w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Shutdown = wfv1.ShutdownStrategyStop })
+		w.cancelSyncs(name)
+	}
+}
+
+func (w *world) suspend(names []string, suspended bool) {
+	if len(names) == 0 {
+		w.truth.present.suspended = suspended
+	} else {
+		w.truth.app(names[0]).suspended = suspended
+	}
+	w.declareGraph()
+	if len(names) > 0 && !suspended {
+		w.ask(v1alpha1.Request{Apps: ids(names), Resume: true})
+	}
+}
+
+func (w *world) pause(suspended bool) {
+	for _, name := range w.unfinished() {
+		if wf := w.workflows.live[name]; workflow.Suspended(wf) != suspended && !workflow.Stopped(wf) {
+			w.truth.paused(runKey(wf), suspended)
+			w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Suspend = ptr.To(suspended) })
+		}
+	}
+}
+
+// answerGates answers what the approve gate of an app asks about, or with "" those of all.
+func (w *world) answerGates(name string, approves bool) {
+	if !w.script.hasAppGraph() {
+		w.answerNodes(name, approves)
+		return
+	}
+	for _, record := range w.records() {
+		if record.AwaitsApproval() && (name == "" || record.Name == id(name)) {
+			w.createApproval(record, record.Approval.Release, record.Approval.AskedFor, approves)
+		}
+	}
+}
+
+// approveEarlier approves the oldest release that the status offers, for the first app that has one.
+func (w *world) approveEarlier([]string) {
+	for _, record := range w.records() {
+		if record.Approval != nil && len(record.Approval.Offers) > 0 {
+			oldest := record.Approval.Offers[0]
+			w.createApproval(record, oldest.Release, oldest.Revisions, true)
+			return
+		}
+	}
+}
+
+func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisions []string, approves bool) {
+	approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
+		Graph: graphName, App: record.Name, Release: release, Revisions: revisions, Question: record.Approval.Question, Reject: !approves,
+	}}
+	approval.Namespace, approval.ResourceVersion = namespace, w.nextVersion()
+	approval.Name = "approval-" + approval.ResourceVersion
+	spec := ""
+	if i := slices.IndexFunc(record.Approval.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == release }); i >= 0 {
+		spec = record.Approval.Offers[i].Spec
+	}
+	w.logf("%s at %v, release %d, is approved: %t", record.Name, revisions, release, approves)
+	w.truth.gateAnswered(nameOf(record.Name), revisions[0], spec, approves)
+	w.approvals.put(approval.Name, approval)
+}
+
+// answerNodes ends the nodes of approve gates, as a person can in Argo Workflows.
+func (w *world) answerNodes(name string, approves bool) {
+	phase := wfv1.NodeSucceeded
+	if !approves {
+		phase = wfv1.NodeFailed
+	}
+	for _, run := range w.unfinished() {
+		wf := w.workflows.live[run]
+		for _, task := range workflow.TasksAt(wf, wf.Status.Nodes) {
+			if task.ForPerson && task.Phase == wfv1.NodeRunning && (name == "" || task.App == id(name)) {
+				w.logf("%s: the gate %s is answered: %s", run, task.Name, phase)
+				w.truth.gateAnswered(nameOf(task.App), w.revisionIn(wf, task.App), "", approves)
+				// A generated workflow's gate approves the run, which may plan a new app only later.
+				w.truth.approved[approval{app: nameOf(task.App), run: string(wf.UID)}] = approves
+				w.endNode(run, task.NodeID, phase)
+			}
+		}
+	}
+}
+
+// revisionIn is what a Workflow says that it releases of an app.
+func (w *world) revisionIn(wf *wfv1.Workflow, app string) string {
+	if plan := w.plans.live[wf.Name]; plan != nil {
+		return append(plan.Apps[app].Revisions, "")[0]
+	}
+	tasks := slices.DeleteFunc(workflow.TasksAt(wf, nil), func(task workflow.Task) bool { return task.App != app })
+	return workflow.StepOf(tasks).Revisions()
+}
+
+func (w *world) endNode(run, nodeID string, phase wfv1.NodePhase) {
+	if wf := w.workflows.live[run]; wf != nil && wf.Status.Nodes[nodeID].Phase == wfv1.NodeRunning {
+		w.editWorkflow(run, func(wf *wfv1.Workflow) {
+			node := wf.Status.Nodes[nodeID]
+			node.Phase, node.FinishedAt = phase, *w.timestamp()
+			wf.Status.Nodes[nodeID] = node
+		})
+	}
+}
+
+// syncByHand names the commit, as Argo CD's API server does. That refuses any but the newest for an automated app.
+func (w *world) syncByHand(name string, pushesBack int, asked argoapi.SyncOperation) {
+	live := w.apps.live[id(name)]
+	if live == nil || live.LastOperation().InFlight() || live.AutoSyncs() && pushesBack > 0 {
+		return
+	}
+	asked.Revision = w.revisionBack(name, pushesBack)
+	w.startOperation(name, &argoapi.Operation{Sync: asked, InitiatedBy: argoapi.Initiator{Username: "admin"}})
+	// A resume that has not returned yet may take effect before this sync or after it.
+	if w.request != nil && w.request.Resume {
+		w.truth.asked(*w.request)
+	}
+}
+
+// crash kills the controller now, or just before its n-th write from now.
+func (w *world) crash(args []string) {
+	if number(args[0]) == 0 {
+		w.controller.crash()
+	}
+	w.controller.writesLeft = number(args[0]) - 1
+}
+
+func (w *world) clearStatus([]string) {
+	w.truth.statusLost()
+	w.editGraph(func(appGraph *v1alpha1.AppGraph) { appGraph.Status = v1alpha1.AppGraphStatus{} })
+}
+
+// restore deletes the AppGraph with its runs, and creates it again with no status.
+func (w *world) restore([]string) {
+	w.truth.statusLost()
+	for _, name := range sortedKeys(w.workflows.live) {
+		w.deleteWorkflow(name)
+	}
+	w.request = nil
+	w.createGraph()
+}
+
+func (w *world) deleteRun([]string) {
+	if names := w.unfinished(); len(names) > 0 && !workflow.Stopped(w.workflows.live[names[0]]) {
+		w.deleteWorkflow(names[0])
+	}
+}
+
+func (w *world) deafen(duration time.Duration) {
+	w.deafUntil = latest(w.deafUntil, w.now.Add(duration))
+	w.truth.deafened(w.deafUntil)
+}
+
+// fakeSuccess marks the node of a step as succeeded, as a person can with `argo node set` and `argo resume`.
+func (w *world) fakeSuccess(name string) {
+	for _, run := range w.unfinished() {
+		if wf := w.workflows.live[run]; wf.Status.Nodes[wf.NodeID(run+"."+name)].Outputs != nil {
+			w.endNode(run, wf.NodeID(run+"."+name), wfv1.NodeSucceeded)
+		}
+	}
+}

@@ -1,0 +1,270 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
+
+// judgeOrder is the first promise: no sync starts before all that the app depends on has passed that commit or a later one.
+func (t *truth) judgeOrder(m moment, s syncStart) (found Violation) {
+	app := m.app(s.app)
+	if wish := t.app(s.app).wish; !s.state.Full() || s.state.Rollback() || wish.forced {
+		return found
+	}
+	// After a force-push, the revision can stand for either push.
+	for _, push := range t.git.pushesOf(app.Repository, s.commit) {
+		if found = t.judgeOrderAt(m, s, push); found.Rule == "" {
+			break
+		}
+	}
+	return found
+}
+
+func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
+	if !t.git.isFrom(push, s.app, s.content) {
+		return violation("order", "its parent has not applied its spec")
+	}
+	for _, name := range m.ancestors(s.app) {
+		other, isNeeded := m.app(name), slices.Contains(m.dependencies(s.app), name)
+		switch {
+		case name == s.app:
+			return violation("order", "it is in a cycle")
+		case !other.exists:
+			return violation("order", "%s does not exist", name)
+		case !t.git.isFrom(push, name, other.content) && !other.syncing:
+			return violation("order", "%s is at %d", name, other.version)
+		case !t.hasPassed(other, push) && other.syncFailed:
+			return violation("hidden failure", "the sync of %s has failed", name)
+		case !t.hasPassed(other, push):
+			return violation("order", "%s has not been healthy and past its gate with that commit", name)
+		case isNeeded && (other.health != argoapi.Healthy || other.ours):
+			return violation("order", "its dependency %s is %s, or in mid-sync", name, other.health)
+		}
+	}
+	return Violation{}
+}
+
+// hasPassed lets a later commit count, unless the app has a gate and there is no doubt which commits a release has.
+func (t *truth) hasPassed(app *appTruth, push int) bool {
+	last := t.git.last()
+	if t.script.hasAppGraph() && t.script.hasOneBranch() && app.Gate != "" && !app.gateWasEdited && !app.excluded && !app.Auto {
+		last = push
+	}
+	for commit := push; commit <= last; commit++ {
+		if t.passed[pass{app.Name, commit}] {
+			return true
+		}
+	}
+	return false
+}
+
+// judgeKeptOut is the second promise: what a person or a gate keeps out stays out.
+func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
+	app, wish, rollback := m.app(s.app), t.app(s.app).wish, s.state.Rollback()
+	revision := s.state.Operation.Sync.Revision
+	isApproved := t.approved[approval{app: s.app, revision: revision}] || t.approved[approval{app: s.app, revision: revision, spec: s.state.Spec()}] ||
+		t.approved[approval{app: s.app, run: s.run}]
+	switch {
+	case app.excluded:
+		return violation("selection", "it is excluded")
+	case m.halted[s.run]:
+		return violation("selection", "that Workflow is stopped or suspended")
+	case m.suspended && !wish.asked, app.suspended && !rollback:
+		return violation("selection", "it is suspended")
+	case app.closed:
+		return violation("window", "its window is closed")
+	case rollback && wish.rollBackTo != revision && !app.outcomeUnknown:
+		return violation("rollback", "nobody has asked for that")
+	case rollback:
+	case app.pinned && !app.syncedByOthers:
+		return violation("rollback", "it was rolled back")
+	case app.pinnedByHand:
+		return violation("rollback by hand", "it was rolled back")
+	case !s.state.Full() && !s.state.Prune() && s.content != app.content:
+		return violation("heal", "it has %v", app.content)
+	case !s.state.Full():
+	case app.stoppedAt >= s.commit && !wish.asked:
+		return violation("stop", "its run was stopped, and nobody has asked or committed since")
+	case app.Before != "" && !isApproved:
+		return violation("gate", "nobody has approved that")
+	}
+	return Violation{}
+}
+
+// checkHold reports auto-sync getting at an app that an AppGraph has held all along.
+func (t *truth) checkHold(s syncStart) {
+	app := t.app(s.app)
+	if s.state.Operation.InitiatedBy.Automated && t.script.Held && !app.Auto && !app.leftTheHold {
+		t.report("hold", "auto-sync syncs %s", s.app)
+	}
+}
+
+// judgeRepeat is of the third promise: an app gets no sync that auto-sync and a resync would not have given it, and never goes back.
+func (t *truth) judgeRepeat(m moment, s syncStart) Violation {
+	app := t.app(s.app)
+	if !s.state.Full() || s.state.Rollback() {
+		return Violation{}
+	}
+	pushes := t.git.pushesOf(app.Repository, s.commit)
+	followsDependency := slices.ContainsFunc(app.everNeeded, func(other string) bool { return t.syncedAt[other].After(app.syncBegan.Add(-blindSpot)) })
+	// Argo CD's cache can lag.
+	shownToDiffer := s.shown.Sync.Status == argoapi.OutOfSync && s.shown.Sync.Revision == strconv.Itoa(s.commit)
+	// Argo CD cannot compare with a release that a later commit has overtaken.
+	cannotTell := s.shown.Sync.Revision != strconv.Itoa(s.commit) && s.commit != app.commit
+	hasReason := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren || app.outcomeUnknown || app.wish.asked || followsDependency
+	switch {
+	case pushes[len(pushes)-1] < app.commit && !t.git.isFrom(app.commit, s.app, s.content):
+		return violation("going back", "it has been synced to %d", app.commit)
+	case !hasReason && !shownToDiffer && !cannotTell:
+		return violation("doubling", "it has that content, and no dependency has been synced")
+	}
+	return Violation{}
+}
+
+// judgeDeletions is of the third promise: nothing is deleted that should stay, or that a later app may still use.
+func (t *truth) judgeDeletions(m moment, s syncStart) Violation {
+	app := m.app(s.app)
+	if len(s.deletes) == 0 || !t.script.hasAppGraph() {
+		return Violation{}
+	}
+	// A leftover may be what makes an app fail, and a suspended AppGraph would never get to it.
+	mayBeInTheWay := app.syncFailed || app.health == argoapi.Degraded || app.healthySince.IsZero() || m.suspended
+	switch {
+	case app.keepsLeftovers:
+		return violation("deletion", "it is not to prune")
+	case !s.state.Prune() && mayBeInTheWay:
+		return Violation{}
+	}
+	for _, other := range m.apps {
+		takesOver := slices.ContainsFunc(s.deletes, func(extra string) bool { return (*t.git)[s.commit].extras[extra] == other.Name })
+		switch {
+		case other.Name == s.app || t.unordered[[2]string{s.app, other.Name}] || t.git.isFrom(s.commit, other.Name, other.content):
+		case takesOver:
+			return violation("deletion", "%s has yet to take over %v", other.Name, s.deletes)
+		case slices.Contains(m.dependencies(other.Name), s.app):
+			return violation("deletion", "its dependent %s has yet to be released, and may use %v", other.Name, s.deletes)
+		}
+	}
+	return Violation{}
+}
+
+// mustPrune reports whether an app's leftovers have to go before the script has settled.
+func (t *truth) mustPrune(name string) bool {
+	app := t.app(name)
+	if app.keepsLeftovers {
+		return false
+	}
+	if app.mayHaveKept {
+		t.excuses[ForgottenPrune] = 1
+	}
+	return !app.mayHaveKept
+}
+
+// checkTermination is of the third promise: a hook that is running is ended only by a person's stop.
+func (t *truth) checkTermination(name string, operation *argoapi.OperationState) {
+	if operation.HookRunning() && !t.app(name).refused {
+		t.report("cut short", "a hook of %s is ended, and nobody has stopped it", name)
+	}
+}
+
+func (t *truth) judgeParallelism(m moment, s syncStart) Violation {
+	atWork := 0
+	for _, app := range m.apps {
+		if app.ours && !app.excluded && !app.recordLost && len(m.family(app.Name)) == 1 && !t.script.isParent(app.Name) {
+			atWork++
+		}
+	}
+	if m.parallelism > 0 && atWork >= m.parallelism && s.state.Full() && !t.script.isParent(s.app) {
+		return violation("parallelism", "%d others are being synced", atWork)
+	}
+	return Violation{}
+}
+
+// longestIdle is more than an app may let a dependent go first, and then wait for the engine.
+const longestIdle = 90 * time.Second
+
+// checkIndependence is of the first promise: nothing waits for an app that it does not depend on.
+func (t *truth) checkIndependence(live map[string]*argoapi.Application) {
+	t.notePassed()
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		switch since, wasFree := t.freeSince[app.Name]; {
+		case !t.waitsForNothing(app, live):
+			delete(t.freeSince, app.Name)
+		case !wasFree:
+			t.freeSince[app.Name] = *t.now
+		case t.now.Sub(since) > longestIdle:
+			t.report("independence", "%s has had a change and nothing to wait for, for %s", app.Name, t.now.Sub(since))
+		}
+	}
+}
+
+func (t *truth) waitsForNothing(app *appTruth, live map[string]*argoapi.Application) bool {
+	m, last := t.present, t.git.last()
+	isFree := func(app *appTruth) bool {
+		setAside := !app.exists || app.excluded || app.suspended || app.closed || app.mayBePinned || app.refused
+		return !setAside && !app.syncing && !app.owesGate && app.Before == "" && t.git.at(last, app.Name).flaw == ""
+	}
+	hindered := m.suspended || m.parallelism > 0 || t.now.Before(t.awayUntil) || t.now.Before(t.deafUntil) || slices.Contains(slices.Collect(maps.Values(m.halted)), true)
+	if hindered || app.Auto || !isFree(app) || app.content == t.git.at(last, app.Name) || app.Gate == "approve" {
+		return false
+	}
+	if head, _ := t.git.resolve(app.Repository, ""); live[id(app.Name)].Status.Sync.Revision != strconv.Itoa(head) {
+		return false
+	}
+	awaited := m.ancestors(app.Name)
+	for parent := app.Parent; parent != ""; parent = m.app(parent).Parent {
+		awaited = append(awaited, parent)
+	}
+	return !slices.ContainsFunc(awaited, func(name string) bool {
+		other := m.app(name)
+		return name == app.Name || !isFree(other) || other.Gate != "" || other.content != t.git.at(last, name) || other.health != argoapi.Healthy || other.drifted || other.syncFailed
+	})
+}
+
+// checkRecord holds a record that has just changed against the truth: a false "Released" is the worst fault.
+func (t *truth) checkRecord(record v1alpha1.AppStatus) {
+	name := nameOf(record.Name)
+	switch app := t.app(name); {
+	case record.State == v1alpha1.StateReleased && record.Message == "" && record.Revisions != nil:
+		commit, _ := t.git.resolve(app.Repository, record.Revisions[0])
+		t.notePassed()
+		wasReleased := func(m moment) bool {
+			then := m.app(name)
+			hasIt := t.git.isFrom(commit, name, content{version: then.version, spec: t.git.at(commit, name).spec})
+			return hasIt && then.health == argoapi.Healthy && !then.owesGate && (!then.syncFailed || then.recordLost)
+		}
+		if !slices.ContainsFunc(t.recent(), wasReleased) {
+			t.report("status", "%s is called Released at %d, but is %+v", name, commit, *app)
+		}
+	case record.RolledBack && !app.mayBePinned:
+		t.report("status", "%s is called rolled back", name)
+	}
+}
+
+// undeployed names an app that does not run the last commit, or returns "".
+func (t *truth) undeployed() string {
+	for _, app := range t.present.apps {
+		if app.content != t.git.at(t.git.last(), app.Name) || app.health != argoapi.Healthy || app.drifted || app.syncing {
+			return fmt.Sprintf("%s is %+v", app.Name, app.workload)
+		}
+	}
+	return ""
+}
+
+// unreleased is undeployed, with the gates.
+func (t *truth) unreleased() string {
+	t.notePassed()
+	for _, app := range t.present.apps {
+		if app.owesGate {
+			return app.Name + " has not passed its gate"
+		}
+	}
+	return t.undeployed()
+}

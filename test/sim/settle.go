@@ -1,0 +1,98 @@
+package sim
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// convergeWithin bounds a release of all apps with gates on a slow engine, after a step has run into its deadline.
+const convergeWithin = 30 * time.Minute
+
+// settle ends all faults, and waits for everything to be released. Nobody refreshes an app. People only answer
+// gates, and take back what they have done themselves: a stop, a rejection or a rollback.
+func (w *world) settle() {
+	w.mend()
+	for end := w.now.Add(convergeWithin); !w.failed() && w.unsettled() != ""; w.pass(lookEvery) {
+		if w.now.After(end) {
+			w.truth.report("convergence", "%s", w.unsettled())
+			return
+		}
+		w.answerGates("", true)
+		if w.script.hasAppGraph() {
+			w.takeBack()
+		} else {
+			w.release()
+		}
+	}
+	w.noteStandings()
+}
+
+// unsettled says what is left to do, or returns "".
+func (w *world) unsettled() string {
+	if left := w.truth.unreleased() + w.strayExtra(); left != "" {
+		return left
+	}
+	if names := w.unfinished(); len(names) > 0 {
+		return names[0] + " is unfinished"
+	}
+	graph := w.graphs.live[graphName]
+	if graph != nil && (graph.Status.ObservedGeneration != graph.Generation || !meta.IsStatusConditionTrue(graph.Status.Conditions, v1alpha1.ConditionReady)) {
+		return "the AppGraph is not Ready"
+	}
+	if len(w.approvals.live) > 0 || w.request != nil {
+		return "a person has had no answer"
+	}
+	return ""
+}
+
+// mend takes away all that rightly keeps an app from being released.
+func (w *world) mend() {
+	if w.controller != nil {
+		w.controller.writesLeft = -1
+	}
+	var flawed []string
+	present := &w.truth.present
+	for i := range present.apps {
+		app := &present.apps[i]
+		app.excluded, app.suspended, app.closed = false, false, false
+		if w.git.at(w.git.last(), app.Name).flaw != "" {
+			flawed = append(flawed, app.Name)
+		}
+		if app.Parent == "" && !app.exists {
+			w.createApp(app.App, 0)
+		}
+	}
+	present.suspended = false
+	if present.hasCycle() {
+		for _, app := range w.script.Apps {
+			w.redeclare(app.Name, func(app *App) { app.After = nil })
+		}
+	}
+	w.truth.reordered()
+	w.declareGraph()
+	w.declareWindows()
+	w.pause(false)
+	if flawed != nil {
+		w.commit(flawed, "")
+	}
+}
+
+// takeBack does what the status says, for an app that a person has stopped, rejected or rolled back.
+func (w *world) takeBack() {
+	var failed []string
+	for _, record := range w.records() {
+		switch name := nameOf(record.Name); {
+		case record.State == v1alpha1.StateSuspended && record.RolledBack:
+			w.suspend([]string{name}, false)
+		case record.State == v1alpha1.StateFailed && record.Failure.Final && w.truth.app(name).refused:
+			failed = append(failed, record.Name)
+		}
+	}
+	// They are asked for together, as one may wait for another.
+	if failed != nil {
+		w.ask(v1alpha1.Request{Apps: failed})
+	}
+}
