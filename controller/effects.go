@@ -16,6 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -46,6 +47,9 @@ func (p *pass) apply(ctx context.Context, verdict release.Verdict) error {
 		}
 	}
 	failures = append(failures, p.deleteSpent(ctx, verdict))
+	for _, bypass := range verdict.Bypasses {
+		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddBypass(ctx, verdict.Status.LastRelease, bypass, p.Now()))
+	}
 	p.tell(verdict)
 	return errors.Join(failures...)
 }
@@ -127,6 +131,12 @@ func (p *pass) deleteSpent(ctx context.Context, verdict release.Verdict) (failur
 		remove(&verdict.SpentSpecs[i])
 	}
 	for _, wf := range verdict.SpentRuns {
+		if !wf.Status.Fulfilled() {
+			cutShort := wf.DeepCopy()
+			cutShort.Status.FinishedAt = metav1.NewTime(p.Now())
+			_, err := addToHistory(ctx, history.Store{Client: p.Direct, AppGraph: p.graph}, cutShort)
+			failures = errors.Join(failures, err)
+		}
 		// A run that the cache shows as unfinished may just have ended.
 		if !awaitsRecorder(wf, p.Now()) {
 			remove(wf, client.Preconditions{ResourceVersion: &wf.ResourceVersion})

@@ -30,6 +30,7 @@ type memory struct {
 	releasesTaken int64
 	core          model.Memory
 	trials        policyTrials
+	proven        map[string]bool
 	// written holds the apps as our own last write left them, until the cache has that.
 	written map[string]*argoapi.Application
 	// read holds each open run as it was last read, and those that the API server refused to take.

@@ -68,14 +68,20 @@ func (r recorder) record(ctx context.Context, store history.Store, key types.Nam
 	if err := r.direct.Get(ctx, key, wf); err != nil || !unrecorded(wf) {
 		return err
 	}
-	whole, err := runs.WithSpec(ctx, r.direct, wf)
+	run, err := addToHistory(ctx, store, wf)
 	if err != nil {
-		return err
-	}
-	run := history.Describe(whole)
-	if err := store.Add(ctx, wf, run); err != nil {
 		return err
 	}
 	measureRelease(client.ObjectKeyFromObject(store.AppGraph), run)
 	return runs.Annotate(ctx, r.direct, key, v1alpha1.AnnotationRecorded, "true")
+}
+
+func addToHistory(ctx context.Context, store history.Store, wf *wfv1.Workflow) (v1alpha1.Run, error) {
+	whole, err := runs.WithSpec(ctx, store.Client, wf)
+	if err != nil {
+		return v1alpha1.Run{}, err
+	}
+	run := history.Describe(whole)
+	store.FillFromPlan(ctx, whole, &run)
+	return run, store.Add(ctx, wf, run)
 }

@@ -51,7 +51,7 @@ func (p *pass) readOwnKinds(ctx context.Context, snapshot *model.Snapshot) error
 	snapshot.Approvals = slices.DeleteFunc(approvals.Items, func(approval v1alpha1.Approval) bool { return approval.Spec.Graph != p.graph.Name })
 	slices.SortFunc(snapshot.Approvals, func(a, b v1alpha1.Approval) int { return cmp.Compare(version(&a), version(&b)) })
 	snapshot.EarlierSpecs = specs.Items
-	return nil
+	return p.proveSignatures(ctx, snapshot)
 }
 
 func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {

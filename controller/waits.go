@@ -1,83 +1,121 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 const (
 	// reportEvery is also how long a wait must last to be told of. Most of a run's are over by then.
 	reportEvery = 3 * time.Second
+	// longQueue is how long an app must have waited for others that are at work, before it is written to.
+	longQueue = time.Minute
 	// mostTold keeps a large run from flooding the API server. The rest are told of later.
 	mostTold = 20
 	// retellAfter is within the hour for which Kubernetes keeps an Event.
 	retellAfter = 45 * time.Minute
 )
 
-// waitReporter puts the reason for each app's wait into an Event on the Application, which Argo CD shows.
+// waitReporter puts the reason for each app's wait where Argo CD shows it: into a condition and an Event of the Application.
 type waitReporter struct {
 	*shared
 	events record.EventRecorder
 }
 
-// report is what an app was last seen to wait for, and when that was told.
+// report is what an app waits for, since when, and when that was last an Event.
 type report struct {
-	event  wording.Event
-	toldAt time.Time
+	wording.Wait
+	since, toldAt time.Time
+}
+
+func (r report) hasLasted(duration time.Duration) bool {
+	return r.Event.Message != "" && time.Since(r.since) >= duration
 }
 
 // Start implements manager.Runnable.
 func (h waitReporter) Start(ctx context.Context) error {
-	var known map[string]report
+	var reports map[string]*report
 	for ticks := time.Tick(reportEvery); ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticks:
-			known = h.tell(ctx, known)
+			reports = h.gather(ctx, reports)
+			h.publish(ctx, reports)
 		}
 	}
 }
 
-func (h waitReporter) tell(ctx context.Context, before map[string]report) map[string]report {
+// gather has a report for each app. Of two AppGraphs that select one, the older speaks for it.
+func (h waitReporter) gather(ctx context.Context, before map[string]*report) map[string]*report {
 	graphs, _ := h.graphs.allGraphs(ctx) // only fails while shutting down
-	known, told := map[string]report{}, 0
+	slices.SortStableFunc(graphs, func(a, b v1alpha1.AppGraph) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	reports := map[string]*report{}
 	for i := range graphs {
-		for j := range graphs[i].Status.Apps {
-			record := &graphs[i].Status.Apps[j]
-			event, waits := wording.WaitEvent(&graphs[i], record)
-			if !waits {
+		appGraph := &graphs[i]
+		for j := range appGraph.Status.Apps {
+			id, wait := appGraph.Status.Apps[j].Name, wording.WaitOf(appGraph, &appGraph.Status.Apps[j])
+			// A tenant may be able to write its own status.
+			if namespace, _ := argoapi.SplitID(id); namespace != appGraph.Namespace && !h.options.AllowCrossNamespace {
 				continue
 			}
-			key := string(graphs[i].UID) + record.Name
-			switch last := before[key]; {
-			case last.event != event:
-				known[key] = report{event: event}
-			case time.Since(last.toldAt) > retellAfter && told < mostTold:
-				h.publish(ctx, record, event)
-				known[key], told = report{event, time.Now()}, told+1
-			default:
-				known[key] = last
+			reports[id] = before[id]
+			if reports[id] == nil || reports[id].Wait != wait {
+				reports[id] = &report{Wait: wait, since: time.Now()}
 			}
 		}
 	}
-	return known
+	return reports
 }
 
-func (h waitReporter) publish(ctx context.Context, record *v1alpha1.AppStatus, event wording.Event) {
-	app := &argoapi.Application{}
-	app.Namespace, app.Name = argoapi.SplitID(record.Name)
-	if h.cached.Get(ctx, client.ObjectKeyFromObject(app), app) == nil {
-		reference := &corev1.ObjectReference{APIVersion: argoapi.GroupVersion.String(), Kind: "Application", Namespace: app.Namespace, Name: app.Name, UID: app.UID}
-		h.events.Event(reference, event.Type, event.Reason, event.Message)
+func (h waitReporter) publish(ctx context.Context, reports map[string]*report) {
+	told, advised := 0, 0
+	for _, namespace := range h.options.AppNamespaces {
+		apps := &argoapi.ApplicationList{}
+		_ = h.cached.List(ctx, apps, client.InNamespace(namespace)) // only fails while shutting down
+		for i := range apps.Items {
+			app, known := &apps.Items[i], cmp.Or(reports[apps.Items[i].ID()], &report{})
+			if known.hasLasted(reportEvery/2) && time.Since(known.toldAt) > retellAfter && told < mostTold {
+				h.tell(app, known.Event)
+				known.toldAt, told = time.Now(), told+1
+			}
+			// What is no longer true goes at once, whatever else has to wait.
+			switch shown := app.Advice(); {
+			case shown == known.Advice:
+			case known.isWorthAWrite() && advised < mostTold:
+				h.advise(ctx, app, known.Advice)
+				advised++
+			case shown != argoapi.Condition{}:
+				h.advise(ctx, app, argoapi.Condition{})
+			}
+		}
+	}
+}
+
+func (r report) isWorthAWrite() bool {
+	return r.hasLasted(longQueue) || r.hasLasted(reportEvery/2) && !r.InQueue
+}
+
+func (h waitReporter) tell(app *argoapi.Application, event wording.Event) {
+	reference := &corev1.ObjectReference{APIVersion: argoapi.GroupVersion.String(), Kind: "Application", Namespace: app.Namespace, Name: app.Name, UID: app.UID}
+	h.events.Event(reference, event.Type, event.Reason, event.Message)
+}
+
+// advise leaves a write that fails to the next look.
+func (h waitReporter) advise(ctx context.Context, app *argoapi.Application, advice argoapi.Condition) {
+	if err := h.direct.Patch(ctx, app.DeepCopy(), app.AdvicePatch(advice)); client.IgnoreNotFound(err) != nil && !jsonpatch.Overtaken(err) {
+		log.FromContext(ctx).Error(err, "could not write a condition", "app", app.ID())
 	}
 }

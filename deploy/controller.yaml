@@ -64,9 +64,10 @@ rules:
   - apiGroups: [syncdag.io]
     resources: [releases]
     verbs: [get, list, create, update, delete]
+  # It creates one only in a dry run, to see that a forged name is refused.
   - apiGroups: [syncdag.io]
     resources: [approvals]
-    verbs: [list, watch, delete]
+    verbs: [list, watch, create, delete]
   - apiGroups: [syncdag.io]
     resources: [earlierspecs]
     verbs: [list, watch, create, delete, deletecollection]

@@ -75,6 +75,24 @@ spec:
                   description: TemplateCall names a template of a WorkflowTemplate,
                     or of syncdag's library.
                   properties:
+                    approvers:
+                      description: Approvers limit who can answer an approve gate
+                        of an AppGraph.
+                      properties:
+                        count:
+                          description: Count is how many different ones must approve.
+                            The default is 1.
+                          minimum: 1
+                          type: integer
+                        groups:
+                          items:
+                            type: string
+                          type: array
+                        users:
+                          items:
+                            type: string
+                          type: array
+                      type: object
                     clusterWorkflowTemplate:
                       description: ClusterWorkflowTemplate holds the template.
                       type: string
@@ -108,6 +126,24 @@ spec:
                   description: TemplateCall names a template of a WorkflowTemplate,
                     or of syncdag's library.
                   properties:
+                    approvers:
+                      description: Approvers limit who can answer an approve gate
+                        of an AppGraph.
+                      properties:
+                        count:
+                          description: Count is how many different ones must approve.
+                            The default is 1.
+                          minimum: 1
+                          type: integer
+                        groups:
+                          items:
+                            type: string
+                          type: array
+                        users:
+                          items:
+                            type: string
+                          type: array
+                      type: object
                     clusterWorkflowTemplate:
                       description: ClusterWorkflowTemplate holds the template.
                       type: string
@@ -435,6 +471,24 @@ spec:
                         description: TemplateCall names a template of a WorkflowTemplate,
                           or of syncdag's library.
                         properties:
+                          approvers:
+                            description: Approvers limit who can answer an approve
+                              gate of an AppGraph.
+                            properties:
+                              count:
+                                description: Count is how many different ones must
+                                  approve. The default is 1.
+                                minimum: 1
+                                type: integer
+                              groups:
+                                items:
+                                  type: string
+                                type: array
+                              users:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
                           clusterWorkflowTemplate:
                             description: ClusterWorkflowTemplate holds the template.
                             type: string
@@ -529,6 +583,24 @@ spec:
                         description: TemplateCall names a template of a WorkflowTemplate,
                           or of syncdag's library.
                         properties:
+                          approvers:
+                            description: Approvers limit who can answer an approve
+                              gate of an AppGraph.
+                            properties:
+                              count:
+                                description: Count is how many different ones must
+                                  approve. The default is 1.
+                                minimum: 1
+                                type: integer
+                              groups:
+                                items:
+                                  type: string
+                                type: array
+                              users:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
                           clusterWorkflowTemplate:
                             description: ClusterWorkflowTemplate holds the template.
                             type: string
@@ -801,6 +873,24 @@ spec:
                   onExit:
                     description: OnExit runs when a release ends, however it ends.
                     properties:
+                      approvers:
+                        description: Approvers limit who can answer an approve gate
+                          of an AppGraph.
+                        properties:
+                          count:
+                            description: Count is how many different ones must approve.
+                              The default is 1.
+                            minimum: 1
+                            type: integer
+                          groups:
+                            items:
+                              type: string
+                            type: array
+                          users:
+                            items:
+                              type: string
+                            type: array
+                        type: object
                       clusterWorkflowTemplate:
                         description: ClusterWorkflowTemplate holds the template.
                         type: string
@@ -964,6 +1054,10 @@ spec:
                         question:
                           description: Question is what an Approval must name.
                           type: string
+                        refusal:
+                          description: Refusal says why the last Approval did not
+                            count.
+                          type: string
                         rejection:
                           description: Rejection tells of the last release that was
                             turned down.
@@ -971,6 +1065,27 @@ spec:
                         release:
                           format: int64
                           type: integer
+                        signatures:
+                          description: Signatures are the Approvals that wait for
+                            those of more people.
+                          items:
+                            description: Signature is an Approval that counts, but
+                              is not enough.
+                            properties:
+                              approval:
+                                description: Approval is its name.
+                                type: string
+                              by:
+                                type: string
+                              release:
+                                format: int64
+                                type: integer
+                            required:
+                            - approval
+                            - by
+                            - release
+                            type: object
+                          type: array
                         sources:
                           additionalProperties:
                             type: string
@@ -997,6 +1112,8 @@ spec:
                         message:
                           description: Message is the step's last line.
                           type: string
+                        node:
+                          type: string
                         release:
                           description: Release is the newest that the failure stands
                             for.
@@ -1014,6 +1131,10 @@ spec:
                           description: Tried means that a sync reached the target,
                             so another would not help.
                           type: boolean
+                        workflow:
+                          description: Workflow, as namespace/name, and Node say where
+                            a user's gate has failed.
+                          type: string
                       required:
                       - target
                       type: object
@@ -1029,8 +1150,8 @@ spec:
                         end.
                       type: boolean
                     lastSynced:
-                      description: LastSynced is set where Revisions made no difference
-                        to the app. It has the revisions of its last sync, shortened.
+                      description: LastSynced has the revisions of its last sync,
+                        shortened, where those are not Revisions.
                       type: string
                     lastVerdict:
                       description: LastVerdict names the last Approval that has counted
@@ -1309,11 +1430,16 @@ spec:
                 description: App is namespace/name.
                 type: string
               by:
-                description: By is who the client says is answering.
+                description: By and Groups are who is answering. The admission policy
+                  syncdag-signatures refuses any but the author's own.
                 type: string
               graph:
                 description: Graph is an AppGraph in the same namespace.
                 type: string
+              groups:
+                items:
+                  type: string
+                type: array
               question:
                 description: Question is that of the app's status. It changes with
                   each verdict, so none counts twice.
@@ -1550,7 +1676,7 @@ spec:
                         are taken from the ones that have least to tell.
                       type: integer
                     askedBy:
-                      description: AskedBy and Reason are as the client gave them.
+                      description: AskedBy says whether the name is proven or claimed.
                       type: string
                     cause:
                       type: string

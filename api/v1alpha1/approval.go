@@ -38,8 +38,9 @@ type ApprovalSpec struct {
 	Question string `json:"question"`
 	// Reject fails the gate instead.
 	Reject bool `json:"reject,omitempty"`
-	// By is who the client says is answering.
-	By string `json:"by,omitempty"`
+	// By and Groups are who is answering. The admission policy syncdag-signatures refuses any but the author's own.
+	By     string   `json:"by,omitempty"`
+	Groups []string `json:"groups,omitempty"`
 	// Reason is shown with the verdict.
 	Reason string `json:"reason,omitempty"`
 }
@@ -55,8 +56,20 @@ type Asking struct {
 	Question string `json:"question,omitempty"`
 	// Rejection tells of the last release that was turned down.
 	Rejection string `json:"rejection,omitempty"`
+	// Signatures are the Approvals that wait for those of more people.
+	Signatures []Signature `json:"signatures,omitempty"`
+	// Refusal says why the last Approval did not count.
+	Refusal string `json:"refusal,omitempty"`
 	// Sources is only read, from a status that has no ledger.
 	Sources map[string]string `json:"sources,omitempty"`
+}
+
+// Signature is an Approval that counts, but is not enough.
+type Signature struct {
+	// Approval is its name.
+	Approval string `json:"approval"`
+	By       string `json:"by"`
+	Release  int64  `json:"release"`
 }
 
 // Offer is a release that has reached an app's approve gate, so all before the app has passed it.

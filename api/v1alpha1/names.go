@@ -53,10 +53,15 @@ const (
 	LabelGraphNamespace = "syncdag.io/graph-namespace"
 	// AnnotationRequest on an AppGraph holds a Request as JSON; on a Workflow, the ID of the one that started it.
 	AnnotationRequest = "syncdag.io/request"
+	// AnnotationSigned on an AppGraph holds a user's name, and on the next line the request of theirs that it vouches for.
+	AnnotationSigned = "syncdag.io/signed"
 
 	// Finalizer lets the controller end an AppGraph's runs and lift its hold.
 	Finalizer = "syncdag.io/release-apps"
 )
+
+// SignaturePolicy is the admission policy that lets people sign only with their own names.
+const SignaturePolicy = "syncdag-signatures"
 
 // Where things are unless the user says otherwise.
 const (

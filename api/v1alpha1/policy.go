@@ -87,6 +87,17 @@ type TemplateCall struct {
 	ClusterWorkflowTemplate string `json:"clusterWorkflowTemplate,omitempty"`
 	// Parameters are passed as plain text. A gate also gets "target", the app's namespace/name.
 	Parameters map[string]string `json:"parameters,omitempty"`
+	// Approvers limit who can answer an approve gate of an AppGraph.
+	Approvers *Approvers `json:"approvers,omitempty"`
+}
+
+// Approvers are people as the API server knows them. With no users and no groups, anyone who may create an Approval is one.
+type Approvers struct {
+	Users  []string `json:"users,omitempty"`
+	Groups []string `json:"groups,omitempty"`
+	// Count is how many different ones must approve. The default is 1.
+	// +kubebuilder:validation:Minimum=1
+	Count int `json:"count,omitempty"`
 }
 
 // Library is the name of the ClusterWorkflowTemplate that syncdag installs.

@@ -73,7 +73,7 @@ type Run struct {
 // Origin is what started a run.
 type Origin struct {
 	Cause string `json:"cause"`
-	// AskedBy and Reason are as the client gave them.
+	// AskedBy says whether the name is proven or claimed.
 	AskedBy             string `json:"askedBy,omitempty"`
 	Reason              string `json:"reason,omitempty"`
 	IgnoredDependencies bool   `json:"ignoredDependencies,omitempty"`
@@ -97,9 +97,10 @@ type AppRun struct {
 // Outcome is how a run, or an app's part in one, ended.
 type Outcome string
 
-// The outcomes. Superseded covers every part that was left to a later run, or never reached.
+// The outcomes. Superseded covers every part that was left to a later run, or never reached. Bypassed is a sync that no run made.
 const (
 	OutcomeRunning    Outcome = "Running"
+	OutcomeBypassed   Outcome = "Bypassed"
 	OutcomeFailed     Outcome = "Failed"
 	OutcomeRolledBack Outcome = "RolledBack"
 	OutcomeReleased   Outcome = "Released"

@@ -15,7 +15,7 @@ type Request struct {
 	Reason string `json:"reason,omitempty"`
 	// Revisions roll the one app back, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
-	// By is who the client says is asking. Nothing checks it.
+	// By is who is asking. Only AnnotationSigned proves it.
 	By string `json:"by,omitempty"`
 }
 

@@ -98,7 +98,7 @@ type AppStatus struct {
 	Gated bool `json:"gated,omitempty"`
 	// Revisions are what it was last released at, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
-	// LastSynced is set where Revisions made no difference to the app. It has the revisions of its last sync, shortened.
+	// LastSynced has the revisions of its last sync, shortened, where those are not Revisions.
 	LastSynced string `json:"lastSynced,omitempty"`
 	// Pruning says what its deferred prune waits for.
 	Pruning string `json:"pruning,omitempty"`
@@ -153,6 +153,9 @@ type Failure struct {
 	Tried bool `json:"tried,omitempty"`
 	// Release is the newest that the failure stands for.
 	Release int64 `json:"release,omitempty"`
+	// Workflow, as namespace/name, and Node say where a user's gate has failed.
+	Workflow string `json:"workflow,omitempty"`
+	Node     string `json:"node,omitempty"`
 	// Final means that a gate failed or a person stopped the run: being Ready does not clear it.
 	Final bool `json:"final,omitempty"`
 }
@@ -171,8 +174,14 @@ func (s *AppStatus) Sentence() string {
 		return s.Name + " is " + strings.ToLower(string(s.State))
 	case s.State == StateDue:
 		return s.Name + " is due: " + s.Message
-	case strings.Contains(s.Message, s.Name+" "):
-		return s.Message
 	}
-	return s.Name + " " + s.Message
+	return SentenceAbout(s.Name, s.Message)
+}
+
+// SentenceAbout puts an app's name before a message, unless its first clause has that already.
+func SentenceAbout(app, message string) string {
+	if firstClause, _, _ := strings.Cut(message, "; "); strings.Contains(firstClause, app+" ") {
+		return message
+	}
+	return app + " " + message
 }

@@ -131,7 +131,7 @@ const answerWithin = 2 * time.Minute
 
 // ask sends the controller a request and waits for its answer.
 func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1alpha1.Request) (*v1alpha1.Answer, error) {
-	request.ID, request.By = rand.Text()[:10], c.whoAmI(ctx)
+	request.ID, request.By = rand.Text()[:10], c.whoAmI(ctx).Username
 	encoded, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
@@ -141,6 +141,9 @@ func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1al
 			appGraph.Annotations = map[string]string{}
 		}
 		appGraph.Annotations[v1alpha1.AnnotationRequest] = string(encoded)
+		if request.By != "" {
+			appGraph.Annotations[v1alpha1.AnnotationSigned] = request.By + "\n" + string(encoded)
+		}
 	}); err != nil {
 		return nil, err
 	}
@@ -149,6 +152,7 @@ func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1al
 		_ = c.edit(context.WithoutCancel(ctx), appGraph, func() {
 			if appGraph.Annotations[v1alpha1.AnnotationRequest] == string(encoded) {
 				delete(appGraph.Annotations, v1alpha1.AnnotationRequest)
+				delete(appGraph.Annotations, v1alpha1.AnnotationSigned)
 			}
 		})
 	}()

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,11 +61,11 @@ func (c *cli) approve() *cobra.Command {
 	return command
 }
 
-func (a *approver) signature(ctx context.Context) string {
+func (a *approver) signature(by string) string {
 	if a.reject {
-		return model.Signature("rejected", a.whoAmI(ctx), a.reason)
+		return model.Signature("rejected", by, a.reason)
 	}
-	return model.Signature("approved", a.whoAmI(ctx), a.reason)
+	return model.Signature("approved", by, a.reason)
 }
 
 func (a *approver) answerAppGraph(ctx context.Context) error {
@@ -78,9 +80,10 @@ func (a *approver) answerAppGraph(ctx context.Context) error {
 	if a.dryRun {
 		return nil
 	}
+	user := a.whoAmI(ctx)
 	approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
 		Graph: a.appGraph.Name, App: a.app, Release: offer.Release, Revisions: offer.Revisions, Question: a.record.Approval.Question,
-		Reject: a.reject, By: a.whoAmI(ctx), Reason: a.reason,
+		Reject: a.reject, By: user.Username, Groups: user.Groups, Reason: a.reason,
 	}}
 	approval.Namespace, approval.GenerateName = a.appGraph.Namespace, a.appGraph.Name+"-"
 	if err := a.connected.Create(ctx, approval); apierrors.IsForbidden(err) {
@@ -88,42 +91,54 @@ func (a *approver) answerAppGraph(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	switch counted, err := a.awaitCount(ctx, approval); {
+	return a.tellOutcome(ctx, approval)
+}
+
+func (a *approver) tellOutcome(ctx context.Context, approval *v1alpha1.Approval) error {
+	spec := approval.Spec
+	subject := fmt.Sprintf("%s at %s, release %d, was %s", a.app, argoapi.Short(spec.Revisions), spec.Release, a.signature(spec.By))
+	switch record, err := a.awaitCount(ctx, approval); {
 	case wait.Interrupted(err):
 		a.sayf("! The controller has yet to act on Approval %s, and will once it runs; see `syncdag check`.", approval.Name)
 	case err != nil:
 		return err
-	case !counted:
+	case record.LastVerdict == approval.Name:
+		a.sayf("✔ %s", subject)
+	case isSigned(record, approval):
+		a.sayf("◷ %s; its gate needs someone else's approval too", subject)
+	case record.Approval != nil && record.Approval.Question == spec.Question && record.Approval.Refusal != "":
+		return fmt.Errorf("that did not count for %s: %s", a.app, record.Approval.Refusal)
+	default:
 		return fmt.Errorf("that did not count, as %s had just had another answer or left its gate; see `syncdag why %[1]s`", a.app)
 	}
-	a.sayf("✔ %s at %s, release %d, was %s", a.app, argoapi.Short(offer.Revisions), offer.Release, a.signature(ctx))
 	return nil
 }
 
-// awaitCount waits until the controller has dealt with an Approval, which it then deletes.
-func (a *approver) awaitCount(ctx context.Context, approval *v1alpha1.Approval) (counted bool, err error) {
+func isSigned(record v1alpha1.AppStatus, approval *v1alpha1.Approval) bool {
+	return record.Approval != nil && slices.ContainsFunc(record.Approval.Signatures, func(signature v1alpha1.Signature) bool { return signature.Approval == approval.Name })
+}
+
+// awaitCount returns the app's record once the controller has dealt with an Approval. It then lists that, or deletes it.
+func (a *approver) awaitCount(ctx context.Context, approval *v1alpha1.Approval) (record v1alpha1.AppStatus, err error) {
 	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 15*time.Second, true, func(ctx context.Context) (bool, error) {
-		err := a.connected.Get(ctx, client.ObjectKeyFromObject(approval), &v1alpha1.Approval{})
-		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+		gone := a.connected.Get(ctx, client.ObjectKeyFromObject(approval), &v1alpha1.Approval{})
+		current := &v1alpha1.AppGraph{}
+		err := a.connected.Get(ctx, client.ObjectKeyFromObject(a.appGraph), current)
+		record = recordIn(current, a.app)
+		return apierrors.IsNotFound(gone) || isSigned(record, approval), cmp.Or(client.IgnoreNotFound(gone), err)
 	})
-	if err != nil {
-		return false, err
-	}
-	current := &v1alpha1.AppGraph{}
-	err = a.connected.Get(ctx, client.ObjectKeyFromObject(a.appGraph), current)
-	return recordIn(current, a.app).LastVerdict == approval.Name, err
+	return record, err
 }
 
 func (a *approver) showReview(ctx context.Context, offer v1alpha1.Offer) {
-	if found := a.review(ctx, a.app, a.record, offer); found != nil {
+	if found := a.review(ctx, a.appGraph, a.app, a.record, offer); found != nil {
 		a.sayf("%s", strings.TrimSuffix(a.describeReview(found), "\n"))
 	}
 }
 
-func (c *cli) whoAmI(ctx context.Context) string {
+// whoAmI is empty where the API server does not say.
+func (c *cli) whoAmI(ctx context.Context) authenticationv1.UserInfo {
 	review := &authenticationv1.SelfSubjectReview{}
-	if err := c.connected.Create(ctx, review); err != nil {
-		return "an unknown user"
-	}
-	return review.Status.UserInfo.Username
+	_ = c.connected.Create(ctx, review)
+	return review.Status.UserInfo
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/review"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
@@ -84,7 +85,7 @@ func (a *approver) answerGate(ctx context.Context, gate *openGate) error {
 	if a.dryRun {
 		return nil
 	}
-	ending := workflow.Ending{Phase: wfv1.NodeSucceeded, Message: a.signature(ctx)}
+	ending := workflow.Ending{Phase: wfv1.NodeSucceeded, Message: a.signature(model.Signer(a.whoAmI(ctx).Username, false))}
 	if a.reject {
 		ending.Phase = wfv1.NodeFailed
 		if err := runs.ForbidRetries(ctx, a.connected, gate.workflow); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,6 +31,9 @@ func (c *cli) diagnose(ctx context.Context, records []v1alpha1.AppStatus) {
 		}
 		left--
 		group.Go(func() error {
+			if line := doctor.LastLine(ctx, record.Failure); line != "" && !strings.Contains(record.Message, line) {
+				record.Message += "; its last line: " + line
+			}
 			record.Message = diagnose.Amend(record.Message, record.Name, doctor.Clause(ctx, record.Name))
 			return nil
 		})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -98,7 +99,8 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 // timeLeft estimates the runs that are under way. Whatever cannot be read only costs the estimate.
 func (c *cli) timeLeft(ctx context.Context, appGraph *v1alpha1.AppGraph) (longest time.Duration, known bool) {
 	open := model.Open(appGraph.Status).OpenRuns()
-	if len(open) == 0 {
+	inNoRun := func(record v1alpha1.AppStatus) bool { return record.Run == 0 && record.WaitsFor != "" }
+	if len(open) == 0 || slices.ContainsFunc(appGraph.Status.Apps, inNoRun) {
 		return 0, false
 	}
 	recent, _ := history.Store{Client: c.connected, AppGraph: appGraph}.Recent(ctx)

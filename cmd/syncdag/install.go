@@ -1,13 +1,17 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -74,7 +78,7 @@ func networkFlags(command *cobra.Command) func() (deploy.Network, error) {
 // optionalKinds say what follows where a cluster lacks one.
 var optionalKinds = map[string]string{
 	"ClusterWorkflowTemplate":          "the library is left out; use inline templates or controller steps",
-	"ValidatingAdmissionPolicy":        "a hold is only a sync window, which whoever rewrites its AppProject drops; the policy needs Kubernetes 1.30",
+	"ValidatingAdmissionPolicy":        "a hold is only a sync window, which whoever rewrites its AppProject drops, and no approver's name is proven; policies need Kubernetes 1.30",
 	"ValidatingAdmissionPolicyBinding": "that is left out too",
 }
 
@@ -103,6 +107,7 @@ func (c *cli) install() *cobra.Command {
 	crossNamespace := command.Flags().Bool("allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
 	restrict := command.Flags().Bool("restrict-tenants", true, restrictTenantsUsage)
 	diagnose := command.Flags().Bool("diagnose", false, "let syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy")
+	timeout := command.Flags().Duration("timeout", 5*time.Minute, "how long to wait for the controller to be ready; 0 does not wait")
 	platformUser, network := platformUserFlag(command), networkFlags(command)
 	var tenants controller.TenantLimits
 	tenantFlags(command.Flags(), &tenants)
@@ -146,7 +151,26 @@ func (c *cli) install() *cobra.Command {
 			}
 			c.sayf("✔ %s %s", object.GetKind(), object.GetName())
 		}
-		return nil
+		return c.awaitController(command.Context(), options.Namespace, *timeout)
 	}
 	return command
+}
+
+func (c *cli) awaitController(ctx context.Context, namespace string, timeout time.Duration) error {
+	if timeout <= 0 {
+		return nil
+	}
+	c.sayf("◷ waiting for the controller")
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
+		deployment := &appsv1.Deployment{}
+		err := c.connected.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "syncdag-controller"}, deployment)
+		status := deployment.Status
+		isRolledOut := status.ObservedGeneration == deployment.Generation && status.UpdatedReplicas == status.Replicas
+		return isRolledOut && status.AvailableReplicas > 0 && status.UnavailableReplicas == 0, err
+	})
+	if err != nil {
+		return fmt.Errorf("all is applied, but the controller is not ready (%w); `kubectl -n %s describe pods` tells why", err, namespace)
+	}
+	c.sayf("✔ the controller is ready")
+	return nil
 }

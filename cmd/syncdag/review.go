@@ -2,31 +2,47 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/review"
 	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
-// review is nil where the revisions are not known, or the user may not read the app.
-func (c *cli) review(ctx context.Context, id string, record v1alpha1.AppStatus, offer v1alpha1.Offer) *review.Review {
-	app := &argoapi.Application{}
-	if offer.Revisions == nil || c.connected.Get(ctx, step.Key(id), app) != nil {
+// review is nil where the revisions are not known. It has only what the user may read. appGraph may be nil.
+func (c *cli) review(ctx context.Context, appGraph *v1alpha1.AppGraph, id string, record v1alpha1.AppStatus, offer v1alpha1.Offer) *review.Review {
+	if offer.Revisions == nil {
 		return nil
 	}
-	found := review.New(record, app, offer)
+	found := review.New(id, record, offer)
+	found.Commits = review.Commits(ctx, ".", found.Released, found.Revisions)
+	if app := (&argoapi.Application{}); c.connected.Get(ctx, step.Key(id), app) == nil {
+		specs := &v1alpha1.EarlierSpecList{}
+		_ = c.connected.List(ctx, specs, client.InNamespace(app.Namespace)) // without them, only the changes to the spec are missing
+		found.AddApp(app, specs.Items, record.Spec, offer.Spec)
+	}
+	if appGraph != nil {
+		runs := &wfv1.WorkflowList{}
+		ofRelease := client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID), v1alpha1.LabelRelease: fmt.Sprint(offer.Release)}
+		_ = c.connected.List(ctx, runs, client.InNamespace(workflow.Namespace(appGraph.Spec)), ofRelease) // likewise the gates
+		found.AddGates(runs.Items)
+	}
 	return &found
 }
 
 // reviews has one for each of the apps that waits for approval.
-func (c *cli) reviews(ctx context.Context, records []v1alpha1.AppStatus) (reviews []*review.Review, text string) {
+func (c *cli) reviews(ctx context.Context, appGraph *v1alpha1.AppGraph, records []v1alpha1.AppStatus) (reviews []*review.Review, text string) {
 	for _, record := range records {
 		if !record.AwaitsApproval() || len(reviews) == mostDiagnoses {
 			continue
 		}
-		if found := c.review(ctx, record.Name, record, v1alpha1.Offer{Release: record.Approval.Release, Revisions: record.Approval.AskedFor}); found != nil {
+		if found := c.review(ctx, appGraph, record.Name, record, review.AskedFor(record)); found != nil {
 			reviews, text = append(reviews, found), text+c.describeReview(found)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -207,7 +208,7 @@ func (r *runCommand) recordOverride(ctx context.Context, apps []string) error {
 			ObjectMeta:     metav1.ObjectMeta{Namespace: namespace, GenerateName: name + "-"},
 			InvolvedObject: corev1.ObjectReference{APIVersion: argoapi.GroupVersion.String(), Kind: "Application", Namespace: namespace, Name: name},
 			Type:           corev1.EventTypeWarning, Reason: "DependenciesIgnored", Source: corev1.EventSource{Component: "syncdag"},
-			Message:        r.whoAmI(ctx) + " releases it past its dependencies: " + r.request.Reason,
+			Message:        cmp.Or(r.whoAmI(ctx).Username, "an unknown user") + " releases it past its dependencies: " + r.request.Reason,
 			FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
 		}); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/draw"
+	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/review"
 )
 
@@ -45,20 +46,24 @@ func (c *cli) status() *cobra.Command {
 			Name      string `json:"name"`
 			Suspended bool   `json:"suspended"`
 			v1alpha1.AppGraphStatus
-			Reviews     []*review.Review `json:"reviews,omitempty"`
-			SecondsLeft float64          `json:"secondsLeft,omitempty"`
+			Reviews      []*review.Review `json:"reviews,omitempty"`
+			SecondsLeft  float64          `json:"secondsLeft,omitempty"`
+			NoController bool             `json:"noController,omitempty"`
 		}
 		data, texts := []shown{}, []string{}
 		for i := range graphs {
 			c.diagnose(command.Context(), graphs[i].Status.Apps)
-			reviews, notes := c.reviews(command.Context(), graphs[i].Status.Apps)
+			reviews, notes := c.reviews(command.Context(), &graphs[i], graphs[i].Status.Apps)
 			left, known := c.timeLeft(command.Context(), &graphs[i])
-			if known {
+			absence, table := c.absence(command.Context(), &graphs[i]), c.table(&graphs[i])
+			if absence != "" {
+				table, left = "! "+absence+". This is only what it last said:\n"+table, 0
+			} else if known {
 				notes += describeTimeLeft(left) + "\n"
 			}
 			graphs[i].Status.Ledger = nil
-			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, reviews, left.Round(time.Second).Seconds()})
-			texts = append(texts, c.table(&graphs[i])+notes)
+			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, reviews, left.Round(time.Second).Seconds(), absence != ""})
+			texts = append(texts, table+notes)
 		}
 		return printAs(c, format, data, strings.Join(texts, "\n"))
 	}
@@ -90,10 +95,21 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "APP\tSTATE\tREVISION\tMESSAGE")
 	for _, record := range status.Apps {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.short(record.Name), record.State, draw.Printable(revisions(record)), c.short(cmp.Or(record.Message, record.Pruning)))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.short(record.Name), shownState(record), draw.Printable(revisions(record)), c.short(cmp.Or(record.Message, record.Pruning)))
 	}
 	_ = table.Flush() // a Builder does not fail
 	return out.String()
+}
+
+// shownState tells the apps that are at work from those that only have a part in a run.
+func shownState(record v1alpha1.AppStatus) string {
+	switch {
+	case record.AwaitsApproval():
+		return "NeedsApproval"
+	case record.State == v1alpha1.StateRunning && (record.WaitsFor != "" || record.Message == judge.WaitsForItsTurn):
+		return "Queued"
+	}
+	return string(record.State)
 }
 
 // revisions shows the released ones, with those that failed or were last synced where they are others.
@@ -103,7 +119,7 @@ func revisions(record v1alpha1.AppStatus) string {
 	case failure != nil && failure.Revision != "" && failure.Revision != released:
 		return fmt.Sprintf("%s (failed: %s)", cmp.Or(released, "none"), failure.Revision)
 	case record.LastSynced != "":
-		return fmt.Sprintf("%s (synced: %s)", released, record.LastSynced)
+		return fmt.Sprintf("%s (synced: %s)", cmp.Or(released, "none"), record.LastSynced)
 	}
 	return released
 }

@@ -12,13 +12,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/deploy"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/hold"
+	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -71,6 +74,9 @@ func (c *cli) uninstall() *cobra.Command {
 		if err := liftLateHolds(ctx, cluster, options, graphs.Items); err != nil {
 			return err
 		}
+		if err := retry.OnError(retry.DefaultBackoff, jsonpatch.Overtaken, func() error { return removeAdvice(ctx, cluster, options, graphs.Items) }); err != nil {
+			return err
+		}
 		c.sayf("✔ syncdag is removed; namespace %s is kept", options.Namespace)
 		return nil
 	}
@@ -105,6 +111,17 @@ func liftLateHolds(ctx context.Context, cluster client.Client, options deploy.Op
 		return err
 	}
 	return hold.Refresh(ctx, cluster, freed)
+}
+
+// removeAdvice takes the controller's conditions off the apps.
+func removeAdvice(ctx context.Context, cluster client.Client, options deploy.Options, graphs []v1alpha1.AppGraph) error {
+	in, err := readAll(ctx, cluster, options, graphs)
+	for _, app := range in.Apps {
+		if err == nil && app.Advice() != (argoapi.Condition{}) {
+			err = client.IgnoreNotFound(cluster.Patch(ctx, app.Application, app.AdvicePatch(argoapi.Condition{})))
+		}
+	}
+	return err
 }
 
 func anyOwner(string) bool { return true }

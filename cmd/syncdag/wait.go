@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -44,41 +45,90 @@ type waiter struct {
 	stuckSince time.Time
 }
 
+// waitOptions are the flags of `syncdag wait`.
+type waitOptions struct {
+	revision string
+	timeout  time.Duration
+	fetch    bool
+	format   *choice
+}
+
 func (c *cli) wait() *cobra.Command {
-	var (
-		revision string
-		timeout  time.Duration
-		fetch    bool
-		format   *choice
-	)
+	var options waitOptions
 	command := c.graphCommand("wait", "Wait until a commit is released; exits 1 if it fails", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
-		if revision == "" || timeout <= 0 {
-			return badInput("--revision needs a commit, and --timeout a time above zero")
-		}
-		ctx, cancel := context.WithTimeoutCause(command.Context(), timeout, fmt.Errorf("not released within %s", timeout))
-		defer cancel()
-		w := &waiter{cli: c, key: client.ObjectKeyFromObject(appGraph), named: apps, commit: await.FindCommit(ctx, ".", revision, fetch), said: map[string]string{}, apps: []await.App{}}
-		w.look.Released, w.look.Relation = graph.Set{}, w.commit.Relation
-		failure := w.untilReleased(ctx)
-		text := ""
-		if failure == nil {
-			text = fmt.Sprintf("✔ %s is released in %s\n", argoapi.Short([]string{w.commit.Revision}), ordering.Count(len(w.apps), "app"))
-		} else {
-			failure = fmt.Errorf("%w: %s", failure, w.rootCause(command.Context()))
-		}
-		return errors.Join(printAs(c, format, w.apps, text), failure)
+		return c.waitFor(command.Context(), options, []v1alpha1.AppGraph{*appGraph}, apps)
 	})
+	inOneGraph := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 && !command.Flags().Changed("app") {
+			if graphs, _ := c.appGraphs(command.Context(), c.namespace()); len(graphs) > 1 { // otherwise the error comes again
+				return c.waitFor(command.Context(), options, graphs, nil)
+			}
+		}
+		return inOneGraph(command, args)
+	}
 	command.Example = "  syncdag wait --revision \"$GITHUB_SHA\" --app shop-staging --fetch"
-	format = outputFlag(command, "text", "json")
-	command.Flags().StringVar(&revision, "revision", "", "the commit; in a checkout, any name for it")
-	command.Flags().DurationVar(&timeout, "timeout", 30*time.Minute, "how long to wait")
-	command.Flags().BoolVar(&fetch, "fetch", false, "fetch later commits from origin, to tell whether they contain this one")
+	options.format = outputFlag(command, "text", "json")
+	command.Flags().StringVar(&options.revision, "revision", "", "the commit; in a checkout, any name for it")
+	command.Flags().DurationVar(&options.timeout, "timeout", 30*time.Minute, "how long to wait")
+	command.Flags().BoolVar(&options.fetch, "fetch", false, "fetch later commits from origin, to tell whether they contain this one")
 	cobra.CheckErr(command.MarkFlagRequired("revision"))
 	return command
 }
 
-func (w *waiter) untilReleased(ctx context.Context) error {
-	// The commit may be on several branches, and Argo CD may have found it on only one so far.
+// waitFor waits in each of the AppGraphs whose apps follow the commit.
+func (c *cli) waitFor(outer context.Context, options waitOptions, graphs []v1alpha1.AppGraph, named []string) error {
+	if options.revision == "" || options.timeout <= 0 {
+		return badInput("--revision needs a commit, and --timeout a time above zero")
+	}
+	ctx, cancel := context.WithTimeoutCause(outer, options.timeout, fmt.Errorf("not released within %s", options.timeout))
+	defer cancel()
+	commit := await.FindCommit(ctx, ".", options.revision, options.fetch)
+	var waiters []*waiter
+	for i := range graphs {
+		w := &waiter{cli: c, key: client.ObjectKeyFromObject(&graphs[i]), named: named, commit: commit, said: map[string]string{}}
+		w.look.Released, w.look.Relation = graph.Set{}, commit.Relation
+		waiters = append(waiters, w)
+	}
+	waiters, failure := concerned(ctx, waiters)
+	apps := []await.App{}
+	for _, w := range waiters {
+		if err := w.untilReleased(ctx); err != nil {
+			failure = errors.Join(failure, fmt.Errorf("%w: %s", err, w.rootCause(outer)))
+		}
+		apps = append(apps, w.apps...)
+	}
+	text := ""
+	if failure == nil {
+		text = fmt.Sprintf("✔ %s is released in %s\n", argoapi.Short([]string{commit.Revision}), ordering.Count(len(apps), "app"))
+	}
+	return errors.Join(printAs(c, options.format, apps, text), failure)
+}
+
+// concerned keeps the waiters whose apps Argo CD has found the commit for, once there is one. A lone waiter is kept as it is.
+func concerned(ctx context.Context, waiters []*waiter) (found []*waiter, err error) {
+	if len(waiters) == 1 {
+		return waiters, nil
+	}
+	err = wait.PollUntilContextCancel(ctx, askAgainAfter, true, func(ctx context.Context) (bool, error) {
+		for _, w := range waiters {
+			if err := errors.Join(w.makeArgoCDLookAtAll(ctx), w.read(ctx)); err != nil {
+				return false, err
+			}
+			if len(await.Standings(w.look, nil)) > 0 {
+				found = append(found, w)
+			}
+		}
+		return found != nil, nil
+	})
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("%w: Argo CD has not seen the commit for the apps of any AppGraph", context.Cause(ctx))
+	}
+	return found, err
+}
+
+// makeArgoCDLookAtAll comes first: the commit may be on several branches, and Argo CD may have found it on only one so far.
+func (w *waiter) makeArgoCDLookAtAll(ctx context.Context) error {
 	if err := w.read(ctx); err != nil {
 		return err
 	}
@@ -86,7 +136,11 @@ func (w *waiter) untilReleased(ctx context.Context) error {
 	for _, id := range w.look.Order.Selected() {
 		all = append(all, w.look.Order.Nodes[id].App.Application)
 	}
-	if err := w.makeArgoCDLook(ctx, all); err != nil {
+	return w.makeArgoCDLook(ctx, all)
+}
+
+func (w *waiter) untilReleased(ctx context.Context) error {
+	if err := w.makeArgoCDLookAtAll(ctx); err != nil {
 		return err
 	}
 	for {
@@ -97,6 +151,7 @@ func (w *waiter) untilReleased(ctx context.Context) error {
 			w.showProgress(ctx)
 		}
 		if err == nil && time.Since(w.askedAt) > askAgainAfter {
+			w.noteAbsence(ctx)
 			err = w.makeArgoCDLook(ctx, w.look.Lagging(w.named))
 		}
 		switch {
@@ -108,7 +163,7 @@ func (w *waiter) untilReleased(ctx context.Context) error {
 			w.tell("", "! "+err.Error())
 		case len(w.apps) > 0 && !slices.ContainsFunc(w.apps, isUnreleased):
 			return nil
-		case !slices.ContainsFunc(w.apps, isStuck):
+		case !slices.ContainsFunc(w.apps, isStuck) || w.said[aboutAbsence] != "":
 			w.stuckSince = time.Time{}
 		case w.stuckSince.IsZero():
 			w.stuckSince = time.Now()
@@ -120,6 +175,17 @@ func (w *waiter) untilReleased(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-time.After(max(lookEvery, 4*min(time.Since(began), time.Second))):
 		}
+	}
+}
+
+// aboutAbsence is the subject of the line that says that no controller is running.
+const aboutAbsence = "the controller"
+
+func (w *waiter) noteAbsence(ctx context.Context) {
+	if absence := w.absence(ctx, w.look.AppGraph); absence != "" {
+		w.tell(aboutAbsence, "! "+absence)
+	} else {
+		delete(w.said, aboutAbsence)
 	}
 }
 
@@ -195,6 +261,9 @@ func (w *waiter) showProgress(ctx context.Context) {
 func (w *waiter) rootCause(ctx context.Context) string {
 	if w.look.Order == nil {
 		return "the AppGraph could not be read"
+	}
+	if absence := w.absence(ctx, w.look.AppGraph); absence != "" {
+		return absence
 	}
 	first := slices.IndexFunc(w.apps, isStuck)
 	if first < 0 {

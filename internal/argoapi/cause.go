@@ -29,6 +29,9 @@ func (s *OperationState) cause() string {
 			return result.String() + ": " + result.Message
 		}
 	}
+	if s.heldByWindow() {
+		return s.Phase
+	}
 	return cmp.Or(s.Message, s.Phase)
 }
 
@@ -62,8 +65,8 @@ func (s *OperationState) HookRunning() bool {
 	return slices.ContainsFunc(s.results(), func(r ResourceResult) bool { return r.HookType != "" && r.HookPhase == PhaseRunning })
 }
 
-// HeldByWindow reports what Argo CD says in its first pass over a sync of a held app, before it goes on all the same.
-func (s *OperationState) HeldByWindow() bool {
+// heldByWindow reports what Argo CD says in its first pass over a sync of a held app, before it goes on all the same.
+func (s *OperationState) heldByWindow() bool {
 	return s.InFlight() && s.Ours() && strings.Contains(s.Message, "blocked by sync window")
 }
 

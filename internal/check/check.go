@@ -81,6 +81,9 @@ func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, 
 	if err := k.access(ctx); err != nil {
 		return nil, err
 	}
+	if ours {
+		k.signatures(ctx, graphs)
+	}
 	if argo {
 		k.holds(ctx, graphs)
 	}
@@ -162,6 +165,9 @@ func (c *checker) access(ctx context.Context) error {
 	for _, object := range objects {
 		role := &rbacv1.Role{}
 		if object.GetKind() != "Role" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, role) != nil {
+			continue
+		}
+		if isForPeople := role.Name == "syncdag-approver"; isForPeople {
 			continue
 		}
 		account := strings.TrimSuffix(role.Name, "-apps")

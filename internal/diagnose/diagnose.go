@@ -25,6 +25,7 @@ const within = 5 * time.Second
 
 // Doctor connects only once it is asked.
 type Doctor struct {
+	config  *rest.Config
 	connect func() (client.WithWatch, error)
 }
 
@@ -32,10 +33,10 @@ type Doctor struct {
 func New(config *rest.Config) *Doctor {
 	config = rest.CopyConfig(config)
 	config.Timeout = within
-	return &Doctor{sync.OnceValues(func() (client.WithWatch, error) { return kube.NewClient(config) })}
+	return &Doctor{config, sync.OnceValues(func() (client.WithWatch, error) { return kube.NewClient(config) })}
 }
 
-// Clause returns words to add to a message about an app that is Progressing or Degraded. For any other app it returns "".
+// Clause returns words to add to a message about an app that is Progressing, Degraded or paused. For any other app it returns "".
 func (d *Doctor) Clause(ctx context.Context, id string) string {
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
@@ -45,11 +46,18 @@ func (d *Doctor) Clause(ctx context.Context, id string) string {
 	if err != nil || cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, app) != nil {
 		return commandClause(id)
 	}
-	if health := app.Status.Health.Status; health != argoapi.Progressing && health != argoapi.Degraded {
+	health := app.Status.Health.Status
+	isUnwell := health == argoapi.Progressing || health == argoapi.Degraded
+	// A resource of a later wave makes an app Missing, which hides the health of the one that its sync waits for.
+	mayBePaused := health == argoapi.Suspended || health == argoapi.Missing && app.LastOperation().InFlight()
+	if !isUnwell && !mayBePaused {
 		return ""
 	}
 	if cause := Cause(ctx, cluster, app); cause != "" {
 		return "; " + cause
+	}
+	if !isUnwell {
+		return ""
 	}
 	return commandClause(id)
 }

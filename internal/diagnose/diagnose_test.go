@@ -23,13 +23,14 @@ func TestCause(t *testing.T) {
 	)
 	for objects, want := range map[string]string{
 		deployment: "Deployment web: 1 of 2 replicas are updated and ready",
-		pod + "{containerStatuses: [{name: main, state: {running: {}}}]}}" + warning + "Readiness probe failed}":                          "Deployment web: pod web-1: container main is not ready: Readiness probe failed",
-		pod + "{containerStatuses: [{name: main, state: {waiting: {reason: ErrImagePull, message: not found}}}]}}":                        "Deployment web: pod web-1: ErrImagePull: not found",
-		pod + "{containerStatuses: [{name: main, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}}]}}":                         "Deployment web: pod web-1: container main exited with code 137: OOMKilled",
-		pod + `{conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no nodes}]}}`:                          "Deployment web: pod web-1: Unschedulable: no nodes",
-		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, uid: u}, status: {phase: Pending}}" + warning + "no class}": "PersistentVolumeClaim data: is Pending: no class",
-		"{apiVersion: v1, kind: Service, metadata: {name: edge}, spec: {type: LoadBalancer, selector: {app: web}}}":                       "Service edge: has no load balancer",
-		strings.Replace(deployment, "readyReplicas: 1", "readyReplicas: 2", 1):                                                            "",
+		pod + "{containerStatuses: [{name: main, state: {running: {}}}]}}" + warning + "Readiness probe failed}":                                                          "Deployment web: pod web-1: container main is not ready: Readiness probe failed",
+		pod + "{containerStatuses: [{name: main, state: {waiting: {reason: ErrImagePull, message: not found}}}]}}":                                                        "Deployment web: pod web-1: ErrImagePull: not found",
+		pod + "{containerStatuses: [{name: main, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}}]}}":                                                         "Deployment web: pod web-1: container main exited with code 137: OOMKilled",
+		pod + `{conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no nodes}]}}`:                                                          "Deployment web: pod web-1: Unschedulable: no nodes",
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, uid: u}, status: {phase: Pending}}" + warning + "no class}":                                 "PersistentVolumeClaim data: is Pending: no class",
+		"{apiVersion: v1, kind: Service, metadata: {name: edge}, spec: {type: LoadBalancer, selector: {app: web}}}":                                                       "Service edge: has no load balancer",
+		`{apiVersion: batch/v1, kind: CronJob, metadata: {name: backup}, status: {lastScheduleTime: "2030-01-02T00:00:00Z", lastSuccessfulTime: "2030-01-01T00:01:00Z"}}`: "CronJob backup: its last run, of 2030-01-02T00:00:00Z, has not succeeded",
+		strings.Replace(deployment, "readyReplicas: 1", "readyReplicas: 2", 1):                                                                                            "",
 	} {
 		app := &argoapi.Application{Spec: argoapi.Spec{Destination: argoapi.Destination{Name: argoapi.LocalCluster}}}
 		cluster := fake.NewClientBuilder().WithRESTMapper(testrestmapper.TestOnlyStaticRESTMapper(kube.Scheme())).

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,12 +26,15 @@ type object struct {
 		Selector metav1.LabelSelector `json:"selector"`
 	} `json:"spec"`
 	Status struct {
-		Phase           string                    `json:"phase"`
-		Health          argoapi.Health            `json:"health"`
-		Conditions      []condition               `json:"conditions"`
-		ReadyReplicas   int64                     `json:"readyReplicas"`
-		UpdatedReplicas int64                     `json:"updatedReplicas"`
-		LoadBalancer    corev1.LoadBalancerStatus `json:"loadBalancer"`
+		Phase           string         `json:"phase"`
+		Health          argoapi.Health `json:"health"`
+		Conditions      []condition    `json:"conditions"`
+		ReadyReplicas   int64          `json:"readyReplicas"`
+		UpdatedReplicas int64          `json:"updatedReplicas"`
+		// These are a CronJob's.
+		LastScheduleTime   metav1.Time               `json:"lastScheduleTime"`
+		LastSuccessfulTime metav1.Time               `json:"lastSuccessfulTime"`
+		LoadBalancer       corev1.LoadBalancerStatus `json:"loadBalancer"`
 	} `json:"status"`
 }
 
@@ -69,6 +73,9 @@ func (o *object) trouble(ctx context.Context, cluster client.Client) string {
 }
 
 func (o *object) ownTrouble() string {
+	if o.Kind == "Rollout" && o.Status.Phase == "Paused" {
+		return "is paused until it is promoted"
+	}
 	// The most specific condition comes last.
 	for _, c := range slices.Backward(o.Status.Conditions) {
 		if c.bad() {
@@ -81,6 +88,8 @@ func (o *object) ownTrouble() string {
 		return "is being deleted, and waits for " + strings.Join(o.Finalizers, ", ")
 	case o.Kind == "Application" && health != argoapi.Healthy:
 		return "is " + health
+	case o.Kind == "CronJob" && o.Status.LastSuccessfulTime.Before(&o.Status.LastScheduleTime):
+		return "its last run, of " + o.Status.LastScheduleTime.UTC().Format(time.RFC3339) + ", has not succeeded"
 	case o.Kind == "PersistentVolumeClaim" && o.Status.Phase != string(corev1.ClaimBound):
 		return "is " + o.Status.Phase
 	case (o.Kind == "Ingress" || o.Spec.Type == string(corev1.ServiceTypeLoadBalancer)) && len(o.Status.LoadBalancer.Ingress) == 0:

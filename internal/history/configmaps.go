@@ -6,12 +6,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -49,4 +52,18 @@ func (s Store) inConfigMaps(ctx context.Context) (runs []v1alpha1.Run, err error
 func (s Store) DeleteConfigMaps(ctx context.Context) error {
 	namespace, labels := s.volumes()
 	return s.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, namespace, labels)
+}
+
+// FillFromPlan gives its revisions to a run that such a version has started, whose tasks lack them. With no plan they stay unknown.
+func (s Store) FillFromPlan(ctx context.Context, wf *wfv1.Workflow, run *v1alpha1.Run) {
+	tasks := workflow.TasksAt(wf, nil)
+	first := slices.IndexFunc(tasks, func(task workflow.Task) bool { return task.Plan != "" })
+	if first < 0 || run.Release != 0 {
+		return
+	}
+	if plan, err := (step.PlanConfigMap{Client: s.Client, Key: client.ObjectKey{Namespace: wf.Namespace, Name: tasks[first].Plan}}).Load(ctx); err == nil {
+		for i, app := range run.Apps {
+			run.Apps[i].Revisions = plan.Apps[app.Name].Revisions
+		}
+	}
 }

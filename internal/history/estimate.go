@@ -26,10 +26,12 @@ func Usual(releases []v1alpha1.Run) map[string]time.Duration {
 	return usual
 }
 
-// TimeLeft is the longest way through a run's unfinished apps. It is not known while one of them has never been released.
+// TimeLeft is the longest way through a run's unfinished apps. It is not known while one of them has never been released, or is taking far longer than usual.
 func TimeLeft(tasks []workflow.Task, usual map[string]time.Duration, now time.Time) (left time.Duration, known bool) {
-	spent, last := map[string]time.Duration{}, map[string]string{}
+	const slack = 5 * time.Second
+	spent, soaks, last := map[string]time.Duration{}, map[string]time.Duration{}, map[string]string{}
 	for _, task := range tasks {
+		soaks[task.App] += task.SoaksFor()
 		if last[task.App] = task.Name; task.Started.IsZero() || task.ForPerson {
 			continue
 		}
@@ -46,12 +48,13 @@ func TimeLeft(tasks []workflow.Task, usual map[string]time.Duration, now time.Ti
 		}
 		if task.App != "" && last[task.App] == task.Name && !task.Ended() {
 			takes, seen := usual[task.App]
-			if !seen {
+			takes = max(takes, soaks[task.App])
+			if !seen || spent[task.App] > 2*takes+slack {
 				return 0, false
 			}
 			endsIn[task.Name] += max(takes-spent[task.App], 0)
 		}
 		left = max(left, endsIn[task.Name])
 	}
-	return left, true
+	return left, left > 0
 }

@@ -70,6 +70,9 @@ func TestTimeLeftIsTheLongestWayWithoutPeople(t *testing.T) {
 	if left, known := TimeLeft(tasks, usual, now); !known || left != 26*time.Second {
 		t.Errorf("got %s", left)
 	}
+	if left, known := TimeLeft(tasks, usual, now.Add(time.Minute)); known {
+		t.Errorf("an app that takes longer than usual has the estimate %s", left)
+	}
 	if _, known := TimeLeft(append(tasks, workflow.Task{Name: "new", App: "new"}), usual, now); known {
 		t.Error("an app that was never released has an estimate")
 	}

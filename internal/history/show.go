@@ -15,9 +15,16 @@ import (
 )
 
 // Claimed is said wherever a name is shown.
-const Claimed = "Names are what each client claimed. Only the cluster's audit log proves who it was."
+const Claimed = "A name is what its client claimed, unless it is marked as proven."
 
 func duration(seconds int64) time.Duration { return time.Duration(seconds) * time.Second }
+
+func runOf(r v1alpha1.Run) string {
+	if r.Outcome == v1alpha1.OutcomeBypassed {
+		return "-"
+	}
+	return fmt.Sprint(r.Run)
+}
 
 func commitsOf(r v1alpha1.Run) string {
 	commits := graph.Set{}
@@ -80,7 +87,7 @@ func Table(releases []v1alpha1.Run, clean func(string) string) string {
 	return render(releases, clean, func(w writer) {
 		w.row("RUN", "STARTED", "APP", "REVISION", "OUTCOME", "TOOK", "NOTE")
 		for _, r := range releases {
-			w.row(fmt.Sprint(r.Run), r.Started.Local().Format(time.DateTime), "", commitsOf(r), string(r.Outcome), duration(r.Seconds).String(), whyOf(r))
+			w.row(runOf(r), r.Started.Local().Format(time.DateTime), "", commitsOf(r), string(r.Outcome), duration(r.Seconds).String(), whyOf(r))
 			for _, app := range r.Apps {
 				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), noteOf(app))
 			}
@@ -98,7 +105,7 @@ func Timeline(releases []v1alpha1.Run, clean func(string) string) string {
 	const width = 40
 	return render(releases, clean, func(w writer) {
 		for _, r := range releases {
-			w.row(fmt.Sprintf("Run %d, %s, %s in %s at %s: %s", r.Run, r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), commitsOf(r), whyOf(r)))
+			w.row(fmt.Sprintf("Run %s, %s, %s in %s at %s: %s", runOf(r), r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), commitsOf(r), whyOf(r)))
 			columns := func(seconds int64) int {
 				return min(int(math.Round(float64(seconds*width)/float64(max(r.Seconds, 1)))), width)
 			}

@@ -8,13 +8,18 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 const (
@@ -39,38 +44,54 @@ func (s Store) ofGraph() []client.ListOption {
 	return []client.ListOption{client.InNamespace(s.AppGraph.Namespace), client.MatchingLabels{v1alpha1.LabelGraph: s.AppGraph.Name}}
 }
 
-// update changes the Release of a run, which it makes if need be.
-func (s Store) update(ctx context.Context, wf *wfv1.Workflow, change func(*v1alpha1.ReleaseStatus)) error {
-	number, release := model.Number(wf, v1alpha1.LabelRelease), &v1alpha1.Release{}
+// update changes a Release, which it makes if need be.
+func (s Store) update(ctx context.Context, number int64, commits []v1alpha1.Commit, change func(*v1alpha1.ReleaseStatus)) error {
 	key := client.ObjectKey{Namespace: s.AppGraph.Namespace, Name: fmt.Sprintf("%s-%d", s.AppGraph.Name, number)}
-	if err := s.Client.Get(ctx, key, release); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	change(&release.Status)
-	if release.ResourceVersion != "" {
-		return s.Client.Update(ctx, release)
-	}
-	release.Namespace, release.Name = key.Namespace, key.Name
-	release.Labels = map[string]string{v1alpha1.LabelGraph: s.AppGraph.Name, v1alpha1.LabelRelease: strconv.FormatInt(number, 10)}
-	release.Spec = v1alpha1.ReleaseSpec{Graph: s.AppGraph.Name, Number: number, Commits: provenanceOf(wf).Commits}
-	return s.Client.Create(ctx, release)
+	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	return retry.OnError(retry.DefaultBackoff, overtaken, func() error {
+		release := &v1alpha1.Release{}
+		if err := s.Client.Get(ctx, key, release); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		change(&release.Status)
+		for size(release.Status.Runs) > largestRelease {
+			release.Status.Runs = release.Status.Runs[1:]
+		}
+		if release.ResourceVersion != "" {
+			return s.Client.Update(ctx, release)
+		}
+		release.Namespace, release.Name = key.Namespace, key.Name
+		release.Labels = map[string]string{v1alpha1.LabelGraph: s.AppGraph.Name, v1alpha1.LabelRelease: strconv.FormatInt(number, 10)}
+		release.Spec = v1alpha1.ReleaseSpec{Graph: s.AppGraph.Name, Number: number, Commits: commits}
+		return s.Client.Create(ctx, release)
+	})
 }
 
 // Begin notes a run that is under way.
 func (s Store) Begin(ctx context.Context, wf *wfv1.Workflow) error {
-	return s.update(ctx, wf, func(status *v1alpha1.ReleaseStatus) { status.Outcome = v1alpha1.OutcomeRunning })
+	return s.update(ctx, model.Number(wf, v1alpha1.LabelRelease), provenanceOf(wf).Commits, func(status *v1alpha1.ReleaseStatus) { status.Outcome = v1alpha1.OutcomeRunning })
+}
+
+// AddBypass stores a sync that no run has made, with the release that was the newest then.
+func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass, now time.Time) error {
+	run := v1alpha1.Run{
+		Release: release, Started: metav1.NewTime(now), Outcome: v1alpha1.OutcomeBypassed, Origin: v1alpha1.Origin{Cause: "a sync", AskedBy: argoapi.OneLine(bypass.By)},
+		Apps: []v1alpha1.AppRun{{Name: bypass.App, Revisions: bypass.Revisions, Outcome: v1alpha1.OutcomeBypassed, Message: wording.DescribeBypass(bypass)}},
+	}
+	return s.update(ctx, release, nil, func(status *v1alpha1.ReleaseStatus) {
+		status.Runs, status.Outcome = append(status.Runs, run), cmp.Or(status.Outcome, run.Outcome)
+	})
 }
 
 // Add stores a finished run, in place of any with its number.
 func (s Store) Add(ctx context.Context, wf *wfv1.Workflow, run v1alpha1.Run) error {
-	err := s.update(ctx, wf, func(status *v1alpha1.ReleaseStatus) {
+	err := s.update(ctx, model.Number(wf, v1alpha1.LabelRelease), provenanceOf(wf).Commits, func(status *v1alpha1.ReleaseStatus) {
 		runs := slices.DeleteFunc(status.Runs, func(other v1alpha1.Run) bool { return other.Run == run.Run })
-		runs = append(runs, fitted(run))
-		slices.SortFunc(runs, byStart)
-		for size(runs) > largestRelease {
-			runs = runs[1:]
+		status.Outcome = run.Outcome
+		if later := slices.IndexFunc(runs, func(other v1alpha1.Run) bool { return other.Run > run.Run }); later >= 0 {
+			status.Outcome = runs[later].Outcome
 		}
-		status.Runs, status.Outcome = runs, runs[len(runs)-1].Outcome
+		status.Runs = slices.SortedFunc(slices.Values(append(runs, fitted(run))), byStart)
 	})
 	if err != nil || run.Run%trimEvery != 0 {
 		return err

@@ -29,7 +29,8 @@ const (
 const OnTest = "on-test"
 
 var headlines = map[string]string{
-	wording.OnFailed: "failed", wording.OnApprovalNeeded: "waiting for approval", wording.OnStalled: "stalled", wording.OnReleased: "released", OnTest: "test",
+	wording.OnFailed: "failed", wording.OnApprovalNeeded: "waiting for approval", wording.OnStalled: "stalled", wording.OnReleased: "released",
+	wording.OnBypassed: "bypassed", wording.OnComplete: "complete", OnTest: "test",
 }
 
 // Settings are the services, templates and subscriptions for all AppGraphs.
@@ -56,7 +57,7 @@ func ReadSettings(ctx context.Context, reader client.Reader, namespace string) (
 		return nil, err
 	}
 	if config.DefaultTriggers == nil {
-		config.DefaultTriggers = []string{wording.OnFailed, wording.OnApprovalNeeded, wording.OnStalled, wording.OnReleased}
+		config.DefaultTriggers = []string{wording.OnFailed, wording.OnApprovalNeeded, wording.OnStalled, wording.OnReleased, wording.OnBypassed}
 	}
 	settings.subscriptions = config
 	return settings, nil

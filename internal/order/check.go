@@ -123,6 +123,9 @@ func (c *Checker) call(field string, call v1alpha1.TemplateCall) {
 	case call.WorkflowTemplate == "" && call.ClusterWorkflowTemplate == "":
 		OneOf(c, field, call.Template, "approve", "soak")
 	}
+	if call.Approvers != nil && !call.Is("approve") {
+		c.Report(field, "has approvers, and is not the library's approve", "Remove them, or add a gate {template: approve} that has them.")
+	}
 	for _, name := range slices.Sorted(maps.Keys(call.Parameters)) {
 		// Argo has no way to quote braces that holds through nested templates.
 		if !parameterName.MatchString(name) || strings.Contains(call.Parameters[name], "{{") {

@@ -42,6 +42,8 @@ type Verdict struct {
 	Diagnose []string
 	Events   []wording.Event
 	Notices  []wording.Notice
+	// Bypasses are for the history.
+	Bypasses []model.Bypass
 
 	// Wake is when time alone may change the verdict. It is zero for never.
 	Wake time.Time
@@ -124,6 +126,7 @@ func (r *round) conclude() Verdict {
 	verdict, before := r.verdict, r.Snapshot.Status
 	verdict.State, verdict.Memory = r.Result()
 	verdict.Events, verdict.Notices, verdict.Automation = append(verdict.Events, r.Events()...), r.Notices(), r.Automation()
+	verdict.Bypasses = r.Bypasses
 	verdict.Wake = model.Earliest(r.Wake, r.ChangesAt())
 	awaited := r.Status.Answer != before.Answer || wording.IsReady(r.Status) && !wording.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
 	// The admission policy reads the hold from the stored status.

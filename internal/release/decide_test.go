@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
 func TestAnIdleGraphHasNoEffectsAndDecideChangesNothing(t *testing.T) {
@@ -182,4 +184,34 @@ func setSource(t *testing.T, app *argoapi.Application, source string) {
 		t.Fatal(err)
 	}
 	app.Status.Sync.ComparedTo.Source = *app.Spec.Source
+}
+
+func TestAnAppThatLeavesGitWithItsFolderStallsNothing(t *testing.T) {
+	for _, leaves := range []bool{true, false} {
+		parent, child := newApp("parent"), newApp("child")
+		reference := argoapi.ResourceRef{Group: "argoproj.io", Kind: "Application", Namespace: "argocd", Name: "child"}
+		parent.Status.Resources = append(parent.Status.Resources, argoapi.Resource{ResourceRef: reference, Status: argoapi.Synced})
+		s := newScene(t, "prune: true", parent, child)
+		s.onRefresh = func() {
+			if leaves {
+				parent.Status.Resources[1] = argoapi.Resource{ResourceRef: reference, Status: argoapi.OutOfSync, RequiresPruning: true}
+			}
+		}
+		child.Status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: "app path does not exist"}}
+		s.pass(time.Second)
+		if stalls := slices.Contains(s.triggers, wording.OnStalled); stalls == leaves {
+			t.Errorf("it leaves: %t, and the notices are %v", leaves, s.triggers)
+		}
+	}
+}
+
+func TestASentenceAlwaysHasItsSubject(t *testing.T) {
+	for message, want := range map[string]string{
+		"is Degraded; `argocd app get argocd/a --output tree` shows why": "argocd/a is Degraded;",
+		"timed out: argocd/a is Progressing":                             "timed out: argocd/a is",
+	} {
+		if got := v1alpha1.SentenceAbout("argocd/a", message); !strings.HasPrefix(got, want) {
+			t.Error(got)
+		}
+	}
 }

@@ -31,6 +31,7 @@ type scene struct {
 	// operations are those that have been started, and terminated counts those that were ended.
 	operations []*argoapi.Operation
 	terminated int
+	triggers   []string
 }
 
 // newApp returns one that is Ready at c0.
@@ -75,6 +76,9 @@ func (s *scene) decide() Verdict {
 	s.Layout = model.NewLayout(order)
 	verdict := Decide(s.Snapshot, s.now)
 	s.State, s.Memory = model.Open(verdict.Stored()), verdict.Memory
+	for _, notice := range verdict.Notices {
+		s.triggers = append(s.triggers, notice.Trigger)
+	}
 	return verdict
 }
 

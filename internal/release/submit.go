@@ -125,7 +125,7 @@ func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	provenance := Provenance{Origin: v1alpha1.Origin{Cause: argoapi.OneLine(first.ID + ": " + first.Pending())}, Approved: map[string]string{}}
 	if request := r.Request; proposal.Answers {
 		provenance.Origin = v1alpha1.Origin{
-			Cause: "it was asked for", AskedBy: argoapi.OneLine(cmp.Or(request.By, "an unknown user")), Reason: argoapi.OneLine(request.Reason), IgnoredDependencies: request.IgnoreDependencies,
+			Cause: "it was asked for", AskedBy: r.asker(), Reason: argoapi.OneLine(request.Reason), IgnoredDependencies: request.IgnoreDependencies,
 		}
 		if request.Revisions != nil {
 			provenance.Cause = "a rollback was asked for"
@@ -149,6 +149,14 @@ func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	return provenance
 }
 
+// asker names the author of the request under way.
+func (r *round) asker() string {
+	annotations := r.Snapshot.AppGraph.Annotations
+	request := annotations[v1alpha1.AnnotationRequest]
+	isSigned := annotations[v1alpha1.AnnotationSigned] == r.Request.By+"\n"+request
+	return argoapi.OneLine(model.Signer(r.Request.By, isSigned && r.Snapshot.Proven[request]))
+}
+
 func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) []wording.Event {
 	events := []wording.Event{wording.Normal(wording.ReasonRunStarted, fmt.Sprintf("Workflow %s/%s releases %s", wf.Namespace, wf.Name, ordering.Some(idsOf(proposal.Apps))))}
 	if waits := wf.Annotations[v1alpha1.AnnotationAddedWaits]; waits != "" {
@@ -157,10 +165,10 @@ func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, proposal *judge.Pro
 	switch request := r.Request; {
 	case !proposal.Answers:
 	case request.IgnoreDependencies:
-		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("Run %d releases %s past its dependencies: %s", number, ordering.Some(request.Apps), request.Reason)))
+		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("Run %d, by %s, releases %s past its dependencies: %s", number, r.asker(), ordering.Some(request.Apps), request.Reason)))
 	case request.Revisions != nil:
 		events = append(events, wording.Warning("RollbackRequested",
-			fmt.Sprintf("Run %d rolls %s back to %s. %s", number, ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
+			fmt.Sprintf("Run %d, by %s, rolls %s back to %s. %s", number, r.asker(), ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
 	}
 	return events
 }

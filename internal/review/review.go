@@ -18,6 +18,14 @@ type Review struct {
 	// Release is their number, for an app of an AppGraph.
 	Release  int64    `json:"release,omitempty"`
 	Released []string `json:"released,omitempty"`
+	// Sources names each with its revision. It is nil where the app could not be read.
+	Sources []string `json:"sources,omitempty"`
+	// Commits are the subjects of those since Released, where a checkout has them.
+	Commits []string `json:"commits,omitempty"`
+	// SpecChanges are the fields of its sources that have changed. Their values are left out, as they may be secret.
+	SpecChanges []string `json:"specChanges,omitempty"`
+	// Gates are those that have ended in this release so far.
+	Gates []string `json:"gates,omitempty"`
 	// Newest is set where Argo CD has compared later revisions, and so lists no differences for these.
 	Newest []string `json:"newest,omitempty"`
 	// Differing would be applied, and Leftovers are no longer in the sources.
@@ -29,30 +37,15 @@ type Review struct {
 }
 
 // New takes a record that is empty where the app is in no AppGraph.
-func New(record v1alpha1.AppStatus, app *argoapi.Application, offer v1alpha1.Offer) Review {
-	revisions := offer.Revisions
-	review := Review{App: app.ID(), Revisions: revisions, Release: offer.Release, Released: record.Revisions}
-	if last := app.LastOperation(); review.Released == nil && last.Succeeded() {
-		review.Released = last.Revisions()
-	}
+func New(id string, record v1alpha1.AppStatus, offer v1alpha1.Offer) Review {
+	review := Review{App: id, Revisions: offer.Revisions, Release: offer.Release, Released: record.Revisions}
 	if approval := record.Approval; approval != nil {
 		for _, other := range approval.Offers {
-			if !slices.Equal(other.Revisions, revisions) {
+			if !slices.Equal(other.Revisions, offer.Revisions) {
 				review.Others = append(review.Others, argoapi.Short(other.Revisions))
 			}
 		}
 		review.Others, review.Rejection = slices.Compact(review.Others), approval.Rejection
-	}
-	if isEarlierSpec := offer.Spec != "" && offer.Spec != app.SpecHash(); isEarlierSpec || !slices.Equal(app.Revisions(), revisions) {
-		review.Newest = app.Revisions()
-		return review
-	}
-	changed, _ := app.Differing()
-	for _, resource := range changed {
-		review.Differing = append(review.Differing, resource.String())
-	}
-	for _, resource := range app.Leftovers() {
-		review.Leftovers = append(review.Leftovers, resource.String())
 	}
 	return review
 }
@@ -68,10 +61,22 @@ func (r Review) Lines() []string {
 			lines = append(lines, "  "+label+text)
 		}
 	}
+	if len(r.Sources) > 1 {
+		add("sources: ", r.Sources...)
+	}
+	for _, commit := range r.Commits {
+		add("commit ", commit)
+	}
+	add("changed in its spec: ", r.SpecChanges...)
+	for _, gate := range r.Gates {
+		add("gate ", gate)
+	}
 	add("Argo CD lists differences only for the newest revision, ", argoapi.Short(r.Newest))
 	add("differs: ", r.Differing...)
 	add("no longer in git: ", r.Leftovers...)
-	if r.Newest == nil && r.Differing == nil && r.Leftovers == nil {
+	if r.Sources == nil {
+		lines = append(lines, "  what differs is not shown, as you may not read the Application")
+	} else if r.Newest == nil && r.Differing == nil && r.Leftovers == nil {
 		lines = append(lines, "  no resource differs, but a sync runs the app's hooks")
 	}
 	add("before this, ", r.Rejection)
@@ -100,6 +105,12 @@ func Offers(record v1alpha1.AppStatus) []v1alpha1.Offer {
 		return asking.Offers
 	}
 	return append(slices.Clone(asking.Offers), v1alpha1.Offer{Release: asking.Release, Revisions: asking.AskedFor})
+}
+
+// AskedFor returns the offer that is at the gate of an app which awaits approval.
+func AskedFor(record v1alpha1.AppStatus) v1alpha1.Offer {
+	offers := Offers(record)
+	return offers[slices.IndexFunc(offers, func(offer v1alpha1.Offer) bool { return offer.Release == record.Approval.Release })]
 }
 
 func describe(offers []v1alpha1.Offer) string {

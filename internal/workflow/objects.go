@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"slices"
+
 	"cmp"
 	"maps"
 
@@ -21,10 +23,24 @@ func Write(order *ordering.Order, options Options) (Output, error) {
 		d.addPlan()
 		d.addApps()
 	})
-	if err := append(append(Check(options), d.checkParallelism()...), faults...).Err(); err != nil {
+	if err := slices.Concat(Check(options), d.checkParallelism(), checkApprovers(order), faults).Err(); err != nil {
 		return Output{}, err
 	}
 	return Output{append(d.objects(), trigger(order, options)...), faults}, nil
+}
+
+// checkApprovers refuses what a generated workflow could not enforce, as anyone who may write it can end a node.
+func checkApprovers(order *ordering.Order) ordering.Faults {
+	for _, id := range order.Selected() {
+		policy := order.Nodes[id].Policy
+		if slices.ContainsFunc(slices.Concat(policy.Before, policy.After), func(gate v1alpha1.TemplateCall) bool { return gate.Approvers != nil }) {
+			return ordering.Faults{{
+				Name: ordering.FaultBadConfig, Apps: []string{id}, Cause: "a gate of " + id + " has approvers, which only the controller can enforce",
+				Remedy: "Apply the AppGraph and let it release the app, or remove approvers.",
+			}}
+		}
+	}
+	return nil
 }
 
 func (d *dag) objects() []metav1.Object {

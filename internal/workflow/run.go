@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -117,6 +119,14 @@ func (t Task) argument(name string) string {
 
 // Revisions returns the RevisionsText of a run's step.
 func (t Task) Revisions() string { return t.argument(parameterRevisions) }
+
+// SoaksFor is the duration of a soak gate, or 0.
+func (t Task) SoaksFor() time.Duration {
+	if t.Gate != templates.Soak {
+		return 0
+	}
+	return ptr.To(v1alpha1.Duration(t.argument("duration"))).Or(v1alpha1.DefaultSoak)
+}
 
 // Terms returns the Part's, for a run's step.
 func (t Task) Terms() string { return t.argument(parameterTerms) }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 const pruning = "{automated: {prune: true, selfHeal: true}}"
@@ -171,8 +172,12 @@ func TestHoldOutlastsAFreezeThatIsCommittedToItsProject(t *testing.T) {
 	w.writeProject("")
 	w.offer("prod")
 	w.eventually("the window to be back, and the policy's refusal gone", func() bool {
-		return strings.Contains(w.windows(), w.full("prod")) && len(w.live("prod").Status.Conditions) == 0
+		return strings.Contains(w.windows(), w.full("prod")) && !hasRefusal(w.live("prod"))
 	})
+}
+
+func hasRefusal(app *argoapi.Application) bool {
+	return slices.ContainsFunc(app.Status.Conditions, func(condition argoapi.Condition) bool { return condition.Type == "SyncError" })
 }
 
 // It takes the admission policy away from every test.
@@ -415,7 +420,7 @@ func TestTheNewAppOfASetIsHeldAndTeardownListsAllThatGoes(t *testing.T) {
 	w.wantAt(0, "west")
 	w.approveAndAwait(commit)
 	w.awaitCurrent("west")
-	if west := w.live("west"); !west.LastOperation().Ours() || len(west.Status.Conditions) > 0 {
+	if west := w.live("west"); !west.LastOperation().Ours() || hasRefusal(west) {
 		t.Errorf("west was synced by %s, and has %v", west.LastOperation().Initiator(), west.Status.Conditions)
 	}
 
@@ -423,6 +428,8 @@ func TestTheNewAppOfASetIsHeldAndTeardownListsAllThatGoes(t *testing.T) {
 	w.must(os.WriteFile(config, []byte(w.expand("apiVersion: syncdag.io/v1alpha1\nkind: AppGraph\nspec: {parents: [@-root]}")), 0o600))
 	w.syncdag("teardown --live --yes --config "+config, 2, "would also delete argocd/@-east, argocd/@-west", "ApplicationSet @")
 	// Argo CD keeps a project while it has apps, and an app needs its project to be deleted.
+	// Self-heal would have the root track it again.
+	w.syncdag("suspend @", 0)
 	w.remove("root/project.yaml")
 	w.kubectl("annotate appproject @ argocd.argoproj.io/tracking-id-")
 	w.commitFiles()

@@ -63,7 +63,7 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
 {apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [{name: exit, suspend: {duration: "0"},
   inputs: {parameters: [{name: status}, {name: release-outcome}, {name: release-cause}, {name: release-commit}, {name: release-apps}, {name: release-graph}]}}]}}`)
 	w.withGatedProd("workflow: {onExit: {workflowTemplate: @, template: exit}}")
-	w.kubectl("annotate appgraph @ notifications.argoproj.io/subscribe.dead= notifications.argoproj.io/subscribe.team=")
+	w.kubectl("annotate appgraph @ notifications.argoproj.io/subscribe.dead= notifications.argoproj.io/subscribe.team= notifications.argoproj.io/subscribe.on-complete.team=")
 	await := func(trigger, app, commit string) (found notification) {
 		w.Helper()
 		w.eventually(trigger+" for "+app, func() bool {
@@ -96,9 +96,15 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
 	w.wantText(await("on-stalled", "a", rejected).Cause, "sync-wave")
 	w.kubectl("annotate appgraph @ notifications.argoproj.io/subscribe.on-approval-needed.unknown=")
 	w.kubectl("annotate application @-a argocd.argoproj.io/sync-wave-")
-	w.offer()
+	last := w.offer()
 	w.awaitEvent("NotificationFailed", `has no service "unknown"`)
 	w.awaitState("a", v1alpha1.StateReleased, "")
+	w.syncByHand("prod", "{}")
+	w.wantText(await("on-bypassed", "prod", last).Cause, "by admin", "past its gates approve")
+	w.eventually("one message for the release", func() bool { return len(received.all("on-complete")) > 0 })
+	if complete := received.all("on-complete"); len(complete) != 1 || complete[0].Commit != last[:7] {
+		t.Errorf("got %+v", complete)
+	}
 }
 
 func (w *world) exitHandlersInputs(wf *wfv1.Workflow) (inputs string) {

@@ -151,7 +151,7 @@ func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
 	}
 	w := newWorld(t, declarations...)
 	// The CRDs' own health is ignored: the cache of Argo CD 3.2 can miss for minutes that one has been established.
-	for round := range 2 {
+	for round := range 3 {
 		for i := range 8 {
 			name, group := fmt.Sprint("operator", i), fmt.Sprintf("r%d.n%d.@.example.com", round, i)
 			w.apps[name].readyAfter, w.apps[name].policy = "10s", "{syncOptions: [Validate=false]}"
@@ -163,6 +163,12 @@ func TestAcceptOutOfSyncWaitsWhileCRDsAreCreated(t *testing.T) {
 		w.start()
 		w.manage("acceptOutOfSync: true")
 		w.notice()
+		// A later commit also makes the operators OutOfSync while they are judged.
+		if branchMovesOn := round == 2; branchMovesOn {
+			w.eventually("a sync", func() bool { return w.syncs("operator0") > round || w.live("operator0").LastOperation().InFlight() })
+			w.commit()
+			w.notice()
+		}
 		w.awaitReleased()
 	}
 	w.wantOrder()

@@ -12,7 +12,8 @@ func TestControllerTouchesARunWhenItsPodEnds(t *testing.T) {
 	long(t)
 	// Not in parallel: a busy engine would have its run touched for stalling.
 	w := newWorld(t, "a")
-	w.bootstrap("steps: pod")
+	w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [{name: check, container: {image: any, command: ["true"]}}]}}`)
+	w.bootstrap("after: [{workflowTemplate: @, template: check}]")
 	w.wantTouched(w.runs()[0].Name)
 }
 

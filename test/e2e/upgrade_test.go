@@ -24,7 +24,7 @@ func (w *world) install(program string) {
 func (w *world) goBackTo(commit string) (upgrade func()) {
 	w.Helper()
 	w.must(cluster.AddReleased(commit))
-	w.kubectl("delete validatingadmissionpolicybinding syncdag-hold")
+	w.kubectl("delete validatingadmissionpolicybinding syncdag-hold " + v1alpha1.SignaturePolicy)
 	w.install(stack.Released)
 	upgrade = sync.OnceFunc(func() { w.install("syncdag") })
 	w.Cleanup(upgrade)
@@ -68,8 +68,13 @@ func TestAnEarlierOfferAndTheHistoryOutlastTheUpgrade(t *testing.T) {
 	w.syncdag("approve @-prod", 0)
 	w.awaitReleased()
 	w.wantSyncs(3)
-	w.eventually("the new history", func() bool { return strings.Count(w.syncdag("history @ --app @-prod", 0), "approved by") == 2 })
-	w.syncdag("history @", 0, first[:7])
+	w.eventually("the new history", func() bool {
+		runs := w.history("")
+		return runs[len(runs)-1].Run == w.appGraph("@").Status.LastRun
+	})
+	w.syncdag("history @ --app @-prod", 0, first[:7], reviewed[:7]+" was approved by")
+	// That run was under way at the upgrade.
+	w.syncdag("history @ --app @-staging", 0, newest[:7])
 }
 
 func testUpgradeInMidRun(t *testing.T, commit string) {

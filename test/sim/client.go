@@ -61,7 +61,7 @@ func (c apiClient) Get(_ context.Context, key client.ObjectKey, object client.Ob
 		return get(into, c.w.projects.objects(c.cached)[key.Name])
 	case *wfv1.Workflow:
 		return get(into, c.w.workflows.objects(c.cached)[key.Name])
-	case *corev1.ConfigMap:
+	case *corev1.ConfigMap, *v1alpha1.Release:
 		return errNotFound
 	}
 	panic(fmt.Sprintf("the simulation cannot get a %T", object))

@@ -26,7 +26,7 @@ var plantedFaults = map[string]plantedFault{
 	"a partial sync is trusted":              {"observe/foreign.go", "noteForeignSyncBegan", "if !last.Full() { a.Record.Revisions = last.Revisions(); return }", "rules/partial-sync-by-hand", "order"},
 	"a dry run hides a failure":              {"observe/verify.go", "hasFailedSync", "return false", "found/dry-run-of-an-automated-app", "status"},
 	"a stop is forgotten":                    {"observe/runs.go", "noteStop", "return", "found/stop-while-at-an-earlier-release", "stop"},
-	"an approval fits any release":           {"observe/approval.go", "noteApproval", "approval.Spec.Release, approval.Spec.Revisions = a.Record.Attempt.Release, a.Record.Attempt.Revisions", "rules/earlier-release", "gate"},
+	"an approval fits any release":           {"observe/signatures.go", "isAtGateFor", "return a.AwaitsApproval()", "rules/earlier-release", "gate"},
 	"windows are not read":                   {"model/app.go", "Project", "return &argoapi.AppProject{}", "rules/window-closed", "window"},
 	"a suspension is ignored":                {"model/app.go", "Suspended", "return false", "rules/suspended-app", "selection"},
 	"prune: false is ignored":                {"model/app.go", "Prunes", "return true", "rules/prune-turned-off", "deletion"},

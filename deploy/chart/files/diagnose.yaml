@@ -15,7 +15,7 @@ rules:
     resources: [deployments, statefulsets, daemonsets, replicasets]
     verbs: [get]
   - apiGroups: [batch]
-    resources: [jobs]
+    resources: [jobs, cronjobs]
     verbs: [get]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]

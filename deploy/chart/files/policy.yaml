@@ -76,3 +76,43 @@ spec:
     namespace: argocd
     selector: {}
     parameterNotFoundAction: Allow
+---
+# Lets people sign an Approval, or a request to an AppGraph, only with their own name and groups.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: syncdag-signatures
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [syncdag.io]
+        apiVersions: ["*"]
+        resources: [approvals]
+        operations: [CREATE]
+      - apiGroups: [syncdag.io]
+        apiVersions: ["*"]
+        resources: [appgraphs]
+        operations: [CREATE, UPDATE]
+  variables:
+    - name: signed
+      expression: object.metadata.?annotations[?'syncdag.io/signed'].orValue('')
+    - name: signedBefore
+      expression: "oldObject == null ? '' : oldObject.metadata.?annotations[?'syncdag.io/signed'].orValue('')"
+  validations:
+    - expression: |-
+        request.resource.resource != 'approvals' ||
+        object.spec.?by.orValue('') == request.userInfo.username &&
+        object.spec.?groups.orValue([]).all(group, group in request.userInfo.groups)
+      messageExpression: "'an Approval must have its author in spec.by, and only their own groups; you are ' + request.userInfo.username"
+    - expression: |-
+        variables.signed == '' || variables.signed == variables.signedBefore ||
+        variables.signed.startsWith(request.userInfo.username + '\n')
+      messageExpression: "'the annotation syncdag.io/signed must begin with the name of its author; you are ' + request.userInfo.username"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: syncdag-signatures
+spec:
+  policyName: syncdag-signatures
+  validationActions: [Deny]

@@ -49,6 +49,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 	}
 	for _, a := range w.Sorted {
 		need(a, recheckAt(a))
+		for _, parent := range a.UnaskedParents() {
+			need(parent, w.Now)
+		}
 	}
 	return times
 }

@@ -96,9 +96,23 @@ func (a *App) Timeout() time.Duration {
 // each one in a row that was ended, so that a steady stream of commits cannot starve a slow app.
 func (a *App) StuckAfter() time.Duration { return 30 * time.Second << min(a.Record.Interruptions, 10) }
 
-// Signature is how a person's verdict is recorded.
+// Proven and Claimed follow a name, and say whether the API server has vouched for it.
+const (
+	Proven  = " (proven)"
+	Claimed = " (claimed)"
+)
+
+// Signer is how a person's name is recorded.
+func Signer(name string, proven bool) string {
+	if proven {
+		return name + Proven
+	}
+	return cmp.Or(name, "an unknown user") + Claimed
+}
+
+// Signature is how a verdict is recorded.
 func Signature(verdict, by, reason string) string {
-	signature := verdict + " by " + cmp.Or(by, "an unknown user")
+	signature := verdict + " by " + by
 	if reason != "" {
 		signature += ": " + reason
 	}

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -31,4 +32,19 @@ func (a *App) SharesCluster(other *App) bool {
 	own, theirs := a.Live.Spec.Destination.Cluster(), other.Live.Spec.Destination.Cluster()
 	local := own == argoapi.LocalCluster || theirs == argoapi.LocalCluster
 	return own == theirs || !local && strings.Contains(own, "://") != strings.Contains(theirs, "://")
+}
+
+// UnaskedParents returns the parents of an app with a new error that have not been refreshed since. It may only have left git, with its folder.
+func (a *App) UnaskedParents() (parents []*App) {
+	const patience = 30 * time.Second
+	since := a.Notes.ErrorSince
+	if since.IsZero() || a.World.Now.Sub(since) > patience {
+		return nil
+	}
+	for parent := a.World.Nodes[a.Node.Parent]; parent != nil && parent.Record != nil; parent = a.World.Nodes[parent.Node.Parent] {
+		if parent.Notes.Answered.At.Before(since) {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
 }

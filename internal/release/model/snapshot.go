@@ -29,7 +29,9 @@ type Snapshot struct {
 	// RunsTaken and ReleasesTaken are the highest numbers that anything with the AppGraph's name has used.
 	RunsTaken, ReleasesTaken int64
 	Approvals                []v1alpha1.Approval
-	EarlierSpecs             []v1alpha1.EarlierSpec
+	// Proven holds the Approvals, by name, and the request, by its text, that came while the API server refused forged names.
+	Proven       map[string]bool
+	EarlierSpecs []v1alpha1.EarlierSpec
 	// Overlaps holds, for each app that another AppGraph selects too, that one's name.
 	Overlaps map[string]string
 	// Contested says of each app that is not this AppGraph's to release why not.

@@ -78,6 +78,8 @@ type Progress struct {
 	// Asked is a person's request that has yet to become its Attempt.
 	Asked   *Asked   `json:"asked,omitempty"`
 	Attempt *Attempt `json:"attempt,omitempty"`
+	// Unannounced is set from when it passes a change until every app has passed that release.
+	Unannounced bool `json:"unannounced,omitempty"`
 	// Interruptions counts the attempts in a row that were ended for a newer release.
 	Interruptions int `json:"interruptions,omitempty"`
 	// Foreign is set with OffTarget.

@@ -32,6 +32,11 @@ type World struct {
 	Uncut bool
 	// Released are the attempts that have synced an app and passed in this round.
 	Released []Released
+	// Complete are the apps that have changed in the releases which every app has now passed, of which the newest is CompleteAt.
+	Complete   []string
+	CompleteAt int64
+	// Bypasses are the syncs by others that were first seen in this round.
+	Bypasses []Bypass
 	// Spent are the Approvals that have counted, or never will.
 	Spent []string
 	// Urgent means that the state must be stored at once.
@@ -46,6 +51,16 @@ type Released struct {
 	Revisions []string
 	// LeadTime is how long its change had been known.
 	LeadTime time.Duration
+}
+
+// Bypass is a sync that went round the AppGraph.
+type Bypass struct {
+	App, By   string
+	Revisions []string
+	Partial   bool
+	// Gates are those before the app, and WaitedFor is the app that held it up, if any.
+	Gates     []string
+	WaitedFor string
 }
 
 // NewWorld copies what a round may change.

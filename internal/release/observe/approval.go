@@ -25,50 +25,37 @@ func question(a *model.App) string {
 	return argoapi.Hash(string(a.World.Snapshot.AppGraph.UID), a.ID, a.Record.Basis, a.Place.AfterHash, a.Record.LastVerdict)
 }
 
-func noteApprovals(w *model.World) {
-	for i := range w.Snapshot.Approvals {
-		approval := &w.Snapshot.Approvals[i]
-		a := w.Nodes[approval.Spec.App]
-		if a != nil && a.Record != nil && approval.Spec.Question == question(a) {
-			if awaitsRun := a.Record.Attempt != nil && a.Record.Attempt.Run == 0; awaitsRun {
-				continue
-			}
-			noteApproval(a, approval)
-		}
-		w.Spent = append(w.Spent, approval.Name)
-	}
-}
-
-func noteApproval(a *model.App, approval *v1alpha1.Approval) {
-	spec, attempt := approval.Spec, a.Record.Attempt
-	phase, signature := wfv1.NodeSucceeded, model.Signature("approved", spec.By, spec.Reason)
+// noteApproval takes the signatures that together make a verdict.
+func noteApproval(a *model.App, approvals []*v1alpha1.Approval) {
+	last := approvals[len(approvals)-1]
+	spec, phase, signature := last.Spec, wfv1.NodeSucceeded, signatureOf(a.World, approvals)
 	if spec.Reject {
-		phase, signature = wfv1.NodeFailed, model.Signature("rejected", spec.By, spec.Reason)
-	}
-	isMeant := func(release int64, revisions []string) bool {
-		return release == spec.Release && slices.Equal(revisions, spec.Revisions)
+		phase = wfv1.NodeFailed
 	}
 	switch {
-	case a.AwaitsApproval() && isMeant(attempt.Release, attempt.Revisions):
+	case isAtGateFor(a, spec):
 		endTask(a, phase, signature)
-	case !slices.ContainsFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return isMeant(offer.Release, offer.Revisions) }):
-		return
 	case spec.Reject:
 		keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release != spec.Release })
 		noteRejection(a, spec.Revisions, signature)
 	default:
 		grant(a, spec.Release, signature)
 	}
-	a.Record.LastVerdict = approval.Name
+	a.Record.LastVerdict = last.Name
 }
 
 // noteVerdict is for an approve gate whose task has ended, by an Approval or in Argo Workflows.
 func noteVerdict(a *model.App, task *workflow.Task) {
-	attempt := a.Record.Attempt
-	if byApproval := task.Finished.IsZero(); !byApproval {
+	attempt, byApproval := a.Record.Attempt, task.Finished.IsZero()
+	a.World.Urgent = true
+	if !byApproval && task.Phase == wfv1.NodeSucceeded && a.Gate().Approvers != nil {
+		refuse(a, "its gate was passed in Argo Workflows, which proves no name")
+		leaveRun(a)
+		return
+	}
+	if !byApproval {
 		a.Record.LastVerdict = argoapi.Hash(question(a), task.NodeID)
 	}
-	a.World.Urgent = true
 	if task.Phase != wfv1.NodeSucceeded {
 		noteRejection(a, attempt.Revisions, cmp.Or(task.Message, "rejected"))
 		fail(a, task.Message)

@@ -155,7 +155,9 @@ func followSync(a *model.App) {
 		failForHealth(a, "failed to sync: "+cause)
 	case last.Pending():
 		wait(a, "waits for Argo CD to start the sync")
-	case last.HeldByWindow():
+	case a.Live.Status.Health.Status == argoapi.Suspended:
+		wait(a, "has a resource that is paused, as a Rollout is until it is promoted; its sync to "+argoapi.Short(attempt.Revisions)+" is "+cause)
+	case cause == last.Phase:
 		wait(a, "is syncing to "+argoapi.Short(attempt.Revisions))
 	default:
 		wait(a, "is syncing to "+argoapi.Short(attempt.Revisions)+": "+cause)

@@ -13,6 +13,9 @@ import (
 
 func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 	record, w := a.Record, a.World
+	if wasOurs := w.Snapshot.Status.Record(a.ID) != nil && !a.SyncedByOthers(); wasOurs {
+		w.Bypasses, w.Urgent = append(w.Bypasses, bypassBy(a, last)), true
+	}
 	if awaitsIt := record.Attempt.At(model.Verifying) && a.SyncedByOthers(); !awaitsIt {
 		Abandon(a, "was synced by "+last.Initiator())
 	}
@@ -26,6 +29,17 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 		record.SyncOwed, record.PruneOwed = true, false
 	}
 	record.Unverified, record.OffTarget, record.Applied = true, true, model.Target{}
+}
+
+func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
+	bypass := model.Bypass{App: a.ID, By: last.Initiator(), Revisions: last.Revisions(), Partial: !last.Full(), WaitedFor: a.Record.WaitsFor}
+	if last.Pending() && namesOwnTarget(a.Live, last.Operation.Sync) {
+		bypass.Revisions = a.Live.Revisions()
+	}
+	for _, gate := range a.Node.Policy.Before {
+		bypass.Gates = append(bypass.Gates, gate.Template)
+	}
+	return bypass
 }
 
 // namesOwnTarget reports a sync to whatever the app's sources point at.
@@ -62,8 +76,8 @@ func placeForeignSync(a *model.App) {
 	record.Passed = record.Passed.Below(first)
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release >= record.Deployed })
 	switch {
-	case !foreign.Full || record.RolledBack:
-	case record.SyncOwed && a.Live.LastSyncFailed():
+	case !foreign.Full:
+	case record.SyncOwed && a.Live.LastSyncFailed() && !record.RolledBack:
 		noteFailedSync(a, false)
 	case !record.SyncOwed:
 		noteAgainst(a)

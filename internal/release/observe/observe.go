@@ -38,6 +38,7 @@ func Update(w *model.World) {
 	}
 	noteFinishedRuns(w)
 	noteWhatFollows(w)
+	noteCompleteReleases(w)
 	if hasCut || len(w.Ledger.Live) > 1 && !slices.ContainsFunc(w.Apps, (*model.App).Busy) {
 		retireReleases(w)
 	}

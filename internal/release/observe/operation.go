@@ -101,7 +101,10 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 	record := a.Record
 	record.InFlight = false
 	if a.Live.SyncedTo(last.Revisions()) && !last.Rollback() && last.Full() {
-		record.Applied = model.Target{Revisions: last.Revisions(), Spec: a.Spec}
+		record.Applied, record.LastSynced = model.Target{Revisions: last.Revisions(), Spec: a.Spec}, ""
+		if !slices.Equal(last.Revisions(), record.Revisions) {
+			record.LastSynced = argoapi.Short(last.Revisions())
+		}
 	}
 	switch {
 	case !last.Full() || last.RefusedRollback():

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"slices"
-	"strings"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // pass ends an attempt that has been through all its stages.
@@ -21,7 +21,7 @@ func pass(a *model.App) {
 		if record.PendingSince != nil {
 			released.LeadTime = w.Now.Sub(record.PendingSince.Time)
 		}
-		w.Released = append(w.Released, released)
+		w.Released, record.Unannounced = append(w.Released, released), true
 	}
 	noteReleased(a, attempt.Target)
 	clearFailure(a)
@@ -64,18 +64,19 @@ func failForHealth(a *model.App, clause string) {
 // fail ends the attempt at the task that it is at. A gate's failure is a verdict, and is never tried again by itself.
 func fail(a *model.App, clause string) {
 	attempt, gate := a.Record.Attempt, a.Gate()
-	message := clause
-	if !strings.Contains(clause, a.ID+" ") {
-		message = a.ID + " " + clause
-	}
-	endTask(a, wfv1.NodeFailed, message)
+	endTask(a, wfv1.NodeFailed, v1alpha1.SentenceAbout(a.ID, clause))
+	failure := v1alpha1.Failure{Message: clause, Final: gate != nil}
 	if gate != nil {
-		clause = "failed its gate " + gate.Template + ": " + clause
+		failure.Message = "failed its gate " + gate.Template + ": " + clause
+	}
+	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
+		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).NodeID
 	}
 	// What the sync has left over may be in the way of what replaces it. The next attempt prunes as it syncs.
 	last := a.Live.LastOperation()
 	pruningMayHelp := last.Failed() && last.DefersPrune() && last.FailedHook() == "" && a.Live.Leftovers() != nil && !a.PruneMustWait()
-	Fail(a, v1alpha1.Failure{Message: clause, Final: gate != nil, Tried: attempt.Begun() && !worthRepeating(a) && !pruningMayHelp})
+	failure.Tried = attempt.Begun() && !worthRepeating(a) && !pruningMayHelp
+	Fail(a, failure)
 }
 
 // Fail ends the app's attempt with a failure. After a rollback's, all is as its operation has left it.

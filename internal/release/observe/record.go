@@ -2,6 +2,7 @@ package observe
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -32,6 +33,10 @@ func startRecord(a *model.App) {
 	if !a.Live.NeverSynced() {
 		// It may have any commit that is known, so it takes none that is older.
 		record.Deployed = w.Newest()
+		// It may even have one that no release has yet, which only a refresh can tell.
+		if newest := a.RevisionsAt(w.Newest()); newest != nil && !slices.Equal(newest, last.Revisions()) {
+			record.OffTarget, record.Foreign = true, model.ForeignSync{Revisions: last.Revisions(), Forward: true}
+		}
 	}
 	if !last.InFlight() {
 		record.Operation = last.ID()
@@ -56,7 +61,9 @@ func startRecord(a *model.App) {
 	case last != nil && !leftAsFound:
 		record.Unverified = true
 	}
-	if len(a.Node.Policy.After) > 0 && inPlace && !record.RolledBack {
+	if inPartByHand := last != nil && !last.Full() && !last.DryRun() && !last.Ours() && !last.Operation.InitiatedBy.Automated; inPartByHand {
+		record.Unverified = true
+	} else if len(a.Node.Policy.After) > 0 && inPlace && !record.RolledBack {
 		record.Unverified, record.Applied = true, a.Released()
 	}
 }

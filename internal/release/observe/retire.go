@@ -70,3 +70,20 @@ func retireSpecs(a *model.App) {
 		record.Specs = append(earlier, record.Specs[last])
 	}
 }
+
+func noteCompleteReleases(w *model.World) {
+	if !slices.ContainsFunc(w.Apps, func(a *model.App) bool { return a.Record.Unannounced }) {
+		return
+	}
+	w.CompleteAt = w.Newest()
+	for _, a := range w.Apps {
+		if a.Busy() {
+			w.CompleteAt = min(w.CompleteAt, a.Record.Passed.Newest())
+		}
+	}
+	for _, a := range w.Apps {
+		if a.Record.Unannounced && a.Record.Deployed <= w.CompleteAt {
+			w.Complete, a.Record.Unannounced = append(w.Complete, a.ID), false
+		}
+	}
+}

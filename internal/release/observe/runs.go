@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
@@ -43,7 +44,7 @@ func isForAnotherEngine(w *model.World, wf *wfv1.Workflow) bool {
 	return wf.Status.Phase == "" && (wf.Labels[v1alpha1.LabelInstanceID] != spec.Workflow.InstanceID || wf.Namespace != workflow.Namespace(*spec))
 }
 
-// noteStop fails the apps that the run had yet to release, unless another run has them. Nothing that was known at the stop is tried by itself.
+// noteStop fails the apps that the run had yet to release. Nothing that was known at the stop is tried by itself, unless another run has it.
 func noteStop(w *model.World, run *model.Run) {
 	for id, part := range run.Parts {
 		a := w.Nodes[id]
@@ -77,8 +78,9 @@ func wasStopped(a *model.App, part *model.Part) bool {
 		return isIn(a, run)
 	}
 	isDone := part.Task(part.Len()-1).Phase == wfv1.NodeSucceeded || record.Deployed > run.Release
+	passedElsewhere := record.Deployed == run.Release && record.Passed.Has(run.Release) && strings.HasPrefix(part.Task(0).Message, workflow.SupersededPrefix)
 	hasFailed := record.Failure != nil && record.Failure.Final && record.Failure.Release >= a.World.Newest()
-	return !isDone && !hasFailed && !record.RolledBack && a.UnusedParts() == nil
+	return !isDone && !passedElsewhere && !hasFailed && !record.RolledBack
 }
 
 // noteFinishedRuns fails the attempts that are left in a run which has ended, or never began. A sync is first followed to its end.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -59,6 +57,9 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == ReasonInvalidSpec || stalled.Reason == reasonLoop || stalled.Reason == reasonSetAppsLeftOut || stalled.Reason == ReasonDeletionWaits):
 		return "The AppGraph is stalled: " + stalled.Message
+	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Workflow != "":
+		namespace, name := argoapi.SplitID(root.Failure.Workflow)
+		return fmt.Sprintf("`argo logs -n %s %s` has the gate's log. Push a fix, or try again with `syncdag retry --app %s`.", namespace, name, root.Name)
 	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Revision != "":
 		return fmt.Sprintf("It failed at %s, and was last released at %s. Push a fix, or try again with `syncdag retry --app %s`.",
 			root.Failure.Revision, cmp.Or(argoapi.Short(root.Revisions), "no revision"), root.Name)
@@ -86,22 +87,4 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return "The prune goes on by itself once that changes."
 	}
 	return "Nothing needs doing."
-}
-
-// WaitEvent says why an app that Argo CD shows as OutOfSync is not being synced, if that is so.
-func WaitEvent(appGraph *v1alpha1.AppGraph, record *v1alpha1.AppStatus) (_ Event, waits bool) {
-	event := Event{corev1.EventTypeNormal, "Release" + string(v1alpha1.StateWaiting), "AppGraph " + appGraph.Name + ": "}
-	switch state := record.State; {
-	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid:
-		event.Type, event.Reason, event.Message = corev1.EventTypeWarning, "Release"+string(state), event.Message+record.Sentence()
-	case state == v1alpha1.StateRunning && record.WaitsFor != "":
-		event.Message += record.Name + " waits for " + record.WaitsFor
-	case state == v1alpha1.StateDue && model.Paused(appGraph.Spec):
-		event.Message += record.Sentence() + "; the AppGraph releases only when asked"
-	case state == v1alpha1.StateWaiting || state == v1alpha1.StateSuspended || record.Gate != "":
-		event.Message += record.Sentence()
-	default:
-		return Event{}, false
-	}
-	return event, true
 }

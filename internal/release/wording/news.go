@@ -1,7 +1,9 @@
 package wording
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +13,8 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 // Event is a Kubernetes Event.
@@ -49,6 +53,8 @@ const (
 	OnApprovalNeeded = "on-approval-needed"
 	OnStalled        = "on-stalled"
 	OnReleased       = "on-released"
+	OnBypassed       = "on-bypassed"
+	OnComplete       = "on-complete"
 )
 
 func (r Round) before(id string) v1alpha1.AppStatus {
@@ -66,10 +72,29 @@ func (r Round) Events() (events []Event) {
 			events = append(events, Warning(reasonPruneStalled, a.ID+" "+record.Pruning))
 		}
 	}
+	for _, bypass := range r.Bypasses {
+		events = append(events, Warning("Bypassed", bypass.App+" "+DescribeBypass(bypass)))
+	}
 	if IsReady(r.Status) && !IsReady(r.Snapshot.Status) {
 		events = append(events, Normal("Released", r.Status.Released+" apps are released"))
 	}
 	return events
+}
+
+// DescribeBypass is a clause about its app.
+func DescribeBypass(bypass model.Bypass) string {
+	clause := "was synced"
+	if bypass.Partial {
+		clause += " in part"
+	}
+	clause += " to " + argoapi.Short(bypass.Revisions) + " by " + bypass.By + ", outside its AppGraph"
+	if bypass.WaitedFor != "" {
+		clause += ", while it waited for " + bypass.WaitedFor
+	}
+	if bypass.Gates != nil {
+		clause += ", past its gates " + strings.Join(bypass.Gates, ", ")
+	}
+	return argoapi.OneLine(clause)
 }
 
 // Notices tells what the round has changed.
@@ -77,6 +102,13 @@ func (r Round) Notices() (notices []Notice) {
 	for _, released := range r.Released {
 		revisions := argoapi.Short(released.Revisions)
 		notices = append(notices, Notice{OnReleased, released.App, revisions, released.App + " is released at " + revisions, released.LeadTime})
+	}
+	for _, bypass := range r.Bypasses {
+		notices = append(notices, Notice{Trigger: OnBypassed, App: bypass.App, Revisions: argoapi.Short(bypass.Revisions), Cause: bypass.App + " " + DescribeBypass(bypass)})
+	}
+	if r.Complete != nil {
+		revisions := argoapi.Short(r.Nodes[r.Complete[0]].Record.Revisions)
+		notices = append(notices, Notice{Trigger: OnComplete, Revisions: revisions, Cause: fmt.Sprintf("every app has passed release %d, which changed %s", r.CompleteAt, ordering.Some(r.Complete))})
 	}
 	// One cause, such as a repository that is away, can make every app Invalid.
 	toldOfInvalid := slices.ContainsFunc(r.Snapshot.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.State == v1alpha1.StateInvalid })

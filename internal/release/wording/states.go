@@ -57,6 +57,8 @@ func (r Round) standingOf(a *model.App) standing {
 	choice, record := r.Choices[a], a.Record
 	obstacle := choice.Obstacle
 	switch {
+	case obstacle.Unfit && a.UnaskedParents() != nil && r.before(a.ID).State != v1alpha1.StateInvalid:
+		return standing{state: v1alpha1.StateWaiting, message: obstacle.Why}
 	case obstacle.Unfit:
 		return standing{state: obstacle.State, message: obstacle.Why}
 	case record.Attempt != nil:
@@ -169,6 +171,11 @@ func describeQuestion(a *model.App) string {
 	record := a.Record
 	text := fmt.Sprintf("is at its gate %s, for %s; the released revision is %s",
 		templates.Approve, argoapi.Short(record.Attempt.Revisions), cmp.Or(argoapi.Short(record.Revisions), "none"))
+	for _, signature := range record.Approval.Signatures {
+		if signature.Release == record.Attempt.Release {
+			text += "; " + signature.By + " has approved"
+		}
+	}
 	if record.Approval.Rejection != "" {
 		text += "; before this, " + record.Approval.Rejection
 	}

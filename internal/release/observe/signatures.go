@@ -1,0 +1,126 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// An Approval stays until it has made a verdict, or never can. So those that wait for more people need no record of their own.
+
+func noteApprovals(w *model.World) {
+	waiting := map[*model.App][]*v1alpha1.Approval{}
+	for i := range w.Snapshot.Approvals {
+		approval := &w.Snapshot.Approvals[i]
+		switch a := w.Nodes[approval.Spec.App]; {
+		case a == nil || a.Record == nil || approval.Spec.Question != question(a):
+			w.Spent = append(w.Spent, approval.Name)
+		case a.Record.Attempt == nil || a.Record.Attempt.Run != 0:
+			waiting[a] = countApproval(a, approval, waiting[a])
+		}
+	}
+	for _, a := range w.Apps {
+		if a.Record.Approval != nil {
+			noteSignatures(a, waiting[a])
+		}
+	}
+}
+
+// countApproval takes the app's Approvals that wait for more people, and returns those that do afterwards.
+func countApproval(a *model.App, approval *v1alpha1.Approval, waiting []*v1alpha1.Approval) []*v1alpha1.Approval {
+	w, spec := a.World, approval.Spec
+	agreeing := slices.DeleteFunc(slices.Clone(waiting), func(other *v1alpha1.Approval) bool { return other.Spec.Release != spec.Release || spec.Reject })
+	if why := whyNotCounted(a, approval, agreeing); why != "" {
+		refuse(a, why)
+		w.Spent = append(w.Spent, approval.Name)
+		return waiting
+	}
+	agreeing = append(agreeing, approval)
+	if approvers := gateFor(a, spec).Approvers; approvers != nil && !spec.Reject && len(agreeing) < approvers.Count {
+		return append(waiting, approval)
+	}
+	noteApproval(a, agreeing)
+	a.Record.Approval = cmp.Or(a.Record.Approval, &v1alpha1.Asking{})
+	a.Record.Approval.Refusal = ""
+	for _, spent := range append(waiting, approval) {
+		w.Spent = append(w.Spent, spent.Name)
+	}
+	return nil
+}
+
+func isAtGateFor(a *model.App, spec v1alpha1.ApprovalSpec) bool {
+	attempt := a.Record.Attempt
+	return a.AwaitsApproval() && attempt.Release == spec.Release && slices.Equal(attempt.Revisions, spec.Revisions)
+}
+
+// gateFor returns the gate that an Approval answers, or nil.
+func gateFor(a *model.App, spec v1alpha1.ApprovalSpec) *v1alpha1.TemplateCall {
+	isMeant := func(offer v1alpha1.Offer) bool {
+		return offer.Release == spec.Release && slices.Equal(offer.Revisions, spec.Revisions)
+	}
+	switch {
+	case isAtGateFor(a, spec):
+		return a.Gate()
+	case a.ApproveGate() >= 0 && slices.ContainsFunc(a.Offers(), isMeant):
+		return &a.Node.Policy.Before[a.ApproveGate()]
+	}
+	return nil
+}
+
+func whyNotCounted(a *model.App, approval *v1alpha1.Approval, agreeing []*v1alpha1.Approval) string {
+	spec, gate := approval.Spec, gateFor(a, approval.Spec)
+	switch {
+	case gate == nil:
+		return "no release with that number and " + argoapi.Short(spec.Revisions) + " is at its gate"
+	case gate.Approvers == nil:
+		return ""
+	case !a.World.Snapshot.Proven[approval.Name]:
+		return "its gate has approvers, and no name can be proven without the admission policy " + v1alpha1.SignaturePolicy + "; run `syncdag install` again"
+	case !isApprover(spec, gate.Approvers):
+		return spec.By + " is not among its approvers: " + ordering.Some(slices.Concat(gate.Approvers.Users, gate.Approvers.Groups))
+	case slices.ContainsFunc(agreeing, func(other *v1alpha1.Approval) bool { return other.Spec.By == spec.By }):
+		return spec.By + " has approved already, and its gate needs someone else"
+	}
+	return ""
+}
+
+func isApprover(spec v1alpha1.ApprovalSpec, approvers *v1alpha1.Approvers) bool {
+	namesNobody := len(approvers.Users)+len(approvers.Groups) == 0
+	inGroup := slices.ContainsFunc(spec.Groups, func(group string) bool { return slices.Contains(approvers.Groups, group) })
+	return namesNobody || inGroup || slices.Contains(approvers.Users, spec.By)
+}
+
+func refuse(a *model.App, why string) {
+	a.Record.Approval = cmp.Or(a.Record.Approval, &v1alpha1.Asking{})
+	a.Record.Approval.Refusal = argoapi.OneLine(why)
+}
+
+func noteSignatures(a *model.App, waiting []*v1alpha1.Approval) {
+	var signatures []v1alpha1.Signature
+	for _, approval := range waiting {
+		signatures = append(signatures, v1alpha1.Signature{Approval: approval.Name, By: approval.Spec.By, Release: approval.Spec.Release})
+	}
+	if !slices.Equal(signatures, a.Record.Approval.Signatures) {
+		a.Record.Approval.Signatures, a.World.Urgent = signatures, true
+	}
+}
+
+func signatureOf(w *model.World, approvals []*v1alpha1.Approval) string {
+	verdict := "approved"
+	var signers, reasons []string
+	for _, approval := range approvals {
+		signers = append(signers, model.Signer(approval.Spec.By, w.Snapshot.Proven[approval.Name]))
+		if approval.Spec.Reason != "" {
+			reasons = append(reasons, approval.Spec.Reason)
+		}
+		if approval.Spec.Reject {
+			verdict = "rejected"
+		}
+	}
+	return model.Signature(verdict, strings.Join(signers, " and "), strings.Join(reasons, "; "))
+}
