@@ -84,8 +84,8 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	case rollback:
 	case app.pinned && !app.syncedByOthers:
 		return violation("rollback", "it was rolled back")
-	case app.pinnedByHand:
-		return violation("rollback by hand", "it was rolled back")
+	case app.pinned || app.pinnedByHand:
+		return violation("hidden rollback", "it was rolled back")
 	case !s.state.Full() && !s.state.Prune() && s.content != app.content:
 		return violation("heal", "it has %v", app.content)
 	case !s.state.Full():

@@ -339,11 +339,12 @@ func (t *truth) syncBegan(s syncStart) {
 	}
 	mayBeUnseen := !t.syncedAt[s.app].Before(t.recent()[0].at.Add(-blindSpot)) || t.now.Before(t.awayUntil.Add(blindSpot))
 	app.outcomeUnknown = app.outcomeUnknown || mayBeUnseen && !isOurs
+	app.syncedByOthers = !isOurs
 	if s.state.Prune() || s.state.DryRun() {
 		return
 	}
 	delete(t.freeSince, s.app)
-	app.syncing, app.ours, app.syncedByOthers = true, isOurs && s.state.Full(), !isOurs
+	app.syncing, app.ours = true, isOurs && s.state.Full()
 	if s.state.Full() && s.found {
 		app.syncBegan = *t.now
 	}

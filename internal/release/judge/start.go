@@ -110,11 +110,13 @@ func takesASlot(a *model.App) bool { return a.Live.Children() == nil && a.Live.S
 func load(w *model.World) (atWork int64, queued int, queueMoves time.Time) {
 	for _, a := range w.Apps {
 		attempt := a.Record.Attempt
-		if !attempt.Begun() || attempt.Stage > model.Verifying || attempt.Action == model.Check {
-			continue
-		}
-		if takesASlot(a) {
+		isAtItsStep := attempt.Begun() && attempt.Stage <= model.Verifying && attempt.Action != model.Check
+		// A sync that is being ended has no attempt any more.
+		if (isAtItsStep || a.OwnSync().InFlight()) && takesASlot(a) {
 			atWork++
+		}
+		if !isAtItsStep {
+			continue
 		}
 		if until := attempt.Since.Add(longestQueued); a.Live.LastOperation().Pending() && until.After(w.Now) {
 			queued, queueMoves = queued+1, model.Earliest(queueMoves, until)
