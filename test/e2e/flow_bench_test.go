@@ -62,7 +62,9 @@ func BenchmarkGates(b *testing.B) {
 	for range 5 {
 		w.offer()
 		asking := w.record("prod").Approval
-		approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{Graph: w.id, App: "argocd/" + w.full("prod"), Release: asking.Release, Revisions: asking.AskedFor, Question: asking.Question}}
+		approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
+			By: "admin", Graph: w.id, App: "argocd/" + w.full("prod"), Release: asking.Release, Revisions: asking.AskedFor, Question: asking.Question,
+		}}
 		approval.Namespace, approval.GenerateName = "argocd", w.id+"-"
 		w.must(cluster.Client.Create(w.Context(), approval))
 		approved := time.Now()

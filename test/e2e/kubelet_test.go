@@ -190,3 +190,15 @@ func TestKubeletNotifiesOverHTTPSWithAPrivateCAAndAProxy(t *testing.T) {
 		t.Errorf("the URL is in the log:\n%s", log)
 	}
 }
+
+func TestKubeletGivesTheLastLineOfAGatesLog(t *testing.T) {
+	long(t)
+	needKubelet(t)
+	w := parallelWorld(t, "a")
+	w.apply(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: @, namespace: syncdag}, spec: {templates: [
+  {name: check, container: {image: "syncdag:dev", imagePullPolicy: Never, command: [/syncdag, version, --no-such-flag]}}]}}`)
+	w.start()
+	w.manage("after: [{workflowTemplate: @, template: check}]")
+	w.awaitState("a", v1alpha1.StateFailed, "failed its gate check")
+	w.syncdag("why @-a", 0, "its last line: ", "argo logs -n syncdag @-1")
+}
