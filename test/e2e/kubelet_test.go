@@ -49,7 +49,7 @@ func TestKubeletRunsReleasesInARestrictedNamespace(t *testing.T) {
 	w.awaitReleased()
 	w.commit()
 	// Only a generated workflow has its steps in pods.
-	w.run("", 0)
+	w.run("--ignore-gates", 0)
 	w.wantOrder()
 }
 
@@ -92,9 +92,8 @@ func TestKubeletNeverStartsAStep(t *testing.T) {
 	t.Run("under the controller, with no node to run on", func(t *testing.T) {
 		w := parallelWorld(t, "a", "b:a")
 		w.start()
-		w.manage("timeout: 10s", "workflow: {nodeSelector: {nowhere: really}}")
-		w.awaitState("a", v1alpha1.StateFailed, "its pod did not start: Unschedulable")
-		w.awaitWorkflow("@-1", wfv1.WorkflowFailed)
+		w.write("graph.yaml", "{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, spec: {selector: {matchLabels: {world: @}}, timeout: 10s, workflow: {nodeSelector: {nowhere: really}}}}")
+		w.run("--config "+filepath.Join(w.repo.Dir, "graph.yaml"), 1, "its pod did not start: Unschedulable")
 	})
 	t.Run("with only the engine, and no image", func(t *testing.T) {
 		w := parallelWorld(t, "a")

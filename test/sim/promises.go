@@ -89,7 +89,7 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	case !s.state.Full() && !s.state.Prune() && s.content != app.content:
 		return violation("heal", "it has %v", app.content)
 	case !s.state.Full():
-	case app.stoppedAt >= s.commit && !wish.asked:
+	case app.stoppedAt >= slices.Max(t.git.pushesOf(app.Repository, s.commit)) && !wish.asked:
 		return violation("stop", "its run was stopped, and nobody has asked or committed since")
 	case app.Before != "" && !isApproved:
 		return violation("gate", "nobody has approved that")

@@ -260,6 +260,9 @@ func (t *truth) asked(request v1alpha1.Request) {
 		if request.Resume {
 			app.pinned, app.pinnedByHand = false, false
 		}
+		if request.Resume && app.mayBePinned {
+			app.stoppedAt = 0
+		}
 	}
 	t.remember()
 }
@@ -291,7 +294,7 @@ func (t *truth) stopped(run string, tasks []workflow.Task) {
 		// A commit to another branch that has yet to be noticed is a new one.
 		mayHaveNews := commit < t.git.last() && !t.script.hasOneBranch()
 		if err == nil && !mayHaveNews && !task.RollsBack() && task.Phase != wfv1.NodeSucceeded {
-			app.stoppedAt = max(app.stoppedAt, commit)
+			app.stoppedAt = max(app.stoppedAt, t.git.pushesOf(app.Repository, commit)[0])
 		}
 	}
 	t.halt(run, true)
@@ -351,6 +354,8 @@ func (t *truth) syncBegan(s syncStart) {
 	switch head, _ := t.git.resolve(app.Repository, ""); {
 	case app.ours:
 		app.wish, app.recordLost, app.pinnedByHand = wish{}, false, false
+	case s.state.Operation.InitiatedBy.Automated && s.state.Full():
+		app.pinned = false
 	case s.state.Initiator() == "admin" && s.state.Full():
 		wentBack := s.commit != head && s.commit < app.commit && s.content.version != app.version
 		app.mayHaveKept, app.handCommit = true, s.commit
