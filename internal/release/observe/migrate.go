@@ -22,7 +22,8 @@ func migrate(w *model.World) {
 			record.Operation, record.InFlight, record.OffTarget = "", false, false
 		}
 	}
-	w.Status.HashesNulls = true
+	// The number of a run that is about to be deleted must not be given again.
+	w.Status.HashesNulls, w.Status.LastRun = true, max(w.Status.LastRun, w.Snapshot.RunsTaken)
 	for _, a := range stored {
 		migrateOffers(a)
 	}
