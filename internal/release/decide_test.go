@@ -9,8 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
@@ -213,5 +217,26 @@ func TestASentenceAlwaysHasItsSubject(t *testing.T) {
 		if got := v1alpha1.SentenceAbout("argocd/a", message); !strings.HasPrefix(got, want) {
 			t.Error(got)
 		}
+	}
+}
+
+func TestALaterWaveWaitsForTheAppsOfASetThatAreLeftOut(t *testing.T) {
+	root, ofSet, later, set := newApp("root"), newApp("of-set"), newApp("later"), &argoapi.ApplicationSet{}
+	set.Namespace, set.Name = "argocd", "fleet"
+	ofSet.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: "fleet"}}
+	later.Annotations[v1alpha1.AnnotationSyncWave] = "1"
+	for kind, name := range map[string]string{"ApplicationSet": "fleet", "Application": "later"} {
+		reference := argoapi.ResourceRef{Group: "argoproj.io", Kind: kind, Namespace: "argocd", Name: name}
+		root.Status.Resources = append(root.Status.Resources, argoapi.Resource{ResourceRef: reference, Status: argoapi.Synced})
+	}
+	s := newScene(t, "parents: [root]", root, ofSet, later)
+	s.sets = []ordering.Set{{ApplicationSet: set, Expanded: true}}
+	compare(root, "c1", argoapi.Synced)
+	compare(ofSet, "c1", argoapi.OutOfSync)
+	compare(later, "c1", argoapi.OutOfSync)
+	s.pass(time.Minute)
+	stalled := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionStalled)
+	if s.operations != nil || !strings.Contains(stalled.Message, "set spec.includeSetApps") {
+		t.Errorf("%d syncs, and %+v", len(s.operations), stalled)
 	}
 }

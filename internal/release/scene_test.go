@@ -25,6 +25,7 @@ type scene struct {
 	model.Snapshot
 	now  time.Time
 	apps []*argoapi.Application
+	sets []ordering.Set
 	// onRefresh is what a refresh finds out.
 	onRefresh func()
 	refreshes int
@@ -68,7 +69,7 @@ func newScene(t *testing.T, spec string, apps ...*argoapi.Application) *scene {
 }
 
 func (s *scene) decide() Verdict {
-	var in ordering.Input
+	in := ordering.Input{Sets: s.sets}
 	for _, app := range s.apps {
 		s.Apps[app.ID()], in.Apps = app, append(in.Apps, ordering.App{Application: app})
 	}
