@@ -16,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
@@ -117,7 +118,7 @@ func (p *pass) run(ctx context.Context) (wake time.Time, err error) {
 	if windowsAreWritten := unwritten == nil; windowsAreWritten {
 		err = p.wakeFreedApps(ctx)
 	}
-	return earliest(wake, verdict.Wake, p.storeDue()), err
+	return model.Earliest(wake, verdict.Wake, p.storeDue()), err
 }
 
 // restAfter keeps a large graph's reconciles to a share of the time.

@@ -96,11 +96,11 @@ func (p *pass) tryPolicy(ctx context.Context) {
 func (p *pass) reportHold(unwritten error) (model.Hold, time.Time) {
 	report, lookAgain := p.upkeep.Report(p.memory.trials.state(p.began)), p.upkeep.LookAgainAt
 	if p.upkeep.Witness != nil {
-		lookAgain = earliest(lookAgain, p.memory.trials.nextAt)
+		lookAgain = model.Earliest(lookAgain, p.memory.trials.nextAt)
 	}
 	if unwritten != nil {
 		report.Trouble = "the hold's window could not be written: " + unwritten.Error()
-		lookAgain = earliest(lookAgain, p.began.Add(holdRetry))
+		lookAgain = model.Earliest(lookAgain, p.began.Add(holdRetry))
 	}
 	return report, lookAgain
 }

@@ -8,8 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -33,14 +31,6 @@ func (w *waker) wake(key types.NamespacedName) {
 // retries caps the default backoff of 16 minutes, which would outlast an outage of the API server.
 func retries() workqueue.TypedRateLimiter[reconcile.Request] {
 	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 10*time.Second)
-}
-
-// earliest takes the zero time for never.
-func earliest(moments ...time.Time) (first time.Time) {
-	for _, moment := range moments {
-		first = model.Earliest(first, moment)
-	}
-	return first
 }
 
 // requeueAt asks for a reconcile at a moment, unless that is zero.

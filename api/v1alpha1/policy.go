@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -98,6 +99,11 @@ type Approvers struct {
 	// Count is how many different ones must approve. The default is 1.
 	// +kubebuilder:validation:Minimum=1
 	Count int `json:"count,omitempty"`
+}
+
+// HasApprovers reports whether one of the policy's gates limits who can answer it.
+func (p Policy) HasApprovers() bool {
+	return slices.ContainsFunc(slices.Concat(p.Before, p.After), func(gate TemplateCall) bool { return gate.Approvers != nil })
 }
 
 // Library is the name of the ClusterWorkflowTemplate that syncdag installs.

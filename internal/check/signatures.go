@@ -10,14 +10,10 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 )
 
-func namesApprovers(policy v1alpha1.Policy) bool {
-	return slices.ContainsFunc(slices.Concat(policy.Before, policy.After), func(gate v1alpha1.TemplateCall) bool { return gate.Approvers != nil })
-}
-
 // signatures looks for the admission policy without which a gate that has approvers stays shut.
 func (c *checker) signatures(ctx context.Context, graphs []v1alpha1.AppGraph) {
 	needsIt := func(appGraph v1alpha1.AppGraph) bool {
-		return namesApprovers(appGraph.Spec.Policy) || slices.ContainsFunc(appGraph.Spec.Overrides, func(override v1alpha1.Override) bool { return namesApprovers(override.Policy) })
+		return appGraph.Spec.HasApprovers() || slices.ContainsFunc(appGraph.Spec.Overrides, func(override v1alpha1.Override) bool { return override.HasApprovers() })
 	}
 	if !slices.ContainsFunc(graphs, needsIt) {
 		return

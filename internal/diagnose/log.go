@@ -15,8 +15,11 @@ import (
 
 // LastLine returns that of the log of a gate which has failed, or "" where its pod is gone or may not be read.
 func (d *Doctor) LastLine(ctx context.Context, failure *v1alpha1.Failure) string {
+	if failure == nil || failure.Workflow == "" {
+		return ""
+	}
 	core, err := corev1client.NewForConfig(d.config)
-	if err != nil || failure == nil || failure.Workflow == "" {
+	if err != nil {
 		return ""
 	}
 	namespace, workflow := argoapi.SplitID(failure.Workflow)

@@ -122,8 +122,7 @@ func byStart(a, b v1alpha1.Run) int {
 }
 
 func numberOf(release metav1.PartialObjectMetadata) int64 {
-	number, _ := strconv.ParseInt(release.Labels[v1alpha1.LabelRelease], 10, 64) // with none it is the oldest
-	return number
+	return model.Number(&release, v1alpha1.LabelRelease)
 }
 
 func (s Store) newestFirst(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {

@@ -52,7 +52,7 @@ func (r *round) writeToApps() {
 	}
 	for _, a := range r.Apps {
 		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]
-		r.WakeAt(model.Earliest(waits[a].Until, model.Earliest(heal.Wake, pruning.Wake)))
+		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
 		for _, unseen := range pruning.Unseen {
 			refreshAt[unseen] = r.Now
 		}

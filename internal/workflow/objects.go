@@ -1,10 +1,9 @@
 package workflow
 
 import (
-	"slices"
-
 	"cmp"
 	"maps"
+	"slices"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,8 +31,7 @@ func Write(order *ordering.Order, options Options) (Output, error) {
 // checkApprovers refuses what a generated workflow could not enforce, as anyone who may write it can end a node.
 func checkApprovers(order *ordering.Order) ordering.Faults {
 	for _, id := range order.Selected() {
-		policy := order.Nodes[id].Policy
-		if slices.ContainsFunc(slices.Concat(policy.Before, policy.After), func(gate v1alpha1.TemplateCall) bool { return gate.Approvers != nil }) {
+		if order.Nodes[id].Policy.HasApprovers() {
 			return ordering.Faults{{
 				Name: ordering.FaultBadConfig, Apps: []string{id}, Cause: "a gate of " + id + " has approvers, which only the controller can enforce",
 				Remedy: "Apply the AppGraph and let it release the app, or remove approvers.",

@@ -147,9 +147,7 @@ func (a *argoApp) change(changed workload) {
 			return
 		}
 		a.seen = changed
-		if a.chance(100) {
-			a.truth.statusDropped(a.name)
-		} else {
+		if isLost := a.chance(100); !isLost {
 			a.compare(0, false)
 		}
 	})

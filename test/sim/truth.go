@@ -91,8 +91,6 @@ type appTruth struct {
 	// healthySince and owesGate are about the content that it has now.
 	healthySince time.Time
 	owesGate     bool
-	// statusDroppedAt is when Argo CD last lost a status of it.
-	statusDroppedAt time.Time
 
 	wish wish
 	// pinned is set by a rollback, until the app is resumed. mayBePinned stays set by anything that could be taken for one.
@@ -235,8 +233,6 @@ func (t *truth) deafened(until time.Time) {
 }
 
 func (t *truth) controllerAway(pause time.Duration) { t.awayUntil = t.now.Add(pause) }
-
-func (t *truth) statusDropped(name string) { t.app(name).statusDroppedAt = *t.now }
 
 func (t *truth) statusLost() {
 	for i := range t.present.apps {

@@ -28,7 +28,7 @@ func NeedsRun(a *model.App) bool { return a.Record.Attempt != nil && a.Record.At
 
 // Propose returns nil where no run is needed now.
 func Propose(w *model.World, choices Choices) *Proposal {
-	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*model.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices, counts: count(w)}
+	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*model.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices}
 	switch first := slices.IndexFunc(w.Apps, NeedsRun); {
 	case first >= 0:
 		f.Release = w.Apps[first].Record.Attempt.Release
@@ -37,6 +37,7 @@ func Propose(w *model.World, choices Choices) *Proposal {
 	default:
 		return nil
 	}
+	f.counts = count(w)
 	f.walk()
 	return f.Proposal
 }

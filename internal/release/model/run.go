@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -42,9 +43,9 @@ type Part struct {
 	TurnHasCome bool
 }
 
-// Number reads a label of a Workflow that holds one, or returns 0.
-func Number(wf *wfv1.Workflow, label string) int64 {
-	number, _ := strconv.ParseInt(wf.Labels[label], 10, 64) // with none it is 0
+// Number reads a label that holds one, or returns 0.
+func Number(object metav1.Object, label string) int64 {
+	number, _ := strconv.ParseInt(object.GetLabels()[label], 10, 64) // with none it is 0
 	return number
 }
 

@@ -73,9 +73,11 @@ func ParseRunID(id string) (appGraphUID string, number int64, found bool) {
 }
 
 // Earliest takes the zero time for never.
-func Earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
+func Earliest(moments ...time.Time) (first time.Time) {
+	for _, moment := range moments {
+		if first.IsZero() || !moment.IsZero() && moment.Before(first) {
+			first = moment
+		}
 	}
-	return a
+	return first
 }
