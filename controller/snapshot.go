@@ -79,18 +79,24 @@ func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 		return snapshot, err
 	}
 	snapshot.Project, snapshot.HealthWaitsForOwnAppGraph = in.Project, in.HealthWaitsForOwnAppGraph
-	snapshot.Apps, snapshot.Contested = make(map[string]*argoapi.Application, len(own.Nodes)), map[string]string{}
+	snapshot.Apps, snapshot.Contested = make(map[string]*argoapi.Application, len(in.Apps)), map[string]string{}
 	for _, app := range in.Apps {
 		id := app.ID()
-		if own.Nodes[id] == nil {
-			continue
+		home := app.Status.ControllerNamespace
+		isForeign := home != "" && !slices.Contains(p.options.AppNamespaces, home)
+		if own.Nodes[id] != nil || !isForeign && p.mayKnowOf(app.Namespace) {
+			snapshot.Apps[id] = app.Application
 		}
-		snapshot.Apps[id] = app.Application
-		if home := app.Status.ControllerNamespace; home != "" && !slices.Contains(p.options.AppNamespaces, home) {
+		if own.Nodes[id] != nil && isForeign {
 			snapshot.Contested[id] = "belongs to the Argo CD in namespace " + home + ", which is not among the controller's --app-namespaces"
 		}
 	}
 	return snapshot, p.readOtherGraphs(ctx, &snapshot, in, fingerprint)
+}
+
+// mayKnowOf keeps a tenant's AppGraph from naming or refreshing the apps of other tenants.
+func (p *pass) mayKnowOf(namespace string) bool {
+	return p.graph.Namespace == p.options.AppNamespaces[0] || namespace == p.graph.Namespace || slices.Contains(p.graph.Spec.Namespaces, namespace)
 }
 
 // readOtherGraphs leaves an app that two AppGraphs select to the older one.
@@ -111,7 +117,7 @@ func (p *pass) readOtherGraphs(ctx context.Context, snapshot *model.Snapshot, in
 				}
 			}
 		}
-		if waitsForOthers := len(snapshot.Apps) > len(snapshot.Layout.Apps); waitsForOthers {
+		if snapshot.Layout.WaitsForOthers {
 			maps.Copy(snapshot.OthersWaitFor, waitsOf(other))
 		}
 	}

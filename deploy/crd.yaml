@@ -647,7 +647,7 @@ spec:
                     resync:
                       description: |-
                         Resync says whether an app with no difference is synced after a depends-on dependency was.
-                        The default is Always.
+                        The default is Always. An app that has a hook which may hold data is never resynced.
                       enum:
                       - Always
                       - Never
@@ -709,7 +709,7 @@ spec:
               resync:
                 description: |-
                   Resync says whether an app with no difference is synced after a depends-on dependency was.
-                  The default is Always.
+                  The default is Always. An app that has a hook which may hold data is never resynced.
                 enum:
                 - Always
                 - Never
@@ -782,6 +782,30 @@ spec:
                   as done. The default is 0s.
                 pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
                 type: string
+              skip:
+                description: 'Skip passes over apps and clusters: no other app waits
+                  for them. They stay held, and are released whenever they can be.'
+                items:
+                  description: Skip names one app, or one cluster of a ring.
+                  properties:
+                    app:
+                      description: App is "name" or "namespace/name".
+                      type: string
+                    cluster:
+                      description: Cluster is the name or the URL that its apps have
+                        as their destination.
+                      type: string
+                    reason:
+                      description: Reason is shown in the status.
+                      minLength: 1
+                      type: string
+                  required:
+                  - reason
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set app or cluster
+                    rule: has(self.app) != has(self.cluster)
+                type: array
               startSuspended:
                 description: |-
                   StartSuspended has the controller set Suspend once, when it first sees the AppGraph.
@@ -1114,6 +1138,10 @@ spec:
                           type: string
                         node:
                           type: string
+                        rejected:
+                          description: Rejected means that a person turned the release
+                            down at a gate.
+                          type: boolean
                         release:
                           description: Release is the newest that the failure stands
                             for.
@@ -1123,6 +1151,9 @@ spec:
                           description: Revision has the revisions that were attempted,
                             shortened.
                           type: string
+                        stopped:
+                          description: Stopped means that a person stopped the run.
+                          type: boolean
                         target:
                           description: Target is a hash of the revisions and spec
                             that were attempted.
@@ -1175,6 +1206,10 @@ spec:
                       description: Operation identifies the newest operation seen
                         on the app.
                       type: string
+                    passedOver:
+                      description: 'PassedOver means that no other app waits for it:
+                        it is skipped, or its cluster is within its ring''s budget.'
+                      type: boolean
                     pendingSince:
                       description: PendingSince is when a change that it has yet to
                         release was first seen.

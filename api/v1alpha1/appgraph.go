@@ -87,6 +87,8 @@ type AppGraphSpec struct {
 	StartSuspended bool `json:"startSuspended,omitempty"`
 	// SuspendedApps are not synced. What comes after them waits while they have a change pending.
 	SuspendedApps []string `json:"suspendedApps,omitempty"`
+	// Skip passes over apps and clusters: no other app waits for them. They stay held, and are released whenever they can be.
+	Skip []Skip `json:"skip,omitempty"`
 	// PruneAnyway names apps that their parents may prune although others still depend on them.
 	PruneAnyway []string `json:"pruneAnyway,omitempty"`
 	// Hold has the controller keep the apps from auto-sync, from when the AppGraph is first not suspended.
@@ -102,6 +104,18 @@ type AppGraphSpec struct {
 	Steps Steps `json:"steps,omitempty"`
 	// Workflow says where and how runs execute.
 	Workflow WorkflowOptions `json:"workflow,omitempty"`
+}
+
+// Skip names one app, or one cluster of a ring.
+// +kubebuilder:validation:XValidation:rule="has(self.app) != has(self.cluster)",message="set app or cluster"
+type Skip struct {
+	// App is "name" or "namespace/name".
+	App string `json:"app,omitempty"`
+	// Cluster is the name or the URL that its apps have as their destination.
+	Cluster string `json:"cluster,omitempty"`
+	// Reason is shown in the status.
+	// +kubebuilder:validation:MinLength=1
+	Reason string `json:"reason"`
 }
 
 // Convention is a way of declaring order.

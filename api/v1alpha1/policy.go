@@ -9,7 +9,7 @@ import (
 // Policy says how one app is synced and when it is done.
 type Policy struct {
 	// Resync says whether an app with no difference is synced after a depends-on dependency was.
-	// The default is Always.
+	// The default is Always. An app that has a hook which may hold data is never resynced.
 	Resync Resync `json:"resync,omitempty"`
 	// Prune deletes what is no longer in git. The default is the app's own automated.prune.
 	Prune *bool `json:"prune,omitempty"`

@@ -96,6 +96,8 @@ type AppStatus struct {
 	Gate string `json:"gate,omitempty"`
 	// Gated means that a gate, a rollback or a suspension, its own or of an app before it, can keep a commit out of it.
 	Gated bool `json:"gated,omitempty"`
+	// PassedOver means that no other app waits for it: it is skipped, or its cluster is within its ring's budget.
+	PassedOver bool `json:"passedOver,omitempty"`
 	// Revisions are what it was last released at, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
 	// LastSynced has the revisions of its last sync, shortened, where those are not Revisions.
@@ -158,6 +160,10 @@ type Failure struct {
 	Node     string `json:"node,omitempty"`
 	// Final means that a gate failed or a person stopped the run: being Ready does not clear it.
 	Final bool `json:"final,omitempty"`
+	// Stopped means that a person stopped the run.
+	Stopped bool `json:"stopped,omitempty"`
+	// Rejected means that a person turned the release down at a gate.
+	Rejected bool `json:"rejected,omitempty"`
 }
 
 // MayKeepOut reports whether a sync by any other way than the AppGraph could go past a gate or a rollback. With no record it could.

@@ -65,7 +65,7 @@ func TestDiffSaysNoAppOnlyWhereItAccountsForEveryFile(t *testing.T) {
 			files{"web/kustomization.yaml": "resources: [keys, a.yaml]", "web/a.yaml": settings("ONE"), "web/keys/kustomization.yaml": "generators: [g.yaml]", "web/keys/g.yaml": ksops},
 			[]string{released, "its manifests change", "web: it needs the plugin ksops", "!limit"}},
 		"a hook": {"source: {HERE, path: web}", files{"web/job.yaml": "kind: Job\nmetadata: {name: ONE, annotations: {argocd.argoproj.io/hook: PreSync}}"},
-			[]string{noApp, "a hook of web changes, and will not run"}},
+			[]string{noApp, "a hook of web changes, and runs only with its next sync"}},
 		"a comment in values":       {"sources: [{" + fromRegistry + ", " + lender, files{"env.yaml": "# ONE\nsize: 1"}, []string{noApp}},
 		"values of a remote chart":  {"sources: [{" + fromRegistry + ", " + lender, files{"env.yaml": "size: ONE"}, []string{released, "it needs the chart web"}},
 		"values of a foreign chart": {"sources: [{repoURL: 'https://git.example.com/vendor.git', path: web, " + lender, files{"env.yaml": "size: ONE"}, []string{released}},

@@ -92,6 +92,9 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
 	if ordered := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionOrdered); ordered != nil && ordered.Message != "" {
 		fmt.Fprintln(&out, "!", c.short(ordered.Message))
 	}
+	for _, skip := range appGraph.Spec.Skip {
+		fmt.Fprintf(&out, "! nothing waits for %s: %s\n", c.short(skip.App+skip.Cluster), c.short(skip.Reason))
+	}
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "APP\tSTATE\tREVISION\tMESSAGE")
 	for _, record := range status.Apps {

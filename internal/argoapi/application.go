@@ -148,6 +148,19 @@ func (a *Application) Automated() Automated {
 	return Automated{}
 }
 
+// HasAutomated reports an auto-sync policy, enabled or not.
+func (a *Application) HasAutomated() bool { return a.syncPolicy().Automated != nil }
+
+// WatchesPaths reports an app for which auto-sync takes no notice of a commit outside some paths.
+func (a *Application) WatchesPaths() bool {
+	return a.Annotations["argocd.argoproj.io/manifest-generate-paths"] != ""
+}
+
+// DeletesResources reports an app that takes its resources with it when it is deleted.
+func (a *Application) DeletesResources() bool {
+	return slices.ContainsFunc(a.Finalizers, func(name string) bool { return strings.HasPrefix(name, "resources-finalizer.argocd.argoproj.io") })
+}
+
 // AutoSyncs reports whether the spec asks Argo CD to sync the app by itself.
 func (a *Application) AutoSyncs() bool {
 	automated := a.syncPolicy().Automated

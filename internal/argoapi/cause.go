@@ -90,18 +90,22 @@ func (a *Application) RepoServerAway() bool {
 	return a != nil && strings.Contains(a.ErrorCondition(), "code = Unavailable")
 }
 
-// sharedResource matches Argo CD's warning of a resource that another app tracks, which it names last.
-var sharedResource = regexp.MustCompile(`is part of applications \S+ and (\S+)$`)
+// collision matches what the API server and webhooks say of a port, an address or a host name that is taken.
+var collision = regexp.MustCompile(`(?i)already (allocated|defined|in use|used|exists)|duplicate|conflicts with`)
 
-// TakesOverFrom returns the apps that still track some of this app's resources.
-func (a *Application) TakesOverFrom() (owners []string) {
-	home, _ := SplitID(a.ProjectID())
-	for _, condition := range a.Status.Conditions {
-		if match := sharedResource.FindStringSubmatch(condition.Message); match != nil && condition.Type == "SharedResourceWarning" {
-			owners = append(owners, Qualify(match[1], home))
-		}
-	}
-	return owners
+// Colliding returns the leftovers of the same kind as a resource that the last operation could not apply, as something of it was taken.
+func (a *Application) Colliding() []ResourceRef {
+	results := a.LastOperation().results()
+	return slices.DeleteFunc(a.Leftovers(), func(leftover ResourceRef) bool {
+		return !slices.ContainsFunc(results, func(r ResourceResult) bool {
+			return r.Status == syncFailed && r.Group == leftover.Group && r.Kind == leftover.Kind && collision.MatchString(r.Message)
+		})
+	})
+}
+
+// AwaitsRetry reports an operation that has failed, and is in the pause before its next attempt.
+func (s *OperationState) AwaitsRetry() bool {
+	return s.InFlight() && s.RetryCount > 0 && s.FinishedAt != nil
 }
 
 // AwaitsPerson reports an app that is paused, as a Rollout is for promotion, or whose sync needs a confirmation.

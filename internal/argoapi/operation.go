@@ -23,6 +23,8 @@ const (
 	InfoDifference = "syncdag.io/difference"
 	// InfoRelease is the number of the AppGraph's release that a sync deploys.
 	InfoRelease = "syncdag.io/release"
+	// InfoResync marks a sync that auto-sync would not have made, as the app had no difference.
+	InfoResync = "syncdag.io/resync"
 	// InfoVerified is added once a step with no controller has seen the app Ready after the operation.
 	InfoVerified = "syncdag.io/verified"
 )
@@ -162,6 +164,9 @@ func (s *OperationState) Spec() string { return s.info(InfoSpec) }
 
 // DefersPrune reports the mark InfoPrune.
 func (s *OperationState) DefersPrune() bool { return s.info(InfoPrune) != "" }
+
+// Resync reports the mark InfoResync.
+func (s *OperationState) Resync() bool { return s.info(InfoResync) != "" }
 
 // Verified reports the mark InfoVerified.
 func (s *OperationState) Verified() bool { return s.info(InfoVerified) != "" }

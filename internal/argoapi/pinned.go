@@ -9,6 +9,8 @@ import (
 // defaultRetries is what Argo CD gives an auto-sync, for which we stand in.
 const defaultRetries = 5
 
+const onlyDifferences = "ApplyOutOfSyncOnly=true"
+
 // PinnedOperation has the app's own options and retries. Sources are pinned as well
 // as revisions, or a spec edit during the sync would mix old hooks with new manifests.
 func (a *Application) PinnedOperation(run, kind string, revisions []string) *Operation {
@@ -34,7 +36,12 @@ func (a *Application) PinnedOperation(run, kind string, revisions []string) *Ope
 // ApplyOnlyDifferences makes a sync run the hooks and leave alone what has no difference. The second option is
 // for what Argo CD applies all the same: cluster-scoped resources, and those that always differ.
 func (o *Operation) ApplyOnlyDifferences() {
-	o.Sync.SyncOptions = slices.Concat(o.Sync.SyncOptions, []string{"ApplyOutOfSyncOnly=true", "RespectIgnoreDifferences=true"})
+	o.Sync.SyncOptions = slices.Concat(o.Sync.SyncOptions, []string{onlyDifferences, "RespectIgnoreDifferences=true"})
+}
+
+// ApplyUnchanged has a sync apply also what shows no difference, whatever the app's own options say.
+func (o *Operation) ApplyUnchanged() {
+	o.Sync.SyncOptions = slices.DeleteFunc(slices.Clone(o.Sync.SyncOptions), func(option string) bool { return option == onlyDifferences })
 }
 
 // Note adds to the operation's info, unless the value is empty.

@@ -115,6 +115,6 @@ func (a *Application) AppliedFor(id string, child *Application, revisions []stri
 	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return isChild(r.ResourceRef) })
 	// A sibling in a lower wave may be new, and so not yet in anyone's order.
 	return index < 0 || !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {
-		return r.Status == OutOfSync && (isChild(r.ResourceRef) || r.makesApps() && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
+		return r.Status == OutOfSync && (isChild(r.ResourceRef) || r.MakesApps() && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
 	})
 }

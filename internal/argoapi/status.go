@@ -117,8 +117,8 @@ func (r ResourceRef) Project() string {
 	return ID(r.Namespace, r.Name)
 }
 
-// makesApps reports an Application or an ApplicationSet.
-func (r ResourceRef) makesApps() bool { return r.App() != "" || r.Set() != "" }
+// MakesApps reports an Application or an ApplicationSet.
+func (r ResourceRef) MakesApps() bool { return r.App() != "" || r.Set() != "" }
 
 // Resource is the state of a managed resource. Argo CD 3 leaves Health empty.
 type Resource struct {

@@ -10,19 +10,33 @@ import (
 func (a *Application) Trim() {
 	a.ManagedFields = nil
 	maps.DeleteFunc(a.Annotations, func(name, _ string) bool { return !strings.HasPrefix(name, "argocd.argoproj.io/") })
-	// One plain resource stays, to show that the app is not empty.
-	keptPlain := false
+	// One plain resource stays for each namespace and each custom kind, to show what the app uses.
+	shown, shared := map[ResourceRef]bool{}, map[ResourceRef]bool{}
+	for _, resource := range a.SharedResources() {
+		shared[resource.ResourceRef] = true
+	}
 	a.Status.Resources = kept(a.Status.Resources, func(r Resource) bool {
-		plain := r.Status == Synced && !r.Hook && !r.makesApps() && r.AppGraph() == "" && r.Project() == "" && (r.Health.Status == "" || r.Health.Status == Healthy)
-		keep := !plain || !keptPlain
-		keptPlain = keptPlain || plain
-		return keep
+		if !r.isPlain() || shared[r.ResourceRef] {
+			return true
+		}
+		use := ResourceRef{Namespace: r.Namespace}
+		if strings.Contains(r.Group, ".") {
+			use.Group, use.Kind = r.Group, r.Kind
+		}
+		isFirst := !shown[use]
+		shown[use] = true
+		return isFirst
 	})
 	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
 		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool {
-			return r.Failed() || r.HookType != "" || r.makesApps() || r.Status == pruneSkipped
+			return r.Failed() || r.HookType != "" || r.MakesApps() || r.Status == pruneSkipped
 		})
 	}
+}
+
+func (r Resource) isPlain() bool {
+	isWell := r.Status == Synced && (r.Health.Status == "" || r.Health.Status == Healthy)
+	return isWell && !r.Hook && !r.HoldsOthers() && r.AppGraph() == "" && r.Project() == ""
 }
 
 // kept copies, so that the long list can be freed.

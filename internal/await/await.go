@@ -43,6 +43,7 @@ type judge struct {
 	Look
 	records  map[string]*v1alpha1.AppStatus
 	branches graph.Set
+	named    []string
 	// concerned holds the apps that the commit may change, and whether each has been released with it.
 	concerned map[string]bool
 }
@@ -50,7 +51,7 @@ type judge struct {
 // Standings tells of the named apps or, with none, of all that the commit may change:
 // those that follow its branch, those that they manage, and those that depend on them.
 func Standings(look Look, named []string) []App {
-	j := judge{look, map[string]*v1alpha1.AppStatus{}, look.branches(), map[string]bool{}}
+	j := judge{look, map[string]*v1alpha1.AppStatus{}, look.branches(), named, map[string]bool{}}
 	for i, record := range look.AppGraph.Status.Apps {
 		j.records[record.Name] = &look.AppGraph.Status.Apps[i]
 	}
@@ -138,7 +139,7 @@ func (j judge) noteConcern(id string) {
 	}
 	places := j.following(app)
 	switch {
-	case !concerned && places == nil:
+	case !concerned && places == nil, record != nil && record.PassedOver && !slices.Contains(j.named, id):
 	case j.Released[id]:
 		j.concerned[id] = true
 	case record == nil || record.RolledBack || node.PendingSet != "":

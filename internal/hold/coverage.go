@@ -41,11 +41,10 @@ func (k keeper) coverage(before graph.Set) (held graph.Set, stranded []string) {
 			held[id] = true
 		}
 	}
-	leaving := k.leaving()
 	for _, id := range before.Sorted() {
 		switch app := k.apps[id]; {
 		case held[id], k.excepted(id), k.gone(id):
-		case app == nil, k.Order == nil, leaving[id], app.DeletionTimestamp != nil:
+		case app == nil, k.Order == nil, k.isLeaving(id), app.DeletionTimestamp != nil:
 			held[id] = true
 		case k.heldByAnother(id), k.takenOut(app) && !keepsOut(k.Status.Record(id), app.Application):
 		case app.AutoSyncs():
@@ -67,16 +66,9 @@ func (k keeper) gone(id string) bool {
 	return k.apps[id] == nil && slices.Contains(k.Watched, namespace)
 }
 
-// leaving returns the apps that a parent is to prune.
-func (k keeper) leaving() graph.Set {
-	leaving := graph.Set{}
-	if k.Order != nil {
-		for _, removal := range k.Order.Removals {
-			for _, id := range removal.Apps {
-				leaving[id] = true
-			}
-		}
-	}
+// isLeaving reports an app that a parent is to prune.
+func (k keeper) isLeaving(id string) bool {
+	_, leaving := k.Order.Leaving[id]
 	return leaving
 }
 

@@ -133,7 +133,7 @@ func (a *assessment) assessApp(node *ordering.Node) {
 	case followed >= 0 && node.Policy.Resync != v1alpha1.ResyncNever && !node.Rolled:
 		app.Action, app.Why = Resynced, "it follows "+node.Needs[followed]
 	case difference.HooksChange:
-		a.Notes = append(a.Notes, "a hook of "+node.ID+" changes, and will not run: Argo CD does not compare hooks")
+		a.Notes = append(a.Notes, "a hook of "+node.ID+" changes, and runs only with its next sync, or before a dependent ships: Argo CD does not compare hooks")
 		return
 	default:
 		return

@@ -107,6 +107,7 @@ func (b *builder) withFamilies(groups []*Group) (apps []string) {
 			apps = append(append(apps, id), b.Family(id)...)
 		}
 	}
+	apps = slices.DeleteFunc(apps, b.skips)
 	slices.Sort(apps)
 	return slices.Clip(slices.Compact(apps))
 }

@@ -90,7 +90,7 @@ func (b *builder) dependOnAll(app *App, group *Group, reason Reason) {
 
 // isLeaving reports an app that nothing releases any more, so that its dependents would wait for ever.
 func (b *builder) isLeaving(id string) bool {
-	_, leaving := b.leaving[id]
+	_, leaving := b.Leaving[id]
 	return leaving
 }
 

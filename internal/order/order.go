@@ -64,7 +64,9 @@ type Node struct {
 	// External marks an app outside the selection: it is waited for and never synced.
 	External bool
 	// Rolled marks an app that its ApplicationSet syncs by RollingSync.
-	Rolled   bool
+	Rolled bool
+	// Skipped marks an app that spec.skip names. It waits for those before it, and none waits for it.
+	Skipped  bool
 	Parent   string
 	Children []string
 	// PendingSet is an ApplicationSet that the app manages, and that has yet to generate its apps.
@@ -96,6 +98,10 @@ type Order struct {
 	SetAppsLeftOut []string
 	// Removals describes each Application and ApplicationSet that a parent is to prune. Only stored AppGraphs have them.
 	Removals map[argoapi.ResourceRef]Removal
+	// Leaving holds the apps that go with those, each with its key of Removals.
+	Leaving map[string]argoapi.ResourceRef
+	// Deployed is Graph with the leaving apps still in their places.
+	Deployed *graph.Graph[Reason]
 }
 
 // Selects reports whether the app is released.
@@ -166,8 +172,6 @@ type builder struct {
 	faults            Faults
 	// setGroups holds the apps of each set that has been named as a dependency.
 	setGroups map[string]*Group
-	// leaving holds the apps that go with a leftover of a selected parent, by that leftover.
-	leaving map[string]argoapi.ResourceRef
 }
 
 // NewOrder builds the order of the input. It returns one even beside faults,
@@ -178,8 +182,9 @@ func NewOrder(in Input, rules Rules) (*Order, Faults) {
 		b.findLeaving()
 	}
 	b.build()
-	if len(b.leaving) > 0 {
-		b.Removals = b.removals()
+	b.Deployed = b.Graph
+	if len(b.Leaving) > 0 {
+		b.Removals, b.Deployed = b.removals(), b.asDeployed().Graph
 	}
 	return b.Order, b.faults
 }
@@ -260,6 +265,7 @@ func (b *builder) include(id string) *Node {
 	if b.Nodes[id] == nil {
 		b.Nodes[id] = &Node{ID: id, App: b.apps[id], External: true}
 		b.Nodes[id].Policy, b.Nodes[id].Trigger = b.policy(b.apps[id])
+		b.Nodes[id].Skipped = b.skips(id)
 		b.Graph.Add(id)
 	}
 	return b.Nodes[id]

@@ -13,8 +13,6 @@ import (
 type Removal struct {
 	// Apps are all that go with it.
 	Apps []string
-	// After are the apps of other removals that come later in the order, and so must be gone first.
-	After []string
 	// NeededBy are the apps that stay, and depend on one of Apps.
 	NeededBy []string
 	// Gated are those of Apps that have a gate before them.
@@ -23,7 +21,7 @@ type Removal struct {
 
 // findLeaving finds the apps that a selected parent is to prune. They are not released any more: their own sources may be gone too.
 func (b *builder) findLeaving() {
-	b.leaving = map[string]argoapi.ResourceRef{}
+	b.Leaving = map[string]argoapi.ResourceRef{}
 	byLabel, setParents := labelMatcher(b.rules.Spec.Selector), b.setParents()
 	for _, parent := range b.ids {
 		for _, leftover := range b.apps[parent].Leftovers() {
@@ -36,7 +34,7 @@ func (b *builder) findLeaving() {
 			}
 			for _, id := range b.ids {
 				if b.under(id, func(above string) bool { return b.apps[above].comesFrom(leftover) }) {
-					b.leaving[id] = leftover
+					b.Leaving[id] = leftover
 				}
 			}
 		}
@@ -66,13 +64,13 @@ func (b *builder) asDeployed() *Order {
 		app.Status.Resources = slices.Clone(app.Status.Resources)
 		for j := range app.Status.Resources {
 			resource := &app.Status.Resources[j]
-			_, leaves := b.leaving[resource.App()]
+			_, leaves := b.Leaving[resource.App()]
 			resource.RequiresPruning = resource.RequiresPruning && !leaves && resource.Set() == ""
 		}
 		in.Apps[i].Application = &app
 	}
 	deployed := newBuilder(in, rules)
-	for id := range b.leaving {
+	for id := range b.Leaving {
 		deployed.include(id)
 	}
 	deployed.build()
@@ -81,26 +79,21 @@ func (b *builder) asDeployed() *Order {
 
 func (b *builder) removals() map[argoapi.ResourceRef]Removal {
 	members := map[argoapi.ResourceRef]graph.Set{}
-	for id, leftover := range b.leaving {
+	for id, leftover := range b.Leaving {
 		if members[leftover] == nil {
 			members[leftover] = graph.Set{}
 		}
 		members[leftover][id] = true
 	}
-	deployed, removals := b.asDeployed(), map[argoapi.ResourceRef]Removal{}
+	removals := map[argoapi.ResourceRef]Removal{}
 	for leftover, apps := range members {
 		removal := Removal{Apps: apps.Sorted()}
 		removal.Gated = slices.DeleteFunc(apps.Sorted(), func(id string) bool {
 			policy, _ := b.policy(b.apps[id])
 			return len(policy.Before) == 0
 		})
-		later := deployed.Graph.Descendants(removal.Apps...)
 		for _, id := range b.ids {
-			switch _, leaving := b.leaving[id]; {
-			case apps[id]:
-			case leaving && later[id]:
-				removal.After = append(removal.After, id)
-			case !leaving && b.needsAny(id, apps, leftover):
+			if !b.isLeaving(id) && b.needsAny(id, apps, leftover) {
 				removal.NeededBy = append(removal.NeededBy, id)
 			}
 		}

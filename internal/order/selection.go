@@ -55,7 +55,7 @@ func (b *builder) choose() []string {
 	byLabel := labelMatcher(spec.Selector)
 	for _, id := range b.ids {
 		app := b.apps[id]
-		if _, leaving := b.leaving[id]; leaving || !b.selects(app, byLabel) {
+		if _, leaving := b.Leaving[id]; leaving || !b.selects(app, byLabel) {
 			continue
 		}
 		_, throughSet := b.underNamedParent(id)
@@ -101,6 +101,12 @@ func (r Rules) admits(app *App, byLabel labels.Selector) bool {
 // Excludes reports whether spec.exclude matches the app.
 func (r Rules) Excludes(app *App) bool {
 	return slices.ContainsFunc(r.Spec.Exclude, func(excluded v1alpha1.AppSelector) bool { return r.matches(excluded, app) })
+}
+
+// skips is false for a generated workflow, which stops at any failure.
+func (b *builder) skips(id string) bool {
+	names := func(skip v1alpha1.Skip) bool { return skip.App != "" && b.rules.Names([]string{skip.App}, id) }
+	return b.rules.Stored && slices.ContainsFunc(b.rules.Spec.Skip, names)
 }
 
 func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {

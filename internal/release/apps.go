@@ -1,13 +1,16 @@
 package release
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -47,24 +50,25 @@ func (r *round) writeToApps() {
 	r.Waits, r.Prunings = waits, judge.Prunings(r.World)
 	written, refreshAt := map[*model.App]bool{}, judge.RefreshTimes(r.World, r.Choices)
 	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
+	outsiders := graph.Set{}
 	for _, a := range starts {
 		write(&r.verdict.Writes, a, operate(a.Live, syncOperation(a)))
 	}
 	for _, a := range r.Apps {
 		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]
 		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
-		for _, unseen := range pruning.Unseen {
-			refreshAt[unseen] = r.Now
+		for _, app := range pruning.Uncompared {
+			r.askToCompare(app, refreshAt, outsiders)
 		}
 		switch {
 		case judge.EndsOperation(a):
 			write(&r.verdict.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
-		case heal.NeedsRefresh:
+		case heal.NeedsRefresh || pruning.Next != nil && !a.Refreshed():
 			refreshAt[a] = r.Now
 		case heal.Target.Known():
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, healOperation(a, heal.Target), "Restoring", "restores at the released revision"))
-		case pruning.Next != nil && pruning.Unseen == nil:
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning.Next), "Pruning", "prunes"))
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, healOperation(a, heal), "Restoring", "restores at the released revision"))
+		case pruning.Next != nil:
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning), "Pruning", "prunes"))
 		}
 		r.notePruning(a)
 		if a.Notes.Diagnosing && !r.Snapshot.Memory.Notes[a.ID].Diagnosing {
@@ -74,12 +78,23 @@ func (r *round) writeToApps() {
 	r.refresh(refreshAt, written)
 }
 
+// askToCompare has a prune's neighbour refreshed. asked holds those outside the order that this round has asked already.
+func (r *round) askToCompare(app *argoapi.Application, refreshAt map[*model.App]time.Time, asked graph.Set) {
+	if a := r.Nodes[app.ID()]; a != nil {
+		refreshAt[a] = r.Now
+	} else if !app.RefreshPending() && !asked[app.ID()] && len(asked) < refreshesAtOnce {
+		asked[app.ID()] = true
+		r.verdict.Writes = append(r.verdict.Writes, AppWrite{App: app, Patch: app.RefreshPatch(false)})
+	}
+}
+
 func (r *round) notePruning(a *model.App) {
 	pruning, judged := r.Prunings[a]
 	if !judged {
 		return
 	}
 	a.Record.PruneOwed = pruning.Message != ""
+	a.Record.PruneAsked = a.Record.PruneAsked && a.Record.PruneOwed
 	if !a.Live.Differs(false) {
 		a.Record.LastingDifference = a.Live.Difference(a.Prunes())
 	}
@@ -104,14 +119,23 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	}
 	if !autoSyncWouldApply(a) {
 		operation.ApplyOnlyDifferences()
+		operation.Note(argoapi.InfoResync, "true")
 	}
+	allowInherited(a, operation)
 	return operation
+}
+
+// allowInherited lifts the refusal of shared resources where their owners have let go of all, as those wait for this app in turn.
+func allowInherited(a *model.App, operation *argoapi.Operation) {
+	if inherited := a.Inherited(); inherited != nil && len(inherited) == len(a.Live.SharedResources()) {
+		operation.Sync.SyncOptions = slices.DeleteFunc(slices.Clone(operation.Sync.SyncOptions), func(option string) bool { return option == argoapi.FailOnShared })
+	}
 }
 
 // autoSyncWouldApply reports a difference. Applying an app for any other reason would only reset what its ignoreDifferences protects.
 func autoSyncWouldApply(a *model.App) bool {
 	// Argo CD can show another app's resource as Synced. Unless it is applied, it goes with that app.
-	takesOver := a.Live.NeverSynced() && a.Live.TakesOverFrom() != nil
+	takesOver := a.Live.NeverSynced() && a.Live.SharedResources() != nil || a.Inherited() != nil
 	attempt, record := a.Record.Attempt, a.Record
 	if attempt.Equal(a.Compared()) {
 		return takesOver || a.Live.Differs(a.Prunes())
@@ -120,20 +144,28 @@ func autoSyncWouldApply(a *model.App) bool {
 }
 
 // healOperation names the resources, so Argo CD runs no hook.
-func healOperation(a *model.App, target model.Target) *argoapi.Operation {
+func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
+	target := heal.Target
 	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindHeal, target.Revisions)
-	operation.Sync.Resources, _ = a.Live.Differing()
-	operation.Retry = argoapi.Retry{}
+	operation.Sync.Resources, operation.Retry = heal.Resources, argoapi.Retry{}
 	if !target.Equal(a.Compared()) {
 		operation.ApplyOnlyDifferences()
 	}
+	if a.Record.PruneOwed {
+		// It replaces the operation that would tell of that if the record were lost.
+		operation.Note(argoapi.InfoPrune, "true")
+	}
+	if a.Inherited() != nil {
+		operation.ApplyUnchanged()
+	}
+	allowInherited(a, operation)
 	return operation
 }
 
 // pruneOperation deletes only those of the resources that the revisions lack.
-func pruneOperation(a *model.App, resources []argoapi.ResourceRef) *argoapi.Operation {
-	operation := a.Live.PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, a.Live.Revisions())
-	operation.Sync.Prune, operation.Sync.Resources = true, resources
+func pruneOperation(a *model.App, pruning judge.Pruning) *argoapi.Operation {
+	operation := a.WithSpec(pruning.Target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, pruning.Target.Revisions)
+	operation.Sync.Prune, operation.Sync.Resources = true, pruning.Next
 	operation.Note(argoapi.InfoPrune, "true")
 	return operation
 }

@@ -113,6 +113,9 @@ func (a *argoApp) compare(delay time.Duration, refresh bool) {
 			a.comparing = false
 			a.editApp(a.name, func(app *argoapi.Application) {
 				status.OperationState, status.History = app.Status.OperationState, app.Status.History
+				if !refresh {
+					status.ReconciledAt = app.Status.ReconciledAt
+				}
 				app.Status = status
 				if began.RefreshPending() && refresh {
 					delete(app.Annotations, v1alpha1.AnnotationRefresh)

@@ -126,6 +126,8 @@ func vary(random *rand.Rand, apps []App) {
 			app.Auto = app.Before == "" && app.Parent == "" && !slices.ContainsFunc(apps, func(other App) bool { return other.Parent == app.Name })
 		case 3, 4, 5:
 			app.FollowsHead = hasBranches
+		case 8:
+			app.Hooks = true
 		case 6, 7:
 			if hasBranches {
 				app.Repository = "2"

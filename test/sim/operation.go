@@ -59,7 +59,7 @@ func (o *operation) proceed() {
 		o.end(argoapi.PhaseSucceeded, "")
 	case o.wanted.flaw == "hook" && full && o.state.RetryCount < asked.Retry.Limit:
 		o.state.RetryCount++
-		o.state.Message = "a hook failed; retry " + strconv.FormatInt(o.state.RetryCount, 10)
+		o.state.Message, o.state.FinishedAt = "a hook failed; retry "+strconv.FormatInt(o.state.RetryCount, 10), o.timestamp()
 		o.show()
 		o.later(5*time.Second<<o.state.RetryCount, o.proceed)
 	case o.wanted.flaw == "hook" && full:
@@ -78,6 +78,9 @@ func (o *operation) proceed() {
 func (o *operation) end(phase, message string) {
 	result := *o.state.SyncResult
 	result.Resources = slices.DeleteFunc(slices.Clone(result.Resources), func(r argoapi.ResourceResult) bool { return r.HookType != "" })
+	if o.truth.app(o.name).Hooks && o.state.Full() && phase == argoapi.PhaseSucceeded {
+		result.Resources = append(result.Resources, argoapi.ResourceResult{HookType: "PreSync", HookPhase: phase})
+	}
 	o.state.Phase, o.state.Message, o.state.FinishedAt, o.state.SyncResult = phase, message, o.timestamp(), &result
 	o.operating = false
 	o.truth.syncEnded(o.name, &o.state, o.commit)

@@ -45,9 +45,18 @@ func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
 			return violation("order", "%s has not been healthy and past its gate with that commit", name)
 		case isNeeded && (other.health != argoapi.Healthy || other.ours):
 			return violation("order", "its dependency %s is %s, or in mid-sync", name, other.health)
+		case isNeeded && s.content != m.app(s.app).content && t.owesHooks(m, other, push):
+			return violation("hooks", "those of %s last ran at %d", name, other.commit)
 		}
 	}
 	return Violation{}
+}
+
+// owesHooks reports a migration that syncdag knows of and may run, and that has not run at a push or since.
+func (t *truth) owesHooks(m moment, app *appTruth, push int) bool {
+	mayRun := app.Hooks && t.script.hasAppGraph() && t.script.hasOneBranch() && !m.suspended && !app.Auto && !app.excluded && !app.suspended
+	isKnown := !app.recordLost && !app.syncedByOthers && !app.mayBePinned && app.commit != 0
+	return mayRun && isKnown && !slices.ContainsFunc(t.git.pushesOf(app.Repository, app.commit), func(ranAt int) bool { return ranAt >= push })
 }
 
 // hasPassed lets a later commit count, unless the app has a gate and there is no doubt which commits a release has.
@@ -117,7 +126,8 @@ func (t *truth) judgeRepeat(m moment, s syncStart) Violation {
 	shownToDiffer := s.shown.Sync.Status == argoapi.OutOfSync && s.shown.Sync.Revision == strconv.Itoa(s.commit)
 	// Argo CD cannot compare with a release that a later commit has overtaken.
 	cannotTell := s.shown.Sync.Revision != strconv.Itoa(s.commit) && s.commit != app.commit
-	hasReason := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren || app.outcomeUnknown || app.wish.asked || followsDependency
+	hasReason := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren || app.outcomeUnknown || app.wish.asked || followsDependency ||
+		app.Hooks && s.commit != app.commit
 	switch {
 	case pushes[len(pushes)-1] < app.commit && !t.git.isFrom(app.commit, s.app, s.content):
 		return violation("going back", "it has been synced to %d", app.commit)
@@ -133,20 +143,16 @@ func (t *truth) judgeDeletions(m moment, s syncStart) Violation {
 	if len(s.deletes) == 0 || !t.script.hasAppGraph() {
 		return Violation{}
 	}
-	// A leftover may be what makes an app fail, and a suspended AppGraph would never get to it.
-	mayBeInTheWay := app.syncFailed || app.health == argoapi.Degraded || app.healthySince.IsZero() || m.suspended
-	switch {
-	case app.keepsLeftovers:
+	if app.keepsLeftovers {
 		return violation("deletion", "it is not to prune")
-	case !s.state.Prune() && mayBeInTheWay:
-		return Violation{}
 	}
 	for _, other := range m.apps {
 		takesOver := slices.ContainsFunc(s.deletes, func(extra string) bool { return (*t.git)[s.commit].extras[extra] == other.Name })
 		switch {
-		case other.Name == s.app || t.unordered[[2]string{s.app, other.Name}] || t.git.isFrom(s.commit, other.Name, other.content):
-		case takesOver:
+		case other.Name == s.app || t.git.isFrom(s.commit, other.Name, other.content):
+		case takesOver && other.exists:
 			return violation("deletion", "%s has yet to take over %v", other.Name, s.deletes)
+		case t.unordered[[2]string{s.app, other.Name}]:
 		case slices.Contains(m.dependencies(other.Name), s.app):
 			return violation("deletion", "its dependent %s has yet to be released, and may use %v", other.Name, s.deletes)
 		}

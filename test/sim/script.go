@@ -40,6 +40,8 @@ type App struct {
 	FollowsHead bool
 	// Auto leaves it to auto-sync.
 	Auto bool
+	// Hooks gives it a migration, which any commit may change.
+	Hooks bool
 }
 
 // Action is a verb with its arguments.
@@ -110,6 +112,8 @@ func parseApp(name string, settings []string) (app App, err error) {
 			app.Repository = value
 		case "head":
 			app.FollowsHead = true
+		case "hooks":
+			app.Hooks = true
 		case "auto":
 			app.Auto = true
 		default:
@@ -131,6 +135,9 @@ func (s Script) String() string {
 		}
 		if app.FollowsHead {
 			settings = append(settings, "head")
+		}
+		if app.Hooks {
+			settings = append(settings, "hooks")
 		}
 		if app.Auto {
 			settings = append(settings, "auto")

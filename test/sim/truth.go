@@ -349,7 +349,7 @@ func (t *truth) syncBegan(s syncStart) {
 	}
 	switch head, _ := t.git.resolve(app.Repository, ""); {
 	case app.ours:
-		app.wish, app.recordLost, app.pinnedByHand = wish{}, false, false
+		app.wish, app.recordLost, app.pinnedByHand, app.pinned = wish{}, false, false, app.pinned && s.state.Rollback()
 	case s.state.Operation.InitiatedBy.Automated && s.state.Full():
 		app.pinned = false
 	case s.state.Initiator() == "admin" && s.state.Full():

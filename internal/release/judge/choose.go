@@ -55,7 +55,7 @@ func vouched(a *model.App) model.Releases {
 	switch {
 	case isBroken(a):
 		return nil
-	case a.Node.Join != "" || record != nil && a.Live.DeletionTimestamp != nil:
+	case a.Node.Join != "" || a.OrdersNothing():
 		return live
 	case record == nil && a.Refreshed():
 		return live.Below(a.Notes.Answered.Release + 1)
@@ -70,6 +70,8 @@ func isBroken(a *model.App) bool {
 	switch record := a.Record; {
 	case a.Node.Join != "":
 		return a.Node.Fault != nil
+	case a.OrdersNothing():
+		return false
 	case record == nil:
 		return a.NotReady() != ""
 	case a.Node.Fault != nil || a.Node.PendingSet != "" || a.World.Snapshot.Contested[a.ID] != "":
@@ -87,7 +89,7 @@ func passesOn(a *model.App, own *Choice) (blocker *model.App, stuck bool) {
 		return a.World.Nodes[a.Node.Fault.Apps[0]], true
 	case a.Record == nil && isBroken(a):
 		return a, true
-	case a.Record == nil || a.Live.DeletionTimestamp != nil:
+	case a.Record == nil || a.OrdersNothing():
 		return own.Blocker, own.Stuck
 	case !isBroken(a) && !a.Busy() && own.Obstacle.State != invalid:
 		return own.Blocker, own.Stuck
@@ -122,7 +124,7 @@ type counts struct {
 func count(w *model.World) counts {
 	counts := counts{votes: map[string]map[int64]int{}}
 	for _, a := range w.Apps {
-		if a.Record.Failure != nil {
+		if a.Record.Failure != nil && !a.OrdersNothing() {
 			counts.failures++
 		}
 		counts.newestApp = max(counts.newestApp, a.Live.CreationTimestamp.Unix())

@@ -61,6 +61,11 @@ func (f forecast) walk() {
 			continue
 		}
 		f.Apps, f.Attempts[a] = append(f.Apps, a), attempt
+		if a.OrdersNothing() {
+			// In the run's order, the apps after it would wait for it.
+			reached[a] = true
+			continue
+		}
 		// A parent's sync may create or reorder its children, which what follows it must wait for.
 		changesChildren := (a.Live.Children() != nil || a.Live.Sets() != nil) && a.Live.Differs(false)
 		reached[a], clear[a] = true, isClear && !changesChildren && attempt.Action != model.RollBack
@@ -68,7 +73,7 @@ func (f forecast) walk() {
 }
 
 func (f forecast) letsThrough(a *model.App) bool {
-	if a.Record == nil || isBroken(a) {
+	if a.Record == nil || isBroken(a) || a.OrdersNothing() {
 		return !isBroken(a)
 	}
 	return a.Record.Passed.Has(f.Release) || a.Record.Attempt == nil && a.Pending() == "" && a.UnappliedBy() == nil

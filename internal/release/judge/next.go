@@ -26,6 +26,11 @@ func nextAttempt(a *model.App, available model.Releases, counts counts) *model.A
 	if a.Pending() == "" {
 		return nil
 	}
+	if available.Has(a.HooksFor) && a.Record.Passed.Has(a.HooksFor) && a.Record.Attempt == nil {
+		attempt := newAttempt(a, a.HooksFor, a.TargetAt(a.HooksFor), 0)
+		attempt.InVain = a.ResyncFrom() == nil
+		return attempt
+	}
 	candidates := available.Where(func(release int64) bool { return hasWorkIn(a, release) })
 	if len(candidates) == 0 {
 		return nil
@@ -130,18 +135,19 @@ func whyAbandon(a *model.App, choice *Choice) (why string, interrupts bool) {
 		return "", false
 	}
 	last := a.Live.LastOperation()
-	isRetrying := attempt.At(model.Syncing) && last.RetryCount > 0
+	isRetrying := attempt.At(model.Syncing) && last.AwaitsRetry()
 	if last.HookRunning() && attempt.At(model.Syncing) || !isRetrying && a.World.Now.Before(StuckAt(a)) {
 		return "", false
 	}
 	return fmt.Sprintf("was failing or stuck, and has the newer revision %s", argoapi.Short(choice.Next.Revisions)), true
 }
 
-// MayInterrupt reports whether a newer release could end the app's sync. What a person has approved or asked for is left to finish.
+// MayInterrupt reports whether a newer release could end the app's sync. What a person has approved, a hotfix and a rollback are left to finish.
 func MayInterrupt(a *model.App, newer *model.Attempt) bool {
 	attempt := a.Record.Attempt
-	couldHelp := attempt.At(model.Syncing) || attempt.At(model.Verifying) && a.Live.Differs(false)
-	return couldHelp && !newer.Equal(attempt.Target) && attempt.Approved == "" && !attempt.Asked && a.ApproveGate() < 0
+	couldHelp := attempt.At(model.Syncing) || attempt.At(model.Verifying) && a.Live.Differs(a.Prunes())
+	isPersons := attempt.Approved != "" || attempt.IgnoresDependencies || attempt.Action == model.RollBack
+	return couldHelp && !newer.Equal(attempt.Target) && !isPersons && a.ApproveGate() < 0
 }
 
 // StuckAt is when the app's attempt will have made no progress for long enough.
@@ -170,10 +176,19 @@ func whyNotStart(a *model.App, choice *Choice) string {
 	case next == nil:
 		return ""
 	}
-	hasWaited := attempt.At(model.Starting) && len(a.Node.Policy.Before) == 0 && a.World.Now.Sub(attempt.Since) > patience && halted(a) == ""
+	isFreeToSwitch := len(a.Node.Policy.Before) == 0 && halted(a) == "" && !needsHooks(a) && attempt.Colliding == nil
+	hasWaited := attempt.At(model.Starting) && isFreeToSwitch && a.World.Now.Sub(attempt.Since) > patience
 	hasNewerPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release > attempt.Release && part.TurnHasCome })
 	if (a.AwaitsPerson() || hasWaited) && (!next.Equal(attempt.Target) || hasNewerPart) {
 		return "has the newer revision " + argoapi.Short(next.Revisions)
 	}
 	return ""
+}
+
+// needsHooks reports an app for which a newer release would begin with a dependency's hooks again.
+func needsHooks(a *model.App) bool {
+	return slices.ContainsFunc(a.Node.Needs, func(id string) bool {
+		need := a.World.Nodes[id]
+		return need != nil && need.Record != nil && need.Record.HooksRanAt != nil
+	})
 }

@@ -24,6 +24,8 @@ type Obstacle struct {
 	WaitsFor string
 	// Unfit means that the app cannot be ordered or compared, which is told even if it has no work.
 	Unfit bool
+	// NeedsAsking means that only a person's request releases the app.
+	NeedsAsking bool
 	// Until is when to look again, where no event will tell that it has gone.
 	Until time.Time
 }
@@ -75,7 +77,9 @@ func obstacleTo(a *model.App, wish intent, counts counts) Obstacle {
 	case model.Paused(*spec) && unasked:
 		return Obstacle{State: v1alpha1.StateDue, Why: "is released only when asked"}
 	case a.Node.Trigger == v1alpha1.TriggerManual && unasked:
-		return Obstacle{State: waiting, Why: "has the trigger Manual; `" + a.RunCommand() + "` releases it"}
+		return Obstacle{State: waiting, Why: "has the trigger Manual; `" + a.RunCommand() + "` releases it", NeedsAsking: true}
+	case a.TurnedOff() && !wish.asked && !wish.approved:
+		return Obstacle{State: waiting, Why: "has had its auto-sync turned off; turn it on again, or release it once with `" + a.RunCommand() + "`", NeedsAsking: true}
 	case rollsBack && a.SyncedByOthers():
 		return Obstacle{State: waiting, Why: "is automated and not held, so Argo CD would undo a rollback"}
 	case rollsBack && len(wish.rollBackTo) != len(a.Live.Sources()):
@@ -158,8 +162,8 @@ func escapesGates(a *model.App) string {
 	if len(a.Node.Policy.Before) > 0 || !a.Live.NeverSynced() {
 		return ""
 	}
-	for _, owner := range a.Live.TakesOverFrom() {
-		if hasGateBefore(a.World.Snapshot.Layout, owner) {
+	for _, shared := range a.Live.SharedResources() {
+		if owner := shared.Owner; hasGateBefore(a.World.Snapshot.Layout, owner) {
 			return fmt.Sprintf("would take over the resources of %s, and lacks its gates; in spec.overrides, give them to this app or take them from that one", owner)
 		}
 	}
@@ -170,10 +174,5 @@ func hasGateBefore(layout *model.Layout, id string) bool {
 	if layout.Selects(id) {
 		return len(layout.Nodes[id].Policy.Before) > 0
 	}
-	for _, removal := range layout.Removals {
-		if slices.Contains(removal.Gated, id) {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(layout.Removals[layout.Leaving[id]].Gated, id)
 }

@@ -20,6 +20,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 	var withWork, withNews []*model.App
 	for _, a := range w.Apps {
 		need(a, a.PollAt)
+		for _, owner := range a.UnaskedOwners() {
+			need(owner, w.Now)
+		}
 		if AwaitsStatusAfterGates(a) || a.Record.OffTarget && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
 			need(a, soonest(a))
 		}

@@ -61,6 +61,7 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 func whyWait(a *model.App, choice *Choice) Obstacle {
 	attempt, last := a.Record.Attempt, a.Live.LastOperation()
 	ordered := !attempt.IgnoresDependencies && attempt.Action != model.RollBack
+	colliding, collisionEnds := a.Collides()
 	switch {
 	case halted(a) != "":
 		return Obstacle{Why: halted(a)}
@@ -74,8 +75,14 @@ func whyWait(a *model.App, choice *Choice) Obstacle {
 		return Obstacle{Why: "waits for its project " + a.Live.ProjectID() + ", which does not exist"}
 	case ordered && !choice.Available.Has(attempt.Release):
 		return Obstacle{Why: "waits for " + choice.Blocker.ID, WaitsFor: choice.Blocker.ID}
+	case len(colliding) > 0:
+		return Obstacle{Why: "waits until " + colliding[0].String() + " is pruned, which is in its way", Until: collisionEnds}
+	case a.UnaskedOwners() != nil:
+		return Obstacle{Why: "is being checked"}
 	case attempt.IgnoresDependencies:
 		return Obstacle{}
+	case a.AwaitedHooks() != nil:
+		return Obstacle{Why: "waits for the hooks of " + a.AwaitedHooks()[0].ID, WaitsFor: a.AwaitedHooks()[0].ID}
 	}
 	for _, id := range a.Node.Needs {
 		if need := a.World.Nodes[id]; need != nil && need.Unwell() != "" {
@@ -128,7 +135,7 @@ func load(w *model.World) (atWork int64, queued int, queueMoves time.Time) {
 // yieldsUntil keeps an app from starving a dependent, which can start only while the app is healthy and not in mid-sync.
 func yieldsUntil(a *model.App, choices Choices) (until time.Time) {
 	own := a.Record.Attempt
-	if own.Asked || a.Unwell() != "" || a.Place.Chain == 1 {
+	if own.Asked || a.HooksFor != 0 || a.Unwell() != "" || a.Place.Chain == 1 {
 		return until
 	}
 	for _, dependent := range a.World.Apps {
@@ -153,7 +160,7 @@ func yieldsUntil(a *model.App, choices Choices) (until time.Time) {
 
 // canStartSoon reports whether each of the app's dependencies is well, or is on its way there.
 func canStartSoon(a *model.App) bool {
-	return !slices.ContainsFunc(a.Node.Needs, func(id string) bool {
+	return a.AwaitedHooks() == nil && !slices.ContainsFunc(a.Node.Needs, func(id string) bool {
 		need := a.World.Nodes[id]
 		return need != nil && need.Unwell() != "" && (need.Record == nil || !need.Record.Attempt.Begun())
 	})
@@ -167,7 +174,7 @@ func EndsOperation(a *model.App) bool {
 		return false
 	}
 	if last.Prune() {
-		return record.Attempt.At(model.Starting)
+		return record.Attempt.At(model.Starting) && record.Attempt.Colliding == nil
 	}
 	wasStopped := record.Attempt == nil && record.Failure != nil && record.Failure.Final
 	return a.OwnSync() != nil && !record.Attempt.At(model.Syncing) && (wasStopped || !last.HookRunning())

@@ -31,6 +31,8 @@ type App struct {
 
 	// Follows is a dependency that is about to be synced, where the app is to be resynced after one.
 	Follows string
+	// HooksFor is a release that a dependent is about to ship, and at which the app's hooks have yet to run, or 0.
+	HooksFor int64
 	// Discredited means that an app before it has failed or was rolled back.
 	Discredited bool
 	// Uncut means that its last refresh has found something that no release has yet.
@@ -151,6 +153,12 @@ func (a *App) SyncedByOthers() bool {
 	return a.Node.Rolled || !a.World.Status.Hold.Covers(a.ID) && argoapi.RunsAhead(a.Live, a.Project())
 }
 
+// Held reports an app that a hold keeps from auto-sync.
+func (a *App) Held() bool { return a.World.Status.Hold.Covers(a.ID) || a.Project().Holds(a.Live) }
+
+// TurnedOff reports a held app whose auto-sync a person has turned off. We stand in for that, and so stop too.
+func (a *App) TurnedOff() bool { return a.Record.Automated && !a.Live.AutoSyncs() }
+
 // Suspended reports an app that a person has set aside.
 func (a *App) Suspended() bool {
 	return a.Record.RolledBack || a.World.Rules.Names(a.World.Spec().SuspendedApps, a.ID)
@@ -192,7 +200,11 @@ func (a *App) OwnSync() *argoapi.OperationState {
 }
 
 // TryOf identifies what an attempt at a target tries, so that the same is not tried again.
+// A dependency's sync may mend a failure, but takes back no stop.
 func (a *App) TryOf(target Target) string {
+	if failure := a.Record.Failure; failure != nil && failure.Stopped {
+		return argoapi.Hash(append([]string{target.Spec}, target.Revisions...)...)
+	}
 	var newestSync int64
 	for _, id := range a.Node.Needs {
 		if dependency := a.World.Nodes[id]; dependency != nil && dependency.Record != nil {
@@ -204,6 +216,11 @@ func (a *App) TryOf(target Target) string {
 
 // RunCommand is what a person types to release the app.
 func (a *App) RunCommand() string { return "syncdag run " + a.World.Name() + " --app " + a.ID }
+
+// SkipCommand is what a person types to pass the app over.
+func (a *App) SkipCommand() string {
+	return "syncdag skip " + a.World.Name() + " --app " + a.ID + " --reason TEXT"
+}
 
 // Offers are the releases that may be approved, the oldest first.
 func (a *App) Offers() []v1alpha1.Offer {
@@ -219,4 +236,9 @@ func (a *App) Granted() *v1alpha1.Offer {
 		return &a.Offers()[i]
 	}
 	return nil
+}
+
+// OrdersNothing reports an app that no other waits for.
+func (a *App) OrdersNothing() bool {
+	return a.Node.Skipped || a.Record != nil && a.Live.DeletionTimestamp != nil
 }

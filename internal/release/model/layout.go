@@ -18,6 +18,8 @@ type Layout struct {
 	*ordering.Order
 	// Apps are the selected ones, sorted by name.
 	Apps []string
+	// WaitsForOthers means that it has an app which is not selected.
+	WaitsForOthers bool
 	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
 	sorted, parentsFirst []string
 	places               map[string]*Place
@@ -47,7 +49,7 @@ func NewLayout(order *ordering.Order) *Layout {
 			parts = append(parts, l.places[from].Ancestry)
 		}
 		place.Ancestry = argoapi.Hash(parts...)
-		l.places[id] = place
+		l.places[id], l.WaitsForOthers = place, l.WaitsForOthers || node.External
 	}
 	for _, id := range slices.Backward(l.sorted) {
 		place := l.places[id]

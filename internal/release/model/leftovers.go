@@ -2,36 +2,48 @@ package model
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// PruneMustWait reports a leftover that is known to matter to others.
-func (a *App) PruneMustWait() bool {
-	return slices.ContainsFunc(a.Live.Leftovers(), func(r argoapi.ResourceRef) bool {
-		holdsOthers := r.App() != "" || r.Set() != "" || r.Kind == "CustomResourceDefinition" || r.Kind == "Namespace"
-		return holdsOthers || a.TakerOf(r) != nil
-	})
-}
-
-// TakerOf returns another app that has the resource in its sources, and has yet to apply it.
-func (a *App) TakerOf(leftover argoapi.ResourceRef) *App {
-	wanted := func(r argoapi.Resource) bool { return r.ResourceRef == leftover && !r.RequiresPruning }
-	for _, other := range a.World.Sorted {
-		if other.Live != nil && other != a && slices.ContainsFunc(other.Live.Status.Resources, wanted) && a.SharesCluster(other) {
-			return other
+// Inherited returns the resources in the app's sources that another app still tracks, and has let go of.
+func (a *App) Inherited() (inherited []argoapi.ResourceRef) {
+	snapshot := &a.World.Snapshot
+	for _, shared := range a.Live.SharedResources() {
+		_, isLeaving := snapshot.Layout.Leaving[shared.Owner]
+		if owner := snapshot.Apps[shared.Owner]; isLeaving || owner != nil && slices.Contains(owner.Leftovers(), shared.ResourceRef) {
+			inherited = append(inherited, shared.ResourceRef)
 		}
 	}
-	return nil
+	return inherited
 }
 
-// SharesCluster is also true where one app names its cluster and the other gives an address, as that cannot be told.
-func (a *App) SharesCluster(other *App) bool {
-	own, theirs := a.Live.Spec.Destination.Cluster(), other.Live.Spec.Destination.Cluster()
-	local := own == argoapi.LocalCluster || theirs == argoapi.LocalCluster
-	return own == theirs || !local && strings.Contains(own, "://") != strings.Contains(theirs, "://")
+// UnaskedOwners returns the apps that must be refreshed before a sync that refuses what they track.
+func (a *App) UnaskedOwners() (owners []*App) {
+	if !a.Record.Attempt.At(Starting) || !a.Live.HasSyncOption(argoapi.FailOnShared) {
+		return nil
+	}
+	for _, shared := range a.Live.SharedResources() {
+		owner := a.World.Nodes[shared.Owner]
+		if owner != nil && owner.Live != nil && !owner.Live.SkipsReconcile() && owner.Notes.Answered.At.Before(a.Record.Attempt.Since) {
+			owners = append(owners, owner)
+		}
+	}
+	return owners
+}
+
+// collisionLasts is how long a sync waits for the leftovers in its way to go.
+const collisionLasts = 30 * time.Second
+
+// Collides returns the leftovers that the app's sync waits for, and until when.
+func (a *App) Collides() (leftovers []argoapi.ResourceRef, until time.Time) {
+	attempt := a.Record.Attempt
+	if !attempt.At(Starting) || attempt.Colliding == nil || a.World.Now.Sub(attempt.Since) >= collisionLasts {
+		return nil, until
+	}
+	leftovers = slices.DeleteFunc(a.Live.Leftovers(), func(r argoapi.ResourceRef) bool { return !slices.Contains(attempt.Colliding, r) })
+	return leftovers, attempt.Since.Add(collisionLasts)
 }
 
 // UnaskedParents returns the parents of an app with a new error that have not been refreshed since. It may only have left git, with its folder.

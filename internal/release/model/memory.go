@@ -26,6 +26,8 @@ type Notes struct {
 	Spec     string
 	Sources  []argoapi.Source
 	Branches []string
+	// Needs are its dependencies when it was last seen.
+	Needs []string
 	// Shown are the revisions that Argo CD has shown since ShownSince.
 	Shown      []string
 	ShownSince time.Time

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -19,7 +20,7 @@ func (a *App) Pending() string {
 		return "its spec is new"
 	case record.OffTarget:
 		return "it was synced by someone else"
-	case record.DiffersFrom == 0 && !record.Unverified && record.Failure == nil && a.ResyncFrom() == nil:
+	case record.DiffersFrom == 0 && !record.Unverified && record.Failure == nil && a.ResyncFrom() == nil && a.HooksFor == 0:
 		return ""
 	}
 	if reason := a.SyncReason(a.Compared()); reason != "" {
@@ -35,7 +36,38 @@ func (a *App) Busy() bool {
 
 // Resyncs reports whether the app is synced again after its depends-on dependencies.
 func (a *App) Resyncs() bool {
-	return len(a.Node.Needs) > 0 && a.Node.Policy.Resync != v1alpha1.ResyncNever && !a.SyncedByOthers()
+	return len(a.Node.Needs) > 0 && a.Node.Policy.Resync != v1alpha1.ResyncNever && !a.SyncedByOthers() && !a.Live.KeepsDataInHook()
+}
+
+// OwesHooks reports whether the app's hooks must run before a dependent ships a release. Argo CD does not compare hooks, so any commit may have changed them.
+func (a *App) OwesHooks(release int64) bool {
+	record := a.Record
+	if record == nil || record.HooksRanAt == nil || record.Deployed > release {
+		return false
+	}
+	target := a.TargetAt(release)
+	isNew := target.Known() && !slices.Equal(target.Revisions, record.HooksRanAt) && a.WithSpec(target.Spec) != nil
+	syncsUnasked := !Paused(*a.World.Spec()) && a.Node.Trigger != v1alpha1.TriggerManual && !a.Suspended() && !a.TurnedOff() && !a.SyncedByOthers()
+	return isNew && syncsUnasked && !a.Live.KeepsDataInHook()
+}
+
+// OwesOnlyHooks reports an app that has no other reason for a sync.
+func (a *App) OwesOnlyHooks() bool {
+	return a.HooksFor != 0 && a.Record.Passed.Has(a.HooksFor) && a.Record.DiffersFrom == 0 && a.ResyncFrom() == nil
+}
+
+// AwaitedHooks returns the dependencies whose hooks the app's sync waits for.
+func (a *App) AwaitedHooks() (dependencies []*App) {
+	attempt := a.Record.Attempt
+	if !attempt.At(Starting) || attempt.Action != Sync || attempt.IgnoresDependencies {
+		return nil
+	}
+	for _, id := range a.Node.Needs {
+		if need := a.World.Nodes[id]; need != nil && need.OwesHooks(attempt.Release) && a.OwnSyncReason(attempt.Target) != "" {
+			dependencies = append(dependencies, need)
+		}
+	}
+	return dependencies
 }
 
 // ResyncFrom returns the dependency with the oldest release among those that were synced after the app, or nil.
@@ -55,10 +87,15 @@ func (a *App) ResyncFrom() (found *App) {
 
 // SyncReason is the one rule for whether the app needs a sync to have a target: it says why, or returns "".
 func (a *App) SyncReason(target Target) string {
-	if reason := a.OwnSyncReason(target); reason != "" || a.ResyncFrom() == nil {
+	switch reason := a.OwnSyncReason(target); {
+	case reason != "":
 		return reason
+	case a.ResyncFrom() != nil:
+		return "a dependency was synced after it"
+	case a.HooksFor != 0:
+		return "a dependent is about to ship, and its hooks have not run at that commit"
 	}
-	return "a dependency was synced after it"
+	return ""
 }
 
 // OwnSyncReason is SyncReason apart from the app's dependencies.

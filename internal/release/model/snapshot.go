@@ -21,7 +21,7 @@ type Snapshot struct {
 	// Refusal says why the AppGraph cannot be acted on at all, if so. Then only Hold is read of the rest.
 	Refusal string
 	Layout  *Layout
-	// Apps holds each app of the layout that exists.
+	// Apps holds those of the layout, and every other that the AppGraph may know of.
 	Apps    map[string]*argoapi.Application
 	Project func(*argoapi.Application) *argoapi.AppProject
 	// Runs are by number.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // State is all that is stored of an AppGraph. It is written in one piece, so no crash can tear it.
@@ -85,6 +86,16 @@ type Progress struct {
 	// Foreign is set with OffTarget.
 	Foreign ForeignSync `json:"foreign,omitzero"`
 	Drift   Drift       `json:"drift,omitzero"`
+	// Automated is set from when it is seen held with auto-sync on, for as long as it is held.
+	Automated bool `json:"automated,omitempty"`
+	// AutoSyncedAt is a hash of the revisions of the last operation that auto-sync would have made too.
+	AutoSyncedAt string `json:"autoSyncedAt,omitempty"`
+	// HooksRanAt are the revisions of its last full sync. It is nil for an app with no hooks.
+	HooksRanAt []string `json:"hooksRanAt,omitempty"`
+	// Dropped are former dependencies, until it has been released and pruned without them.
+	Dropped []string `json:"dropped,omitempty"`
+	// PruneAsked means that a person asked for the sync whose prune is owed.
+	PruneAsked bool `json:"pruneAsked,omitempty"`
 }
 
 // Asked is what a person wants of one app.
@@ -187,8 +198,12 @@ type Attempt struct {
 	Approved string `json:"approved,omitempty"`
 	// Filled means that the app was seen to have resources at the target, so pruning cannot empty it.
 	Filled bool `json:"filled,omitempty"`
-	// InVain means that the sync is only for a difference that the last one did not remove.
+	// InVain means that the sync is to change nothing: it is for its hooks, or for a difference that the last one did not remove.
 	InVain bool `json:"inVain,omitempty"`
+	// HealthBefore is the app's when the sync began.
+	HealthBefore string `json:"healthBefore,omitempty"`
+	// Colliding are the leftovers that its sync has failed on. They are pruned, and the sync starts again.
+	Colliding []argoapi.ResourceRef `json:"colliding,omitempty"`
 }
 
 // Begun reports whether it is too late to keep the attempt from the cluster.

@@ -151,6 +151,9 @@ func followSync(a *model.App) {
 	switch {
 	case last.Succeeded():
 		enter(a, model.Verifying)
+	case attempt.Colliding == nil && last.DefersPrune() && !last.HookRunning() && len(a.Live.Colliding()) > 0:
+		attempt.Colliding = a.Live.Colliding()
+		enter(a, model.Starting)
 	case last.Failed():
 		failForHealth(a, "failed to sync: "+cause)
 	case last.Pending():

@@ -6,6 +6,17 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
+func noteOwedHooks(w *model.World) {
+	for _, a := range w.Apps {
+		a.HooksFor = 0
+	}
+	for _, a := range w.Apps {
+		for _, dependency := range a.AwaitedHooks() {
+			dependency.HooksFor = max(dependency.HooksFor, a.Record.Attempt.Release)
+		}
+	}
+}
+
 // noteWhatFollows carries down the order what each app means for those after it.
 func noteWhatFollows(w *model.World) {
 	leading, keepsFromLater := map[string]bool{}, map[*model.App]bool{}
@@ -24,6 +35,9 @@ func noteWhatFollows(w *model.World) {
 		} else if a.Follows == "" && record.Attempt == nil && a.HasChange() && (isUnchanged(a) || hasPassedCompared(a)) {
 			noteReleased(a, a.Compared())
 		}
+		if record.Dropped != nil && !record.PruneOwed && !a.Busy() && a.Informed(w.Newest()) {
+			record.Dropped = nil
+		}
 		dropVoidOffers(a)
 		forgetEarlierSpecs(a)
 		leading[a.ID] = leads(a)
@@ -34,7 +48,7 @@ func noteWhatFollows(w *model.World) {
 }
 
 func discredits(a *model.App) bool {
-	return a.Discredited || a.Record != nil && (a.Record.Failure != nil || a.Record.RolledBack)
+	return a.Discredited || a.Record != nil && !a.OrdersNothing() && (a.Record.Failure != nil || a.Record.RolledBack)
 }
 
 // leads reports an app with a sync to come that its dependents must follow.
@@ -46,7 +60,7 @@ func leads(a *model.App) bool {
 	case a.Follows != "" || record.OffTarget && record.Foreign.Full:
 		return true
 	case attempt == nil || a.SyncedByOthers():
-		return a.Pending() != "" && a.SyncReason(a.Compared()) != "" && !a.DiffersAsEver()
+		return a.Pending() != "" && a.SyncReason(a.Compared()) != "" && !a.DiffersAsEver() && !a.OwesOnlyHooks()
 	}
 	aboutToCount := attempt.Action == model.Sync && attempt.Stage <= model.Syncing && !attempt.InVain
 	return aboutToCount || record.DiffersFrom > attempt.Release || a.ResyncFrom() != nil

@@ -23,6 +23,8 @@ func Update(w *model.World) {
 	for _, a := range w.Apps {
 		openRecord(a)
 		notePlace(a)
+		noteAutomated(a)
+		noteDroppedEdges(a)
 		noteOperation(a)
 		forgiveExpiredJobs(a)
 	}
@@ -30,6 +32,7 @@ func Update(w *model.World) {
 	hasCut := cutRelease(w)
 	noteStoppedAndLostRuns(w)
 	noteApprovals(w)
+	noteOwedHooks(w)
 	for _, a := range w.ParentsFirst {
 		bindSpec(a, hasCut)
 		placeForeignSync(a)
@@ -37,6 +40,7 @@ func Update(w *model.World) {
 		noteComparison(a)
 	}
 	noteFinishedRuns(w)
+	noteOwedHooks(w)
 	noteWhatFollows(w)
 	noteCompleteReleases(w)
 	if hasCut || len(w.Ledger.Live) > 1 && !slices.ContainsFunc(w.Apps, (*model.App).Busy) {

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -18,8 +19,27 @@ func noteOperation(a *model.App) {
 	if record.InFlight && record.OffTarget && last.Full() {
 		followForeignSync(a, last)
 	}
+	if record.InFlight {
+		noteAutoSynced(a)
+	}
 	if record.InFlight && !last.InFlight() {
 		noteOperationEnded(a, last)
+	}
+	if last.Full() && last.Succeeded() {
+		noteHooks(a, last)
+	}
+}
+
+func noteAutoSynced(a *model.App) {
+	if last := a.Live.LastOperation(); last != nil && !last.Resync() && !last.Prune() {
+		a.Record.AutoSyncedAt = argoapi.Hash(last.Revisions()...)
+	}
+}
+
+func noteHooks(a *model.App, last *argoapi.OperationState) {
+	a.Record.HooksRanAt = nil
+	if a.Live.Hooks() != nil {
+		a.Record.HooksRanAt = last.Revisions()
 	}
 }
 
@@ -54,6 +74,8 @@ func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
 		return
 	}
 	release := record.Attempt.Release
+	record.PruneAsked = last.DefersPrune() && record.Attempt.Asked
+	record.Attempt.HealthBefore = cmp.Or(record.Attempt.HealthBefore, a.Live.Status.Health.Status)
 	record.Unverified, record.SyncOwed, record.PruneOwed = true, true, last.DefersPrune()
 	record.Deployed, record.Passed = max(record.Deployed, release), record.Passed.Below(release)
 	record.DiffersFrom, record.OffTarget, record.Applied = 0, false, model.Target{}

@@ -65,17 +65,14 @@ func failForHealth(a *model.App, clause string) {
 func fail(a *model.App, clause string) {
 	attempt, gate := a.Record.Attempt, a.Gate()
 	endTask(a, wfv1.NodeFailed, v1alpha1.SentenceAbout(a.ID, clause))
-	failure := v1alpha1.Failure{Message: clause, Final: gate != nil}
+	failure := v1alpha1.Failure{Message: clause, Final: gate != nil, Rejected: a.AwaitsApproval()}
 	if gate != nil {
 		failure.Message = "failed its gate " + gate.Template + ": " + clause
 	}
 	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
 		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).NodeID
 	}
-	// What the sync has left over may be in the way of what replaces it. The next attempt prunes as it syncs.
-	last := a.Live.LastOperation()
-	pruningMayHelp := last.Failed() && last.DefersPrune() && last.FailedHook() == "" && a.Live.Leftovers() != nil && !a.PruneMustWait()
-	failure.Tried = attempt.Begun() && !worthRepeating(a) && !pruningMayHelp
+	failure.Tried = attempt.Begun() && !worthRepeating(a)
 	Fail(a, failure)
 }
 
@@ -98,8 +95,8 @@ func Fail(a *model.App, failure v1alpha1.Failure) {
 
 // noteFailure keeps every release from the apps after this one, until it has passed another.
 func noteFailure(a *model.App, target model.Target, failure v1alpha1.Failure) {
-	failure.Target, failure.Revision, failure.Message = a.TryOf(target), argoapi.Short(target.Revisions), argoapi.OneLine(failure.Message)
 	a.Record.Failure, a.Record.Passed = &failure, nil
+	failure.Target, failure.Revision, failure.Message = a.TryOf(target), argoapi.Short(target.Revisions), argoapi.OneLine(failure.Message)
 	a.World.Urgent = true
 }
 

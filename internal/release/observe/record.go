@@ -41,6 +41,10 @@ func startRecord(a *model.App) {
 	if !last.InFlight() {
 		record.Operation = last.ID()
 	}
+	noteAutoSynced(a)
+	if a.Live.HasLiveHook() {
+		record.HooksRanAt = []string{unknownRevision}
+	}
 	firstLook := len(w.Snapshot.Status.Apps) == 0
 	inPlace := !a.Live.NeverSynced() || firstLook && len(a.Live.Status.Resources) > 0
 	// An app that was unwell before any AppGraph came holds up no more than it did then.
@@ -65,6 +69,27 @@ func startRecord(a *model.App) {
 		record.Unverified = true
 	} else if len(a.Node.Policy.After) > 0 && inPlace && !record.RolledBack {
 		record.Unverified, record.Applied = true, a.Released()
+	}
+}
+
+const unknownRevision = ""
+
+func noteAutomated(a *model.App) {
+	record := a.Record
+	record.Automated = (record.Automated || a.Live.AutoSyncs()) && a.Held()
+}
+
+// noteDroppedEdges keeps the old order, which removal must respect too.
+func noteDroppedEdges(a *model.App) {
+	before, now := a.Notes.Needs, a.Node.Needs
+	a.Notes.Needs = now
+	if isSameList := len(before) == len(now) && (len(now) == 0 || &before[0] == &now[0]); isSameList {
+		return
+	}
+	for _, id := range before {
+		if _, stays := slices.BinarySearch(now, id); !stays && !slices.Contains(a.Record.Dropped, id) {
+			a.Record.Dropped = append(slices.Clone(a.Record.Dropped), id)
+		}
 	}
 }
 
@@ -110,6 +135,9 @@ func noteReleased(a *model.App, target model.Target) {
 	}
 	if synced == argoapi.Short(target.Revisions) {
 		synced = ""
+	}
+	if record.AutoSyncedAt == "" && record.Revisions != nil {
+		record.AutoSyncedAt = argoapi.Hash(record.Revisions...)
 	}
 	record.Revisions, record.Spec, record.LastSynced, record.PendingSince = target.Revisions, target.Spec, synced, nil
 }

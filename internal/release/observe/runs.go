@@ -51,7 +51,7 @@ func noteStop(w *model.World, run *model.Run) {
 		if a == nil || a.Record == nil || !wasStopped(a, part) {
 			continue
 		}
-		failure := v1alpha1.Failure{Message: "was not released, as " + run.Workflow.Name + " was stopped", Final: true, Release: run.Release}
+		failure := v1alpha1.Failure{Message: "was not released, as " + run.Workflow.Name + " was stopped", Final: true, Stopped: true, Release: run.Release}
 		if isIn(a, run) {
 			a.Record.Attempt = nil
 		}

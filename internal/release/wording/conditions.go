@@ -30,6 +30,7 @@ const (
 	reasonHoldStalled    = "HoldStalled"
 	reasonPruneStalled   = "PruneStalled"
 	reasonSetAppsLeftOut = "SetAppsLeftOut"
+	reasonBlocked        = "Blocked"
 )
 
 // reasonPruning is that of a graph whose apps are all released, and that has yet to prune.
@@ -84,10 +85,16 @@ func (r Round) records(yield func(*model.App, *model.Record) bool) {
 // setConditions derives them from the records.
 func (r Round) setConditions() {
 	byState := map[v1alpha1.State][]string{}
+	released := 0
 	for _, record := range r.records {
-		byState[record.State] = append(byState[record.State], record.Name)
+		if record.State == v1alpha1.StateReleased {
+			released++
+		}
+		if !record.PassedOver || record.State == v1alpha1.StateRunning {
+			byState[record.State] = append(byState[record.State], record.Name)
+		}
 	}
-	r.Status.Released = fmt.Sprintf("%d/%d", len(byState[v1alpha1.StateReleased]), len(r.Apps))
+	r.Status.Released = fmt.Sprintf("%d/%d", released, len(r.Apps))
 	r.Status.ManagedBy = r.manager()
 	reason, message := r.headline(byState)
 	ready := reason == string(v1alpha1.StateReleased)
@@ -129,7 +136,39 @@ func (r Round) stall() (reason, message string) {
 			}
 		}
 	}
+	return r.blocked()
+}
+
+// blocked finds an app that auto-sync would ship, and that waits for one which only a person can move.
+func (r Round) blocked() (reason, message string) {
+	for a, record := range r.records {
+		other := r.Nodes[record.WaitsFor]
+		if other == nil || other.Record == nil || record.State != v1alpha1.StateWaiting || record.PassedOver {
+			continue
+		}
+		if obstacle := r.Choices[other].Obstacle; obstacle.NeedsAsking && other.Busy() {
+			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + obstacle.Why
+		}
+		health := other.Live.Status.Health.Status
+		if other.Record.State == v1alpha1.StateReleased && health != argoapi.Healthy && health != argoapi.Progressing {
+			return reasonBlocked, fmt.Sprintf("%s waits for %s, which is %s; repair it, or pass it over with `%s`", a.ID, other.ID, health, other.SkipCommand())
+		}
+	}
 	return "", ""
+}
+
+// wayPast names the command that lets the apps go on which wait for one that is Failed or Invalid. A person's own stop needs none.
+func (r Round) wayPast(a *model.App) string {
+	failure := a.Record.Failure
+	if a.Node.Fault != nil || failure != nil && failure.Final {
+		return ""
+	}
+	for _, other := range r.Apps {
+		if other.Record.WaitsFor == a.ID && other.UnappliedBy() != a || other.Record.Pruning != "" && a.Record.State == v1alpha1.StateInvalid {
+			return "; the apps that wait for it go on once it is mended, or after `" + a.SkipCommand() + "`"
+		}
+	}
+	return ""
 }
 
 func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message string) {
@@ -145,11 +184,15 @@ func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message st
 		return string(state), "waits for a person to approve " + ordering.Some(r.atApproval())
 	case state == v1alpha1.StateRunning:
 		return string(state), "releasing " + ordering.Some(apps)
+	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid:
+		// One that others wait for comes first.
+		first := r.Nodes[apps[max(slices.IndexFunc(apps[:min(len(apps), 20)], func(id string) bool { return r.wayPast(r.Nodes[id]) != "" }), 0)]]
+		return string(state), first.Record.Sentence() + r.wayPast(first)
 	case state != v1alpha1.StateReleased:
 		return string(state), r.Nodes[apps[0]].Record.Sentence()
 	}
 	for _, record := range r.records {
-		if record.Message != "" {
+		if record.Message != "" && !record.PassedOver {
 			return "AppNotReady", record.Sentence()
 		}
 	}
@@ -158,7 +201,19 @@ func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message st
 			return reasonPruning, record.Sentence()
 		}
 	}
+	if len(apps) < len(r.Apps) {
+		return string(state), fmt.Sprintf("%d apps are released, and the others are passed over: %s", len(apps), ordering.Some(r.passedOver()))
+	}
 	return string(state), fmt.Sprintf("all %d apps are released", len(apps))
+}
+
+func (r Round) passedOver() (apps []string) {
+	for a, record := range r.records {
+		if record.PassedOver {
+			apps = append(apps, a.ID)
+		}
+	}
+	return apps
 }
 
 // atApproval names the apps at an approve gate, each with its revision.

@@ -35,6 +35,7 @@ func (r Round) Describe() {
 			now.message = argoapi.OneLine(now.message)
 		}
 		record.State, record.Message, record.WaitsFor = now.state, now.message, now.waitsFor
+		record.PassedOver = a.Node.Skipped
 		record.Run, record.Gate, record.Pruning = 0, "", r.Prunings[a].Message
 		if record.Pruning != "" {
 			record.Pruning = argoapi.OneLine(record.Pruning)

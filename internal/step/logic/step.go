@@ -203,8 +203,11 @@ func (s Step) yieldToOthers(v View, app *argoapi.Application, target Target) (De
 
 // followed returns a dependency that has been synced since the plan, if the app is to be resynced after one.
 func (s Step) followed(v View) string {
+	if own := v.Apps[s.App]; !s.Resync || own != nil && own.KeepsDataInHook() {
+		return ""
+	}
 	for _, id := range s.Needs {
-		if !s.Resync || v.Apps[id] == nil {
+		if v.Apps[id] == nil {
 			continue
 		}
 		last, planned := v.Apps[id].LastOperation(), v.Plan.Apps[id]

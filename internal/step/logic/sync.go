@@ -43,6 +43,6 @@ func (t Target) differs(app *argoapi.Application, prune bool) bool {
 // Applying an app for any other reason would only reset what its ignoreDifferences protects.
 func (t Target) autoSyncWouldApply(app *argoapi.Application, prune bool) bool {
 	// Argo CD can show another app's resource as Synced. Unless it is applied, it goes with that app.
-	takesOver := app.NeverSynced() && app.TakesOverFrom() != nil
+	takesOver := app.NeverSynced() && app.SharedResources() != nil
 	return takesOver || t.differs(app, prune) || t.MovedOn(app) && !t.reached(app)
 }

@@ -1,0 +1,47 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// watchedApps are all that the AppGraph may know of, its own or not.
+type watchedApps struct {
+	byCluster map[string][]*argoapi.Application
+	// parents make other apps, perhaps for any cluster.
+	parents []*argoapi.Application
+}
+
+func indexApps(w *model.World) *watchedApps {
+	watched := &watchedApps{byCluster: map[string][]*argoapi.Application{}}
+	for _, id := range slices.Sorted(maps.Keys(w.Snapshot.Apps)) {
+		app := w.Snapshot.Apps[id]
+		if app == nil {
+			continue
+		}
+		cluster := app.Spec.Destination.Cluster()
+		watched.byCluster[cluster] = append(watched.byCluster[cluster], app)
+		if slices.ContainsFunc(app.Status.Resources, argoapi.Resource.MakesApps) {
+			watched.parents = append(watched.parents, app)
+		}
+	}
+	return watched
+}
+
+// around returns the apps that may be on the same cluster as one, itself included.
+func (w *watchedApps) around(app *argoapi.Application) (neighbours []*argoapi.Application) {
+	var clusters []string
+	for cluster := range w.byCluster {
+		if argoapi.MayBeOneCluster(cluster, app.Spec.Destination.Cluster()) {
+			clusters = append(clusters, cluster)
+		}
+	}
+	slices.Sort(clusters)
+	for _, cluster := range clusters {
+		neighbours = append(neighbours, w.byCluster[cluster]...)
+	}
+	return neighbours
+}
