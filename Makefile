@@ -13,7 +13,7 @@ CONCURRENT = TenQuickCommits|SlowOrFailedBranch|NotificationsAndExit|LocalRunIsI
 VERSIONED = InitAndResume|RootDoesNotParse|FreezeThatIsCommitted|RenamedChild|DeletedResourceComesBack|ExpiredJob|OrderHoldsWhen|HooksCount|OurSyncApplies|AutomatedEnabledFalse|WindowsMatchClusters|ADependentLeaves|GatesAndSuspension|TouchesARun
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
-.PHONY: build demo playground tutorial test test-full unit race sim e2e older lint lint-oracles bench chaos image release generate
+.PHONY: build demo playground tutorial test test-full unit race sim e2e older lint lint-oracles bench parity chaos image release generate
 
 build: ## bin/syncdag
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/syncdag ./cmd/syncdag
@@ -46,6 +46,7 @@ sim: ## the simulation; FOR is how long it draws scripts, from SEED on, and PLAN
 unit:
 	go test $(SHORT_FLAG) ./...
 	go -C hack test $(SHORT_FLAG) ./...
+	go -C test test ./parity
 
 e2e: ## tests on the local stack; RUN=regexp picks some, and SHORT=1 leaves out the long ones
 ifeq ($(NODE),real)
@@ -77,6 +78,9 @@ bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	for name in $(or $(ONLY),HandOff Held Gates Stream End Bootstrap Scale Memory Follow); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
+
+parity: ## the twin test against auto-sync; SCRIPTS are drawn, from SEED on
+	go -C test test -count=1 -timeout 0 -v -run '^TestParity' ./e2e -parity-seed $(or $(SEED),$$(date +%s)000) -parity-scripts $(or $(SCRIPTS),200) -parity-shrinks
 
 chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp picks some
 	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -slow-engine -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'

@@ -45,7 +45,8 @@ func TestRemovals(t *testing.T) {
 			got, _ := order.NewOrder(withResources(ordertest.Input(test.apps), test.resources), rules)
 			var removals []string
 			for leftover, removal := range got.Removals {
-				removals = append(removals, fmt.Sprint(leftover.Name, " after ", removal.After, " needed by ", removal.NeededBy))
+				after := slices.DeleteFunc(got.Deployed.Descendants(removal.Apps...).Sorted(), func(id string) bool { return got.Leaving[id].Name == "" })
+				removals = append(removals, fmt.Sprint(leftover.Name, " after ", after, " needed by ", removal.NeededBy))
 			}
 			slices.Sort(removals)
 			want := test.selected + ": " + test.removals

@@ -3,6 +3,7 @@ package e2e
 // These have the set-up that `syncdag init` makes: automated apps under a hold, chosen by parents, with their project in git.
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ func (w *world) writeChild(name string) {
 func (w *world) autoSyncedShop(rootPolicy string) {
 	w.Helper()
 	for _, name := range w.names {
-		w.apps[name].policy = pruning
+		w.apps[name].policy = cmp.Or(w.apps[name].policy, pruning)
 		w.writeChild(name)
 	}
 	w.writeProject("")

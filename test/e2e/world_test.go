@@ -31,6 +31,8 @@ type world struct {
 	edges    []stack.Edge
 
 	tooLargeToClean bool
+	// rootPolicy is the sync policy that adoptAll gives the root, if not the usual one.
+	rootPolicy string
 
 	mutex   sync.Mutex
 	release int

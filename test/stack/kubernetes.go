@@ -78,7 +78,7 @@ func (s *Stack) AwaitAPIServer() error {
 
 // startControllerManager comes after the CRDs, which its garbage collector would otherwise discover only 30 s later.
 func (s *Stack) startControllerManager() error {
-	controllers := "garbagecollector,namespace,serviceaccount"
+	controllers := "garbagecollector,namespace,serviceaccount,pvc-protection"
 	if s.RealNode() {
 		controllers = "*"
 	}

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Annotations that tell the stand-in node how a Deployment or a Job turns out.
+// Annotations that tell the stand-in node how a Deployment, a Job or a claim turns out. A claim that fails stays Pending.
 const (
 	ReadyAfter = "example.com/ready-after"
 	Fails      = "example.com/fails"
@@ -41,6 +41,7 @@ func (s *Stack) startNode() error {
 	go s.Watch(s.lifetime, func() client.ObjectList { return &corev1.PodList{} }, n.seePod)
 	go s.Watch(s.lifetime, func() client.ObjectList { return &appsv1.DeploymentList{} }, n.seeWorkload)
 	go s.Watch(s.lifetime, func() client.ObjectList { return &batchv1.JobList{} }, n.seeWorkload)
+	go s.Watch(s.lifetime, func() client.ObjectList { return &corev1.PersistentVolumeClaimList{} }, n.seeWorkload)
 	return nil
 }
 
@@ -61,6 +62,9 @@ func (n *Node) seeWorkload(workload client.Object, deleted bool) {
 				typed.Status = deploymentStatus(typed, fails)
 			case *batchv1.Job:
 				typed.Status = jobStatus(fails)
+			case *corev1.PersistentVolumeClaim:
+				typed.Status.Phase = corev1.ClaimBound
+				return !fails
 			}
 			return workload.GetGeneration() == generation
 		})

@@ -13,10 +13,10 @@ import (
 
 // Watch calls seen with each object of a kind and each change to one, until ctx
 // ends. It comes back quickly after an outage, and outwaits a CRD that is not there yet.
-func (s *Stack) Watch(ctx context.Context, newList func() client.ObjectList, seen func(object client.Object, deleted bool)) {
+func (s *Stack) Watch(ctx context.Context, newList func() client.ObjectList, seen func(object client.Object, deleted bool), options ...client.ListOption) {
 	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 		list := newList()
-		if s.Client.List(ctx, list) != nil {
+		if s.Client.List(ctx, list, options...) != nil {
 			continue
 		}
 		_ = meta.EachListItem(list, func(item runtime.Object) error {
@@ -25,7 +25,8 @@ func (s *Stack) Watch(ctx context.Context, newList func() client.ObjectList, see
 			}
 			return nil
 		})
-		watcher, err := s.Client.Watch(ctx, newList(), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}})
+		fromThere := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
+		watcher, err := s.Client.Watch(ctx, newList(), append([]client.ListOption{fromThere}, options...)...)
 		if err != nil {
 			continue
 		}
