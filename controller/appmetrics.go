@@ -5,6 +5,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/syncdag/syncdag/internal/fleet"
 )
 
 var (
@@ -12,6 +14,7 @@ var (
 	appPendingSince = prometheus.NewDesc("syncdag_app_pending_since_seconds",
 		"When a change that the app has yet to release was first seen.", append([]string{"app"}, graphLabels...), nil)
 	approvalPending = prometheus.NewDesc("syncdag_approval_pending", "1 while an app is at an approve gate.", append([]string{"app"}, graphLabels...), nil)
+	ringClusters    = prometheus.NewDesc("syncdag_ring_clusters", "Clusters of a ring in each state.", append([]string{"ring", "state"}, graphLabels...), nil)
 )
 
 // appCollector reads each app's metrics from the status when they are asked for, so a reconcile pays nothing for them.
@@ -32,6 +35,7 @@ func (appCollector) Describe(out chan<- *prometheus.Desc) {
 	out <- appState
 	out <- appPendingSince
 	out <- approvalPending
+	out <- ringClusters
 }
 
 // Collect implements prometheus.Collector.
@@ -40,6 +44,11 @@ func (c appCollector) Collect(out chan<- prometheus.Metric) {
 	for i := range graphs {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append(labels, graphs[i].Namespace, graphs[i].Name)...)
+		}
+		for _, ring := range fleet.Rings(&graphs[i]) {
+			for _, state := range fleet.States {
+				gauge(ringClusters, float64(len(ring.Clusters[state])), ring.Name, string(state))
+			}
 		}
 		for _, record := range graphs[i].Status.Apps {
 			gauge(appState, 1, record.Name, string(record.State))

@@ -17,6 +17,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/hold"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
@@ -29,7 +30,7 @@ func (r *Reconciler) finalize(ctx context.Context, appGraph *v1alpha1.AppGraph) 
 	if !controllerutil.ContainsFinalizer(appGraph, v1alpha1.Finalizer) {
 		return reconcile.Result{}, nil
 	}
-	if err := r.deleteOwned(ctx, appGraph); err != nil {
+	if err := errors.Join(r.deleteOwned(ctx, appGraph), client.IgnoreNotFound(pages.Fill(ctx, r.Direct, appGraph))); err != nil {
 		return reconcile.Result{}, err
 	}
 	in, err := r.readInput(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
@@ -27,6 +29,8 @@ type memory struct {
 	changedAt time.Time
 	// storedVersion is the resourceVersion that the last write gave.
 	storedVersion uint64
+	// pages are those that the stored status lists.
+	pages         []string
 	releasesTaken int64
 	core          model.Memory
 	trials        policyTrials
@@ -38,6 +42,8 @@ type memory struct {
 	// The rest is guarded by the reconciler's mutex. diagnoses are those that core has yet to get.
 	diagnoses map[string]string
 	busyUntil time.Time
+	// records are the stored ones, for those who read a status that has them on pages.
+	records []v1alpha1.AppStatus
 }
 
 // recall returns an AppGraph's memory, brought up to date with what has happened since the last reconcile.
@@ -77,7 +83,12 @@ func (r *Reconciler) readMemory(ctx context.Context, appGraph *v1alpha1.AppGraph
 		return nil, errStaleRules
 	}
 	m := &memory{uid: appGraph.UID, storedVersion: version(&live.Items[0]), written: map[string]*argoapi.Application{}, diagnoses: map[string]string{}}
-	m.state = model.Open(live.Items[0].Status)
+	// Without its pages, it is a status whose records are lost.
+	if err := pages.Fill(ctx, r.Direct, &live.Items[0]); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	m.pages, live.Items[0].Status.Pages = live.Items[0].Status.Pages, nil
+	m.state, m.records = model.Open(live.Items[0].Status), live.Items[0].Status.Apps
 	m.stored = m.state
 	if m.state.Ledger != nil {
 		return m, nil
@@ -107,6 +118,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 const (
 	pausePerApp   = 3 * time.Millisecond
 	shortestPause = 600 * time.Millisecond
+	longestPause  = 10 * time.Second
 )
 
 // remember makes a state the one that later passes go on from.
@@ -123,7 +135,7 @@ func (p *pass) storeDue() time.Time {
 	if p.memory.changedAt.IsZero() {
 		return time.Time{}
 	}
-	return p.memory.changedAt.Add(max(shortestPause, time.Duration(len(p.memory.state.Status.Apps))*pausePerApp))
+	return p.memory.changedAt.Add(min(max(shortestPause, time.Duration(len(p.memory.state.Status.Apps))*pausePerApp), longestPause))
 }
 
 // store is the one place where status is written. It writes nothing while nothing changes.
@@ -133,21 +145,41 @@ func (p *pass) store(ctx context.Context) error {
 	if m.changedAt.IsZero() {
 		return nil
 	}
+	status, onPages := pages.Split(p.graph, m.state.Stored())
+	for i := range onPages {
+		if err := p.Direct.Create(ctx, &onPages[i]); client.IgnoreAlreadyExists(err) != nil {
+			p.forgetUnstored()
+			return fmt.Errorf("writing a page of the status: %w", err)
+		}
+	}
 	// The test makes two controllers that both believe they lead unable to number the same run.
 	var patch jsonpatch.Patch
 	patch.Add("test", "/metadata/uid", m.uid)
 	if m.stored.Status.Conditions != nil {
 		patch.Add("test", "/status/lastRun", m.stored.Status.LastRun)
 	}
-	patch.Add("add", "/status", m.state.Stored())
+	patch.Add("add", "/status", status)
 	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: p.graph.Name}}
 	target.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AppGraph"))
 	if err := p.Direct.Status().Patch(ctx, target, patch); err != nil {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		delete(p.memories, client.ObjectKeyFromObject(p.graph))
+		p.forgetUnstored()
 		return fmt.Errorf("writing status: %w", err)
 	}
-	m.stored, m.storedVersion, m.changedAt = m.state, version(target), time.Time{}
+	before := m.pages
+	m.stored, m.storedVersion, m.changedAt, m.pages = m.state, version(target), time.Time{}, status.Pages
+	p.mutex.Lock()
+	m.records = m.stored.Status.Apps
+	p.mutex.Unlock()
+	if before == nil {
+		return nil
+	}
+	// Those of the status before stay, for whoever is reading them. Any that are left go with the next write.
+	_ = pages.DeleteAllBut(ctx, p.Direct, p.graph, slices.Concat(before, status.Pages))
 	return nil
+}
+
+func (p *pass) forgetUnstored() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	delete(p.memories, client.ObjectKeyFromObject(p.graph))
 }

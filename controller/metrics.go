@@ -54,7 +54,9 @@ func (p *pass) measure(snapshot model.Snapshot, verdict release.Verdict) {
 	namespace, name := p.graph.Namespace, p.graph.Name
 	counts, oldest := map[v1alpha1.State]int{}, int64(0)
 	for i := range verdict.Status.Apps {
-		counts[verdict.Status.Apps[i].State]++
+		if record := &verdict.Status.Apps[i]; !v1alpha1.IsRing(record.Name) {
+			counts[record.State]++
+		}
 	}
 	for _, state := range wording.States {
 		appsByState.WithLabelValues(string(state), namespace, name).Set(float64(counts[state]))

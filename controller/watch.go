@@ -59,6 +59,14 @@ var statusCleared = predicate.NewPredicateFuncs(func(object client.Object) bool 
 func (r *Reconciler) allGraphs(ctx context.Context) ([]v1alpha1.AppGraph, error) {
 	list := &v1alpha1.AppGraphList{}
 	err := r.Cached.List(ctx, list)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for i := range list.Items {
+		appGraph := &list.Items[i]
+		if known := r.memories[client.ObjectKeyFromObject(appGraph)]; known != nil && appGraph.Status.Pages != nil {
+			appGraph.Status.Apps = known.records
+		}
+	}
 	return list.Items, err
 }
 

@@ -119,6 +119,10 @@ spec:
                       both
                     rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
                 type: array
+              barrier:
+                description: Barrier marks an app that is never rolled back, such
+                  as a migration. Nor is what it comes after. The default is false.
+                type: boolean
               before:
                 description: Before are gates that must pass, in turn, before the
                   app is synced.
@@ -437,6 +441,14 @@ spec:
                   to be created. The default is 5s.
                 pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
                 type: string
+              onFailure:
+                description: OnFailure says whether the controller undoes a release
+                  that fails. The default is Stop, which leaves it in place.
+                enum:
+                - Stop
+                - RollBackApp
+                - RollBackRing
+                type: string
               orderBy:
                 default:
                 - depends-on
@@ -576,6 +588,11 @@ spec:
                           type: object
                           x-kubernetes-map-type: atomic
                       type: object
+                    barrier:
+                      description: Barrier marks an app that is never rolled back,
+                        such as a migration. Nor is what it comes after. The default
+                        is false.
+                      type: boolean
                     before:
                       description: Before are gates that must pass, in turn, before
                         the app is synced.
@@ -640,6 +657,15 @@ spec:
                       description: HardRefresh makes Argo CD render the manifests
                         anew when a run is planned.
                       type: boolean
+                    onFailure:
+                      description: OnFailure says whether the controller undoes a
+                        release that fails. The default is Stop, which leaves it in
+                        place.
+                      enum:
+                      - Stop
+                      - RollBackApp
+                      - RollBackRing
+                      type: string
                     prune:
                       description: Prune deletes what is no longer in git. The default
                         is the app's own automated.prune.
@@ -720,6 +746,211 @@ spec:
                   The default is never.
                 pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
                 type: string
+              rings:
+                description: Rings release groups of clusters one after another. With
+                  them, waves always count for each cluster.
+                items:
+                  description: Ring is a group of clusters that get a release together.
+                    Each runs its own graph, and waits for no other.
+                  properties:
+                    after:
+                      description: After are gates that must pass, in turn, before
+                        the next ring gets it.
+                      items:
+                        description: TemplateCall names a template of a WorkflowTemplate,
+                          or of syncdag's library.
+                        properties:
+                          approvers:
+                            description: Approvers limit who can answer an approve
+                              gate of an AppGraph.
+                            properties:
+                              count:
+                                description: Count is how many different ones must
+                                  approve. The default is 1.
+                                minimum: 1
+                                type: integer
+                              groups:
+                                items:
+                                  type: string
+                                type: array
+                              users:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          clusterWorkflowTemplate:
+                            description: ClusterWorkflowTemplate holds the template.
+                            type: string
+                          parameters:
+                            additionalProperties:
+                              type: string
+                            description: Parameters are passed as plain text. A gate
+                              also gets "target", the app's namespace/name.
+                            type: object
+                          template:
+                            description: 'Template is the template''s name. Alone,
+                              it names one of the library: approve or soak.'
+                            minLength: 1
+                            type: string
+                          workflowTemplate:
+                            description: WorkflowTemplate holds the template, in the
+                              workflow's namespace.
+                            type: string
+                        required:
+                        - template
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set workflowTemplate or clusterWorkflowTemplate,
+                            not both
+                          rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                      type: array
+                    apps:
+                      description: Apps are its own. An app belongs to the first ring
+                        that matches it.
+                      minProperties: 1
+                      properties:
+                        applicationSet:
+                          description: ApplicationSet matches the apps that this set
+                            generates.
+                          type: string
+                        names:
+                          description: Names are "name" or "namespace/name"; * and
+                            ? are wildcards.
+                          items:
+                            type: string
+                          type: array
+                        selector:
+                          description: Selector matches labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    before:
+                      description: Before are gates that must pass, in turn, before
+                        any of its clusters gets a release.
+                      items:
+                        description: TemplateCall names a template of a WorkflowTemplate,
+                          or of syncdag's library.
+                        properties:
+                          approvers:
+                            description: Approvers limit who can answer an approve
+                              gate of an AppGraph.
+                            properties:
+                              count:
+                                description: Count is how many different ones must
+                                  approve. The default is 1.
+                                minimum: 1
+                                type: integer
+                              groups:
+                                items:
+                                  type: string
+                                type: array
+                              users:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          clusterWorkflowTemplate:
+                            description: ClusterWorkflowTemplate holds the template.
+                            type: string
+                          parameters:
+                            additionalProperties:
+                              type: string
+                            description: Parameters are passed as plain text. A gate
+                              also gets "target", the app's namespace/name.
+                            type: object
+                          template:
+                            description: 'Template is the template''s name. Alone,
+                              it names one of the library: approve or soak.'
+                            minLength: 1
+                            type: string
+                          workflowTemplate:
+                            description: WorkflowTemplate holds the template, in the
+                              workflow's namespace.
+                            type: string
+                        required:
+                        - template
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set workflowTemplate or clusterWorkflowTemplate,
+                            not both
+                          rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
+                      type: array
+                    maxFailures:
+                      description: MaxFailures is how many clusters may be passed
+                        over, as they have failed or cannot be reached. The default
+                        is 0.
+                      minimum: 0
+                      type: integer
+                    maxUpdate:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: 'MaxUpdate is how many of its clusters are updated
+                        at a time: a number, or a share such as 25%. The default is
+                        all.'
+                      x-kubernetes-int-or-string: true
+                    name:
+                      description: Name is how commands and the status call it.
+                      pattern: ^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$
+                      type: string
+                    onFailure:
+                      description: OnFailure replaces spec.onFailure for the ring
+                        and its apps.
+                      enum:
+                      - Stop
+                      - RollBackApp
+                      - RollBackRing
+                      type: string
+                  required:
+                  - apps
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               runHistory:
                 default: 10
                 description: RunHistory is how many finished Workflows are kept.
@@ -1014,6 +1245,31 @@ spec:
                   refused:
                     description: Refused says why.
                     type: string
+                  rollback:
+                    description: Rollback is the plan of one.
+                    properties:
+                      apps:
+                        description: Apps counts those that return, and Steps tells
+                          of the first 200, in their order.
+                        type: integer
+                      kept:
+                        description: Kept says why others that have changed stay as
+                          they are.
+                        items:
+                          type: string
+                        type: array
+                      steps:
+                        items:
+                          type: string
+                        type: array
+                      to:
+                        description: To is the release that the apps return to.
+                        format: int64
+                        type: integer
+                    required:
+                    - apps
+                    - to
+                    type: object
                   run:
                     description: Run is the run that was started, if any.
                     format: int64
@@ -1022,10 +1278,13 @@ spec:
                 - id
                 type: object
               apps:
-                description: Apps are sorted by name.
+                description: Apps are sorted by name. Each ring has an entry too,
+                  as ring:NAME.
                 items:
                   description: AppStatus is the record of one app.
                   properties:
+                    addOn:
+                      type: string
                     against:
                       description: |-
                         Against is the value of status.syncs when its last full sync began.
@@ -1125,6 +1384,8 @@ spec:
                       description: Attempts counts failed steps and self-heals in
                         a row; each doubles the pause before the next.
                       type: integer
+                    cluster:
+                      type: string
                     failure:
                       description: Failure is the last failed attempt, until the app
                         is released.
@@ -1228,9 +1489,17 @@ spec:
                       items:
                         type: string
                       type: array
+                    ring:
+                      description: Ring, Cluster and AddOn say where an app of a ring
+                        stands in the fleet. AddOn is the same for its like on other
+                        clusters.
+                      type: string
+                    rollback:
+                      description: Rollback says how far its return to an earlier
+                        release has come.
+                      type: string
                     rolledBack:
-                      description: RolledBack suspends the app until a person resumes
-                        it.
+                      description: RolledBack suspends the app until it is resumed.
                       type: boolean
                     run:
                       description: Run is the unfinished run that holds it.
@@ -1249,6 +1518,10 @@ spec:
                         last successful full sync.
                       format: int64
                       type: integer
+                    unreachable:
+                      description: Unreachable means that Argo CD cannot reach its
+                        cluster, which is in a ring.
+                      type: boolean
                     unverified:
                       description: Unverified is set from when anything new is applied
                         until the app has been seen Ready and its gates have passed.
@@ -1389,6 +1662,13 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              pages:
+                description: Pages name the StatusPages that hold Apps and Ledger,
+                  where those are too large to be here.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               released:
                 description: Released counts the released apps, as "7/9".
                 type: string
@@ -1756,3 +2036,51 @@ spec:
     served: true
     storage: true
     subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.18.0
+  name: statuspages.syncdag.io
+spec:
+  group: syncdag.io
+  names:
+    kind: StatusPage
+    listKind: StatusPageList
+    plural: statuspages
+    singular: statuspage
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: StatusPage holds a part of the records of an AppGraph that has
+          too many apps for one object. It never changes.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          data:
+            description: Data is the controller's own.
+            format: byte
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+        required:
+        - data
+        type: object
+    served: true
+    storage: true

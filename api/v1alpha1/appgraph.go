@@ -62,6 +62,10 @@ type AppGraphSpec struct {
 	WavesPerCluster bool `json:"wavesPerCluster,omitempty"`
 	// Dependencies adds or drops edges without editing the apps.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
+	// Rings release groups of clusters one after another. With them, waves always count for each cluster.
+	// +listType=map
+	// +listMapKey=name
+	Rings []Ring `json:"rings,omitempty"`
 
 	// Trigger says what starts a release.
 	// +kubebuilder:default=Changes

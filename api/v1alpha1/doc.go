@@ -16,7 +16,8 @@ var GroupVersion = schema.GroupVersion{Group: "syncdag.io", Version: "v1alpha1"}
 
 // AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &AppGraph{}, &AppGraphList{}, &Release{}, &ReleaseList{}, &Approval{}, &ApprovalList{}, &EarlierSpec{}, &EarlierSpecList{})
+	scheme.AddKnownTypes(GroupVersion, &AppGraph{}, &AppGraphList{}, &Release{}, &ReleaseList{}, &Approval{}, &ApprovalList{}, &EarlierSpec{}, &EarlierSpecList{},
+		&StatusPage{}, &StatusPageList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

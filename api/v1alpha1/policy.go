@@ -30,6 +30,10 @@ type Policy struct {
 	AcceptSuspended *bool `json:"acceptSuspended,omitempty"`
 	// HardRefresh makes Argo CD render the manifests anew when a run is planned.
 	HardRefresh *bool `json:"hardRefresh,omitempty"`
+	// OnFailure says whether the controller undoes a release that fails. The default is Stop, which leaves it in place.
+	OnFailure OnFailure `json:"onFailure,omitempty"`
+	// Barrier marks an app that is never rolled back, such as a migration. Nor is what it comes after. The default is false.
+	Barrier *bool `json:"barrier,omitempty"`
 	// Before are gates that must pass, in turn, before the app is synced.
 	Before []TemplateCall `json:"before,omitempty"`
 	// After are gates that must pass, in turn, before the app's dependents start.
@@ -57,6 +61,8 @@ func (p Policy) With(over Policy) Policy {
 	p.AcceptOutOfSync = cmp.Or(over.AcceptOutOfSync, p.AcceptOutOfSync)
 	p.AcceptSuspended = cmp.Or(over.AcceptSuspended, p.AcceptSuspended)
 	p.HardRefresh = cmp.Or(over.HardRefresh, p.HardRefresh)
+	p.OnFailure = cmp.Or(over.OnFailure, p.OnFailure)
+	p.Barrier = cmp.Or(over.Barrier, p.Barrier)
 	if over.Before != nil {
 		p.Before = over.Before
 	}
@@ -104,6 +110,18 @@ type Approvers struct {
 // HasApprovers reports whether one of the policy's gates limits who can answer it.
 func (p Policy) HasApprovers() bool {
 	return slices.ContainsFunc(slices.Concat(p.Before, p.After), func(gate TemplateCall) bool { return gate.Approvers != nil })
+}
+
+// Gates returns all that a spec has: its own, its overrides' and its rings'.
+func (s *AppGraphSpec) Gates() []TemplateCall {
+	gates := slices.Concat(s.Before, s.After)
+	for _, override := range s.Overrides {
+		gates = slices.Concat(gates, override.Before, override.After)
+	}
+	for _, ring := range s.Rings {
+		gates = slices.Concat(gates, ring.Before, ring.After)
+	}
+	return gates
 }
 
 // Library is the name of the ClusterWorkflowTemplate that syncdag installs.

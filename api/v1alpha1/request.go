@@ -15,8 +15,32 @@ type Request struct {
 	Reason string `json:"reason,omitempty"`
 	// Revisions roll the one app back, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
+	// Rollback returns the apps to an earlier release instead.
+	Rollback *Rollback `json:"rollback,omitempty"`
 	// By is who is asking. Only AnnotationSigned proves it.
 	By string `json:"by,omitempty"`
+}
+
+// Rollback says what a Request undoes.
+// +kubebuilder:object:generate=false
+type Rollback struct {
+	// Rings stand for all their apps.
+	Rings []string `json:"rings,omitempty"`
+	// To is a release. The default is the one before the last that changed any of the apps.
+	To int64 `json:"to,omitempty"`
+	// DryRun only asks for the plan.
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// RollbackPlan is what a rollback does.
+type RollbackPlan struct {
+	// To is the release that the apps return to.
+	To int64 `json:"to"`
+	// Apps counts those that return, and Steps tells of the first 200, in their order.
+	Apps  int      `json:"apps"`
+	Steps []string `json:"steps,omitempty"`
+	// Kept says why others that have changed stay as they are.
+	Kept []string `json:"kept,omitempty"`
 }
 
 // Answer is the controller's reply to a Request.
@@ -27,6 +51,8 @@ type Answer struct {
 	Run int64 `json:"run,omitempty"`
 	// Left are the apps that are not in it.
 	Left []string `json:"left,omitempty"`
+	// Rollback is the plan of one.
+	Rollback *RollbackPlan `json:"rollback,omitempty"`
 	// Refused says why.
 	Refused string `json:"refused,omitempty"`
 }

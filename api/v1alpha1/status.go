@@ -47,7 +47,10 @@ type AppGraphStatus struct {
 	Hold *HoldStatus `json:"hold,omitempty"`
 	// Answer replies to the newest Request.
 	Answer *Answer `json:"answer,omitempty"`
-	// Apps are sorted by name.
+	// Pages name the StatusPages that hold Apps and Ledger, where those are too large to be here.
+	// +listType=atomic
+	Pages []string `json:"pages,omitempty"`
+	// Apps are sorted by name. Each ring has an entry too, as ring:NAME.
 	// +listType=atomic
 	Apps []AppStatus `json:"apps,omitempty"`
 }
@@ -86,6 +89,10 @@ const (
 type AppStatus struct {
 	// Name is namespace/name.
 	Name string `json:"name"`
+	// Ring, Cluster and AddOn say where an app of a ring stands in the fleet. AddOn is the same for its like on other clusters.
+	Ring    string `json:"ring,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	AddOn   string `json:"addOn,omitempty"`
 	// State is Released, Due, Running, Waiting, Failed, Suspended or Invalid.
 	State State `json:"state"`
 	// Message says why.
@@ -98,6 +105,8 @@ type AppStatus struct {
 	Gated bool `json:"gated,omitempty"`
 	// PassedOver means that no other app waits for it: it is skipped, or its cluster is within its ring's budget.
 	PassedOver bool `json:"passedOver,omitempty"`
+	// Unreachable means that Argo CD cannot reach its cluster, which is in a ring.
+	Unreachable bool `json:"unreachable,omitempty"`
 	// Revisions are what it was last released at, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
 	// LastSynced has the revisions of its last sync, shortened, where those are not Revisions.
@@ -117,8 +126,10 @@ type AppStatus struct {
 	Unverified bool `json:"unverified,omitempty"`
 	// OffTarget is set from someone else's sync until a refresh has told which release it went to, if any.
 	OffTarget bool `json:"offTarget,omitempty"`
-	// RolledBack suspends the app until a person resumes it.
+	// RolledBack suspends the app until it is resumed.
 	RolledBack bool `json:"rolledBack,omitempty"`
+	// Rollback says how far its return to an earlier release has come.
+	Rollback RollbackPhase `json:"rollback,omitempty"`
 	// Sync is the value of status.syncs at the app's last successful full sync.
 	Sync int64 `json:"sync,omitempty"`
 	// Against is the value of status.syncs when its last full sync began.
@@ -142,6 +153,16 @@ type AppStatus struct {
 	// AttemptedAt is when the last of those ended.
 	AttemptedAt *metav1.Time `json:"attemptedAt,omitempty"`
 }
+
+// RollbackPhase is Running, Succeeded or Failed.
+type RollbackPhase string
+
+// The phases of a rollback.
+const (
+	RollbackRunning   RollbackPhase = "Running"
+	RollbackSucceeded RollbackPhase = "Succeeded"
+	RollbackFailed    RollbackPhase = "Failed"
+)
 
 // Failure is a step or gate that failed.
 type Failure struct {

@@ -11,11 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/pages"
 )
 
 func (c *cli) appGraphs(ctx context.Context, namespace string) ([]v1alpha1.AppGraph, error) {
@@ -26,6 +28,13 @@ func (c *cli) appGraphs(ctx context.Context, namespace string) ([]v1alpha1.AppGr
 	list := &v1alpha1.AppGraphList{}
 	if err = cluster.List(ctx, list, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
 		err = fmt.Errorf("this cluster has no AppGraphs; see `syncdag install`: %w", err)
+	}
+	for i := 0; err == nil && i < len(list.Items); i++ {
+		if listed := &list.Items[i]; listed.Status.Pages != nil {
+			var whole *v1alpha1.AppGraph
+			whole, err = pages.Get(ctx, cluster, client.ObjectKeyFromObject(listed))
+			*listed = *whole
+		}
 	}
 	return list.Items, err
 }
@@ -87,13 +96,15 @@ func appsOf(appGraph *v1alpha1.AppGraph) []string {
 
 // recordIn is empty for an app that the status lacks.
 func recordIn(appGraph *v1alpha1.AppGraph, id string) v1alpha1.AppStatus {
-	if i := slices.Index(appsOf(appGraph), id); i >= 0 {
-		return appGraph.Status.Apps[i]
-	}
-	return v1alpha1.AppStatus{}
+	return ptr.Deref(appGraph.Status.Record(id), v1alpha1.AppStatus{})
 }
 
-func (c *cli) qualify(app string) string { return argoapi.Qualify(app, c.namespace()) }
+func (c *cli) qualify(app string) string {
+	if v1alpha1.IsRing(app) {
+		return app
+	}
+	return argoapi.Qualify(app, c.namespace())
+}
 
 // pick turns names into the known apps' namespace/name.
 func (c *cli) pick(known []string, names ...string) ([]string, error) {
@@ -111,6 +122,9 @@ func (c *cli) pick(known []string, names ...string) ([]string, error) {
 }
 
 func (c *cli) edit(ctx context.Context, appGraph *v1alpha1.AppGraph, change func()) error {
+	if records := appGraph.Status.Apps; appGraph.Status.Pages != nil {
+		defer func() { appGraph.Status.Apps = records }()
+	}
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		fresh := &v1alpha1.AppGraph{}
 		if err := c.connected.Get(ctx, client.ObjectKeyFromObject(appGraph), fresh); err != nil {

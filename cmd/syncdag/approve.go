@@ -16,6 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/review"
 )
@@ -33,8 +34,8 @@ type approver struct {
 
 func (c *cli) approve() *cobra.Command {
 	command := &cobra.Command{
-		Use: "approve APP", Short: "Let an app pass its approve gate, with one release", Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeApps,
-		Example: "  syncdag approve shop-production --dry-run\n  syncdag approve shop-production --revision 4f2a9c1 --reason CHG-7",
+		Use: "approve APP | ring:NAME", Short: "Let an app or a ring pass its approve gate, with one release", Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeApps,
+		Example: "  syncdag approve shop-production --dry-run\n  syncdag approve shop-production --revision 4f2a9c1 --reason CHG-7\n  syncdag approve ring:prod",
 	}
 	a, unfinished := &approver{cli: c}, c.unfinishedFlag(command)
 	command.Flags().BoolVar(&a.reject, "reject", false, "fail the gate instead")
@@ -122,8 +123,7 @@ func isSigned(record v1alpha1.AppStatus, approval *v1alpha1.Approval) bool {
 func (a *approver) awaitCount(ctx context.Context, approval *v1alpha1.Approval) (record v1alpha1.AppStatus, err error) {
 	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 15*time.Second, true, func(ctx context.Context) (bool, error) {
 		gone := a.connected.Get(ctx, client.ObjectKeyFromObject(approval), &v1alpha1.Approval{})
-		current := &v1alpha1.AppGraph{}
-		err := a.connected.Get(ctx, client.ObjectKeyFromObject(a.appGraph), current)
+		current, err := pages.Get(ctx, a.connected, client.ObjectKeyFromObject(a.appGraph))
 		record = recordIn(current, a.app)
 		return apierrors.IsNotFound(gone) || isSigned(record, approval), cmp.Or(client.IgnoreNotFound(gone), err)
 	})

@@ -103,6 +103,10 @@ func (f *follower) request(ctx context.Context, appGraph *v1alpha1.AppGraph, req
 		if err != nil {
 			return err
 		}
+		if answer.Run == 0 && answer.Refused == "" {
+			f.sayf("✔ %s goes through its gates again; `syncdag status` follows it", ordering.Some(request.Apps))
+			return nil
+		}
 		if answer.Run == 0 {
 			f.sayf("Not released:\n%s", answer.Refused)
 			return errReported

@@ -24,6 +24,7 @@ func (c *cli) history() *cobra.Command {
 	}
 	format := outputFlag(command, "table", "json", "timeline")
 	names := command.Flags().StringSlice("app", nil, "only these apps")
+	part := addFleetFlags(command)
 	sinceText := command.Flags().String("since", "", "only releases from then on: 90m, 7d, or a date such as 2026-12-24")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("app", c.completeApps))
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -45,6 +46,9 @@ func (c *cli) history() *cobra.Command {
 		// An app that has left the graph still has its past.
 		apps, err := c.pick(append(appsOf(appGraph), history.Apps(all)...), *names...)
 		if err != nil {
+			return err
+		}
+		if apps, err = part.addTo(apps, appGraph); err != nil {
 			return err
 		}
 		releases, text := history.Only(all, apps, since), ""
@@ -100,7 +104,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 func (c *cli) timeLeft(ctx context.Context, appGraph *v1alpha1.AppGraph) (longest time.Duration, known bool) {
 	open := model.Open(appGraph.Status).OpenRuns()
 	inNoRun := func(record v1alpha1.AppStatus) bool { return record.Run == 0 && record.WaitsFor != "" }
-	if len(open) == 0 || slices.ContainsFunc(appGraph.Status.Apps, inNoRun) {
+	if len(open) == 0 || appGraph.Spec.Rings != nil || slices.ContainsFunc(appGraph.Status.Apps, inNoRun) {
 		return 0, false
 	}
 	recent, _ := history.Store{Client: c.connected, AppGraph: appGraph}.Recent(ctx)

@@ -82,7 +82,14 @@ func (c *cli) propose(ctx context.Context, in *loaded) (adopt.Proposal, error) {
 	if proposal.AppGraph == nil {
 		return proposal, errors.New("every app is in an AppGraph already; see `syncdag status`")
 	}
-	return proposal, nil
+	if in.rules.Spec.Rings != nil {
+		return proposal, nil
+	}
+	rings, err := adopt.Rings(order, in.Sets)
+	if proposal.AppGraph.Spec.Rings = rings; rings != nil {
+		c.sayf("The steps of RollingSync become %s. Once the AppGraph is resumed, remove spec.strategy from the sets.", ordering.Count(len(rings), "ring"))
+	}
+	return proposal, err
 }
 
 // checkNamespace names the apps that an AppGraph in its namespace would not select, and fails where that is all of them.
@@ -112,7 +119,7 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 	if in.live {
 		appGraph.Status = adopt.Outlook(appGraph, in.Input, order, time.Now())
 		appGraph.Spec.Suspend = false
-		c.sayf("%s", c.table(appGraph))
+		c.sayf("%s", c.table(appGraph, false))
 	}
 	for _, note := range []struct {
 		apps []string

@@ -19,7 +19,12 @@ import (
 )
 
 func (c *cli) resume() *cobra.Command {
+	var part *fleetFlags
 	command := c.graphCommand("resume", "Release a graph or a workflow again, or apps that were suspended or rolled back", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+		apps, err := part.addTo(apps, appGraph)
+		if err != nil {
+			return err
+		}
 		if apps == nil && appGraph.Spec.Suspend {
 			if err := c.refuseSuspendedInGit(command.Context(), appGraph); err != nil {
 				return err
@@ -40,14 +45,15 @@ func (c *cli) resume() *cobra.Command {
 				return badInput("a pattern in spec.suspendedApps still matches %s; edit the AppGraph", id)
 			}
 		}
-		if slices.ContainsFunc(appGraph.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.RolledBack && slices.Contains(apps, record.Name) }) {
-			if _, err := c.ask(command.Context(), appGraph, v1alpha1.Request{Apps: apps, Resume: true}); err != nil {
+		if rolledBack := slices.DeleteFunc(slices.Clone(apps), func(id string) bool { return !recordIn(appGraph, id).RolledBack }); len(rolledBack) > 0 {
+			if _, err := c.ask(command.Context(), appGraph, v1alpha1.Request{Apps: rolledBack, Resume: true}); err != nil {
 				return err
 			}
 		}
 		c.sayf("✔ resumed %s", subjectOf(appGraph, apps))
 		return nil
 	})
+	part = addFleetFlags(command)
 	return c.orOnWorkflow(command, func(ctx context.Context, wf *wfv1.Workflow) error {
 		if err := runs.Suspend(ctx, c.connected, wf, false); err != nil {
 			return err

@@ -17,7 +17,7 @@ func (c *cli) retry() *cobra.Command {
 	command := c.graphCommand("retry", "Try failed apps again, at the same revision", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
 		if apps == nil {
 			for _, record := range appGraph.Status.Apps {
-				if record.State == v1alpha1.StateFailed {
+				if record.State == v1alpha1.StateFailed || record.Unreachable && record.Failure != nil {
 					apps = append(apps, record.Name)
 				}
 			}

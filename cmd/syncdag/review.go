@@ -10,6 +10,8 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/kube"
+	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/review"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -22,7 +24,10 @@ func (c *cli) review(ctx context.Context, appGraph *v1alpha1.AppGraph, id string
 	}
 	found := review.New(id, record, offer)
 	found.Commits = review.Commits(ctx, ".", found.Released, found.Revisions)
-	if app := (&argoapi.Application{}); c.connected.Get(ctx, step.Key(id), app) == nil {
+	if v1alpha1.IsRing(id) {
+		in, _ := kube.ReadInput(ctx, c.connected, ordering.StoredRules(appGraph).Spec.Namespaces) // without the apps, only what differs is missing
+		found.AddRing(appGraph, in.Apps)
+	} else if app := (&argoapi.Application{}); c.connected.Get(ctx, step.Key(id), app) == nil {
 		specs := &v1alpha1.EarlierSpecList{}
 		_ = c.connected.List(ctx, specs, client.InNamespace(app.Namespace)) // without them, only the changes to the spec are missing
 		found.AddApp(app, specs.Items, record.Spec, offer.Spec)

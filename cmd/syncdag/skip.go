@@ -21,6 +21,12 @@ func (c *cli) skip() *cobra.Command {
 		case reason == "" && !undo:
 			return badInput("say why with --reason, which the status shows")
 		}
+		if _, err := (&fleetFlags{clusters: clusters}).addTo(nil, appGraph); err != nil && !undo {
+			return err
+		}
+		if slices.ContainsFunc(apps, v1alpha1.IsRing) {
+			return badInput("a ring cannot be passed over; name its clusters with --cluster")
+		}
 		var named []v1alpha1.Skip
 		for _, id := range apps {
 			named = append(named, v1alpha1.Skip{App: id, Reason: reason})

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -23,6 +24,7 @@ func (c *cli) status() *cobra.Command {
 	}
 	format := outputFlag(command, "text", "json")
 	everywhere := command.Flags().BoolP("all-namespaces", "A", false, "show the AppGraphs of every namespace")
+	everyApp := command.Flags().Bool("apps", false, "list every app, also where there are rings")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		namespace := c.namespace()
 		if *everywhere {
@@ -55,13 +57,13 @@ func (c *cli) status() *cobra.Command {
 			c.diagnose(command.Context(), graphs[i].Status.Apps)
 			reviews, notes := c.reviews(command.Context(), &graphs[i], graphs[i].Status.Apps)
 			left, known := c.timeLeft(command.Context(), &graphs[i])
-			absence, table := c.absence(command.Context(), &graphs[i]), c.table(&graphs[i])
+			absence, table := c.absence(command.Context(), &graphs[i]), c.table(&graphs[i], *everyApp)
 			if absence != "" {
 				table, left = "! "+absence+". This is only what it last said:\n"+table, 0
 			} else if known {
 				notes += describeTimeLeft(left) + "\n"
 			}
-			graphs[i].Status.Ledger = nil
+			graphs[i].Status.Ledger, graphs[i].Status.Pages = nil, nil
 			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, reviews, left.Round(time.Second).Seconds(), absence != ""})
 			texts = append(texts, table+notes)
 		}
@@ -75,7 +77,7 @@ func (c *cli) short(text string) string {
 	return draw.Printable(strings.ReplaceAll(text, c.namespace()+"/", ""))
 }
 
-func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
+func (c *cli) table(appGraph *v1alpha1.AppGraph, everyApp bool) string {
 	var out strings.Builder
 	status := appGraph.Status
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
@@ -95,13 +97,31 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph) string {
 	for _, skip := range appGraph.Spec.Skip {
 		fmt.Fprintf(&out, "! nothing waits for %s: %s\n", c.short(skip.App+skip.Cluster), c.short(skip.Reason))
 	}
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "APP\tSTATE\tREVISION\tMESSAGE")
-	for _, record := range status.Apps {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.short(record.Name), shownState(record), draw.Printable(revisions(record)), c.short(cmp.Or(record.Message, record.Pruning)))
+	if appGraph.Spec.Rings == nil || everyApp {
+		c.writeRows(&out, appRows(status.Apps))
+	} else {
+		c.writeFleet(&out, appGraph)
 	}
-	_ = table.Flush() // a Builder does not fail
 	return out.String()
+}
+
+func appRows(records []v1alpha1.AppStatus) [][]string {
+	rows := [][]string{{"APP", "STATE", "REVISION", "MESSAGE"}}
+	for _, record := range records {
+		rows = append(rows, []string{record.Name, shownState(record), revisions(record), cmp.Or(record.Message, record.Pruning)})
+	}
+	return rows
+}
+
+func (c *cli) writeRows(out io.Writer, rows [][]string) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = c.short(row[i])
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush() // it writes to memory
 }
 
 // shownState tells the apps that are at work from those that only have a part in a run.

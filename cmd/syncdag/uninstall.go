@@ -24,6 +24,7 @@ import (
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -44,6 +45,9 @@ func (c *cli) uninstall() *cobra.Command {
 		graphs := &v1alpha1.AppGraphList{}
 		if err := cluster.List(ctx, graphs); err != nil && !meta.IsNoMatchError(err) {
 			return err
+		}
+		for i := range graphs.Items {
+			_ = pages.Fill(ctx, cluster, &graphs.Items[i]) // an app with no record counts as behind a gate
 		}
 		in, err := readAll(ctx, cluster, options, graphs.Items)
 		if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/syncdag/syncdag/internal/await"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/step/logic"
 )
@@ -55,12 +56,18 @@ type waitOptions struct {
 
 func (c *cli) wait() *cobra.Command {
 	var options waitOptions
+	var part *fleetFlags
 	command := c.graphCommand("wait", "Wait until a commit is released; exits 1 if it fails", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+		apps, err := part.addTo(apps, appGraph)
+		if err != nil {
+			return err
+		}
 		return c.waitFor(command.Context(), options, []v1alpha1.AppGraph{*appGraph}, apps)
 	})
+	part = addFleetFlags(command)
 	inOneGraph := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if len(args) == 0 && !command.Flags().Changed("app") {
+		if len(args) == 0 && !command.Flags().Changed("app") && part.namesNothing() {
 			if graphs, _ := c.appGraphs(command.Context(), c.namespace()); len(graphs) > 1 { // otherwise the error comes again
 				return c.waitFor(command.Context(), options, graphs, nil)
 			}
@@ -193,8 +200,8 @@ func isUnreleased(app await.App) bool { return !app.Released }
 func isStuck(app await.App) bool      { return app.Stuck }
 
 func (w *waiter) read(ctx context.Context) error {
-	appGraph := &v1alpha1.AppGraph{}
-	if err := w.connected.Get(ctx, w.key, appGraph); err != nil {
+	appGraph, err := pages.Get(ctx, w.connected, w.key)
+	if err != nil {
 		return err
 	}
 	rules := ordering.StoredRules(appGraph)

@@ -45,6 +45,33 @@ func (s *OperationState) Interrupted() bool {
 	return s.Failed() && !s.hookRanAndFailed() && outage.MatchString(s.Cause())
 }
 
+// notOfTheCluster matches an outage of something else: a webhook, the repo server, or what that fetches from.
+var notOfTheCluster = regexp.MustCompile(`failed calling webhook|rpc error`)
+
+func tellsOfLostCluster(message string) bool {
+	return outage.MatchString(message) && !notOfTheCluster.MatchString(message)
+}
+
+// LostItsCluster reports an operation whose last attempt has failed for want of the destination's API server.
+func (s *OperationState) LostItsCluster() bool {
+	return (s.Failed() || s.AwaitsRetry()) && !s.hookRanAndFailed() && tellsOfLostCluster(s.Cause())
+}
+
+// CannotSeeItsCluster reports an app that Argo CD cannot compare for want of the destination's API server.
+func (a *Application) CannotSeeItsCluster() bool {
+	return slices.ContainsFunc(a.Status.Conditions, func(c Condition) bool { return c.Type == "ComparisonError" && tellsOfLostCluster(c.Message) })
+}
+
+// Unpruned returns what the operation found left over, and did not delete.
+func (s *OperationState) Unpruned() (leftovers []ResourceRef) {
+	for _, result := range s.results() {
+		if result.Status == pruneSkipped {
+			leftovers = append(leftovers, result.ResourceRef)
+		}
+	}
+	return leftovers
+}
+
 // hookRanAndFailed tells a hook's own verdict, in whatever words, from a failure to create the hook.
 func (s *OperationState) hookRanAndFailed() bool {
 	return slices.ContainsFunc(s.results(), func(r ResourceResult) bool {

@@ -25,6 +25,8 @@ const (
 	InfoRelease = "syncdag.io/release"
 	// InfoResync marks a sync that auto-sync would not have made, as the app had no difference.
 	InfoResync = "syncdag.io/resync"
+	// InfoAfterRollback marks the prune of what a release had added, once that is rolled back.
+	InfoAfterRollback = "syncdag.io/after-rollback"
 	// InfoVerified is added once a step with no controller has seen the app Ready after the operation.
 	InfoVerified = "syncdag.io/verified"
 )
@@ -167,6 +169,9 @@ func (s *OperationState) DefersPrune() bool { return s.info(InfoPrune) != "" }
 
 // Resync reports the mark InfoResync.
 func (s *OperationState) Resync() bool { return s.info(InfoResync) != "" }
+
+// AfterRollback reports the mark InfoAfterRollback.
+func (s *OperationState) AfterRollback() bool { return s.info(InfoAfterRollback) != "" }
 
 // Verified reports the mark InfoVerified.
 func (s *OperationState) Verified() bool { return s.info(InfoVerified) != "" }

@@ -1,6 +1,9 @@
 package argoapi
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // ApplicationSet generates Applications.
 // +kubebuilder:object:root=true
@@ -42,6 +45,8 @@ type RollingSync struct {
 // +kubebuilder:object:generate=true
 type RollingStep struct {
 	MatchExpressions []metav1.LabelSelectorRequirement `json:"matchExpressions,omitempty"`
+	// MaxUpdate is how many of them are synced at a time. 0 leaves them to a person.
+	MaxUpdate *intstr.IntOrString `json:"maxUpdate,omitempty"`
 }
 
 // SetStatus tells what a set has generated.

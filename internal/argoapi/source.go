@@ -52,6 +52,17 @@ func (s Source) identity() string {
 	return s.RepoURL + " " + s.Path + " " + s.Chart + " " + s.TargetRevision
 }
 
+// Files is the same for sources that read the same files of the same branch, whatever their parameters.
+func (s Source) Files() string {
+	var options struct {
+		Helm struct {
+			ValueFiles []string `json:"valueFiles"`
+		} `json:"helm"`
+	}
+	_ = json.Unmarshal([]byte(s.whole.raw), &options) // then it has no value files
+	return Hash(append([]string{s.Branch(), s.Path}, options.Helm.ValueFiles...)...)
+}
+
 func (s Source) sameAs(other Source) bool {
 	if s.whole.digest == "" || other.whole.digest == "" {
 		s.whole, other.whole = Opaque{}, Opaque{}

@@ -59,11 +59,48 @@ func Standings(look Look, named []string) []App {
 	apps := []App{}
 	for _, id := range selected {
 		j.noteConcern(id)
-		if _, concerned := j.concerned[id]; named == nil && concerned || slices.Contains(named, id) {
+		_, concerned := j.concerned[id]
+		ring := look.Order.Nodes[id].Ring
+		isNamedByRing := ring != nil && slices.Contains(named, ring.Own.ID)
+		if concerned && (named == nil || isNamedByRing) || !isNamedByRing && slices.Contains(named, id) {
 			apps = append(apps, j.describe(id))
 		}
 	}
+	for _, ring := range look.Order.Rings {
+		if standing, isConcerned := j.ofRing(ring); isConcerned {
+			apps = append(apps, standing)
+		}
+	}
 	return apps
+}
+
+// ofRing tells of one whose gates have yet to follow its apps.
+func (j judge) ofRing(ring *ordering.Ring) (standing App, isConcerned bool) {
+	id, appsAreReleased := ring.Own.ID, true
+	for _, cluster := range ring.Clusters {
+		for _, member := range cluster.Apps {
+			if released, concerned := j.concerned[member]; concerned {
+				isConcerned, appsAreReleased = true, appsAreReleased && released
+			}
+		}
+	}
+	record := j.records[id]
+	if !isConcerned || record == nil || j.named != nil && !slices.Contains(j.named, id) {
+		return App{}, false
+	}
+	hasPassedIt := !record.Unverified || slices.ContainsFunc(record.Revisions, func(revision string) bool { return j.Relation(revision) == Contains })
+	standing = App{Name: id, Released: j.Released[id] || appsAreReleased && hasPassedIt, Revisions: record.Revisions}
+	if !standing.Released {
+		why := wording.Explain(j.AppGraph, id)
+		standing.Message, standing.Remedy, standing.WaitsFor, standing.Stuck = why.Sentence, why.Remedy, record.WaitsFor, isStuck(why)
+	}
+	return standing, true
+}
+
+func isStuck(why wording.Explanation) bool {
+	root := why.Chain[len(why.Chain)-1]
+	hasFailed := root.State == v1alpha1.StateFailed && root.Failure != nil && (root.Failure.Tried || root.Failure.Final)
+	return hasFailed || root.State == v1alpha1.StateInvalid || root.Rollback != ""
 }
 
 // branches are those on which the commit has been found, also if they have moved on since.
@@ -139,7 +176,7 @@ func (j judge) noteConcern(id string) {
 	}
 	places := j.following(app)
 	switch {
-	case !concerned && places == nil, record != nil && record.PassedOver && !slices.Contains(j.named, id):
+	case !concerned && places == nil, record != nil && record.PassedOver && (!slices.Contains(j.named, id) || slices.Contains(j.named, v1alpha1.RingPrefix+record.Ring)):
 	case j.Released[id]:
 		j.concerned[id] = true
 	case record == nil || record.RolledBack || node.PendingSet != "":
@@ -185,7 +222,7 @@ func (j judge) describe(id string) App {
 		}
 	default:
 		app.Message, app.Remedy, app.WaitsFor = why.Sentence, why.Remedy, record.WaitsFor
-		app.Stuck = root.State == v1alpha1.StateInvalid || root.State == v1alpha1.StateFailed && root.Failure != nil && (root.Failure.Tried || root.Failure.Final)
+		app.Stuck = isStuck(why)
 	}
 	return app
 }

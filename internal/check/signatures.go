@@ -13,7 +13,7 @@ import (
 // signatures looks for the admission policy without which a gate that has approvers stays shut.
 func (c *checker) signatures(ctx context.Context, graphs []v1alpha1.AppGraph) {
 	needsIt := func(appGraph v1alpha1.AppGraph) bool {
-		return appGraph.Spec.HasApprovers() || slices.ContainsFunc(appGraph.Spec.Overrides, func(override v1alpha1.Override) bool { return override.HasApprovers() })
+		return v1alpha1.Policy{Before: appGraph.Spec.Gates()}.HasApprovers()
 	}
 	if !slices.ContainsFunc(graphs, needsIt) {
 		return

@@ -50,6 +50,9 @@ type App struct {
 	Stage  int    `json:"stage"`
 	Action string `json:"action"`
 	Why    string `json:"why"`
+	// Ring and Cluster are set for an app of a ring.
+	Ring    string `json:"ring,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
 	// Gates are such as "before: approve".
 	Gates []string `json:"gates,omitempty"`
 }
@@ -139,6 +142,11 @@ func (a *assessment) assessApp(node *ordering.Node) {
 		return
 	}
 	app.Gates = slices.Concat(gates("before", node.Policy.Before), gates("after", node.Policy.After))
+	if ring := node.Ring; ring != nil {
+		app.Ring, app.Cluster = ring.Name, node.Cluster
+		app.Why += ", on " + node.Cluster + " in ring " + ring.Name
+		app.Gates = slices.Concat(gates("before the ring", ring.Before), app.Gates, gates("after the ring", ring.After))
+	}
 	a.synced[node.ID] = app
 }
 

@@ -2,6 +2,7 @@ package impact
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -70,7 +71,26 @@ func (a *assessment) gateNotes() (notes []string) {
 			notes = append(notes, "the gates of "+id+" change from "+old+" to "+current)
 		}
 	}
+	if old, current := describeRings(a.before.Order), describeRings(a.after.Order); old != current {
+		notes = append(notes, "the rings change from "+old+" to "+current)
+	}
 	return notes
+}
+
+func describeRings(order *ordering.Order) string {
+	if order == nil || order.Rings == nil {
+		return "none"
+	}
+	var words []string
+	for _, ring := range order.Rings {
+		var clusters []string
+		for _, cluster := range ring.Clusters {
+			clusters = append(clusters, cluster.Name)
+		}
+		words = append(words, fmt.Sprintf("%s (%s: %s; %d at a time; %d may fail; gates %s)",
+			ring.Name, ordering.Count(len(clusters), "cluster"), ordering.Some(clusters), ring.AtOnce(), ring.MaxFailures, describeGates(ring.Own)))
+	}
+	return strings.Join(words, ", then ")
 }
 
 func describeGates(node *ordering.Node) string {

@@ -30,7 +30,7 @@ const OnTest = "on-test"
 
 var headlines = map[string]string{
 	wording.OnFailed: "failed", wording.OnApprovalNeeded: "waiting for approval", wording.OnStalled: "stalled", wording.OnReleased: "released",
-	wording.OnBypassed: "bypassed", wording.OnComplete: "complete", OnTest: "test",
+	wording.OnBypassed: "bypassed", wording.OnComplete: "complete", wording.OnRolledBack: "rolled back", wording.OnUnreachable: "unreachable", OnTest: "test",
 }
 
 // Settings are the services, templates and subscriptions for all AppGraphs.
@@ -57,7 +57,7 @@ func ReadSettings(ctx context.Context, reader client.Reader, namespace string) (
 		return nil, err
 	}
 	if config.DefaultTriggers == nil {
-		config.DefaultTriggers = []string{wording.OnFailed, wording.OnApprovalNeeded, wording.OnStalled, wording.OnReleased, wording.OnBypassed}
+		config.DefaultTriggers = []string{wording.OnFailed, wording.OnApprovalNeeded, wording.OnStalled, wording.OnReleased, wording.OnBypassed, wording.OnRolledBack, wording.OnUnreachable}
 	}
 	settings.subscriptions = config
 	return settings, nil

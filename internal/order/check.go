@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 )
 
 // Checker finds what is wrong with a spec, which may come from a file or flags
@@ -58,8 +59,33 @@ func (r Rules) check() Faults {
 		c.selector(fmt.Sprintf("overrides[%d].apps", i), override.Apps)
 		c.policy(fmt.Sprintf("overrides[%d].", i), override.Policy)
 	}
+	c.rings(spec)
 	c.workflow(spec.Workflow)
 	return c.Faults
+}
+
+var (
+	ringName  = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$`)
+	maxUpdate = regexp.MustCompile(`^([1-9][0-9]?|100)%$`)
+)
+
+func (c *Checker) rings(spec v1alpha1.AppGraphSpec) {
+	names := graph.Set{}
+	for i, ring := range spec.Rings {
+		field := fmt.Sprintf("rings[%d].", i)
+		if !ringName.MatchString(ring.Name) || names[ring.Name] {
+			c.Report(field+"name", fmt.Sprintf("%q is not a valid name, or is given twice", ring.Name), "Use up to 40 lower-case letters, digits and '-'.")
+		}
+		names[ring.Name] = true
+		c.selector(field+"apps", ring.Apps)
+		c.policy(field, v1alpha1.Policy{Before: ring.Before, After: ring.After, OnFailure: ring.OnFailure})
+		if limit := ring.MaxUpdate; limit != nil && limit.IntVal < 1 && !maxUpdate.MatchString(limit.StrVal) {
+			c.Report(field+"maxUpdate", fmt.Sprintf("%q is no number of clusters, and no share of them", limit), "Write a number such as 2, or a share such as 25%. To wait for a person, add the gate approve.")
+		}
+		if ring.MaxFailures < 0 {
+			c.Report(field+"maxFailures", "must not be negative", "Use 0 to pass over no cluster.")
+		}
+	}
 }
 
 func (c *Checker) labels(field string, selector *metav1.LabelSelector) {
@@ -92,6 +118,7 @@ func (c *Checker) duration(field string, value *v1alpha1.Duration) {
 
 func (c *Checker) policy(prefix string, policy v1alpha1.Policy) {
 	OneOf(c, prefix+"resync", policy.Resync, v1alpha1.ResyncAlways, v1alpha1.ResyncNever)
+	OneOf(c, prefix+"onFailure", policy.OnFailure, v1alpha1.Stop, v1alpha1.RollBackApp, v1alpha1.RollBackRing)
 	c.duration(prefix+"timeout", policy.Timeout)
 	c.duration(prefix+"settle", policy.Settle)
 	c.duration(prefix+"grace", policy.Grace)

@@ -38,7 +38,7 @@ func StoredRules(appGraph *v1alpha1.AppGraph) Rules {
 
 // Reason says why an edge exists.
 type Reason struct {
-	// Convention is depends-on, dependencies, sync-wave, binary-tree, name-prefix, rolling-sync or parent.
+	// Convention is depends-on, dependencies, sync-wave, binary-tree, name-prefix, rolling-sync, ring or parent.
 	Convention string `json:"convention"`
 	Detail     string `json:"detail"`
 	Place
@@ -77,6 +77,9 @@ type Node struct {
 	Policy v1alpha1.Policy
 	// Trigger is the AppGraph's, or an override's.
 	Trigger v1alpha1.Trigger
+	// Ring is set for a ring's apps and its two joins. Cluster and AddOn are set for those apps.
+	Ring           *Ring
+	Cluster, AddOn string
 	// Fault is set where the node cannot be ordered.
 	Fault *Fault
 }
@@ -86,7 +89,7 @@ func (n *Node) Selected() bool { return n.Join == "" && !n.External }
 
 // Order is the graph that an input declares.
 type Order struct {
-	// Graph is acyclic, even where cycles were reported, and has no redundant edge.
+	// Graph is acyclic, even where cycles were reported, and has no redundant edge but across rings.
 	Graph *graph.Graph[Reason]
 	// Nodes describes every node of Graph.
 	Nodes map[string]*Node
@@ -94,6 +97,9 @@ type Order struct {
 	Declarations []Declaration
 	// Unmatched says which of the rules' dependencies and overrides apply to no app, so that an edge or a gate may be lost.
 	Unmatched []string
+	// Rings are in their order. Misplaced has a sentence about each app that is in none, or whose cluster is in two.
+	Rings     []*Ring
+	Misplaced []string
 	// SetAppsLeftOut are the apps that only spec.includeSetApps would have released.
 	SetAppsLeftOut []string
 	// Removals describes each Application and ApplicationSet that a parent is to prune. Only stored AppGraphs have them.
@@ -218,6 +224,7 @@ func (b *builder) build() {
 	b.markFaults()
 	b.simplify(b.Graph)
 	maps.DeleteFunc(b.Nodes, func(id string, _ *Node) bool { return !b.Graph.Has(id) })
+	b.connectRings()
 	b.faults.Sort()
 }
 

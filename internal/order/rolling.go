@@ -19,7 +19,7 @@ func (b *builder) connectRollingSteps(members []string) {
 		if set == nil || !set.Rolls() {
 			continue
 		}
-		if step := rollingStep(set, app); step >= 0 {
+		if step := RollingStep(set, app); step >= 0 {
 			bySet[set.ID()] = append(bySet[set.ID()], ranked{id, step + 1, Reason{Convention: "rolling-sync", Place: set.Place}})
 		}
 	}
@@ -28,8 +28,8 @@ func (b *builder) connectRollingSteps(members []string) {
 	}
 }
 
-// rollingStep returns the place of the first step that matches the app, or -1.
-func rollingStep(set *Set, app *App) int {
+// RollingStep returns the place of the first step that matches the app, or -1.
+func RollingStep(set *Set, app *App) int {
 	return slices.IndexFunc(set.Spec.Strategy.RollingSync.Steps, func(step argoapi.RollingStep) bool {
 		return labelMatcher(&metav1.LabelSelector{MatchExpressions: step.MatchExpressions}).Matches(labels.Set(app.Labels))
 	})

@@ -69,7 +69,7 @@ func (b *builder) choose() []string {
 		node.External = false
 		// RollingSync never syncs an app that matches none of its steps.
 		if set := b.sets[app.Set()]; set != nil && set.Rolls() {
-			if node.Rolled = app.Unexpanded || rollingStep(set, app) >= 0; !node.Rolled && b.rules.Stored && !spec.IncludeSetApps {
+			if node.Rolled = app.Unexpanded || RollingStep(set, app) >= 0; !node.Rolled && b.rules.Stored && !spec.IncludeSetApps {
 				node.Rolled, b.SetAppsLeftOut = true, append(b.SetAppsLeftOut, id)
 			}
 		}

@@ -71,6 +71,7 @@ func (o *Order) Part(chosen graph.Set, wait bool) *Order {
 		o = o.Only(chosen)
 		part.Graph = o.Graph
 	}
+	part.Rings = o.Rings
 	for id, node := range o.Nodes {
 		own := *node
 		own.External = own.External || !chosen[id] && own.Join == ""
@@ -89,6 +90,9 @@ func (n *Node) Name() string { return n.ID[strings.IndexByte(n.ID, '/')+1:] }
 func (b *builder) breakCycles() {
 	for _, cycle := range b.Graph.Cycles() {
 		fault := b.describeCycle(cycle)
+		if slices.ContainsFunc(cycle.Loop, func(edge graph.Edge[Reason]) bool { return edge.Reason.Convention == conventionRing }) {
+			fault.Remedy = "No app can wait for one of a later ring. Remove that dependency, or move a cluster to another ring."
+		}
 		b.faults = append(b.faults, fault)
 		inside := graph.SetOf(cycle.Nodes...)
 		for _, id := range cycle.Nodes {

@@ -23,6 +23,9 @@ func (b *builder) findUnmatched() {
 	for i, override := range spec.Overrides {
 		b.Unmatched = append(b.Unmatched, b.unmatchedIn(fmt.Sprintf("spec.overrides[%d].apps", i), override.Apps, known)...)
 	}
+	for i, ring := range spec.Rings {
+		b.Unmatched = append(b.Unmatched, b.unmatchedIn(fmt.Sprintf("spec.rings[%d].apps", i), ring.Apps, known)...)
+	}
 	for _, cause := range slices.Concat(b.Unmatched,
 		b.unknownNames("spec.parents", spec.Parents, known.apps), b.unknownNames("spec.sets", spec.Sets, known.sets),
 		b.unknownNames("spec.suspendedApps", spec.SuspendedApps, known.apps)) {

@@ -92,7 +92,7 @@ func (b *builder) connectSiblings(noun string, members []ranked, after predecess
 		if b.apps[member.id].Unreached {
 			key += " unreached"
 		}
-		if b.rules.Spec.WavesPerCluster {
+		if b.rules.Spec.WavesPerCluster || b.rules.Spec.Rings != nil {
 			key += " " + b.apps[member.id].Spec.Destination.Cluster()
 		}
 		groups[key] = append(groups[key], member)
@@ -137,12 +137,7 @@ func (b *builder) placeUnnumbered(members []ranked, fixed map[string]int) {
 	if len(fixed) == 0 || len(fixed) == len(members) {
 		return
 	}
-	later, earlier := map[string][]string{}, map[string][]string{}
-	for edge := range b.DeclaredEdges() {
-		if from, to := b.asSiblings(edge.From, edge.To); from != to {
-			later[from], earlier[to] = append(later[from], to), append(earlier[to], from)
-		}
-	}
+	later, earlier := b.siblingEdges()
 	ascending := slices.SortedFunc(maps.Keys(fixed), func(x, y string) int { return cmp.Compare(fixed[x], fixed[y]) })
 	ceilings := spread(ascending, fixed, earlier)
 	slices.Reverse(ascending)
@@ -156,6 +151,35 @@ func (b *builder) placeUnnumbered(members []ranked, fixed map[string]int) {
 			member.rank = max(member.rank, floor)
 		}
 	}
+}
+
+// siblingEdges lifts each declared edge to two siblings. Those of a group's apps with one parent lead through one node, so that two large sets cost no pair of apps anything.
+func (b *builder) siblingEdges() (later, earlier map[string][]string) {
+	later, earlier = map[string][]string{}, map[string][]string{}
+	connect := func(from, to string) { later[from], earlier[to] = append(later[from], to), append(earlier[to], from) }
+	byParent := map[*Group]map[string][]string{}
+	for _, declaration := range b.Declarations {
+		group := declaration.On
+		if byParent[group] == nil {
+			byParent[group] = map[string][]string{}
+			for _, id := range group.Apps {
+				byParent[group][b.parents[id]] = append(byParent[group][b.parents[id]], id)
+			}
+		}
+		for parent, members := range byParent[group] {
+			from, to := b.asSiblings(members[0], declaration.App)
+			if from == members[0] && len(members) > 1 {
+				from = "~" + group.key + " " + parent
+				for i := len(earlier[from]); i < len(members); i++ {
+					connect(members[i], from)
+				}
+			}
+			if from != to {
+				connect(from, to)
+			}
+		}
+	}
+	return later, earlier
 }
 
 // spread gives every app that is not fixed the rank of the first source that reaches it.

@@ -23,6 +23,7 @@ func (r *round) answer(proposal *judge.Proposal) {
 	var refused []string
 	for _, id := range graph.SetOf(asked...).Sorted() {
 		switch a := r.Nodes[id]; {
+		case v1alpha1.IsRing(id):
 		case a == nil || a.Record == nil:
 			refused = append(refused, id+" is not in the graph")
 		case a.Record.Asked != nil && a.Record.Asked.Run == r.Status.LastRun && r.verdict.Submit != nil:

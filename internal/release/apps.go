@@ -63,6 +63,8 @@ func (r *round) writeToApps() {
 		switch {
 		case judge.EndsOperation(a):
 			write(&r.verdict.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
+		case judge.PrunesAfterRollback(a):
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, undoPruneOperation(a), "Pruning", "is rolled back, and prunes"))
 		case heal.NeedsRefresh || pruning.Next != nil && !a.Refreshed():
 			refreshAt[a] = r.Now
 		case heal.Target.Known():
@@ -167,6 +169,14 @@ func pruneOperation(a *model.App, pruning judge.Pruning) *argoapi.Operation {
 	operation := a.WithSpec(pruning.Target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, pruning.Target.Revisions)
 	operation.Sync.Prune, operation.Sync.Resources = true, pruning.Next
 	operation.Note(argoapi.InfoPrune, "true")
+	return operation
+}
+
+func undoPruneOperation(a *model.App) *argoapi.Operation {
+	undo := a.Record.Undo
+	operation := a.WithSpec(undo.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, undo.Revisions)
+	operation.Sync.Prune, operation.Sync.Resources = true, undo.Added
+	operation.Note(argoapi.InfoAfterRollback, "true")
 	return operation
 }
 

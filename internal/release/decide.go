@@ -6,6 +6,7 @@ package release
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -67,7 +68,9 @@ func Decide(snapshot model.Snapshot, now time.Time) Verdict {
 	observe.Update(w)
 
 	r.Choices = judge.Choose(w)
+	r.RingChoices = judge.ChooseForRings(w, r.Choices)
 	r.enterChoices()
+	r.enterRingChoices()
 	r.matchParts()
 	proposal := r.startRun()
 	r.writeToApps()
@@ -81,7 +84,7 @@ func Decide(snapshot model.Snapshot, now time.Time) Verdict {
 }
 
 func (r *round) enterChoices() {
-	for _, a := range r.Apps {
+	for _, a := range r.Recorded {
 		choice := r.Choices[a]
 		switch {
 		case choice.Interrupts:
@@ -96,7 +99,30 @@ func (r *round) enterChoices() {
 			r.WakeAt(r.Now)
 		}
 		observe.DropSkippedOffers(a, choice.Available)
-		r.wakeFor(a, choice)
+		if !a.IsRing() {
+			r.wakeFor(a, choice)
+		}
+	}
+}
+
+func (r *round) enterRingChoices() {
+	for _, ring := range r.Rings {
+		choice := r.RingChoices[ring]
+		switch {
+		case choice.Gives:
+			observe.Give(ring)
+		case choice.EndsRoll:
+			observe.EndRoll(ring)
+		case choice.Passes != 0:
+			observe.PassRing(ring, choice.Passes)
+		}
+		if failure := ring.Record.Failure; failure != nil && !failure.Final && ring.BackoffEnds().After(r.Now) {
+			r.WakeAt(ring.BackoffEnds())
+		}
+		if choice.Gives || choice.EndsRoll || choice.Passes != 0 || !slices.Equal(choice.Updating, ring.Record.Updating) {
+			r.WakeAt(r.Now)
+		}
+		ring.Record.Updating = choice.Updating
 	}
 }
 

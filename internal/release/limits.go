@@ -70,10 +70,7 @@ func (l Limits) Refusal(appGraph *v1alpha1.AppGraph) string {
 }
 
 func calls(spec v1alpha1.AppGraphSpec) []v1alpha1.TemplateCall {
-	all := slices.Concat(spec.Before, spec.After)
-	for _, override := range spec.Overrides {
-		all = slices.Concat(all, override.Before, override.After)
-	}
+	all := spec.Gates()
 	if spec.Workflow.OnExit != nil {
 		all = append(all, *spec.Workflow.OnExit)
 	}
@@ -119,8 +116,8 @@ func (l Limits) refuseCall(namespace string, call v1alpha1.TemplateCall) string 
 	return l.Tenants.refuseImage(call.Parameters["image"])
 }
 
-// mostApps keeps the status, at up to 700 bytes an app, within etcd's 1.5 MiB.
-const mostApps = 2000
+// mostApps keeps the names of the held apps, which cannot be put on pages, within one object.
+const mostApps = 20_000
 
 // Unusable says why nothing can be released by an order, or returns "".
 func Unusable(layout *model.Layout, faults ordering.Faults) string {

@@ -21,7 +21,7 @@ type NodeWrite struct {
 // matchParts gives each new attempt the part that was forecast for it, and closes the parts that no attempt will use.
 func (r *round) matchParts() {
 	r.closeParts()
-	for _, a := range r.Apps {
+	for _, a := range r.Recorded {
 		if !judge.NeedsRun(a) {
 			continue
 		}
@@ -52,7 +52,7 @@ func (r *round) closePart(id string, part *model.Part) {
 		why = "was left alone, as its AppGraph no longer selects it"
 	case a.Record.Attempt != nil && a.Record.Attempt.Run == part.Run.Number:
 		return
-	case part.Unused():
+	case part.Unused() && !a.IsRing():
 		why, passed = judge.WhyUnneeded(a, part, r.Choices[a])
 	}
 	if why == "" {

@@ -12,7 +12,9 @@ import (
 const (
 	// refreshesAtOnce matches Argo CD's default number of status processors. A refresh counts against it for slowRefresh.
 	refreshesAtOnce = 20
-	slowRefresh     = 2 * time.Second
+	// A large graph has a larger Argo CD, and gets one refresh at a time for so many apps.
+	appsForEachRefresh = 20
+	slowRefresh        = 2 * time.Second
 	// hydrateAgainAfter is how long a request to hydrate may have no effect. A refresh can erase one.
 	hydrateAgainAfter = 2 * time.Second
 )
@@ -37,7 +39,7 @@ func (r *round) refresh(refreshAt map[*model.App]time.Time, written map[*model.A
 		case at.After(r.Now):
 			r.WakeAt(at)
 			r.nudge(a, wanted)
-		case underWay >= refreshesAtOnce && !inHandOff:
+		case underWay >= max(refreshesAtOnce, len(r.Apps)/appsForEachRefresh) && !inHandOff:
 			r.WakeAt(r.Now.Add(slowRefresh))
 		default:
 			underWay++

@@ -91,6 +91,9 @@ func (r *round) workflowOf(proposal *judge.Proposal, number int64) (*wfv1.Workfl
 		maps.Copy(facts, spec.Workflow.OnExit.Parameters)
 		spec.Workflow.OnExit.Parameters = facts
 	}
+	if first := proposal.Apps[0]; first.IsRing() {
+		return workflow.OfRun(first.Ring.Layout.Alone(), parts, spec, model.RunName(r.Name(), number))
+	}
 	return workflow.OfRun(r.Snapshot.Layout.Only(graph.SetOf(apps...)), parts, spec, model.RunName(r.Name(), number))
 }
 
@@ -122,10 +125,10 @@ func (r *round) mark(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) 
 func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	const mostListed = 50
 	first := proposal.Apps[0]
-	provenance := Provenance{Origin: v1alpha1.Origin{Cause: argoapi.OneLine(first.ID + ": " + first.Pending())}, Approved: map[string]string{}}
+	provenance := Provenance{Origin: v1alpha1.Origin{Cause: argoapi.OneLine(first.ID + ": " + wording.CauseOfRun(first))}, Approved: map[string]string{}}
 	if request := r.Request; proposal.Answers {
 		provenance.Origin = v1alpha1.Origin{
-			Cause: "it was asked for", AskedBy: r.asker(), Reason: argoapi.OneLine(request.Reason), IgnoredDependencies: request.IgnoreDependencies,
+			Cause: "it was asked for", AskedBy: r.Asker(), Reason: argoapi.OneLine(request.Reason), IgnoredDependencies: request.IgnoreDependencies,
 		}
 		if request.Revisions != nil {
 			provenance.Cause = "a rollback was asked for"
@@ -149,14 +152,6 @@ func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	return provenance
 }
 
-// asker names the author of the request under way.
-func (r *round) asker() string {
-	annotations := r.Snapshot.AppGraph.Annotations
-	request := annotations[v1alpha1.AnnotationRequest]
-	isSigned := annotations[v1alpha1.AnnotationSigned] == r.Request.By+"\n"+request
-	return argoapi.OneLine(model.Signer(r.Request.By, isSigned && r.Snapshot.Proven[request]))
-}
-
 func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) []wording.Event {
 	events := []wording.Event{wording.Normal(wording.ReasonRunStarted, fmt.Sprintf("Workflow %s/%s releases %s", wf.Namespace, wf.Name, ordering.Some(idsOf(proposal.Apps))))}
 	if waits := wf.Annotations[v1alpha1.AnnotationAddedWaits]; waits != "" {
@@ -165,10 +160,10 @@ func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, proposal *judge.Pro
 	switch request := r.Request; {
 	case !proposal.Answers:
 	case request.IgnoreDependencies:
-		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("Run %d, by %s, releases %s past its dependencies: %s", number, r.asker(), ordering.Some(request.Apps), request.Reason)))
+		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("Run %d, by %s, releases %s past its dependencies: %s", number, r.Asker(), ordering.Some(request.Apps), request.Reason)))
 	case request.Revisions != nil:
 		events = append(events, wording.Warning("RollbackRequested",
-			fmt.Sprintf("Run %d, by %s, rolls %s back to %s. %s", number, r.asker(), ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
+			fmt.Sprintf("Run %d, by %s, rolls %s back to %s. %s", number, r.Asker(), ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
 	}
 	return events
 }

@@ -34,7 +34,7 @@ func (r *round) tidyRuns() {
 	}
 }
 
-// tidySpecs stores the earlier specs of apps that can wait long, so that those outlast the controller.
+// tidySpecs stores the earlier specs that may be needed much later, so that those outlast the controller.
 func (r *round) tidySpecs() {
 	stored := map[[2]string]bool{}
 	for _, spec := range r.Snapshot.EarlierSpecs {
@@ -44,11 +44,11 @@ func (r *round) tidySpecs() {
 		}
 	}
 	for _, a := range r.Apps {
-		if !a.Record.Gated || len(a.Notes.Earlier) == 0 {
+		if len(a.Notes.Earlier) == 0 {
 			continue
 		}
 		for _, hash := range slices.Sorted(maps.Keys(a.Notes.Earlier)) {
-			if !stored[[2]string{a.ID, hash}] {
+			if mayWaitLong := a.Record.Gated || a.Cluster != nil || a.MayReturnToSpec(hash); mayWaitLong && !stored[[2]string{a.ID, hash}] {
 				r.verdict.Keep = append(r.verdict.Keep, r.earlierSpec(a, hash))
 			}
 		}

@@ -31,6 +31,11 @@ type Review struct {
 	// Differing would be applied, and Leftovers are no longer in the sources.
 	Differing []string `json:"differing,omitempty"`
 	Leftovers []string `json:"leftovers,omitempty"`
+	// AddOns has, for a ring, a line about each add-on that would change. PassedOver are its clusters that would not get it now.
+	AddOns     []string `json:"addOns,omitempty"`
+	PassedOver []string `json:"passedOver,omitempty"`
+	// Later is the number of the newest release, where a ring is asked about an earlier one.
+	Later string `json:"later,omitempty"`
 	// Others are the other revisions that may be approved, shortened, the oldest first.
 	Others    []string `json:"others,omitempty"`
 	Rejection string   `json:"rejection,omitempty"`
@@ -74,7 +79,13 @@ func (r Review) Lines() []string {
 	add("Argo CD lists differences only for the newest revision, ", argoapi.Short(r.Newest))
 	add("differs: ", r.Differing...)
 	add("no longer in git: ", r.Leftovers...)
-	if r.Sources == nil {
+	for _, addOn := range r.AddOns {
+		add("", addOn)
+	}
+	add("may be passed over, and catch up later: ", r.PassedOver...)
+	if v1alpha1.IsRing(r.App) {
+		add("differences are those of the newest release, which is later than this one: ", r.Later)
+	} else if r.Sources == nil {
 		lines = append(lines, "  what differs is not shown, as you may not read the Application")
 	} else if r.Newest == nil && r.Differing == nil && r.Leftovers == nil {
 		lines = append(lines, "  no resource differs, but a sync runs the app's hooks")

@@ -83,7 +83,7 @@ func claimOn(id string, graphs []v1alpha1.AppGraph) (claim Claim) {
 		appGraph := &graphs[i]
 		record, held := appGraph.Status.Record(id), appGraph.Spec.Hold != nil && appGraph.Status.Hold.Covers(id)
 		claim.Held = claim.Held || held
-		if (record != nil || held) && record.MayKeepOut() {
+		if mayBeItsOwn := record != nil || held || appGraph.Status.Pages != nil; mayBeItsOwn && record.MayKeepOut() {
 			claim.Forbidden = fmt.Sprintf("is behind a gate, a rollback or a suspension of AppGraph %s; release it with `syncdag run --live %[1]s`, or pass --ignore-gates", appGraph.Name)
 		}
 	}

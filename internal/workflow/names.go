@@ -56,7 +56,7 @@ func numberedTaskNames(order *ordering.Order) *taskNames {
 func (n *taskNames) claim(wish, owner string) string {
 	// Argo allows 128 characters; this leaves room for a hash.
 	const longest = 100
-	name := strings.NewReplacer(".", "-", "/", "-", " ", "-").Replace(wish)
+	name := strings.NewReplacer(".", "-", "/", "-", " ", "-", ":", "-").Replace(wish)
 	if unicode.IsDigit(rune(name[0])) || expressionWords[name] {
 		name = "app-" + name
 	}

@@ -17,15 +17,31 @@ import (
 // Write returns the workflow that plans and releases an order with no faults, and its trigger.
 // With spec.workflow.byReference, a Workflow or CronWorkflow comes after the WorkflowTemplate that it refers to.
 func Write(order *ordering.Order, options Options) (Output, error) {
+	ofRings := checkRings(order, options.Place)
+	order, err := order.InLanes()
+	if err != nil {
+		return Output{}, err
+	}
 	d, faults := layOut(order, options, mostTasks, func(d *dag) {
 		d.addRunner()
 		d.addPlan()
 		d.addApps()
 	})
-	if err := slices.Concat(Check(options), d.checkParallelism(), checkApprovers(order), faults).Err(); err != nil {
+	if err := slices.Concat(Check(options), d.checkParallelism(), checkApprovers(order), ofRings, faults).Err(); err != nil {
 		return Output{}, err
 	}
 	return Output{append(d.objects(), trigger(order, options)...), faults}, nil
+}
+
+// checkRings refuses to drop a ring's gates.
+func checkRings(order *ordering.Order, place ordering.Place) (faults ordering.Faults) {
+	for _, ring := range order.Rings {
+		if len(ring.Before)+len(ring.After) > 0 {
+			faults = append(faults, ordering.Fault{Name: ordering.FaultBadConfig, Place: place, Cause: "ring " + ring.Name + " has gates, which only the controller can run",
+				Remedy: "Apply the AppGraph and let it release the apps, or move the gates to overrides."})
+		}
+	}
+	return faults
 }
 
 // checkApprovers refuses what a generated workflow could not enforce, as anyone who may write it can end a node.

@@ -37,7 +37,7 @@ func TestALeftoverThatKeepsItsAppUnwellIsPruned(t *testing.T) {
 	long(t)
 	t.Parallel()
 	for name, manifest := range map[string]string{
-		"a paused Deployment": deployment("extra", 1, &app{deployment: "  paused: true"}),
+		"a paused Deployment": deployment("extra", 1, &app{deployment: "paused: true"}),
 		"a broken ApplicationSet": `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: @, namespace: argocd},
   spec: {generators: [{git: {repoURL: "$REPO-missing", revision: main, directories: [{path: "*"}]}}], template: {metadata: {name: x}, spec: {project: @, destination: {}}}}}`,
 	} {
@@ -123,7 +123,7 @@ func TestALowerWaveThatIsStuckDeletingHoldsUpNothing(t *testing.T) {
 
 func TestADependencyThatIsScaledByHandHoldsUpNothing(t *testing.T) {
 	w := heldWorld(t, "db", "web:db")
-	w.apps["db"].policy, w.apps["db"].deployment = "{automated: {}}", "  replicas: 1"
+	w.apps["db"].policy, w.apps["db"].deployment = "{automated: {}}", "replicas: 1"
 	w.adoptAll()
 	w.kubectl("-n @ scale deployment @-db --replicas 2")
 	w.eventually("the difference", func() bool { return w.live("db").Differs(false) })

@@ -64,9 +64,19 @@ spec:
   project: "@"
   source: {repoURL: "$REPO", targetRevision: main, path: %s%s}
   destination: {server: "https://kubernetes.default.svc", namespace: "@"}
-  syncPolicy: {automated: {prune: %t, selfHeal: %t}, syncOptions: [%s]}
+  syncPolicy: {automated: {%s}, syncOptions: [%s]}
   %s
-`, name, finalizer, strings.Join(annotations, ", "), app.Folder, helm, app.Has("prune"), app.Has("selfheal"), strings.Join(options, ", "), ignored)
+`, name, finalizer, strings.Join(annotations, ", "), app.Folder, helm, automated(app), strings.Join(options, ", "), ignored)
+}
+
+// automated leaves out what is false, unless the app has it spelled out. Argo CD drops that from the app, and its parent then differs for ever.
+func automated(app App) (fields string) {
+	for _, field := range []string{"prune", "selfHeal"} {
+		if isOn := app.Has(strings.ToLower(field)); isOn || app.Has("spelled-out") {
+			fields += fmt.Sprintf("%s: %t, ", field, isOn)
+		}
+	}
+	return fields
 }
 
 // ownManifest keeps an app from being empty, and has its fault.
@@ -124,10 +134,11 @@ func WidgetGroup(name string) string { return name + ".@.example.com" }
 
 func widget(name, annotations string) string {
 	group := WidgetGroup(name)
-	definition := object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets."+group, "", `spec:
+	definition := object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets."+group, "argocd.argoproj.io/sync-options: ServerSideApply=false", `spec:
   group: `+group+`
   scope: Namespaced
-  names: {kind: Widget, plural: widgets}
+  names: {kind: Widget, listKind: WidgetList, plural: widgets, singular: widget}
+  conversion: {strategy: None}
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`)
 	return definition + "---\n" + object(group+"/v1", "Widget", name, annotations, "")
 }

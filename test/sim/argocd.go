@@ -41,6 +41,7 @@ func (w *world) newApplication(declared App, spec int) *argoapi.Application {
 	if declared.Set != "" {
 		app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: declared.Set}}
 	}
+	app.Labels, app.Spec.Destination.Name = map[string]string{"ring": declared.Ring}, declared.Cluster
 	declareOrder(app, declared)
 	return app
 }
@@ -157,7 +158,10 @@ func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status 
 	}
 	status.Resources = append(status.Resources, a.extrasAt(commit)...)
 	same := !slices.ContainsFunc(status.Resources, func(r argoapi.Resource) bool { return r.Status != argoapi.Synced })
-	status.Sync = argoapi.SyncStatus{Status: syncStatus(same), Revision: strconv.Itoa(commit), ComparedTo: argoapi.ComparedTo{Source: *app.Spec.Source}}
+	status.Sync = argoapi.SyncStatus{Status: syncStatus(same), Revision: strconv.Itoa(commit), ComparedTo: argoapi.ComparedTo{Source: *app.Spec.Source, Destination: app.Spec.Destination}}
+	if outage := a.outage(); outage != nil && outage.blind {
+		status.Sync.Status, status.Conditions = "Unknown", []argoapi.Condition{{Type: "ComparisonError", Message: "Failed to load live state: " + refused}}
+	}
 	if wanted.flaw == "render" {
 		status.Sync.Status, status.Health.Status = "Unknown", argoapi.Healthy
 		status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: "bad YAML"}}
@@ -218,7 +222,7 @@ func (w *world) poll() {
 		}
 		head, _ := w.git.resolve(a.repository, "")
 		fresh := a.statusAt(app, head)
-		if fresh.Sync.Revision != app.Status.Sync.Revision || fresh.Health != app.Status.Health || !slices.Equal(fresh.Resources, app.Status.Resources) {
+		if fresh.Sync.Revision != app.Status.Sync.Revision || fresh.Sync.Status != app.Status.Sync.Status || fresh.Health != app.Status.Health || !slices.Equal(fresh.Resources, app.Status.Resources) {
 			a.compare(w.lag(time.Second), true)
 		} else {
 			a.autoSync()

@@ -50,7 +50,10 @@ type syncStart struct {
 }
 
 // promises judge an operation of syncdag's against one moment.
-var promises = []func(*truth, moment, syncStart) Violation{(*truth).judgeKeptOut, (*truth).judgeOrder, (*truth).judgeRepeat, (*truth).judgeDeletions, (*truth).judgeParallelism}
+var promises = []func(*truth, moment, syncStart) Violation{
+	(*truth).judgeKeptOut, (*truth).judgeOrder, (*truth).judgeRepeat, (*truth).judgeDeletions, (*truth).judgeParallelism,
+	(*truth).judgeRings, (*truth).judgeUndo,
+}
 
 // check holds an operation to each promise. It keeps one if it would have at any moment within the blind spot.
 func (t *truth) check(s syncStart) {
@@ -82,7 +85,7 @@ func (t *truth) needsLostRecord(found Violation, s syncStart) bool {
 	case "stop", "hidden rollback", "doubling":
 		return lost(s.app) || slices.ContainsFunc(t.present.dependencies(s.app), lost)
 	case "hidden failure":
-		return slices.ContainsFunc(t.present.ancestors(s.app), lost)
+		return slices.ContainsFunc(t.present.ancestors(s.app), lost) || s.state.Rollback() && lost(s.app)
 	}
 	return false
 }

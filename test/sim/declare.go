@@ -57,6 +57,7 @@ func (w *world) spec() v1alpha1.AppGraphSpec {
 			spec.HoldExcept = append(spec.HoldExcept, app.Name)
 		}
 	}
+	w.declareFleet(&spec)
 	return spec
 }
 

@@ -41,12 +41,15 @@ func Draw(seed uint64) Script {
 	random := rand.New(rand.NewPCG(seed, 1))
 	script := Script{Seed: seed, Engine: pick(random, 10*time.Second, 10*time.Second, 200*time.Millisecond)}
 	script.Steps = pick(random, append(slices.Repeat([]v1alpha1.Steps{v1alpha1.StepsController}, 17), v1alpha1.StepsPod, v1alpha1.StepsRunner, v1alpha1.StepsLocal)...)
+	if script.hasAppGraph() && seed%4 == 0 {
+		return drawFleet(random, script)
+	}
 	script.Apps = drawApps(random, 3+random.IntN(10), true)
 	if script.hasAppGraph() {
 		script.Held = random.IntN(3) > 0
 		vary(random, script.Apps)
 	}
-	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, byHand, crashes, stream, extras}
+	templates, optional := slices.Concat(commits, answers), [][]string{flaws, edits, asks, byHand, crashes, stream, extras, undos}
 	if !script.hasAppGraph() {
 		templates, optional = slices.Concat(templates, ofRuns, ofRuns), [][]string{flaws}
 	}
@@ -145,6 +148,8 @@ func isUnder(apps []App, name, top string) bool {
 func fill(random *rand.Rand, apps []App, template string) (actions []Action) {
 	two := random.Perm(len(apps))
 	filled := strings.NewReplacer(
+		// These keep their capitals.
+		"RollBackApp", "RollBackApp", "RollBackRing", "RollBackRing",
 		"A", apps[two[0]].Name, "B", apps[two[1]].Name, "G", pick(random, "approve", "approve", "none"), "N", fmt.Sprint(1+random.IntN(3)),
 		"F", pick(random, "hook", "posthook", "hang", "health", "smoke", "render", "slow"),
 		"T", pick(random, "100ms", "500ms", "1s", "2s", "4s", "8s", "15s", "45s"),

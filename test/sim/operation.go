@@ -51,6 +51,10 @@ func (o *operation) proceed() {
 	switch {
 	case o.object().LastOperation().Terminating():
 		o.end("Failed", "Operation terminated")
+	case o.outage() != nil && o.state.RetryCount < asked.Retry.Limit:
+		o.retry(refused)
+	case o.outage() != nil:
+		o.end("Error", refused)
 	case hangs || o.now.Before(o.hookEnds):
 		o.later(time.Second, o.proceed)
 	case !o.found || o.wanted.flaw == "render":
@@ -58,10 +62,7 @@ func (o *operation) proceed() {
 	case asked.Sync.DryRun:
 		o.end(argoapi.PhaseSucceeded, "")
 	case o.wanted.flaw == "hook" && full && o.state.RetryCount < asked.Retry.Limit:
-		o.state.RetryCount++
-		o.state.Message, o.state.FinishedAt = "a hook failed; retry "+strconv.FormatInt(o.state.RetryCount, 10), o.timestamp()
-		o.show()
-		o.later(5*time.Second<<o.state.RetryCount, o.proceed)
+		o.retry("a hook failed")
 	case o.wanted.flaw == "hook" && full:
 		o.end("Failed", "a hook failed")
 	default:
@@ -73,6 +74,13 @@ func (o *operation) proceed() {
 			o.end(argoapi.PhaseSucceeded, "")
 		}
 	}
+}
+
+func (o *operation) retry(cause string) {
+	o.state.RetryCount++
+	o.state.Message, o.state.FinishedAt = cause+"; retry "+strconv.FormatInt(o.state.RetryCount, 10), o.timestamp()
+	o.show()
+	o.later(5*time.Second<<o.state.RetryCount, o.proceed)
 }
 
 func (o *operation) end(phase, message string) {
@@ -104,6 +112,11 @@ func (o *operation) apply() {
 	o.syncExtras(o.commit, o.state.Operation.Sync)
 	result := *o.state.SyncResult
 	o.state.SyncResult = &result
+	for _, extra := range o.extrasAt(o.commit) {
+		if extra.RequiresPruning && o.state.Full() {
+			result.Resources = append(slices.Clone(result.Resources), argoapi.ResourceResult{ResourceRef: extra.ResourceRef, Status: "PruneSkipped"})
+		}
+	}
 	for _, child := range o.childrenOf(o.name) {
 		if !o.applies(childRef(child)) {
 			continue

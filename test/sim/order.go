@@ -38,7 +38,7 @@ func (m moment) before(name string) []string {
 	names := m.dependencies(name)
 	for own := name; own != ""; own = m.app(own).Parent {
 		for _, other := range m.apps {
-			if other.Parent == m.app(own).Parent && other.Wave < m.app(own).Wave && (other.exists || other.Parent != "") {
+			if other.Parent == m.app(own).Parent && other.Cluster == m.app(own).Cluster && other.Wave < m.app(own).Wave && (other.exists || other.Parent != "") {
 				names = append(names, m.inWaveOf(other)...)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -89,7 +90,7 @@ func (w *world) answerGates(name string, approves bool) {
 		return
 	}
 	for _, record := range w.records() {
-		if record.AwaitsApproval() && (name == "" || record.Name == id(name)) {
+		if record.AwaitsApproval() && (name == "" || record.Name == id(name) || record.Name == name) {
 			w.createApproval(record, record.Approval.Release, record.Approval.AskedFor, approves)
 		}
 	}
@@ -117,7 +118,7 @@ func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisio
 		spec = record.Approval.Offers[i].Spec
 	}
 	w.logf("%s at %v, release %d, is approved: %t", record.Name, revisions, release, approves)
-	w.truth.gateAnswered(nameOf(record.Name), revisions[0], spec, approves)
+	w.truth.gateAnswered(nameOf(record.Name), strings.Join(revisions, " "), spec, approves)
 	w.approvals.put(approval.Name, approval)
 }
 

@@ -79,21 +79,22 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	revision := s.state.Operation.Sync.Revision
 	isApproved := t.approved[approval{app: s.app, revision: revision}] || t.approved[approval{app: s.app, revision: revision, spec: s.state.Spec()}] ||
 		t.approved[approval{app: s.app, run: s.run}]
+	isPinned := app.pinned && !rollback && !t.wasCorrected(app, s.commit)
 	switch {
 	case app.excluded:
 		return violation("selection", "it is excluded")
 	case m.halted[s.run]:
 		return violation("selection", "that Workflow is stopped or suspended")
-	case m.suspended && !wish.asked, app.suspended && !rollback:
+	case m.suspended && !wish.asked && !app.undone, app.suspended && !rollback && !s.state.AfterRollback():
 		return violation("selection", "it is suspended")
 	case app.closed:
 		return violation("window", "its window is closed")
-	case rollback && wish.rollBackTo != revision && !app.outcomeUnknown:
+	case rollback && wish.rollBackTo != revision && !app.outcomeUnknown && !app.undoing:
 		return violation("rollback", "nobody has asked for that")
-	case rollback:
-	case app.pinned && !app.syncedByOthers:
+	case rollback, s.state.AfterRollback():
+	case isPinned && !app.syncedByOthers:
 		return violation("rollback", "it was rolled back")
-	case app.pinned || app.pinnedByHand:
+	case isPinned || app.pinnedByHand:
 		return violation("hidden rollback", "it was rolled back")
 	case !s.state.Full() && !s.state.Prune() && s.content != app.content:
 		return violation("heal", "it has %v", app.content)
@@ -140,7 +141,7 @@ func (t *truth) judgeRepeat(m moment, s syncStart) Violation {
 // judgeDeletions is of the third promise: nothing is deleted that should stay, or that a later app may still use.
 func (t *truth) judgeDeletions(m moment, s syncStart) Violation {
 	app := m.app(s.app)
-	if len(s.deletes) == 0 || !t.script.hasAppGraph() {
+	if len(s.deletes) == 0 || !t.script.hasAppGraph() || s.state.AfterRollback() {
 		return Violation{}
 	}
 	if app.keepsLeftovers {
@@ -218,7 +219,7 @@ func (t *truth) waitsForNothing(app *appTruth, live map[string]*argoapi.Applicat
 		return !setAside && !app.syncing && !app.owesGate && app.Before == "" && t.git.at(last, app.Name).flaw == ""
 	}
 	hindered := m.suspended || m.parallelism > 0 || t.now.Before(t.awayUntil) || t.now.Before(t.deafUntil) || slices.Contains(slices.Collect(maps.Values(m.halted)), true)
-	if hindered || app.Auto || !isFree(app) || app.content == t.git.at(last, app.Name) || app.Gate == "approve" {
+	if hindered || app.Ring != "" || app.Auto || !isFree(app) || app.content == t.git.at(last, app.Name) || app.Gate == "approve" {
 		return false
 	}
 	if head, _ := t.git.resolve(app.Repository, ""); live[id(app.Name)].Status.Sync.Revision != strconv.Itoa(head) {
@@ -237,6 +238,9 @@ func (t *truth) waitsForNothing(app *appTruth, live map[string]*argoapi.Applicat
 // checkRecord holds a record that has just changed against the truth: a false "Released" is the worst fault.
 func (t *truth) checkRecord(record v1alpha1.AppStatus) {
 	name := nameOf(record.Name)
+	if v1alpha1.IsRing(record.Name) {
+		return
+	}
 	switch app := t.app(name); {
 	case record.State == v1alpha1.StateReleased && record.Message == "" && record.Revisions != nil:
 		commit, _ := t.git.resolve(app.Repository, record.Revisions[0])

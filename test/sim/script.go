@@ -22,6 +22,7 @@ type Script struct {
 	Engine time.Duration
 	// Held is the set-up that `syncdag init` makes: automated apps that were deployed before the AppGraph came, under its hold.
 	Held    bool
+	Rings   []Ring
 	Apps    []App
 	Actions []Action
 }
@@ -42,6 +43,8 @@ type App struct {
 	Auto bool
 	// Hooks gives it a migration, which any commit may change.
 	Hooks bool
+	// Ring and Cluster are set for an app of a fleet.
+	Ring, Cluster string
 }
 
 // Action is a verb with its arguments.
@@ -53,6 +56,10 @@ func (s Script) hasAppGraph() bool {
 
 func (s Script) hasOneBranch() bool {
 	return !slices.ContainsFunc(s.Apps, func(app App) bool { return app.Repository != "" || app.FollowsHead })
+}
+
+func (s Script) hasRing(name string) bool {
+	return slices.ContainsFunc(s.Rings, func(ring Ring) bool { return ring.Name == name })
 }
 
 func (s Script) isParent(name string) bool {
@@ -78,6 +85,10 @@ func Parse(text string) (script Script, err error) {
 			var app App
 			app, err = parseApp(words[1], words[2:])
 			script.Apps = append(script.Apps, app)
+		case len(words) >= 2 && words[0] == "ring":
+			var ring Ring
+			ring, err = parseRing(words[1], words[2:])
+			script.Rings = append(script.Rings, ring)
 		case verbs[words[0]] != nil:
 			script.Actions = append(script.Actions, words)
 		default:
@@ -110,6 +121,10 @@ func parseApp(name string, settings []string) (app App, err error) {
 			app.Gate = value
 		case "repo":
 			app.Repository = value
+		case "ring":
+			app.Ring = value
+		case "cluster":
+			app.Cluster = value
 		case "head":
 			app.FollowsHead = true
 		case "hooks":
@@ -128,10 +143,14 @@ func (s Script) String() string {
 	if s.Held {
 		lines = append(lines, "held")
 	}
+	for _, ring := range s.Rings {
+		lines = append(lines, ring.String())
+	}
 	for _, app := range s.Apps {
 		settings := []string{
 			"app", app.Name, strings.TrimSuffix(fmt.Sprint("wave=", app.Wave), "wave=0"), "after=" + strings.Join(app.After, ","),
 			"parent=" + app.Parent, "set=" + app.Set, "before=" + app.Before, "gate=" + app.Gate, "repo=" + app.Repository,
+			"ring=" + app.Ring, "cluster=" + app.Cluster,
 		}
 		if app.FollowsHead {
 			settings = append(settings, "head")

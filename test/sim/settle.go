@@ -66,6 +66,7 @@ func (w *world) mend() {
 		}
 	}
 	present.suspended = false
+	w.mendFleet()
 	if present.hasCycle() {
 		for _, app := range w.script.Apps {
 			w.redeclare(app.Name, func(app *App) { app.After = nil })
@@ -87,6 +88,10 @@ func (w *world) takeBack() {
 		switch name := nameOf(record.Name); {
 		case record.State == v1alpha1.StateSuspended && record.RolledBack:
 			w.suspend([]string{name}, false)
+		case v1alpha1.IsRing(record.Name):
+			if record.State == v1alpha1.StateFailed && w.truth.fleet.refused[name] {
+				failed = append(failed, record.Name)
+			}
 		case record.State == v1alpha1.StateFailed && record.Failure.Final && w.truth.app(name).refused:
 			failed = append(failed, record.Name)
 		}

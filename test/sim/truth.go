@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -37,6 +38,7 @@ type truth struct {
 	freeSince map[string]time.Time
 	// unordered holds the pairs of apps that have not always been in that order.
 	unordered map[[2]string]bool
+	fleet     fleetTruth
 	edges     int
 	syncs     map[string]int
 	excuses   map[Excuse]int
@@ -71,6 +73,7 @@ type wish struct {
 type appTruth struct {
 	App
 	workload
+	undoTruth
 	exists                        bool
 	excluded, suspended, closed   bool
 	keepsLeftovers, neverResynced bool
@@ -81,6 +84,8 @@ type appTruth struct {
 
 	// syncing means that an operation other than a prune or a dry run is under way, and ours that syncdag started it as a full sync.
 	syncing, ours bool
+	// inOrder means that this is neither a hotfix nor a rollback.
+	inOrder bool
 	// outcomeUnknown means that its last full sync failed, or that another operation has hidden how it ended.
 	outcomeUnknown bool
 	// syncFailed means that its last full sync did.
@@ -95,6 +100,8 @@ type appTruth struct {
 	wish wish
 	// pinned is set by a rollback, until the app is resumed. mayBePinned stays set by anything that could be taken for one.
 	pinned, pinnedByHand, mayBePinned bool
+	// resumedMeanwhile means that it was resumed while its rollback to a release was under way.
+	resumedMeanwhile bool
 	// handCommit is that of its last sync by hand.
 	handCommit int
 	// stoppedAt is the commit of the run that was stopped before it had released the app, until there is a new reason.
@@ -114,7 +121,7 @@ type appTruth struct {
 func newTruth(script Script, now *time.Time, git *history) *truth {
 	t := &truth{
 		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, syncedAt: map[string]time.Time{},
-		freeSince: map[string]time.Time{}, unordered: map[[2]string]bool{}, syncs: map[string]int{}, excuses: map[Excuse]int{},
+		freeSince: map[string]time.Time{}, unordered: map[[2]string]bool{}, syncs: map[string]int{}, excuses: map[Excuse]int{}, fleet: newFleetTruth(),
 	}
 	for _, app := range script.Apps {
 		t.present.apps = append(t.present.apps, appTruth{App: app})
@@ -254,7 +261,7 @@ func (t *truth) askedFor(request v1alpha1.Request) (apps []*appTruth) {
 func (t *truth) asked(request v1alpha1.Request) {
 	for _, app := range t.askedFor(request) {
 		if request.Resume {
-			app.pinned, app.pinnedByHand = false, false
+			app.pinned, app.pinnedByHand, app.resumedMeanwhile = false, false, app.undoing
 		}
 		if request.Resume && app.mayBePinned {
 			app.stoppedAt = 0
@@ -281,7 +288,8 @@ func (t *truth) halt(run string, halted bool) {
 // stopped takes the run's tasks, of which the unfinished ones are not to be released.
 func (t *truth) stopped(run string, tasks []workflow.Task) {
 	for _, task := range tasks {
-		if task.App == "" {
+		if task.App == "" || v1alpha1.IsRing(task.App) {
+			t.fleet.refused[nameOf(task.App)] = true
 			continue
 		}
 		app := t.app(nameOf(task.App))
@@ -303,6 +311,10 @@ func (t *truth) paused(run string, suspended bool) {
 
 // gateAnswered counts a gate after an app only for content that it has, and has been healthy with.
 func (t *truth) gateAnswered(name, revision, spec string, passed bool) {
+	if t.script.hasRing(name) {
+		t.ringAnswered(name, strings.Fields(revision), passed)
+		return
+	}
 	app := t.app(name)
 	if !passed {
 		app.refused = true
@@ -317,6 +329,9 @@ func (t *truth) gateAnswered(name, revision, spec string, passed bool) {
 
 // smokeTest judges the app as it is when the test's pod runs.
 func (t *truth) smokeTest(name, revision string, isBefore bool) (passed bool) {
+	if t.script.hasRing(name) {
+		return isBefore || !slices.ContainsFunc(t.present.apps, func(app appTruth) bool { return app.Ring == name && app.flaw == "smoke" })
+	}
 	if isBefore {
 		t.approved[approval{app: name, revision: revision}] = true
 		return true
@@ -343,7 +358,8 @@ func (t *truth) syncBegan(s syncStart) {
 		return
 	}
 	delete(t.freeSince, s.app)
-	app.syncing, app.ours = true, isOurs && s.state.Full()
+	app.syncing, app.ours, app.inOrder = true, isOurs && s.state.Full(), !app.wish.forced && !s.state.Rollback()
+	app.undone = app.undone && (!s.state.Full() || app.undoing)
 	if s.state.Full() && s.found {
 		app.syncBegan = *t.now
 	}
@@ -367,7 +383,7 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 	app := t.app(name)
 	app.syncing, app.ours = false, false
 	if state.Rollback() {
-		app.mayBePinned, app.pinned = true, app.pinned || state.Phase != "Error"
+		app.mayBePinned, app.pinned, app.undoing = true, app.pinned || state.Phase != "Error" && !app.resumedMeanwhile, false
 	}
 	if state.Full() && !state.RefusedRollback() {
 		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()

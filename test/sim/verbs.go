@@ -80,6 +80,19 @@ func init() {
 			w.syncByHand(args[0], 0, argoapi.SyncOperation{Resources: []argoapi.ResourceRef{{Group: "apps", Kind: "Deployment", Name: args[0]}}})
 		},
 
+		"lose":        func(w *world, args []string) { w.setOutage(args[0], &outage{}) },
+		"blind":       func(w *world, args []string) { w.setOutage(args[0], &outage{blind: true}) },
+		"find":        func(w *world, args []string) { w.setOutage(args[0], nil) },
+		"skip":        func(w *world, args []string) { w.skipCluster(args[0], true) },
+		"unskip":      func(w *world, args []string) { w.skipCluster(args[0], false) },
+		"break-all":   func(w *world, args []string) { w.commit(args[1:], args[0]) },
+		"revert-last": func(w *world, _ []string) { w.revertLast() },
+		"undo":        (*world).undo,
+		"on-failure": func(w *world, args []string) {
+			w.truth.fleet.onFailure, w.truth.fleet.mayUndo = v1alpha1.OnFailure(args[0]), true
+			w.declareGraph()
+		},
+
 		"crash":        (*world).crash,
 		"down":         func(w *world, args []string) { w.controller.stopFor(duration(args[0])) },
 		"clear-status": (*world).clearStatus,

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -191,6 +192,9 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 	}
 	for _, record := range status.Apps {
 		old := ptr.Deref(before.Record(record.Name), v1alpha1.AppStatus{})
+		if old.Rollback != record.Rollback {
+			w.truth.undoAnnounced(nameOf(record.Name), record.Rollback == v1alpha1.RollbackRunning)
+		}
 		if old.Message != record.Message || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
 			w.logf("status: %s %v: %s", record.State, record.Revisions, record.Sentence())
 			w.truth.checkRecord(record)
@@ -207,6 +211,9 @@ func (w *world) records() []v1alpha1.AppStatus {
 }
 
 func nameOf(id string) string {
+	if ring, isRing := strings.CutPrefix(id, v1alpha1.RingPrefix); isRing {
+		return ring
+	}
 	_, name := argoapi.SplitID(id)
 	return name
 }

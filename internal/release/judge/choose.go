@@ -21,9 +21,9 @@ type Choice struct {
 	// Abandon says why its attempt must end. Interrupts means that the attempt's sync is failing or stuck.
 	Abandon    string
 	Interrupts bool
-	// Next is the attempt that it would make now, and Begins means that it may.
-	Next   *model.Attempt
-	Begins bool
+	// Next is the attempt that it would make now. IsReady means that only its cluster's turn can be lacking, and Begins that it may.
+	Next            *model.Attempt
+	IsReady, Begins bool
 }
 
 // Choices holds one for each node.
@@ -41,8 +41,11 @@ func Choose(w *model.World) Choices {
 			}
 		}
 		choice.Vouched = choice.Available.Where(vouched(a).Has)
-		if a.Record != nil {
+		switch {
+		case a.Record != nil:
 			choose(a, choice, counts)
+		case a.Ring != nil:
+			chooseAtRingJoin(a, choice, choices)
 		}
 		choices[a] = choice
 	}
@@ -100,7 +103,11 @@ func passesOn(a *model.App, own *Choice) (blocker *model.App, stuck bool) {
 
 func choose(a *model.App, choice *Choice, counts counts) {
 	choice.Obstacle = obstacleTo(a, intentOf(a), counts)
-	choice.Next = nextAttempt(a, choice.Available, counts)
+	takeable := choice.Available
+	if a.Cluster != nil {
+		takeable = takeable.Where(a.Cluster.MayTake)
+	}
+	choice.Next = nextAttempt(a, takeable, counts)
 	if a.Record.Attempt != nil {
 		choice.Abandon, choice.Interrupts = whyAbandon(a, choice)
 		if choice.Abandon == "" {
@@ -109,7 +116,8 @@ func choose(a *model.App, choice *Choice, counts counts) {
 	}
 	last := a.Live.LastOperation()
 	isFree := !a.Record.OffTarget && (!last.InFlight() || last.Prune())
-	choice.Begins = choice.Next != nil && choice.Obstacle.Why == "" && isFree
+	choice.IsReady = choice.Next != nil && choice.Obstacle.Why == "" && isFree
+	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.Updating || !choice.Next.IsOrdered())
 }
 
 // counts is what is known of the whole graph.
@@ -119,12 +127,14 @@ type counts struct {
 	newestApp int64
 	// votes counts, for each group of siblings, the apps that have passed a release or are at it.
 	votes map[string]map[int64]int
+	// undoneAfter holds, for each node, an app after it that is being rolled back.
+	undoneAfter map[*model.App]*model.App
 }
 
 func count(w *model.World) counts {
-	counts := counts{votes: map[string]map[int64]int{}}
+	counts := counts{votes: map[string]map[int64]int{}, undoneAfter: UndoneAfter(w)}
 	for _, a := range w.Apps {
-		if a.Record.Failure != nil && !a.OrdersNothing() {
+		if a.Record.Failure != nil && !a.OrdersNothing() && !a.Record.LostCluster {
 			counts.failures++
 		}
 		counts.newestApp = max(counts.newestApp, a.Live.CreationTimestamp.Unix())

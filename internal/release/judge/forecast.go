@@ -23,23 +23,41 @@ type Proposal struct {
 	Refusals map[*model.App]string
 }
 
-// NeedsRun reports an attempt that no Workflow shows.
-func NeedsRun(a *model.App) bool { return a.Record.Attempt != nil && a.Record.Attempt.Run == 0 }
+// NeedsRun reports an attempt that no Workflow shows. A ring has one only for its gates.
+func NeedsRun(a *model.App) bool {
+	return a.Record.Attempt != nil && a.Record.Attempt.Run == 0 && (!a.IsRing() || model.HasGates(a.Node))
+}
 
 // Propose returns nil where no run is needed now.
 func Propose(w *model.World, choices Choices) *Proposal {
 	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*model.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices}
-	switch first := slices.IndexFunc(w.Apps, NeedsRun); {
+	switch first := slices.IndexFunc(w.Recorded, NeedsRun); {
+	case first >= 0 && w.Recorded[first].IsRing():
+		ring := w.Recorded[first]
+		f.Release, f.Apps, f.Attempts[ring] = ring.Record.Attempt.Release, []*model.App{ring}, ring.Record.Attempt
+		return f.Proposal
 	case first >= 0:
-		f.Release = w.Apps[first].Record.Attempt.Release
+		f.Release = w.Recorded[first].Record.Attempt.Release
 	case w.Request != nil && !w.Uncut && len(Unsurveyed(w)) == 0:
 		f.Release, f.Answers = w.Newest(), true
 	default:
 		return nil
 	}
-	f.counts = count(w)
+	f.counts, f.clusters = count(w), clustersOfRun(w, f.Release)
 	f.walk()
 	return f.Proposal
+}
+
+// clustersOfRun are those with an attempt that needs one, as far as their apps make a Workflow that the engine is quick with.
+func clustersOfRun(w *model.World, release int64) map[*model.Cluster]bool {
+	const mostApps = 500
+	clusters, apps := map[*model.Cluster]bool{}, 0
+	for _, a := range w.Apps {
+		if a.Cluster != nil && !clusters[a.Cluster] && apps < mostApps && NeedsRun(a) && a.Record.Attempt.Release == release {
+			clusters[a.Cluster], apps = true, apps+len(a.Cluster.Members)
+		}
+	}
+	return clusters
 }
 
 type forecast struct {
@@ -47,6 +65,8 @@ type forecast struct {
 	world   *model.World
 	choices Choices
 	counts  counts
+	// clusters are those of rings whose apps it may have.
+	clusters map[*model.Cluster]bool
 }
 
 func (f forecast) walk() {
@@ -55,6 +75,12 @@ func (f forecast) walk() {
 	for _, a := range f.world.Sorted {
 		isReached := slices.ContainsFunc(a.Before, func(before *model.App) bool { return reached[before] })
 		isClear := !slices.ContainsFunc(a.Before, func(before *model.App) bool { return !clear[before] })
+		if ring := a.Ring; ring != nil && a.Cluster == nil {
+			// A ring decides by itself when its clusters and the next ring start.
+			isPast := a == ring.Entry && ring.Given() == f.Release || ring.Record.Passed.Has(f.Release)
+			clear[a] = isPast || isClear && (f.Answers || ring.Clusters == nil)
+			continue
+		}
 		attempt := f.attemptOf(a, isReached, isClear)
 		if attempt == nil {
 			reached[a], clear[a] = isReached, isClear && f.letsThrough(a)
@@ -85,6 +111,8 @@ func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *model.Attemp
 		return nil
 	case f.Answers && f.world.Asks(a.ID):
 		return f.askedAttempt(a, isClear)
+	case a.Cluster != nil && !f.clusters[a.Cluster]:
+		return nil
 	case NeedsRun(a) && a.Record.Attempt.Release == f.Release:
 		return a.Record.Attempt
 	case !isReached || !isClear || f.choices[a].Obstacle.Why != "" || a.UnappliedBy() != nil || a.Record.Asked != nil || a.Granted() != nil:
@@ -159,6 +187,8 @@ func WhyUnneeded(a *model.App, part *model.Part, choice *Choice) (why string, pa
 	switch {
 	case choice.Obstacle.Why != "":
 		return choice.Obstacle.Why, false
+	case a.Cluster != nil && !isAsked && !NeedsRun(a) && (!a.Cluster.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Vouched.Has(run.Release):
+		return "waits for " + a.Ring.ID, false
 	case outOfReach && !NeedsRun(a):
 		return "waits for " + choice.Blocker.ID, false
 	case isAsked || NeedsRun(a):

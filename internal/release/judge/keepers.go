@@ -91,7 +91,7 @@ func (s site) awaiting(other *argoapi.Application, why, remedy string) keeper {
 	if s.selected(other.ID()) != nil {
 		return keeper{why: why}
 	}
-	if s.World.Now.Sub(s.Notes.ProgressedAt) < refreshTimeout {
+	if s.World.Now.Sub(s.Notes.ProgressedAt) < model.RefreshTimeout {
 		return keeper{why: why, until: s.World.Now.Add(outsidersRecheck)}
 	}
 	return keeper{why: why + "; " + remedy, needsPerson: true, until: s.World.Now.Add(10 * outsidersRecheck)}

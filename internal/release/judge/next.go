@@ -12,6 +12,9 @@ import (
 
 // nextAttempt applies the rule. It returns nil where the app has nothing to take, or Argo CD has yet to show enough.
 func nextAttempt(a *model.App, available model.Releases, counts counts) *model.Attempt {
+	if a.IsUndoing() {
+		return undoAttempt(a, counts)
+	}
 	if asked := a.Record.Asked; asked != nil {
 		return askedAttempt(a, asked, available)
 	}
@@ -69,6 +72,10 @@ func hasWorkIn(a *model.App, release int64) bool {
 func mayDifferIn(a *model.App, release int64) bool {
 	record := a.Record
 	differs := record.DiffersFrom != 0 && release >= min(record.DiffersFrom, a.World.Newest())
+	if a.Ring != nil && release == a.Ring.Given() && record.DiffersFrom != 0 && !a.TargetAt(release).Equal(a.Released()) {
+		// It cannot take a later one instead.
+		return true
+	}
 	dependency := a.ResyncFrom()
 	return differs || record.Unverified && record.Attempt == nil || dependency != nil && release >= dependency.Record.Deployed
 }
@@ -127,7 +134,7 @@ func plannedAttempt(a *model.App, release int64, target model.Target, gatesPasse
 func whyAbandon(a *model.App, choice *Choice) (why string, interrupts bool) {
 	attempt := a.Record.Attempt
 	switch {
-	case a.Record.Asked != nil && !attempt.At(model.Syncing):
+	case a.Record.Asked != nil && !attempt.At(model.Syncing) && !a.IsUndoing():
 		return "was asked for anew", false
 	case !attempt.Begun():
 		return whyNotStart(a, choice), false
@@ -158,7 +165,7 @@ const patience = 5 * time.Second
 
 func whyNotStart(a *model.App, choice *Choice) string {
 	attempt, next := a.Record.Attempt, choice.Next
-	ordered := !attempt.IgnoresDependencies && attempt.Action != model.RollBack
+	ordered := attempt.IsOrdered()
 	byPerson := attempt.Approved != "" || attempt.Asked && !a.AwaitsPerson()
 	switch offer := a.Granted(); {
 	case choice.Obstacle.Why != "":
@@ -167,6 +174,8 @@ func whyNotStart(a *model.App, choice *Choice) string {
 		return "has had its spec changed"
 	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.Discredited || next != nil && next.Release != attempt.Release):
 		return "comes after an app that is no longer released"
+	case ordered && a.Cluster != nil && !a.Cluster.MayTake(attempt.Release):
+		return "is in " + a.Ring.ID + ", which no longer gives that release"
 	case offer != nil && offer.Release != attempt.Release && attempt.Action != model.RollBack && !attempt.IgnoresDependencies:
 		return "was approved at " + argoapi.Short(offer.Revisions)
 	case byPerson || !ordered:

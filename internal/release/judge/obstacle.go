@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -41,6 +42,9 @@ type intent struct {
 }
 
 func intentOf(a *model.App) intent {
+	if a.IsUndoing() {
+		return intent{asked: true, ignoresDependencies: true, rollBackTo: a.Record.Undo.Revisions}
+	}
 	if asked := a.Record.Asked; asked != nil {
 		return intent{asked: true, ignoresDependencies: asked.IgnoresDependencies, rollBackTo: asked.RollBackTo}
 	}
@@ -54,12 +58,8 @@ func intentOf(a *model.App) intent {
 	return wish
 }
 
-const (
-	// windowsRecheck is how often a closed sync window is looked at again.
-	windowsRecheck = 2 * time.Second
-	// refreshTimeout is a little more than Argo CD allows its repo server.
-	refreshTimeout = 90 * time.Second
-)
+// windowsRecheck is how often a closed sync window is looked at again.
+const windowsRecheck = 2 * time.Second
 
 // obstacleTo is the one function that says whether an app may be synced, healed, pruned or rolled back. It reads only the present.
 func obstacleTo(a *model.App, wish intent, counts counts) Obstacle {
@@ -82,7 +82,7 @@ func obstacleTo(a *model.App, wish intent, counts counts) Obstacle {
 		return Obstacle{State: waiting, Why: "has had its auto-sync turned off; turn it on again, or release it once with `" + a.RunCommand() + "`", NeedsAsking: true}
 	case rollsBack && a.SyncedByOthers():
 		return Obstacle{State: waiting, Why: "is automated and not held, so Argo CD would undo a rollback"}
-	case rollsBack && len(wish.rollBackTo) != len(a.Live.Sources()):
+	case rollsBack && !a.IsUndoing() && len(wish.rollBackTo) != len(a.Live.Sources()):
 		return Obstacle{State: waiting, Why: fmt.Sprintf("has %d sources, and needs a revision for each", len(a.Live.Sources()))}
 	case w.Snapshot.Hold.Endangering[a.ID] != "" && !wish.asked:
 		return Obstacle{State: waiting, Why: w.Snapshot.Hold.Endangering[a.ID] + "; `" + a.RunCommand() + "` releases it all the same"}
@@ -120,8 +120,7 @@ func obstacleInGraph(a *model.App, wish intent, counts counts) Obstacle {
 
 // unfit says why an app cannot be ordered or compared, if so. A rollback needs no comparison.
 func unfit(a *model.App, rollsBack bool) (v1alpha1.State, string) {
-	asked := a.Notes.Asked
-	overdue := !asked.At.IsZero() && a.World.Now.Sub(asked.At) >= refreshTimeout
+	asked, overdue := a.Notes.Asked, a.RefreshIsOverdue()
 	switch fault := a.Node.Fault; {
 	case a.World.Snapshot.Contested[a.ID] != "":
 		return invalid, a.World.Snapshot.Contested[a.ID]
@@ -131,6 +130,8 @@ func unfit(a *model.App, rollsBack bool) (v1alpha1.State, string) {
 		return invalid, fault.Cause
 	case a.Live.DeletionTimestamp != nil:
 		return waiting, "is being deleted"
+	case a.IsOutOfSight() && !rollsBack:
+		return waiting, "waits for its cluster, which cannot be reached: " + cmp.Or(a.Live.ErrorCondition(), "Argo CD has not refreshed the app in time")
 	case a.Live.ErrorCondition() != "" && !rollsBack:
 		return invalid, "has " + a.Live.ErrorCondition()
 	case a.Live.SkipsReconcile() && a.Busy():
@@ -147,7 +148,7 @@ func unfit(a *model.App, rollsBack bool) (v1alpha1.State, string) {
 // missed by name. A parent creates its children wave by wave, so they need not wait.
 func lowerWavesKnownAt(a *model.App, newestApp time.Time) time.Time {
 	conventions := a.World.Spec().OrderBy
-	byWave := (len(conventions) == 0 || slices.Contains(conventions, v1alpha1.SyncWave)) && a.Node.Parent == ""
+	byWave := (len(conventions) == 0 || slices.Contains(conventions, v1alpha1.SyncWave)) && (a.Node.Parent == "" || a.Cluster != nil && a.Live.Set() != "")
 	if !a.Live.NeverSynced() || !byWave && !slices.Contains(conventions, v1alpha1.NamePrefix) {
 		return time.Time{}
 	}

@@ -26,6 +26,12 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		if AwaitsStatusAfterGates(a) || a.Record.OffTarget && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
 			need(a, soonest(a))
 		}
+		if a.WasCorrected() {
+			withWork = append(withWork, a)
+			if !hasAnswered(a) {
+				need(a, soonest(a))
+			}
+		}
 		if !wantsRelease(a, choices[a]) {
 			continue
 		}
@@ -35,6 +41,12 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 			if a.Notes.Asked.At.IsZero() && !slices.Equal(a.RevisionsAt(w.Newest()), a.Live.Revisions()) {
 				withNews = append(withNews, a)
 			}
+		}
+	}
+	for _, ring := range w.Rings {
+		isOwed := ring.Record.Attempt != nil || ring.Record.Unverified && !ring.Halted || ring.Record.Passed == nil && ring.Given() == 0
+		if isOwed && !model.Paused(*w.Spec()) {
+			withWork = append(withWork, ring.Exit)
 		}
 	}
 	for _, a := range unconfirmed(w, upstream(w, withWork)) {
@@ -62,6 +74,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 // wantsRelease reports an app with work that no person has set aside.
 func wantsRelease(a *model.App, choice *Choice) bool {
 	state, record := choice.Obstacle.State, a.Record
+	if a.IsUndoing() {
+		return false
+	}
 	if state == v1alpha1.StateSuspended || state == v1alpha1.StateDue || choice.Obstacle.Unfit || a.StaysFailed() {
 		return false
 	}
@@ -86,7 +101,7 @@ func soonest(a *model.App) time.Time {
 	return a.World.Now
 }
 
-// upstream returns all that some apps could be waiting for: their ancestors and their parents.
+// upstream returns all that some apps could be waiting for: their ancestors, their parents and their rings.
 func upstream(w *model.World, apps []*model.App) []*model.App {
 	seen := map[*model.App]bool{}
 	for queue := slices.Clone(apps); len(queue) > 0; queue = queue[1:] {
@@ -99,6 +114,9 @@ func upstream(w *model.World, apps []*model.App) []*model.App {
 			visit(before)
 		}
 		visit(w.Nodes[queue[0].Node.Parent])
+		if ring := queue[0].Ring; ring != nil {
+			visit(ring.Exit)
+		}
 	}
 	if len(seen) == 0 {
 		return nil
@@ -141,7 +159,7 @@ func Unsurveyed(w *model.World) []*model.App {
 		asked = append(asked, upstream(w, asked)...)
 	}
 	return slices.DeleteFunc(asked, func(a *model.App) bool {
-		return !a.Notes.Answered.At.Before(w.RequestSeen) || a.Live.SkipsReconcile() || w.Now.Sub(w.RequestSeen) >= refreshTimeout
+		return !a.Notes.Answered.At.Before(w.RequestSeen) || a.Live.SkipsReconcile() || w.Now.Sub(w.RequestSeen) >= model.RefreshTimeout
 	})
 }
 
@@ -164,7 +182,7 @@ func recheckAt(a *model.App) time.Time {
 
 // GivesUpAt is when the app's refresh under way counts as lost, or zero.
 func GivesUpAt(a *model.App) time.Time {
-	if at := a.Notes.Asked.At.Add(refreshTimeout); at.After(a.World.Now) {
+	if at := a.Notes.Asked.At.Add(model.RefreshTimeout); at.After(a.World.Now) {
 		return at
 	}
 	return time.Time{}

@@ -12,7 +12,7 @@ import (
 const WaitsForItsTurn = "waits for its turn"
 
 const (
-	// mostQueued is how many syncs may be waiting for Argo CD to pick them up. In its
+	// mostQueued is how many syncs may be waiting for Argo CD to pick them up, for each cluster. In its
 	// own queue they would use up their deadlines, and delay the one that most others wait for.
 	mostQueued = 3
 	// longestQueued keeps an app that Argo CD ignores from holding up the others.
@@ -38,14 +38,15 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 	}
 	slices.SortStableFunc(ready, func(x, y *model.App) int { return y.Place.Chain - x.Place.Chain })
 	atWork, queued, queueMoves := load(w)
+	clusters, dependents := max(updatingClusters(w), 1), dependentsAtWork(w)
 	for _, a := range ready {
 		limit := w.Spec().Parallelism
-		switch until := yieldsUntil(a, choices); {
+		switch until := yieldsUntil(a, dependents[a.ID], choices); {
 		case until.After(w.Now):
 			waits[a] = Obstacle{Why: "lets the apps that depend on it go first", Until: until}
 		case limit > 0 && atWork >= limit && takesASlot(a):
 			waits[a] = Obstacle{Why: WaitsForItsTurn}
-		case queued >= mostQueued:
+		case queued >= mostQueued*clusters:
 			waits[a] = Obstacle{Why: WaitsForItsTurn, Until: model.Earliest(queueMoves, w.Now.Add(longestQueued))}
 		default:
 			starts, queued = append(starts, a), queued+1
@@ -60,7 +61,7 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 // whyWait is the part of the guard that passes by itself. An attempt with an Obstacle has been abandoned already.
 func whyWait(a *model.App, choice *Choice) Obstacle {
 	attempt, last := a.Record.Attempt, a.Live.LastOperation()
-	ordered := !attempt.IgnoresDependencies && attempt.Action != model.RollBack
+	ordered := attempt.IsOrdered()
 	colliding, collisionEnds := a.Collides()
 	switch {
 	case halted(a) != "":
@@ -132,15 +133,35 @@ func load(w *model.World) (atWork int64, queued int, queueMoves time.Time) {
 	return atWork, queued, queueMoves
 }
 
+func updatingClusters(w *model.World) (count int) {
+	for _, ring := range w.Rings {
+		count += len(ring.Record.Updating)
+	}
+	return count
+}
+
+// dependentsAtWork holds, by the name of a dependency, the apps that are syncing or about to.
+func dependentsAtWork(w *model.World) map[string][]*model.App {
+	dependents := map[string][]*model.App{}
+	for _, a := range w.Apps {
+		if attempt := a.Record.Attempt; attempt.At(model.Starting) || attempt.At(model.Syncing) {
+			for _, id := range a.Node.Needs {
+				dependents[id] = append(dependents[id], a)
+			}
+		}
+	}
+	return dependents
+}
+
 // yieldsUntil keeps an app from starving a dependent, which can start only while the app is healthy and not in mid-sync.
-func yieldsUntil(a *model.App, choices Choices) (until time.Time) {
+func yieldsUntil(a *model.App, dependents []*model.App, choices Choices) (until time.Time) {
 	own := a.Record.Attempt
-	if own.Asked || a.HooksFor != 0 || a.Unwell() != "" || a.Place.Chain == 1 {
+	if own.Asked || own.Action == model.RollBack || a.HooksFor != 0 || dependents == nil || a.Unwell() != "" {
 		return until
 	}
-	for _, dependent := range a.World.Apps {
+	for _, dependent := range dependents {
 		theirs := dependent.Record.Attempt
-		if theirs == nil || theirs.Release > own.Release || !slices.Contains(dependent.Node.Needs, a.ID) {
+		if theirs.Release > own.Release {
 			continue
 		}
 		var end time.Time

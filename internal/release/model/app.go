@@ -26,6 +26,9 @@ type App struct {
 	// Record is nil unless the app is selected.
 	Record *Record
 	Notes  Notes
+	// Ring is set for a ring's apps, its two joins and its own record. Cluster is set for those apps.
+	Ring    *Ring
+	Cluster *Cluster
 
 	// The rest is known once the round has observed.
 
@@ -37,10 +40,14 @@ type App struct {
 	Discredited bool
 	// Uncut means that its last refresh has found something that no release has yet.
 	Uncut bool
+	// Blamed is the attempt that has just failed, where the release itself is the cause.
+	Blamed *Attempt
 	// Doing is a clause that says what its attempt is busy with.
 	Doing string
 	// PollAt is when its attempt needs a new status, or zero.
 	PollAt time.Time
+
+	parts []*Part
 }
 
 // Compared is what Argo CD last compared the app with. It is unknown where that was another spec, or ended in an error.
@@ -99,7 +106,13 @@ func (a *App) WithSpec(hash string) *argoapi.Application {
 func (a *App) MayNeedSpec(hash string) bool {
 	record := a.Record
 	stillAhead := func(version SpecVersion) bool { return version.Hash == hash && version.Through >= record.Deployed }
-	return hash != a.Spec && (hash == record.Spec || record.Attempt != nil && hash == record.Attempt.Spec || slices.ContainsFunc(record.Specs, stillAhead))
+	isInUse := hash == record.Spec || record.Attempt != nil && hash == record.Attempt.Spec || slices.ContainsFunc(record.Specs, stillAhead)
+	return hash != a.Spec && (isInUse || a.MayReturnToSpec(hash))
+}
+
+// MayReturnToSpec reports whether a rollback could need an earlier spec.
+func (a *App) MayReturnToSpec(hash string) bool {
+	return slices.ContainsFunc(a.Past(), func(replaced Replaced) bool { return replaced.Spec == hash })
 }
 
 // Confirmed is the newest release that cannot lack a commit of the app's own, given that the app has another release.
@@ -173,10 +186,26 @@ func (a *App) Prunes() bool { return a.Live.Prunes(a.Node.Policy.Prune) }
 // NotReady says why others cannot rely on the app as Argo CD last compared it. Nothing vouches for the health of one outside the selection.
 func (a *App) NotReady() string {
 	why := a.Live.NotReady(a.Accepts())
+	if why != "" && a.Record != nil && a.DiffersOnlyInChildren() && a.Holds(a.Compared()) {
+		why = a.Live.NotReadyAllowing(a.Accepts(), true)
+	}
 	if why == "" && a.Node.External && a.Live.HealthMayBeStale() {
 		return argoapi.StaleHealth
 	}
 	return why
+}
+
+// DiffersOnlyInChildren reports a difference that says nothing of health, as each child is judged by itself.
+// It can outlast every sync: Argo CD drops such fields as `prune: false` from an Application.
+func (a *App) DiffersOnlyInChildren() bool {
+	changed, _ := a.Live.Differing()
+	isOther := func(r argoapi.ResourceRef) bool { return a.World.Snapshot.Apps[r.App()] == nil }
+	return changed != nil && !slices.ContainsFunc(changed, isOther)
+}
+
+// MayDiffer reports whether a difference that is left after a sync lets the app be done.
+func (a *App) MayDiffer() bool {
+	return a.Accepts().OutOfSync && !a.Live.DiffersInJobs() || a.DiffersOnlyInChildren() && !a.SyncedByOthers()
 }
 
 // Unwell says why a dependent must not be synced now. A difference alone stops nobody.

@@ -77,9 +77,8 @@ func (a *App) Position() (part *Part, place int) {
 
 // UnusedParts are the app's parts that an attempt could still begin in, the oldest first.
 func (a *App) UnusedParts() (parts []*Part) {
-	for _, run := range a.World.Runs {
-		held := a.Record.Attempt != nil && a.Record.Attempt.Run == run.Number
-		if part := run.Part(a.ID); part != nil && part.Unused() && !held {
+	for _, part := range a.parts {
+		if held := a.Record.Attempt != nil && a.Record.Attempt.Run == part.Run.Number; part.Unused() && !held && !part.Run.Closed {
 			parts = append(parts, part)
 		}
 	}
@@ -88,6 +87,9 @@ func (a *App) UnusedParts() (parts []*Part) {
 
 // Timeout is the deadline of the app's sync. A parent may be waiting for the health of its children, which have their own.
 func (a *App) Timeout() time.Duration {
+	if a.IsRing() {
+		return v1alpha1.DefaultTimeout
+	}
 	family := max(len(a.World.Snapshot.Layout.Family(a.ID)), len(a.Live.Children()))
 	return a.Node.Policy.Timeout.Or(v1alpha1.DefaultTimeout) * time.Duration(family+1)
 }

@@ -18,6 +18,8 @@ type Layout struct {
 	*ordering.Order
 	// Apps are the selected ones, sorted by name.
 	Apps []string
+	// Recorded are those and the rings, sorted by name.
+	Recorded []string
 	// WaitsForOthers means that it has an app which is not selected.
 	WaitsForOthers bool
 	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
@@ -46,6 +48,10 @@ func NewLayout(order *ordering.Order) *Layout {
 		place := &Place{before: order.Graph.Before(id), BeforeHash: GatesHash(node.Policy.Before), AfterHash: GatesHash(node.Policy.After)}
 		parts := append([]string{id, node.Parent, fmt.Sprint(node.External, node.Fault != nil)}, node.Needs...)
 		for _, from := range place.before {
+			// A cluster that joins one ring changes nothing for the next.
+			if node.Ring != nil && node.Join != "" {
+				break
+			}
 			parts = append(parts, l.places[from].Ancestry)
 		}
 		place.Ancestry = argoapi.Hash(parts...)
@@ -63,6 +69,12 @@ func NewLayout(order *ordering.Order) *Layout {
 	l.parentsFirst = slices.DeleteFunc(slices.Clone(l.sorted), func(id string) bool { return !order.Selects(id) })
 	slices.SortStableFunc(l.parentsFirst, func(a, b string) int { return len(order.Lineage(a)) - len(order.Lineage(b)) })
 	l.groupSiblings()
+	l.Recorded = slices.Clone(l.Apps)
+	for _, ring := range order.Rings {
+		l.places[ring.Own.ID] = &Place{Ancestry: l.places[ring.Entry].Ancestry, BeforeHash: GatesHash(ring.Before), AfterHash: GatesHash(ring.After)}
+		l.Recorded = append(l.Recorded, ring.Own.ID)
+	}
+	slices.Sort(l.Recorded)
 	return l
 }
 

@@ -26,6 +26,9 @@ type Notes struct {
 	Spec     string
 	Sources  []argoapi.Source
 	Branches []string
+	// SpecSince is when that spec was first seen, and SpecAfter the newest release then.
+	SpecSince time.Time
+	SpecAfter int64
 	// Needs are its dependencies when it was last seen.
 	Needs []string
 	// Shown are the revisions that Argo CD has shown since ShownSince.

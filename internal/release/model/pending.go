@@ -63,7 +63,8 @@ func (a *App) AwaitedHooks() (dependencies []*App) {
 		return nil
 	}
 	for _, id := range a.Node.Needs {
-		if need := a.World.Nodes[id]; need != nil && need.OwesHooks(attempt.Release) && a.OwnSyncReason(attempt.Target) != "" {
+		// An app of a ring is synced only in its cluster's turn.
+		if need := a.World.Nodes[id]; need != nil && (need.Cluster == nil || need.Cluster == a.Cluster) && need.OwesHooks(attempt.Release) && a.OwnSyncReason(attempt.Target) != "" {
 			dependencies = append(dependencies, need)
 		}
 	}
@@ -124,8 +125,8 @@ func (a *App) differsFrom(target Target) bool {
 	if !a.Compared().Equal(target) {
 		return !a.Holds(target)
 	}
-	accepted := a.Accepts().OutOfSync && a.Holds(target) && !a.Live.DiffersInJobs()
-	return !accepted && a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
+	differs := a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
+	return differs && (!a.MayDiffer() || !a.Holds(target))
 }
 
 // leftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.

@@ -29,6 +29,8 @@ type Run struct {
 	// Tasks are the recorded ones with the endings that the Workflow lacks, as of the last Advance.
 	Tasks   []workflow.Task
 	Endings map[string]workflow.Ending
+	// Closed means that this round has taken it out of the open ones.
+	Closed bool
 	// advanced means that Tasks have every ending, and copied that Endings are this round's own.
 	advanced, copied bool
 	parts            map[string]*Part
@@ -66,12 +68,20 @@ func (w *World) AddRun(number int64, view RunView) {
 			continue
 		}
 		if run.parts[app] == nil {
-			run.parts[app] = &Part{Run: run}
+			run.parts[app] = w.addPart(run, app)
 		}
 		run.parts[app].places = append(run.parts[app].places, i)
 	}
 	run.Advance()
 	w.Runs = append(w.Runs, run)
+}
+
+func (w *World) addPart(run *Run, app string) *Part {
+	part := &Part{Run: run}
+	if a := w.Nodes[app]; a != nil {
+		a.parts = append(a.parts, part)
+	}
+	return part
 }
 
 func (w *World) endings() map[int64]map[string]workflow.Ending {

@@ -96,6 +96,13 @@ type Progress struct {
 	Dropped []string `json:"dropped,omitempty"`
 	// PruneAsked means that a person asked for the sync whose prune is owed.
 	PruneAsked bool `json:"pruneAsked,omitempty"`
+	// LostCluster is set from a sync that could not reach a ring's cluster until one does.
+	LostCluster bool `json:"lostCluster,omitempty"`
+	// Past is what it can be rolled back to. What it had in the releases below KnownFrom is not known.
+	Past      []Replaced `json:"past,omitempty"`
+	KnownFrom int64      `json:"knownFrom,omitempty"`
+	Undo      *Undo      `json:"undo,omitempty"`
+	RingProgress
 }
 
 // Asked is what a person wants of one app.
@@ -208,6 +215,9 @@ type Attempt struct {
 
 // Begun reports whether it is too late to keep the attempt from the cluster.
 func (a *Attempt) Begun() bool { return a != nil && a.Stage >= Syncing }
+
+// IsOrdered is false for a hotfix and for a rollback, which wait for no app before them.
+func (a *Attempt) IsOrdered() bool { return !a.IgnoresDependencies && a.Action != RollBack }
 
 // At reports whether there is an attempt, and it is at that stage.
 func (a *Attempt) At(stage Stage) bool { return a != nil && a.Stage == stage }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -23,6 +25,9 @@ type World struct {
 	Sorted []*App
 	// Apps are the selected ones in that order, and ParentsFirst has each of them after its parent.
 	Apps, ParentsFirst []*App
+	// Rings are in their order. Recorded are the Apps, and then the records of the Rings. ByName has those sorted.
+	Rings            []*Ring
+	Recorded, ByName []*App
 	// Runs are the open ones, the oldest first.
 	Runs []*Run
 	// Request is a person's wish for a run, until it is answered. It came at RequestSeen.
@@ -75,6 +80,10 @@ func NewWorld(snapshot Snapshot, now time.Time) *World {
 		return w
 	}
 	w.addApps()
+	w.addRings()
+	for _, id := range snapshot.Layout.Recorded {
+		w.ByName = append(w.ByName, w.Nodes[id])
+	}
 	w.addRuns()
 	return w
 }
@@ -113,6 +122,9 @@ func (w *World) copyRecord(id string) *Record {
 		attempt := *record.Attempt
 		record.Attempt = &attempt
 	}
+	if record.Undo != nil {
+		record.Undo = ptr.To(*record.Undo)
+	}
 	return record
 }
 
@@ -120,10 +132,9 @@ func (w *World) copyRecord(id string) *Record {
 func (w *World) Result() (State, Memory) {
 	ledger := w.Ledger
 	state := State{w.Status, &ledger}
-	state.Status.Apps, ledger.Apps = nil, make(map[string]Progress, len(w.Apps))
-	for _, id := range w.Snapshot.Layout.Apps {
-		record := w.Nodes[id].Record
-		state.Status.Apps, ledger.Apps[id] = append(state.Status.Apps, record.AppStatus), record.Progress
+	state.Status.Apps, ledger.Apps = slices.Grow([]v1alpha1.AppStatus(nil), len(w.Recorded)), make(map[string]Progress, len(w.Apps))
+	for _, a := range w.ByName {
+		state.Status.Apps, ledger.Apps[a.ID] = append(state.Status.Apps, a.Record.AppStatus), a.Record.Progress
 	}
 	memory := Memory{Notes: make(map[string]Notes, len(w.Sorted)), Endings: w.endings(), RequestSeen: w.RequestSeen}
 	for _, a := range w.Sorted {
@@ -152,6 +163,14 @@ func (w *World) WakeAt(moment time.Time) { w.Wake = Earliest(w.Wake, moment) }
 // Asks reports whether the request under way is for the app.
 func (w *World) Asks(id string) bool {
 	return w.Request != nil && (len(w.Request.Apps) == 0 || slices.Contains(w.Request.Apps, id))
+}
+
+// Asker names the author of the request under way.
+func (w *World) Asker() string {
+	annotations := w.Snapshot.AppGraph.Annotations
+	request := annotations[v1alpha1.AnnotationRequest]
+	isSigned := annotations[v1alpha1.AnnotationSigned] == w.Request.By+"\n"+request
+	return argoapi.OneLine(Signer(w.Request.By, isSigned && w.Snapshot.Proven[request]))
 }
 
 // Paused reports whether an AppGraph releases only when asked.

@@ -112,7 +112,7 @@ func DropSkippedOffers(a *model.App, available model.Releases) {
 
 // NoteQuestions says in each record what may be approved, once the round's attempts are known.
 func NoteQuestions(w *model.World) {
-	asking := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return a.Record.Approval == nil && !a.AwaitsApproval() })
+	asking := slices.DeleteFunc(slices.Clone(w.Recorded), func(a *model.App) bool { return a.Record.Approval == nil && !a.AwaitsApproval() })
 	for _, a := range asking {
 		noteQuestion(a, min(max(mostOffersInAll/len(asking), 1), mostOffers))
 	}

@@ -112,6 +112,8 @@ func advanceOnce(a *model.App) {
 		followGate(a, task)
 	case task.Ended() && task.Phase != wfv1.NodeSucceeded:
 		fail(a, strings.TrimPrefix(task.Message, a.ID+" "))
+	case a.IsRing():
+		// Its step is what its clusters do, which is judged.
 	case attempt.Stage == model.Starting:
 		checkStart(a)
 	default:
@@ -150,10 +152,14 @@ func followSync(a *model.App) {
 	}
 	switch {
 	case last.Succeeded():
+		a.Record.LostCluster = false
 		enter(a, model.Verifying)
 	case attempt.Colliding == nil && last.DefersPrune() && !last.HookRunning() && len(a.Live.Colliding()) > 0:
 		attempt.Colliding = a.Live.Colliding()
 		enter(a, model.Starting)
+	case a.Cluster != nil && last.LostItsCluster() && !last.HookRunning():
+		// Argo CD's own retries would update the cluster out of its turn.
+		fail(a, "failed to sync: "+cause)
 	case last.Failed():
 		failForHealth(a, "failed to sync: "+cause)
 	case last.Pending():
@@ -200,7 +206,7 @@ func poll(a *model.App) {
 
 // confirm waits for a status from after the last gate. That shows every edit of the apps that came before the gate's end.
 func confirm(a *model.App) {
-	if a.RefreshedSince(a.Record.Attempt.Since) {
+	if a.IsRing() || a.RefreshedSince(a.Record.Attempt.Since) {
 		pass(a)
 		return
 	}

@@ -22,6 +22,7 @@ func bindSpec(a *model.App, hasCut bool) {
 	case last >= 0 && specs[last].Hash == a.Spec:
 		a.Record.Specs = slices.Clone(specs)
 		a.Record.Specs[last].Through = release
+	case a.Cluster != nil && a.Live.Set() != "" && release <= a.Notes.SpecAfter:
 	default:
 		a.Record.Specs = append(slices.Clone(specs), model.SpecVersion{Hash: a.Spec, Branches: a.Notes.Branches, From: release, Through: release})
 		// A hotfix may have passed that release with the spec before.

@@ -1,9 +1,11 @@
 package observe
 
 import (
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
@@ -39,8 +41,41 @@ func cutRelease(w *model.World) bool {
 		w.WakeAt(until)
 		return false
 	}
+	if until := model.Earliest(setsSettleAt(w), firstFound.Add(2*setsLag)); until.After(w.Now) {
+		w.Uncut = true
+		w.WakeAt(until)
+		return false
+	}
 	cut(w, findings)
 	return true
+}
+
+// setsLag is how long a set may take from the apps of one ring to those of another.
+const setsLag = 30 * time.Second
+
+// setsSettleAt is when the sets have given their new specs to all the apps that will get one. A set writes them one by one,
+// in no order, and an earlier ring would pass a release that has the change only for a later one.
+func setsSettleAt(w *model.World) time.Time {
+	settleAt := w.Now
+	// unchanged holds the sets that have an app with its old spec in a ring so far.
+	unchanged := graph.Set{}
+	for _, ring := range w.Rings {
+		inEarlierRings := maps.Clone(unchanged)
+		for a := range ring.Members {
+			set, pause := a.Live.Set(), gatherFor
+			if !a.AwaitsCut() {
+				unchanged[set] = true
+				continue
+			}
+			if inEarlierRings[set] && a.Record.Specs != nil {
+				pause = setsLag
+			}
+			if at := a.Notes.SpecSince.Add(pause); at.After(settleAt) {
+				settleAt = at
+			}
+		}
+	}
+	return settleAt
 }
 
 func mayFindMore(a *model.App) bool {
@@ -86,6 +121,9 @@ func (f finding) replaces(other finding) bool {
 func hasNewSpec(a *model.App) bool {
 	if found(a) == nil {
 		return false
+	}
+	if a.AwaitsCut() {
+		return true
 	}
 	if version := a.SpecAt(a.World.Newest()); version != nil {
 		return version.Hash != a.Spec

@@ -24,6 +24,9 @@ func noteWhatFollows(w *model.World) {
 		behindGate := slices.ContainsFunc(a.Before, func(before *model.App) bool { return keepsFromLater[before] })
 		keepsFromLater[a], a.Discredited = behindGate, slices.ContainsFunc(a.Before, discredits)
 		record := a.Record
+		if record == nil && a.Ring != nil {
+			keepsFromLater[a] = noteRingJoin(a, behindGate)
+		}
 		if record == nil {
 			continue
 		}

@@ -25,6 +25,10 @@ func followGate(a *model.App, task *workflow.Task) {
 		passGate(a)
 	case task.Ended():
 		fail(a, task.Message)
+		if task.Phase == wfv1.NodeError {
+			// The engine could not run the gate, which says nothing of the release.
+			a.Blamed = nil
+		}
 	case gate.Is(templates.Soak):
 		soak(a, gate)
 	case !task.StartBy.IsZero() && task.Message != "":
@@ -59,11 +63,12 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 	timeout, badTimeout := time.ParseDuration(cmp.Or(gate.Parameters["timeout"], v1alpha1.DefaultTimeout.String()))
 	if err := cmp.Or(badDuration, badTimeout); err != nil {
 		fail(a, fmt.Sprintf("%v; write a duration such as 90s or 10m", err))
+		a.Blamed = nil
 		return
 	}
 	attempt.Deadline = attempt.Since.Add(duration + timeout)
-	switch why := notReady(a); {
-	case why != "" && a.Live.Status.Health.Status == argoapi.Degraded:
+	switch why, unwell := whyNotSoaking(a); {
+	case why != "" && unwell.Live.Status.Health.Status == argoapi.Degraded:
 		attempt.ReadySince = time.Time{}
 		failForHealth(a, why)
 	case why != "":
@@ -77,4 +82,24 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 			passGate(a)
 		}
 	}
+}
+
+// whyNotSoaking also returns the app that it tells of, which for a ring is one of those that have its release.
+func whyNotSoaking(a *model.App) (why string, unwell *model.App) {
+	if !a.IsRing() {
+		return notReady(a), a
+	}
+	attempt := a.Record.Attempt
+	why, unwell = "has no cluster in sight", a
+	for member := range a.Ring.Members {
+		hasRelease := attempt.At(model.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
+		switch {
+		case !hasRelease || member.IsOutOfSight() || member.Cluster.Skipped || member.Node.Skipped:
+		case member.Unwell() != "":
+			return "has " + member.ID + ", which " + member.Unwell(), member
+		default:
+			why = ""
+		}
+	}
+	return why, unwell
 }

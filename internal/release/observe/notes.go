@@ -41,6 +41,7 @@ func noteSpec(a *model.App) {
 			keepEarlierSpec(a, notes.Spec, notes.Sources)
 		}
 		notes.Spec, notes.Branches = a.Spec, model.BranchKeys(a.Live.Sources())
+		notes.SpecSince, notes.SpecAfter = a.World.Now, a.World.Newest()
 	}
 	notes.Sources = a.Live.Sources()
 }

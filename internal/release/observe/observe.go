@@ -3,11 +3,7 @@
 // What is merely seen can add doubt. Only an attempt passes a release that changes an app, or clears a failure.
 package observe
 
-import (
-	"slices"
-
-	"github.com/syncdag/syncdag/internal/release/model"
-)
+import "github.com/syncdag/syncdag/internal/release/model"
 
 // Update brings the releases, the records and the notes up to date.
 func Update(w *model.World) {
@@ -28,6 +24,9 @@ func Update(w *model.World) {
 		noteOperation(a)
 		forgiveExpiredJobs(a)
 	}
+	for _, ring := range w.Rings {
+		openRing(ring)
+	}
 	takeRequest(w)
 	hasCut := cutRelease(w)
 	noteStoppedAndLostRuns(w)
@@ -36,14 +35,24 @@ func Update(w *model.World) {
 	for _, a := range w.ParentsFirst {
 		bindSpec(a, hasCut)
 		placeForeignSync(a)
+		dropImpossibleUndo(a)
+		resumeIfCorrected(a)
 		advance(a)
 		noteComparison(a)
 	}
+	for _, ring := range w.Rings {
+		lendRelease(ring)
+		advance(ring.App)
+	}
+	undoFailedReleases(w)
 	noteFinishedRuns(w)
+	for _, ring := range w.Rings {
+		noteClusters(ring)
+	}
 	noteOwedHooks(w)
 	noteWhatFollows(w)
 	noteCompleteReleases(w)
-	if hasCut || len(w.Ledger.Live) > 1 && !slices.ContainsFunc(w.Apps, (*model.App).Busy) {
+	if hasCut || len(w.Ledger.Live) > 1 && isAtRest(w) {
 		retireReleases(w)
 	}
 }

@@ -52,6 +52,8 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 	}
 	nothingNew := !last.Full() && record.Spec == a.Spec && slices.Equal(last.Revisions(), record.Revisions)
 	switch {
+	case last.AfterRollback() && record.Undo != nil:
+		record.Undo.Added = nil
 	case last == nil || last.DryRun() || last.Prune():
 	case last.Heal():
 		record.Drift.HealOwed = false
@@ -130,6 +132,8 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 	}
 	switch {
 	case !last.Full() || last.RefusedRollback():
+	case last.Rollback() && a.IsUndoing() && record.Undo.Equal(model.Target{Revisions: last.Revisions(), Spec: last.Spec()}):
+		noteUndoApplied(a, last)
 	case last.Rollback():
 		noteRollback(a, last.Revisions())
 	case !last.Succeeded():
@@ -151,7 +155,7 @@ func noteRollback(a *model.App, revisions []string) {
 	record := a.Record
 	record.RolledBack, record.Unverified, record.OffTarget, record.Failure, record.Passed = true, true, false, nil, nil
 	record.Revisions, record.LastSynced, record.Spec, record.Against = revisions, "", "", a.World.Status.Syncs
-	record.Applied = model.Target{}
+	record.Applied, record.Undo, record.Rollback = model.Target{}, nil, ""
 	// Its revision may be of any release, so once resumed it takes none that is older.
 	record.Deployed = max(record.Deployed, a.World.Newest())
 	keepOffers(a, func(v1alpha1.Offer) bool { return false })

@@ -14,7 +14,12 @@ import (
 
 // pass ends an attempt that has been through all its stages.
 func pass(a *model.App) {
+	if a.IsRing() {
+		passRing(a.Ring)
+		return
+	}
 	record, attempt, w := a.Record, a.Record.Attempt, a.World
+	notePast(a)
 	syncedByOthers := !slices.Equal(record.Revisions, attempt.Revisions) && a.Live.SyncedTo(attempt.Revisions)
 	if attempt.Action == model.Sync || syncedByOthers {
 		released := model.Released{App: a.ID, Revisions: attempt.Revisions}
@@ -27,6 +32,7 @@ func pass(a *model.App) {
 	clearFailure(a)
 	record.Attempt, record.Unverified, record.Applied = nil, false, model.Target{}
 	record.Attempts, record.AttemptedAt, record.Interruptions = 0, nil, 0
+	record.LostCluster, record.Undo, record.Rollback = false, nil, ""
 	record.Deployed = max(record.Deployed, attempt.Release)
 	if record.DiffersFrom <= attempt.Release || a.OwnSyncReason(a.Compared()) == "" {
 		record.DiffersFrom = 0
@@ -72,7 +78,11 @@ func fail(a *model.App, clause string) {
 	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
 		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).NodeID
 	}
-	failure.Tried = attempt.Begun() && !worthRepeating(a)
+	a.Record.LostCluster = a.Cluster != nil && attempt.Begun() && gate == nil && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
+	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !worthRepeating(a)
+	if failure.Tried && attempt.Action != model.RollBack && !isOutage(a) {
+		a.Blamed = attempt
+	}
 	Fail(a, failure)
 }
 
@@ -81,6 +91,7 @@ func Fail(a *model.App, failure v1alpha1.Failure) {
 	record, attempt := a.Record, a.Record.Attempt
 	record.Attempt = nil
 	if attempt.Action == model.RollBack {
+		endUndo(a, failure.Message)
 		return
 	}
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release != attempt.Release })
@@ -98,6 +109,13 @@ func noteFailure(a *model.App, target model.Target, failure v1alpha1.Failure) {
 	a.Record.Failure, a.Record.Passed = &failure, nil
 	failure.Target, failure.Revision, failure.Message = a.TryOf(target), argoapi.Short(target.Revisions), argoapi.OneLine(failure.Message)
 	a.World.Urgent = true
+}
+
+// isOutage reports that Argo CD has not done its part, or could not.
+func isOutage(a *model.App) bool {
+	last, attempt := a.Live.LastOperation(), a.Record.Attempt
+	isUnanswered := attempt.At(model.Verifying) && !a.Refreshed()
+	return last.Pending() || last.Interrupted() || last.LostItsCluster() || isUnanswered || a.Live.RepoServerAway() || a.Live.CannotSeeItsCluster()
 }
 
 // worthRepeating gives a sync that an outage cut short a few more chances at the same revision.

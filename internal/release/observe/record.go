@@ -27,6 +27,7 @@ func startRecord(a *model.App) {
 	w, last := a.World, a.Live.LastOperation()
 	*a.Record = model.Record{AppStatus: v1alpha1.AppStatus{Name: a.ID, Against: w.Status.Syncs, PruneOwed: last.DefersPrune()}}
 	record := a.Record
+	record.KnownFrom = w.Newest()
 	if uid, run, _ := model.ParseRunID(last.Run()); uid == string(w.Snapshot.AppGraph.UID) {
 		w.Status.LastRun, w.Status.LastRelease = max(w.Status.LastRun, run), max(w.Status.LastRelease, last.Release())
 	}
@@ -51,11 +52,11 @@ func startRecord(a *model.App) {
 	leftAsFound := firstLook && !last.Ours() && a.Live.Status.Health.Status != argoapi.Progressing
 	switch {
 	case last.InFlight():
-		record.Unverified = !last.Prune()
+		record.Unverified, record.RolledBack = !last.Prune(), last.AfterRollback()
 	case last.RefusedRollback() && a.Live.Differs(false):
 		// It has taken the place of the operation before it, which may have been a rollback too.
 		record.RolledBack = true
-	case last.Rollback() && !last.RefusedRollback():
+	case last.Rollback() && !last.RefusedRollback() || last.AfterRollback():
 		noteRollback(a, last.Revisions())
 	case a.NotReady() == "" && inPlace:
 		noteReleased(a, a.Compared())

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -46,17 +47,27 @@ func takeRequest(w *model.World) {
 	if w.Snapshot.Memory.Request == request.ID {
 		w.RequestSeen = w.Snapshot.Memory.RequestSeen
 	}
-	if request.Resume {
-		resume(w)
-		w.Request, w.Status.Answer = nil, &v1alpha1.Answer{ID: request.ID}
+	answer := &v1alpha1.Answer{ID: request.ID}
+	for _, ring := range w.Rings {
+		if w.Asks(ring.ID) && !request.Resume && request.Rollback == nil {
+			retryRing(ring)
+		}
 	}
+	switch namesApp := func(name string) bool { return !v1alpha1.IsRing(name) }; {
+	case request.Resume:
+		resume(w)
+	case request.Rollback != nil:
+		answer = answerRollback(w)
+	case request.Apps == nil || slices.ContainsFunc(request.Apps, namesApp):
+		return
+	}
+	w.Request, w.Status.Answer = nil, answer
 }
 
 func resume(w *model.World) {
 	for _, a := range w.Apps {
-		if record := a.Record; w.Asks(a.ID) {
-			record.Unverified = record.Unverified || record.RolledBack
-			record.RolledBack = false
+		if w.Asks(a.ID) && a.Record.RolledBack {
+			resumeApp(a)
 		}
 	}
 }

@@ -10,11 +10,17 @@ import (
 // mostLive bounds the releases that apps may still take.
 const mostLive = 32
 
-// retireReleases keeps only the newest while nothing is under way, and otherwise drops the oldest that nobody needs.
+func isAtRest(w *model.World) bool {
+	return !slices.ContainsFunc(w.Apps, (*model.App).Busy) && !slices.ContainsFunc(w.Rings, (*model.Ring).HasWork)
+}
+
+// retireReleases keeps only the newest and the rings' own while nothing is under way, and otherwise drops the oldest that nobody needs.
 func retireReleases(w *model.World) {
 	live := w.Ledger.Live
-	if !slices.ContainsFunc(w.Apps, (*model.App).Busy) {
-		live = model.Releases{w.Newest()}
+	if isAtRest(w) {
+		live = live.Where(func(release int64) bool {
+			return release == w.Newest() || slices.ContainsFunc(w.Rings, func(ring *model.Ring) bool { return ring.Given() == release })
+		})
 	}
 	if len(live) > mostLive {
 		need := needOfReleases(w)
@@ -23,7 +29,7 @@ func retireReleases(w *model.World) {
 	}
 	w.Ledger.Live = live
 	used := map[string]bool{}
-	for _, a := range w.Apps {
+	for _, a := range w.Recorded {
 		retireSpecs(a)
 		for _, version := range append(slices.Clone(a.Record.Specs), model.SpecVersion{Branches: a.Notes.Branches}) {
 			for _, branch := range version.Branches {
@@ -45,7 +51,10 @@ func retireReleases(w *model.World) {
 func needOfReleases(w *model.World) map[int64]int {
 	need := map[int64]int{}
 	rank := func(release int64, rank int) { need[release] = max(need[release], rank) }
-	for _, a := range w.Apps {
+	for _, ring := range w.Rings {
+		rank(ring.Given(), 3)
+	}
+	for _, a := range w.Recorded {
 		for _, offer := range a.Offers() {
 			rank(offer.Release, 1)
 		}
@@ -77,7 +86,7 @@ func noteCompleteReleases(w *model.World) {
 	}
 	w.CompleteAt = w.Newest()
 	for _, a := range w.Apps {
-		if a.Busy() {
+		if a.Busy() && !a.Record.PassedOver {
 			w.CompleteAt = min(w.CompleteAt, a.Record.Passed.Newest())
 		}
 	}

@@ -14,7 +14,10 @@ import (
 
 // closeRun forgets a run. An attempt that is still in it goes on in a new one.
 func closeRun(w *model.World, number int64) {
-	for _, a := range w.Apps {
+	if run := w.Run(number); run != nil {
+		run.Closed = true
+	}
+	for _, a := range w.Recorded {
 		if attempt := a.Record.Attempt; attempt != nil && attempt.Run == number && attempt.Stage != model.Confirming {
 			leaveRun(a)
 		}
@@ -56,6 +59,7 @@ func noteStop(w *model.World, run *model.Run) {
 			a.Record.Attempt = nil
 		}
 		if part.Step().RollsBack() {
+			endUndo(a, run.Workflow.Name+" was stopped")
 			continue
 		}
 		if a.UnusedParts() == nil {
@@ -77,6 +81,9 @@ func wasStopped(a *model.App, part *model.Part) bool {
 	if isAtEarlierRelease := record.Attempt != nil && record.Attempt.Release < run.Release; isIn(a, run) || record.Attempt != nil && !isAtEarlierRelease {
 		return isIn(a, run)
 	}
+	if a.IsRing() {
+		return false
+	}
 	isDone := part.Task(part.Len()-1).Phase == wfv1.NodeSucceeded || record.Deployed > run.Release
 	passedElsewhere := record.Deployed == run.Release && record.Passed.Has(run.Release) && strings.HasPrefix(part.Task(0).Message, workflow.SupersededPrefix)
 	hasFailed := record.Failure != nil && record.Failure.Final && record.Failure.Release >= a.World.Newest()
@@ -94,7 +101,7 @@ func noteFinishedRuns(w *model.World) {
 		}
 		why := cmp.Or(run.Broken, "was not reached by "+run.Workflow.Name+": "+cmp.Or(run.Workflow.Status.Message, "it ended first"))
 		isUnreadable := run.Broken != "" && run.Workflow.UID != ""
-		for _, a := range w.Apps {
+		for _, a := range w.Recorded {
 			if isLeft(a) {
 				Fail(a, v1alpha1.Failure{Message: why, Final: isUnreadable})
 			}

@@ -24,7 +24,7 @@ func noteApprovals(w *model.World) {
 			waiting[a] = countApproval(a, approval, waiting[a])
 		}
 	}
-	for _, a := range w.Apps {
+	for _, a := range w.Recorded {
 		if a.Record.Approval != nil {
 			noteSignatures(a, waiting[a])
 		}

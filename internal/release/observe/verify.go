@@ -26,6 +26,10 @@ func verify(a *model.App) {
 	if a.Live.ShowsLastSync() {
 		notes.CaughtUp = a.Record.Operation
 	}
+	if undo := a.Record.Undo; attempt.Action == model.RollBack && undo != nil && undo.Added != nil {
+		wait(a, "is about to prune "+undo.Added[0].String())
+		return
+	}
 	if !a.Refreshed() {
 		a.PollAt = now
 		wait(a, a.Live.AwaitedRefresh())
@@ -43,7 +47,7 @@ func verify(a *model.App) {
 	}
 	graceEnds := notes.UnwellSince.Add(a.Node.Policy.Grace.Or(v1alpha1.DefaultGrace))
 	switch {
-	case attempt.Action == model.RollBack && a.Live.ErrorCondition() != "":
+	case attempt.Action == model.RollBack && (a.Live.ErrorCondition() != "" || a.Live.Status.Health.Status == argoapi.Missing):
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
 	case attempt.Action == model.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
 		Abandon(a, "needs a sync after all")
@@ -80,8 +84,7 @@ func notReady(a *model.App) string {
 	attempt := a.Record.Attempt
 	isBehind := !attempt.Equal(a.Compared())
 	hasTarget := attempt.Action != model.Check || !a.SyncedByOthers() || a.Holds(attempt.Target)
-	accepted := a.Accepts().OutOfSync && !a.Live.DiffersInJobs()
-	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(model.AtGatesBefore) || hasTarget && (isBehind || accepted))
+	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(model.AtGatesBefore) || hasTarget && (isBehind || a.MayDiffer()))
 	switch {
 	case why != "":
 		return why
@@ -174,6 +177,7 @@ func endStep(a *model.App, clause string) {
 	switch {
 	case a.Record.Attempt.Action == model.RollBack:
 		a.Record.Attempt = nil
+		endUndo(a, "")
 	case len(a.Node.Policy.After) > 0:
 		enter(a, model.AtGatesAfter)
 	default:

@@ -31,6 +31,8 @@ const (
 	reasonPruneStalled   = "PruneStalled"
 	reasonSetAppsLeftOut = "SetAppsLeftOut"
 	reasonBlocked        = "Blocked"
+	reasonBeyondBudget   = "BeyondBudget"
+	reasonRolledBack     = "RolledBack"
 )
 
 // reasonPruning is that of a graph whose apps are all released, and that has yet to prune.
@@ -73,10 +75,10 @@ func (r Round) DescribeRefusal() {
 	}
 }
 
-// records yields those of the selected apps, sorted by name.
+// records yields those of the selected apps and the rings, sorted by name.
 func (r Round) records(yield func(*model.App, *model.Record) bool) {
-	for _, id := range r.Snapshot.Layout.Apps {
-		if !yield(r.Nodes[id], r.Nodes[id].Record) {
+	for _, a := range r.ByName {
+		if !yield(a, a.Record) {
 			return
 		}
 	}
@@ -86,7 +88,10 @@ func (r Round) records(yield func(*model.App, *model.Record) bool) {
 func (r Round) setConditions() {
 	byState := map[v1alpha1.State][]string{}
 	released := 0
-	for _, record := range r.records {
+	for a, record := range r.records {
+		if a.IsRing() && record.State == v1alpha1.StateReleased {
+			continue
+		}
 		if record.State == v1alpha1.StateReleased {
 			released++
 		}
@@ -122,6 +127,14 @@ func (r Round) stall() (reason, message string) {
 			return reasonPruneStalled, a.ID + " " + record.Pruning
 		}
 	}
+	for _, record := range r.records {
+		if record.RolledBack && record.Undo != nil && record.State == v1alpha1.StateSuspended && !record.PassedOver {
+			return reasonRolledBack, record.Sentence()
+		}
+	}
+	if message := r.ringStall(); message != "" {
+		return reasonBeyondBudget, message
+	}
 	if r.Snapshot.Hold.Stall != "" {
 		return reasonHoldStalled, r.Snapshot.Hold.Stall
 	}
@@ -143,7 +156,7 @@ func (r Round) stall() (reason, message string) {
 func (r Round) blocked() (reason, message string) {
 	for a, record := range r.records {
 		other := r.Nodes[record.WaitsFor]
-		if other == nil || other.Record == nil || record.State != v1alpha1.StateWaiting || record.PassedOver {
+		if other == nil || other.Record == nil || other.IsRing() || record.State != v1alpha1.StateWaiting || record.PassedOver {
 			continue
 		}
 		if obstacle := r.Choices[other].Obstacle; obstacle.NeedsAsking && other.Busy() {
@@ -160,8 +173,11 @@ func (r Round) blocked() (reason, message string) {
 // wayPast names the command that lets the apps go on which wait for one that is Failed or Invalid. A person's own stop needs none.
 func (r Round) wayPast(a *model.App) string {
 	failure := a.Record.Failure
-	if a.Node.Fault != nil || failure != nil && failure.Final {
+	if a.Node.Fault != nil || failure != nil && failure.Final || a.IsRing() {
 		return ""
+	}
+	if a.Cluster != nil {
+		return "; its ring goes on once it is mended, or after `" + skipCommand(a.Cluster) + "`"
 	}
 	for _, other := range r.Apps {
 		if other.Record.WaitsFor == a.ID && other.UnappliedBy() != a || other.Record.Pruning != "" && a.Record.State == v1alpha1.StateInvalid {
@@ -173,15 +189,21 @@ func (r Round) wayPast(a *model.App) string {
 
 func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message string) {
 	worst := slices.IndexFunc(States, func(state v1alpha1.State) bool { return byState[state] != nil })
+	if worst < 0 && len(r.Apps) > 0 {
+		return "PassedOver", "every app is passed over"
+	}
 	if worst < 0 {
 		return "NoApps", "no Application is selected"
 	}
 	state, apps := States[worst], byState[States[worst]]
 	switch {
 	case state == v1alpha1.StateDue && model.Paused(*r.Spec()):
+		apps = slices.DeleteFunc(apps, v1alpha1.IsRing)
 		return "Paused", fmt.Sprintf("%d apps would be released: %s", len(apps), ordering.Some(apps))
 	case state == v1alpha1.StateRunning && r.atApproval() != nil:
 		return string(state), "waits for a person to approve " + ordering.Some(r.atApproval())
+	case state == v1alpha1.StateRunning && slices.ContainsFunc(apps, v1alpha1.IsRing):
+		return string(state), r.Nodes[apps[slices.IndexFunc(apps, v1alpha1.IsRing)]].Record.Sentence()
 	case state == v1alpha1.StateRunning:
 		return string(state), "releasing " + ordering.Some(apps)
 	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid:
@@ -200,6 +222,9 @@ func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message st
 		if record.Pruning != "" {
 			return reasonPruning, record.Sentence()
 		}
+	}
+	if troubled := r.troubled(); len(troubled) > 0 {
+		return "PassedOver", "all is released but these clusters, which catch up once they can: " + describeClusters(troubled)
 	}
 	if len(apps) < len(r.Apps) {
 		return string(state), fmt.Sprintf("%d apps are released, and the others are passed over: %s", len(apps), ordering.Some(r.passedOver()))

@@ -57,6 +57,10 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == ReasonInvalidSpec || stalled.Reason == reasonLoop || stalled.Reason == reasonSetAppsLeftOut || stalled.Reason == ReasonDeletionWaits):
 		return "The AppGraph is stalled: " + stalled.Message
+	case root.Unreachable:
+		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `syncdag skip %s --cluster %[1]s --reason TEXT`.", root.Cluster, appGraph.Name)
+	case root.State == v1alpha1.StateRunning && root.Run == 0:
+		return "It is at work."
 	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Workflow != "":
 		namespace, name := argoapi.SplitID(root.Failure.Workflow)
 		return fmt.Sprintf("`argo logs -n %s %s` has the gate's log. Push a fix, or try again with `syncdag retry --app %s`.", namespace, name, root.Name)

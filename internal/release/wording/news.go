@@ -55,6 +55,8 @@ const (
 	OnReleased       = "on-released"
 	OnBypassed       = "on-bypassed"
 	OnComplete       = "on-complete"
+	OnRolledBack     = "on-rolled-back"
+	OnUnreachable    = "on-unreachable"
 )
 
 func (r Round) before(id string) v1alpha1.AppStatus {
@@ -71,6 +73,9 @@ func (r Round) Events() (events []Event) {
 		if r.Prunings[a].Stalled && r.before(a.ID).Pruning != record.Pruning {
 			events = append(events, Warning(reasonPruneStalled, a.ID+" "+record.Pruning))
 		}
+	}
+	for _, a := range r.newlyUnreachable() {
+		events = append(events, Warning("ClusterUnreachable", describeUnreachable(a)))
 	}
 	for _, bypass := range r.Bypasses {
 		events = append(events, Warning("Bypassed", bypass.App+" "+DescribeBypass(bypass)))
@@ -110,14 +115,21 @@ func (r Round) Notices() (notices []Notice) {
 		revisions := argoapi.Short(r.Nodes[r.Complete[0]].Record.Revisions)
 		notices = append(notices, Notice{Trigger: OnComplete, Revisions: revisions, Cause: fmt.Sprintf("every app has passed release %d, which changed %s", r.CompleteAt, ordering.Some(r.Complete))})
 	}
+	for _, a := range r.newlyUnreachable() {
+		notices = append(notices, Notice{Trigger: OnUnreachable, App: a.Ring.ID, Cause: describeUnreachable(a)})
+	}
 	// One cause, such as a repository that is away, can make every app Invalid.
 	toldOfInvalid := slices.ContainsFunc(r.Snapshot.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.State == v1alpha1.StateInvalid })
-	for _, a := range r.Apps {
+	for _, a := range r.Recorded {
 		record, before := a.Record, r.before(a.ID)
 		tell := func(trigger, revisions string) {
 			notices = append(notices, Notice{Trigger: trigger, App: a.ID, Revisions: revisions, Cause: record.Sentence()})
 		}
 		switch {
+		case before.Rollback == v1alpha1.RollbackRunning && record.Rollback != "" && !a.IsUndoing():
+			tell(OnRolledBack, argoapi.Short(record.Undo.Revisions))
+		case a.Blamed != nil && record.Failure != nil && record.State != v1alpha1.StateFailed && (a.IsUndoing() || a.IsRing() && a.Ring.Halted):
+			notices = append(notices, Notice{Trigger: OnFailed, App: a.ID, Revisions: record.Failure.Revision, Cause: a.ID + " " + record.Failure.Message})
 		case record.State == v1alpha1.StateFailed && before.State != record.State:
 			tell(OnFailed, record.Failure.Revision)
 		case record.AwaitsApproval() && (!before.AwaitsApproval() || !slices.Equal(before.Approval.AskedFor, record.Approval.AskedFor)):

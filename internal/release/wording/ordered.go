@@ -22,6 +22,7 @@ type Automation struct {
 func (r Round) Automation() (found Automation) {
 	for a := range r.records {
 		switch {
+		case a.IsRing():
 		case a.SyncedByOthers() && len(a.Before) > 0:
 			found.Ahead = append(found.Ahead, a.ID)
 		case a.SyncedByOthers():
@@ -52,6 +53,8 @@ func (r Round) setOrdered() {
 		unordered("NotHeld", "Argo CD syncs these by itself, ahead of the order; see `syncdag hold`: "+ordering.Some(found.Ahead))
 	case snapshot.Layout.Unmatched != nil:
 		unordered("MatchesNothing", argoapi.OneLine("an edge or a gate may be lost, as "+snapshot.Layout.Unmatched[0]))
+	case snapshot.Layout.Misplaced != nil:
+		unordered("OutsideRings", argoapi.OneLine(ordering.Some(snapshot.Layout.Misplaced)))
 	case snapshot.Layout.SetAppsLeftOut != nil:
 		const advice = "these come from ApplicationSets and are not released; set spec.includeSetApps to release them in order: "
 		unordered(reasonSetAppsLeftOut, advice+ordering.Some(snapshot.Layout.SetAppsLeftOut))

@@ -4,6 +4,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -16,9 +17,10 @@ import (
 // Round is what has been judged.
 type Round struct {
 	*model.World
-	Choices  judge.Choices
-	Waits    map[*model.App]judge.Obstacle
-	Prunings map[*model.App]judge.Pruning
+	Choices     judge.Choices
+	RingChoices map[*model.Ring]*judge.RingChoice
+	Waits       map[*model.App]judge.Obstacle
+	Prunings    map[*model.App]judge.Pruning
 }
 
 // standing is how an app's record reads.
@@ -29,29 +31,66 @@ type standing struct {
 
 // Describe writes each app's state and the AppGraph's conditions.
 func (r Round) Describe() {
+	undoneAfter := judge.UndoneAfter(r.World)
+	for _, ring := range r.Rings {
+		r.describePlaces(ring)
+		r.describe(ring.App, r.ofRing(ring))
+	}
 	for _, a := range r.Apps {
-		record, now := a.Record, r.standingOf(a)
-		if before := r.Snapshot.Status.Record(a.ID); before == nil || before.Message != now.message {
-			now.message = argoapi.OneLine(now.message)
+		if a.Cluster == nil {
+			a.Record.Ring, a.Record.Cluster, a.Record.AddOn, a.Record.Unreachable, a.Record.PassedOver = "", "", "", false, a.Node.Skipped
 		}
-		record.State, record.Message, record.WaitsFor = now.state, now.message, now.waitsFor
-		record.PassedOver = a.Node.Skipped
-		record.Run, record.Gate, record.Pruning = 0, "", r.Prunings[a].Message
-		if record.Pruning != "" {
-			record.Pruning = argoapi.OneLine(record.Pruning)
-		}
-		if parts := a.UnusedParts(); parts != nil {
-			record.Run = parts[0].Run.Number
-		}
-		if record.Attempt != nil {
-			record.Run = record.Attempt.Run
-		}
-		if gate := a.Gate(); gate != nil {
-			record.Gate = gate.Template
+		if a.IsUndoing() && a.Record.Attempt == nil {
+			r.describe(a, r.ofUndo(a, undoneAfter[a]))
+		} else {
+			r.describe(a, r.standingOf(a))
 		}
 	}
 	r.shortenMessages()
 	r.setConditions()
+}
+
+func (r Round) describe(a *model.App, now standing) {
+	record := a.Record
+	if record.Message != now.message {
+		now.message = argoapi.OneLine(now.message)
+	}
+	record.State, record.Message, record.WaitsFor = now.state, now.message, now.waitsFor
+	record.Run, record.Gate, record.Pruning = 0, "", r.Prunings[a].Message
+	if record.Pruning != "" {
+		record.Pruning = argoapi.OneLine(record.Pruning)
+	}
+	if parts := a.UnusedParts(); parts != nil {
+		record.Run = parts[0].Run.Number
+	}
+	if record.Attempt != nil {
+		record.Run = record.Attempt.Run
+	}
+	if gate := a.Gate(); gate != nil {
+		record.Gate = gate.Template
+	}
+}
+
+// CauseOfRun says why an app or a ring needs one.
+func CauseOfRun(a *model.App) string {
+	switch {
+	case a.IsRing():
+		return "its gates are to pass"
+	case a.IsUndoing():
+		return "a rollback, as " + a.Record.Undo.Cause
+	}
+	return a.Pending()
+}
+
+func (r Round) ofUndo(a, first *model.App) standing {
+	message := fmt.Sprintf("is to be rolled back to %s", argoapi.Short(a.Record.Undo.Revisions))
+	switch obstacle := r.Choices[a].Obstacle; {
+	case obstacle.Why != "":
+		return standing{state: v1alpha1.StateWaiting, message: message + ", but " + obstacle.Why}
+	case first != nil:
+		return standing{v1alpha1.StateRunning, message + " after " + first.ID, first.ID}
+	}
+	return standing{state: v1alpha1.StateRunning, message: message + ", once its last operation has ended"}
 }
 
 func (r Round) standingOf(a *model.App) standing {
@@ -68,6 +107,8 @@ func (r Round) standingOf(a *model.App) standing {
 		return standing{state: obstacle.State, message: describeSuspension(a)}
 	case !a.Busy():
 		return standing{state: v1alpha1.StateReleased, message: a.NotReady()}
+	case record.LostCluster && record.Failure != nil:
+		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(record.Failure.Message, "failed to sync: ")}
 	case record.Failure != nil && !a.HasNewTry():
 		return standing{state: v1alpha1.StateFailed, message: cmp.Or(record.Failure.Message, "failed")}
 	case a.UnusedParts() != nil:
@@ -105,6 +146,7 @@ func (r Round) waitForOthers(a *model.App) standing {
 	case parent != nil:
 		return wait("waits for its parent "+parent.ID+" to apply it", parent)
 	case blocker == nil:
+	case blocker.IsRing() && blocker.Ring == a.Ring && (r.Choices[a].Obstacle.Why != "" || blocker.Record.State == v1alpha1.StateReleased):
 	case blocker.Record == nil && blocker.Node.Fault != nil:
 		return wait("waits, as "+blocker.Node.Fault.Cause, blocker)
 	case blocker.Record == nil:
@@ -146,7 +188,7 @@ func (r Round) ofQueued(a *model.App, run *model.Run) standing {
 	queued := standing{state: v1alpha1.StateRunning, message: judge.WaitsForItsTurn}
 	if blocker := r.Choices[a].Blocker; r.isIgnored(run) {
 		queued.message = notTakenUp
-	} else if blocker != nil {
+	} else if blocker != nil && !(blocker.IsRing() && a.Cluster != nil && a.Cluster.Updating) {
 		queued.waitsFor = blocker.ID
 	}
 	return queued
@@ -187,10 +229,24 @@ func describeSuspension(a *model.App) string {
 	switch record := a.Record; {
 	case record.RolledBack && record.Revisions == nil:
 		return "may have been rolled back before its record was lost, and stays as it is until it is resumed"
+	case record.RolledBack && record.Undo != nil:
+		return describeUndo(a)
 	case record.RolledBack:
 		return "was rolled back to " + argoapi.Short(record.Revisions) + ", and stays there until it is resumed"
 	case whyDue(a) != "":
 		return "is suspended, or else it would be due: " + whyDue(a)
 	}
 	return "is suspended"
+}
+
+func describeUndo(a *model.App) string {
+	undo := a.Record.Undo
+	if undo.Failure != "" {
+		return fmt.Sprintf("failed to be rolled back to %s; `syncdag rollback %s --app %s` tries again: %s", argoapi.Short(undo.Revisions), a.World.Name(), a.ID, undo.Failure)
+	}
+	goesOn := "once git is reverted, or its spec or chart version changes; any other fix needs"
+	if undo.Invisible {
+		goesOn = "once its spec or chart version changes; Argo CD cannot see a revert of it, so that needs"
+	}
+	return fmt.Sprintf("was rolled back to %s, and differs from git; it goes on %s `syncdag resume %s --app %s`; the cause: %s", argoapi.Short(undo.Revisions), goesOn, a.World.Name(), a.ID, undo.Cause)
 }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/fleet"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// fleetFlags name apps by their ring or their cluster.
+type fleetFlags struct{ rings, clusters []string }
+
+func addFleetFlags(command *cobra.Command) *fleetFlags {
+	f := &fleetFlags{}
+	command.Flags().StringSliceVar(&f.rings, "ring", nil, "only these rings, with their apps")
+	command.Flags().StringSliceVar(&f.clusters, "cluster", nil, "only the apps on these clusters of a ring")
+	return f
+}
+
+func (f *fleetFlags) namesNothing() bool { return f.rings == nil && f.clusters == nil }
+
+// addTo adds the records that the flags name to some apps.
+func (f *fleetFlags) addTo(apps []string, appGraph *v1alpha1.AppGraph) ([]string, error) {
+	rings, clusters := graph.Set{}, graph.Set{}
+	for _, record := range appGraph.Status.Apps {
+		ring := record.Ring
+		if v1alpha1.IsRing(record.Name) {
+			ring = strings.TrimPrefix(record.Name, v1alpha1.RingPrefix)
+		}
+		rings[ring], clusters[record.Cluster] = true, true
+		if slices.Contains(f.rings, ring) || slices.Contains(f.clusters, record.Cluster) {
+			apps = append(apps, record.Name)
+		}
+	}
+	return apps, cmp.Or(requireKnown(appGraph, "ring", f.rings, rings), requireKnown(appGraph, "cluster", f.clusters, clusters))
+}
+
+func requireKnown(appGraph *v1alpha1.AppGraph, noun string, names []string, known graph.Set) error {
+	delete(known, "")
+	for _, name := range names {
+		switch {
+		case len(known) == 0:
+			return badInput("%s has no rings with apps; see spec.rings", appGraph.Name)
+		case !known[name]:
+			return badInput("%s has no %s %s; the nearest name is %s", appGraph.Name, noun, name, ordering.Nearest(name, known.Sorted()))
+		}
+	}
+	return nil
+}
+
+// writeFleet shows rings by add-ons, and of the apps only those that need a look.
+func (c *cli) writeFleet(out io.Writer, appGraph *v1alpha1.AppGraph) {
+	rings := fleet.Rings(appGraph)
+	rows, header := [][]string{{"RING", "STATE", "CLUSTERS", "MESSAGE"}}, []string{"ADD-ON"}
+	for _, ring := range rings {
+		rows, header = append(rows, []string{ring.Name, shownState(ring.Record), ring.Summary(), ring.Record.Message}), append(header, ring.Name)
+	}
+	c.writeRows(out, rows)
+	rows = [][]string{nil, header}
+	for _, addOn := range fleet.AddOns(rings) {
+		row := []string{addOn}
+		for _, ring := range rings {
+			row = append(row, ring.Cell(addOn))
+		}
+		rows = append(rows, row)
+	}
+	c.writeRows(out, rows)
+	const mostShown = 6
+	notable := fleet.Notable(appGraph)
+	if len(notable) > 0 {
+		c.writeRows(out, append([][]string{nil}, appRows(notable[:min(len(notable), mostShown)])...))
+	}
+	if len(notable) > mostShown {
+		_, _ = fmt.Fprintf(out, "and %d more; --apps lists every app\n", len(notable)-mostShown)
+	}
+}

@@ -1,0 +1,326 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// RingChoice is what is to become of a ring, beside the Choice of its record.
+type RingChoice struct {
+	// Gives means that its attempt may let the clusters have its release, and EndsRoll that they have passed it.
+	Gives, EndsRoll bool
+	// Passes is a release that makes no difference to it, or 0.
+	Passes int64
+	// Updating are the clusters that count against maxUpdate from now on, sorted.
+	Updating []string
+	// Done counts the clusters that have the release which it has given.
+	Done int
+	// Awaited is an app that something of its own keeps from a release.
+	Awaited *model.App
+}
+
+// chooseAtRingJoin makes the ring one more thing that comes before an app: its own apps, and those after it.
+func chooseAtRingJoin(join *model.App, choice *Choice, choices Choices) {
+	ring := join.Ring
+	if join == ring.Entry {
+		if ring.Layout.PendingSet != "" {
+			choice.Vouched = nil
+		}
+		choices[ring.App] = &Choice{Available: choice.Vouched, Blocker: choice.Blocker, Stuck: choice.Stuck}
+		// What it has passed stays its own, whatever has become of the rings before.
+		if ring.IsSettled() && join.World.Ledger.Live.Has(ring.Given()) && join.Node.Fault == nil {
+			choice.Vouched = choice.Vouched.With(ring.Given())
+		}
+		choice.Blocker = ring.App
+		return
+	}
+	own := choices[ring.App]
+	if own == nil || join.Node.Fault != nil {
+		return
+	}
+	*choice = Choice{Available: own.Available, Vouched: own.Available, Blocker: own.Blocker, Stuck: own.Stuck}
+	if ring.Clusters == nil {
+		return
+	}
+	choice.Vouched = own.Available.Where(ring.Record.Passed.Has)
+	if ring.StoppedBy != nil {
+		choice.Vouched = nil
+	}
+	if ring.HasWork() {
+		choice.Blocker, choice.Stuck = ring.App, own.Stuck || ring.StoppedBy != nil || ring.Record.Failure != nil && ring.Record.Attempt == nil
+	}
+}
+
+// ChooseForRings completes the Choice of each ring's record, now that those of its apps are known.
+func ChooseForRings(w *model.World, choices Choices) map[*model.Ring]*RingChoice {
+	ringChoices := map[*model.Ring]*RingChoice{}
+	for _, ring := range w.Rings {
+		j := ringJudge{ring, choices, choices[ring.App], &RingChoice{}}
+		j.admit()
+		j.choose()
+		ringChoices[ring] = j.RingChoice
+	}
+	return ringChoices
+}
+
+type ringJudge struct {
+	*model.Ring
+	choices Choices
+	own     *Choice
+	*RingChoice
+}
+
+func (j ringJudge) choose() {
+	attempt := j.Record.Attempt
+	switch {
+	case j.Clusters == nil && attempt != nil:
+		j.own.Abandon = "has no apps any more"
+	case j.Clusters == nil || j.Halted && attempt == nil:
+	case attempt == nil:
+		j.chooseAtRest()
+	case !attempt.Begun():
+		j.own.Next = j.next()
+		j.own.Abandon = j.whyNotGive()
+		j.own.Begins = j.own.Abandon != "" && j.own.Next != nil
+		j.Gives = j.own.Abandon == "" && attempt.At(model.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || halted(j.App) == "")
+	case !attempt.At(model.Verifying):
+		// A newer release interrupts no gate after the ring.
+	case j.haveRelease(attempt.Release):
+		j.EndsRoll = !NeedsRun(j.App)
+	case j.StoppedBy != nil || attempt.Action == model.Check || !slices.ContainsFunc(j.Clusters, j.isMoving):
+		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
+			j.own.Next, j.own.Begins, j.own.Abandon = next, true, "could not finish, and has the newer release "+fmt.Sprint(next.Release)
+		}
+	}
+}
+
+func (j ringJudge) chooseAtRest() {
+	record := j.Record
+	j.own.Next = j.next()
+	j.own.Begins = j.own.Next != nil
+	if j.own.Begins || record.Unverified || record.Failure != nil {
+		return
+	}
+	for _, release := range slices.Backward(j.own.Available) {
+		isNew := release > record.Passed.Newest() || release > j.Given() && len(j.Troubled()) == 0 && !j.skipsAny()
+		if isNew && j.haveRelease(release) {
+			j.Passes = release
+			return
+		}
+	}
+}
+
+func (j ringJudge) skipsAny() bool {
+	return slices.ContainsFunc(j.Clusters, func(cluster *model.Cluster) bool { return cluster.Skipped })
+}
+
+func (j ringJudge) hasPassed(a *model.App, release int64) bool {
+	return j.choices[a].Vouched.Newest() >= release
+}
+
+func (j ringJudge) isDone(cluster *model.Cluster, release int64) bool {
+	return !slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return !a.OrdersNothing() && !j.hasPassed(a, release) })
+}
+
+// haveRelease reports that at least one cluster has passed it, and all but those that may be passed over.
+func (j ringJudge) haveRelease(release int64) bool {
+	done, passedOver := 0, 0
+	for _, cluster := range j.Clusters {
+		switch {
+		case cluster.Skipped:
+		case j.isDone(cluster, release):
+			done++
+		case cluster.IsTroubled():
+			passedOver++
+		default:
+			return false
+		}
+	}
+	return j.StoppedBy == nil && passedOver <= j.Layout.MaxFailures && (done > 0 || passedOver == 0)
+}
+
+// isMoving reports a cluster that is on its way to the given release, and needs nothing but time.
+func (j ringJudge) isMoving(cluster *model.Cluster) bool {
+	return cluster.Unreachable == nil && cluster.MayTake(j.Given()) && slices.ContainsFunc(cluster.Members, j.movesOn)
+}
+
+func (j ringJudge) movesOn(a *model.App) bool {
+	record, choice, given := a.Record, j.choices[a], j.Given()
+	target := a.TargetAt(given)
+	switch {
+	case record.Attempt != nil:
+		return !a.Live.LastOperation().AwaitsRetry()
+	case j.hasPassed(a, given) || !choice.Available.Has(given) || choice.Obstacle.Why != "" && choice.Obstacle.Until.IsZero():
+		return false
+	case record.Failure != nil || record.Asked != nil:
+		return choice.Next != nil
+	case !target.Known():
+		return a.Node.Parent != "" && (record.Specs == nil || record.Specs[len(record.Specs)-1].Through < given)
+	}
+	return record.Deployed <= given && a.WithSpec(target.Spec) != nil && !a.Reverted(target)
+}
+
+// admit keeps a cluster's place for as long as it is moving, and gives free places to those that are ready, the sound ones first.
+func (j ringJudge) admit() {
+	var sound, troubled []string
+	for _, cluster := range j.Clusters {
+		isAtWork := func(a *model.App) bool {
+			attempt := cmp.Or(a.Record.Attempt, j.beginning(a))
+			isBeingEnded := attempt == nil && a.OwnSync().InFlight() && !a.Record.LostCluster
+			return (attempt != nil && attempt.IsOrdered() || isBeingEnded) && !a.IsOutOfSight()
+		}
+		isReady := func(a *model.App) bool { return j.choices[a].IsReady && j.choices[a].Next.IsOrdered() }
+		switch {
+		case slices.ContainsFunc(cluster.Members, isAtWork) || cluster.Updating && j.isMoving(cluster):
+			j.Updating = append(j.Updating, cluster.Name)
+		case !slices.ContainsFunc(cluster.Members, isReady):
+		case cluster.Unreachable != nil || cluster.Skipped:
+			troubled = append(troubled, cluster.Name)
+		default:
+			sound = append(sound, cluster.Name)
+		}
+		j.noteStanding(cluster)
+	}
+	ready := append(sound, troubled...)
+	j.Updating = append(j.Updating, ready[:min(max(j.Layout.AtOnce()-len(j.Updating), 0), len(ready))]...)
+	slices.Sort(j.Updating)
+}
+
+func (j ringJudge) beginning(a *model.App) *model.Attempt {
+	if choice := j.choices[a]; choice.Begins {
+		return choice.Next
+	}
+	return nil
+}
+
+func (j ringJudge) noteStanding(cluster *model.Cluster) {
+	if j.isDone(cluster, j.Given()) {
+		j.Done++
+	}
+	isKept := func(a *model.App) bool { return j.choices[a].Obstacle.Why != "" && a.Busy() && !a.OrdersNothing() }
+	if i := slices.IndexFunc(cluster.Members, isKept); i >= 0 && j.Awaited == nil && !cluster.Skipped && !cluster.IsTroubled() {
+		j.Awaited = cluster.Members[i]
+	}
+}
+
+// next returns an attempt at the release that has been approved, or else at the newest that all its apps have been compared with.
+func (j ringJudge) next() *model.Attempt {
+	if offer := j.Granted(); offer != nil && j.own.Available.Has(offer.Release) && j.isWanted(offer.Release) {
+		attempt := j.attemptAt(offer.Release, j.ApproveGate()+1)
+		attempt.Revisions, attempt.Approved = offer.Revisions, offer.Approved
+		return attempt
+	}
+	record := j.Record
+	for _, release := range slices.Backward(j.own.Available) {
+		hasFailedWithIt := record.Failure != nil && release <= record.Failure.Release && (record.Failure.Final || !j.backoffHasEnded())
+		if release < j.Given() || release == j.Given() && !record.Unverified || hasFailedWithIt || j.Halted {
+			return nil
+		}
+		if !j.areInformed(release) {
+			continue
+		}
+		owesGates := (record.Unverified || record.Failure != nil) && !model.Paused(*j.World.Spec())
+		switch {
+		case j.isWanted(release):
+			return j.attemptAt(release, 0)
+		case owesGates && j.haveRelease(release):
+			attempt := j.attemptAt(release, 0)
+			attempt.Action, attempt.Stage = model.Check, model.Verifying
+			return attempt
+		}
+		return nil
+	}
+	return nil
+}
+
+func (j ringJudge) backoffHasEnded() bool { return !j.BackoffEnds().After(j.World.Now) }
+
+func (j ringJudge) areInformed(release int64) bool {
+	for a := range j.Members {
+		cluster, parent := a.Cluster, a.World.Nodes[a.Node.Parent]
+		if cluster.Skipped || cluster.Unreachable != nil || j.choices[a].Obstacle.Unfit || a.Record.Attempt != nil || j.hasPassed(a, release) {
+			continue
+		}
+		isBound := a.TargetAt(release).Known() || parent != nil && parent.Ring == j.Ring
+		if !isBound || !a.Informed(release) {
+			return false
+		}
+	}
+	return true
+}
+
+// wants leaves out an app that is catching up, and one that cannot be reached. Each has its ring's release to take first.
+func (j ringJudge) wants(a *model.App, release int64) bool {
+	record := a.Record
+	switch {
+	case j.choices[a].Obstacle.Why != "" || a.Cluster.Unreachable != nil:
+		return false
+	case record.Asked != nil:
+		return record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies && record.Asked.Release <= release && !a.Cluster.MayTake(record.Asked.Release)
+	}
+	if a.Pending() == "" || !hasWorkIn(a, release) {
+		return false
+	}
+	isCatchingUp := j.IsSettled() && !j.hasPassed(a, j.Given()) && a.TargetAt(j.Given()).Known() && j.isMoving(a.Cluster)
+	return !isCatchingUp
+}
+
+func (j ringJudge) isWanted(release int64) bool {
+	for a := range j.Members {
+		if j.wants(a, release) {
+			return true
+		}
+	}
+	return false
+}
+
+func (j ringJudge) attemptAt(release int64, gatesPassed int) *model.Attempt {
+	attempt := &model.Attempt{Release: release, Target: model.Target{Revisions: j.revisionsOf(release)}, Action: model.Sync, Stage: model.Starting, After: j.Place.AfterHash}
+	if gatesPassed < len(j.Layout.Before) {
+		attempt.Stage, attempt.Gate = model.AtGatesBefore, gatesPassed
+	}
+	return attempt
+}
+
+// revisionsOf are the first few that are new to the ring's apps or, where none is, that they have.
+func (j ringJudge) revisionsOf(release int64) []string {
+	const mostShown = 3
+	fresh, all := graph.Set{}, graph.Set{}
+	for a := range j.Members {
+		for _, revision := range a.TargetAt(release).Revisions {
+			all[revision] = true
+			if !slices.Contains(a.Record.Revisions, revision) {
+				fresh[revision] = true
+			}
+		}
+	}
+	for _, revisions := range []graph.Set{fresh, all} {
+		if len(revisions) > 0 {
+			return revisions.Sorted()[:min(len(revisions), mostShown)]
+		}
+	}
+	return []string{fmt.Sprint("release-", release)}
+}
+
+func (j ringJudge) whyNotGive() string {
+	attempt, next := j.Record.Attempt, j.own.Next
+	hasOther := next != nil && next.Release != attempt.Release
+	switch {
+	case j.Halted:
+		return "is stopped by " + j.StoppedBy.ID
+	case !j.own.Available.Has(attempt.Release) && (j.own.Stuck || j.Discredited || hasOther):
+		return "comes after a ring that no longer has that release"
+	case !j.isWanted(attempt.Release) && j.areInformed(attempt.Release):
+		return "has nothing to sync now"
+	case hasOther && next.Approved != "":
+		return "was approved at " + argoapi.Short(next.Revisions)
+	case hasOther && next.Release > attempt.Release && attempt.Approved == "" && j.AwaitsPerson():
+		return "has the newer release " + fmt.Sprint(next.Release)
+	}
+	return ""
+}

@@ -1,0 +1,41 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+// UndoneAfter holds, for each node, an app after it whose rollback has yet to end. That one goes first.
+func UndoneAfter(w *model.World) map[*model.App]*model.App {
+	after := map[*model.App]*model.App{}
+	for _, a := range slices.Backward(w.Sorted) {
+		undone := after[a]
+		if a.IsUndoing() {
+			undone = a
+		}
+		if undone == nil {
+			continue
+		}
+		for _, before := range a.Before {
+			after[before] = undone
+		}
+	}
+	return after
+}
+
+func undoAttempt(a *model.App, counts counts) *model.Attempt {
+	undo := a.Record.Undo
+	if counts.undoneAfter[a] != nil || a.Record.Attempt != nil {
+		return nil
+	}
+	attempt := rollback(a, a.World.Newest(), undo.Revisions)
+	attempt.Spec, attempt.IgnoresDependencies = undo.Spec, true
+	return attempt
+}
+
+// PrunesAfterRollback reports an app that is back at an earlier release, and still has what the bad one added.
+func PrunesAfterRollback(a *model.App) bool {
+	undo := a.Record.Undo
+	return a.IsUndoing() && undo.Added != nil && a.Record.Attempt.At(model.Verifying) && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
+}

@@ -1,0 +1,145 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+// A ring has a record and attempts as an app has, so its gates, approvals and runs need no path of their own.
+// Where an app is synced, a ring gives the release to its clusters. It gives one at a time.
+
+// Ring is one in a round.
+type Ring struct {
+	// App holds its record. Its Live is an empty Application.
+	*App
+	Layout      *ordering.Ring
+	Entry, Exit *App
+	Clusters    []*Cluster
+
+	// The rest is known once the round has observed.
+
+	// StoppedBy is an app whose failure is beyond the budget, or that was stopped, rejected or rolled back.
+	StoppedBy *App
+	// Halted means that not even a cluster that has failed may try again, as that app was rolled back or cannot be ordered.
+	Halted bool
+}
+
+// Cluster is one of a ring's in a round.
+type Cluster struct {
+	*ordering.Cluster
+	Ring    *Ring
+	Members []*App
+	// Failed is set from a failure until the cluster has the release, or the ring gives another.
+	Failed bool
+	// Unreachable and Invalid are each one of its apps that is so, or nil.
+	Unreachable, Invalid *App
+	// Updating means that it counts against maxUpdate.
+	Updating bool
+}
+
+// RingProgress is what a ring's record has beyond an app's.
+type RingProgress struct {
+	// Settled is the release that it gives to a cluster that returns or joins: the last that it has both given and passed.
+	Settled int64 `json:"settled,omitempty"`
+	// Updating and FailedClusters are sorted.
+	Updating       []string `json:"updating,omitempty"`
+	FailedClusters []string `json:"failedClusters,omitempty"`
+}
+
+// IsRing reports the App that holds a ring's record.
+func (a *App) IsRing() bool { return a.Ring != nil && a.Ring.App == a }
+
+// Members yields the apps of all its clusters.
+func (r *Ring) Members(yield func(*App) bool) {
+	for _, cluster := range r.Clusters {
+		for _, a := range cluster.Members {
+			if !yield(a) {
+				return
+			}
+		}
+	}
+}
+
+// Given is the last release that it has let its clusters have, or 0.
+func (r *Ring) Given() int64 { return r.Record.Deployed }
+
+// IsSettled reports that it has passed the release which it has given.
+func (r *Ring) IsSettled() bool { return r.Given() != 0 && r.Given() == r.Record.Settled }
+
+// HasWork reports a ring with an attempt or a gate to pass, or an app that is waited for and has not passed all that is known of it.
+func (r *Ring) HasWork() bool {
+	record := r.Record
+	if record.Attempt != nil || record.Failure != nil || record.Unverified && r.Clusters != nil {
+		return true
+	}
+	for a := range r.Members {
+		if !a.Record.PassedOver && a.Busy() {
+			return true
+		}
+	}
+	return false
+}
+
+// Troubled returns the clusters that count against maxFailures.
+func (r *Ring) Troubled() []*Cluster {
+	return slices.DeleteFunc(slices.Clone(r.Clusters), func(c *Cluster) bool { return c.Skipped || !c.IsTroubled() })
+}
+
+// IsWithinBudget reports whether the ring may go on without its troubled clusters.
+func (r *Ring) IsWithinBudget() bool {
+	return r.StoppedBy == nil && len(r.Troubled()) <= r.Layout.MaxFailures
+}
+
+// IsTroubled reports one that has failed, cannot be reached, or has an app that cannot be compared.
+func (c *Cluster) IsTroubled() bool { return c.Failed || c.Unreachable != nil || c.Invalid != nil }
+
+// MayTake reports whether the ring lets the cluster's apps be synced to a release now.
+func (c *Cluster) MayTake(release int64) bool {
+	ring := c.Ring
+	attempt := ring.Record.Attempt
+	isGiving := ring.IsSettled() || attempt.Begun() && attempt.Release == ring.Given()
+	return release == ring.Given() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
+}
+
+// RefreshTimeout is a little more than Argo CD allows its repo server.
+const RefreshTimeout = 90 * time.Second
+
+// RefreshIsOverdue reports a request that Argo CD has not answered in time.
+func (a *App) RefreshIsOverdue() bool {
+	asked := a.Notes.Asked
+	return !asked.At.IsZero() && a.World.Now.Sub(asked.At) >= RefreshTimeout
+}
+
+// IsOutOfSight reports a ring's app that Argo CD cannot compare for want of its cluster.
+func (a *App) IsOutOfSight() bool {
+	return a.Cluster != nil && (a.Live.CannotSeeItsCluster() || a.RefreshIsOverdue())
+}
+
+// AwaitsCut reports a ring's app whose set has given it a spec that only the next release can have. Its like in other rings must get theirs in the same one.
+func (a *App) AwaitsCut() bool {
+	specs := a.Record.Specs
+	isUnbound := len(specs) == 0 || specs[len(specs)-1].Hash != a.Spec
+	return a.Cluster != nil && isUnbound && a.World.Newest() <= a.Notes.SpecAfter && a.Live.Set() != ""
+}
+
+func (w *World) addRings() {
+	w.Recorded = w.Apps
+	for _, layout := range w.Snapshot.Layout.Rings {
+		id := layout.Own.ID
+		ring := &Ring{Layout: layout, Entry: w.Nodes[layout.Entry], Exit: w.Nodes[layout.Exit]}
+		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Record: w.copyRecord(id), Ring: ring}
+		ring.Entry.Ring, ring.Exit.Ring = ring, ring
+		for i := range layout.Clusters {
+			cluster := &Cluster{Cluster: &layout.Clusters[i], Ring: ring}
+			for _, member := range cluster.Apps {
+				a := w.Nodes[member]
+				a.Ring, a.Cluster, cluster.Members = ring, cluster, append(cluster.Members, a)
+			}
+			ring.Clusters = append(ring.Clusters, cluster)
+		}
+		w.Nodes[id], w.Rings, w.Recorded = ring.App, append(w.Rings, ring), append(slices.Clip(w.Recorded), ring.App)
+	}
+}

@@ -1,0 +1,136 @@
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/judge"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
+
+func (r Round) describePlaces(ring *model.Ring) {
+	isWithinBudget := ring.IsWithinBudget()
+	for a := range ring.Members {
+		record, cluster := a.Record, a.Cluster
+		record.Ring, record.Cluster, record.AddOn, record.Unreachable = ring.Layout.Name, cluster.Name, a.Node.AddOn, cluster.Unreachable != nil
+		record.PassedOver = a.Node.Skipped || cluster.Skipped || cluster.IsTroubled() && isWithinBudget
+	}
+}
+
+func (r Round) ofRing(ring *model.Ring) standing {
+	record, choice := ring.Record, r.Choices[ring.App]
+	attempt := record.Attempt
+	switch {
+	case ring.Clusters == nil:
+		return standing{state: v1alpha1.StateReleased}
+	case attempt != nil && !attempt.At(model.Verifying):
+		return r.ofAttempt(ring.App)
+	case ring.StoppedBy != nil && (ring.Halted || record.Updating == nil):
+		return standing{v1alpha1.StateWaiting, "is stopped by " + ring.StoppedBy.ID, ring.StoppedBy.ID}
+	case record.Failure != nil && attempt == nil:
+		return standing{state: v1alpha1.StateFailed, message: record.Failure.Message}
+	case record.Updating != nil:
+		return standing{state: v1alpha1.StateRunning, message: r.describeRoll(ring) + "; updating " + ordering.Some(record.Updating)}
+	case !ring.HasWork():
+		return standing{state: v1alpha1.StateReleased}
+	case model.Paused(*r.Spec()) && attempt == nil:
+		return standing{state: v1alpha1.StateDue, message: "its apps have changes"}
+	}
+	return r.ofWaitingRing(ring, choice)
+}
+
+func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
+	wait := func(other *model.App) standing {
+		return standing{v1alpha1.StateWaiting, "waits for " + other.ID, other.ID}
+	}
+	switch awaited := r.RingChoices[ring].Awaited; {
+	case ring.Layout.PendingSet != "":
+		return standing{state: v1alpha1.StateWaiting, message: "waits for ApplicationSet " + ring.Layout.PendingSet + " to generate its apps"}
+	case choice.Blocker != nil && ring.Record.Attempt == nil:
+		return wait(choice.Blocker)
+	case isBeyondBudget(ring):
+		first := ring.Troubled()[0]
+		standing := standing{state: v1alpha1.StateWaiting, message: describeBudget(ring)}
+		if other := cmp.Or(first.Unreachable, first.Invalid); other != nil {
+			standing.waitsFor = other.ID
+		}
+		return standing
+	case awaited != nil:
+		return wait(awaited)
+	case ring.Record.Attempt != nil:
+		return standing{state: v1alpha1.StateRunning, message: r.describeRoll(ring)}
+	}
+	return standing{state: v1alpha1.StateRunning, message: "is being checked"}
+}
+
+func (r Round) describeRoll(ring *model.Ring) string {
+	return fmt.Sprintf("has release %d on %d of %s", ring.Given(), r.RingChoices[ring].Done, ordering.Count(len(ring.Clusters), "cluster"))
+}
+
+// isBeyondBudget also holds where no cluster is left, as one must pass.
+func isBeyondBudget(ring *model.Ring) bool {
+	isSound := func(cluster *model.Cluster) bool { return !cluster.Skipped && !cluster.IsTroubled() }
+	troubled := len(ring.Troubled())
+	return troubled > ring.Layout.MaxFailures || troubled > 0 && !slices.ContainsFunc(ring.Clusters, isSound)
+}
+
+func describeBudget(ring *model.Ring) string {
+	troubled := ring.Troubled()
+	return fmt.Sprintf("cannot pass without %s, as its maxFailures is %d and one cluster must pass; it goes on once that is mended, or after `%s`",
+		describeClusters(troubled), ring.Layout.MaxFailures, skipCommand(troubled[0]))
+}
+
+func skipCommand(cluster *model.Cluster) string {
+	return fmt.Sprintf("syncdag skip %s --cluster %s --reason TEXT", cluster.Ring.World.Name(), cluster.Name)
+}
+
+func describeClusters(clusters []*model.Cluster) string {
+	var names []string
+	for _, cluster := range clusters {
+		if cluster.Unreachable != nil {
+			names = append(names, cluster.Name+" (unreachable)")
+		} else {
+			names = append(names, cluster.Name+" (failed)")
+		}
+	}
+	return ordering.Some(names)
+}
+
+// ringStall finds a ring that has a release to pass, and more clusters out of reach than it may pass over.
+func (r Round) ringStall() string {
+	for _, ring := range r.Rings {
+		if ring.Record.State == v1alpha1.StateWaiting && ring.StoppedBy == nil && isBeyondBudget(ring) {
+			return ring.ID + " " + describeBudget(ring)
+		}
+	}
+	return ""
+}
+
+// troubled are the clusters of all rings that have failed or cannot be reached, and that nobody has skipped.
+func (r Round) troubled() (clusters []*model.Cluster) {
+	for _, ring := range r.Rings {
+		clusters = append(clusters, ring.Troubled()...)
+	}
+	return clusters
+}
+
+// newlyUnreachable has an app of each cluster that could be reached when the status was last made.
+func (r Round) newlyUnreachable() (apps []*model.App) {
+	for _, cluster := range r.troubled() {
+		if a := cluster.Unreachable; a != nil && !r.before(a.ID).Unreachable {
+			apps = append(apps, a)
+		}
+	}
+	return apps
+}
+
+func describeUnreachable(a *model.App) string {
+	sentence := fmt.Sprintf("cluster %s of %s cannot be reached", a.Cluster.Name, a.Ring.ID)
+	if a.Record.PassedOver {
+		sentence += "; it is passed over, and catches up when it returns"
+	}
+	return sentence
+}

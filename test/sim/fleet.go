@@ -1,0 +1,116 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// Ring declares one. Its gates are as an app's.
+type Ring struct {
+	Name, Before, Gate string
+	// AtOnce is its maxUpdate, or 0, and Budget its maxFailures.
+	AtOnce, Budget int
+}
+
+func parseRing(name string, settings []string) (ring Ring, err error) {
+	ring.Name = name
+	for _, setting := range settings {
+		switch key, value, _ := strings.Cut(setting, "="); key {
+		case "before":
+			ring.Before = value
+		case "gate":
+			ring.Gate = value
+		case "max":
+			ring.AtOnce, err = strconv.Atoi(value)
+		case "budget":
+			ring.Budget, err = strconv.Atoi(value)
+		default:
+			err = fmt.Errorf("a ring has no %q", key)
+		}
+	}
+	return ring, err
+}
+
+func (r Ring) String() string {
+	words := []string{"ring", r.Name, "before=" + r.Before, "gate=" + r.Gate, fmt.Sprint("max=", r.AtOnce), fmt.Sprint("budget=", r.Budget)}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return strings.HasSuffix(word, "=") || strings.HasSuffix(word, "=0") }), " ")
+}
+
+func (w *world) declareFleet(spec *v1alpha1.AppGraphSpec) {
+	spec.OnFailure = w.truth.fleet.onFailure
+	for _, ring := range w.script.Rings {
+		declared := v1alpha1.Ring{Name: ring.Name, Before: gate(ring.Before, 0), After: gate(ring.Gate, 0), MaxFailures: ring.Budget}
+		declared.Apps.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"ring": ring.Name}}
+		if ring.AtOnce > 0 {
+			declared.MaxUpdate = ptr.To(intstr.FromInt(ring.AtOnce))
+		}
+		spec.Rings = append(spec.Rings, declared)
+	}
+	for _, cluster := range sortedKeys(w.truth.fleet.skipped) {
+		spec.Skip = append(spec.Skip, v1alpha1.Skip{Cluster: cluster, Reason: "away"})
+	}
+}
+
+// refused is what a client says of a cluster that is away.
+const refused = "dial tcp 127.0.0.1:1: connect: connection refused"
+
+// outage is how Argo CD meets a lost cluster. Its syncs fail. Once its cache of the cluster has gone too, so do its comparisons.
+type outage struct{ blind bool }
+
+func (a *argoApp) outage() *outage { return a.truth.fleet.outages[a.truth.app(a.name).Cluster] }
+
+func (w *world) setOutage(cluster string, state *outage) {
+	w.truth.fleet.outages[cluster] = state
+	for _, app := range w.script.Apps {
+		if a := w.argoCD[app.Name]; app.Cluster == cluster && state != nil && state.blind && a != nil {
+			a.compare(w.lag(time.Second), false)
+		}
+	}
+}
+
+func (w *world) skipCluster(cluster string, skipped bool) {
+	fleet := &w.truth.fleet
+	delete(fleet.skipped, cluster)
+	if skipped {
+		fleet.skipped[cluster], fleet.everSkipped[cluster] = true, true
+	}
+	w.declareGraph()
+}
+
+// undo asks for a rollback of all apps, or of those named. A name that starts with "ring:" is a ring's.
+func (w *world) undo(names []string) {
+	request := v1alpha1.Request{Rollback: &v1alpha1.Rollback{}}
+	for _, name := range names {
+		if ring, isRing := strings.CutPrefix(name, v1alpha1.RingPrefix); isRing {
+			request.Rollback.Rings = append(request.Rollback.Rings, ring)
+		} else {
+			request.Apps = append(request.Apps, id(name))
+		}
+	}
+	w.truth.fleet.mayUndo = true
+	w.ask(request)
+}
+
+// revertLast makes a commit that undoes the last one.
+func (w *world) revertLast() {
+	if last := w.git.last(); last > 1 {
+		before := w.git[last-1]
+		w.push(w.orAll(nil), func(next commit) { maps.Copy(next.apps, before.apps) })
+	}
+}
+
+// mendFleet is a part of mend.
+func (w *world) mendFleet() {
+	clear(w.truth.fleet.outages)
+	clear(w.truth.fleet.skipped)
+}
