@@ -13,13 +13,16 @@ CONCURRENT = TenQuickCommits|SlowOrFailedBranch|NotificationsAndExit|LocalRunIsI
 VERSIONED = InitAndResume|RootDoesNotParse|FreezeThatIsCommitted|RenamedChild|DeletedResourceComesBack|ExpiredJob|OrderHoldsWhen|HooksCount|OurSyncApplies|AutomatedEnabledFalse|WindowsMatchClusters|ADependentLeaves|GatesAndSuspension|TouchesARun
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
-.PHONY: build demo playground tutorial test test-full unit race sim e2e older lint lint-oracles bench parity chaos image release generate
+.PHONY: build demo demo-fleet playground tutorial test test-full unit race sim e2e older lint lint-oracles bench parity chaos image release generate
 
 build: ## bin/syncdag
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/syncdag ./cmd/syncdag
 
 demo: ## release an example on the local stack
 	go -C test run ./demo
+
+demo-fleet: ## rings, a lost cluster and a rollback, on the local stack
+	go -C test run ./demo fleet
 
 playground: ## a shell on the local stack, for docs/tutorial.md
 	go -C test run ./playground
@@ -46,7 +49,7 @@ sim: ## the simulation; FOR is how long it draws scripts, from SEED on, and PLAN
 unit:
 	go test $(SHORT_FLAG) ./...
 	go -C hack test $(SHORT_FLAG) ./...
-	go -C test test ./parity
+	go -C test test ./parity ./scale
 
 e2e: ## tests on the local stack; RUN=regexp picks some, and SHORT=1 leaves out the long ones
 ifeq ($(NODE),real)
@@ -75,7 +78,8 @@ lint-oracles: ## the linters that need Argo CD and Argo Events compiled
 
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 10x ./internal/lint
-	for name in $(or $(ONLY),HandOff Held Gates Stream End Bootstrap Scale Memory Follow); do \
+	go -C test test -timeout 30m -run '^$$' -bench . -benchtime 1x ./scale
+	for name in $(or $(ONLY),HandOff Held Gates Stream End Bootstrap Fleet Scale Memory Follow); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 

@@ -42,11 +42,18 @@ func (c *cli) approve() *cobra.Command {
 	command.Flags().StringVar(&a.reason, "reason", "", "recorded on the gate")
 	command.Flags().StringVar(&a.revision, "revision", "", "exactly this one, also if a newer one has reached the gate since")
 	command.Flags().Int64Var(&a.release, "release", 0, "the same, by the number of an AppGraph's release")
+	graphName := command.Flags().String("graph", "", "the AppGraph, where several have a ring of that name")
 	command.Flags().BoolVar(&a.dryRun, "dry-run", false, "only show the revision and what differs")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		a.app = c.qualify(args[0])
-		if a.appGraph, _ = c.graphOf(ctx, nil, args[0]); a.appGraph != nil { // gates also work without an AppGraph
+		var err error
+		a.appGraph, err = c.graphOf(ctx, strings.Fields(*graphName), args[0])
+		// An app's gates also work without an AppGraph.
+		if err != nil && (v1alpha1.IsRing(a.app) || *graphName != "") {
+			return err
+		}
+		if a.appGraph != nil {
 			a.record = recordIn(a.appGraph, a.app)
 		}
 		isNamed := a.revision != "" || a.release != 0

@@ -1,4 +1,5 @@
 // Command demo adopts the shop example on the local stack, and promotes two commits through its gates.
+// With the argument "fleet" it takes the rings example through an outage and a bad release.
 package main
 
 import (
@@ -7,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/syncdag/syncdag/test/stack"
@@ -33,7 +35,11 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	done := make(chan error, 1)
-	go func() { done <- tell(ctx, cluster) }()
+	story := tell
+	if slices.Contains(os.Args[1:], "fleet") {
+		story = tellOfFleet
+	}
+	go func() { done <- story(ctx, cluster) }()
 	select {
 	case err = <-done:
 		return err

@@ -121,7 +121,7 @@ func (c *twin) push(tree parity.Tree) {
 }
 
 func (c *twin) createRoot() {
-	c.apps["root"] = &app{policy: pruning}
+	c.apps["root"] = &app{policy: "{automated: {prune: true, selfHeal: true}, syncOptions: [" + parity.NoValidation + "]}"}
 	c.create("root")
 }
 
@@ -136,11 +136,25 @@ func (c *twin) adopt() {
 	c.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 }
 
+// watchedApps holds every Application by name. One watch costs the API server far less than each copy's polling would.
+var watchedApps = sync.OnceValue(func() *sync.Map {
+	apps := &sync.Map{}
+	go cluster.Watch(context.Background(), func() client.ObjectList { return &argoapi.ApplicationList{} }, func(app client.Object, deleted bool) {
+		if deleted {
+			apps.Delete(app.GetName())
+		} else {
+			apps.Store(app.GetName(), app)
+		}
+	})
+	return apps
+})
+
 func (c *twin) applications() map[string]*argoapi.Application {
-	list, apps := &argoapi.ApplicationList{}, map[string]*argoapi.Application{}
-	c.must(cluster.Client.List(context.Background(), list, client.InNamespace("argocd"), client.MatchingLabels{"world": c.id}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
-	for i := range list.Items {
-		apps[list.Items[i].Name] = &list.Items[i]
+	apps := map[string]*argoapi.Application{}
+	for _, value := range watchedApps().Range {
+		if app, _ := value.(*argoapi.Application); app.Labels["world"] == c.id {
+			apps[app.Name] = app
+		}
 	}
 	return apps
 }
@@ -150,6 +164,10 @@ func (c *twin) refresh(names ...string) {
 	for _, name := range names {
 		app := &argoapi.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: name}}
 		c.must(client.IgnoreNotFound(cluster.Client.Patch(c.Context(), app, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`)))))
+		c.eventually("the watch to show the request", func() bool {
+			watched := c.applications()[name]
+			return watched == nil || len(watched.ResourceVersion) > len(app.ResourceVersion) || watched.ResourceVersion >= app.ResourceVersion
+		})
 	}
 }
 

@@ -58,8 +58,8 @@ func one[T any](d *drawer, things map[string]T) string {
 func (d *drawer) add(template string) {
 	d.names++
 	kind := pick(d, kinds...)
-	// A CRD costs the API server as much as a whole script.
-	if d.IntN(60) == 0 {
+	// A CRD costs the API server as much as several scripts.
+	if d.IntN(150) == 0 {
 		kind = Widget
 	}
 	filler := strings.NewReplacer("A", one(d, d.Apps), "B", one(d, d.Apps), "R", one(d, d.Resources), "K", string(kind),

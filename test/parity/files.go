@@ -14,6 +14,9 @@ const (
 	Finalizer = "example.com/operator"
 )
 
+// NoValidation spares Argo CD from parsing the API server's schema for each resource, which would take most of a script's time.
+const NoValidation = "Validate=false"
+
 // Files renders a commit. In them "@" stands for the copy's own namespace and "$REPO" for its repository.
 func (t Tree) Files() map[string]string {
 	files := map[string]string{}
@@ -39,7 +42,8 @@ func (t Tree) Files() map[string]string {
 }
 
 func application(name string, app App) string {
-	var annotations, options []string
+	var annotations []string
+	options := []string{NoValidation}
 	var finalizer, helm, ignored string
 	annotations = append(annotations, fmt.Sprintf("argocd.argoproj.io/sync-wave: %q", cmp.Or(app.value("wave"), "0")))
 	if dependency := app.value("after"); dependency != "" {

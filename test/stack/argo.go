@@ -33,8 +33,16 @@ func (s *Stack) launchArgoCD(role string, args ...string) (*Process, error) {
 	return s.launch(role, []string{
 		"ARGOCD_BINARY_NAME=" + role, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "NAMESPACE=argocd",
 		"ARGOCD_TLS_DATA_PATH=" + data, "ARGOCD_SSH_DATA_PATH=" + data, "ARGOCD_PLUGINSOCKFILEPATH=" + data,
-		"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(s.Dir, "askpass.sock"),
+		"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(s.Dir, "askpass.sock"), s.collectorSetting(),
 	}, append([]string{s.Bin("argocd"), "--loglevel", "warn"}, args...)...)
+}
+
+// collectorSetting trades memory for time in tests. Benchmarks have Go's default.
+func (s *Stack) collectorSetting() string {
+	if s.options.QuickEngine {
+		return "GOGC=250"
+	}
+	return "GOGC=100"
 }
 
 func (s *Stack) startArgoCD() error {

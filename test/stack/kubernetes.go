@@ -48,7 +48,7 @@ func (s *Stack) startKubernetes() error {
 		"--quota-backend-bytes", "8000000000"); err != nil {
 		return err
 	}
-	if s.APIServer, err = s.launch("kube-apiserver", nil, s.Bin("kube-apiserver"), "--etcd-servers", "http://"+etcd, "--cert-dir", file("certs"),
+	if s.APIServer, err = s.launch("kube-apiserver", []string{s.collectorSetting()}, s.Bin("kube-apiserver"), "--etcd-servers", "http://"+etcd, "--cert-dir", file("certs"),
 		"--bind-address", host, "--advertise-address", host, "--kubelet-preferred-address-types", "InternalIP", "--secure-port", port, "--endpoint-reconciler-type", "none",
 		"--service-cluster-ip-range", services, "--authorization-mode", "RBAC", "--token-auth-file", file("tokens.csv"),
 		"--service-account-issuer", s.Config.Host, "--service-account-key-file", file("accounts.key"), "--service-account-signing-key-file", file("accounts.key"),

@@ -239,8 +239,9 @@ func (s site) isInTheWay(leftover argoapi.ResourceRef) bool {
 
 // isUnwellAsBefore reports a health that the sync has not changed. Leftovers count in that, and are all that it left alone.
 func (s site) isUnwellAsBefore() bool {
-	attempt, health := s.Record.Attempt, s.Live.Status.Health.Status
-	return attempt.At(model.Verifying) && health == attempt.HealthBefore && health != argoapi.Healthy && health != argoapi.Missing
+	record, health := s.Record, s.Live.Status.Health.Status
+	isUnready := record.Attempt.At(model.Verifying) || record.Attempt == nil && record.Failure != nil
+	return isUnready && health == record.HealthBefore && health != argoapi.Healthy && health != argoapi.Missing
 }
 
 // suspectsLeftoversAt is when that will have lasted too long to be from before the sync. It is zero once it has.

@@ -258,7 +258,7 @@ func (j ringJudge) areInformed(release int64) bool {
 func (j ringJudge) wants(a *model.App, release int64) bool {
 	record := a.Record
 	switch {
-	case j.choices[a].Obstacle.Why != "" || a.Cluster.Unreachable != nil:
+	case j.choices[a].Obstacle.Why != "" || j.isRetried(a.Cluster.Unreachable):
 		return false
 	case record.Asked != nil:
 		return record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies && record.Asked.Release <= release && !a.Cluster.MayTake(record.Asked.Release)
@@ -268,6 +268,15 @@ func (j ringJudge) wants(a *model.App, release int64) bool {
 	}
 	isCatchingUp := j.IsSettled() && !j.hasPassed(a, j.Given()) && a.TargetAt(j.Given()).Known() && j.isMoving(a.Cluster)
 	return !isCatchingUp
+}
+
+// isRetried reports an app of a cluster that is out of reach, and whose return will show with no new release.
+func (j ringJudge) isRetried(a *model.App) bool {
+	if a == nil || a.IsOutOfSight() {
+		return a != nil
+	}
+	target := a.TargetAt(j.Given())
+	return a.Cluster.MayTake(j.Given()) && j.choices[a].Available.Has(j.Given()) && a.Record.Deployed <= j.Given() && target.Known() && a.WithSpec(target.Spec) != nil
 }
 
 func (j ringJudge) isWanted(release int64) bool {

@@ -94,6 +94,8 @@ type Progress struct {
 	HooksRanAt []string `json:"hooksRanAt,omitempty"`
 	// Dropped are former dependencies, until it has been released and pruned without them.
 	Dropped []string `json:"dropped,omitempty"`
+	// HealthBefore is its health when the sync began that it has yet to pass with.
+	HealthBefore string `json:"healthBefore,omitempty"`
 	// PruneAsked means that a person asked for the sync whose prune is owed.
 	PruneAsked bool `json:"pruneAsked,omitempty"`
 	// LostCluster is set from a sync that could not reach a ring's cluster until one does.
@@ -207,8 +209,6 @@ type Attempt struct {
 	Filled bool `json:"filled,omitempty"`
 	// InVain means that the sync is to change nothing: it is for its hooks, or for a difference that the last one did not remove.
 	InVain bool `json:"inVain,omitempty"`
-	// HealthBefore is the app's when the sync began.
-	HealthBefore string `json:"healthBefore,omitempty"`
 	// Colliding are the leftovers that its sync has failed on. They are pruned, and the sync starts again.
 	Colliding []argoapi.ResourceRef `json:"colliding,omitempty"`
 }

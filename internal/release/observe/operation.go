@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -77,7 +76,7 @@ func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
 	}
 	release := record.Attempt.Release
 	record.PruneAsked = last.DefersPrune() && record.Attempt.Asked
-	record.Attempt.HealthBefore = cmp.Or(record.Attempt.HealthBefore, a.Live.Status.Health.Status)
+	record.HealthBefore = a.Live.Status.Health.Status
 	record.Unverified, record.SyncOwed, record.PruneOwed = true, true, last.DefersPrune()
 	record.Deployed, record.Passed = max(record.Deployed, release), record.Passed.Below(release)
 	record.DiffersFrom, record.OffTarget, record.Applied = 0, false, model.Target{}

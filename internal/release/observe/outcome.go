@@ -32,7 +32,7 @@ func pass(a *model.App) {
 	clearFailure(a)
 	record.Attempt, record.Unverified, record.Applied = nil, false, model.Target{}
 	record.Attempts, record.AttemptedAt, record.Interruptions = 0, nil, 0
-	record.LostCluster, record.Undo, record.Rollback = false, nil, ""
+	record.LostCluster, record.Undo, record.Rollback, record.HealthBefore = false, nil, "", ""
 	record.Deployed = max(record.Deployed, attempt.Release)
 	if record.DiffersFrom <= attempt.Release || a.OwnSyncReason(a.Compared()) == "" {
 		record.DiffersFrom = 0
@@ -78,7 +78,7 @@ func fail(a *model.App, clause string) {
 	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
 		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).NodeID
 	}
-	a.Record.LostCluster = a.Cluster != nil && attempt.Begun() && gate == nil && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
+	a.Record.LostCluster = a.Cluster != nil && attempt.Begun() && attempt.Action != model.RollBack && gate == nil && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
 	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !worthRepeating(a)
 	if failure.Tried && attempt.Action != model.RollBack && !isOutage(a) {
 		a.Blamed = attempt

@@ -49,7 +49,8 @@ func takeRequest(w *model.World) {
 	}
 	answer := &v1alpha1.Answer{ID: request.ID}
 	for _, ring := range w.Rings {
-		if w.Asks(ring.ID) && !request.Resume && request.Rollback == nil {
+		isAsked := w.Asks(ring.ID) || slices.ContainsFunc(request.Apps, func(id string) bool { return w.Nodes[id] != nil && w.Nodes[id].Ring == ring })
+		if isAsked && !request.IgnoreDependencies && request.Revisions == nil && !request.Resume && request.Rollback == nil {
 			retryRing(ring)
 		}
 	}

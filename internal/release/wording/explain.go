@@ -73,6 +73,8 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return fmt.Sprintf("When it may move again: `syncdag resume --app %s`.", root.Name)
 	case root.State == v1alpha1.StateInvalid:
 		return "Correct that; the release then goes on by itself."
+	case root.AwaitsApproval() && v1alpha1.IsRing(root.Name):
+		return fmt.Sprintf("Let it pass with `syncdag approve %s --graph %s --release %d`.", root.Name, appGraph.Name, root.Approval.Release)
 	case root.AwaitsApproval():
 		return fmt.Sprintf("Let it pass with `syncdag approve %s --revision %s`.", root.Name, argoapi.Short(root.Approval.AskedFor))
 	case root.State == v1alpha1.StateRunning:

@@ -28,10 +28,10 @@ func (r Round) ofRing(ring *model.Ring) standing {
 		return standing{state: v1alpha1.StateReleased}
 	case attempt != nil && !attempt.At(model.Verifying):
 		return r.ofAttempt(ring.App)
+	case record.Failure != nil && attempt == nil && !ring.Halted:
+		return standing{state: v1alpha1.StateFailed, message: record.Failure.Message}
 	case ring.StoppedBy != nil && (ring.Halted || record.Updating == nil):
 		return standing{v1alpha1.StateWaiting, "is stopped by " + ring.StoppedBy.ID, ring.StoppedBy.ID}
-	case record.Failure != nil && attempt == nil:
-		return standing{state: v1alpha1.StateFailed, message: record.Failure.Message}
 	case record.Updating != nil:
 		return standing{state: v1alpha1.StateRunning, message: r.describeRoll(ring) + "; updating " + ordering.Some(record.Updating)}
 	case !ring.HasWork():

@@ -1,0 +1,30 @@
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata:
+  name: monitoring
+  namespace: argocd
+spec:
+  generators:
+    - clusters:
+        selector:
+          matchExpressions: [{key: ring, operator: Exists}]
+  template:
+    metadata:
+      name: "monitoring-{{name}}"
+      labels:
+        ring: "{{metadata.labels.ring}}"
+      annotations:
+        argocd.argoproj.io/sync-wave: "1"
+    spec:
+      project: default
+      source:
+        repoURL: https://git.example.com/gitops.git
+        targetRevision: main
+        path: addons/monitoring
+        kustomize:
+          nameSuffix: "-{{name}}"
+      destination:
+        name: "{{name}}"
+        namespace: "{{name}}"
+      syncPolicy:
+        automated: {prune: true, selfHeal: true}
