@@ -22,8 +22,9 @@ func (a *Application) Differs(prune bool) bool {
 	if a.Status.Sync.Status != OutOfSync {
 		return a.Status.Sync.Status != Synced
 	}
-	changed, leftovers := a.Differing()
-	return len(changed) > 0 || leftovers == 0 || prune
+	isChanged := func(r Resource) bool { return r.Status != Synced && r.Status != "" && !r.RequiresPruning }
+	isLeftOver := func(r Resource) bool { return r.Status != Synced && r.Status != "" && r.RequiresPruning }
+	return prune || slices.ContainsFunc(a.Status.Resources, isChanged) || !slices.ContainsFunc(a.Status.Resources, isLeftOver)
 }
 
 // Prunes reports whether a sync prunes: as the user says, or else as the app's own policy does.

@@ -20,7 +20,10 @@ func (a *Application) ErrorCondition() string {
 			return condition.Type + ": " + WithoutPasswords(condition.Message)
 		}
 	}
-	return WithoutPasswords(a.hydrationError())
+	if failure := a.hydrationError(); failure != "" {
+		return WithoutPasswords(failure)
+	}
+	return ""
 }
 
 // NeverSynced reports whether no sync of the app is on record.

@@ -23,10 +23,11 @@ func (b *builder) findUnmatched() {
 	for i, override := range spec.Overrides {
 		b.Unmatched = append(b.Unmatched, b.unmatchedIn(fmt.Sprintf("spec.overrides[%d].apps", i), override.Apps, known)...)
 	}
+	var emptyRings []string
 	for i, ring := range spec.Rings {
-		b.Unmatched = append(b.Unmatched, b.unmatchedIn(fmt.Sprintf("spec.rings[%d].apps", i), ring.Apps, known)...)
+		emptyRings = append(emptyRings, b.unmatchedIn(fmt.Sprintf("spec.rings[%d].apps", i), ring.Apps, known)...)
 	}
-	for _, cause := range slices.Concat(b.Unmatched,
+	for _, cause := range slices.Concat(b.Unmatched, emptyRings,
 		b.unknownNames("spec.parents", spec.Parents, known.apps), b.unknownNames("spec.sets", spec.Sets, known.sets),
 		b.unknownNames("spec.suspendedApps", spec.SuspendedApps, known.apps)) {
 		b.faults = append(b.faults, Fault{Name: FaultMatchesNothing, Warning: true, Place: b.rules.Place, Cause: cause, Remedy: "Correct it, or remove it."})

@@ -52,7 +52,11 @@ func (r *round) writeToApps() {
 	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
 	outsiders := graph.Set{}
 	for _, a := range starts {
-		write(&r.verdict.Writes, a, operate(a.Live, syncOperation(a)))
+		if a.IsUndoing() {
+			write(&r.verdict.LateWrites, a, operate(a.Live, syncOperation(a)))
+		} else {
+			write(&r.verdict.Writes, a, operate(a.Live, syncOperation(a)))
+		}
 	}
 	for _, a := range r.Apps {
 		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,8 +29,6 @@ func BenchmarkFleet(b *testing.B) {
 		}
 		time.Sleep(quiet)
 		f.ship()
-		webhook := &twin{world: f.world}
-		go webhook.refresh(slices.Collect(maps.Keys(webhook.applications()))...)
 		f.awaitAt(2)
 		f.wantBefore(2, f.on("c1"), f.on("c2", "c3", "c4"))
 		f.wantBefore(2, f.on("c2", "c3", "c4"), f.on("c5", "c12"))
@@ -46,7 +42,6 @@ func BenchmarkFleet(b *testing.B) {
 		}
 		return last.Sub(first)
 	}
-	watchedApps()
 	var ours time.Duration
 	b.Run("rings", func(b *testing.B) {
 		f := newContender(b)

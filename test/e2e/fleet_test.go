@@ -93,7 +93,7 @@ func (f *fleetWorld) on(clusters ...string) (apps []string) {
 	return apps
 }
 
-// ship commits a new release of every add-on, and has Argo CD see it for one app.
+// ship commits a new release of every add-on, and tells Argo CD as a webhook would.
 func (f *fleetWorld) ship() string {
 	f.Helper()
 	for _, addOn := range f.addOns {
@@ -106,7 +106,9 @@ func (f *fleetWorld) ship() string {
 	}
 	commit := f.commit(f.addOns...)
 	if f.release > 1 {
-		f.notice(f.on("c1")[0])
+		for _, name := range f.on() {
+			f.patch(name, `{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`)
+		}
 	}
 	return commit
 }

@@ -187,12 +187,14 @@ func (f *fleet) settle() {
 	}
 }
 
-// release takes a commit that changes every app through the fleet. Argo CD has seen it for one app.
+// release takes a commit that changes every app through the fleet. A webhook has told Argo CD of it.
 func (f *fleet) release() {
 	f.synced = make([]int, f.clusters)
 	f.settle()
 	f.head, f.busy = strings.Repeat("2", 40), 0
-	f.compare(&f.apps[0])
+	for i := range f.apps {
+		f.compare(&f.apps[i])
+	}
 	f.settle()
 	if i := slices.IndexFunc(f.synced, func(count int) bool { return count != addOns }); i >= 0 {
 		f.Fatalf("cluster %d has had %d syncs", i, f.synced[i])

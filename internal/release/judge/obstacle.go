@@ -82,8 +82,8 @@ func obstacleTo(a *model.App, wish intent, counts counts) Obstacle {
 		return Obstacle{State: waiting, Why: "has had its auto-sync turned off; turn it on again, or release it once with `" + a.RunCommand() + "`", NeedsAsking: true}
 	case rollsBack && a.SyncedByOthers():
 		return Obstacle{State: waiting, Why: "is automated and not held, so Argo CD would undo a rollback"}
-	case rollsBack && !a.IsUndoing() && len(wish.rollBackTo) != len(a.Live.Sources()):
-		return Obstacle{State: waiting, Why: fmt.Sprintf("has %d sources, and needs a revision for each", len(a.Live.Sources()))}
+	case rollsBack && !a.IsUndoing() && len(wish.rollBackTo) != len(a.Sources):
+		return Obstacle{State: waiting, Why: fmt.Sprintf("has %d sources, and needs a revision for each", len(a.Sources))}
 	case w.Snapshot.Hold.Endangering[a.ID] != "" && !wish.asked:
 		return Obstacle{State: waiting, Why: w.Snapshot.Hold.Endangering[a.ID] + "; `" + a.RunCommand() + "` releases it all the same"}
 	}
@@ -131,9 +131,9 @@ func unfit(a *model.App, rollsBack bool) (v1alpha1.State, string) {
 	case a.Live.DeletionTimestamp != nil:
 		return waiting, "is being deleted"
 	case a.IsOutOfSight() && !rollsBack:
-		return waiting, "waits for its cluster, which cannot be reached: " + cmp.Or(a.Live.ErrorCondition(), "Argo CD has not refreshed the app in time")
-	case a.Live.ErrorCondition() != "" && !rollsBack:
-		return invalid, "has " + a.Live.ErrorCondition()
+		return waiting, "waits for its cluster, which cannot be reached: " + cmp.Or(a.Error, "Argo CD has not refreshed the app in time")
+	case a.Error != "" && !rollsBack:
+		return invalid, "has " + a.Error
 	case a.Live.SkipsReconcile() && a.Busy():
 		return invalid, a.Live.AwaitedRefresh()
 	case overdue && asked.Hydration != nil:

@@ -38,13 +38,13 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		withWork = append(withWork, a)
 		if !a.Informed(w.Newest()) && !hasAnswered(a) {
 			need(a, soonest(a))
-			if a.Notes.Asked.At.IsZero() && !slices.Equal(a.RevisionsAt(w.Newest()), a.Live.Revisions()) {
+			if a.Notes.Asked.At.IsZero() && !slices.Equal(a.RevisionsAt(w.Newest()), a.Revisions) {
 				withNews = append(withNews, a)
 			}
 		}
 	}
 	for _, ring := range w.Rings {
-		isOwed := ring.Record.Attempt != nil || ring.Record.Unverified && !ring.Halted || ring.Record.Passed == nil && ring.Given() == 0
+		isOwed := ring.Record.Attempt != nil || ring.OwesGates(w.Newest()) && !ring.Halted || ring.Record.Passed == nil && ring.Given() == 0
 		if isOwed && !model.Paused(*w.Spec()) {
 			withWork = append(withWork, ring.Exit)
 		}
@@ -54,8 +54,8 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 	}
 	// These would be asked once the release is cut. Asking now saves a round trip.
 	for _, a := range upstream(w, withNews) {
-		showsIt := func(other *model.App) bool { return slices.Equal(a.Live.Revisions(), other.Live.Revisions()) }
-		if a.Live != nil && a.Live.ErrorCondition() == "" && !showsIt(withNews[0]) && a.Notes.Answered.At.Before(withNews[0].Notes.ShownSince) {
+		showsIt := func(other *model.App) bool { return slices.Equal(a.Revisions, other.Live.Revisions()) }
+		if a.Live != nil && a.Error == "" && !showsIt(withNews[0]) && a.Notes.Answered.At.Before(withNews[0].Notes.ShownSince) {
 			need(a, w.Now)
 		}
 	}
@@ -89,7 +89,7 @@ func wantsRelease(a *model.App, choice *Choice) bool {
 // hasAnswered reports that another refresh could tell no more than the last one did.
 func hasAnswered(a *model.App) bool {
 	answered := a.Notes.Answered
-	return a.Live.ErrorCondition() != "" || a.Refreshed() && answered.Release >= a.World.Newest() && answered.Found.Equal(a.Compared())
+	return a.Error != "" || a.Refreshed() && answered.Release >= a.World.Newest() && answered.Found.Equal(a.Compared())
 }
 
 // soonest keeps an app whose refreshes find nothing from being asked in a loop.

@@ -103,12 +103,12 @@ func (j ringJudge) chooseAtRest() {
 	record := j.Record
 	j.own.Next = j.next()
 	j.own.Begins = j.own.Next != nil
-	if j.own.Begins || record.Unverified || record.Failure != nil {
+	if j.own.Begins {
 		return
 	}
 	for _, release := range slices.Backward(j.own.Available) {
 		isNew := release > record.Passed.Newest() || release > j.Given() && len(j.Troubled()) == 0 && !j.skipsAny()
-		if isNew && j.haveRelease(release) {
+		if isNew && !j.OwesGates(release) && j.haveRelease(release) {
 			j.Passes = release
 			return
 		}
@@ -218,13 +218,13 @@ func (j ringJudge) next() *model.Attempt {
 	record := j.Record
 	for _, release := range slices.Backward(j.own.Available) {
 		hasFailedWithIt := record.Failure != nil && release <= record.Failure.Release && (record.Failure.Final || !j.backoffHasEnded())
-		if release < j.Given() || release == j.Given() && !record.Unverified || hasFailedWithIt || j.Halted {
+		if release < j.Given() || release == j.Given() && !j.OwesGates(release) || hasFailedWithIt || j.Halted {
 			return nil
 		}
 		if !j.areInformed(release) {
 			continue
 		}
-		owesGates := (record.Unverified || record.Failure != nil) && !model.Paused(*j.World.Spec())
+		owesGates := j.OwesGates(release) && !model.Paused(*j.World.Spec())
 		switch {
 		case j.isWanted(release):
 			return j.attemptAt(release, 0)

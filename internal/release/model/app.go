@@ -20,9 +20,7 @@ type App struct {
 	Before []*App
 	// Live is nil for a join, and for a dependency that does not exist.
 	Live *argoapi.Application
-	// Spec is the hash of Live's, and Current means that its status describes that spec.
-	Spec    string
-	Current bool
+	*Facts
 	// Record is nil unless the app is selected.
 	Record *Record
 	Notes  Notes
@@ -52,10 +50,10 @@ type App struct {
 
 // Compared is what Argo CD last compared the app with. It is unknown where that was another spec, or ended in an error.
 func (a *App) Compared() Target {
-	if !a.Current || a.Live.ErrorCondition() != "" {
+	if !a.Current || a.Error != "" {
 		return Target{}
 	}
-	return Target{a.Live.Revisions(), a.Spec}
+	return Target{a.Revisions, a.Spec}
 }
 
 // Released is what the app was last released with.
@@ -129,7 +127,7 @@ func (a *App) Confirmed(has int64) int64 {
 }
 
 // Refreshed reports a status that is known to be from after the app's last operation and edit.
-func (a *App) Refreshed() bool { return a.Notes.Answered.Epoch == a.Live.Epoch() }
+func (a *App) Refreshed() bool { return a.Notes.Answered.Epoch == a.Epoch }
 
 // RefreshedSince is Refreshed by a refresh that was asked for no earlier than a moment.
 func (a *App) RefreshedSince(moment time.Time) bool {

@@ -54,6 +54,8 @@ type Notes struct {
 	Refusal string
 	// Unanswered is how long Argo CD has left a request for the app alone.
 	Unanswered Silence
+
+	facts *Facts
 }
 
 // Refresh is one request that Argo CD look at an app's sources.

@@ -31,7 +31,7 @@ func (a *App) Pending() string {
 
 // Busy reports an app that has not passed all that is known of it.
 func (a *App) Busy() bool {
-	return a.Record.Attempt != nil || a.Follows != "" || a.Pending() != "" || a.UnappliedBy() != nil
+	return a.Record.Attempt != nil || a.Record.DiffersFrom != 0 || a.Follows != "" || a.Pending() != "" || a.UnappliedBy() != nil
 }
 
 // Resyncs reports whether the app is synced again after its depends-on dependencies.
@@ -126,15 +126,18 @@ func (a *App) differsFrom(target Target) bool {
 		return !a.Holds(target)
 	}
 	differs := a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
-	return differs && (!a.MayDiffer() || !a.Holds(target))
+	return differs && (!a.Holds(target) || !a.MayDiffer())
 }
 
 // leftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
 func (a *App) leftoversAreDeferred(target Target) bool {
-	unchanged := a.Record.LastingDifference == a.Live.Difference(true)
+	if !a.Record.PruneOwed {
+		return false
+	}
+	unchanged := a.Record.LastingDifference == a.difference
 	pruneFailed := a.Live.LastOperation().Prune() && a.Live.LastOperation().Failed()
 	triedAgain := pruneFailed && (a.Record.Asked != nil || a.World.Asks(a.ID))
-	return a.Record.PruneOwed && (unchanged || a.Holds(target)) && !triedAgain
+	return (unchanged || a.Holds(target)) && !triedAgain
 }
 
 // DiffersAsEver reports an app whose only reason to be synced is a difference that outlasted its last sync.

@@ -44,6 +44,8 @@ type Cluster struct {
 type RingProgress struct {
 	// Settled is the release that it gives to a cluster that returns or joins: the last that it has both given and passed.
 	Settled int64 `json:"settled,omitempty"`
+	// Bypassed is a release that an app has got by a hotfix or by hand, until the gates after the ring have passed it.
+	Bypassed int64 `json:"bypassed,omitempty"`
 	// Updating and FailedClusters are sorted.
 	Updating       []string `json:"updating,omitempty"`
 	FailedClusters []string `json:"failedClusters,omitempty"`
@@ -69,10 +71,16 @@ func (r *Ring) Given() int64 { return r.Record.Deployed }
 // IsSettled reports that it has passed the release which it has given.
 func (r *Ring) IsSettled() bool { return r.Given() != 0 && r.Given() == r.Record.Settled }
 
+// OwesGates reports that the ring must go through the gates after it to pass a release, even if that makes no difference to it now.
+func (r *Ring) OwesGates(release int64) bool {
+	record := r.Record
+	return record.Unverified || record.Failure != nil || record.Bypassed != 0 && release >= record.Bypassed
+}
+
 // HasWork reports a ring with an attempt or a gate to pass, or an app that is waited for and has not passed all that is known of it.
 func (r *Ring) HasWork() bool {
 	record := r.Record
-	if record.Attempt != nil || record.Failure != nil || record.Unverified && r.Clusters != nil {
+	if record.Attempt != nil || r.OwesGates(r.World.Newest()) && r.Clusters != nil {
 		return true
 	}
 	for a := range r.Members {
@@ -130,7 +138,7 @@ func (w *World) addRings() {
 	for _, layout := range w.Snapshot.Layout.Rings {
 		id := layout.Own.ID
 		ring := &Ring{Layout: layout, Entry: w.Nodes[layout.Entry], Exit: w.Nodes[layout.Exit]}
-		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Record: w.copyRecord(id), Ring: ring}
+		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Facts: &Facts{}, Record: w.copyRecord(id), Ring: ring}
 		ring.Entry.Ring, ring.Exit.Ring = ring, ring
 		for i := range layout.Clusters {
 			cluster := &Cluster{Cluster: &layout.Clusters[i], Ring: ring}

@@ -70,7 +70,7 @@ func (a *App) Deployed() Target {
 	case inRelease.Known():
 		return inRelease
 	}
-	return Target{a.Live.Revisions(), a.Spec}
+	return Target{a.Revisions, a.Spec}
 }
 
 // WasCorrected reports that git has moved past what was rolled back: by a revert, or to another spec or chart version. Any other commit may be a README.
@@ -82,7 +82,7 @@ func (a *App) WasCorrected() bool {
 	if compared.Spec != undo.Bad.Spec {
 		return true
 	}
-	for i, source := range a.Live.Sources() {
+	for i, source := range a.Sources {
 		if source.Chart != "" && i < min(len(compared.Revisions), len(undo.Bad.Revisions)) && compared.Revisions[i] != undo.Bad.Revisions[i] {
 			return true
 		}

@@ -96,9 +96,8 @@ func (w *World) addApps() {
 		for _, from := range a.Place.before {
 			a.Before = append(a.Before, w.Nodes[from])
 		}
-		if a.Live != nil {
-			a.Spec, a.Current = a.Live.SpecHash(), a.Live.StatusIsCurrent()
-		}
+		a.Facts = factsOf(a.Live, a.Notes.facts)
+		a.Notes.facts = a.Facts
 		if a.Node.Selected() {
 			a.Record = w.copyRecord(id)
 			w.Apps = append(w.Apps, a)

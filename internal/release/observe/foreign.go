@@ -34,7 +34,7 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
 	bypass := model.Bypass{App: a.ID, By: last.Initiator(), Revisions: last.Revisions(), Partial: !last.Full(), WaitedFor: a.Record.WaitsFor}
 	if last.Pending() && namesOwnTarget(a.Live, last.Operation.Sync) {
-		bypass.Revisions = a.Live.Revisions()
+		bypass.Revisions = a.Revisions
 	}
 	for _, gate := range a.Node.Policy.Before {
 		bypass.Gates = append(bypass.Gates, gate.Template)
@@ -57,7 +57,7 @@ func followForeignSync(a *model.App, last *argoapi.OperationState) {
 	foreign.Revisions = last.Revisions()
 	hasSources := asked.Source != nil || asked.Sources != nil
 	foreign.OtherSources = hasSources && !last.Ours() && !a.Live.Targets(last.Revisions())
-	foreign.Forward = foreign.Forward || slices.Equal(foreign.Revisions, a.Live.Revisions())
+	foreign.Forward = foreign.Forward || slices.Equal(foreign.Revisions, a.Revisions)
 }
 
 func placeForeignSync(a *model.App) {

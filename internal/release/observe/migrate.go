@@ -40,9 +40,9 @@ func migrateHashes(a *model.App) {
 	if record.Spec == stored {
 		record.Spec = a.Spec
 	}
-	if record.Failure != nil && record.Failure.Target == a.TryOf(model.Target{Revisions: a.Live.Revisions(), Spec: stored}) {
+	if record.Failure != nil && record.Failure.Target == a.TryOf(model.Target{Revisions: a.Revisions, Spec: stored}) {
 		failure := *record.Failure
-		failure.Target = a.TryOf(model.Target{Revisions: a.Live.Revisions(), Spec: a.Spec})
+		failure.Target = a.TryOf(model.Target{Revisions: a.Revisions, Spec: a.Spec})
 		record.Failure = &failure
 	}
 }

@@ -14,15 +14,15 @@ import (
 func takeNotes(a *model.App) {
 	notes, now := &a.Notes, a.World.Now
 	noteSpec(a)
-	if !slices.Equal(notes.Shown, a.Live.Revisions()) {
-		notes.Shown, notes.ShownSince = a.Live.Revisions(), now
+	if !slices.Equal(notes.Shown, a.Revisions) {
+		notes.Shown, notes.ShownSince = a.Revisions, now
 	}
 	noteEndOfRefresh(a)
 	noteStarting(a)
 	if notes.ProgressedAt.IsZero() {
 		notes.ProgressedAt = now
 	}
-	if a.Live.ErrorCondition() == "" {
+	if a.Error == "" {
 		notes.ErrorSince = time.Time{}
 	} else if notes.ErrorSince.IsZero() {
 		notes.ErrorSince = now
@@ -40,10 +40,10 @@ func noteSpec(a *model.App) {
 		if notes.Spec != "" {
 			keepEarlierSpec(a, notes.Spec, notes.Sources)
 		}
-		notes.Spec, notes.Branches = a.Spec, model.BranchKeys(a.Live.Sources())
+		notes.Spec, notes.Branches = a.Spec, model.BranchKeys(a.Sources)
 		notes.SpecSince, notes.SpecAfter = a.World.Now, a.World.Newest()
 	}
-	notes.Sources = a.Live.Sources()
+	notes.Sources = a.Sources
 }
 
 func keepEarlierSpec(a *model.App, hash string, sources []argoapi.Source) {

@@ -11,10 +11,10 @@ import (
 // noteOperation accounts for each operation once, whoever started it. Argo CD keeps only the last, so all that matters of one goes into the record.
 func noteOperation(a *model.App) {
 	record, last := a.Record, a.Live.LastOperation()
-	if !last.Is(record.Operation) {
+	if record.Operation != a.Operation && !last.Is(record.Operation) {
 		noteOperationBegan(a, last)
 	}
-	record.Operation = last.ID()
+	record.Operation = a.Operation
 	if record.InFlight && record.OffTarget && last.Full() {
 		followForeignSync(a, last)
 	}

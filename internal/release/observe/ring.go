@@ -58,11 +58,11 @@ func unchangedSinceGiven(ring *model.Ring) graph.Set {
 // likeness is the same for one add-on on different clusters. Only a set vouches that their parameters differ by cluster alone.
 func likeness(a *model.App) (byFiles, byBranches string) {
 	if a.Live.Set() == "" {
-		sources, _ := json.Marshal(a.Live.Sources()) // they were decoded from JSON
+		sources, _ := json.Marshal(a.Sources) // they were decoded from JSON
 		return string(sources), string(sources)
 	}
 	byFiles = a.Live.Set()
-	for _, source := range a.Live.Sources() {
+	for _, source := range a.Sources {
 		byFiles += " " + source.Files()
 	}
 	return byFiles, a.Live.Set() + strings.Join(a.Notes.Branches, "")
@@ -97,9 +97,8 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 	ring := cluster.Ring
 	for _, a := range cluster.Members {
 		record, failure := a.Record, a.Record.Failure
-		if record.Unverified && record.Deployed > ring.Given() {
-			// A hotfix or a sync by hand has gone round the ring, but not round the gates after it.
-			ring.Record.Unverified = true
+		if record.Unverified && record.Deployed > max(ring.Given(), ring.Record.Passed.Newest()) {
+			ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, record.Deployed)
 		}
 		switch {
 		case a.OrdersNothing():
@@ -113,7 +112,7 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 			if (failure.Stopped || failure.Rejected) && !cluster.Skipped {
 				ring.StoppedBy = cmp.Or(ring.StoppedBy, a)
 			}
-		case a.Live.ErrorCondition() != "" || a.Node.Fault != nil:
+		case a.Error != "" || a.Node.Fault != nil:
 			cluster.Invalid = a
 		}
 		if record.Passed.Newest() < ring.Given() {
@@ -176,6 +175,9 @@ func passRing(ring *model.Ring) {
 	}
 	record.Attempt, record.Failure, record.Unverified, record.Revisions = nil, nil, false, attempt.Revisions
 	record.Attempts, record.AttemptedAt = 0, nil
+	if record.Bypassed <= attempt.Release {
+		record.Bypassed = 0
+	}
 	if record.Approval != nil {
 		record.Approval.Rejection = ""
 	}

@@ -202,7 +202,7 @@ func noteUndoApplied(a *model.App, last *argoapi.OperationState) {
 	noteRollback(a, undo.Revisions)
 	a.Record.Undo, a.Record.Rollback = undo, v1alpha1.RollbackRunning
 	var kept []argoapi.ResourceRef
-	undo.Applied, undo.Added = last.Succeeded(), nil
+	undo.Applied, undo.Added, a.Record.SyncOwed = last.Succeeded(), nil, !last.Succeeded()
 	for _, leftover := range last.Unpruned() {
 		if undo.Applied && a.Prunes() && !leftover.MayHoldData() {
 			undo.Added = append(undo.Added, leftover)

@@ -47,7 +47,7 @@ func verify(a *model.App) {
 	}
 	graceEnds := notes.UnwellSince.Add(a.Node.Policy.Grace.Or(v1alpha1.DefaultGrace))
 	switch {
-	case attempt.Action == model.RollBack && (a.Live.ErrorCondition() != "" || a.Live.Status.Health.Status == argoapi.Missing):
+	case attempt.Action == model.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
 	case attempt.Action == model.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
 		Abandon(a, "needs a sync after all")

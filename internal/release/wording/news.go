@@ -135,7 +135,7 @@ func (r Round) Notices() (notices []Notice) {
 		case record.AwaitsApproval() && (!before.AwaitsApproval() || !slices.Equal(before.Approval.AskedFor, record.Approval.AskedFor)):
 			tell(OnApprovalNeeded, argoapi.Short(record.Approval.AskedFor))
 		case record.State == v1alpha1.StateInvalid && !toldOfInvalid:
-			tell(OnStalled, argoapi.Short(a.Live.Revisions()))
+			tell(OnStalled, argoapi.Short(a.Revisions))
 			toldOfInvalid = true
 		}
 	}
