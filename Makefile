@@ -95,7 +95,8 @@ image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
 release: ## archives, checksums and a multi-architecture image in dist/
 	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push) -all
 
-generate: ## after changing a type or a manifest
+generate: ## after changing a type, a flag or a manifest
 	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi/... paths=./internal/step/logic/...
 	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
 	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/diagnose.yaml deploy/policy.yaml deploy/chart/files/
+	go test ./cmd/syncdag -run TestGeneratedReferences -update

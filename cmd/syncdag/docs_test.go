@@ -47,7 +47,7 @@ func forEachPage(t *testing.T, check func(t *testing.T, path, text string)) {
 func TestCommandsInTheDocsAreValid(t *testing.T) {
 	makefile := read(t, "Makefile")
 	forEachPage(t, func(t *testing.T, _, text string) {
-		for _, target := range matches("(?m)(?:^|`)make (\\w+)", text) {
+		for _, target := range matches("(?m)(?:^|`)make ([-\\w]+)", text) {
 			if !strings.Contains(makefile, "\n"+target+":") {
 				t.Errorf("there is no target %s", target)
 			}

@@ -34,6 +34,9 @@ func (c *cli) graphCommand(use, short string, act func(*cobra.Command, *v1alpha1
 
 func (c *cli) suspend() *cobra.Command {
 	command := c.graphCommand("suspend", "Stop releasing a graph or a workflow, or some of its apps", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+		if slices.ContainsFunc(apps, v1alpha1.IsRing) {
+			return badInput("a ring cannot be suspended; suspend the AppGraph, or give the ring the gate approve")
+		}
 		if err := c.editSpec(command.Context(), appGraph, func(spec *v1alpha1.AppGraphSpec) {
 			spec.Suspend = spec.Suspend || apps == nil
 			spec.SuspendedApps = slices.Compact(slices.Sorted(slices.Values(append(spec.SuspendedApps, apps...))))

@@ -41,6 +41,9 @@ func TestWhatKeepsALeftover(t *testing.T) {
 	nothing := func(*owing) {}
 	unrelatedCommit := func(o *owing) { o.a.Status.Sync.Revision, o.b.Status.Sync.Revision = "c1", "c1" }
 	bDiffers := func(o *owing) { unrelatedCommit(o); compare(o.b, "c1", argoapi.OutOfSync) }
+	inStaging := func(o *owing) {
+		o.b.Spec.Destination.Namespace, o.b.Status.Sync.ComparedTo.Destination.Namespace = "staging", "staging"
+	}
 	depend := func(o *owing) { o.b.Annotations[v1alpha1.AnnotationDependsOn] = "a" }
 	for name, c := range map[string]struct {
 		before, duringRefresh func(*owing)
@@ -51,7 +54,7 @@ func TestWhatKeepsALeftover(t *testing.T) {
 		"not a commit that changes nothing": {unrelatedCommit, nothing, ""},
 		"a dependent":                       {func(o *owing) { depend(o); bDiffers(o) }, nothing, "until argocd/b is released"},
 		"a dependent whose change only the refresh shows": {depend, bDiffers, "until argocd/b is released"},
-		"a later wave in its namespace":                   {func(o *owing) { o.b.Spec.Destination.Namespace = "staging" }, bDiffers, "until argocd/b is released"},
+		"a later wave in its namespace":                   {inStaging, bDiffers, "until argocd/b is released"},
 		"an app that wants it": {nothing, func(o *owing) {
 			o.b.Status.Resources = append(o.b.Status.Resources, argoapi.Resource{ResourceRef: oldConfig, Status: argoapi.OutOfSync})
 		}, "until argocd/b has taken it over"},
