@@ -116,7 +116,9 @@ func (s fleetStory) undoBadRelease() {
 	const good, bad = "  name: ingress\n  annotations:\n", "  name: ingress\n  annotations:\n    " + stack.Fails + ": \"true\"\n"
 	commit := s.push(`release: "2"`, `release: "3"`, good, bad)
 	s.say("Commit " + commit + " breaks ingress. The canary fails, and is rolled back, dependents first.")
-	s.awaitStatus("network-lab was rolled back")
+	s.await("the rollback to reach network-lab", func() bool {
+		return strings.Contains(s.quietly("syncdag", "why", "network-lab"), "was rolled back")
+	})
 	s.awaitRelease(2, "lab")
 	s.show("syncdag", "status")
 	commit = s.push(`release: "3"`, `release: "2"`, bad, good)

@@ -186,9 +186,11 @@ func (r Round) ChangesAt() (at time.Time) {
 
 func (r Round) ofQueued(a *model.App, run *model.Run) standing {
 	queued := standing{state: v1alpha1.StateRunning, message: judge.WaitsForItsTurn}
-	if blocker := r.Choices[a].Blocker; r.isIgnored(run) {
+	blocker := r.Choices[a].Blocker
+	admittedByRing := blocker != nil && blocker.IsRing() && a.Cluster != nil && a.Cluster.Updating
+	if r.isIgnored(run) {
 		queued.message = notTakenUp
-	} else if blocker != nil && !(blocker.IsRing() && a.Cluster != nil && a.Cluster.Updating) {
+	} else if blocker != nil && !admittedByRing {
 		queued.waitsFor = blocker.ID
 	}
 	return queued
