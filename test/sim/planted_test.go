@@ -37,7 +37,7 @@ var plantedFaults = map[string]plantedFault{
 	"a hook is ended for a newer commit":     {"judge/start.go", "EndsOperation", "return a.Live.LastOperation().HookRunning() && a.HasChange() && !a.Live.LastOperation().Terminating()", "rules/slow-hook", "cut short"},
 	"a stuck sync is never ended":            {"judge/next.go", "StuckAt", "return a.World.Now.Add(time.Hour)", "found/restart-beside-a-stuck-parent", "independence"},
 	"a ring's gate is gone round":            {"model/ring.go", "MayTake", "return true", "rules/ring-by-ring", "ring gate"},
-	"maxUpdate is not counted":               {"judge/ring.go", "admit", "for _, c := range j.Clusters { j.Updating = append(j.Updating, c.Name) }; return", "rules/ring-by-ring", "max update"},
+	"maxUpdate is not counted":               {"judge/ring.go", "admit", "j.Layout.MaxUpdate = nil", "rules/ring-by-ring", "max update"},
 	"a ring passes without its clusters":     {"judge/ring.go", "haveRelease", "return true", "rules/bad-release-is-undone", "early ring"},
 	"a rollback goes forwards":               {"judge/undo.go", "UndoneAfter", "return nil", "rules/bad-release-is-undone", "reverse order"},
 	"a README counts as a revert":            {"model/undo.go", "WasCorrected", "return a.Record.Undo != nil && a.Record.RolledBack && !a.IsUndoing() && !a.Compared().Equal(a.Record.Undo.Bad)", "rules/bad-release-is-undone", "rollback"},

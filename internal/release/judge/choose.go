@@ -108,6 +108,9 @@ func choose(a *model.App, choice *Choice, counts counts) {
 		takeable = takeable.Where(a.Cluster.MayTake)
 	}
 	choice.Next = nextAttempt(a, takeable, counts)
+	if choice.Next == nil && a.Cluster != nil {
+		choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsOnlyACheck), counts)
+	}
 	if a.Record.Attempt != nil {
 		choice.Abandon, choice.Interrupts = whyAbandon(a, choice)
 		if choice.Abandon == "" {

@@ -263,7 +263,7 @@ func (j ringJudge) wants(a *model.App, release int64) bool {
 	case record.Asked != nil:
 		return record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies && record.Asked.Release <= release && !a.Cluster.MayTake(record.Asked.Release)
 	}
-	if a.Pending() == "" || !hasWorkIn(a, release) {
+	if a.Pending() == "" || !hasWorkIn(a, release) || a.NeedsOnlyACheck(release) {
 		return false
 	}
 	isCatchingUp := j.IsSettled() && !j.hasPassed(a, j.Given()) && a.TargetAt(j.Given()).Known() && j.isMoving(a.Cluster)

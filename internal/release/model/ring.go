@@ -44,7 +44,7 @@ type Cluster struct {
 type RingProgress struct {
 	// Settled is the release that it gives to a cluster that returns or joins: the last that it has both given and passed.
 	Settled int64 `json:"settled,omitempty"`
-	// Bypassed is a release that an app has got by a hotfix or by hand, until the gates after the ring have passed it.
+	// Bypassed is a release that an app has got without the ring, such as by a hotfix, until the gates after the ring have passed it.
 	Bypassed int64 `json:"bypassed,omitempty"`
 	// Updating and FailedClusters are sorted.
 	Updating       []string `json:"updating,omitempty"`
@@ -110,6 +110,18 @@ func (c *Cluster) MayTake(release int64) bool {
 	attempt := ring.Record.Attempt
 	isGiving := ring.IsSettled() || attempt.Begun() && attempt.Release == ring.Given()
 	return release == ring.Given() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
+}
+
+// NeedsOnlyACheck reports a sound app that once differed, and that a release would not change now, as after a revert.
+// A check changes nothing, so it does not wait for the app's ring to give that release.
+func (a *App) NeedsOnlyACheck(release int64) bool {
+	record := a.Record
+	isAtRest := record.Attempt == nil && record.Asked == nil && record.Failure == nil && !record.Unverified
+	if !isAtRest || record.DiffersFrom == 0 {
+		return false
+	}
+	target := a.TargetAt(release)
+	return target.Known() && target.Equal(a.Compared()) && a.SyncReason(target) == ""
 }
 
 // RefreshTimeout is a little more than Argo CD allows its repo server.

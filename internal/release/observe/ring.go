@@ -97,8 +97,11 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 	ring := cluster.Ring
 	for _, a := range cluster.Members {
 		record, failure := a.Record, a.Record.Failure
-		if record.Unverified && record.Deployed > max(ring.Given(), ring.Record.Passed.Newest()) {
+		switch known := max(ring.Given(), ring.Record.Passed.Newest()); {
+		case record.Unverified && record.Deployed > known:
 			ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, record.Deployed)
+		case record.Attempt != nil && record.Attempt.Action == model.Check && record.Attempt.Release > known:
+			ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, record.Attempt.Release)
 		}
 		switch {
 		case a.OrdersNothing():
