@@ -66,7 +66,9 @@ func (t *truth) wasCorrected(app *appTruth, revision int) bool {
 }
 
 // judgeUndo holds a rollback to a release to its promises: it returns to what has passed, and dependents go first.
-func (t *truth) judgeUndo(m moment, s syncStart) Violation {
+// The controller knows its own rollbacks, so no blind spot excuses it.
+func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
+	m := t.present
 	if !s.state.Rollback() || !m.app(s.app).undoing {
 		return Violation{}
 	}
@@ -109,7 +111,7 @@ func (t *truth) judgeRings(m moment, s syncStart) (found Violation) {
 	if ring.Before == "approve" && s.content != app.content && !slices.ContainsFunc(t.fleet.approved[ring.Name], hasIt) {
 		return violation("ring gate", "nobody has approved that for %s", ring.Name)
 	}
-	if others := t.updating(m, ring, app.Cluster); ring.AtOnce > 0 && len(others) >= ring.AtOnce {
+	if others := t.updating(t.present, ring, app.Cluster); ring.AtOnce > 0 && len(others) >= ring.AtOnce {
 		return violation("max update", "%v are being updated", others)
 	}
 	for _, earlier := range t.script.Rings[:t.ringIndex(app)] {

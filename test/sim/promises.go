@@ -147,6 +147,11 @@ func (t *truth) judgeDeletions(m moment, s syncStart) Violation {
 	if app.keepsLeftovers {
 		return violation("deletion", "it is not to prune")
 	}
+	// A prune of its own ends the release that the app was last synced to, whichever commit it is pinned to.
+	leftOverBy := s.commit
+	if s.state.Prune() {
+		leftOverBy = app.commit
+	}
 	for _, other := range m.apps {
 		takesOver := slices.ContainsFunc(s.deletes, func(extra string) bool { return (*t.git)[s.commit].extras[extra] == other.Name })
 		switch {
@@ -154,7 +159,7 @@ func (t *truth) judgeDeletions(m moment, s syncStart) Violation {
 		case takesOver && other.exists:
 			return violation("deletion", "%s has yet to take over %v", other.Name, s.deletes)
 		case t.unordered[[2]string{s.app, other.Name}]:
-		case slices.Contains(m.dependencies(other.Name), s.app):
+		case slices.Contains(m.dependencies(other.Name), s.app) && !t.git.isFrom(leftOverBy, other.Name, other.content):
 			return violation("deletion", "its dependent %s has yet to be released, and may use %v", other.Name, s.deletes)
 		}
 	}
