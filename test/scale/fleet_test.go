@@ -3,6 +3,7 @@ package scale
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -204,6 +205,9 @@ func (f *fleet) release() {
 func TestAFleetIsReleasedInOrderAndThenLeftAlone(t *testing.T) { newFleet(t, 10).release() }
 
 func BenchmarkFleetSize(b *testing.B) {
+	// As `syncdag controller` sets it.
+	usual := debug.SetGCPercent(50)
+	defer debug.SetGCPercent(usual)
 	for _, clusters := range []int{50, 500} {
 		b.Run(fmt.Sprint(clusters*addOns, "-apps"), func(b *testing.B) {
 			f := newFleet(b, clusters)
