@@ -88,7 +88,10 @@ func (s *Settings) service(name string) (key, kind string, err error) {
 // own subscriptions always count; those in its annotations are refused where they pass the limits.
 func (s *Settings) Destinations(appGraph *v1alpha1.AppGraph, trigger string, limits release.Limits) (allowed, refused []services.Destination) {
 	allowed = s.subscriptions.GetGlobalDestinations(appGraph.Labels).Dedup()[trigger]
-	own := subscriptions.NewAnnotations(appGraph.Annotations).GetDestinations(s.subscriptions.DefaultTriggers, s.subscriptions.ServiceDefaultTriggers)
+	// The library takes any other annotation for a subscription to a service with no name.
+	subscribed := maps.Clone(appGraph.Annotations)
+	maps.DeleteFunc(subscribed, func(key, _ string) bool { return !strings.HasPrefix(key, "notifications.argoproj.io/subscri") })
+	own := subscriptions.NewAnnotations(subscribed).GetDestinations(s.subscriptions.DefaultTriggers, s.subscriptions.ServiceDefaultTriggers)
 	for _, to := range own.Dedup()[trigger] {
 		switch {
 		case slices.Contains(allowed, to):

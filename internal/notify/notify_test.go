@@ -134,6 +134,18 @@ func TestNoSecretIsLoggedOrReturned(t *testing.T) {
 	}
 }
 
+func TestOtherAnnotationsSubscribeToNothing(t *testing.T) {
+	appGraph := shop.DeepCopy()
+	appGraph.Annotations = map[string]string{"notifications.argoproj.io/subscribe.slack": "ops"}
+	// The order of a map is random, and only one that follows a subscription did harm.
+	for i := range 100 {
+		appGraph.Annotations[fmt.Sprint("example.com/note-", i)] = "x"
+	}
+	if allowed, _ := settingsOf(t, map[string]string{}).Destinations(appGraph, wording.OnFailed, limits); fmt.Sprint(allowed) != "[{slack ops}]" {
+		t.Errorf("the subscribers are %v", allowed)
+	}
+}
+
 func TestATenantSubscribesOnlyToWhatItIsAllowed(t *testing.T) {
 	settings := settingsOf(t, map[string]string{"subscriptions": "[{recipients: ['pager:ops']}]"})
 	for _, c := range []struct {
