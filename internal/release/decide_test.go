@@ -240,3 +240,13 @@ func TestALaterWaveWaitsForTheAppsOfASetThatAreLeftOut(t *testing.T) {
 		t.Errorf("%d syncs, and %+v", len(s.operations), stalled)
 	}
 }
+
+func TestASyncByHandIsToldWithItsCommitBeforeArgoCDHasResolvedIt(t *testing.T) {
+	app := newApp("a")
+	s := newScene(t, "", app)
+	running := showOperation(app, argoapi.Operation{InitiatedBy: argoapi.Initiator{Username: "admin"}}, argoapi.PhaseRunning)
+	running.SyncResult = nil
+	if bypasses := s.decide().Bypasses; len(bypasses) != 1 || !slices.Equal(bypasses[0].Revisions, []string{"c0"}) {
+		t.Errorf("got %+v", bypasses)
+	}
+}

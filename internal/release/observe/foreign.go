@@ -33,7 +33,9 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 
 func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
 	bypass := model.Bypass{App: a.ID, By: last.Initiator(), Revisions: last.Revisions(), Partial: !last.Full(), WaitedFor: a.Record.WaitsFor}
-	if last.Pending() && namesOwnTarget(a.Live, last.Operation.Sync) {
+	// Argo CD shows an operation as running before it has resolved the revisions.
+	isResolved := !last.Pending() && last.SyncResult != nil && bypass.Revisions != nil
+	if !isResolved && namesOwnTarget(a.Live, last.Operation.Sync) {
 		bypass.Revisions = a.Revisions
 	}
 	for _, gate := range a.Node.Policy.Before {
