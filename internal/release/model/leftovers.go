@@ -34,7 +34,8 @@ func (a *App) UnaskedOwners() (owners []*App) {
 }
 
 // collisionLasts is how long a sync waits for the leftovers in its way to go.
-const collisionLasts = 30 * time.Second
+// Argo CD must first compare every app that may want them, so this outlasts a refresh.
+const collisionLasts = 2 * RefreshTimeout
 
 // Collides returns the leftovers that the app's sync waits for, and until when.
 func (a *App) Collides() (leftovers []argoapi.ResourceRef, until time.Time) {
