@@ -78,6 +78,9 @@ func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 			return violation("reverse order", "%s has yet to be rolled back", later.Name)
 		}
 	}
+	if s.content == t.app(s.app).foundWith {
+		return Violation{}
+	}
 	for commit := range *t.git {
 		if t.git.at(commit, s.app) == s.content && t.passed[pass{s.app, commit}] {
 			return Violation{}

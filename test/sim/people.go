@@ -21,7 +21,7 @@ func (w *world) ask(request v1alpha1.Request) {
 		return
 	}
 	request.ID, w.request = w.nextVersion(), &request
-	w.logf("a person asks %+v", request)
+	w.logf("a person asks %s", must(json.Marshal(request)))
 	w.truth.asked(request)
 	w.editGraph(func(appGraph *v1alpha1.AppGraph) {
 		appGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}

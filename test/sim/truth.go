@@ -110,6 +110,8 @@ type appTruth struct {
 	refused bool
 	// recordLost means that syncdag may have forgotten what it knew of the app, and has not synced it since.
 	recordLost bool
+	// foundWith is what it had when its record was made. That is its first release, so a rollback may return to it.
+	foundWith content
 	// leftTheHold means that a person has taken it out of the hold, or made it anew.
 	leftTheHold bool
 	// everNeeded are all that it has had as dependencies.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -185,13 +186,17 @@ func runKey(wf *wfv1.Workflow) string {
 // statusStored reads what the controller has written, as the command line and people do.
 func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 	if answer := status.Answer; w.request != nil && answer != nil && answer.ID == w.request.ID {
-		w.logf("the answer is %+v", *answer)
+		w.logf("the answer is %s", must(json.Marshal(answer)))
 		w.truth.answered(*w.request, answer)
 		w.request = nil
 		w.editGraph(func(appGraph *v1alpha1.AppGraph) { appGraph.Annotations = nil })
 	}
 	for _, record := range status.Apps {
 		old := ptr.Deref(before.Record(record.Name), v1alpha1.AppStatus{})
+		if old.Name == "" && !v1alpha1.IsRing(record.Name) {
+			app := w.truth.app(nameOf(record.Name))
+			app.foundWith = app.content
+		}
 		if old.Rollback != record.Rollback {
 			w.truth.undoAnnounced(nameOf(record.Name), record.Rollback == v1alpha1.RollbackRunning)
 		}
