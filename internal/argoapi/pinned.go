@@ -40,8 +40,11 @@ func (o *Operation) ApplyOnlyDifferences() {
 }
 
 // ApplyUnchanged has a sync apply also what shows no difference, whatever the app's own options say.
-func (o *Operation) ApplyUnchanged() {
-	o.Sync.SyncOptions = slices.DeleteFunc(slices.Clone(o.Sync.SyncOptions), func(option string) bool { return option == onlyDifferences })
+func (o *Operation) ApplyUnchanged() { o.DropSyncOption(onlyDifferences) }
+
+// DropSyncOption leaves the app's own list as it is.
+func (o *Operation) DropSyncOption(dropped string) {
+	o.Sync.SyncOptions = slices.DeleteFunc(slices.Clone(o.Sync.SyncOptions), func(option string) bool { return option == dropped })
 }
 
 // Note adds to the operation's info, unless the value is empty.

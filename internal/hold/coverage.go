@@ -44,7 +44,7 @@ func (k keeper) coverage(before graph.Set) (held graph.Set, stranded []string) {
 	for _, id := range before.Sorted() {
 		switch app := k.apps[id]; {
 		case held[id], k.excepted(id), k.gone(id):
-		case app == nil, k.Order == nil, k.isLeaving(id), app.DeletionTimestamp != nil:
+		case app == nil, k.Order == nil, k.Order.IsLeaving(id), app.DeletionTimestamp != nil:
 			held[id] = true
 		case k.heldByAnother(id), k.takenOut(app) && !keepsOut(k.Status.Record(id), app.Application):
 		case app.AutoSyncs():
@@ -64,12 +64,6 @@ func (k keeper) excepted(id string) bool { return k.rules.Names(k.rules.Spec.Hol
 func (k keeper) gone(id string) bool {
 	namespace, _ := argoapi.SplitID(id)
 	return k.apps[id] == nil && slices.Contains(k.Watched, namespace)
-}
-
-// isLeaving reports an app that a parent is to prune.
-func (k keeper) isLeaving(id string) bool {
-	_, leaving := k.Order.Leaving[id]
-	return leaving
 }
 
 func (k keeper) heldByAnother(id string) bool {

@@ -70,7 +70,7 @@ func (b *builder) dependOnSet(app *App, set string, reason Reason) {
 	b.requireGenerated(app, set, reason)
 	if b.setGroups[set] == nil {
 		_, name := argoapi.SplitID(set)
-		members := slices.DeleteFunc(slices.Clone(b.ids), func(id string) bool { return b.apps[id].Set() != set || b.isLeaving(id) })
+		members := slices.DeleteFunc(slices.Clone(b.ids), func(id string) bool { return b.apps[id].Set() != set || b.IsLeaving(id) })
 		b.setGroups[set] = newGroup("after set "+name, members...)
 	}
 	b.dependOnAll(app, b.setGroups[set], reason)
@@ -89,10 +89,6 @@ func (b *builder) dependOnAll(app *App, group *Group, reason Reason) {
 }
 
 // isLeaving reports an app that nothing releases any more, so that its dependents would wait for ever.
-func (b *builder) isLeaving(id string) bool {
-	_, leaving := b.Leaving[id]
-	return leaving
-}
 
 // spares reports a dependency that is dropped, or that is above the app. A child already waits for its parent to apply it; "after the parent" would mean after itself.
 func (b *builder) spares(app *App, dependency string) bool {
@@ -125,7 +121,7 @@ func suggestion(id string, known []string) string {
 
 func (b *builder) depend(app *App, dependency string, reason Reason) {
 	id := app.ID()
-	if b.spares(app, dependency) || b.isLeaving(dependency) {
+	if b.spares(app, dependency) || b.IsLeaving(dependency) {
 		return
 	}
 	if b.apps[dependency] == nil && !b.rules.WaitForUnknown {
@@ -176,7 +172,7 @@ func (b *builder) applyRule(members []string, rule v1alpha1.Dependency, reason R
 	}
 	groups := map[string]*Group{}
 	for cluster, apps := range candidates {
-		groups[cluster] = newGroup("after dependencies", slices.DeleteFunc(apps, b.isLeaving)...)
+		groups[cluster] = newGroup("after dependencies", slices.DeleteFunc(apps, b.IsLeaving)...)
 	}
 	for _, id := range members {
 		app := b.apps[id]

@@ -64,8 +64,7 @@ func (b *builder) asDeployed() *Order {
 		app.Status.Resources = slices.Clone(app.Status.Resources)
 		for j := range app.Status.Resources {
 			resource := &app.Status.Resources[j]
-			_, leaves := b.Leaving[resource.App()]
-			resource.RequiresPruning = resource.RequiresPruning && !leaves && resource.Set() == ""
+			resource.RequiresPruning = resource.RequiresPruning && !b.IsLeaving(resource.App()) && resource.Set() == ""
 		}
 		in.Apps[i].Application = &app
 	}
@@ -93,7 +92,7 @@ func (b *builder) removals() map[argoapi.ResourceRef]Removal {
 			return len(policy.Before) == 0
 		})
 		for _, id := range b.ids {
-			if !b.isLeaving(id) && b.needsAny(id, apps, leftover) {
+			if !b.IsLeaving(id) && b.needsAny(id, apps, leftover) {
 				removal.NeededBy = append(removal.NeededBy, id)
 			}
 		}
@@ -120,4 +119,10 @@ func (b *builder) needsAny(id string, apps graph.Set, leftover argoapi.ResourceR
 		ofSet := rule.DependsOn.ApplicationSet != "" && argoapi.Qualify(rule.DependsOn.ApplicationSet, b.rules.Namespace) == leftover.Set()
 		return !rule.Drop && b.rules.matches(rule.Apps, app) && (ofSet || slices.ContainsFunc(rule.DependsOn.Names, named))
 	})
+}
+
+// IsLeaving reports an app that a parent is to prune.
+func (o *Order) IsLeaving(id string) bool {
+	_, leaving := o.Leaving[id]
+	return leaving
 }

@@ -55,7 +55,7 @@ func (b *builder) choose() []string {
 	byLabel := labelMatcher(spec.Selector)
 	for _, id := range b.ids {
 		app := b.apps[id]
-		if _, leaving := b.Leaving[id]; leaving || !b.selects(app, byLabel) {
+		if b.IsLeaving(id) || !b.selects(app, byLabel) {
 			continue
 		}
 		_, throughSet := b.underNamedParent(id)

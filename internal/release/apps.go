@@ -1,7 +1,6 @@
 package release
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,13 +67,13 @@ func (r *round) writeToApps() {
 		case judge.EndsOperation(a):
 			write(&r.verdict.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
 		case judge.PrunesAfterRollback(a):
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, undoPruneOperation(a), "Pruning", "is rolled back, and prunes"))
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, a.Record.Undo.Target, a.Record.Undo.Added, argoapi.InfoAfterRollback), "Pruning", "is rolled back, and prunes"))
 		case heal.NeedsRefresh || pruning.Next != nil && !a.Refreshed():
 			refreshAt[a] = r.Now
 		case heal.Target.Known():
 			write(&r.verdict.LateWrites, a, operateOn(a.Live, healOperation(a, heal), "Restoring", "restores at the released revision"))
 		case pruning.Next != nil:
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning), "Pruning", "prunes"))
+			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning.Target, pruning.Next, argoapi.InfoPrune), "Pruning", "prunes"))
 		}
 		r.notePruning(a)
 		if a.Notes.Diagnosing && !r.Snapshot.Memory.Notes[a.ID].Diagnosing {
@@ -134,7 +133,7 @@ func syncOperation(a *model.App) *argoapi.Operation {
 // allowInherited lifts the refusal of shared resources where their owners have let go of all, as those wait for this app in turn.
 func allowInherited(a *model.App, operation *argoapi.Operation) {
 	if inherited := a.Inherited(); inherited != nil && len(inherited) == len(a.Live.SharedResources()) {
-		operation.Sync.SyncOptions = slices.DeleteFunc(slices.Clone(operation.Sync.SyncOptions), func(option string) bool { return option == argoapi.FailOnShared })
+		operation.DropSyncOption(argoapi.FailOnShared)
 	}
 }
 
@@ -169,18 +168,10 @@ func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
 }
 
 // pruneOperation deletes only those of the resources that the revisions lack.
-func pruneOperation(a *model.App, pruning judge.Pruning) *argoapi.Operation {
-	operation := a.WithSpec(pruning.Target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, pruning.Target.Revisions)
-	operation.Sync.Prune, operation.Sync.Resources = true, pruning.Next
-	operation.Note(argoapi.InfoPrune, "true")
-	return operation
-}
-
-func undoPruneOperation(a *model.App) *argoapi.Operation {
-	undo := a.Record.Undo
-	operation := a.WithSpec(undo.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, undo.Revisions)
-	operation.Sync.Prune, operation.Sync.Resources = true, undo.Added
-	operation.Note(argoapi.InfoAfterRollback, "true")
+func pruneOperation(a *model.App, target model.Target, resources []argoapi.ResourceRef, mark string) *argoapi.Operation {
+	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, target.Revisions)
+	operation.Sync.Prune, operation.Sync.Resources = true, resources
+	operation.Note(mark, "true")
 	return operation
 }
 

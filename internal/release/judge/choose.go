@@ -117,8 +117,7 @@ func choose(a *model.App, choice *Choice, counts counts) {
 			return
 		}
 	}
-	last := a.Live.LastOperation()
-	isFree := !a.Record.OffTarget && (!last.InFlight() || last.Prune())
+	isFree := !a.Record.OffTarget && isIdle(a)
 	choice.IsReady = choice.Next != nil && choice.Obstacle.Why == "" && isFree
 	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.Updating || !choice.Next.IsOrdered())
 }

@@ -28,6 +28,8 @@ type keeper struct {
 type site struct {
 	*model.App
 	watched *watchedApps
+	// uncompared are the apps concerned that Argo CD has yet to compare with the commit.
+	uncompared []*argoapi.Application
 	// unsettled keeps every leftover, while it cannot be told who wants it.
 	unsettled keeper
 	// later are the apps after it, and those that it manages.
@@ -40,7 +42,11 @@ func newSite(a *model.App, watched *watchedApps) site {
 	for _, id := range layout.Family(a.ID) {
 		s.later[id] = true
 	}
-	s.unsettled = s.whyUnsettled()
+	concerned := s.concerned()
+	s.uncompared = slices.DeleteFunc(slices.Clone(concerned), func(app *argoapi.Application) bool {
+		return app.ErrorCondition() != "" || app.ComparedSince(s.Live)
+	})
+	s.unsettled = s.whyUnsettled(concerned)
 	return s
 }
 
@@ -69,8 +75,7 @@ func (s site) selected(id string) *model.App {
 }
 
 func (s site) isLeaving(app *argoapi.Application) bool {
-	_, leaving := s.World.Snapshot.Layout.Leaving[app.ID()]
-	return leaving || app.DeletionTimestamp != nil
+	return s.World.Snapshot.Layout.IsLeaving(app.ID()) || app.DeletionTimestamp != nil
 }
 
 // goingWith returns the apps that go with a leftover Application or ApplicationSet.
@@ -113,19 +118,12 @@ func (s site) concerned() []*argoapi.Application {
 	})
 }
 
-// uncompared returns those of them that Argo CD has yet to compare with the commit.
-func (s site) uncompared() []*argoapi.Application {
-	return slices.DeleteFunc(s.concerned(), func(app *argoapi.Application) bool {
-		return app.ErrorCondition() != "" || app.ComparedSince(s.Live)
-	})
-}
-
-func (s site) whyUnsettled() keeper {
-	if uncompared := s.uncompared(); len(uncompared) > 0 {
-		id := uncompared[0].ID()
-		return s.awaiting(uncompared[0], "until Argo CD has compared "+id+", which may want it", "`argocd app get "+id+"` shows what it waits for")
+func (s site) whyUnsettled(concerned []*argoapi.Application) keeper {
+	if len(s.uncompared) > 0 {
+		id := s.uncompared[0].ID()
+		return s.awaiting(s.uncompared[0], "until Argo CD has compared "+id+", which may want it", "`argocd app get "+id+"` shows what it waits for")
 	}
-	for _, app := range s.concerned() {
+	for _, app := range concerned {
 		own := s.selected(app.ID())
 		if own != nil && !own.Node.Skipped && app.ErrorCondition() != "" && app.SharesRepository(s.Live) {
 			return keeper{why: "until " + own.ID + " can be compared, as it may want it"}

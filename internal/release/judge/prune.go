@@ -111,7 +111,7 @@ func judgeLeftovers(a *model.App, leftovers []argoapi.ResourceRef, watched *watc
 		return Pruning{Message: fmt.Sprintf("waits for %s to be deleted", leftovers[0])}
 	}
 	site := newSite(a, watched)
-	judged := Pruning{Target: a.Compared(), Uncompared: site.uncompared()}
+	judged := Pruning{Target: a.Compared(), Uncompared: site.uncompared}
 	if attempt := a.Record.Attempt; attempt.At(model.Starting) {
 		judged.Target = attempt.Target
 	}

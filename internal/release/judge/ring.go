@@ -107,16 +107,12 @@ func (j ringJudge) chooseAtRest() {
 		return
 	}
 	for _, release := range slices.Backward(j.own.Available) {
-		isNew := release > record.Passed.Newest() || release > j.Given() && len(j.Troubled()) == 0 && !j.skipsAny()
+		isNew := release > record.Passed.Newest() || release > j.Given() && j.SeesAllClusters()
 		if isNew && !j.OwesGates(release) && j.haveRelease(release) {
 			j.Passes = release
 			return
 		}
 	}
-}
-
-func (j ringJudge) skipsAny() bool {
-	return slices.ContainsFunc(j.Clusters, func(cluster *model.Cluster) bool { return cluster.Skipped })
 }
 
 func (j ringJudge) hasPassed(a *model.App, release int64) bool {

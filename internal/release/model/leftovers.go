@@ -11,7 +11,7 @@ import (
 func (a *App) Inherited() (inherited []argoapi.ResourceRef) {
 	snapshot := &a.World.Snapshot
 	for _, shared := range a.Live.SharedResources() {
-		_, isLeaving := snapshot.Layout.Leaving[shared.Owner]
+		isLeaving := snapshot.Layout.IsLeaving(shared.Owner)
 		if owner := snapshot.Apps[shared.Owner]; isLeaving || owner != nil && slices.Contains(owner.Leftovers(), shared.ResourceRef) {
 			inherited = append(inherited, shared.ResourceRef)
 		}

@@ -96,6 +96,11 @@ func (r *Ring) Troubled() []*Cluster {
 	return slices.DeleteFunc(slices.Clone(r.Clusters), func(c *Cluster) bool { return c.Skipped || !c.IsTroubled() })
 }
 
+// SeesAllClusters reports that none is troubled or skipped.
+func (r *Ring) SeesAllClusters() bool {
+	return !slices.ContainsFunc(r.Clusters, func(c *Cluster) bool { return c.IsTroubled() || c.Skipped })
+}
+
 // IsWithinBudget reports whether the ring may go on without its troubled clusters.
 func (r *Ring) IsWithinBudget() bool {
 	return r.StoppedBy == nil && len(r.Troubled()) <= r.Layout.MaxFailures

@@ -191,8 +191,7 @@ func passRing(ring *model.Ring) {
 func PassRing(ring *model.Ring, release int64) {
 	record := ring.Record
 	passRelease(ring.App, release)
-	hasSeenAll := !slices.ContainsFunc(ring.Clusters, func(cluster *model.Cluster) bool { return cluster.IsTroubled() || cluster.Skipped })
-	if hasSeenAll || len(ring.Layout.Before) == 0 {
+	if ring.SeesAllClusters() || len(ring.Layout.Before) == 0 {
 		record.Deployed = max(record.Deployed, release)
 	}
 	if record.Deployed <= release {

@@ -86,13 +86,6 @@ func (s Step) Move(v View) (Decision, Step) {
 	return decision, s
 }
 
-// Next is Move for a caller that keeps one Step.
-func (s *Step) Next(v View) Decision {
-	decision, next := s.Move(v)
-	*s = next
-	return decision
-}
-
 // Asked tells the step that the Refresh it decided on was written to the app, as given.
 func (s *Step) Asked(app *argoapi.Application) { s.seen.refreshing = app.Epoch() }
 

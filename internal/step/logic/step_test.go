@@ -52,7 +52,8 @@ func newScene(t *testing.T) *scene {
 // want takes the next decision, and carries it out as the driver would.
 func (s *scene) want(verb Verb, message string) Decision {
 	s.Helper()
-	decision := s.step.Next(s.View)
+	decision, next := s.step.Move(s.View)
+	*s.step = next
 	if decision.Verb != verb || !strings.Contains(decision.Message, message) {
 		s.Fatalf("got verb %d %q, want verb %d %q", decision.Verb, decision.Message, verb, message)
 	}
