@@ -29,6 +29,8 @@ const (
 	BlindSpot Excuse = "blind spot"
 	// LostRecord is what only the AppGraph's status knew, after that was lost.
 	LostRecord Excuse = "lost record"
+	// UnwatchedRollback is one by hand that cannot be told from a sync to what was then the newest commit.
+	UnwatchedRollback Excuse = "unwatched rollback"
 	// ForgottenPrune is a leftover that stays until its app's next sync.
 	ForgottenPrune Excuse = "forgotten prune"
 )
@@ -72,6 +74,8 @@ func (t *truth) check(s syncStart) {
 			t.excuses[BlindSpot]++
 		case t.needsLostRecord(found, s):
 			t.excuses[LostRecord]++
+		case t.followsUnwatchedRollback(found, s):
+			t.excuses[UnwatchedRollback]++
 		default:
 			t.report(found.Rule, "%s syncs %s to %d, but %s", s.run, s.app, s.commit, found.Detail)
 		}
@@ -88,4 +92,10 @@ func (t *truth) needsLostRecord(found Violation, s syncStart) bool {
 		return slices.ContainsFunc(t.present.ancestors(s.app), lost) || s.state.Rollback() && lost(s.app)
 	}
 	return false
+}
+
+// followsUnwatchedRollback reports a sync to another commit than the one that the rollback left.
+func (t *truth) followsUnwatchedRollback(found Violation, s syncStart) bool {
+	left := t.app(s.app).leftUnwatched
+	return found.Rule == "hidden rollback" && left != 0 && s.commit != left
 }

@@ -32,6 +32,8 @@ type truth struct {
 	approved map[approval]bool
 	// passed holds the commits with whose content an app has been healthy and past its gate.
 	passed map[pass]bool
+	// synced holds the commits of each app's successful full syncs.
+	synced map[pass]bool
 	// syncedAt holds when each app's full syncs ended.
 	syncedAt map[string]time.Time
 	// freeSince is since when each app has had a change, and nothing to wait for.
@@ -102,6 +104,8 @@ type appTruth struct {
 	pinned, pinnedByHand, mayBePinned bool
 	// resumedMeanwhile means that it was resumed while its rollback to a release was under way.
 	resumedMeanwhile bool
+	// leftUnwatched is the commit that a person took it back from while the controller was down, to one that it never had.
+	leftUnwatched int
 	// handCommit is that of its last sync by hand.
 	handCommit int
 	// stoppedAt is the commit of the run that was stopped before it had released the app, until there is a new reason.
@@ -122,7 +126,7 @@ type appTruth struct {
 
 func newTruth(script Script, now *time.Time, git *history) *truth {
 	t := &truth{
-		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, syncedAt: map[string]time.Time{},
+		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, synced: map[pass]bool{}, syncedAt: map[string]time.Time{},
 		freeSince: map[string]time.Time{}, unordered: map[[2]string]bool{}, syncs: map[string]int{}, excuses: map[Excuse]int{}, fleet: newFleetTruth(),
 	}
 	for _, app := range script.Apps {
@@ -368,11 +372,15 @@ func (t *truth) syncBegan(s syncStart) {
 	switch head, _ := t.git.resolve(app.Repository, ""); {
 	case app.ours:
 		app.wish, app.recordLost, app.pinnedByHand, app.pinned = wish{}, false, false, app.pinned && s.state.Rollback()
+		app.leftUnwatched = 0
 	case s.state.Operation.InitiatedBy.Automated && s.state.Full():
 		app.pinned = false
 	case s.state.Initiator() == "admin" && s.state.Full():
 		wentBack := s.commit != head && s.commit < app.commit && s.content.version != app.version
-		app.mayHaveKept, app.handCommit = true, s.commit
+		app.mayHaveKept, app.handCommit, app.leftUnwatched = true, s.commit, 0
+		if wentBack && t.now.Before(t.awayUntil) && !t.synced[pass{s.app, s.commit}] {
+			app.leftUnwatched = app.commit
+		}
 		app.pinnedByHand, app.pinned, app.mayBePinned = wentBack || app.pinnedByHand && s.commit != head, false, true
 	}
 	t.remember()
@@ -391,7 +399,7 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()
 	}
 	if state.Full() && state.Succeeded() {
-		app.commit = commit
+		app.commit, t.synced[pass{name, commit}] = commit, true
 		t.syncs[name]++
 	}
 	t.notePassed()

@@ -76,6 +76,10 @@ func placeForeignSync(a *model.App) {
 	record.Deployed = max(record.Deployed, a.World.Newest())
 	first := min(firstReleaseWith(a, foreign.Revisions), record.Deployed)
 	record.Passed = record.Passed.Below(first)
+	if !foreign.Forward {
+		// A commit that nobody saw at the head may be older than every release.
+		record.Passed = nil
+	}
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release >= record.Deployed })
 	switch {
 	case !foreign.Full:
