@@ -11,7 +11,6 @@ import (
 
 	"github.com/syncdag/syncdag/internal/impact"
 	"github.com/syncdag/syncdag/internal/manifest"
-	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
 func (c *cli) diff() *cobra.Command {
@@ -92,8 +91,7 @@ func (s *source) assess(ctx context.Context, args []string, base impact.Base, to
 // sideOfChange orders what was read by --config, or else by the one AppGraph that the repository holds.
 func (s *source) sideOfChange(in *loaded, top string) (impact.Reading, error) {
 	if s.config == "" && len(in.DeclaredAppGraphs) == 1 {
-		found := in.DeclaredAppGraphs[0]
-		in.rules = ordering.Rules{Spec: found.Spec, Namespace: found.Namespace, Place: found.Place}.ForFiles(in.Input)
+		in.rules = in.DeclaredAppGraphs[0].Rules().ForFiles(in.Input)
 		if err := s.applyFlags(in); err != nil {
 			return impact.Reading{}, err
 		}

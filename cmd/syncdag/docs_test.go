@@ -85,7 +85,7 @@ func TestYAMLAndLinksInTheDocsAreValid(t *testing.T) {
 				t.Error(err)
 			}
 			if file := filepath.Join(t.TempDir(), "block.yaml"); strings.Contains(block, "kind: AppGraph") && os.WriteFile(file, []byte(block), 0o600) == nil {
-				appGraph, _, faults := manifest.ReadConfig(file)
+				appGraph, faults := manifest.ReadConfig(file)
 				if faults == nil {
 					_, faults = ordering.NewOrder(ordering.Input{}, ordering.Rules{Spec: appGraph.Spec})
 				}

@@ -172,7 +172,7 @@ func TestWhatCannotBeSeenIsNeverTakenForNothing(t *testing.T) {
 		"aliases in a patch of any name": {files{"root.yaml": root, "root/db.yaml": leaf, "root/kustomization.yaml": "resources: [db.yaml]\npatches: [{path: p}]", "root/p": aliasBomb("")},
 			"graph .", exitBadInput, []string{"[over-limit]"}},
 		"a misspelt name": {files{"db.yaml": leaf, "graph.yaml": appGraphWith("overrides: [{apps: {names: [bd]}, before: [{template: approve}]}]")},
-			"lint db.yaml --config graph.yaml", exitFailed, []string{"graph.yaml:1: spec.overrides[0].apps has bd, and nothing is called that"}},
+			"lint db.yaml --config graph.yaml", exitFailed, []string{"graph.yaml:4: spec.overrides[0].apps has bd, and nothing is called that"}},
 		"apps in another namespace": {files{"db.yaml": strings.Replace(leaf, "metadata:\n", "metadata:\n  namespace: gitops\n", 1)}, "init .", exitBadInput, []string{"pass -n gitops"}},
 		"an automated set":          {files{"root.yaml": automatedRoot, "root/set.yaml": set("{automated: {}}")}, "init .", 0, []string{"!Manual"}},
 		"a set that people sync":    {files{"root.yaml": automatedRoot, "root/set.yaml": set("{}")}, "init .", 0, []string{"applicationSet: previews", "trigger: Manual"}},

@@ -177,11 +177,11 @@ func (s *source) readOptions(rules ordering.Rules) (manifest.Options, error) {
 
 func (s *source) applyFlags(in *loaded) error {
 	if s.config != "" {
-		config, place, faults := manifest.ReadConfig(s.config)
+		config, faults := manifest.ReadConfig(s.config)
 		if faults != nil {
 			return faults
 		}
-		in.name, in.rules = config.Name, ordering.Rules{Spec: config.Spec, Namespace: config.Namespace, Place: place}
+		in.name, in.rules = config.Name, config.Rules()
 	}
 	spec := &in.rules.Spec
 	if s.selector != "" {

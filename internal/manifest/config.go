@@ -12,18 +12,31 @@ import (
 	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
+// DeclaredAppGraph is an AppGraph, and where it is written.
+type DeclaredAppGraph struct {
+	*v1alpha1.AppGraph
+	from     origin
+	document *yaml.Node
+}
+
+// Rules returns its spec, with the place of each field.
+func (d DeclaredAppGraph) Rules() ordering.Rules {
+	fieldPlace := func(field string) ordering.Place { return d.from.at(lineOf(d.document, field)) }
+	return ordering.Rules{Spec: d.Spec, Namespace: d.Namespace, Place: d.from.at(d.document.Line), FieldPlace: fieldPlace}
+}
+
 // ReadConfig reads the one AppGraph in a file, refusing fields that it does not know.
-func ReadConfig(name string) (*v1alpha1.AppGraph, ordering.Place, ordering.Faults) {
+func ReadConfig(name string) (DeclaredAppGraph, ordering.Faults) {
 	r, from := &content{}, origin{name: name}
 	written, err := readFileText(name)
 	if err != nil {
 		r.unreadable(name, err)
-		return nil, ordering.Place{}, r.faults
+		return DeclaredAppGraph{}, r.faults
 	}
 	documents, broken := parse(written)
 	if broken != nil {
 		r.broken(from, broken, true)
-		return nil, ordering.Place{}, r.faults
+		return DeclaredAppGraph{}, r.faults
 	}
 	var found []*yaml.Node
 	for _, document := range documents {
@@ -34,7 +47,7 @@ func ReadConfig(name string) (*v1alpha1.AppGraph, ordering.Place, ordering.Fault
 	if len(found) != 1 {
 		r.fault(ordering.FaultBadConfig, from.at(1), fmt.Sprintf("the file has %d AppGraphs", len(found)),
 			"Give a file with one document of apiVersion "+v1alpha1.GroupVersion.String()+" and kind AppGraph.")
-		return nil, ordering.Place{}, r.faults
+		return DeclaredAppGraph{}, r.faults
 	}
 	appGraph := &v1alpha1.AppGraph{}
 	unknown, err := kubejson.UnmarshalStrict(appendJSON(nil, found[0], ""), appGraph)
@@ -46,7 +59,7 @@ func ReadConfig(name string) (*v1alpha1.AppGraph, ordering.Place, ordering.Fault
 		}
 		r.fault(ordering.FaultBadConfig, from.at(line), problem.Error(), "Check its spelling and indentation against docs/appgraph.md.")
 	}
-	return appGraph, from.at(found[0].Line), r.faults
+	return DeclaredAppGraph{appGraph, from, found[0]}, r.faults
 }
 
 // lineOf follows a path such as spec.overrides[1].apps as far as it leads.

@@ -172,6 +172,6 @@ func (c *content) addAppGraph(from origin, document *yaml.Node) {
 	appGraph := &v1alpha1.AppGraph{ObjectMeta: c.meta(document)}
 	appGraph.UID = ""
 	if c.decoded(from, document, decode(get(document, "spec"), &appGraph.Spec)) {
-		c.appGraphs = append(c.appGraphs, DeclaredAppGraph{appGraph, from.at(document.Line)})
+		c.appGraphs = append(c.appGraphs, DeclaredAppGraph{appGraph, from, document})
 	}
 }

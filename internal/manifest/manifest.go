@@ -90,12 +90,6 @@ type Result struct {
 	leftOut   []*tree
 }
 
-// DeclaredAppGraph is an AppGraph, and where it is written.
-type DeclaredAppGraph struct {
-	*v1alpha1.AppGraph
-	Place ordering.Place
-}
-
 // Gaps are the faults of things that may hold Applications and could not be read.
 func (r Result) Gaps() ordering.Faults {
 	return slices.DeleteFunc(slices.Clone(r.Faults), func(f ordering.Fault) bool {

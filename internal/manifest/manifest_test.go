@@ -184,9 +184,31 @@ func aliasBomb() string {
 	return text
 }
 
+func TestConfigNamesTheLineOfABadValue(t *testing.T) {
+	const config = `kind: AppGraph
+spec:
+  parallelism: -1
+  rings:
+    - name: prod
+      apps: {names: [prod]}
+      before:
+        - template: approve
+        - template: aprove
+      maxUpdate: half
+`
+	read(t, files{"g.yaml": config}, ".")
+	declared, _ := ReadConfig("g.yaml")
+	_, faults := ordering.NewOrder(ordering.Input{}, declared.Rules())
+	for _, want := range []string{"g.yaml:3: parallelism", "g.yaml:9: rings[0].before[1]", "g.yaml:10: rings[0].maxUpdate"} {
+		if !strings.Contains(faults.Error(), want) {
+			t.Errorf("want %s in %v", want, faults)
+		}
+	}
+}
+
 func TestConfigNamesAnUnknownFieldsLine(t *testing.T) {
 	read(t, files{"g.yaml": "kind: AppGraph\nspec:\n  overrides:\n    - apps: {names: [a]}\n      timout: 1m\n"}, ".")
-	if _, _, faults := ReadConfig("g.yaml"); !strings.Contains(faults.Error(), `g.yaml:5: unknown field "spec.overrides[0].timout"`) {
+	if _, faults := ReadConfig("g.yaml"); !strings.Contains(faults.Error(), `g.yaml:5: unknown field "spec.overrides[0].timout"`) {
 		t.Errorf("got %v", faults)
 	}
 }

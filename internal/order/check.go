@@ -19,13 +19,13 @@ import (
 // Checker finds what is wrong with a spec, which may come from a file or flags
 // and so may never have met the CRD's schema.
 type Checker struct {
-	place  Place
+	rules  Rules
 	Faults Faults
 }
 
 // Report notes what is wrong with a field.
 func (c *Checker) Report(field, cause, remedy string) {
-	c.Faults = append(c.Faults, Fault{Name: FaultBadConfig, Place: c.place, Cause: field + ": " + cause, Remedy: remedy})
+	c.Faults = append(c.Faults, Fault{Name: FaultBadConfig, Place: c.rules.placeOf("spec." + field), Cause: field + ": " + cause, Remedy: remedy})
 }
 
 // OneOf reports a value that is set and not allowed.
@@ -36,14 +36,17 @@ func OneOf[T ~string](c *Checker, field string, value T, allowed ...T) {
 }
 
 func (r Rules) check() Faults {
-	c, spec := &Checker{place: r.Place}, r.Spec
+	c, spec := &Checker{rules: r}, r.Spec
 	for _, convention := range spec.OrderBy {
 		OneOf(c, "orderBy", convention, v1alpha1.DependsOn, v1alpha1.SyncWave, v1alpha1.NamePrefix)
 	}
 	OneOf(c, "steps", spec.Steps, v1alpha1.StepsPod, v1alpha1.StepsController, v1alpha1.StepsRunner, v1alpha1.StepsLocal)
 	OneOf(c, "trigger", spec.Trigger, v1alpha1.TriggerChanges, v1alpha1.TriggerAnyRevision, v1alpha1.TriggerManual)
-	if spec.Parallelism < 0 || spec.MaxFailures < 0 {
-		c.Report("parallelism and maxFailures", "must not be negative", "Use 0 for no limit.")
+	if spec.Parallelism < 0 {
+		c.Report("parallelism", "must not be negative", "Use 0 for no limit.")
+	}
+	if spec.MaxFailures < 0 {
+		c.Report("maxFailures", "must not be negative", "Use 0 for no limit.")
 	}
 	c.labels("selector", spec.Selector)
 	c.duration("newAppDelay", spec.NewAppDelay)
@@ -80,7 +83,7 @@ func (c *Checker) rings(spec v1alpha1.AppGraphSpec) {
 		c.selector(field+"apps", ring.Apps)
 		c.policy(field, v1alpha1.Policy{Before: ring.Before, After: ring.After, OnFailure: ring.OnFailure})
 		if limit := ring.MaxUpdate; limit != nil && limit.IntVal < 1 && !maxUpdate.MatchString(limit.StrVal) {
-			c.Report(field+"maxUpdate", fmt.Sprintf("%q is no number of clusters, and no share of them", limit), "Write a number such as 2, or a share such as 25%. To wait for a person, add the gate approve.")
+			c.Report(field+"maxUpdate", fmt.Sprintf("%q is no number of clusters, and no share of them", limit), "Write a number such as 2, with no quotes, or a share such as 25%. To wait for a person, add the gate approve.")
 		}
 		if ring.MaxFailures < 0 {
 			c.Report(field+"maxFailures", "must not be negative", "Use 0 to pass over no cluster.")
@@ -122,8 +125,11 @@ func (c *Checker) policy(prefix string, policy v1alpha1.Policy) {
 	c.duration(prefix+"timeout", policy.Timeout)
 	c.duration(prefix+"settle", policy.Settle)
 	c.duration(prefix+"grace", policy.Grace)
-	for _, gate := range slices.Concat(policy.Before, policy.After) {
-		c.call(prefix+"gate "+gate.Template, gate)
+	for i, gate := range policy.Before {
+		c.call(fmt.Sprintf("%sbefore[%d]", prefix, i), gate)
+	}
+	for i, gate := range policy.After {
+		c.call(fmt.Sprintf("%safter[%d]", prefix, i), gate)
 	}
 }
 

@@ -19,12 +19,20 @@ type Rules struct {
 	Spec v1alpha1.AppGraphSpec
 	// Namespace is what bare names in Spec refer to. If empty, they match in any namespace.
 	Namespace string
-	// Place is where Spec is written.
-	Place Place
+	// Place is where Spec is written. FieldPlace finds a field such as spec.rings[1].name there, and is nil where Spec is in no file.
+	Place      Place
+	FieldPlace func(field string) Place
 	// WaitForUnknown makes a dependency that is not in the input a wait-only node, not a fault.
 	WaitForUnknown bool
 	// Stored means that Spec is an AppGraph in a cluster, which releases no app of a set that it has not asked for.
 	Stored bool
+}
+
+func (r Rules) placeOf(field string) Place {
+	if r.FieldPlace == nil {
+		return r.Place
+	}
+	return r.FieldPlace(field)
 }
 
 // StoredRules returns how an AppGraph orders apps once it is in a cluster.

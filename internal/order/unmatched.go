@@ -17,21 +17,26 @@ func (b *builder) findUnmatched() {
 	}
 	spec := b.rules.Spec
 	known := b.knownNames()
+	var ofRules, others Faults
 	for i, dependency := range spec.Dependencies {
-		b.Unmatched = append(b.Unmatched, b.unmatchedIn(fmt.Sprintf("spec.dependencies[%d].apps", i), dependency.Apps, known)...)
+		ofRules = append(ofRules, b.unmatchedIn(fmt.Sprintf("spec.dependencies[%d].apps", i), dependency.Apps, known)...)
 	}
 	for i, override := range spec.Overrides {
-		b.Unmatched = append(b.Unmatched, b.unmatchedIn(fmt.Sprintf("spec.overrides[%d].apps", i), override.Apps, known)...)
+		ofRules = append(ofRules, b.unmatchedIn(fmt.Sprintf("spec.overrides[%d].apps", i), override.Apps, known)...)
 	}
-	var emptyRings []string
 	for i, ring := range spec.Rings {
-		emptyRings = append(emptyRings, b.unmatchedIn(fmt.Sprintf("spec.rings[%d].apps", i), ring.Apps, known)...)
+		others = append(others, b.unmatchedIn(fmt.Sprintf("spec.rings[%d].apps", i), ring.Apps, known)...)
 	}
-	for _, cause := range slices.Concat(b.Unmatched, emptyRings,
+	for _, fault := range ofRules {
+		b.Unmatched = append(b.Unmatched, fault.Cause)
+	}
+	b.faults = slices.Concat(b.faults, ofRules, others,
 		b.unknownNames("spec.parents", spec.Parents, known.apps), b.unknownNames("spec.sets", spec.Sets, known.sets),
-		b.unknownNames("spec.suspendedApps", spec.SuspendedApps, known.apps)) {
-		b.faults = append(b.faults, Fault{Name: FaultMatchesNothing, Warning: true, Place: b.rules.Place, Cause: cause, Remedy: "Correct it, or remove it."})
-	}
+		b.unknownNames("spec.suspendedApps", spec.SuspendedApps, known.apps))
+}
+
+func (b *builder) matchesNothing(field, clause string) Fault {
+	return Fault{Name: FaultMatchesNothing, Warning: true, Place: b.rules.placeOf(field), Cause: field + " " + clause, Remedy: "Correct it, or remove it."}
 }
 
 // names are those of the apps and sets that exist, or that a parent is about to create. Each list is sorted.
@@ -49,24 +54,24 @@ func (b *builder) knownNames() names {
 	return names{apps.Sorted(), sets.Sorted()}
 }
 
-func (b *builder) unmatchedIn(field string, selector v1alpha1.AppSelector, known names) []string {
-	causes := b.unknownNames(field, selector.Names, known.apps)
+func (b *builder) unmatchedIn(field string, selector v1alpha1.AppSelector, known names) Faults {
+	faults := b.unknownNames(field, selector.Names, known.apps)
 	if set := selector.ApplicationSet; set != "" {
-		causes = append(causes, b.unknownNames(field, []string{set}, known.sets)...)
+		faults = append(faults, b.unknownNames(field, []string{set}, known.sets)...)
 	}
-	if causes == nil && selector.Selector != nil && !slices.ContainsFunc(b.ids, func(id string) bool { return b.rules.matches(selector, b.apps[id]) }) {
-		return []string{field + " matches no app"}
+	if faults == nil && selector.Selector != nil && !slices.ContainsFunc(b.ids, func(id string) bool { return b.rules.matches(selector, b.apps[id]) }) {
+		return Faults{b.matchesNothing(field, "matches no app")}
 	}
-	return causes
+	return faults
 }
 
-func (b *builder) unknownNames(field string, patterns, known []string) (causes []string) {
+func (b *builder) unknownNames(field string, patterns, known []string) (faults Faults) {
 	for _, pattern := range patterns {
 		id := argoapi.Qualify(pattern, b.rules.Namespace)
 		_, exists := slices.BinarySearch(known, id)
 		if !exists && !slices.ContainsFunc(known, func(id string) bool { return b.rules.Names([]string{pattern}, id) }) {
-			causes = append(causes, fmt.Sprintf("%s has %s, and nothing is called that%s", field, pattern, suggestion(id, known)))
+			faults = append(faults, b.matchesNothing(field, fmt.Sprintf("has %s, and nothing is called that%s", pattern, suggestion(id, known))))
 		}
 	}
-	return causes
+	return faults
 }
