@@ -32,10 +32,15 @@ func (a *Application) differsInWorkloads() bool {
 }
 
 // HealthMayBeStale reports whether a resource with a health differs that the last sync may have
-// changed without Argo CD's cache knowing it yet. Both times are by Argo CD's clock.
+// changed without Argo CD's cache knowing it yet.
 func (a *Application) HealthMayBeStale() bool {
+	return a.MayLackLastSync() && a.differsInWorkloads()
+}
+
+// MayLackLastSync reports a status from so soon after the last operation that the cache may not have had its changes. Both times are by Argo CD's clock.
+func (a *Application) MayLackLastSync() bool {
 	last, compared := a.LastOperation(), a.Status.ReconciledAt
-	if last == nil || last.FinishedAt == nil || !a.differsInWorkloads() {
+	if last == nil || last.FinishedAt == nil {
 		return false
 	}
 	return compared == nil || compared.Sub(last.FinishedAt.Time) < longestCacheLag

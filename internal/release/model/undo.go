@@ -87,5 +87,10 @@ func (a *App) WasCorrected() bool {
 			return true
 		}
 	}
-	return undo.Applied && !undo.Invisible && !a.Live.Differs(false) && LeftoversHash(a.Live.Leftovers()) == undo.Kept
+	return undo.Applied && !undo.Invisible && a.ShowsAsReverted()
+}
+
+// ShowsAsReverted reports that git differs from the rolled-back app only in what the rollback has left in place.
+func (a *App) ShowsAsReverted() bool {
+	return !a.Live.Differs(false) && LeftoversHash(a.Live.Leftovers()) == a.Record.Undo.Kept
 }

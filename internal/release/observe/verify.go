@@ -54,6 +54,9 @@ func verify(a *model.App) {
 	case why == "" && notes.CaughtUp != a.Record.Operation && a.Live.HealthMayBeStale():
 		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
 		wait(a, argoapi.StaleHealth)
+	case why == "" && awaitsDifference(a):
+		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
+		wait(a, "waits for Argo CD to show its rollback")
 	case why == "":
 		settle(a)
 	case notes.UnwellSince.IsZero():
@@ -66,6 +69,13 @@ func verify(a *model.App) {
 	default:
 		failForHealth(a, why)
 	}
+}
+
+// awaitsDifference reports a rollback after which the app still shows as git has it. That would read as a revert, but may only be Argo CD's cache lagging.
+func awaitsDifference(a *model.App) bool {
+	attempt := a.Record.Attempt
+	shouldDiffer := a.IsUndoing() && !a.Record.Undo.Invisible && !attempt.Equal(a.Compared())
+	return shouldDiffer && a.ShowsAsReverted() && a.Live.MayLackLastSync()
 }
 
 // followOthers moves the attempt on to a later release that someone else has synced the app to.
