@@ -155,6 +155,9 @@ func (j ringJudge) movesOn(a *model.App) bool {
 		return false
 	case record.Failure != nil || record.Asked != nil:
 		return choice.Next != nil
+	case record.Passed.Has(given):
+		// Only a refresh that finds its commits still in place lets it vouch for the release.
+		return slices.Equal(a.RevisionsAt(given), a.RevisionsAt(a.World.Newest()))
 	case !target.Known():
 		return a.Node.Parent != "" && (record.Specs == nil || record.Specs[len(record.Specs)-1].Through < given)
 	}
