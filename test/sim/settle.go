@@ -94,6 +94,9 @@ func (w *world) takeBack() {
 			}
 		case record.State == v1alpha1.StateFailed && record.Failure.Final && w.truth.app(name).refused:
 			failed = append(failed, record.Name)
+		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:
+			w.truth.excuses[ForgottenOutage]++
+			failed = append(failed, record.Name)
 		}
 	}
 	// They are asked for together, as one may wait for another.

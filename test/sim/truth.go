@@ -92,6 +92,8 @@ type appTruth struct {
 	outcomeUnknown bool
 	// syncFailed means that its last full sync did.
 	syncFailed bool
+	// metOutage means that its cluster was lost when that ended.
+	metOutage bool
 	// commit is that of its last successful full sync, which began at syncBegan.
 	commit    int
 	syncBegan time.Time
@@ -397,6 +399,7 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 	}
 	if state.Full() && !state.RefusedRollback() {
 		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()
+		app.metOutage = t.fleet.outages[app.Cluster] != nil
 	}
 	if state.Full() && state.Succeeded() {
 		app.commit, t.synced[pass{name, commit}] = commit, true

@@ -102,8 +102,13 @@ func (r *Ring) SeesAllClusters() bool {
 }
 
 // IsWithinBudget reports whether the ring may go on without its troubled clusters.
-func (r *Ring) IsWithinBudget() bool {
-	return r.StoppedBy == nil && len(r.Troubled()) <= r.Layout.MaxFailures
+func (r *Ring) IsWithinBudget() bool { return r.StoppedBy == nil && !r.IsBeyondBudget() }
+
+// IsBeyondBudget also holds where no cluster is left, as one must pass.
+func (r *Ring) IsBeyondBudget() bool {
+	isSound := func(cluster *Cluster) bool { return !cluster.Skipped && !cluster.IsTroubled() }
+	troubled := len(r.Troubled())
+	return troubled > r.Layout.MaxFailures || troubled > 0 && !slices.ContainsFunc(r.Clusters, isSound)
 }
 
 // IsTroubled reports one that has failed, cannot be reached, or has an app that cannot be compared.

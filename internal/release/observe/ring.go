@@ -21,6 +21,36 @@ func openRing(ring *model.Ring) {
 		ring.Record.Name, ring.Record.Unverified = ring.ID, len(ring.Layout.After) > 0
 	}
 	notePlace(ring.App)
+	inheritFailures(ring)
+}
+
+// inheritFailures fails the ring when an app that keeps it from passing is deleted. The later rings have the same add-on, and would get what broke it.
+func inheritFailures(ring *model.Ring) {
+	if ring.Record.FailedClusters == nil {
+		return
+	}
+	w := ring.World
+	for i := range w.Snapshot.Status.Apps {
+		stored := &w.Snapshot.Status.Apps[i]
+		holdsRingUp := stored.Ring == ring.Layout.Name && stored.Failure != nil && !stored.PassedOver && !stored.Unreachable
+		if !holdsRingUp || !wasDeleted(w, stored.Name) {
+			continue
+		}
+		if a := w.Nodes[stored.Name]; a != nil && a.Record != nil {
+			a.Record.Failure = nil
+		}
+		if attempt := ring.Record.Attempt; attempt.At(model.Verifying) && attempt.Release <= stored.Failure.Release {
+			clause := "had " + stored.Name + " fail, which was then deleted; a fix goes on by itself, and this release after `syncdag retry " + w.Name() + "`"
+			endTask(ring.App, wfv1.NodeFailed, ring.ID+" "+clause)
+			Fail(ring.App, v1alpha1.Failure{Message: clause, Final: true})
+		}
+	}
+}
+
+// wasDeleted also reports an Application that is still on its way out, or has been made anew.
+func wasDeleted(w *model.World, id string) bool {
+	live := w.Snapshot.Apps[id]
+	return live == nil || live.DeletionTimestamp != nil || string(live.UID) != w.Snapshot.Ledger.Apps[id].UID
 }
 
 // lendRelease lets a new app start at its ring's release, where another cluster has its like in that and nothing of it has changed since.

@@ -3,7 +3,6 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -51,7 +50,7 @@ func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
 		return standing{state: v1alpha1.StateWaiting, message: "waits for ApplicationSet " + ring.Layout.PendingSet + " to generate its apps"}
 	case choice.Blocker != nil && ring.Record.Attempt == nil:
 		return wait(choice.Blocker)
-	case isBeyondBudget(ring):
+	case ring.IsBeyondBudget():
 		first := ring.Troubled()[0]
 		standing := standing{state: v1alpha1.StateWaiting, message: describeBudget(ring)}
 		if other := cmp.Or(first.Unreachable, first.Invalid); other != nil {
@@ -68,13 +67,6 @@ func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
 
 func (r Round) describeRoll(ring *model.Ring) string {
 	return fmt.Sprintf("has release %d on %d of %s", ring.Given(), r.RingChoices[ring].Done, ordering.Count(len(ring.Clusters), "cluster"))
-}
-
-// isBeyondBudget also holds where no cluster is left, as one must pass.
-func isBeyondBudget(ring *model.Ring) bool {
-	isSound := func(cluster *model.Cluster) bool { return !cluster.Skipped && !cluster.IsTroubled() }
-	troubled := len(ring.Troubled())
-	return troubled > ring.Layout.MaxFailures || troubled > 0 && !slices.ContainsFunc(ring.Clusters, isSound)
 }
 
 func describeBudget(ring *model.Ring) string {
@@ -102,7 +94,7 @@ func describeClusters(clusters []*model.Cluster) string {
 // ringStall finds a ring that has a release to pass, and more clusters out of reach than it may pass over.
 func (r Round) ringStall() string {
 	for _, ring := range r.Rings {
-		if ring.Record.State == v1alpha1.StateWaiting && ring.StoppedBy == nil && isBeyondBudget(ring) {
+		if ring.Record.State == v1alpha1.StateWaiting && ring.StoppedBy == nil && ring.IsBeyondBudget() {
 			return ring.ID + " " + describeBudget(ring)
 		}
 	}
