@@ -165,5 +165,7 @@ func noteRollback(a *model.App, revisions []string) {
 func noteFailedSync(a *model.App, beforeOurTime bool) {
 	last := a.Live.LastOperation()
 	target := model.Target{Revisions: last.Revisions(), Spec: a.Spec}
-	noteFailure(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: beforeOurTime || !worthRepeating(a)})
+	a.Record.LostCluster = a.Cluster != nil && last.LostItsCluster()
+	wasTried := !a.Record.LostCluster && (beforeOurTime || !worthRepeating(a))
+	noteFailure(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: wasTried})
 }
