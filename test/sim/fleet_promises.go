@@ -28,8 +28,6 @@ func newFleetTruth() fleetTruth {
 type undoTruth struct {
 	// undoing is set from when the status announces it until its sync has ended.
 	undoing bool
-	// announced lasts until the status says that it is over. A person's sync meanwhile has it synced back again.
-	announced bool
 	// undone means that its last rollback was one. bad and badCommit are what it had before.
 	undone    bool
 	bad       content
@@ -54,7 +52,6 @@ func (t *truth) undoAnnounced(name string, isRunning bool) {
 	if isRunning && !app.undone {
 		app.bad, app.badCommit = app.content, app.commit
 	}
-	app.announced = isRunning
 	app.resumedMeanwhile = app.resumedMeanwhile && !isRunning
 	app.undoing, app.undone, app.mayBePinned = isRunning, app.undone || isRunning, app.mayBePinned || isRunning
 	t.remember()

@@ -367,7 +367,7 @@ func (t *truth) syncBegan(s syncStart) {
 	}
 	delete(t.freeSince, s.app)
 	app.syncing, app.ours, app.inOrder = true, isOurs && s.state.Full(), !app.wish.forced && !s.state.Rollback()
-	app.undone = app.undone && (!s.state.Full() || app.announced && s.state.Rollback() || app.undoing)
+	app.undone = app.undone && (!s.state.Full() || app.undoing)
 	if s.state.Full() && s.found {
 		app.syncBegan = *t.now
 	}

@@ -19,6 +19,10 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 	if awaitsIt := record.Attempt.At(model.Verifying) && a.SyncedByOthers(); !awaitsIt {
 		Abandon(a, "was synced by "+last.Initiator())
 	}
+	if a.IsUndoing() && record.Undo.Applied {
+		// Rolling it back again would undo what a person has done since.
+		endUndo(a, "was synced by "+last.Initiator()+" meanwhile")
+	}
 	if last.Full() || !record.OffTarget {
 		record.Foreign = model.ForeignSync{
 			Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
