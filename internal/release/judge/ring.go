@@ -274,6 +274,9 @@ func (j ringJudge) isRetried(a *model.App) bool {
 	if a == nil || a.IsOutOfSight() {
 		return a != nil
 	}
+	if asked := a.Record.Asked; asked != nil && asked.Release > j.Given() {
+		return false
+	}
 	target := a.TargetAt(j.Given())
 	return a.Cluster.MayTake(j.Given()) && j.choices[a].Available.Has(j.Given()) && a.Record.Deployed <= j.Given() && target.Known() && a.WithSpec(target.Spec) != nil
 }
