@@ -214,6 +214,14 @@ func (w *world) fakeSuccess(name string) {
 	for _, run := range w.unfinished() {
 		if wf := w.workflows.live[run]; wf.Status.Nodes[wf.NodeID(run+"."+name)].Outputs != nil {
 			w.endNode(run, wf.NodeID(run+"."+name), wfv1.NodeSucceeded)
+			w.calledDone[name] = string(wf.UID)
 		}
+	}
+}
+
+// endSyncsCalledDone does what `argocd app terminate-op` does. No step of a generated workflow follows those any more.
+func (w *world) endSyncsCalledDone() {
+	for _, name := range sortedKeys(w.calledDone) {
+		w.terminate(id(name), func(operation *argoapi.OperationState) bool { return operation.Run() == w.calledDone[name] })
 	}
 }

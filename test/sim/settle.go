@@ -24,6 +24,7 @@ func (w *world) settle() {
 		if w.script.hasAppGraph() {
 			w.takeBack()
 		} else {
+			w.endSyncsCalledDone()
 			w.release()
 		}
 	}

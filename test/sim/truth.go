@@ -88,6 +88,8 @@ type appTruth struct {
 	syncing, ours bool
 	// inOrder means that this is neither a hotfix nor a rollback.
 	inOrder bool
+	// calledOff means that it is being ended, and has not reached its cluster. It updates nothing, even if the cluster returns first.
+	calledOff bool
 	// outcomeUnknown means that its last full sync failed, or that another operation has hidden how it ended.
 	outcomeUnknown bool
 	// syncFailed means that its last full sync did.
@@ -366,6 +368,7 @@ func (t *truth) syncBegan(s syncStart) {
 		return
 	}
 	delete(t.freeSince, s.app)
+	app.calledOff = false
 	app.syncing, app.ours, app.inOrder = true, isOurs && s.state.Full(), !app.wish.forced && !s.state.Rollback()
 	app.undone = app.undone && (!s.state.Full() || app.undoing)
 	if s.state.Full() && s.found {
@@ -386,6 +389,11 @@ func (t *truth) syncBegan(s syncStart) {
 		app.pinnedByHand, app.pinned, app.mayBePinned = wentBack || app.pinnedByHand && s.commit != head, false, true
 	}
 	t.remember()
+}
+
+func (t *truth) terminated(name string) {
+	app := t.app(name)
+	app.calledOff = t.fleet.outages[app.Cluster] != nil
 }
 
 func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int) {
