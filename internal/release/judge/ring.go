@@ -92,7 +92,7 @@ func (j ringJudge) choose() {
 		// A newer release interrupts no gate after the ring.
 	case j.haveRelease(attempt.Release):
 		j.EndsRoll = !NeedsRun(j.App)
-	case j.StoppedBy != nil || attempt.Action == model.Check || !slices.ContainsFunc(j.Clusters, j.isMoving):
+	case j.StoppedBy != nil || attempt.Action == model.Check || !j.makesProgress():
 		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
 			j.own.Next, j.own.Begins, j.own.Abandon = next, true, "could not finish, and has the newer release "+fmt.Sprint(next.Release)
 		}
@@ -140,6 +140,15 @@ func (j ringJudge) haveRelease(release int64) bool {
 	return j.StoppedBy == nil && passedOver <= j.Layout.MaxFailures && (done > 0 || passedOver == 0)
 }
 
+// makesProgress leaves out the clusters that wait for a place, as those that have one may be stuck.
+func (j ringJudge) makesProgress() bool {
+	hasFreePlace := len(j.Updating) < j.Layout.AtOnce()
+	return slices.ContainsFunc(j.Clusters, func(cluster *model.Cluster) bool {
+		_, hasPlace := slices.BinarySearch(j.Updating, cluster.Name)
+		return (hasPlace || hasFreePlace) && j.isMoving(cluster)
+	})
+}
+
 // isMoving reports a cluster that is on its way to the given release, and needs nothing but time.
 func (j ringJudge) isMoving(cluster *model.Cluster) bool {
 	return cluster.Unreachable == nil && cluster.MayTake(j.Given()) && slices.ContainsFunc(cluster.Members, j.movesOn)
@@ -149,6 +158,8 @@ func (j ringJudge) movesOn(a *model.App) bool {
 	record, choice, given := a.Record, j.choices[a], j.Given()
 	target := a.TargetAt(given)
 	switch {
+	case record.Attempt.At(model.Starting) && awaitsRepair(a):
+		return false
 	case record.Attempt != nil:
 		return !a.Live.LastOperation().AwaitsRetry()
 	case j.hasPassed(a, given) || !choice.Available.Has(given) || choice.Obstacle.Why != "" && choice.Obstacle.Until.IsZero():

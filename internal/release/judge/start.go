@@ -179,9 +179,11 @@ func yieldsUntil(a *model.App, dependents []*model.App, choices Choices) (until 
 	return until
 }
 
-// canStartSoon reports whether each of the app's dependencies is well, or is on its way there.
-func canStartSoon(a *model.App) bool {
-	return a.AwaitedHooks() == nil && !slices.ContainsFunc(a.Node.Needs, func(id string) bool {
+func canStartSoon(a *model.App) bool { return a.AwaitedHooks() == nil && !awaitsRepair(a) }
+
+// awaitsRepair reports a dependency of the app that is not well, nor on its way there.
+func awaitsRepair(a *model.App) bool {
+	return slices.ContainsFunc(a.Node.Needs, func(id string) bool {
 		need := a.World.Nodes[id]
 		return need != nil && need.Unwell() != "" && (need.Record == nil || !need.Record.Attempt.Begun())
 	})
