@@ -83,13 +83,15 @@ type twins struct {
 	tree, before parity.Tree
 	// contested are the resources that have gone from one app to another. Auto-sync races over those.
 	contested map[string]bool
+	// delayed are the objects that auto-sync has made anew while a fault keeps ours waiting. Ours may follow, once.
+	delayed map[string]bool
 	// skipped are the apps that Stalled has had passed over.
 	skipped []string
 }
 
 func playTwins(t *testing.T, script parity.Script) error {
 	t.Helper()
-	pair, repository := &twins{theirs: newTwin(t), ours: newTwin(t), contested: map[string]bool{}}, parity.NewRepository()
+	pair, repository := &twins{theirs: newTwin(t), ours: newTwin(t), contested: map[string]bool{}, delayed: map[string]bool{}}, parity.NewRepository()
 	for i, step := range append(slices.Clone(script), parity.Step{"mend"}) {
 		isLast := i == len(script)
 		if repository.Apply(step) && (!isLast || !pair.tree.HasFault()) || len(repository.Apps) == 0 {
@@ -176,11 +178,19 @@ func (p *twins) rest() error {
 		return err
 	}
 	err = cmp.Or(p.loss(theirs, ours), p.hookCutShort())
+	p.noteDelayed(theirs, ours)
 	p.theirs.last, p.ours.last, p.before = theirs, ours, parity.Tree{Resources: maps.Clone(p.tree.Resources)}
 	if !p.tree.HasFault() {
 		p.skipped = nil
 	}
 	return err
+}
+
+func (p *twins) noteDelayed(theirs, ours map[string]thing) {
+	for name, was := range p.ours.last {
+		theirsIsNew := theirs[name].uid != p.theirs.last[name].uid
+		p.delayed[name] = p.tree.HasFault() && ours[name].uid == was.uid && (theirsIsNew || p.delayed[name])
+	}
 }
 
 // inGit returns the version that the last commit has of a resource, and its app.
@@ -237,7 +247,7 @@ func (p *twins) loss(theirs, ours map[string]thing) error {
 		if was.uid == ours[name].uid || was.isHook && was.kind == "Job" {
 			continue
 		}
-		if uid := p.theirs.last[name].uid; uid != "" && uid == theirs[name].uid {
+		if uid := p.theirs.last[name].uid; uid != "" && uid == theirs[name].uid && !p.delayed[name] {
 			return fmt.Errorf("syncdag has deleted %s, which auto-sync kept", name)
 		}
 		_, had := p.before.Resources[name]
