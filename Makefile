@@ -84,7 +84,7 @@ bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	done
 
 parity: ## the twin test against auto-sync; SCRIPTS are drawn, from SEED on
-	go -C test test -count=1 -timeout 0 -v -run '^TestParity' ./e2e -parity-seed $(or $(SEED),$$(date +%s)000) -parity-scripts $(or $(SCRIPTS),200) -parity-shrinks
+	CRDS=minimal go -C test test -count=1 -timeout 0 -v -run '^TestParity' ./e2e -parity-seed $(or $(SEED),$$(date +%s)000) -parity-scripts $(or $(SCRIPTS),200) -parity-shrinks
 
 chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp picks some
 	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -slow-engine -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'

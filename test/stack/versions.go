@@ -105,7 +105,7 @@ func buildWorkflows(major string) (argoRelease, error) {
 		return argoRelease{}, err
 	}
 	programs, err := programsIn(bin)
-	return argoRelease{programs, filepath.Join(source, "manifests", "base", "crds", defaultCRDs[major])}, err
+	return argoRelease{programs, filepath.Join(source, "manifests", "base", "crds", cmp.Or(os.Getenv("CRDS"), defaultCRDs[major]))}, err
 }
 
 // CRDsHave reports whether a CRD of Argo's has a field of that name, which tells a test what the release can do.
