@@ -247,7 +247,7 @@ func (p *twins) loss(theirs, ours map[string]thing) error {
 		if was.uid == ours[name].uid || was.isHook && was.kind == "Job" {
 			continue
 		}
-		if uid := p.theirs.last[name].uid; uid != "" && uid == theirs[name].uid && !p.delayed[name] {
+		if uid := p.theirs.last[name].uid; uid != "" && uid == theirs[name].uid && !p.delayed[name] && !p.isHookOfDonor(name) {
 			return fmt.Errorf("syncdag has deleted %s, which auto-sync kept", name)
 		}
 		_, had := p.before.Resources[name]
@@ -256,6 +256,17 @@ func (p *twins) loss(theirs, ours map[string]thing) error {
 		}
 	}
 	return nil
+}
+
+// isHookOfDonor reports a hook of an app that has just lost a resource to another. Auto-sync runs that too, unless the other app wins the race.
+func (p *twins) isHookOfDonor(name string) bool {
+	hook := p.tree.Resources[name]
+	for other, was := range p.before.Resources {
+		if now, exists := p.tree.Resources[other]; exists && was.App == hook.App && now.App != hook.App {
+			return hook.Kind.IsHook()
+		}
+	}
+	return false
 }
 
 func (p *twins) hookCutShort() (err error) {

@@ -84,6 +84,10 @@ func (d *drawer) settings() string {
 	if len(d.Apps) > 0 {
 		place = pick(d, "", "after="+one(d, d.Apps), "after="+one(d, d.Apps)) + fmt.Sprint(" wave=", d.names/2)
 	}
+	// Such a child has its root healed over and over, in both copies.
+	if d.IntN(30) == 0 {
+		place += " spelled-out"
+	}
 	return strings.Join([]string{
 		pick(d, "", "", "helm", "kustomize"), pick(d, "prune", "prune", "prune", ""), pick(d, "selfheal", ""), pick(d, "finalizer", "finalizer", ""), pick(d, "", "", "", "ignore"),
 		pick(d, "", "", "", "option=ServerSideApply", "option=ApplyOutOfSyncOnly", "option=PruneLast"), place,

@@ -53,7 +53,9 @@ func application(name string, app App) string {
 		options = append(options, option+"=true")
 	}
 	if app.Has("finalizer") {
-		finalizer = "resources-finalizer.argocd.argoproj.io"
+		finalizer = "finalizers: [resources-finalizer.argocd.argoproj.io], "
+	} else if app.Has("spelled-out") {
+		finalizer = "finalizers: [], "
 	}
 	if app.Has("helm") {
 		helm = fmt.Sprintf(`, helm: {parameters: [{name: stamp, value: "%d"}]}`, app.Stamp)
@@ -63,7 +65,7 @@ func application(name string, app App) string {
 	}
 	return fmt.Sprintf(`apiVersion: argoproj.io/v1alpha1
 kind: Application
-metadata: {name: "@-%s", namespace: argocd, labels: {world: "@"}, finalizers: [%s], annotations: {%s}}
+metadata: {name: "@-%s", namespace: argocd, labels: {world: "@"}, %sannotations: {%s}}
 spec:
   project: "@"
   source: {repoURL: "$REPO", targetRevision: main, path: %s%s}
