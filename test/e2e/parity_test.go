@@ -83,6 +83,8 @@ type twins struct {
 	tree, before parity.Tree
 	// contested are the resources that have gone from one app to another. Auto-sync races over those.
 	contested map[string]bool
+	// spared are the resources that have left an app in the commit which turned its prune off. Auto-sync may get to them first.
+	spared map[string]bool
 	// delayed are the objects that auto-sync has made anew while a fault keeps ours waiting. Ours may follow, once.
 	delayed map[string]bool
 	// skipped are the apps that Stalled has had passed over.
@@ -91,7 +93,7 @@ type twins struct {
 
 func playTwins(t *testing.T, script parity.Script) error {
 	t.Helper()
-	pair, repository := &twins{theirs: newTwin(t), ours: newTwin(t), contested: map[string]bool{}, delayed: map[string]bool{}}, parity.NewRepository()
+	pair, repository := &twins{theirs: newTwin(t), ours: newTwin(t), contested: map[string]bool{}, spared: map[string]bool{}, delayed: map[string]bool{}}, parity.NewRepository()
 	for i, step := range append(slices.Clone(script), parity.Step{"mend"}) {
 		isLast := i == len(script)
 		if repository.Apply(step) && (!isLast || !pair.tree.HasFault()) || len(repository.Apps) == 0 {
@@ -120,6 +122,9 @@ func (p *twins) push(tree parity.Tree) {
 	for name, app := range tree.Apps {
 		_, isOld := p.tree.Apps[name]
 		p.contested[app.Folder+"-own"] = p.contested[app.Folder+"-own"] || !isFirst && !isOld
+	}
+	for name, resource := range p.tree.Resources {
+		p.spared[name] = p.spared[name] || p.tree.Apps[resource.App].Has("prune") && !tree.Apps[resource.App].Has("prune") && tree.Apps[resource.App].Folder != ""
 	}
 	p.tree = tree
 	p.theirs.push(tree)
@@ -213,6 +218,8 @@ func (p *twins) difference(theirs, ours map[string]thing) error {
 		case theirs[name].content == ours[name].content || theirs[name].isHook || ours[name].isHook:
 		case p.tree.HasFault() && (!wanted || app.Fault != ""):
 			// A leftover waits for the mend, and so may what the broken app has.
+		case p.spared[name] && !wanted && theirs[name].uid == "":
+			p.ours.Logf("auto-sync has pruned %s by its app's old spec", name)
 		case p.contested[name] && wanted && ours[name].version == version:
 			p.ours.Logf("auto-sync has lost a race for %s", name)
 		default:
