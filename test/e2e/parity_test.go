@@ -83,7 +83,7 @@ type twins struct {
 	tree, before parity.Tree
 	// contested are the resources that have gone from one app to another. Auto-sync races over those.
 	contested map[string]bool
-	// spared are the resources that have left an app in the commit which turned its prune off. Auto-sync may get to them first.
+	// spared are the resources of an app that has stopped pruning. Auto-sync may prune once more, before the root has applied that.
 	spared map[string]bool
 	// delayed are the objects that auto-sync has made anew while a fault keeps ours waiting. Ours may follow, once.
 	delayed map[string]bool
@@ -124,7 +124,7 @@ func (p *twins) push(tree parity.Tree) {
 		p.contested[app.Folder+"-own"] = p.contested[app.Folder+"-own"] || !isFirst && !isOld
 	}
 	for name, resource := range p.tree.Resources {
-		p.spared[name] = p.spared[name] || p.tree.Apps[resource.App].Has("prune") && !tree.Apps[resource.App].Has("prune") && tree.Apps[resource.App].Folder != ""
+		p.spared[name] = p.spared[name] || stopsPruning(p.tree.Apps[resource.App], tree.Apps[resource.App])
 	}
 	p.tree = tree
 	p.theirs.push(tree)
@@ -143,6 +143,12 @@ func (p *twins) push(tree parity.Tree) {
 	p.theirs.refresh(p.theirs.full("root"))
 	p.theirs.eventually("the root of auto-sync", func() bool { return p.theirs.busyWith(p.theirs.applications()[p.theirs.full("root")]) == "" })
 	p.theirs.refresh(slices.Collect(maps.Keys(p.theirs.applications()))...)
+}
+
+// stopsPruning takes the zero App for one that has left git. With no finalizer, that leaves its resources behind.
+func stopsPruning(before, after parity.App) bool {
+	isDeletedWithAll := after.Folder == "" && before.Has("finalizer")
+	return before.Has("prune") && !after.Has("prune") && !isDeletedWithAll
 }
 
 func (p *twins) byHand(step parity.Step) {
