@@ -159,7 +159,8 @@ func (p *twins) byHand(step parity.Step) {
 		}
 		return
 	}
-	if resource, exists := p.tree.Resources[step[1]]; exists && !resource.Kind.IsHook() {
+	// Self-heal leaves a completed Job alone on purpose, as it would run again each time that it expires.
+	if resource, exists := p.tree.Resources[step[1]]; exists && !resource.Kind.IsHook() && resource.Kind != parity.Job {
 		p.theirs.byHand(step[0], step[1], resource)
 		p.ours.byHand(step[0], step[1], resource)
 	}
