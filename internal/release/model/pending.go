@@ -125,12 +125,12 @@ func (a *App) differsFrom(target Target) bool {
 	if !a.Compared().Equal(target) {
 		return !a.Holds(target)
 	}
-	differs := a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
+	differs := a.Live.Differs(a.Prunes() && !a.LeftoversAreDeferred(target))
 	return differs && (!a.Holds(target) || !a.MayDiffer())
 }
 
-// leftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
-func (a *App) leftoversAreDeferred(target Target) bool {
+// LeftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
+func (a *App) LeftoversAreDeferred(target Target) bool {
 	if !a.Record.PruneOwed {
 		return false
 	}
