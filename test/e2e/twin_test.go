@@ -33,6 +33,8 @@ type twin struct {
 	widgets map[string]bool
 	// last is what it had at the last rest.
 	last map[string]thing
+	// pendingSince holds when each version of an app was first seen to wait for a refresh.
+	pendingSince map[string]time.Time
 	// cutShort holds the names of the hooks that were deleted while they ran.
 	cutShort sync.Map
 }
@@ -56,7 +58,7 @@ var twinKinds = map[parity.Kind]schema.GroupVersionKind{
 
 func newTwin(t *testing.T) *twin {
 	t.Helper()
-	c := &twin{world: newWorld(t), widgets: map[string]bool{}}
+	c := &twin{world: newWorld(t), widgets: map[string]bool{}, pendingSince: map[string]time.Time{}}
 	c.tooLargeToClean = true
 	t.Cleanup(c.clean)
 	go cluster.Watch(t.Context(), func() client.ObjectList { return &batchv1.JobList{} }, c.seeJob, client.InNamespace(c.id))
@@ -191,8 +193,11 @@ func (c *twin) busy() string {
 // busyWith has Argo CD look again at an app whose refresh was swallowed by another, as its polling would.
 func (c *twin) busyWith(app *argoapi.Application) string {
 	switch {
-	case app.DeletionTimestamp != nil || app.RefreshPending() || app.LastOperation().InFlight() && !app.LastOperation().Prune():
-		return "is being deleted, refreshed or synced"
+	case app.RefreshPending():
+		c.touchIfForgotten(app)
+		return "is being refreshed"
+	case app.DeletionTimestamp != nil || app.LastOperation().InFlight() && !app.LastOperation().Prune():
+		return "is being deleted or synced"
 	case app.ErrorCondition() != "":
 		return ""
 	case !slices.Equal(app.Revisions(), []string{c.head}) || !app.StatusIsCurrent():
@@ -202,6 +207,18 @@ func (c *twin) busyWith(app *argoapi.Application) string {
 		return "is Progressing"
 	}
 	return ""
+}
+
+// touchIfForgotten wakes Argo CD, whose cache can lose a request that comes just as it writes the app.
+func (c *twin) touchIfForgotten(app *argoapi.Application) {
+	const longestRefresh = 15 * time.Second
+	version := app.Name + "@" + app.ResourceVersion
+	if since, seen := c.pendingSince[version]; !seen {
+		c.pendingSince[version] = time.Now()
+	} else if time.Since(since) > longestRefresh {
+		// It fails if the app has changed since, and then no touch is needed.
+		_ = cluster.Client.Patch(c.Context(), app.DeepCopy(), app.TouchPatch(time.Now()))
+	}
 }
 
 func (c *twin) releasing() string {
