@@ -88,8 +88,6 @@ func (b *builder) dependOnAll(app *App, group *Group, reason Reason) {
 	}
 }
 
-// isLeaving reports an app that nothing releases any more, so that its dependents would wait for ever.
-
 // spares reports a dependency that is dropped, or that is above the app. A child already waits for its parent to apply it; "after the parent" would mean after itself.
 func (b *builder) spares(app *App, dependency string) bool {
 	return b.dropped(app, dependency) || b.under(b.parents[app.ID()], func(parent string) bool { return parent == dependency })

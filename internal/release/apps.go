@@ -143,7 +143,7 @@ func autoSyncWouldApply(a *model.App) bool {
 	takesOver := a.Live.NeverSynced() && a.Live.SharedResources() != nil || a.Inherited() != nil
 	attempt, record := a.Record.Attempt, a.Record
 	if attempt.Equal(a.Compared()) {
-		return takesOver || a.Live.Differs(a.Prunes() && !a.LeftoversAreDeferred(attempt.Target))
+		return takesOver || a.ShowsDifference(attempt.Target)
 	}
 	return takesOver || record.Unverified || record.DiffersFrom != 0 && record.DiffersFrom <= attempt.Release || attempt.Approved != "" && !a.Holds(attempt.Target)
 }

@@ -213,7 +213,7 @@ func (j ringJudge) noteStanding(cluster *model.Cluster) {
 		j.Done++
 	}
 	isKept := func(a *model.App) bool { return j.choices[a].Obstacle.Why != "" && a.Busy() && !a.OrdersNothing() }
-	if i := slices.IndexFunc(cluster.Members, isKept); i >= 0 && j.Awaited == nil && !cluster.Skipped && !cluster.IsTroubled() {
+	if i := slices.IndexFunc(cluster.Members, isKept); i >= 0 && j.Awaited == nil && cluster.IsSound() {
 		j.Awaited = cluster.Members[i]
 	}
 }

@@ -125,12 +125,16 @@ func (a *App) differsFrom(target Target) bool {
 	if !a.Compared().Equal(target) {
 		return !a.Holds(target)
 	}
-	differs := a.Live.Differs(a.Prunes() && !a.LeftoversAreDeferred(target))
-	return differs && (!a.Holds(target) || !a.MayDiffer())
+	return a.ShowsDifference(target) && (!a.Holds(target) || !a.MayDiffer())
 }
 
-// LeftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
-func (a *App) LeftoversAreDeferred(target Target) bool {
+// ShowsDifference reports one that a sync to the compared target is to remove.
+func (a *App) ShowsDifference(target Target) bool {
+	return a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
+}
+
+// leftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
+func (a *App) leftoversAreDeferred(target Target) bool {
 	if !a.Record.PruneOwed {
 		return false
 	}

@@ -98,7 +98,7 @@ func (r *Ring) Troubled() []*Cluster {
 
 // SeesAllClusters reports that none is troubled or skipped.
 func (r *Ring) SeesAllClusters() bool {
-	return !slices.ContainsFunc(r.Clusters, func(c *Cluster) bool { return c.IsTroubled() || c.Skipped })
+	return !slices.ContainsFunc(r.Clusters, func(c *Cluster) bool { return !c.IsSound() })
 }
 
 // IsWithinBudget reports whether the ring may go on without its troubled clusters.
@@ -106,13 +106,15 @@ func (r *Ring) IsWithinBudget() bool { return r.StoppedBy == nil && !r.IsBeyondB
 
 // IsBeyondBudget also holds where no cluster is left, as one must pass.
 func (r *Ring) IsBeyondBudget() bool {
-	isSound := func(cluster *Cluster) bool { return !cluster.Skipped && !cluster.IsTroubled() }
 	troubled := len(r.Troubled())
-	return troubled > r.Layout.MaxFailures || troubled > 0 && !slices.ContainsFunc(r.Clusters, isSound)
+	return troubled > r.Layout.MaxFailures || troubled > 0 && !slices.ContainsFunc(r.Clusters, (*Cluster).IsSound)
 }
 
 // IsTroubled reports one that has failed, cannot be reached, or has an app that cannot be compared.
 func (c *Cluster) IsTroubled() bool { return c.Failed || c.Unreachable != nil || c.Invalid != nil }
+
+// IsSound reports one that is neither troubled nor skipped.
+func (c *Cluster) IsSound() bool { return !c.Skipped && !c.IsTroubled() }
 
 // MayTake reports whether the ring lets the cluster's apps be synced to a release now.
 func (c *Cluster) MayTake(release int64) bool {
