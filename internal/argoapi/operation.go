@@ -21,6 +21,8 @@ const (
 	InfoPrune = "syncdag.io/deferred-prune"
 	// InfoDifference holds the app's Difference before a sync that had no other reason.
 	InfoDifference = "syncdag.io/difference"
+	// infoStatusBefore sums up what Argo CD showed before a sync that may change a workload.
+	infoStatusBefore = "syncdag.io/status-before"
 	// InfoRelease is the number of the AppGraph's release that a sync deploys.
 	InfoRelease = "syncdag.io/release"
 	// InfoResync marks a sync that auto-sync would not have made, as the app had no difference.

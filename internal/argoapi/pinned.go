@@ -21,6 +21,9 @@ func (a *Application) PinnedOperation(run, kind string, revisions []string) *Ope
 		Info:        []Info{{InfoRun, run}, {InfoSpec, a.SpecHash()}, {InfoKind, kind}},
 		Retry:       ptr.Deref(policy.Retry, Retry{Limit: defaultRetries}),
 	}
+	if kind == KindSync {
+		operation.Note(infoStatusBefore, a.statusBefore(revisions))
+	}
 	var sources []Source
 	for _, source := range a.Sources() {
 		sources = append(sources, source.Pinned())

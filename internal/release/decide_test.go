@@ -250,3 +250,24 @@ func TestASyncByHandIsToldWithItsCommitBeforeArgoCDHasResolvedIt(t *testing.T) {
 		t.Errorf("got %+v", bypasses)
 	}
 }
+
+func TestNoDifferenceFromALaterCommitProvesNoSync(t *testing.T) {
+	for name, c := range map[string]struct {
+		compared string
+		lag      time.Duration
+		want     v1alpha1.State
+	}{
+		"with the synced commit":                  {"c1", 0, v1alpha1.StateReleased},
+		"with a later one, which may be a revert": {"c2", 0, v1alpha1.StateRunning},
+		"once no cache can lag":                   {"c2", 20 * time.Second, v1alpha1.StateReleased},
+	} {
+		s, app := syncing(t)
+		app.Status.OperationState.Phase, app.Status.OperationState.FinishedAt = argoapi.PhaseSucceeded, &metav1.Time{Time: s.now}
+		app.Status.ReconciledAt = &metav1.Time{Time: s.now.Add(c.lag)}
+		compare(app, c.compared, argoapi.Synced)
+		s.pass(10 * time.Second)
+		if record := s.record("a"); record.State != c.want {
+			t.Errorf("%s: %s", name, record.Sentence())
+		}
+	}
+}
