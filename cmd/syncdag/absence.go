@@ -16,6 +16,18 @@ import (
 // renewedEvery is more than a controller leaves between two renewals of its lease.
 const renewedEvery = 3 * time.Second
 
+// absences has the absence for each namespace that the AppGraphs run their Workflows in, as finding one takes seconds.
+func (c *cli) absences(ctx context.Context, graphs []v1alpha1.AppGraph) map[string]string {
+	absences := map[string]string{}
+	for i := range graphs {
+		namespace := workflow.Namespace(graphs[i].Spec)
+		if _, known := absences[namespace]; !known {
+			absences[namespace] = c.absence(ctx, &graphs[i])
+		}
+	}
+	return absences
+}
+
 // absence says that no controller is running, or returns "". Without the right to read its lease, that cannot be told.
 func (c *cli) absence(ctx context.Context, appGraph *v1alpha1.AppGraph) string {
 	key := client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: controller.LeaseName}

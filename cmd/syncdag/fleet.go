@@ -29,21 +29,35 @@ func (f *fleetFlags) namesNothing() bool { return f.rings == nil && f.clusters =
 
 // addTo adds the records that the flags name to some apps.
 func (f *fleetFlags) addTo(apps []string, appGraph *v1alpha1.AppGraph) ([]string, error) {
-	rings, clusters := graph.Set{}, graph.Set{}
 	for _, record := range appGraph.Status.Apps {
-		ring := record.Ring
-		if v1alpha1.IsRing(record.Name) {
-			ring = strings.TrimPrefix(record.Name, v1alpha1.RingPrefix)
-		}
-		rings[ring], clusters[record.Cluster] = true, true
-		if slices.Contains(f.rings, ring) || slices.Contains(f.clusters, record.Cluster) {
+		if slices.Contains(f.rings, ringOf(record)) || slices.Contains(f.clusters, record.Cluster) {
 			apps = append(apps, record.Name)
 		}
 	}
-	return apps, cmp.Or(requireKnown(appGraph, "ring", f.rings, rings), requireKnown(appGraph, "cluster", f.clusters, clusters))
+	return apps, cmp.Or(requireRings(appGraph, f.rings), requireClusters(appGraph, f.clusters))
 }
 
-func requireKnown(appGraph *v1alpha1.AppGraph, noun string, names []string, known graph.Set) error {
+// ringOf takes an app's record, or a ring's own.
+func ringOf(record v1alpha1.AppStatus) string {
+	if ring, isRing := strings.CutPrefix(record.Name, v1alpha1.RingPrefix); isRing {
+		return ring
+	}
+	return record.Ring
+}
+
+func requireRings(appGraph *v1alpha1.AppGraph, names []string) error {
+	return requireKnown(appGraph, "ring", names, ringOf)
+}
+
+func requireClusters(appGraph *v1alpha1.AppGraph, names []string) error {
+	return requireKnown(appGraph, "cluster", names, func(record v1alpha1.AppStatus) string { return record.Cluster })
+}
+
+func requireKnown(appGraph *v1alpha1.AppGraph, noun string, names []string, nameIn func(v1alpha1.AppStatus) string) error {
+	known := graph.Set{}
+	for _, record := range appGraph.Status.Apps {
+		known[nameIn(record)] = true
+	}
 	delete(known, "")
 	for _, name := range names {
 		switch {

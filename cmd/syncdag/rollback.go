@@ -20,7 +20,7 @@ func (c *cli) rollback() *cobra.Command {
 	var reason string
 	var detach bool
 	command := c.graphCommand("rollback", "Return to an earlier release, dependents first; exits 1 if that fails", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
-		if _, err := (&fleetFlags{rings: wish.Rings}).addTo(nil, appGraph); err != nil {
+		if err := requireRings(appGraph, wish.Rings); err != nil {
 			return err
 		}
 		switch {

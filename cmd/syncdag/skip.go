@@ -21,7 +21,7 @@ func (c *cli) skip() *cobra.Command {
 		case reason == "" && !undo:
 			return badInput("say why with --reason, which the status shows")
 		}
-		if _, err := (&fleetFlags{clusters: clusters}).addTo(nil, appGraph); err != nil && !undo {
+		if err := requireClusters(appGraph, clusters); err != nil && !undo {
 			return err
 		}
 		if slices.ContainsFunc(apps, v1alpha1.IsRing) {

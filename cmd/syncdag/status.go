@@ -16,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/draw"
 	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/review"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 func (c *cli) status() *cobra.Command {
@@ -52,12 +53,12 @@ func (c *cli) status() *cobra.Command {
 			SecondsLeft  float64          `json:"secondsLeft,omitempty"`
 			NoController bool             `json:"noController,omitempty"`
 		}
-		data, texts := []shown{}, []string{}
+		data, texts, absences := []shown{}, []string{}, c.absences(command.Context(), graphs)
 		for i := range graphs {
 			c.diagnose(command.Context(), graphs[i].Status.Apps)
 			reviews, notes := c.reviews(command.Context(), &graphs[i], graphs[i].Status.Apps)
 			left, known := c.timeLeft(command.Context(), &graphs[i])
-			absence, table := c.absence(command.Context(), &graphs[i]), c.table(&graphs[i], *everyApp)
+			absence, table := absences[workflow.Namespace(graphs[i].Spec)], c.table(&graphs[i], *everyApp)
 			if absence != "" {
 				table, left = "! "+absence+". This is only what it last said:\n"+table, 0
 			} else if known {

@@ -147,8 +147,10 @@ func (w *waiter) makeArgoCDLookAtAll(ctx context.Context) error {
 }
 
 func (w *waiter) untilReleased(ctx context.Context) error {
-	if err := w.makeArgoCDLookAtAll(ctx); err != nil {
-		return err
+	if w.askedAt.IsZero() {
+		if err := w.makeArgoCDLookAtAll(ctx); err != nil {
+			return err
+		}
 	}
 	for {
 		began := time.Now()
