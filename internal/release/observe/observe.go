@@ -49,6 +49,7 @@ func Update(w *model.World) {
 	for _, ring := range w.Rings {
 		noteClusters(ring)
 	}
+	notePlacesInFleet(w)
 	noteOwedHooks(w)
 	noteWhatFollows(w)
 	noteCompleteReleases(w)

@@ -122,6 +122,24 @@ func noteClusters(ring *model.Ring) {
 	record.FailedClusters, ring.StoppedBy = failed, cmp.Or(ring.StoppedBy, beyondBudget)
 }
 
+// notePlacesInFleet says in each record where its app stands among the rings, and whether it is passed over.
+func notePlacesInFleet(w *model.World) {
+	for _, a := range w.Apps {
+		record := a.Record
+		record.Ring, record.Cluster, record.AddOn, record.Unreachable = "", "", "", false
+		record.PassedOver = a.Node.Skipped
+	}
+	for _, ring := range w.Rings {
+		isWithinBudget := ring.IsWithinBudget()
+		for a := range ring.Members {
+			record, cluster := a.Record, a.Cluster
+			record.Ring, record.Cluster, record.AddOn = ring.Layout.Name, cluster.Name, a.Node.AddOn
+			record.Unreachable = cluster.Unreachable != nil
+			record.PassedOver = record.PassedOver || cluster.Skipped || cluster.IsTroubled() && isWithinBudget
+		}
+	}
+}
+
 // noteMembers returns an app of the cluster that has failed with the ring's release, and one that has yet to pass it.
 func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 	ring := cluster.Ring

@@ -10,15 +10,6 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-func (r Round) describePlaces(ring *model.Ring) {
-	isWithinBudget := ring.IsWithinBudget()
-	for a := range ring.Members {
-		record, cluster := a.Record, a.Cluster
-		record.Ring, record.Cluster, record.AddOn, record.Unreachable = ring.Layout.Name, cluster.Name, a.Node.AddOn, cluster.Unreachable != nil
-		record.PassedOver = a.Node.Skipped || cluster.Skipped || cluster.IsTroubled() && isWithinBudget
-	}
-}
-
 func (r Round) ofRing(ring *model.Ring) standing {
 	record, choice := ring.Record, r.Choices[ring.App]
 	attempt := record.Attempt

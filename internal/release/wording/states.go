@@ -33,13 +33,9 @@ type standing struct {
 func (r Round) Describe() {
 	undoneAfter := judge.UndoneAfter(r.World)
 	for _, ring := range r.Rings {
-		r.describePlaces(ring)
 		r.describe(ring.App, r.ofRing(ring))
 	}
 	for _, a := range r.Apps {
-		if a.Cluster == nil {
-			a.Record.Ring, a.Record.Cluster, a.Record.AddOn, a.Record.Unreachable, a.Record.PassedOver = "", "", "", false, a.Node.Skipped
-		}
 		if a.IsUndoing() && a.Record.Attempt == nil {
 			r.describe(a, r.ofUndo(a, undoneAfter[a]))
 		} else {
