@@ -3,13 +3,11 @@ package release
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -49,7 +47,6 @@ func (r *round) writeToApps() {
 	r.Waits, r.Prunings = waits, judge.Prunings(r.World)
 	written, refreshAt := map[*model.App]bool{}, judge.RefreshTimes(r.World, r.Choices)
 	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
-	outsiders := graph.Set{}
 	for _, a := range starts {
 		if a.IsUndoing() {
 			write(&r.verdict.LateWrites, a, operate(a.Live, syncOperation(a)))
@@ -61,7 +58,9 @@ func (r *round) writeToApps() {
 		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]
 		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
 		for _, app := range pruning.Uncompared {
-			r.askToCompare(app, refreshAt, outsiders)
+			if neighbour := r.Nodes[app.ID()]; neighbour != nil {
+				refreshAt[neighbour] = r.Now
+			}
 		}
 		switch {
 		case judge.EndsOperation(a):
@@ -81,16 +80,7 @@ func (r *round) writeToApps() {
 		}
 	}
 	r.refresh(refreshAt, written)
-}
-
-// askToCompare has a prune's neighbour refreshed. asked holds those outside the order that this round has asked already.
-func (r *round) askToCompare(app *argoapi.Application, refreshAt map[*model.App]time.Time, asked graph.Set) {
-	if a := r.Nodes[app.ID()]; a != nil {
-		refreshAt[a] = r.Now
-	} else if !app.RefreshPending() && !asked[app.ID()] && len(asked) < refreshesAtOnce {
-		asked[app.ID()] = true
-		r.verdict.Writes = append(r.verdict.Writes, AppWrite{App: app, Patch: app.RefreshPatch(false)})
-	}
+	r.refreshOutsiders()
 }
 
 func (r *round) notePruning(a *model.App) {

@@ -89,3 +89,21 @@ func TestOnlyASyncThatDeferredItsPruneLeadsToOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutsiderWhoseRefreshIsLostIsTouched(t *testing.T) {
+	o, outsider := newOwing(t), newApp("outsider")
+	outsider.Status.Sync.Revision, outsider.Annotations[v1alpha1.AnnotationRefresh] = "earlier", "normal"
+	o.Apps[outsider.ID()] = outsider
+	touches := 0
+	for range 30 {
+		for _, write := range o.decide().Writes {
+			if patch, _ := write.Patch.Data(write.App); write.App == outsider && strings.Contains(string(patch), v1alpha1.AnnotationTouched) {
+				touches++
+			}
+		}
+		o.now = o.now.Add(time.Second)
+	}
+	if touches != 2 {
+		t.Errorf("it is touched %d times in 30 s, and a %s", touches, o.record("a").Pruning)
+	}
+}

@@ -1,10 +1,13 @@
 package release
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
@@ -74,18 +77,46 @@ func (r *round) followHydration(a *model.App) {
 	}
 }
 
-// nudge touches an app that Argo CD leaves waiting, less and less often: Argo CD may only be busy, or down.
+// nudge touches an app that Argo CD leaves waiting.
 func (r *round) nudge(a *model.App, wanted bool) {
-	const first, longest = 2 * time.Second, time.Minute
-	silence := &a.Notes.Unanswered
+	silence := a.Notes.Unanswered
 	isOurs := wanted || !a.Notes.Asked.At.IsZero() || a.Live.LastOperation().InFlight() && a.Live.LastOperation().Ours()
 	if silence.Since.IsZero() || !isOurs {
 		return
 	}
-	if due := silence.Since.Add(min(first<<(2*min(silence.Touches, 3)), longest)); due.After(r.Now) {
+	if due := silence.TouchAt(); due.After(r.Now) {
 		r.WakeAt(due)
 		return
 	}
-	silence.Since, silence.Touches = r.Now, silence.Touches+1
+	a.Notes.Unanswered = silence.Touched(r.Now)
 	r.verdict.Writes = append(r.verdict.Writes, AppWrite{App: a.Live, Patch: a.Live.TouchPatch(r.Now)})
+}
+
+// refreshOutsiders asks the apps outside the order that a prune waits for, and nudges those that Argo CD leaves waiting. The prune has the round woken.
+func (r *round) refreshOutsiders() {
+	written := graph.Set{}
+	for _, a := range r.Apps {
+		outsiders := slices.DeleteFunc(slices.Clone(r.Prunings[a].Uncompared), func(app *argoapi.Application) bool { return r.Nodes[app.ID()] != nil })
+		silence := &a.Notes.Neighbours
+		if len(outsiders) == 0 {
+			*silence = model.Silence{}
+			continue
+		}
+		silence.Since = cmp.Or(silence.Since, r.Now)
+		isTouchDue := !silence.TouchAt().After(r.Now)
+		if isTouchDue {
+			*silence = silence.Touched(r.Now)
+		}
+		for _, app := range outsiders {
+			if written[app.ID()] || len(written) >= refreshesAtOnce || app.RefreshPending() && !isTouchDue {
+				continue
+			}
+			write := AppWrite{App: app, Patch: app.RefreshPatch(false)}
+			if app.RefreshPending() {
+				write.Patch = app.TouchPatch(r.Now)
+			}
+			written[app.ID()] = true
+			r.verdict.Writes = append(r.verdict.Writes, write)
+		}
+	}
 }

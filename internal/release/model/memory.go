@@ -54,6 +54,8 @@ type Notes struct {
 	Refusal string
 	// Unanswered is how long Argo CD has left a request for the app alone.
 	Unanswered Silence
+	// Neighbours is that for the apps outside the order which its prune waits for.
+	Neighbours Silence
 
 	facts *Facts
 }
@@ -78,6 +80,17 @@ type Silence struct {
 	Generation int64
 	Since      time.Time
 	Touches    int
+}
+
+// TouchAt is when the next touch is due. They come less and less often, as Argo CD may only be busy, or down.
+func (s Silence) TouchAt() time.Time {
+	const first, longest = 2 * time.Second, time.Minute
+	return s.Since.Add(min(first<<(2*min(s.Touches, 3)), longest))
+}
+
+// Touched returns the silence after one more touch.
+func (s Silence) Touched(now time.Time) Silence {
+	return Silence{Generation: s.Generation, Since: now, Touches: s.Touches + 1}
 }
 
 // Asked notes a refresh once its request has been written.
