@@ -13,6 +13,8 @@ const FailOnShared = "FailOnSharedResource=true"
 type Shared struct {
 	ResourceRef
 	Owner string
+	// IsCompared is false for a hook. No sync of single resources applies such a one, and nothing misses it when it goes with its owner.
+	IsCompared bool
 }
 
 // sharedWarning is Argo CD's. It names the app that tracks the resource last.
@@ -28,7 +30,7 @@ func (a *Application) SharedResources() (shared []Shared) {
 		home, _ := SplitID(a.ProjectID())
 		for _, r := range a.Status.Resources {
 			if match != nil && r.Kind == match[1] && r.Name == match[2] {
-				shared = append(shared, Shared{r.ResourceRef, Qualify(match[3], home)})
+				shared = append(shared, Shared{r.ResourceRef, Qualify(match[3], home), r.Status != ""})
 			}
 		}
 	}

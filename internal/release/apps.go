@@ -122,7 +122,7 @@ func syncOperation(a *model.App) *argoapi.Operation {
 
 // allowInherited lifts the refusal of shared resources where their owners have let go of all, as those wait for this app in turn.
 func allowInherited(a *model.App, operation *argoapi.Operation) {
-	if inherited := a.Inherited(); inherited != nil && len(inherited) == len(a.Live.SharedResources()) {
+	if a.SharesOnlyWhatIsLetGo() {
 		operation.DropSyncOption(argoapi.FailOnShared)
 	}
 }

@@ -163,7 +163,7 @@ func (s site) wantedBy(leftover argoapi.ResourceRef, goingAlong []*argoapi.Appli
 		}
 	}
 	for _, going := range goingAlong {
-		isOfGoing := func(shared argoapi.Shared) bool { return shared.Owner == going.ID() }
+		isOfGoing := func(shared argoapi.Shared) bool { return shared.IsCompared && shared.Owner == going.ID() }
 		for _, other := range s.watched.around(going) {
 			if slices.ContainsFunc(other.SharedResources(), isOfGoing) && !other.RefusesShared() && !s.isLeaving(other) {
 				return untilTakenOver(other)

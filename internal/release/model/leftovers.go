@@ -7,16 +7,26 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// Inherited returns the resources in the app's sources that another app still tracks, and has let go of.
+// Inherited returns the resources that the app is to take over, as the app that still tracks them has let go.
 func (a *App) Inherited() (inherited []argoapi.ResourceRef) {
-	snapshot := &a.World.Snapshot
 	for _, shared := range a.Live.SharedResources() {
-		isLeaving := snapshot.Layout.IsLeaving(shared.Owner)
-		if owner := snapshot.Apps[shared.Owner]; isLeaving || owner != nil && slices.Contains(owner.Leftovers(), shared.ResourceRef) {
+		if shared.IsCompared && a.World.isLetGo(shared) {
 			inherited = append(inherited, shared.ResourceRef)
 		}
 	}
 	return inherited
+}
+
+// SharesOnlyWhatIsLetGo reports that the app has shared resources, and that their owners want none of them any more.
+func (a *App) SharesOnlyWhatIsLetGo() bool {
+	resources := a.Live.SharedResources()
+	isStillWanted := func(shared argoapi.Shared) bool { return !a.World.isLetGo(shared) }
+	return resources != nil && !slices.ContainsFunc(resources, isStillWanted)
+}
+
+func (w *World) isLetGo(shared argoapi.Shared) bool {
+	owner := w.Snapshot.Apps[shared.Owner]
+	return w.Snapshot.Layout.IsLeaving(shared.Owner) || owner != nil && slices.Contains(owner.Leftovers(), shared.ResourceRef)
 }
 
 // UnaskedOwners returns the apps that must be refreshed before a sync that refuses what they track.
