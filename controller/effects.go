@@ -39,7 +39,10 @@ func (p *pass) apply(ctx context.Context, verdict release.Verdict) error {
 			return err
 		}
 	}
-	failures = append(failures, p.writeToApps(ctx, verdict.LateWrites), p.submit(ctx, verdict.Submit))
+	failures = append(failures, p.writeToApps(ctx, verdict.LateWrites))
+	for _, wf := range verdict.Submit {
+		failures = append(failures, p.submit(ctx, wf))
+	}
 	for _, write := range verdict.Nodes {
 		// The Workflow that overtook this one's copy brings another pass.
 		if err := runs.WriteNodes(ctx, p.Direct, write.Workflow, write.Nodes, write.Changed); !jsonpatch.Overtaken(err) {
@@ -101,9 +104,6 @@ func isRefusal(err error) bool {
 }
 
 func (p *pass) submit(ctx context.Context, wf *wfv1.Workflow) error {
-	if wf == nil {
-		return nil
-	}
 	err := runs.Submit(ctx, p.Direct, wf.DeepCopy(), p.graph.Spec.Workflow.ByReference)
 	if err == nil {
 		log.FromContext(ctx).Info("submitted a run", "workflow", wf.Name)

@@ -4,13 +4,20 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // userInfo matches a URL up to its host, where it has a password or, over HTTP, a lone name, which is often a token.
 var userInfo = regexp.MustCompile(`(?i)\b(?:(https?://)[^\s/"]+|([a-z][a-z0-9+]*://)[^\s/:"]*:[^\s/"]*)@`)
 
 // WithoutPasswords takes the credentials out of each URL in a text.
-func WithoutPasswords(text string) string { return userInfo.ReplaceAllString(text, "$1$2") }
+func WithoutPasswords(text string) string {
+	// The pattern is slow, and a large graph has thousands of messages.
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	return userInfo.ReplaceAllString(text, "$1$2")
+}
 
 // WithoutPassword returns the source as it may be stored outside its Application. WithSources gives the password back.
 func (s Source) WithoutPassword() Source { return s.withRepoURL(WithoutPasswords(s.RepoURL)) }

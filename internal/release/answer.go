@@ -13,7 +13,7 @@ import (
 
 // answer replies to the request, naming the apps that it could not start.
 func (r *round) answer(proposal *judge.Proposal) {
-	if proposal == nil || !proposal.Answers {
+	if proposal == nil {
 		return
 	}
 	answer, asked := &v1alpha1.Answer{ID: r.Request.ID}, r.Request.Apps
@@ -26,7 +26,7 @@ func (r *round) answer(proposal *judge.Proposal) {
 		case v1alpha1.IsRing(id):
 		case a == nil || a.Record == nil:
 			refused = append(refused, id+" is not in the graph")
-		case a.Record.Asked != nil && a.Record.Asked.Run == r.Status.LastRun && r.verdict.Submit != nil:
+		case a.Record.Asked != nil && a.Record.Asked.Run == r.Status.LastRun && len(proposal.Apps) > 0:
 			answer.Run = r.Status.LastRun
 		default:
 			refused, answer.Left = append(refused, r.whyLeft(a, proposal)), append(answer.Left, id)

@@ -33,7 +33,7 @@ type Verdict struct {
 	Store bool
 	// LateWrites replace an operation, and so what Argo CD knows of the last sync.
 	LateWrites []AppWrite
-	Submit     *wfv1.Workflow
+	Submit     []*wfv1.Workflow
 	Nodes      []NodeWrite
 	// SpentApprovals, SpentSpecs and SpentRuns are to be deleted.
 	SpentApprovals []string
@@ -72,14 +72,15 @@ func Decide(snapshot model.Snapshot, now time.Time) Verdict {
 	r.enterChoices()
 	r.enterRingChoices()
 	r.matchParts()
-	proposal := r.startRun()
+	answering := r.startRuns()
 	r.writeToApps()
 	r.writeNodes()
 	r.tidy()
 
 	observe.NoteQuestions(w)
+	r.Automation = wording.AutomationOf(w)
 	r.Describe()
-	r.answer(proposal)
+	r.answer(answering)
 	return r.conclude()
 }
 
@@ -151,7 +152,7 @@ func (r *round) wakeFor(a *model.App, choice *judge.Choice) {
 func (r *round) conclude() Verdict {
 	verdict, before := r.verdict, r.Snapshot.Status
 	verdict.State, verdict.Memory = r.Result()
-	verdict.Events, verdict.Notices, verdict.Automation = append(verdict.Events, r.Events()...), r.Notices(), r.Automation()
+	verdict.Events, verdict.Notices, verdict.Automation = append(verdict.Events, r.Events()...), r.Notices(), r.Automation
 	verdict.Bypasses = r.Bypasses
 	verdict.Wake = model.Earliest(r.Wake, r.ChangesAt())
 	awaited := r.Status.Answer != before.Answer || wording.IsReady(r.Status) && !wording.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration

@@ -93,9 +93,9 @@ func (s *scene) pass(duration time.Duration) {
 				next = s.now
 			}
 		}
-		if wf := verdict.Submit; wf != nil {
+		for _, wf := range verdict.Submit {
 			wf.Status.Phase = wfv1.WorkflowRunning
-			s.Runs[s.Status.LastRun] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}
+			s.Runs[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}
 		}
 		s.now = s.now.Add(max(next.Sub(s.now), time.Millisecond))
 	}

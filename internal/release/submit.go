@@ -33,12 +33,27 @@ type Provenance struct {
 	Approved map[string]string `json:"approved,omitempty"`
 }
 
-// startRun enters the next run in the records, and returns what it was made of, or nil.
-func (r *round) startRun() *judge.Proposal {
-	proposal := judge.Propose(r.World, r.Choices)
-	if proposal == nil || len(proposal.Apps) == 0 {
-		return proposal
+// startRuns gives a run to each attempt that needs one, and then to the request under way. It returns the proposal for that, or nil.
+func (r *round) startRuns() (answering *judge.Proposal) {
+	for {
+		proposal := judge.Propose(r.World, r.Choices)
+		if proposal == nil {
+			return nil
+		}
+		if len(proposal.Apps) > 0 {
+			r.startRun(proposal)
+		}
+		if proposal.Answers {
+			return proposal
+		}
+		if len(proposal.Apps) == 0 {
+			return nil
+		}
 	}
+}
+
+// startRun enters it in the records, and leaves in the proposal only the apps that are in it.
+func (r *round) startRun(proposal *judge.Proposal) {
 	number := max(r.Status.LastRun, r.Snapshot.RunsTaken) + 1
 	wf, err := r.workflowOf(proposal, number)
 	// The apps that do not fit come to the release late, and get runs of their own.
@@ -49,7 +64,7 @@ func (r *round) startRun() *judge.Proposal {
 	r.WakeAt(r.Now)
 	if err != nil {
 		r.failTooLarge(proposal, err)
-		return proposal
+		return
 	}
 	r.mark(wf, number, proposal)
 	r.Status.LastRun, r.Ledger.OpenRuns = number, append(slices.Clone(r.Ledger.OpenRuns), number)
@@ -66,8 +81,8 @@ func (r *round) startRun() *judge.Proposal {
 		}
 	}
 	r.AddRun(number, model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)})
-	r.verdict.Submit, r.verdict.Events = wf, append(r.verdict.Events, r.eventsOfRun(wf, number, proposal)...)
-	return proposal
+	r.verdict.Submit = append(r.verdict.Submit, wf)
+	r.verdict.Events = append(r.verdict.Events, r.eventsOfRun(wf, number, proposal)...)
 }
 
 func idsOf(apps []*model.App) (ids []string) {

@@ -53,6 +53,8 @@ type fleet struct {
 	// busy is the processor time that reconciles have taken, and peak the most memory that the process has had from the system.
 	busy time.Duration
 	peak uint64
+	// rounds counts the reconciles.
+	rounds int
 }
 
 func (f *fleet) ringOf(cluster int) int {
@@ -162,6 +164,7 @@ func (f *fleet) turn() {
 		before := processorTime()
 		result := must(f.reconciler.Reconcile(log.IntoContext(f.Context(), logr.Discard()), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&f.graph)}))
 		f.busy, again = f.busy+processorTime()-before, result.RequeueAfter == time.Millisecond
+		f.rounds++
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		f.peak = max(f.peak, memory.Sys-memory.HeapReleased)
@@ -192,7 +195,7 @@ func (f *fleet) settle() {
 func (f *fleet) release() {
 	f.synced = make([]int, f.clusters)
 	f.settle()
-	f.head, f.busy = strings.Repeat("2", 40), 0
+	f.head, f.busy, f.rounds = strings.Repeat("2", 40), 0, 0
 	for i := range f.apps {
 		f.compare(&f.apps[i])
 	}
@@ -213,6 +216,7 @@ func BenchmarkFleetSize(b *testing.B) {
 			f := newFleet(b, clusters)
 			f.release()
 			b.ReportMetric(f.busy.Seconds()*1000/float64(len(f.apps)), "cpu-ms/app")
+			b.ReportMetric(float64(f.rounds), "rounds")
 			b.ReportMetric(float64(f.peak)/1e6, "peak-MB")
 			b.ReportMetric(float64(f.largest)/1024, "largest-KiB")
 		})

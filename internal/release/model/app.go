@@ -21,8 +21,9 @@ type App struct {
 	// Live is nil for a join, and for a dependency that does not exist.
 	Live *argoapi.Application
 	*Facts
-	// Record is nil unless the app is selected.
+	// Record is nil unless the app is selected. Stored is its entry in the status as the round found it, which is empty for a new app.
 	Record *Record
+	Stored *v1alpha1.AppStatus
 	Notes  Notes
 	// Ring is set for a ring's apps, its two joins and its own record. Cluster is set for those apps.
 	Ring    *Ring

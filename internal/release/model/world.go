@@ -91,15 +91,19 @@ func NewWorld(snapshot Snapshot, now time.Time) *World {
 func (w *World) addApps() {
 	layout := w.Snapshot.Layout
 	w.Nodes = make(map[string]*App, len(layout.sorted))
-	for _, id := range layout.sorted {
-		a := &App{World: w, ID: id, Node: layout.Nodes[id], Place: layout.places[id], Live: w.Snapshot.Apps[id], Notes: w.Snapshot.Memory.Notes[id]}
+	// Apps that lie side by side are much quicker to go through, which each stage does.
+	apps, records := make([]App, len(layout.sorted)), make([]Record, len(layout.Apps))
+	for i, id := range layout.sorted {
+		a := &apps[i]
+		*a = App{World: w, ID: id, Node: layout.Nodes[id], Place: layout.places[id], Live: w.Snapshot.Apps[id], Notes: w.Snapshot.Memory.Notes[id]}
 		for _, from := range a.Place.before {
 			a.Before = append(a.Before, w.Nodes[from])
 		}
 		a.Facts = factsOf(a.Live, a.Notes.facts)
 		a.Notes.facts = a.Facts
 		if a.Node.Selected() {
-			a.Record = w.copyRecord(id)
+			a.Record = &records[len(w.Apps)]
+			a.loadRecord()
 			w.Apps = append(w.Apps, a)
 		}
 		w.Nodes[id], w.Sorted = a, append(w.Sorted, a)
@@ -109,22 +113,24 @@ func (w *World) addApps() {
 	}
 }
 
-// copyRecord returns one with no name for an app that is new.
-func (w *World) copyRecord(id string) *Record {
-	stored := w.Snapshot.Status.Record(id)
-	if stored == nil {
-		return &Record{}
+var noRecord v1alpha1.AppStatus
+
+// loadRecord leaves that of a new app with no name.
+func (a *App) loadRecord() {
+	a.Stored = a.World.Snapshot.Status.Record(a.ID)
+	if a.Stored == nil {
+		a.Stored = &noRecord
+		return
 	}
-	record := &Record{*stored, w.Ledger.Apps[id]}
-	record.Approval = stored.Approval.DeepCopy()
+	record := a.Record
+	*record = Record{*a.Stored, a.World.Ledger.Apps[a.ID]}
+	record.Approval = record.Approval.DeepCopy()
 	if record.Attempt != nil {
-		attempt := *record.Attempt
-		record.Attempt = &attempt
+		record.Attempt = ptr.To(*record.Attempt)
 	}
 	if record.Undo != nil {
 		record.Undo = ptr.To(*record.Undo)
 	}
-	return record
 }
 
 // Result returns what the next round goes on from.

@@ -13,7 +13,7 @@ import (
 
 func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 	record, w := a.Record, a.World
-	if wasOurs := w.Snapshot.Status.Record(a.ID) != nil && !a.SyncedByOthers(); wasOurs {
+	if wasOurs := a.Stored.Name != "" && !a.SyncedByOthers(); wasOurs {
 		w.Bypasses, w.Urgent = append(w.Bypasses, bypassBy(a, last)), true
 	}
 	if awaitsIt := record.Attempt.At(model.Verifying) && a.SyncedByOthers(); !awaitsIt {

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -59,18 +58,14 @@ const (
 	OnUnreachable    = "on-unreachable"
 )
 
-func (r Round) before(id string) v1alpha1.AppStatus {
-	return ptr.Deref(r.Snapshot.Status.Record(id), v1alpha1.AppStatus{})
-}
-
 // Events has one for each app that newly needs a person, and one for a release that is complete.
 func (r Round) Events() (events []Event) {
 	for a, record := range r.records {
 		needsPerson := record.State == v1alpha1.StateFailed || record.State == v1alpha1.StateInvalid || record.State == v1alpha1.StateSuspended && record.RolledBack
-		if needsPerson && r.before(a.ID).State != record.State {
+		if needsPerson && a.Stored.State != record.State {
 			events = append(events, Warning("App"+string(record.State), record.Sentence()))
 		}
-		if r.Prunings[a].Stalled && r.before(a.ID).Pruning != record.Pruning {
+		if r.Prunings[a].Stalled && a.Stored.Pruning != record.Pruning {
 			events = append(events, Warning(reasonPruneStalled, a.ID+" "+record.Pruning))
 		}
 	}
@@ -121,7 +116,7 @@ func (r Round) Notices() (notices []Notice) {
 	// One cause, such as a repository that is away, can make every app Invalid.
 	toldOfInvalid := slices.ContainsFunc(r.Snapshot.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.State == v1alpha1.StateInvalid })
 	for _, a := range r.Recorded {
-		record, before := a.Record, r.before(a.ID)
+		record, before := a.Record, a.Stored
 		tell := func(trigger, revisions string) {
 			notices = append(notices, Notice{Trigger: trigger, App: a.ID, Revisions: revisions, Cause: record.Sentence()})
 		}

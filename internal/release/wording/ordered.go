@@ -8,6 +8,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
 )
 
 // Automation sorts the apps that Argo CD would sync by itself.
@@ -18,9 +19,9 @@ type Automation struct {
 	Ahead []string
 }
 
-// Automation looks at each selected app.
-func (r Round) Automation() (found Automation) {
-	for a := range r.records {
+// AutomationOf looks at each selected app.
+func AutomationOf(w *model.World) (found Automation) {
+	for _, a := range w.ByName {
 		switch {
 		case a.IsRing():
 		case a.SyncedByOthers() && len(a.Before) > 0:
@@ -38,7 +39,7 @@ func (r Round) Automation() (found Automation) {
 
 // setOrdered reports what could sync an app out of turn, or has left one stuck.
 func (r Round) setOrdered() {
-	snapshot, found := r.Snapshot, r.Automation()
+	snapshot, found := r.Snapshot, r.Automation
 	unordered := func(reason, message string) { r.setCondition(v1alpha1.ConditionOrdered, false, reason, message) }
 	switch overlapping := slices.Sorted(maps.Keys(snapshot.Overlaps)); {
 	case overlapping != nil:

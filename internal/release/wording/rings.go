@@ -103,7 +103,7 @@ func (r Round) troubled() (clusters []*model.Cluster) {
 // newlyUnreachable has an app of each cluster that could be reached when the status was last made.
 func (r Round) newlyUnreachable() (apps []*model.App) {
 	for _, cluster := range r.troubled() {
-		if a := cluster.Unreachable; a != nil && !r.before(a.ID).Unreachable {
+		if a := cluster.Unreachable; a != nil && !a.Stored.Unreachable {
 			apps = append(apps, a)
 		}
 	}

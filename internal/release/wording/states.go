@@ -21,6 +21,7 @@ type Round struct {
 	RingChoices map[*model.Ring]*judge.RingChoice
 	Waits       map[*model.App]judge.Obstacle
 	Prunings    map[*model.App]judge.Pruning
+	Automation  Automation
 }
 
 // standing is how an app's record reads.
@@ -93,7 +94,7 @@ func (r Round) standingOf(a *model.App) standing {
 	choice, record := r.Choices[a], a.Record
 	obstacle := choice.Obstacle
 	switch {
-	case obstacle.Unfit && a.UnaskedParents() != nil && r.before(a.ID).State != v1alpha1.StateInvalid:
+	case obstacle.Unfit && a.UnaskedParents() != nil && a.Stored.State != v1alpha1.StateInvalid:
 		return standing{state: v1alpha1.StateWaiting, message: obstacle.Why}
 	case obstacle.Unfit:
 		return standing{state: obstacle.State, message: obstacle.Why}
