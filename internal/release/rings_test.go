@@ -1,6 +1,7 @@
 package release
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -30,4 +31,31 @@ func TestASetsNewSpecReachesNoLaterRingFirst(t *testing.T) {
 	if len(s.operations) != 1 || !canary.LastOperation().InFlight() {
 		t.Errorf("%d apps were synced, and the canary says: %s", len(s.operations), s.record("canary").Message)
 	}
+}
+
+func TestALargeRingGetsAllItsRunsInOneRound(t *testing.T) {
+	var apps []*argoapi.Application
+	for i := range 501 {
+		app := newApp(fmt.Sprint("addon-", i))
+		app.Spec.Destination.Name, app.Status.Sync.ComparedTo.Destination.Name = app.Name, app.Name
+		apps = append(apps, app)
+	}
+	s := newScene(t, "rings: [{name: prod, apps: {selector: {}}}]", apps...)
+	for _, app := range apps {
+		compare(app, "c1", argoapi.OutOfSync)
+	}
+	for range 100 {
+		verdict := s.decide()
+		if verdict.Submit != nil {
+			if len(verdict.Submit) != 2 {
+				t.Errorf("%d runs", len(verdict.Submit))
+			}
+			return
+		}
+		for _, write := range verdict.Writes {
+			s.write(write)
+		}
+		s.now = s.now.Add(time.Second)
+	}
+	t.Error("no run is submitted")
 }
