@@ -39,7 +39,7 @@ var plantedFaults = map[string]plantedFault{
 	"a ring's gate is gone round":            {"model/ring.go", "MayTake", "return true", "rules/ring-by-ring", "ring gate"},
 	"maxUpdate is not counted":               {"judge/ring.go", "admit", "j.Layout.MaxUpdate = nil", "rules/ring-by-ring", "max update"},
 	"a ring passes without its clusters":     {"judge/ring.go", "haveRelease", "return true", "rules/bad-release-is-undone", "early ring"},
-	"a rollback goes forwards":               {"judge/undo.go", "UndoneAfter", "return nil", "rules/bad-release-is-undone", "reverse order"},
+	"a rollback goes forwards":               {"judge/undo.go", "undoneAfter", "return nil", "rules/bad-release-is-undone", "reverse order"},
 	"a README counts as a revert":            {"model/undo.go", "WasCorrected", "return a.Record.Undo != nil && a.Record.RolledBack && !a.IsUndoing() && !a.Compared().Equal(a.Record.Undo.Bad)", "rules/bad-release-is-undone", "rollback"},
 	"a void approval is waited for":          {"observe/approval.go", "DropSkippedOffers", "return", "found/approved-release-that-a-dependency-skipped", "convergence"},
 }

@@ -16,6 +16,8 @@ type Choice struct {
 	// Blocker is the nearest app before it that has yet to pass something. Stuck means that one of those needs a person or a commit.
 	Blocker *model.App
 	Stuck   bool
+	// UndoneAfter is an app after it whose rollback has yet to end, and goes before its own.
+	UndoneAfter *model.App
 	// Obstacle is what keeps the app itself from any release.
 	Obstacle Obstacle
 	// Abandon says why its attempt must end. Interrupts means that the attempt's sync is failing or stuck.
@@ -31,9 +33,9 @@ type Choices map[*model.App]*Choice
 
 // Choose judges each node after all that come before it.
 func Choose(w *model.World) Choices {
-	choices, counts := make(Choices, len(w.Sorted)), count(w)
+	choices, counts, undone := make(Choices, len(w.Sorted)), count(w), undoneAfter(w)
 	for _, a := range w.Sorted {
-		choice := &Choice{Available: w.Ledger.Live}
+		choice := &Choice{Available: w.Ledger.Live, UndoneAfter: undone[a]}
 		for _, before := range a.Before {
 			choice.Available = choice.Available.Where(choices[before].Vouched.Has)
 			if blocker, stuck := passesOn(before, choices[before]); choice.Blocker == nil || stuck && !choice.Stuck {
@@ -103,13 +105,16 @@ func passesOn(a *model.App, own *Choice) (blocker *model.App, stuck bool) {
 
 func choose(a *model.App, choice *Choice, counts counts) {
 	choice.Obstacle = obstacleTo(a, intentOf(a), counts)
-	takeable := choice.Available
-	if a.Cluster != nil {
-		takeable = takeable.Where(a.Cluster.MayTake)
-	}
-	choice.Next = nextAttempt(a, takeable, counts)
-	if choice.Next == nil && a.Cluster != nil {
-		choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsOnlyACheck), counts)
+	switch {
+	case a.IsUndoing():
+		choice.Next = undoAttempt(a, choice)
+	case a.Cluster == nil:
+		choice.Next = nextAttempt(a, choice.Available, counts)
+	default:
+		choice.Next = nextAttempt(a, choice.Available.Where(a.Cluster.MayTake), counts)
+		if choice.Next == nil {
+			choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsOnlyACheck), counts)
+		}
 	}
 	if a.Record.Attempt != nil {
 		choice.Abandon, choice.Interrupts = whyAbandon(a, choice)
@@ -129,12 +134,10 @@ type counts struct {
 	newestApp int64
 	// votes counts, for each group of siblings, the apps that have passed a release or are at it.
 	votes map[string]map[int64]int
-	// undoneAfter holds, for each node, an app after it that is being rolled back.
-	undoneAfter map[*model.App]*model.App
 }
 
 func count(w *model.World) counts {
-	counts := counts{votes: map[string]map[int64]int{}, undoneAfter: UndoneAfter(w)}
+	counts := counts{votes: map[string]map[int64]int{}}
 	for _, a := range w.Apps {
 		if a.Record.Failure != nil && !a.OrdersNothing() && !a.Record.LostCluster {
 			counts.failures++

@@ -12,9 +12,6 @@ import (
 
 // nextAttempt applies the rule. It returns nil where the app has nothing to take, or Argo CD has yet to show enough.
 func nextAttempt(a *model.App, available model.Releases, counts counts) *model.Attempt {
-	if a.IsUndoing() {
-		return undoAttempt(a, counts)
-	}
 	if asked := a.Record.Asked; asked != nil {
 		return askedAttempt(a, asked, available)
 	}
@@ -172,6 +169,8 @@ func whyNotStart(a *model.App, choice *Choice) string {
 		return choice.Obstacle.Why
 	case a.WithSpec(attempt.Spec) == nil:
 		return "has had its spec changed"
+	case a.IsUndoing() && choice.UndoneAfter != nil:
+		return "is to be rolled back after " + choice.UndoneAfter.ID
 	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.Discredited || next != nil && next.Release != attempt.Release):
 		return "comes after an app that is no longer released"
 	case ordered && a.Cluster != nil && !a.Cluster.MayTake(attempt.Release):

@@ -6,8 +6,8 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-// UndoneAfter holds, for each node, an app after it whose rollback has yet to end. That one goes first.
-func UndoneAfter(w *model.World) map[*model.App]*model.App {
+// undoneAfter holds, for each node, an app after it whose rollback has yet to end. That one goes first.
+func undoneAfter(w *model.World) map[*model.App]*model.App {
 	after := map[*model.App]*model.App{}
 	for _, a := range slices.Backward(w.Sorted) {
 		undone := after[a]
@@ -24,9 +24,9 @@ func UndoneAfter(w *model.World) map[*model.App]*model.App {
 	return after
 }
 
-func undoAttempt(a *model.App, counts counts) *model.Attempt {
+func undoAttempt(a *model.App, choice *Choice) *model.Attempt {
 	undo := a.Record.Undo
-	if counts.undoneAfter[a] != nil || a.Record.Attempt != nil {
+	if choice.UndoneAfter != nil || a.Record.Attempt != nil {
 		return nil
 	}
 	attempt := rollback(a, a.World.Newest(), undo.Revisions)

@@ -32,13 +32,12 @@ type standing struct {
 
 // Describe writes each app's state and the AppGraph's conditions.
 func (r Round) Describe() {
-	undoneAfter := judge.UndoneAfter(r.World)
 	for _, ring := range r.Rings {
 		r.describe(ring.App, r.ofRing(ring))
 	}
 	for _, a := range r.Apps {
 		if a.IsUndoing() && a.Record.Attempt == nil {
-			r.describe(a, r.ofUndo(a, undoneAfter[a]))
+			r.describe(a, r.ofUndo(a))
 		} else {
 			r.describe(a, r.standingOf(a))
 		}
@@ -79,9 +78,9 @@ func CauseOfRun(a *model.App) string {
 	return a.Pending()
 }
 
-func (r Round) ofUndo(a, first *model.App) standing {
+func (r Round) ofUndo(a *model.App) standing {
 	message := fmt.Sprintf("is to be rolled back to %s", argoapi.Short(a.Record.Undo.Revisions))
-	switch obstacle := r.Choices[a].Obstacle; {
+	switch obstacle, first := r.Choices[a].Obstacle, r.Choices[a].UndoneAfter; {
 	case obstacle.Why != "":
 		return standing{state: v1alpha1.StateWaiting, message: message + ", but " + obstacle.Why}
 	case first != nil:
