@@ -195,11 +195,12 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 	}
 	for _, record := range status.Apps {
 		old := ptr.Deref(before.Record(record.Name), v1alpha1.AppStatus{})
-		if old.Name == "" && !v1alpha1.IsRing(record.Name) {
+		isNewApp := old.Name == "" && !v1alpha1.IsRing(record.Name)
+		if isNewApp {
 			app := w.truth.app(nameOf(record.Name))
 			app.foundWith = app.content
 		}
-		if old.Rollback != record.Rollback {
+		if isNewApp || old.Rollback != record.Rollback {
 			w.truth.undoAnnounced(nameOf(record.Name), record.Rollback == v1alpha1.RollbackRunning)
 		}
 		if old.Message != record.Message || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
