@@ -18,10 +18,15 @@ type fleetTruth struct {
 	approved map[string][]int
 	// refused holds the rings that a person has stopped or rejected.
 	refused map[string]bool
+	// passedBeforeJoin holds the pushes that a ring had passed when an app joined it.
+	passedBeforeJoin map[pass]bool
 }
 
 func newFleetTruth() fleetTruth {
-	return fleetTruth{outages: map[string]*outage{}, skipped: map[string]bool{}, everSkipped: map[string]bool{}, approved: map[string][]int{}, refused: map[string]bool{}}
+	return fleetTruth{
+		outages: map[string]*outage{}, skipped: map[string]bool{}, everSkipped: map[string]bool{},
+		approved: map[string][]int{}, refused: map[string]bool{}, passedBeforeJoin: map[pass]bool{},
+	}
 }
 
 // undoTruth is an app's part in a rollback to a release.
@@ -118,7 +123,9 @@ func (t *truth) judgeRings(m moment, s syncStart) (found Violation) {
 		return violation("max update", "%v are being updated", others)
 	}
 	for _, earlier := range t.script.Rings[:t.ringIndex(app)] {
-		hasPassed := func(push int) bool { return t.ringHasPassed(m, earlier, push) }
+		hasPassed := func(push int) bool {
+			return t.ringHasPassed(m, earlier, push) || t.fleet.passedBeforeJoin[pass{earlier.Name, push}]
+		}
 		if !slices.ContainsFunc(t.git.pushesOf(app.Repository, s.commit), hasPassed) {
 			return violation("early ring", "%s has not passed that", earlier.Name)
 		}
@@ -135,6 +142,18 @@ func (t *truth) updating(m moment, ring Ring, except string) (clusters []string)
 	}
 	slices.Sort(clusters)
 	return clusters
+}
+
+// joinsRing keeps what the app's ring has passed without it. A new app catches up, and takes nothing back.
+func (t *truth) joinsRing(app *appTruth) {
+	if app.Ring == "" || t.adoptedAt.IsZero() {
+		return
+	}
+	for push := range *t.git {
+		if t.ringHasPassed(t.present, t.script.Rings[t.ringIndex(app)], push) {
+			t.fleet.passedBeforeJoin[pass{app.Ring, push}] = true
+		}
+	}
 }
 
 // ringHasPassed asks for one cluster at least, past the ring's gate, and for all but those of its budget.

@@ -231,6 +231,7 @@ func (t *truth) adopted() {
 }
 
 func (t *truth) appCreated(name string) {
+	t.joinsRing(t.app(name))
 	t.app(name).exists = true
 	t.reordered()
 }
