@@ -98,7 +98,7 @@ type Progress struct {
 	HealthBefore string `json:"healthBefore,omitempty"`
 	// PruneAsked means that a person asked for the sync whose prune is owed.
 	PruneAsked bool `json:"pruneAsked,omitempty"`
-	// LostCluster is set from a sync that could not reach a ring's cluster until one does.
+	// LostCluster is set from a sync that could not reach a ring's cluster until one does, or the app is stopped.
 	LostCluster bool `json:"lostCluster,omitempty"`
 	// Past is what it can be rolled back to. What it had in the releases below KnownFrom is not known.
 	Past      []Replaced `json:"past,omitempty"`

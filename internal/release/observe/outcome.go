@@ -107,6 +107,10 @@ func Fail(a *model.App, failure v1alpha1.Failure) {
 // noteFailure keeps every release from the apps after this one, until it has passed another.
 func noteFailure(a *model.App, target model.Target, failure v1alpha1.Failure) {
 	a.Record.Failure, a.Record.Passed = &failure, nil
+	if failure.Final {
+		// No retry would show that the cluster has returned, so the app waits for a person and not for that.
+		a.Record.LostCluster = false
+	}
 	failure.Target, failure.Revision, failure.Message = a.TryOf(target), argoapi.Short(target.Revisions), argoapi.OneLine(failure.Message)
 	a.World.Urgent = true
 }
