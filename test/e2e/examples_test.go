@@ -221,12 +221,15 @@ func TestExampleOperatorSet(t *testing.T) {
 	e.twiceByController("apps", "dispatcher")
 }
 
+// eastAndWest selects the clusters of addClusters. Other tests add and remove their own at any time.
+const eastAndWest = "{matchLabels: {shared: east-and-west}}"
+
 // addClusters registers the one API server under two more names.
 func (w *world) addClusters() {
 	for _, name := range []string{"east", "west"} {
 		w.apply(`apiVersion: v1
 kind: Secret
-metadata: {name: ` + name + `, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster}}
+metadata: {name: ` + name + `, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster, shared: east-and-west}}
 stringData:
   name: ` + name + `
   server: "` + cluster.Config.Host + `?` + name + `"

@@ -206,7 +206,7 @@ var twinGenerators = []string{
 	`{merge: {mergeKeys: [id], generators: [{list: {elements: [{id: a, size: small}, {id: b}]}}, {list: {elements: [{id: a, size: large}]}}]}}`,
 }
 
-const twinClusters = `{clusters: {selector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}, values: {id: "{{ .name }}", size: "{{ .size }}"}},
+const twinClusters = `{clusters: {selector: ` + eastAndWest + `, values: {id: "{{ .name }}", size: "{{ .size }}"}},
   selector: {matchExpressions: [{key: name, operator: In, values: [east, west]}]}}`
 
 var (

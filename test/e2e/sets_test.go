@@ -33,7 +33,7 @@ func TestSetsExpandAsTheRealControllerExpandsThem(t *testing.T) {
 	w.write("none/README", "")
 	w.write("tills/north/till.json", `{"till": {"size": 3}}`)
 	w.write("tills/south/till.yaml", "- till: {size: 4}\n- till: {size: 5}\n")
-	const east = "{clusters: {selector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}, values: {size: small}}}"
+	const east = "{clusters: {selector: " + eastAndWest + ", values: {size: small}}}"
 	var sets string
 	for name, c := range map[string]struct{ generators, appName string }{
 		"types":    {`[{list: {elements: [{name: a, w: 1, auto: yes}, {name: b, w: 2, auto: no}]}}]`, `{{ .name }}{{ if .auto }}-on{{ end }}{{ if eq .w 1.0 }}-one{{ end }}`},
