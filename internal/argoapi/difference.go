@@ -7,7 +7,7 @@ import "slices"
 func (a *Application) Differing() (changed []ResourceRef, leftovers int) {
 	for i := range a.Status.Resources {
 		switch resource := &a.Status.Resources[i]; {
-		case resource.Status == Synced || resource.Status == "":
+		case !resource.differs():
 		case resource.RequiresPruning:
 			leftovers++
 		default:
@@ -17,13 +17,16 @@ func (a *Application) Differing() (changed []ResourceRef, leftovers int) {
 	return changed, leftovers
 }
 
+// differs is false for a hook, which has no status.
+func (r Resource) differs() bool { return r.Status != Synced && r.Status != "" }
+
 // Differs reports whether a sync would change anything.
 func (a *Application) Differs(prune bool) bool {
 	if a.Status.Sync.Status != OutOfSync {
 		return a.Status.Sync.Status != Synced
 	}
-	isChanged := func(r Resource) bool { return r.Status != Synced && r.Status != "" && !r.RequiresPruning }
-	isLeftOver := func(r Resource) bool { return r.Status != Synced && r.Status != "" && r.RequiresPruning }
+	isChanged := func(r Resource) bool { return r.differs() && !r.RequiresPruning }
+	isLeftOver := func(r Resource) bool { return r.differs() && r.RequiresPruning }
 	return prune || slices.ContainsFunc(a.Status.Resources, isChanged) || !slices.ContainsFunc(a.Status.Resources, isLeftOver)
 }
 

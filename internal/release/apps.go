@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -54,14 +55,19 @@ func (r *round) writeToApps() {
 			write(&r.verdict.Writes, a, operate(a.Live, syncOperation(a)))
 		}
 	}
+	writtenOutside := graph.Set{}
 	for _, a := range r.Apps {
 		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]
 		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
+		var outsiders []*argoapi.Application
 		for _, app := range pruning.Uncompared {
 			if neighbour := r.Nodes[app.ID()]; neighbour != nil {
 				refreshAt[neighbour] = r.Now
+			} else {
+				outsiders = append(outsiders, app)
 			}
 		}
+		r.refreshOutsiders(a, outsiders, writtenOutside)
 		switch {
 		case judge.EndsOperation(a):
 			write(&r.verdict.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
@@ -80,7 +86,6 @@ func (r *round) writeToApps() {
 		}
 	}
 	r.refresh(refreshAt, written)
-	r.refreshOutsiders()
 }
 
 func (r *round) notePruning(a *model.App) {

@@ -2,7 +2,6 @@ package release
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -92,31 +91,27 @@ func (r *round) nudge(a *model.App, wanted bool) {
 	r.verdict.Writes = append(r.verdict.Writes, AppWrite{App: a.Live, Patch: a.Live.TouchPatch(r.Now)})
 }
 
-// refreshOutsiders asks the apps outside the order that a prune waits for, and nudges those that Argo CD leaves waiting. The prune has the round woken.
-func (r *round) refreshOutsiders() {
-	written := graph.Set{}
-	for _, a := range r.Apps {
-		outsiders := slices.DeleteFunc(slices.Clone(r.Prunings[a].Uncompared), func(app *argoapi.Application) bool { return r.Nodes[app.ID()] != nil })
-		silence := &a.Notes.Neighbours
-		if len(outsiders) == 0 {
-			*silence = model.Silence{}
+// refreshOutsiders asks the apps outside the order that an app's prune waits for, and nudges those that Argo CD leaves waiting. The prune has the round woken.
+func (r *round) refreshOutsiders(a *model.App, outsiders []*argoapi.Application, written graph.Set) {
+	silence := &a.Notes.Neighbours
+	if outsiders == nil {
+		*silence = model.Silence{}
+		return
+	}
+	silence.Since = cmp.Or(silence.Since, r.Now)
+	isTouchDue := !silence.TouchAt().After(r.Now)
+	if isTouchDue {
+		*silence = silence.Touched(r.Now)
+	}
+	for _, app := range outsiders {
+		if written[app.ID()] || len(written) >= refreshesAtOnce || app.RefreshPending() && !isTouchDue {
 			continue
 		}
-		silence.Since = cmp.Or(silence.Since, r.Now)
-		isTouchDue := !silence.TouchAt().After(r.Now)
-		if isTouchDue {
-			*silence = silence.Touched(r.Now)
+		write := AppWrite{App: app, Patch: app.RefreshPatch(false)}
+		if app.RefreshPending() {
+			write.Patch = app.TouchPatch(r.Now)
 		}
-		for _, app := range outsiders {
-			if written[app.ID()] || len(written) >= refreshesAtOnce || app.RefreshPending() && !isTouchDue {
-				continue
-			}
-			write := AppWrite{App: app, Patch: app.RefreshPatch(false)}
-			if app.RefreshPending() {
-				write.Patch = app.TouchPatch(r.Now)
-			}
-			written[app.ID()] = true
-			r.verdict.Writes = append(r.verdict.Writes, write)
-		}
+		written[app.ID()] = true
+		r.verdict.Writes = append(r.verdict.Writes, write)
 	}
 }

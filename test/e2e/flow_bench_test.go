@@ -20,7 +20,7 @@ func slowChain(b *testing.B, declarations []string) *world {
 
 // BenchmarkHeld compares the hand-off of held apps with the floor's. Two chains take turns, so that both meet the same stack.
 func BenchmarkHeld(b *testing.B) {
-	const updates = 12
+	const updates = 20
 	floor, held := slowChain(b, chain(12)), slowChain(b, chain(12))
 	floor.commit()
 	update := map[*world]func(){floor: byBareLoop(floor), held: func() { held.notice() }}

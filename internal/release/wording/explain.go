@@ -58,7 +58,7 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == ReasonInvalidSpec || stalled.Reason == reasonLoop || stalled.Reason == reasonSetAppsLeftOut || stalled.Reason == ReasonDeletionWaits):
 		return "The AppGraph is stalled: " + stalled.Message
 	case root.Unreachable:
-		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `syncdag skip %s --cluster %[1]s --reason TEXT`.", root.Cluster, appGraph.Name)
+		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `%s`.", root.Cluster, skipCommand(appGraph.Name, root.Cluster))
 	case root.State == v1alpha1.StateRunning && root.Run == 0:
 		return "It is at work."
 	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Workflow != "":

@@ -63,11 +63,11 @@ func (r Round) describeRoll(ring *model.Ring) string {
 func describeBudget(ring *model.Ring) string {
 	troubled := ring.Troubled()
 	return fmt.Sprintf("cannot pass without %s, as its maxFailures is %d and one cluster must pass; it goes on once that is mended, or after `%s`",
-		describeClusters(troubled), ring.Layout.MaxFailures, skipCommand(troubled[0]))
+		describeClusters(troubled), ring.Layout.MaxFailures, skipCommand(ring.World.Name(), troubled[0].Name))
 }
 
-func skipCommand(cluster *model.Cluster) string {
-	return fmt.Sprintf("syncdag skip %s --cluster %s --reason TEXT", cluster.Ring.World.Name(), cluster.Name)
+func skipCommand(appGraph, cluster string) string {
+	return fmt.Sprintf("syncdag skip %s --cluster %s --reason TEXT", appGraph, cluster)
 }
 
 func describeClusters(clusters []*model.Cluster) string {
