@@ -84,14 +84,14 @@ func (t *truth) check(s syncStart) {
 	}
 }
 
-// needsLostRecord reports a fault that nothing in Argo CD could have told of: a stop, a rollback that its last operation does not show, or what has been synced already.
+// needsLostRecord reports a fault that nothing in Argo CD could have told of: a stop, a rollback or a failure that its last operation does not show, or what has been synced already.
 func (t *truth) needsLostRecord(found Violation, s syncStart) bool {
 	lost := func(name string) bool { return t.app(name).recordLost }
 	switch found.Rule {
 	case "stop", "hidden rollback", "doubling":
 		return lost(s.app) || slices.ContainsFunc(t.present.dependencies(s.app), lost)
-	case "hidden failure":
-		return slices.ContainsFunc(t.present.ancestors(s.app), lost) || s.state.Rollback() && lost(s.app)
+	case "lost failure":
+		return true
 	}
 	return false
 }

@@ -83,15 +83,22 @@ func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 			return violation("reverse order", "%s has yet to be rolled back", later.Name)
 		}
 	}
-	if s.content == t.app(s.app).foundWith {
+	switch {
+	case s.content == t.app(s.app).foundWith || t.hasContentAmong(t.passed, s):
 		return Violation{}
+	case t.hasContentAmong(t.seemedToPass, s):
+		return violation("lost failure", "its sync to %v has failed", s.content)
 	}
+	return violation("rollback", "it has never passed with %v", s.content)
+}
+
+func (t *truth) hasContentAmong(passes map[pass]bool, s syncStart) bool {
 	for commit := range *t.git {
-		if t.git.at(commit, s.app) == s.content && t.passed[pass{s.app, commit}] {
-			return Violation{}
+		if t.git.at(commit, s.app) == s.content && passes[pass{s.app, commit}] {
+			return true
 		}
 	}
-	return violation("hidden failure", "it has never passed with %v", s.content)
+	return false
 }
 
 func (t *truth) ringIndex(app *appTruth) int {

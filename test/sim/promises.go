@@ -39,8 +39,8 @@ func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
 			return violation("order", "%s does not exist", name)
 		case !t.git.isFrom(push, name, other.content) && !other.syncing:
 			return violation("order", "%s is at %d", name, other.version)
-		case !t.hasPassed(other, push) && other.syncFailed:
-			return violation("hidden failure", "the sync of %s has failed", name)
+		case !t.hasPassed(other, push) && t.isAmong(t.seemedToPass, other, push):
+			return violation("lost failure", "the sync of %s has failed", name)
 		case !t.hasPassed(other, push):
 			return violation("order", "%s has not been healthy and past its gate with that commit", name)
 		case isNeeded && (other.health != argoapi.Healthy || other.ours):
@@ -59,14 +59,16 @@ func (t *truth) owesHooks(m moment, app *appTruth, push int) bool {
 	return mayRun && isKnown && !slices.ContainsFunc(t.git.pushesOf(app.Repository, app.commit), func(ranAt int) bool { return ranAt >= push })
 }
 
-// hasPassed lets a later commit count, unless the app has a gate and there is no doubt which commits a release has.
-func (t *truth) hasPassed(app *appTruth, push int) bool {
+func (t *truth) hasPassed(app *appTruth, push int) bool { return t.isAmong(t.passed, app, push) }
+
+// isAmong lets a later commit count, unless the app has a gate and there is no doubt which commits a release has.
+func (t *truth) isAmong(passes map[pass]bool, app *appTruth, push int) bool {
 	last := t.git.last()
 	if t.script.hasAppGraph() && t.script.hasOneBranch() && app.Gate != "" && !app.gateWasEdited && !app.excluded && !app.Auto {
 		last = push
 	}
 	for commit := push; commit <= last; commit++ {
-		if t.passed[pass{app.Name, commit}] {
+		if passes[pass{app.Name, commit}] {
 			return true
 		}
 	}
@@ -253,7 +255,7 @@ func (t *truth) checkRecord(record v1alpha1.AppStatus) {
 		wasReleased := func(m moment) bool {
 			then := m.app(name)
 			hasIt := t.git.isFrom(commit, name, content{version: then.version, spec: t.git.at(commit, name).spec})
-			return hasIt && then.health == argoapi.Healthy && !then.owesGate && (!then.syncFailed || then.recordLost)
+			return hasIt && then.health == argoapi.Healthy && !then.owesGate && (!then.syncFailed || then.failureHidden && then.recordLost)
 		}
 		if !slices.ContainsFunc(t.recent(), wasReleased) {
 			t.report("status", "%s is called Released at %d, but is %+v", name, commit, *app)

@@ -32,6 +32,8 @@ type truth struct {
 	approved map[approval]bool
 	// passed holds the commits with whose content an app has been healthy and past its gate.
 	passed map[pass]bool
+	// seemedToPass holds those that it would have passed but for a failure, of which neither Argo CD nor a record told any more.
+	seemedToPass map[pass]bool
 	// synced holds the commits of each app's successful full syncs.
 	synced map[pass]bool
 	// syncedAt holds when each app's full syncs ended.
@@ -92,8 +94,8 @@ type appTruth struct {
 	calledOff bool
 	// outcomeUnknown means that its last full sync failed, or that another operation has hidden how it ended.
 	outcomeUnknown bool
-	// syncFailed means that its last full sync did.
-	syncFailed bool
+	// syncFailed means that its last full sync did, and failureHidden that another operation has taken its place in Argo CD.
+	syncFailed, failureHidden bool
 	// metOutage means that its cluster was lost when that ended.
 	metOutage bool
 	// commit is that of its last successful full sync, which began at syncBegan.
@@ -130,7 +132,8 @@ type appTruth struct {
 
 func newTruth(script Script, now *time.Time, git *history) *truth {
 	t := &truth{
-		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, synced: map[pass]bool{}, syncedAt: map[string]time.Time{},
+		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, seemedToPass: map[pass]bool{},
+		synced: map[pass]bool{}, syncedAt: map[string]time.Time{},
 		freeSince: map[string]time.Time{}, unordered: map[[2]string]bool{}, syncs: map[string]int{}, excuses: map[Excuse]int{}, fleet: newFleetTruth(),
 	}
 	for _, app := range script.Apps {
@@ -198,16 +201,24 @@ func (t *truth) notePassed() {
 		if app.owesGate && app.Gate == "soak" && !app.healthySince.IsZero() && t.now.Sub(app.healthySince) >= soakFor {
 			app.owesGate = false
 		}
-		if app.healthySince.IsZero() || app.owesGate && !app.excluded || app.syncFailed {
-			continue
-		}
-		for commit := app.version; commit <= t.git.last(); commit++ {
-			if t.git.at(commit, app.Name) == app.content {
-				t.passed[pass{app.Name, commit}] = true
-			}
+		switch {
+		case app.healthySince.IsZero() || app.owesGate && !app.excluded:
+		case !app.syncFailed:
+			t.addCommitsOf(app, t.passed)
+		case app.failureHidden && app.recordLost:
+			t.addCommitsOf(app, t.seemedToPass)
 		}
 	}
 	t.remember()
+}
+
+// addCommitsOf adds those that have the app's present content.
+func (t *truth) addCommitsOf(app *appTruth, passes map[pass]bool) {
+	for commit := app.version; commit <= t.git.last(); commit++ {
+		if t.git.at(commit, app.Name) == app.content {
+			passes[pass{app.Name, commit}] = true
+		}
+	}
 }
 
 func (t *truth) pushed() {
@@ -364,7 +375,7 @@ func (t *truth) syncBegan(s syncStart) {
 	}
 	mayBeUnseen := !t.syncedAt[s.app].Before(t.recent()[0].at.Add(-blindSpot)) || t.now.Before(t.awayUntil.Add(blindSpot))
 	app.outcomeUnknown = app.outcomeUnknown || mayBeUnseen && !isOurs
-	app.syncedByOthers = !isOurs
+	app.syncedByOthers, app.failureHidden = !isOurs, app.syncFailed
 	if s.state.Prune() || s.state.DryRun() {
 		return
 	}
@@ -408,7 +419,7 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 	}
 	if state.Full() && !state.RefusedRollback() {
 		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()
-		app.metOutage = t.fleet.outages[app.Cluster] != nil
+		app.metOutage, app.failureHidden = t.fleet.outages[app.Cluster] != nil, false
 	}
 	if state.Full() && state.Succeeded() {
 		app.commit, t.synced[pass{name, commit}] = commit, true
