@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,11 +11,16 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
+func newAppOnItsOwnCluster(name string) *argoapi.Application {
+	app := newApp(name)
+	app.Spec.Destination.Name, app.Status.Sync.ComparedTo.Destination.Name = name, name
+	return app
+}
+
 // A set may write the apps of a later ring long before those of an earlier one.
 func TestASetsNewSpecReachesNoLaterRingFirst(t *testing.T) {
-	canary, prod := newApp("canary"), newApp("prod")
+	canary, prod := newAppOnItsOwnCluster("canary"), newAppOnItsOwnCluster("prod")
 	for _, app := range []*argoapi.Application{canary, prod} {
-		app.Spec.Destination.Name, app.Status.Sync.ComparedTo.Destination.Name = app.Name, app.Name
 		app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: "addon"}}
 	}
 	s := newScene(t, "rings: [{name: canary, apps: {names: [canary]}}, {name: prod, apps: {names: [prod]}}]", canary, prod)
@@ -36,9 +42,7 @@ func TestASetsNewSpecReachesNoLaterRingFirst(t *testing.T) {
 func TestALargeRingGetsAllItsRunsInOneRound(t *testing.T) {
 	var apps []*argoapi.Application
 	for i := range 501 {
-		app := newApp(fmt.Sprint("addon-", i))
-		app.Spec.Destination.Name, app.Status.Sync.ComparedTo.Destination.Name = app.Name, app.Name
-		apps = append(apps, app)
+		apps = append(apps, newAppOnItsOwnCluster(fmt.Sprint("addon-", i)))
 	}
 	s := newScene(t, "rings: [{name: prod, apps: {selector: {}}}]", apps...)
 	for _, app := range apps {
@@ -58,4 +62,24 @@ func TestALargeRingGetsAllItsRunsInOneRound(t *testing.T) {
 		s.now = s.now.Add(time.Second)
 	}
 	t.Error("no run is submitted")
+}
+
+func TestARingCountsTheClustersThatHaveTheReleaseWhichItNames(t *testing.T) {
+	app := newAppOnItsOwnCluster("addon")
+	s := newScene(t, "rings: [{name: prod, apps: {names: [addon]}}]", app)
+	s.pass(time.Minute)
+	compare(app, "c1", argoapi.OutOfSync)
+	for range 100 {
+		for _, write := range s.decide().Writes {
+			s.write(write)
+		}
+		if message := s.Status.Record("ring:prod").Message; strings.HasPrefix(message, "has release 2") {
+			if !strings.Contains(message, "on 0 of 1 cluster") {
+				t.Errorf("before any sync, the ring %s", message)
+			}
+			return
+		}
+		s.now = s.now.Add(time.Second)
+	}
+	t.Errorf("the ring gives no second release: %s", s.Status.Record("ring:prod").Message)
 }

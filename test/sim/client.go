@@ -241,7 +241,7 @@ func (w *world) patchApplication(into *argoapi.Application, kind types.PatchType
 	case after.LastOperation().Terminating() && !before.LastOperation().Terminating():
 		w.logf("the sync of %s is terminated", into.Name)
 		w.truth.checkTermination(into.Name, before.LastOperation())
-		w.truth.terminated(into.Name)
+		w.truth.terminated(into.Name, before.LastOperation())
 	}
 	return nil
 }

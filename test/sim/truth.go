@@ -403,9 +403,9 @@ func (t *truth) syncBegan(s syncStart) {
 	t.remember()
 }
 
-func (t *truth) terminated(name string) {
+func (t *truth) terminated(name string, state *argoapi.OperationState) {
 	app := t.app(name)
-	app.calledOff = t.fleet.outages[app.Cluster] != nil
+	app.calledOff = t.fleet.outages[app.Cluster] != nil || strings.Contains(state.Message, refused)
 }
 
 func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int) {

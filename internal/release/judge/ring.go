@@ -18,8 +18,6 @@ type RingChoice struct {
 	Passes int64
 	// Updating are the clusters that count against maxUpdate from now on, sorted.
 	Updating []string
-	// Done counts the clusters that have the release which it has given.
-	Done int
 	// Awaited is an app that something of its own keeps from a release.
 	Awaited *model.App
 }
@@ -119,8 +117,9 @@ func (j ringJudge) hasPassed(a *model.App, release int64) bool {
 	return j.choices[a].Vouched.Newest() >= release
 }
 
-func (j ringJudge) isDone(cluster *model.Cluster, release int64) bool {
-	return !slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return !a.OrdersNothing() && !j.hasPassed(a, release) })
+// IsDone reports a cluster whose apps have all passed a release.
+func (c Choices) IsDone(cluster *model.Cluster, release int64) bool {
+	return !slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return !a.OrdersNothing() && c[a].Vouched.Newest() < release })
 }
 
 // haveRelease reports that at least one cluster has passed it, and all but those that may be passed over.
@@ -129,7 +128,7 @@ func (j ringJudge) haveRelease(release int64) bool {
 	for _, cluster := range j.Clusters {
 		switch {
 		case cluster.Skipped:
-		case j.isDone(cluster, release):
+		case j.choices.IsDone(cluster, release):
 			done++
 		case cluster.IsTroubled():
 			passedOver++
@@ -194,7 +193,7 @@ func (j ringJudge) admit() {
 		default:
 			sound = append(sound, cluster.Name)
 		}
-		j.noteStanding(cluster)
+		j.noteAwaited(cluster)
 	}
 	ready := append(sound, troubled...)
 	j.Updating = append(j.Updating, ready[:min(max(j.Layout.AtOnce()-len(j.Updating), 0), len(ready))]...)
@@ -208,10 +207,7 @@ func (j ringJudge) beginning(a *model.App) *model.Attempt {
 	return nil
 }
 
-func (j ringJudge) noteStanding(cluster *model.Cluster) {
-	if j.isDone(cluster, j.Given()) {
-		j.Done++
-	}
+func (j ringJudge) noteAwaited(cluster *model.Cluster) {
 	isKept := func(a *model.App) bool { return j.choices[a].Obstacle.Why != "" && a.Busy() && !a.OrdersNothing() }
 	if i := slices.IndexFunc(cluster.Members, isKept); i >= 0 && j.Awaited == nil && cluster.IsSound() {
 		j.Awaited = cluster.Members[i]

@@ -57,7 +57,13 @@ func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
 }
 
 func (r Round) describeRoll(ring *model.Ring) string {
-	return fmt.Sprintf("has release %d on %d of %s", ring.Given(), r.RingChoices[ring].Done, ordering.Count(len(ring.Clusters), "cluster"))
+	done := 0
+	for _, cluster := range ring.Clusters {
+		if r.Choices.IsDone(cluster, ring.Given()) {
+			done++
+		}
+	}
+	return fmt.Sprintf("has release %d on %d of %s", ring.Given(), done, ordering.Count(len(ring.Clusters), "cluster"))
 }
 
 func describeBudget(ring *model.Ring) string {
