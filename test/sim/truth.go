@@ -388,8 +388,10 @@ func (t *truth) syncBegan(s syncStart) {
 	}
 	switch head, _ := t.git.resolve(app.Repository, ""); {
 	case app.ours:
-		app.wish, app.recordLost, app.pinnedByHand, app.pinned = wish{}, false, false, app.pinned && s.state.Rollback()
-		app.leftUnwatched = 0
+		app.recordLost, app.pinnedByHand, app.pinned, app.leftUnwatched = false, false, app.pinned && s.state.Rollback(), 0
+		if followsThisOne := app.undoing && app.wish.rollBackTo != ""; !followsThisOne {
+			app.wish = wish{}
+		}
 	case s.state.Operation.InitiatedBy.Automated && s.state.Full():
 		app.pinned = false
 	case s.state.Initiator() == "admin" && s.state.Full():
