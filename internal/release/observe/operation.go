@@ -49,7 +49,8 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 		// Its operation was replaced before it was seen to end.
 		enter(a, model.Starting)
 	}
-	nothingNew := !last.Full() && record.Spec == a.Spec && slices.Equal(last.Revisions(), record.Revisions)
+	target := model.Target{Revisions: last.Revisions(), Spec: a.Spec}
+	nothingNew := !last.Full() && target.Equal(a.Released()) && a.Holds(target)
 	switch {
 	case last.AfterRollback() && record.Undo != nil:
 		record.Undo.Added = nil
