@@ -98,6 +98,6 @@ func (t *truth) needsLostRecord(found Violation, s syncStart) bool {
 
 // followsUnwatchedRollback reports a sync to another commit than the one that the rollback left.
 func (t *truth) followsUnwatchedRollback(found Violation, s syncStart) bool {
-	left := t.app(s.app).leftUnwatched
-	return found.Rule == "hidden rollback" && left != 0 && s.commit != left
+	app := t.app(s.app)
+	return found.Rule == "hidden rollback" && app.unwatched && app.leftByHand != 0 && s.commit != app.leftByHand
 }

@@ -110,8 +110,9 @@ type appTruth struct {
 	pinned, pinnedByHand, mayBePinned bool
 	// resumedMeanwhile means that it was resumed while its rollback to a release was under way.
 	resumedMeanwhile bool
-	// leftUnwatched is the commit that a person took it back from while the controller was down, to one that it never had.
-	leftUnwatched int
+	// leftByHand is the commit that a person took it back from, to one that it never had. unwatched means that no controller saw that begin.
+	leftByHand int
+	unwatched  bool
 	// handCommit is that of its last sync by hand.
 	handCommit int
 	// stoppedAt is the commit of the run that was stopped before it had released the app, until there is a new reason.
@@ -165,13 +166,18 @@ func (t *truth) remember() {
 	t.past = append(t.recent(), copied)
 }
 
-// recent returns the moments within the blind spot.
-func (t *truth) recent() []moment {
+// horizon is where the blind spot begins.
+func (t *truth) horizon() time.Time {
 	horizon := t.now.Add(-blindSpot)
 	if horizon.Before(t.deafUntil) {
-		horizon = t.deafSince.Add(-blindSpot)
+		return t.deafSince.Add(-blindSpot)
 	}
-	first := max(len(t.past)-1, 0)
+	return horizon
+}
+
+// recent returns the moments within the blind spot.
+func (t *truth) recent() []moment {
+	horizon, first := t.horizon(), max(len(t.past)-1, 0)
 	for first > 0 && t.past[first].at.After(horizon) {
 		first--
 	}
@@ -261,7 +267,13 @@ func (t *truth) deafened(until time.Time) {
 	t.deafUntil = until
 }
 
-func (t *truth) controllerAway(pause time.Duration) { t.awayUntil = t.now.Add(pause) }
+func (t *truth) controllerAway(pause time.Duration) {
+	t.awayUntil = t.now.Add(pause)
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		app.unwatched = app.unwatched || app.syncBegan.After(t.horizon())
+	}
+}
 
 func (t *truth) statusLost() {
 	for i := range t.present.apps {
@@ -388,7 +400,7 @@ func (t *truth) syncBegan(s syncStart) {
 	}
 	switch head, _ := t.git.resolve(app.Repository, ""); {
 	case app.ours:
-		app.recordLost, app.pinnedByHand, app.pinned, app.leftUnwatched = false, false, app.pinned && s.state.Rollback(), 0
+		app.recordLost, app.pinnedByHand, app.pinned, app.leftByHand = false, false, app.pinned && s.state.Rollback(), 0
 		if followsThisOne := app.undoing && app.wish.rollBackTo != ""; !followsThisOne {
 			app.wish = wish{}
 		}
@@ -396,9 +408,9 @@ func (t *truth) syncBegan(s syncStart) {
 		app.pinned = false
 	case s.state.Initiator() == "admin" && s.state.Full():
 		wentBack := s.commit != head && s.commit < app.commit && s.content.version != app.version
-		app.mayHaveKept, app.handCommit, app.leftUnwatched = true, s.commit, 0
-		if wentBack && t.now.Before(t.awayUntil) && !t.synced[pass{s.app, s.commit}] {
-			app.leftUnwatched = app.commit
+		app.mayHaveKept, app.handCommit, app.leftByHand, app.unwatched = true, s.commit, 0, t.now.Before(t.awayUntil)
+		if wentBack && !t.synced[pass{s.app, s.commit}] {
+			app.leftByHand = app.commit
 		}
 		app.pinnedByHand, app.pinned, app.mayBePinned = wentBack || app.pinnedByHand && s.commit != head, false, true
 	}
