@@ -31,6 +31,8 @@ const (
 	LostRecord Excuse = "lost record"
 	// UnwatchedRollback is one by hand that cannot be told from a sync to what was then the newest commit.
 	UnwatchedRollback Excuse = "unwatched rollback"
+	// ForgottenRollback is one to a release that had yet to start when the record was lost.
+	ForgottenRollback Excuse = "forgotten rollback"
 	// ForgottenOutage is a sync that was ended for want of its cluster, and reads as a failure once the record is lost.
 	ForgottenOutage Excuse = "forgotten outage"
 	// ForgottenPrune is a leftover that stays until its app's next sync.

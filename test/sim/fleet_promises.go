@@ -48,6 +48,15 @@ func (t *truth) ringAnswered(name string, revisions []string, passed bool) {
 	}
 }
 
+// recordMade follows an app's first record, or its first since one was lost.
+func (t *truth) recordMade(name string) {
+	app := t.app(name)
+	app.foundWith = app.content
+	if app.undoing && !app.syncing {
+		t.excuses[ForgottenRollback]++
+	}
+}
+
 // undoAnnounced takes from the status only which apps a rollback is for.
 func (t *truth) undoAnnounced(name string, isRunning bool) {
 	app := t.app(name)

@@ -197,8 +197,7 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 		old := ptr.Deref(before.Record(record.Name), v1alpha1.AppStatus{})
 		isNewApp := old.Name == "" && !v1alpha1.IsRing(record.Name)
 		if isNewApp {
-			app := w.truth.app(nameOf(record.Name))
-			app.foundWith = app.content
+			w.truth.recordMade(nameOf(record.Name))
 		}
 		if isNewApp || old.Rollback != record.Rollback {
 			w.truth.undoAnnounced(nameOf(record.Name), record.Rollback == v1alpha1.RollbackRunning)
