@@ -129,8 +129,9 @@ func (e *expander) matrix(pair []*yaml.Node) (rows []*yaml.Node, err error) {
 	if err != nil {
 		return nil, err
 	}
+	strict := e.strict()
 	for _, first := range outer {
-		second, err := e.interpolate(pair[1], first)
+		second, err := e.interpolate(pair[1], first, strict)
 		if err != nil {
 			return nil, err
 		}
@@ -148,17 +149,17 @@ func (e *expander) matrix(pair []*yaml.Node) (rows []*yaml.Node, err error) {
 	return rows, nil
 }
 
-// interpolate renders a generator with a row of the one before it. Its values see only its own rows.
-func (e *expander) interpolate(source, row *yaml.Node) (rendered *yaml.Node, err error) {
+// interpolate renders a generator with a row of the one before it.
+func (e *expander) interpolate(source, row *yaml.Node, strict *expander) (rendered *yaml.Node, err error) {
 	for key, settings := range fields(source) {
 		var own *yaml.Node
 		for name, value := range fields(settings) {
-			if name.Value != "values" {
-				var failed error
-				value, failed = e.renderNode(value, row)
-				err = errors.Join(err, failed)
+			render := e.renderNode
+			if name.Value == "values" {
+				render = strict.renderKnownValues
 			}
-			own = with(own, name.Value, value)
+			value, failed := render(value, row)
+			own, err = with(own, name.Value, value), errors.Join(err, failed)
 		}
 		if own == nil {
 			own = settings
@@ -166,6 +167,21 @@ func (e *expander) interpolate(source, row *yaml.Node) (rendered *yaml.Node, err
 		rendered = with(rendered, key.Value, own)
 	}
 	return rendered, err
+}
+
+// renderKnownValues leaves each value that names something which the row lacks to its generator's own rows.
+func (e *expander) renderKnownValues(values, row *yaml.Node) (*yaml.Node, error) {
+	rendered := map[string]string{}
+	for key, value := range fields(values) {
+		text, err := e.render(value.Value, row)
+		if isMissingKey(err) {
+			text = value.Value
+		} else if err != nil {
+			return nil, fmt.Errorf("its values: %w", err)
+		}
+		rendered[key.Value] = text
+	}
+	return textMap(rendered), e.budget.spend(len(rendered) * nodeBytes)
 }
 
 // mergeRows lays the rows of later generators over those of the first that have the same merge keys.

@@ -152,6 +152,9 @@ func TestRepositories(t *testing.T) {
 		{name: "a list generator", content: files{"s.yaml": set("[{list: {elements: [{n: a, values: {w: 1}}]}}]", "template: {metadata: {name: '{{ n }}', annotations: {"+wave+"'{{values.w}}'}}}")}, want: "a@1"},
 		{name: "directories", content: teams(set(directories, "template: {metadata: {name: '{{path[0]}}-{{path.basenameNormalized}}'}}")), path: "sets", want: "teams-blue teams-red-1"},
 		{name: "Go templates", content: teams(set(directories, "goTemplate: true\n  template: {metadata: {name: '{{ .path.basename | normalize | trunc 3 }}'}}\n  templatePatch: 'metadata: {annotations: {"+after+"{{ index .path.segments 0 }} } }'")), want: "blu<teams red<teams"},
+		{name: "values from both generators of a matrix", content: files{"d/one/x": "", "s.yaml": set(
+			"[{matrix: {generators: [{list: {elements: [{w: 3}]}}, {git: {repoURL: r, directories: [{path: d/*}], values: {wave: '{{ .w }}', id: '{{ .path.basename }}'}}}]}}]",
+			"goTemplate: true\n  template: {metadata: {name: '{{ .values.id }}', annotations: {"+wave+"'{{ .values.wave }}'}}}")}, want: "one@3"},
 		{name: "a matrix with a selector", content: files{"s.yaml": set("[{matrix: {generators: [{list: {elements: [{a: p}, {a: q}]}}, {list: {elements: [{b: r}]}}]}, selector: {matchLabels: {a: q}}}]", "template: {metadata: {name: '{{a}}{{b}}'}}")}, want: "qr"},
 		{name: "a cluster generator", content: files{"s.yaml": set("[{clusters: {}}]", "template: {}")}, fault: "no cluster Secret is in the input [set-needs-cluster]\n  Give them with --clusters"},
 		{name: "a long range", content: files{"s.yaml": looping(`{{ range until 100000000 }}{{ end }}`)}, fault: "[over-limit]"},

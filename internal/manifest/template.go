@@ -40,6 +40,18 @@ func newExpander(r *reader, spec *yaml.Node) *expander {
 	return e
 }
 
+// strict returns one whose Go templates fail on a missing key.
+func (e *expander) strict() *expander {
+	strict := *e
+	strict.options, strict.parsed = []string{"missingkey=error"}, map[string]*template.Template{}
+	return &strict
+}
+
+// isMissingKey reads the message, as Go's templates have no type for that error.
+func isMissingKey(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "no entry for key") || strings.Contains(err.Error(), "can't evaluate field"))
+}
+
 func (e *expander) renderNode(node, row *yaml.Node) (*yaml.Node, error) {
 	rendered := *node
 	var err error

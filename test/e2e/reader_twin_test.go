@@ -156,7 +156,7 @@ func (w *world) renderedByArgoCD(address, token, name string) []string {
 func twinWorld(t *testing.T) (w *world, random *rand.Rand, cases int) {
 	t.Helper()
 	if !cluster.ArgoCDIsAtLeast("3.4") {
-		t.Skip("the reader follows Argo CD 3.4")
+		t.Skip("the reader follows Argo CD 3.5, and is tested from 3.4 on")
 	}
 	if cases = 120; testing.Short() {
 		cases = 30
@@ -243,6 +243,10 @@ func TestDrawnSetsExpandAsInTheirController(t *testing.T) {
 	var sets string
 	for i := range cases {
 		sets += drawSet(random, fmt.Sprint("s", i))
+	}
+	if !cluster.ArgoCDIsAtLeast("3.4.4") {
+		// Argo CD 3.4.3 hides the first generator of a matrix from the values of the second (argo-cd#27827).
+		sets = strings.ReplaceAll(sets, "{size: outer}", "{shape: outer}")
 	}
 	w.write("sets.yaml", sets)
 	w.commitFiles()
