@@ -70,9 +70,10 @@ type Condition struct {
 // Deployment is an entry of an app's history.
 // +kubebuilder:object:generate=true
 type Deployment struct {
-	ID        int64    `json:"id"`
-	Revision  string   `json:"revision,omitempty"`
-	Revisions []string `json:"revisions,omitempty"`
+	ID          int64     `json:"id"`
+	Revision    string    `json:"revision,omitempty"`
+	Revisions   []string  `json:"revisions,omitempty"`
+	InitiatedBy Initiator `json:"initiatedBy,omitzero"`
 }
 
 // ResourceRef names a resource that an app manages.
@@ -188,6 +189,25 @@ func (a *Application) Sets() []string {
 		}
 	}
 	return sets
+}
+
+// Deployments counts the app's full syncs that have succeeded. It is 0 for an app that keeps no history.
+func (a *Application) Deployments() int64 {
+	if len(a.Status.History) == 0 {
+		return 0
+	}
+	// Argo CD numbers them from 0.
+	return a.Status.History[len(a.Status.History)-1].ID + 1
+}
+
+// LastDeployment returns what the history has of the last of those. There must be one.
+func (a *Application) LastDeployment() *OperationState {
+	last := a.Status.History[len(a.Status.History)-1]
+	return &OperationState{
+		Operation:  Operation{Sync: SyncOperation{Revision: last.Revision, Revisions: last.Revisions}, InitiatedBy: last.InitiatedBy},
+		Phase:      PhaseSucceeded,
+		SyncResult: &SyncResult{Revision: last.Revision, Revisions: last.Revisions},
+	}
 }
 
 // MovedOnFrom reports whether the app's history shows a sync to the revisions, and after it one to others.

@@ -66,3 +66,23 @@ func TestADryRunDoesNotHideAFailedPostSyncHook(t *testing.T) {
 	w.awaitState("a", v1alpha1.StateFailed, "hook")
 	w.wantAt(1, "b")
 }
+
+func TestASyncThatADryRunHasHiddenStillOwesItsGate(t *testing.T) {
+	long(t)
+	w := newWorld(t, "staging", "prod")
+	w.apps["prod"].wave = "1"
+	w.bootstrap()
+	w.manage("overrides: [{apps: {names: [@-staging]}, after: [{template: approve}]}]")
+	w.awaitReady("@")
+	cluster.Controller.Kill()
+	w.commit()
+	w.syncByHand("staging", `{}`)
+	w.syncByHand("staging", `{"dryRun":true}`)
+	w.awaitCurrent("staging")
+	w.notice()
+	w.must(cluster.RestartController())
+	w.awaitEvent("Bypassed", "@-staging was synced")
+	w.awaitState("staging", v1alpha1.StateRunning, "approve")
+	time.Sleep(quiet)
+	w.wantAt(1, "prod")
+}

@@ -96,7 +96,7 @@ func (o *operation) end(phase, message string) {
 		app.Operation, app.Status.OperationState = nil, ptr.To(o.state)
 		if o.state.Succeeded() && o.state.Full() {
 			kept := app.Status.History[max(len(app.Status.History)-3, 0):]
-			app.Status.History = append(slices.Clone(kept), argoapi.Deployment{Revision: result.Revision})
+			app.Status.History = append(slices.Clone(kept), argoapi.Deployment{ID: app.Deployments(), Revision: result.Revision, InitiatedBy: o.state.Operation.InitiatedBy})
 		}
 	})
 	// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.

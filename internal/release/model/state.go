@@ -67,6 +67,8 @@ type Progress struct {
 	Passed Releases `json:"passed,omitempty"`
 	// DiffersFrom is the oldest release that is known to need a sync, or 0.
 	DiffersFrom int64 `json:"differsFrom,omitempty"`
+	// Deployments is how many the app's history had in the last round.
+	Deployments int64 `json:"deployments,omitempty"`
 	// SyncOwed is set from the start of a full sync until one is seen to succeed.
 	SyncOwed bool `json:"syncOwed,omitempty"`
 	// Applied is what an unverified app is known to hold. A dry run or a heal hides that in Argo CD.

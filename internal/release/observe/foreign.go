@@ -35,6 +35,23 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 	record.Unverified, record.OffTarget, record.Applied = true, true, model.Target{}
 }
 
+// noteHiddenSync finds in the app's history a full sync that a lesser operation has replaced before it was seen.
+func noteHiddenSync(a *model.App) {
+	record := a.Record
+	historyHasGrown := record.Deployments != 0 && a.Live.Deployments() > record.Deployments
+	if !historyHasGrown || a.Live.LastOperation().Full() {
+		return
+	}
+	hidden := a.Live.LastDeployment()
+	wasSeenToBegin, isOurs := record.InFlight && record.SyncOwed, hidden.Initiator() == argoapi.Username
+	if wasSeenToBegin || isOurs && record.Attempt != nil {
+		return
+	}
+	noteForeignSyncBegan(a, hidden)
+	followForeignSync(a, hidden)
+	record.SyncOwed, record.Foreign.Forward = false, record.Foreign.Forward || isOurs
+}
+
 func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
 	bypass := model.Bypass{App: a.ID, By: last.Initiator(), Revisions: last.Revisions(), Partial: !last.Full(), WaitedFor: a.Record.WaitsFor}
 	// Argo CD shows an operation as running before it has resolved the revisions.

@@ -12,9 +12,10 @@ import (
 func noteOperation(a *model.App) {
 	record, last := a.Record, a.Live.LastOperation()
 	if record.Operation != a.Operation && !last.Is(record.Operation) {
+		noteHiddenSync(a)
 		noteOperationBegan(a, last)
 	}
-	record.Operation = a.Operation
+	record.Operation, record.Deployments = a.Operation, a.Live.Deployments()
 	if record.InFlight && record.OffTarget && last.Full() {
 		followForeignSync(a, last)
 	}
