@@ -122,21 +122,3 @@ func orphanScan(in ordering.Input, node *ordering.Node) ordering.Faults {
 		Cause:  fmt.Sprintf("%s has no destination namespace and project %s monitors orphans, so each refresh scans the whole cluster", node.ID, node.App.Project()),
 		Remedy: "Set spec.destination.namespace, even if all its resources are cluster-scoped."}}
 }
-
-func contradictions(order *ordering.Order) (findings ordering.Faults) {
-	for edge := range order.DeclaredEdges() {
-		from, to := order.Nodes[edge.From], order.Nodes[edge.To]
-		// Where the two make a cycle, that is reported already.
-		if from.App == nil || to.Fault != nil && to.Fault.Name == ordering.FaultCycle || from.Parent != to.Parent || ordering.InBinaryTree(to.App) || from.App.Spec.Destination.Cluster() != to.App.Spec.Destination.Cluster() {
-			continue
-		}
-		earlier, declared, _ := ordering.ParseWave(from.App.Application) // a bad wave is reported already
-		later, alsoDeclared, _ := ordering.ParseWave(to.App.Application)
-		if declared && alsoDeclared && earlier > later {
-			findings = append(findings, ordering.Fault{Name: ContradictsWaves, Place: edge.Reason.Place, Apps: []string{edge.To},
-				Cause:  fmt.Sprintf("%s is in wave %d but depends on %s, in the later wave %d", edge.To, later, edge.From, earlier),
-				Remedy: fmt.Sprintf("Move it to wave %d or later, or remove its wave.", earlier)})
-		}
-	}
-	return findings
-}

@@ -65,6 +65,16 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestAnAppThatDependsOnManyLaterWavesIsToldOfTheLatest(t *testing.T) {
+	elsewhere := app("far", "$sync-wave: 9", "destination: {name: elsewhere}", "")
+	input := app("a", "$sync-wave: 2", "", "") + app("b", "$sync-wave: 3", "", "") + elsewhere + app("c", "$sync-wave: 1", "", "")
+	rule := v1alpha1.Dependency{Apps: v1alpha1.AppSelector{Names: []string{"c"}}, DependsOn: v1alpha1.AppSelector{Names: []string{"a", "b", "far"}}}
+	found := Check(read(input), ordering.Rules{Spec: v1alpha1.AppGraphSpec{OrderBy: []v1alpha1.Convention{"depends-on"}, Dependencies: []v1alpha1.Dependency{rule}}})
+	if len(found) != 1 || found[0].Cause != "argocd/c is in wave 1 but depends on argocd/b, in the later wave 3" {
+		t.Errorf("got %v", found)
+	}
+}
+
 func TestAppsWithHooksGetOneWarning(t *testing.T) {
 	dir, apps := t.TempDir(), ""
 	for name, annotation := range map[string]string{

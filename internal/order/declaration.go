@@ -1,7 +1,6 @@
 package order
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -31,19 +30,6 @@ func newGroup(description string, apps ...string) *Group {
 func (g *Group) has(id string) bool {
 	_, found := slices.BinarySearch(g.Apps, id)
 	return found
-}
-
-// DeclaredEdges ranges over each pair of apps that a declaration orders.
-func (o *Order) DeclaredEdges() iter.Seq[graph.Edge[Reason]] {
-	return func(yield func(graph.Edge[Reason]) bool) {
-		for _, declaration := range o.Declarations {
-			for _, dependency := range declaration.On.Apps {
-				if !yield(graph.Edge[Reason]{From: dependency, To: declaration.App, Reason: declaration.Reason}) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // dependedOn returns the apps of all groups.
