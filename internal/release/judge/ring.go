@@ -153,9 +153,9 @@ func (j ringJudge) isMoving(cluster *model.Cluster) bool {
 	return cluster.Unreachable == nil && cluster.MayTake(j.Given()) && slices.ContainsFunc(cluster.Members, j.movesOn)
 }
 
+// movesOn reports an app that has an attempt, can make one, or waits only for Argo CD or its parent to tell more.
 func (j ringJudge) movesOn(a *model.App) bool {
 	record, choice, given := a.Record, j.choices[a], j.Given()
-	target := a.TargetAt(given)
 	switch {
 	case record.Attempt.At(model.Starting) && awaitsRepair(a):
 		return false
@@ -163,15 +163,17 @@ func (j ringJudge) movesOn(a *model.App) bool {
 		return !a.Live.LastOperation().AwaitsRetry()
 	case j.hasPassed(a, given) || !choice.Available.Has(given) || choice.Obstacle.Why != "" && choice.Obstacle.Until.IsZero():
 		return false
+	case choice.Next != nil:
+		return true
 	case record.Failure != nil || record.Asked != nil:
-		return choice.Next != nil
+		return false
 	case record.Passed.Has(given):
 		// Only a refresh that finds its commits still in place lets it vouch for the release.
 		return slices.Equal(a.RevisionsAt(given), a.RevisionsAt(a.World.Newest()))
-	case !target.Known():
+	case !a.TargetAt(given).Known():
 		return a.Node.Parent != "" && (record.Specs == nil || record.Specs[len(record.Specs)-1].Through < given)
 	}
-	return record.Deployed <= given && a.WithSpec(target.Spec) != nil && !a.Reverted(target)
+	return !a.Informed(given)
 }
 
 // admit keeps a cluster's place for as long as it is moving, and gives free places to those that are ready, the sound ones first.
