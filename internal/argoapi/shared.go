@@ -56,18 +56,30 @@ func MayBeOneCluster(one, other string) bool {
 
 // ComparedSince reports whether Argo CD has compared the app with the commit of another app's last operation, or with a later one.
 func (a *Application) ComparedSince(other *Application) bool {
-	sameBranch := func(own, theirs Source) bool {
-		return own.RepoURL == theirs.RepoURL && own.Chart == theirs.Chart && own.TargetRevision == theirs.TargetRevision
-	}
 	if !a.StatusIsCurrent() {
 		return false
 	}
-	if slices.EqualFunc(a.Sources(), other.Sources(), sameBranch) && slices.Equal(a.Revisions(), other.Revisions()) {
+	if a.followsSameBranches(other) && slices.Equal(a.Revisions(), other.Revisions()) {
 		return true
 	}
 	// Both times are by Argo CD's clock.
 	last, compared := other.LastOperation(), a.Status.ReconciledAt
 	return last != nil && last.StartedAt != nil && compared != nil && compared.After(last.StartedAt.Time)
+}
+
+// MayLagBehind reports that another app on the same branches shows other commits, which may be later ones.
+func (a *Application) MayLagBehind(other *Application) bool {
+	if !a.followsSameBranches(other) || slices.Equal(a.Revisions(), other.Revisions()) {
+		return false
+	}
+	own, theirs := a.Status.ReconciledAt, other.Status.ReconciledAt
+	return own.Before(theirs) || own.Equal(theirs)
+}
+
+func (a *Application) followsSameBranches(other *Application) bool {
+	return slices.EqualFunc(a.Sources(), other.Sources(), func(own, theirs Source) bool {
+		return own.RepoURL == theirs.RepoURL && own.Chart == theirs.Chart && own.TargetRevision == theirs.TargetRevision
+	})
 }
 
 // SharesRepository reports whether one commit can change both apps.

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -95,6 +96,12 @@ func (r *round) notePruning(a *model.App) {
 	}
 	a.Record.PruneOwed = pruning.Message != ""
 	a.Record.PruneAsked = a.Record.PruneAsked && a.Record.PruneOwed
+	switch {
+	case !a.Record.PruneOwed:
+		a.Record.Takers = nil
+	case pruning.Takers != nil:
+		a.Record.Takers = graph.SetOf(slices.Concat(a.Record.Takers, pruning.Takers)...).Sorted()
+	}
 	if !a.Live.Differs(false) {
 		a.Record.LastingDifference = a.Live.Difference(a.Prunes())
 	}

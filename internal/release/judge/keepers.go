@@ -22,6 +22,8 @@ type keeper struct {
 	needsPerson bool
 	// until is when to look again, where no event will tell.
 	until time.Time
+	// taker is the app that wants it, if that is the reason.
+	taker string
 }
 
 // site is an app that has leftovers, among the apps around it.
@@ -44,10 +46,18 @@ func newSite(a *model.App, watched *watchedApps) site {
 	}
 	concerned := s.concerned()
 	s.uncompared = slices.DeleteFunc(slices.Clone(concerned), func(app *argoapi.Application) bool {
-		return app.ErrorCondition() != "" || app.ComparedSince(s.Live)
+		return app.ErrorCondition() != "" || app.ComparedSince(s.Live) && !s.lagsBehindATaker(app)
 	})
 	s.unsettled = s.whyUnsettled(concerned)
 	return s
+}
+
+// lagsBehindATaker reports an app that has yet to show a commit which may have moved a leftover on, from the app that was to take it.
+func (s site) lagsBehindATaker(app *argoapi.Application) bool {
+	return slices.ContainsFunc(s.Record.Takers, func(id string) bool {
+		taker := s.World.Snapshot.Apps[id]
+		return taker != nil && taker.ErrorCondition() == "" && app.MayLagBehind(taker)
+	})
 }
 
 func (s site) keeperOf(leftover argoapi.ResourceRef) keeper {
@@ -154,7 +164,9 @@ func (s site) isAboutToMakeApps(parent *argoapi.Application) bool {
 // wantedBy finds an app that has the leftover in its sources, or a resource of an app that goes with it.
 func (s site) wantedBy(leftover argoapi.ResourceRef, goingAlong []*argoapi.Application) keeper {
 	untilTakenOver := func(taker *argoapi.Application) keeper {
-		return s.awaiting(taker, "until "+taker.ID()+" has taken it over", "`argocd app sync "+taker.ID()+"` does that")
+		kept := s.awaiting(taker, "until "+taker.ID()+" has taken it over", "`argocd app sync "+taker.ID()+"` does that")
+		kept.taker = taker.ID()
+		return kept
 	}
 	for _, other := range s.watched.around(s.Live) {
 		// One that refuses a shared resource cannot take it over.

@@ -21,6 +21,8 @@ type Pruning struct {
 	Target model.Target
 	// Uncompared are the apps to refresh first.
 	Uncompared []*argoapi.Application
+	// Takers are the apps that want a leftover.
+	Takers []string
 	// Message is empty where nothing is left to prune. Stalled means that only a person can change it.
 	Message string
 	Stalled bool
@@ -118,6 +120,9 @@ func judgeLeftovers(a *model.App, leftovers []argoapi.ResourceRef, watched *watc
 	for _, leftover := range unasked {
 		keeper := site.keeperOf(leftover)
 		judged.Wake = model.Earliest(judged.Wake, keeper.until)
+		if keeper.taker != "" {
+			judged.Takers = append(judged.Takers, keeper.taker)
+		}
 		switch {
 		case keeper.why == "":
 			free = append(free, leftover)
