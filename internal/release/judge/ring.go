@@ -88,13 +88,27 @@ func (j ringJudge) choose() {
 		j.Gives = j.own.Abandon == "" && attempt.At(model.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || halted(j.App) == "")
 	case !attempt.At(model.Verifying):
 		// A newer release interrupts no gate after the ring.
-	case j.haveRelease(attempt.Release):
+	case j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
 		j.EndsRoll = !NeedsRun(j.App)
 	case j.StoppedBy != nil || attempt.Action == model.Check || !j.makesProgress():
 		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
 			j.own.Next, j.own.Begins, j.own.Abandon = next, true, "could not finish, and has the newer release "+fmt.Sprint(next.Release)
 		}
 	}
+}
+
+// isOvertaken reports that an app has gone on to a later release, which the ring can take too. The app may never have
+// run this one, as after a revert, so the ring cannot vouch for it.
+func (j ringJudge) isOvertaken(release int64) bool {
+	if model.Paused(*j.World.Spec()) {
+		return false
+	}
+	for a := range j.Members {
+		if deployed := a.Record.Deployed; deployed > release && deployed <= j.own.Available.Newest() {
+			return true
+		}
+	}
+	return false
 }
 
 func (j ringJudge) chooseAtRest() {

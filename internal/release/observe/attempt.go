@@ -21,6 +21,9 @@ func Begin(a *model.App, attempt *model.Attempt) {
 	gate := attempt.Gate
 	enter(a, attempt.Stage)
 	attempt.Gate = gate
+	if a.Cluster != nil && attempt.Action == model.Check {
+		noteBypass(a.Ring, attempt.Release)
+	}
 	a.World.WakeAt(a.World.Now)
 }
 

@@ -145,11 +145,8 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 	ring := cluster.Ring
 	for _, a := range cluster.Members {
 		record, failure := a.Record, a.Record.Failure
-		switch known := max(ring.Given(), ring.Record.Passed.Newest()); {
-		case record.Unverified && record.Deployed > known:
-			ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, record.Deployed)
-		case record.Attempt != nil && record.Attempt.Action == model.Check && record.Attempt.Release > known:
-			ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, record.Attempt.Release)
+		if record.Unverified {
+			noteBypass(ring, record.Deployed)
 		}
 		switch {
 		case a.OrdersNothing():
@@ -171,6 +168,13 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 		}
 	}
 	return failed, behind
+}
+
+// noteBypass makes the ring owe its gates for a release that one of its apps gets without it.
+func noteBypass(ring *model.Ring, release int64) {
+	if release > max(ring.Given(), ring.Record.Passed.Newest()) {
+		ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, release)
+	}
 }
 
 // haltRing keeps a release that has been rolled back from every cluster that lacks it, and from the rings after.
