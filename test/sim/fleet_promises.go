@@ -51,7 +51,10 @@ func (t *truth) ringAnswered(name string, revisions []string, passed bool) {
 // recordMade follows an app's first record, or its first since one was lost.
 func (t *truth) recordMade(name string) {
 	app := t.app(name)
-	app.foundWith = app.content
+	app.foundWith = []content{app.content}
+	for _, m := range t.recent() {
+		app.foundWith = append(app.foundWith, m.app(name).content)
+	}
 	if app.undoing && !app.syncing {
 		t.excuses[ForgottenRollback]++
 	}
@@ -93,7 +96,7 @@ func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 		}
 	}
 	switch {
-	case s.content == t.app(s.app).foundWith || t.hasContentAmong(t.passed, s):
+	case slices.Contains(t.app(s.app).foundWith, s.content) || t.hasContentAmong(t.passed, s):
 		return Violation{}
 	case t.hasContentAmong(t.seemedToPass, s):
 		return violation("lost failure", "its sync to %v has failed", s.content)

@@ -82,12 +82,13 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	isApproved := t.approved[approval{app: s.app, revision: revision}] || t.approved[approval{app: s.app, revision: revision, spec: s.state.Spec()}] ||
 		t.approved[approval{app: s.app, run: s.run}]
 	isPinned := app.pinned && !rollback && !t.wasCorrected(app, s.commit)
+	isAsked := wish.asked || s.state.Prune() && t.app(s.app).syncWasAsked
 	switch {
 	case app.excluded:
 		return violation("selection", "it is excluded")
 	case m.halted[s.run]:
 		return violation("selection", "that Workflow is stopped or suspended")
-	case m.suspended && !wish.asked && !app.undone, app.suspended && !rollback && !s.state.AfterRollback():
+	case m.suspended && !isAsked && !app.undone, app.suspended && !rollback && !s.state.AfterRollback():
 		return violation("selection", "it is suspended")
 	case app.closed:
 		return violation("window", "its window is closed")

@@ -93,7 +93,7 @@ func (w *world) takeBack() {
 			if record.State == v1alpha1.StateFailed && w.truth.fleet.refused[name] {
 				failed = append(failed, record.Name)
 			}
-		case record.State == v1alpha1.StateFailed && record.Failure.Final && w.truth.app(name).refused:
+		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refused:
 			failed = append(failed, record.Name)
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:
 			w.truth.excuses[ForgottenOutage]++
@@ -104,4 +104,10 @@ func (w *world) takeBack() {
 	if failed != nil {
 		w.ask(v1alpha1.Request{Apps: failed})
 	}
+}
+
+// wasTerminated is all that tells of a stop once the record is lost.
+func (w *world) wasTerminated(name string) bool {
+	app := w.apps.live[id(name)]
+	return app != nil && w.truth.app(name).recordLost && app.LastOperation().Terminated()
 }

@@ -106,6 +106,8 @@ type appTruth struct {
 	owesGate     bool
 
 	wish wish
+	// syncWasAsked means that a person asked for its last sync, and so for the prune after it.
+	syncWasAsked bool
 	// pinned is set by a rollback, until the app is resumed. mayBePinned stays set by anything that could be taken for one.
 	pinned, pinnedByHand, mayBePinned bool
 	// resumedMeanwhile means that it was resumed while its rollback to a release was under way.
@@ -121,8 +123,8 @@ type appTruth struct {
 	refused bool
 	// recordLost means that syncdag may have forgotten what it knew of the app, and has not synced it since.
 	recordLost bool
-	// foundWith is what it had when its record was made. That is its first release, so a rollback may return to it.
-	foundWith content
+	// foundWith is what Argo CD may have shown of it when its record was made. That is its first release, so a rollback may return to it.
+	foundWith []content
 	// leftTheHold means that a person has taken it out of the hold, or made it anew.
 	leftTheHold bool
 	// everNeeded are all that it has had as dependencies.
@@ -306,6 +308,8 @@ func (t *truth) asked(request v1alpha1.Request) {
 
 func (t *truth) answered(request v1alpha1.Request, answer *v1alpha1.Answer) {
 	for _, app := range t.askedFor(request) {
+		// A rollback may have ended since the resume was asked for.
+		app.pinned = app.pinned && !request.Resume
 		if answer.Run != 0 && !slices.Contains(answer.Left, id(app.Name)) {
 			app.wish, app.stoppedAt = wish{true, request.IgnoreDependencies, append(request.Revisions, "")[0]}, 0
 		}
@@ -394,12 +398,16 @@ func (t *truth) syncBegan(s syncStart) {
 	delete(t.freeSince, s.app)
 	app.calledOff = false
 	app.syncing, app.ours, app.inOrder = true, isOurs && s.state.Full(), !app.wish.forced && !s.state.Rollback()
-	app.undone = app.undone && (!s.state.Full() || app.undoing)
+	app.undone = app.undone && (!s.state.Full() || !s.found || app.undoing)
 	if s.state.Full() && s.found {
 		app.syncBegan = *t.now
 	}
 	switch head, _ := t.git.resolve(app.Repository, ""); {
 	case app.ours:
+		if stopIsForgotten := app.recordLost; stopIsForgotten {
+			app.stoppedAt = 0
+		}
+		app.syncWasAsked = app.wish.asked
 		app.recordLost, app.pinnedByHand, app.pinned, app.leftByHand = false, false, app.pinned && s.state.Rollback(), 0
 		if followsThisOne := app.undoing && app.wish.rollBackTo != ""; !followsThisOne {
 			app.wish = wish{}

@@ -187,7 +187,9 @@ func runKey(wf *wfv1.Workflow) string {
 
 // statusStored reads what the controller has written, as the command line and people do.
 func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
+	var rollbackSteps []string
 	if answer := status.Answer; w.request != nil && answer != nil && answer.ID == w.request.ID {
+		rollbackSteps = ptr.Deref(answer.Rollback, v1alpha1.RollbackPlan{}).Steps
 		w.logf("the answer is %s", must(json.Marshal(answer)))
 		w.truth.answered(*w.request, answer)
 		w.request = nil
@@ -199,7 +201,8 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 		if isNewApp {
 			w.truth.recordMade(nameOf(record.Name))
 		}
-		if isNewApp || old.Rollback != record.Rollback {
+		isInPlan := slices.ContainsFunc(rollbackSteps, func(step string) bool { return strings.HasPrefix(step, record.Name+":") })
+		if isNewApp || isInPlan || old.Rollback != record.Rollback {
 			w.truth.undoAnnounced(nameOf(record.Name), record.Rollback == v1alpha1.RollbackRunning)
 		}
 		if old.Message != record.Message || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
