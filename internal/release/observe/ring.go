@@ -236,14 +236,23 @@ func passRing(ring *model.Ring) {
 	if record.Approval != nil {
 		record.Approval.Rejection = ""
 	}
-	PassRing(ring, attempt.Release)
+	noteRingPassed(ring, attempt.Release)
 }
 
-// PassRing notes a release that the ring's clusters have. It gives that to the others only if no gate could have kept it from them.
+// PassRing notes a release that makes no difference to the ring. With every cluster in sight, it counts as given too.
+// That is known only once the round has observed.
 func PassRing(ring *model.Ring, release int64) {
+	if ring.SeesAllClusters() {
+		ring.Record.Deployed = max(ring.Record.Deployed, release)
+	}
+	noteRingPassed(ring, release)
+}
+
+// noteRingPassed gives the release to the clusters that were passed over only if no gate could have kept it from them.
+func noteRingPassed(ring *model.Ring, release int64) {
 	record := ring.Record
 	passRelease(ring.App, release)
-	if ring.SeesAllClusters() || len(ring.Layout.Before) == 0 {
+	if len(ring.Layout.Before) == 0 {
 		record.Deployed = max(record.Deployed, release)
 	}
 	if record.Deployed <= release {
