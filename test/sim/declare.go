@@ -64,7 +64,7 @@ func (w *world) spec() v1alpha1.AppGraphSpec {
 func (w *world) createGraph() {
 	appGraph := &v1alpha1.AppGraph{Spec: w.spec()}
 	appGraph.Namespace, appGraph.Name, appGraph.Generation = namespace, graphName, 1
-	appGraph.UID, appGraph.ResourceVersion = types.UID("graph"+w.nextVersion()), w.nextVersion()
+	appGraph.UID, appGraph.ResourceVersion, appGraph.CreationTimestamp = types.UID("graph"+w.nextVersion()), w.nextVersion(), *w.timestamp()
 	w.graphs.put(graphName, appGraph)
 }
 

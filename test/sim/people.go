@@ -190,7 +190,7 @@ func (w *world) clearStatus([]string) {
 
 // restore deletes the AppGraph with its runs, and creates it again with no status.
 func (w *world) restore([]string) {
-	w.truth.statusLost()
+	w.truth.graphRestored()
 	for _, name := range sortedKeys(w.workflows.live) {
 		w.deleteWorkflow(name)
 	}

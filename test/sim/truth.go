@@ -125,6 +125,8 @@ type appTruth struct {
 	recordLost bool
 	// foundWith is what Argo CD may have shown of it when its record was made. That is its first release, so a rollback may return to it.
 	foundWith []content
+	// predatesGraph means that someone else synced it, and that the AppGraph has since been made anew. That takes it as it finds it.
+	predatesGraph bool
 	// leftTheHold means that a person has taken it out of the hold, or made it anew.
 	leftTheHold bool
 	// everNeeded are all that it has had as dependencies.
@@ -210,6 +212,8 @@ func (t *truth) notePassed() {
 			app.owesGate = false
 		}
 		switch {
+		case app.health == argoapi.Degraded && app.predatesGraph:
+			t.addCommitsOf(app, t.seemedToPass)
 		case app.healthySince.IsZero() || app.owesGate && !app.excluded:
 		case !app.syncFailed:
 			t.addCommitsOf(app, t.passed)
@@ -280,6 +284,14 @@ func (t *truth) controllerAway(pause time.Duration) {
 func (t *truth) statusLost() {
 	for i := range t.present.apps {
 		t.present.apps[i].loseRecord()
+	}
+}
+
+func (t *truth) graphRestored() {
+	t.statusLost()
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		app.predatesGraph = app.syncedByOthers
 	}
 }
 
@@ -396,7 +408,7 @@ func (t *truth) syncBegan(s syncStart) {
 		return
 	}
 	delete(t.freeSince, s.app)
-	app.calledOff = false
+	app.calledOff, app.predatesGraph = false, false
 	app.syncing, app.ours, app.inOrder = true, isOurs && s.state.Full(), !app.wish.forced && !s.state.Rollback()
 	app.undone = app.undone && (!s.state.Full() || !s.found || app.undoing)
 	if s.state.Full() && s.found {
