@@ -20,6 +20,8 @@ func Outlook(appGraph *v1alpha1.AppGraph, in ordering.Input, order *ordering.Ord
 	for _, app := range in.Apps {
 		apps[app.ID()] = app.Application
 	}
-	snapshot := model.Snapshot{AppGraph: appGraph, Layout: model.NewLayout(order), Apps: apps, Project: in.Project, Hold: upkeep.Report(hold.PolicyWorks)}
+	created := appGraph.DeepCopy()
+	created.CreationTimestamp.Time = now
+	snapshot := model.Snapshot{AppGraph: created, Layout: model.NewLayout(order), Apps: apps, Project: in.Project, Hold: upkeep.Report(hold.PolicyWorks)}
 	return release.Decide(snapshot, now).Status
 }

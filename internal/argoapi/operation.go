@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -150,9 +149,9 @@ func (s *OperationState) Succeeded() bool { return s != nil && s.Phase == PhaseS
 // Failed reports whether the operation ended badly.
 func (s *OperationState) Failed() bool { return s != nil && failedPhase(s.Phase) }
 
-// EndedAfter reports an operation that has ended, and later than a moment.
-func (s *OperationState) EndedAfter(moment time.Time) bool {
-	return s != nil && s.FinishedAt != nil && s.FinishedAt.After(moment)
+// EndedBefore reports an operation that had ended by an earlier second than a moment's.
+func (s *OperationState) EndedBefore(moment metav1.Time) bool {
+	return s != nil && s.FinishedAt.Before(&moment)
 }
 
 // Full reports whether the operation applies the whole app. Self-heals do not.

@@ -271,3 +271,19 @@ func TestNoDifferenceFromALaterCommitProvesNoSync(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAppThatBrokeBeforeTheAppGraphWasMadeLetsLaterWavesPass(t *testing.T) {
+	for syncEnded, wantSyncs := range map[time.Duration]int{-time.Minute: 1, 0: 0} {
+		broken, later := newApp("a"), newApp("b")
+		broken.Status.Health.Status = argoapi.Degraded
+		broken.Status.OperationState.FinishedAt = &metav1.Time{Time: noon.Add(syncEnded)}
+		later.Annotations[v1alpha1.AnnotationSyncWave] = "1"
+		s := newScene(t, "", broken, later)
+		compare(broken, "c1", argoapi.Synced)
+		compare(later, "c1", argoapi.OutOfSync)
+		s.pass(time.Minute)
+		if len(s.operations) != wantSyncs {
+			t.Errorf("with a sync that ended %s after the AppGraph was made, the later wave got %d syncs", syncEnded, len(s.operations))
+		}
+	}
+}

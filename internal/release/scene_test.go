@@ -61,7 +61,7 @@ func showOperation(app *argoapi.Application, operation argoapi.Operation, phase 
 // newScene takes the AppGraph's spec as YAML. It has had its first round.
 func newScene(t *testing.T, spec string, apps ...*argoapi.Application) *scene {
 	s := &scene{T: t, now: noon, apps: apps, onRefresh: func() {}}
-	s.AppGraph = &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g", UID: "uid"}, Spec: ordertest.Rules(t, spec).Spec}
+	s.AppGraph = &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g", UID: "uid", CreationTimestamp: metav1.NewTime(noon)}, Spec: ordertest.Rules(t, spec).Spec}
 	s.Apps, s.Runs = map[string]*argoapi.Application{}, map[int64]model.RunView{}
 	s.Project = func(*argoapi.Application) *argoapi.AppProject { return &argoapi.AppProject{} }
 	s.decide()

@@ -115,7 +115,7 @@ func noteAgainst(a *model.App) {
 			return false
 		}
 		theirs := dependency.Live.LastOperation()
-		return theirs.Full() && theirs.EndedAfter(own.StartedAt.Time)
+		return theirs.Full() && theirs.FinishedAt != nil && theirs.FinishedAt.After(own.StartedAt.Time)
 	}
 	if !slices.ContainsFunc(a.Node.Needs, syncedLater) {
 		a.Record.Against = a.World.Status.Syncs

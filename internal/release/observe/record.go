@@ -49,7 +49,7 @@ func startRecord(a *model.App) {
 	firstLook := len(w.Snapshot.Status.Apps) == 0
 	inPlace := !a.Live.NeverSynced() || firstLook && len(a.Live.Status.Resources) > 0
 	// An app that was unwell before any AppGraph came holds up no more than it did then.
-	leftAsFound := firstLook && !last.Ours() && !last.EndedAfter(w.Snapshot.AppGraph.CreationTimestamp.Time) && a.Live.Status.Health.Status != argoapi.Progressing
+	leftAsFound := firstLook && !last.Ours() && last.EndedBefore(w.Snapshot.AppGraph.CreationTimestamp) && a.Live.Status.Health.Status != argoapi.Progressing
 	switch {
 	case last.InFlight():
 		record.Unverified, record.RolledBack = !last.Prune(), last.AfterRollback()
