@@ -86,7 +86,8 @@ func (t *truth) wasCorrected(app *appTruth, revision int) bool {
 // The controller knows its own rollbacks, so no blind spot excuses it.
 func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 	m := t.present
-	if !s.state.Rollback() || !m.app(s.app).undoing {
+	isToNamedRevision := m.app(s.app).wish.rollBackTo == s.state.Operation.Sync.Revision
+	if !s.state.Rollback() || !m.app(s.app).undoing || isToNamedRevision {
 		return Violation{}
 	}
 	for _, later := range m.apps {
