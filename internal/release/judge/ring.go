@@ -297,11 +297,11 @@ func (j ringJudge) isRetried(a *model.App) bool {
 	if a == nil || a.IsOutOfSight() {
 		return a != nil
 	}
-	if asked := a.Record.Asked; asked != nil && asked.Release > j.Given() {
-		return false
-	}
-	target := a.TargetAt(j.Given())
-	return a.Cluster.MayTake(j.Given()) && j.choices[a].Available.Has(j.Given()) && a.Record.Deployed <= j.Given() && target.Known() && a.WithSpec(target.Spec) != nil
+	given, asked := j.Given(), a.Record.Asked
+	target := a.TargetAt(given)
+	needsLaterRelease := a.Record.Deployed > given || asked != nil && asked.Release > given || !target.Known() || a.WithSpec(target.Spec) == nil
+	canStart := a.Cluster.MayTake(given) && j.choices[a].Available.Has(given) && !awaitsRepair(a)
+	return canStart && !needsLaterRelease
 }
 
 func (j ringJudge) isWanted(release int64) bool {
