@@ -466,7 +466,7 @@ func (t *truth) workloadChanged(name string, changed workload) {
 	t.notePassed()
 	app := t.app(name)
 	if app.content != changed.content {
-		app.healthySince, app.syncFailed = time.Time{}, app.syncFailed || changed.flaw == "posthook"
+		app.healthySince = time.Time{}
 		app.owesGate = !slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).Gate == "" })
 	}
 	app.workload = changed
