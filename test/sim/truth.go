@@ -96,7 +96,7 @@ type appTruth struct {
 	outcomeUnknown bool
 	// syncFailed means that its last full sync did, and failureHidden that another operation has taken its place in Argo CD.
 	syncFailed, failureHidden bool
-	// metOutage means that its cluster was lost when that ended.
+	// metOutage means that its cluster was lost when that ended, or was called off.
 	metOutage bool
 	// commit is that of its last successful full sync, which began at syncBegan.
 	commit    int
@@ -453,7 +453,7 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 	}
 	if state.Full() && !state.RefusedRollback() {
 		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()
-		app.metOutage, app.failureHidden = t.fleet.outages[app.Cluster] != nil, false
+		app.metOutage, app.failureHidden = t.fleet.outages[app.Cluster] != nil || app.calledOff, false
 	}
 	if state.Full() && state.Succeeded() {
 		app.commit, t.synced[pass{name, commit}] = commit, true
