@@ -30,8 +30,22 @@ func (w *world) awaitAutoSynced(names ...string) {
 	w.Helper()
 	w.awaitCurrent(names...)
 	for _, name := range w.orAll(names) {
-		w.eventually(name+" to be Ready", func() bool { return w.live(name).NotReady(argoapi.Accept{}) == "" })
+		w.awaitShownReady(name)
 	}
+}
+
+// awaitShownReady asks for refreshes, as Argo CD can miss a workload's change and then looks again only after minutes.
+func (w *world) awaitShownReady(name string) {
+	w.Helper()
+	const refreshEvery = 10 * time.Second
+	refreshAt := time.Now().Add(refreshEvery)
+	w.eventually(name+" to be Ready", func() bool {
+		if time.Now().After(refreshAt) {
+			w.notice(name)
+			refreshAt = time.Now().Add(refreshEvery)
+		}
+		return w.live(name).NotReady(argoapi.Accept{}) == ""
+	})
 }
 
 func (w *world) windows() string {

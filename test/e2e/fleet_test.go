@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
@@ -122,7 +121,7 @@ func (f *fleetWorld) adoptFleet(rings string, fields ...string) {
 	f.applySets(heldPolicy, "")
 	f.awaitAt(1)
 	for _, name := range f.on() {
-		f.eventually(name+" to be Ready", func() bool { return f.live(name).NotReady(argoapi.Accept{}) == "" })
+		f.awaitShownReady(name)
 	}
 	f.syncdag("init -l world=@ --name @", 0)
 	f.Cleanup(func() { _, _ = cluster.Run("", "kubectl", "delete", "appgraph", "--wait=false", f.id) })
