@@ -18,14 +18,14 @@ type fleetTruth struct {
 	approved map[string][]int
 	// refused holds the rings that a person has stopped or rejected.
 	refused map[string]bool
-	// passedBeforeJoin holds the pushes that a ring had passed when an app joined it.
-	passedBeforeJoin map[pass]bool
+	// joinedLate holds, for an app, the pushes that its ring's clusters had passed when it joined.
+	joinedLate map[pass]bool
 }
 
 func newFleetTruth() fleetTruth {
 	return fleetTruth{
 		outages: map[string]*outage{}, skipped: map[string]bool{}, everSkipped: map[string]bool{},
-		approved: map[string][]int{}, refused: map[string]bool{}, passedBeforeJoin: map[pass]bool{},
+		approved: map[string][]int{}, refused: map[string]bool{}, joinedLate: map[pass]bool{},
 	}
 }
 
@@ -144,7 +144,7 @@ func (t *truth) judgeRings(m moment, s syncStart) (found Violation) {
 	}
 	for _, earlier := range t.script.Rings[:t.ringIndex(app)] {
 		hasPassed := func(push int) bool {
-			return t.ringHasPassed(m, earlier, push) || t.fleet.passedBeforeJoin[pass{earlier.Name, push}]
+			return t.clustersHavePassed(m, earlier, push) && t.isPastRingGate(m, earlier, push)
 		}
 		if !slices.ContainsFunc(t.git.pushesOf(app.Repository, s.commit), hasPassed) {
 			return violation("early ring", "%s has not passed that", earlier.Name)
@@ -164,31 +164,53 @@ func (t *truth) updating(m moment, ring Ring, except string) (clusters []string)
 	return clusters
 }
 
-// joinsRing keeps what the app's ring has passed without it. A new app catches up, and takes nothing back.
+// joinsRing keeps what the ring's clusters have passed without the app. A new app catches up, and takes nothing back.
 func (t *truth) joinsRing(app *appTruth) {
 	if app.Ring == "" || t.adoptedAt.IsZero() {
 		return
 	}
 	for push := range *t.git {
-		if t.ringHasPassed(t.present, t.script.Rings[t.ringIndex(app)], push) {
-			t.fleet.passedBeforeJoin[pass{app.Ring, push}] = true
-		}
+		t.fleet.joinedLate[pass{app.Name, push}] = t.clustersHavePassed(t.present, t.script.Rings[t.ringIndex(app)], push)
 	}
 }
 
-// ringHasPassed asks for one cluster at least, past the ring's gate, and for all but those of its budget.
-func (t *truth) ringHasPassed(m moment, ring Ring, push int) bool {
-	passed, behind, pastGate := 0, 0, ring.Gate != "approve"
+// clustersFor leaves out the apps that joined too late for a push, and the clusters that have no others.
+func (t *truth) clustersFor(m moment, ring Ring, push int) map[string][]*appTruth {
+	clusters := map[string][]*appTruth{}
 	for cluster, apps := range m.clustersOf(ring) {
+		for _, app := range apps {
+			if !t.fleet.joinedLate[pass{app.Name, push}] {
+				clusters[cluster] = append(clusters[cluster], app)
+			}
+		}
+	}
+	return clusters
+}
+
+// clustersHavePassed asks for one at least, and for all but those of the ring's budget.
+func (t *truth) clustersHavePassed(m moment, ring Ring, push int) bool {
+	passed, behind := 0, 0
+	for cluster, apps := range t.clustersFor(m, ring, push) {
 		switch {
 		case !slices.ContainsFunc(apps, func(app *appTruth) bool { return !t.hasPassed(app, push) }):
 			passed++
 		case !t.fleet.everSkipped[cluster]:
 			behind++
 		}
-		pastGate = pastGate || t.fleet.everSkipped[cluster] || slices.ContainsFunc(t.fleet.approved[ring.Name], func(commit int) bool {
-			return !slices.ContainsFunc(apps, func(app *appTruth) bool { return !t.git.isFrom(push, app.Name, t.git.at(commit, app.Name)) })
-		})
 	}
-	return behind <= ring.Budget && (passed > 0 || behind == 0) && (pastGate || passed+behind == 0)
+	return behind <= ring.Budget && (passed > 0 || behind == 0)
+}
+
+// isPastRingGate asks for an approval of what one cluster has at that push, or of something later.
+func (t *truth) isPastRingGate(m moment, ring Ring, push int) bool {
+	clusters := t.clustersFor(m, ring, push)
+	for cluster, apps := range clusters {
+		isFromPush := func(commit int) bool {
+			return !slices.ContainsFunc(apps, func(app *appTruth) bool { return !t.git.isFrom(push, app.Name, t.git.at(commit, app.Name)) })
+		}
+		if t.fleet.everSkipped[cluster] || slices.ContainsFunc(t.fleet.approved[ring.Name], isFromPush) {
+			return true
+		}
+	}
+	return ring.Gate != "approve" || len(clusters) == 0
 }

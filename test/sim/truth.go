@@ -92,7 +92,7 @@ type appTruth struct {
 	inOrder bool
 	// calledOff means that it is being ended, and has not reached its cluster. It updates nothing, even if the cluster returns first.
 	calledOff bool
-	// outcomeUnknown means that its last full sync failed, or that another operation has hidden how it ended.
+	// outcomeUnknown means that its last full sync or rollback failed, or the sync before a rollback, or that another operation has hidden how it ended.
 	outcomeUnknown bool
 	// syncFailed means that its last full sync did, and failureHidden that another operation has taken its place in Argo CD.
 	syncFailed, failureHidden bool
@@ -452,7 +452,8 @@ func (t *truth) syncEnded(name string, state *argoapi.OperationState, commit int
 		app.mayBePinned, app.pinned, app.undoing = true, app.pinned || state.Phase != "Error" && !app.resumedMeanwhile, false
 	}
 	if state.Full() && !state.RefusedRollback() {
-		t.syncedAt[name], app.outcomeUnknown, app.syncFailed = *t.now, !state.Succeeded(), !state.Succeeded()
+		t.syncedAt[name], app.syncFailed = *t.now, !state.Succeeded()
+		app.outcomeUnknown = app.syncFailed || state.Rollback() && app.outcomeUnknown
 		app.metOutage, app.failureHidden = t.fleet.outages[app.Cluster] != nil || app.calledOff, false
 	}
 	if state.Full() && state.Succeeded() {
