@@ -92,7 +92,7 @@ func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 	}
 	for _, later := range m.apps {
 		comesAfter := slices.Contains(m.ancestors(later.Name), s.app) || t.ringIndex(&later) > t.ringIndex(m.app(s.app)) && m.app(s.app).Ring != ""
-		if later.undoing && comesAfter && (later.Ring != "" || !t.unordered[[2]string{s.app, later.Name}]) {
+		if later.undoing && later.exists && !later.excluded && comesAfter && (later.Ring != "" || !t.unordered[[2]string{s.app, later.Name}]) {
 			return violation("reverse order", "%s has yet to be rolled back", later.Name)
 		}
 	}
