@@ -102,7 +102,7 @@ type Progress struct {
 	PruneAsked bool `json:"pruneAsked,omitempty"`
 	// Takers are the apps that have been seen to want one of its leftovers, until its prune is done.
 	Takers []string `json:"takers,omitempty"`
-	// LostCluster is set from a sync that could not reach a ring's cluster until one does, or the app is stopped.
+	// LostCluster means that its last sync to end could not reach a ring's cluster. A stop clears it.
 	LostCluster bool `json:"lostCluster,omitempty"`
 	// Past is what it can be rolled back to. What it had in the releases below KnownFrom is not known.
 	Past      []Replaced `json:"past,omitempty"`

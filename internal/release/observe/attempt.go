@@ -53,6 +53,9 @@ func noteStarting(a *model.App) {
 // Abandon ends the app's attempt with no outcome, if it has one. why is a clause about the app.
 func Abandon(a *model.App, why string) {
 	endTask(a, wfv1.NodeFailed, workflow.SupersededPrefix+a.ID+" "+why)
+	if a.Record.Attempt.At(model.Syncing) {
+		a.Record.LostCluster = hasLostItsCluster(a)
+	}
 	a.Record.Attempt = nil
 }
 

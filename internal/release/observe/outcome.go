@@ -78,12 +78,19 @@ func fail(a *model.App, clause string) {
 	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
 		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).NodeID
 	}
-	a.Record.LostCluster = a.Cluster != nil && attempt.Begun() && attempt.Action != model.RollBack && gate == nil && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
+	a.Record.LostCluster = hasLostItsCluster(a)
 	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !worthRepeating(a)
 	if failure.Tried && attempt.Action != model.RollBack && !isOutage(a) {
 		a.Blamed = attempt
 	}
 	Fail(a, failure)
+}
+
+// hasLostItsCluster reports an attempt whose step cannot reach a ring's cluster.
+func hasLostItsCluster(a *model.App) bool {
+	attempt := a.Record.Attempt
+	isAtItsStep := attempt.Begun() && attempt.Action != model.RollBack && a.Gate() == nil
+	return a.Cluster != nil && isAtItsStep && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
 }
 
 // Fail ends the app's attempt with a failure. After a rollback's, all is as its operation has left it.
