@@ -181,6 +181,8 @@ func whyNotStart(a *model.App, choice *Choice) string {
 		return ""
 	case a.Reverted(attempt.Target):
 		return "has had its change reverted"
+	case attempt.At(model.AtGatesBefore) && a.IsShownToHave(attempt.Target):
+		return "has nothing to sync any more"
 	case next == nil:
 		return ""
 	}

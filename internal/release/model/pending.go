@@ -229,6 +229,11 @@ func (a *App) AtRest() bool {
 	return record != nil && record.Attempt == nil && !record.Unverified && !record.RolledBack && record.Failure == nil && !a.HasChange()
 }
 
+// IsShownToHave reports a status that can be believed, is about a target, and gives no reason to sync to that.
+func (a *App) IsShownToHave(target Target) bool {
+	return target.Equal(a.Compared()) && a.Fresh() && a.SyncReason(target) == ""
+}
+
 // Reverted reports that a later commit has undone the change which the app was to get.
 func (a *App) Reverted(target Target) bool {
 	compared := a.Compared()
