@@ -82,13 +82,13 @@ func askedAttempt(a *model.App, asked *model.Asked, available model.Releases) (a
 	case asked.RollBackTo != nil:
 		attempt = rollback(a, asked.Release, asked.RollBackTo)
 	case asked.IgnoresDependencies && a.Informed(asked.Release):
-		release := max(asked.Release, a.Record.Deployed)
+		release := a.OldestToTake()
 		attempt = newAttempt(a, release, model.Target{Revisions: a.RevisionsAt(release), Spec: a.Spec}, 0)
 	default:
 		// The release that was asked for, unless those before the app have skipped it.
 		first := slices.IndexFunc(available, func(release int64) bool {
 			target := a.TargetAt(release)
-			return release >= max(asked.Release, a.Record.Deployed) && target.Known() && a.WithSpec(target.Spec) != nil
+			return release >= a.OldestToTake() && target.Known() && a.WithSpec(target.Spec) != nil
 		})
 		if first < 0 || !a.Informed(available[first]) {
 			return nil

@@ -283,7 +283,8 @@ func (j ringJudge) wants(a *model.App, release int64) bool {
 	case j.choices[a].Obstacle.Why != "" || j.isRetried(a.Cluster.Unreachable):
 		return false
 	case record.Asked != nil:
-		return record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies && record.Asked.Release <= release && !a.Cluster.MayTake(record.Asked.Release)
+		isOrdered := record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies
+		return isOrdered && a.OldestToTake() <= release && !a.Cluster.MayTake(a.OldestToTake())
 	}
 	if a.Pending() == "" || !hasWorkIn(a, release) || a.NeedsOnlyACheck(release) {
 		return false
@@ -297,9 +298,9 @@ func (j ringJudge) isRetried(a *model.App) bool {
 	if a == nil || a.IsOutOfSight() {
 		return a != nil
 	}
-	given, asked := j.Given(), a.Record.Asked
+	given := j.Given()
 	target := a.TargetAt(given)
-	needsLaterRelease := a.Record.Deployed > given || asked != nil && asked.Release > given || !target.Known() || a.WithSpec(target.Spec) == nil
+	needsLaterRelease := a.OldestToTake() > given || !target.Known() || a.WithSpec(target.Spec) == nil
 	canStart := a.Cluster.MayTake(given) && j.choices[a].Available.Has(given) && !awaitsRepair(a)
 	return canStart && !needsLaterRelease
 }

@@ -82,6 +82,14 @@ func (a *App) TargetAt(release int64) Target {
 	return Target{a.World.Ledger.RevisionsAt(version.Branches, release), version.Hash}
 }
 
+// OldestToTake is the first release that is older than neither what the app has nor what a person has asked for.
+func (a *App) OldestToTake() int64 {
+	if asked := a.Record.Asked; asked != nil {
+		return max(asked.Release, a.Record.Deployed)
+	}
+	return a.Record.Deployed
+}
+
 // RevisionsAt returns the commits that a release has for the app's present sources, or nil.
 func (a *App) RevisionsAt(release int64) []string {
 	return a.World.Ledger.RevisionsAt(a.Notes.Branches, release)
