@@ -1,11 +1,13 @@
 package sim
 
 import (
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // convergeWithin bounds a release of all apps with gates on a slow engine, after a step has run into its deadline.
@@ -82,7 +84,7 @@ func (w *world) mend() {
 	}
 }
 
-// takeBack does what the status says, for an app that a person has stopped, rejected or rolled back.
+// takeBack does what the status says, for an app that a person has stopped, rejected or rolled back, and for a failed sync that is not syncdag's to repeat.
 func (w *world) takeBack() {
 	var failed []string
 	for _, record := range w.records() {
@@ -93,6 +95,8 @@ func (w *world) takeBack() {
 			if record.State == v1alpha1.StateFailed && w.truth.fleet.refused[name] {
 				failed = append(failed, record.Name)
 			}
+		case record.State == v1alpha1.StateFailed && w.truth.app(name).Auto && strings.Contains(record.Message, "`argocd app sync "+record.Name+"`"):
+			w.syncByHand(name, 0, argoapi.SyncOperation{})
 		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refused:
 			failed = append(failed, record.Name)
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:

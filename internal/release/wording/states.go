@@ -106,7 +106,7 @@ func (r Round) standingOf(a *model.App) standing {
 	case record.LostCluster && record.Failure != nil:
 		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(record.Failure.Message, "failed to sync: ")}
 	case record.Failure != nil && !a.HasNewTry():
-		return standing{state: v1alpha1.StateFailed, message: cmp.Or(record.Failure.Message, "failed")}
+		return standing{state: v1alpha1.StateFailed, message: describeFailure(a)}
 	case a.UnusedParts() != nil:
 		return r.ofQueued(a, a.UnusedParts()[0].Run)
 	}
@@ -221,6 +221,18 @@ func describeQuestion(a *model.App) string {
 		text += "; before this, " + record.Approval.Rejection
 	}
 	return text
+}
+
+// needsSyncByHand begins what is said of an app whose failed sync neither auto-sync nor syncdag will repeat.
+const needsSyncByHand = "is automated and shows no difference, so it needs "
+
+func describeFailure(a *model.App) string {
+	message := cmp.Or(a.Record.Failure.Message, "failed")
+	owesSync := a.Record.SyncOwed || a.Live.LastSyncFailed()
+	if owesSync && a.SyncedByOthers() && !a.Live.Differs(false) {
+		return needsSyncByHand + "`argocd app sync " + a.ID + "`; it " + message
+	}
+	return message
 }
 
 func describeSuspension(a *model.App) string {
