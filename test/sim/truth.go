@@ -115,8 +115,8 @@ type appTruth struct {
 	// leftByHand is the commit that a person took it back from, to one that it never had. unwatched means that no controller saw that begin.
 	leftByHand int
 	unwatched  bool
-	// handCommit is that of its last sync by hand.
-	handCommit int
+	// head is the newest commit of its branch, and handCommit that of its last sync by hand.
+	head, handCommit int
 	// stoppedAt is the commit of the run that was stopped before it had released the app, until there is a new reason.
 	stoppedAt int
 	// refused means that a person has stopped or rejected it, at some time.
@@ -237,8 +237,9 @@ func (t *truth) pushed() {
 	for i := range t.present.apps {
 		app := &t.present.apps[i]
 		app.stoppedAt = 0
+		app.head, _ = t.git.resolve(app.Repository, "")
 		// A force-push can make the commit that a person went back to the newest.
-		if head, _ := t.git.resolve(app.Repository, ""); head == app.handCommit {
+		if app.head == app.handCommit {
 			app.pinnedByHand = false
 		}
 	}
@@ -427,7 +428,8 @@ func (t *truth) syncBegan(s syncStart) {
 	case s.state.Operation.InitiatedBy.Automated && s.state.Full():
 		app.pinned = false
 	case s.state.Initiator() == "admin" && s.state.Full():
-		wentBack := s.commit != head && s.commit < app.commit && s.content.version != app.version
+		mayShowAsHead := slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(s.app).head == s.commit })
+		wentBack := s.commit != head && !mayShowAsHead && s.commit < app.commit && s.content.version != app.version
 		app.mayHaveKept, app.handCommit, app.leftByHand, app.unwatched = true, s.commit, 0, t.now.Before(t.awayUntil)
 		if wentBack && !t.synced[pass{s.app, s.commit}] {
 			app.leftByHand = app.commit
