@@ -97,17 +97,17 @@ func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 		}
 	}
 	switch {
-	case slices.Contains(t.app(s.app).foundWith, s.content) || t.hasContentAmong(t.passed, s):
+	case slices.Contains(t.app(s.app).foundWith, s.content) || slices.Contains(t.app(s.app).passedWith, s.content):
 		return Violation{}
-	case t.hasContentAmong(t.seemedToPass, s):
+	case t.seemedToPassWith(s):
 		return violation("lost failure", "its sync to %v has failed", s.content)
 	}
 	return violation("rollback", "it has never passed with %v", s.content)
 }
 
-func (t *truth) hasContentAmong(passes map[pass]bool, s syncStart) bool {
+func (t *truth) seemedToPassWith(s syncStart) bool {
 	for commit := range *t.git {
-		if t.git.at(commit, s.app) == s.content && passes[pass{s.app, commit}] {
+		if t.git.at(commit, s.app) == s.content && t.seemedToPass[pass{s.app, commit}] {
 			return true
 		}
 	}

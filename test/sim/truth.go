@@ -123,6 +123,8 @@ type appTruth struct {
 	refused bool
 	// recordLost means that syncdag may have forgotten what it knew of the app, and has not synced it since.
 	recordLost bool
+	// passedWith is all that it has been healthy and past its gate with. A hotfix may have had what no commit has.
+	passedWith []content
 	// foundWith is what Argo CD may have shown of it when its record was made. That is its first release, so a rollback may return to it.
 	foundWith []content
 	// predatesGraph means that someone else synced it, and that the AppGraph has since been made anew. That takes it as it finds it.
@@ -217,6 +219,9 @@ func (t *truth) notePassed() {
 		case app.healthySince.IsZero() || app.owesGate && !app.excluded:
 		case !app.syncFailed:
 			t.addCommitsOf(app, t.passed)
+			if !slices.Contains(app.passedWith, app.content) {
+				app.passedWith = append(slices.Clone(app.passedWith), app.content)
+			}
 		case app.failureHidden && app.recordLost:
 			t.addCommitsOf(app, t.seemedToPass)
 		}
