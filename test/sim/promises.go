@@ -129,7 +129,7 @@ func (t *truth) judgeRepeat(m moment, s syncStart) Violation {
 	// Argo CD's cache can lag.
 	shownToDiffer := s.shown.Sync.Status == argoapi.OutOfSync && s.shown.Sync.Revision == strconv.Itoa(s.commit)
 	// Argo CD cannot compare with a release that a later commit has overtaken.
-	cannotTell := s.shown.Sync.Revision != strconv.Itoa(s.commit) && s.commit != app.commit
+	cannotTell := s.shown.Sync.Revision != strconv.Itoa(s.commit) && (s.commit != app.commit || app.syncedByOthers)
 	hasReason := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren || app.outcomeUnknown || app.wish.asked || followsDependency ||
 		app.Hooks && s.commit != app.commit
 	switch {
