@@ -124,7 +124,7 @@ func choose(a *model.App, choice *Choice, counts counts) {
 	}
 	isFree := !a.Record.OffTarget && isIdle(a)
 	choice.IsReady = choice.Next != nil && choice.Obstacle.Why == "" && isFree
-	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.Updating || !choice.Next.IsOrdered())
+	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.HasItsTurn() || !choice.Next.IsOrdered())
 }
 
 // counts is what is known of the whole graph.

@@ -190,9 +190,9 @@ func (j ringJudge) movesOn(a *model.App) bool {
 	return !a.Informed(given)
 }
 
-// admit keeps a cluster's place for as long as it is moving, and gives free places to those that are ready, the sound ones first.
+// admit counts the clusters that are at work. The free places stay with those that had one and are moving, and then go to those that are ready, the sound ones first.
 func (j ringJudge) admit() {
-	var sound, troubled []string
+	var moving, sound, troubled []string
 	for _, cluster := range j.Clusters {
 		isAtWork := func(a *model.App) bool {
 			attempt := cmp.Or(a.Record.Attempt, j.beginning(a))
@@ -201,8 +201,10 @@ func (j ringJudge) admit() {
 		}
 		isReady := func(a *model.App) bool { return j.choices[a].IsReady && j.choices[a].Next.IsOrdered() }
 		switch {
-		case slices.ContainsFunc(cluster.Members, isAtWork) || cluster.Updating && j.isMoving(cluster):
+		case slices.ContainsFunc(cluster.Members, isAtWork):
 			j.Updating = append(j.Updating, cluster.Name)
+		case cluster.Updating && j.isMoving(cluster):
+			moving = append(moving, cluster.Name)
 		case !slices.ContainsFunc(cluster.Members, isReady):
 		case cluster.Unreachable != nil || cluster.Skipped:
 			troubled = append(troubled, cluster.Name)
@@ -211,7 +213,7 @@ func (j ringJudge) admit() {
 		}
 		j.noteAwaited(cluster)
 	}
-	ready := append(sound, troubled...)
+	ready := slices.Concat(moving, sound, troubled)
 	j.Updating = append(j.Updating, ready[:min(max(j.Layout.AtOnce()-len(j.Updating), 0), len(ready))]...)
 	slices.Sort(j.Updating)
 }

@@ -116,6 +116,11 @@ func (c *Cluster) IsTroubled() bool { return c.Failed || c.Unreachable != nil ||
 // IsSound reports one that is neither troubled nor skipped.
 func (c *Cluster) IsSound() bool { return !c.Skipped && !c.IsTroubled() }
 
+// HasItsTurn is false for all while the ring is over its maxUpdate, as when a cluster returns in mid-sync.
+func (c *Cluster) HasItsTurn() bool {
+	return c.Updating && len(c.Ring.Record.Updating) <= c.Ring.Layout.AtOnce()
+}
+
 // MayTake reports whether the ring lets the cluster's apps be synced to a release now.
 func (c *Cluster) MayTake(release int64) bool {
 	ring := c.Ring
