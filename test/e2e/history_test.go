@@ -53,7 +53,9 @@ func TestHistoryOutlivesWorkflowsAndTellsWhoAndWhy(t *testing.T) {
 	w.eventually("old Workflows to be pruned", func() bool { return len(w.history("--app @-b")) >= 3 && len(w.runs()) == 1 })
 
 	releases := w.history("")
-	if began := releases[0]; began.Outcome != v1alpha1.OutcomeReleased || !slices.Equal(began.CriticalPath, []string{"argocd/" + w.full("a"), "argocd/" + w.full("b")}) ||
+	// An app that Argo CD compares sooner than the others may get a run of its own.
+	ofChain := slices.IndexFunc(releases, func(run v1alpha1.Run) bool { return slices.Contains(run.CriticalPath, "argocd/"+w.full("a")) })
+	if began := releases[max(ofChain, 0)]; began.Outcome != v1alpha1.OutcomeReleased || !slices.Equal(began.CriticalPath, []string{"argocd/" + w.full("a"), "argocd/" + w.full("b")}) ||
 		!slices.ContainsFunc(began.Apps, func(app v1alpha1.AppRun) bool { return app.Seconds >= 2 && app.Revisions[0] == first }) {
 		t.Errorf("the first release is %+v", began)
 	}
