@@ -62,12 +62,24 @@ func vouched(a *model.App) model.Releases {
 		return nil
 	case a.Node.Join != "" || a.OrdersNothing():
 		return live
-	case record == nil && a.Refreshed():
+	case record == nil && a.Refreshed() && awaitedParent(a) == nil:
 		return live.Below(a.Notes.Answered.Release + 1)
 	case record == nil:
 		return nil
 	}
 	return record.Passed.Below(a.Confirmed(record.Passed.Newest()) + 1)
+}
+
+// awaitedParent returns a selected parent that has yet to change an app outside the selection, unless it waits for that app itself.
+func awaitedParent(outsider *model.App) *model.App {
+	if outsider.Live == nil || outsider.OrdersNothing() {
+		return nil
+	}
+	parent := outsider.UnappliedBy()
+	if parent == nil || parent.Record == nil || outsider.World.Snapshot.Layout.Deployed.Descendants(outsider.ID)[parent.ID] {
+		return nil
+	}
+	return parent
 }
 
 // isBroken reports a node that lets no release through, whatever it has passed.
@@ -94,6 +106,8 @@ func passesOn(a *model.App, own *Choice) (blocker *model.App, stuck bool) {
 		return a.World.Nodes[a.Node.Fault.Apps[0]], true
 	case a.Record == nil && isBroken(a):
 		return a, true
+	case a.Record == nil && awaitedParent(a) != nil:
+		return awaitedParent(a), own.Stuck
 	case a.Record == nil || a.OrdersNothing():
 		return own.Blocker, own.Stuck
 	case !isBroken(a) && !a.Busy() && own.Obstacle.State != invalid:
