@@ -76,7 +76,7 @@ func (t *truth) check(s syncStart) {
 		case found.Rule == "":
 		case slices.ContainsFunc(t.recent(), func(m moment) bool { return judge(t, m, s).Rule == "" }):
 			t.excuses[BlindSpot]++
-		case t.needsLostRecord(found, s):
+		case t.needsLostRecord(found, s) || slices.ContainsFunc(t.recent(), func(m moment) bool { return t.needsLostRecord(judge(t, m, s), s) }):
 			t.excuses[LostRecord]++
 		case t.followsUnwatchedRollback(found, s):
 			t.excuses[UnwatchedRollback]++

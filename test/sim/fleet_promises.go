@@ -51,7 +51,7 @@ func (t *truth) ringAnswered(name string, revisions []string, passed bool) {
 // recordMade follows an app's first record, or its first since one was lost.
 func (t *truth) recordMade(name string) {
 	app := t.app(name)
-	app.foundWith = []content{app.content}
+	app.foundWith = append(slices.Clone(app.foundWith), app.content)
 	for _, m := range t.recent() {
 		app.foundWith = append(app.foundWith, m.app(name).content)
 	}

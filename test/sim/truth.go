@@ -127,7 +127,7 @@ type appTruth struct {
 	recordLost bool
 	// passedWith is all that it has been healthy and past its gate with. A hotfix may have had what no commit has.
 	passedWith []content
-	// foundWith is what Argo CD may have shown of it when its record was made. That is its first release, so a rollback may return to it.
+	// foundWith is what Argo CD may have shown of it when a record was made. That is its first release, so a rollback may return to it.
 	foundWith []content
 	// predatesGraph means that someone else synced it, and that the AppGraph has since been made anew. That takes it as it finds it.
 	predatesGraph bool
