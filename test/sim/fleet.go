@@ -74,7 +74,6 @@ func (w *world) setOutage(cluster string, state *outage) {
 	for _, app := range w.script.Apps {
 		if a := w.argoCD[app.Name]; app.Cluster == cluster && state != nil && state.blind && a != nil {
 			a.compare(w.lag(time.Second), false)
-			w.truth.app(app.Name).wentOutOfSight = true
 		}
 	}
 }

@@ -155,7 +155,7 @@ func (t *truth) judgeRings(m moment, s syncStart) (found Violation) {
 
 func (t *truth) updating(m moment, ring Ring, except string) (clusters []string) {
 	for cluster, apps := range m.clustersOf(ring) {
-		isUpdated := func(app *appTruth) bool { return app.ours && app.inOrder && !app.calledOff && !app.wentOutOfSight && !app.recordLost }
+		isUpdated := func(app *appTruth) bool { return app.ours && app.inOrder && !app.calledOff && !app.recordLost }
 		if cluster != except && t.fleet.outages[cluster] == nil && slices.ContainsFunc(apps, isUpdated) {
 			clusters = append(clusters, cluster)
 		}

@@ -92,8 +92,6 @@ type appTruth struct {
 	inOrder bool
 	// calledOff means that it is being ended, and has not reached its cluster. It updates nothing, even if the cluster returns first.
 	calledOff bool
-	// wentOutOfSight means that Argo CD has lost sight of its cluster since this began, which frees the cluster's place in maxUpdate.
-	wentOutOfSight bool
 	// outcomeUnknown means that its last full sync or rollback failed, or the sync before a rollback, or that another operation has hidden how it ended.
 	outcomeUnknown bool
 	// syncFailed means that its last full sync did, and failureHidden that another operation has taken its place in Argo CD.
@@ -416,7 +414,7 @@ func (t *truth) syncBegan(s syncStart) {
 		return
 	}
 	delete(t.freeSince, s.app)
-	app.calledOff, app.wentOutOfSight, app.predatesGraph = false, false, false
+	app.calledOff, app.predatesGraph = false, false
 	app.syncing, app.ours, app.inOrder = true, isOurs && s.state.Full(), !app.wish.forced && !s.state.Rollback()
 	app.undone = app.undone && (!s.state.Full() || !s.found || app.undoing)
 	if s.state.Full() && s.found {
