@@ -280,10 +280,7 @@ func (w *world) syncByHand(name, sync string) {
 // syncs counts an app's successful full syncs.
 func (w *world) syncs(name string) int {
 	w.Helper()
-	if history := w.live(name).Status.History; len(history) > 0 {
-		return int(history[len(history)-1].ID) + 1
-	}
-	return 0
+	return int(w.live(name).Deployments())
 }
 
 // due is the release that a workload has in the commit of a given one.

@@ -4,6 +4,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -106,9 +107,9 @@ func passesOn(a *model.App, own *Choice) (blocker *model.App, stuck bool) {
 		return a.World.Nodes[a.Node.Fault.Apps[0]], true
 	case a.Record == nil && isBroken(a):
 		return a, true
-	case a.Record == nil && awaitedParent(a) != nil:
-		return awaitedParent(a), own.Stuck
-	case a.Record == nil || a.OrdersNothing():
+	case a.Record == nil:
+		return cmp.Or(awaitedParent(a), own.Blocker), own.Stuck
+	case a.OrdersNothing():
 		return own.Blocker, own.Stuck
 	case !isBroken(a) && !a.Busy() && own.Obstacle.State != invalid:
 		return own.Blocker, own.Stuck
