@@ -25,8 +25,6 @@ func bindSpec(a *model.App, hasCut bool) {
 	case a.Cluster != nil && a.Live.Set() != "" && release <= a.Notes.SpecAfter:
 	default:
 		a.Record.Specs = append(slices.Clone(specs), model.SpecVersion{Hash: a.Spec, Branches: a.Notes.Branches, From: release, Through: release})
-		// A hotfix may have passed that release with the spec before.
-		a.Record.Passed = a.Record.Passed.Below(release)
 	}
 }
 

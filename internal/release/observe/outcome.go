@@ -37,8 +37,8 @@ func pass(a *model.App) {
 	if record.DiffersFrom <= attempt.Release || a.OwnSyncReason(a.Compared()) == "" {
 		record.DiffersFrom = 0
 	}
-	// A hotfix or an adopted sync may have had another spec than the release turned out to have.
-	if version := a.SpecAt(attempt.Release); version == nil || version.Hash == attempt.Spec {
+	// A hotfix or an adopted sync may have had another spec than the release turns out to have.
+	if version := a.SpecAt(attempt.Release); version != nil && version.Hash == attempt.Spec {
 		passRelease(a, attempt.Release)
 	}
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release > attempt.Release })
