@@ -67,8 +67,8 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 		return
 	}
 	attempt.Deadline = attempt.Since.Add(duration + timeout)
-	switch why, unwell := whyNotSoaking(a); {
-	case why != "" && unwell.Live.Status.Health.Status == argoapi.Degraded:
+	switch why, witness := whyNotSoaking(a); {
+	case why != "" && witness.Live.Status.Health.Status == argoapi.Degraded:
 		attempt.ReadySince = time.Time{}
 		failForHealth(a, why)
 	case why != "":
@@ -78,19 +78,29 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 		startReady(a, duration)
 		a.Doing = fmt.Sprintf("is at its gate soak, and must stay Ready for %s", duration)
 		if hasStayedReady(a, duration) {
-			endTask(a, wfv1.NodeSucceeded, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
-			passGate(a)
+			endSoak(a, witness, duration)
 		}
 	}
 }
 
+// endSoak needs a status from after the soak, as a watch that has stalled shows no change either.
+func endSoak(a, witness *model.App, duration time.Duration) {
+	if !witness.RefreshedSince(a.Record.Attempt.ReadySince.Add(duration)) {
+		witness.PollAt = a.World.Now
+		wait(a, a.Doing)
+		return
+	}
+	endTask(a, wfv1.NodeSucceeded, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
+	passGate(a)
+}
+
 // whyNotSoaking also returns the app that it tells of, which for a ring is one of those that have its release.
-func whyNotSoaking(a *model.App) (why string, unwell *model.App) {
+func whyNotSoaking(a *model.App) (why string, witness *model.App) {
 	if !a.IsRing() {
 		return notReady(a), a
 	}
 	attempt := a.Record.Attempt
-	why, unwell = "has no cluster in sight", a
+	why, witness = "has no cluster in sight", a
 	for member := range a.Ring.Members {
 		hasRelease := attempt.At(model.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
 		switch {
@@ -98,8 +108,8 @@ func whyNotSoaking(a *model.App) (why string, unwell *model.App) {
 		case member.Unwell() != "":
 			return "has " + member.ID + ", which " + member.Unwell(), member
 		default:
-			why = ""
+			why, witness = "", member
 		}
 	}
-	return why, unwell
+	return why, witness
 }

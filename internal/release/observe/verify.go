@@ -172,7 +172,7 @@ func startReady(a *model.App, lasting time.Duration) {
 	if attempt.ReadySince.IsZero() {
 		attempt.ReadySince = a.World.Now
 	}
-	if lasting > 0 {
+	if !hasStayedReady(a, lasting) {
 		a.World.WakeAt(attempt.ReadySince.Add(lasting))
 	}
 }
