@@ -8,6 +8,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // RingChoice is what is to become of a ring, beside the Choice of its record.
@@ -86,15 +87,21 @@ func (j ringJudge) choose() {
 		j.own.Abandon = j.whyNotGive()
 		j.own.Begins = j.own.Abandon != "" && j.own.Next != nil
 		j.Gives = j.own.Abandon == "" && attempt.At(model.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || halted(j.App) == "")
-	case !attempt.At(model.Verifying):
-		// A newer release interrupts no gate after the ring.
-	case j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
+	case !j.awaitsItsApps():
+		// A newer release interrupts no gate that can end without it.
+	case attempt.At(model.Verifying) && j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
 		j.EndsRoll = !NeedsRun(j.App)
 	case j.StoppedBy != nil || attempt.Action == model.Check || !j.makesProgress():
 		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
 			j.own.Next, j.own.Begins, j.own.Abandon = next, true, "could not finish, and has the newer release "+fmt.Sprint(next.Release)
 		}
 	}
+}
+
+// awaitsItsApps reports a ring whose clusters are on their way to its release, or whose soak waits for them to be Ready.
+func (j ringJudge) awaitsItsApps() bool {
+	attempt, gate := j.Record.Attempt, j.Gate()
+	return attempt.At(model.Verifying) || gate != nil && gate.Is(templates.Soak) && attempt.ReadySince.IsZero()
 }
 
 // isOvertaken reports that an app has gone on to a later release, which the ring can take too. The app may never have
