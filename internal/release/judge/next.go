@@ -66,14 +66,12 @@ func hasWorkIn(a *model.App, release int64) bool {
 }
 
 // mayDifferIn keeps an app from being synced to an earlier release only because it was never compared with that one.
+// It takes the later one instead, unless a gate or a ring may keep that from it.
 func mayDifferIn(a *model.App, release int64) bool {
-	record := a.Record
-	differs := record.DiffersFrom != 0 && release >= min(record.DiffersFrom, a.World.Newest())
-	if a.Ring != nil && release == a.Ring.Given() && record.DiffersFrom != 0 && !a.TargetAt(release).Equal(a.Released()) {
-		// It cannot take a later one instead.
-		return true
-	}
-	dependency := a.ResyncFrom()
+	record, dependency := a.Record, a.ResyncFrom()
+	isKnownToDiffer := release >= min(record.DiffersFrom, a.World.Newest())
+	cannotWait := a.Place.BehindGate && !a.TargetAt(release).Equal(a.Released())
+	differs := record.DiffersFrom != 0 && (isKnownToDiffer || cannotWait)
 	return differs || record.Unverified && record.Attempt == nil || dependency != nil && release >= dependency.Record.Deployed
 }
 

@@ -49,7 +49,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 			withWork = append(withWork, ring.Exit)
 		}
 	}
-	for _, a := range unconfirmed(w, upstream(w, withWork)) {
+	// A release can be confirmed only until the next commit, and may pass a gate long after that.
+	atGates := slices.DeleteFunc(slices.Clone(withWork), func(a *model.App) bool { return !model.HasGates(a.Node) })
+	for _, a := range unconfirmed(w, append(upstream(w, withWork), atGates...)) {
 		need(a, soonest(a))
 	}
 	// These would be asked once the release is cut. Asking now saves a round trip.

@@ -36,6 +36,8 @@ type Place struct {
 	Chain int
 	// BeforeHash and AfterHash are the GatesHash of its gates.
 	BeforeHash, AfterHash string
+	// BehindGate means that an app with gates, or a ring, decides which releases reach it.
+	BehindGate bool
 	// Siblings names the group of apps with gates that must pass the same release for some later app to get it.
 	Siblings string
 }
@@ -55,6 +57,7 @@ func NewLayout(order *ordering.Order) *Layout {
 			parts = append(parts, l.places[from].Ancestry)
 		}
 		place.Ancestry = argoapi.Hash(parts...)
+		place.BehindGate = node.Ring != nil || slices.ContainsFunc(place.before, func(from string) bool { return l.places[from].BehindGate || HasGates(order.Nodes[from]) })
 		l.places[id], l.WaitsForOthers = place, l.WaitsForOthers || node.External
 	}
 	for _, id := range slices.Backward(l.sorted) {
