@@ -96,11 +96,9 @@ func (r *round) notePruning(a *model.App) {
 	}
 	a.Record.PruneOwed = pruning.Message != ""
 	a.Record.PruneAsked = a.Record.PruneAsked && a.Record.PruneOwed
-	switch {
-	case !a.Record.PruneOwed:
-		a.Record.Takers = nil
-	case pruning.Takers != nil:
-		a.Record.Takers = graph.SetOf(slices.Concat(a.Record.Takers, pruning.Takers)...).Sorted()
+	a.Record.Claims = slices.Concat(a.Record.Claims, pruning.NewClaims)
+	if !a.Record.PruneOwed {
+		a.Record.Claims = nil
 	}
 	if !a.Live.Differs(false) {
 		a.Record.LastingDifference = a.Live.Difference(a.Prunes())
@@ -126,7 +124,9 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	}
 	if !autoSyncWouldApply(a) {
 		operation.ApplyOnlyDifferences()
-		operation.Note(argoapi.InfoResync, "true")
+		if isKnownToBeSame := attempt.Equal(a.Compared()) || a.Record.DiffersFrom == 0; isKnownToBeSame {
+			operation.Note(argoapi.InfoResync, "true")
+		}
 	}
 	allowInherited(a, operation)
 	return operation

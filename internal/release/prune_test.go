@@ -90,6 +90,27 @@ func TestOnlyASyncThatDeferredItsPruneLeadsToOne(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOutsiderThatTheCommitMayHaveMadeIsWaitedFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		createdAfter      time.Duration
+		hasParent, prunes bool
+	}{
+		"with the commit":       {5 * time.Second, false, false},
+		"much later":            {time.Minute, false, true},
+		"much later, by a root": {time.Minute, true, false},
+	} {
+		o, outsider, root := newOwing(t), newApp("outsider"), newApp("root")
+		outsider.CreationTimestamp.Time, outsider.Status = noon.Add(c.createdAfter), argoapi.Status{}
+		if c.hasParent {
+			root.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: "argocd", Name: "outsider"}
+		}
+		o.Apps[outsider.ID()], o.Apps[root.ID()] = outsider, root
+		if o.prunes() != c.prunes {
+			t.Errorf("%s: want a prune: %t, and a says %q", name, c.prunes, o.record("a").Pruning)
+		}
+	}
+}
+
 func TestAnOutsiderWhoseRefreshIsLostIsTouched(t *testing.T) {
 	o, outsider := newOwing(t), newApp("outsider")
 	outsider.Status.Sync.Revision, outsider.Annotations[v1alpha1.AnnotationRefresh] = "earlier", "normal"

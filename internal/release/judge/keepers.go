@@ -54,8 +54,8 @@ func newSite(a *model.App, watched *watchedApps) site {
 
 // lagsBehindATaker reports an app that has yet to show a commit which may have moved a leftover on, from the app that was to take it.
 func (s site) lagsBehindATaker(app *argoapi.Application) bool {
-	return slices.ContainsFunc(s.Record.Takers, func(id string) bool {
-		taker := s.World.Snapshot.Apps[id]
+	return slices.ContainsFunc(s.Record.Claims, func(claim model.Claim) bool {
+		taker := s.World.Snapshot.Apps[claim.By]
 		return taker != nil && taker.ErrorCondition() == "" && app.MayLagBehind(taker)
 	})
 }
@@ -69,7 +69,7 @@ func (s site) keeperOf(leftover argoapi.ResourceRef) keeper {
 	if s.isInTheWay(leftover) {
 		return keeper{}
 	}
-	kept = s.usedLater(leftover, goingAlong)
+	kept = cmp.Or(s.usedLater(leftover, goingAlong), s.onceWanted(leftover))
 	if kept.why != "" {
 		kept.until = model.Earliest(kept.until, s.suspectsLeftoversAt())
 	}
@@ -124,8 +124,18 @@ func (s site) concerned() []*argoapi.Application {
 	return slices.DeleteFunc(apps, func(app *argoapi.Application) bool {
 		isRepeat := seen[app]
 		seen[app] = true
-		return isRepeat || app.ID() == s.ID || s.isLeaving(app) || app.SkipsReconcile()
+		return isRepeat || app.ID() == s.ID || s.isLeaving(app) || app.SkipsReconcile() || s.isLatecomer(app)
 	})
+}
+
+// isLatecomer reports an app that the commit has not made: it came well after the sync, and from no parent or order.
+// Where such apps keep coming, as for previews, some would always be waiting to be compared.
+func (s site) isLatecomer(app *argoapi.Application) bool {
+	const sameChange = 30 * time.Second
+	last := s.Live.LastOperation()
+	cameLate := last != nil && last.StartedAt != nil && app.CreationTimestamp.Sub(last.StartedAt.Time) > sameChange
+	isItsParent := func(parent *argoapi.Application) bool { return slices.Contains(parent.Children(), app.ID()) }
+	return cameLate && s.World.Nodes[app.ID()] == nil && !slices.ContainsFunc(s.watched.parents, isItsParent)
 }
 
 func (s site) whyUnsettled(concerned []*argoapi.Application) keeper {
@@ -180,6 +190,16 @@ func (s site) wantedBy(leftover argoapi.ResourceRef, goingAlong []*argoapi.Appli
 			if slices.ContainsFunc(other.SharedResources(), isOfGoing) && !other.RefusesShared() && !s.isLeaving(other) {
 				return untilTakenOver(other)
 			}
+		}
+	}
+	return keeper{}
+}
+
+// onceWanted keeps a leftover for an app that may yet be synced to the commit which gave it that. Argo CD shows only what it wants at the newest.
+func (s site) onceWanted(leftover argoapi.ResourceRef) keeper {
+	for _, claim := range s.Record.Claims {
+		if taker := s.selected(claim.By); claim.Leftover == leftover && taker != nil && !taker.Node.Skipped && !atRest(taker) {
+			return keeper{why: "until " + taker.ID + " is released"}
 		}
 	}
 	return keeper{}

@@ -21,8 +21,8 @@ type Pruning struct {
 	Target model.Target
 	// Uncompared are the apps to refresh first.
 	Uncompared []*argoapi.Application
-	// Takers are the apps that want a leftover.
-	Takers []string
+	// NewClaims are those that the record lacks.
+	NewClaims []model.Claim
 	// Message is empty where nothing is left to prune. Stalled means that only a person can change it.
 	Message string
 	Stalled bool
@@ -120,8 +120,8 @@ func judgeLeftovers(a *model.App, leftovers []argoapi.ResourceRef, watched *watc
 	for _, leftover := range unasked {
 		keeper := site.keeperOf(leftover)
 		judged.Wake = model.Earliest(judged.Wake, keeper.until)
-		if keeper.taker != "" {
-			judged.Takers = append(judged.Takers, keeper.taker)
+		if claim := (model.Claim{By: keeper.taker, Leftover: leftover}); claim.By != "" && !slices.Contains(a.Record.Claims, claim) {
+			judged.NewClaims = append(judged.NewClaims, claim)
 		}
 		switch {
 		case keeper.why == "":

@@ -100,8 +100,8 @@ type Progress struct {
 	HealthBefore string `json:"healthBefore,omitempty"`
 	// PruneAsked means that a person asked for the sync whose prune is owed.
 	PruneAsked bool `json:"pruneAsked,omitempty"`
-	// Takers are the apps that have been seen to want one of its leftovers, until its prune is done.
-	Takers []string `json:"takers,omitempty"`
+	// Claims are all that have been seen to its leftovers, until its prune is done.
+	Claims []Claim `json:"claims,omitempty"`
 	// LostCluster means that its last sync to end could not reach a ring's cluster. A stop clears it.
 	LostCluster bool `json:"lostCluster,omitempty"`
 	// Past is what it can be rolled back to. What it had in the releases below KnownFrom is not known.
@@ -109,6 +109,12 @@ type Progress struct {
 	KnownFrom int64      `json:"knownFrom,omitempty"`
 	Undo      *Undo      `json:"undo,omitempty"`
 	RingProgress
+}
+
+// Claim is another app's wish to take a leftover over.
+type Claim struct {
+	By       string              `json:"by"`
+	Leftover argoapi.ResourceRef `json:"leftover"`
 }
 
 // Asked is what a person wants of one app.
