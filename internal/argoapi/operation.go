@@ -39,6 +39,8 @@ const (
 	KindHeal     = "heal"
 	KindRollback = "rollback"
 	KindPrune    = "prune"
+	// kindPlaceholder marks a state that is of no operation; see clearedState.
+	kindPlaceholder = "placeholder"
 )
 
 // Operation is a sync that someone asked for.
@@ -127,6 +129,9 @@ func failedPhase(phase string) bool { return phase == "Failed" || phase == "Erro
 func (a *Application) LastOperation() *OperationState {
 	if a.Operation != nil && !a.Status.OperationState.InFlight() {
 		return &OperationState{Operation: *a.Operation, Phase: phasePending}
+	}
+	if a.Status.OperationState.info(InfoKind) == kindPlaceholder {
+		return nil
 	}
 	return a.Status.OperationState
 }

@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -190,4 +192,26 @@ func TestLostPodIsRetriedAndAdoptsItsSync(t *testing.T) {
 	w.awaitWorkflow(name, wfv1.WorkflowSucceeded)
 	w.wantSyncs(1)
 	w.wantOrder()
+}
+
+func TestSyncOfAHeldAppInheritsNothingAndWastesNoPass(t *testing.T) {
+	w := parallelWorld(t, "a")
+	w.write("a/extra.yaml", extraConfig)
+	w.bootstrap()
+	w.automate()
+	w.syncByHand("a", `{"prune":true,"resources":[{"kind":"ConfigMap","name":"@-extra"}]}`)
+	w.awaitReady("@")
+	var wasBlocked atomic.Bool
+	go cluster.Watch(w.Context(), func() client.ObjectList { return &argoapi.ApplicationList{} }, func(object client.Object, _ bool) {
+		if last := object.(*argoapi.Application).LastOperation(); object.GetName() == w.full("a") && last.Ours() && strings.Contains(last.Message, "blocked") {
+			wasBlocked.Store(true)
+		}
+	})
+	w.commit()
+	w.notice()
+	w.awaitCurrent()
+	last := w.live("a").LastOperation()
+	if !last.Full() || !last.Ours() || last.SyncResult.Revision != last.Operation.Sync.Revision || wasBlocked.Load() {
+		t.Errorf("our operation is %+v; blocked by the window: %t", last, wasBlocked.Load())
+	}
 }

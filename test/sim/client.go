@@ -236,7 +236,7 @@ func (w *world) patchApplication(into *argoapi.Application, kind types.PatchType
 	switch {
 	case before.Operation == nil && after.Operation != nil:
 		w.operationBegan(into.Name, after.Operation)
-	case before.Operation != nil && after.Status.OperationState == nil && before.Status.OperationState != nil:
+	case before.Operation != nil && bytes.Contains(patch, []byte(`"/operation"`)):
 		w.truth.report("doubling", "the operation of %s was overwritten", into.Name)
 	case after.LastOperation().Terminating() && !before.LastOperation().Terminating():
 		w.logf("the sync of %s is terminated", into.Name)
