@@ -115,7 +115,7 @@ func (r *round) enterRingChoices() {
 		case choice.EndsRoll:
 			observe.EndRoll(ring)
 		case choice.Passes != 0:
-			observe.PassRing(ring, choice.Passes)
+			observe.PassUnchanged(ring, choice.Passes)
 		}
 		if failure := ring.Record.Failure; failure != nil && !failure.Final && ring.BackoffEnds().After(r.Now) {
 			r.WakeAt(ring.BackoffEnds())

@@ -236,20 +236,20 @@ func passRing(ring *model.Ring) {
 	if record.Approval != nil {
 		record.Approval.Rejection = ""
 	}
-	noteRingPassed(ring, attempt.Release)
+	settleRing(ring, attempt.Release)
 }
 
-// PassRing notes a release that makes no difference to the ring. With every cluster in sight, it counts as given too.
+// PassUnchanged notes a release that makes no difference to the ring. With every cluster in sight, it counts as given too.
 // That is known only once the round has observed.
-func PassRing(ring *model.Ring, release int64) {
+func PassUnchanged(ring *model.Ring, release int64) {
 	if ring.SeesAllClusters() {
 		ring.Record.Deployed = max(ring.Record.Deployed, release)
 	}
-	noteRingPassed(ring, release)
+	settleRing(ring, release)
 }
 
-// noteRingPassed gives the release to the clusters that were passed over only if no gate could have kept it from them.
-func noteRingPassed(ring *model.Ring, release int64) {
+// settleRing gives the release to the clusters that were passed over only if no gate could have kept it from them.
+func settleRing(ring *model.Ring, release int64) {
 	record := ring.Record
 	passRelease(ring.App, release)
 	if len(ring.Layout.Before) == 0 {
