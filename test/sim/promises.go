@@ -234,6 +234,11 @@ func (t *truth) waitsForNothing(app *appTruth, live map[string]*argoapi.Applicat
 		return false
 	}
 	awaited := m.ancestors(app.Name)
+	for _, other := range m.apps {
+		if other.excluded && slices.ContainsFunc(awaited, func(name string) bool { return m.manages(name, other.Name) }) {
+			return false
+		}
+	}
 	for parent := app.Parent; parent != ""; parent = m.app(parent).Parent {
 		awaited = append(awaited, parent)
 	}
