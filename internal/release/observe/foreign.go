@@ -35,14 +35,20 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 	record.Unverified, record.OffTarget, record.Applied = true, true, model.Target{}
 }
 
-// noteHiddenSync finds in the app's history a full sync that a lesser operation has replaced before it was seen.
-func noteHiddenSync(a *model.App) {
-	record := a.Record
-	historyHasGrown := record.Deployments != 0 && a.Live.Deployments() > record.Deployments
+// hiddenSync finds in the app's history a full sync that a lesser operation has replaced since the last round, or returns nil.
+func hiddenSync(a *model.App) *argoapi.OperationState {
+	historyHasGrown := a.Record.Deployments != 0 && a.Live.Deployments() > a.Record.Deployments
 	if !historyHasGrown || a.Live.LastOperation().Full() {
+		return nil
+	}
+	return a.Live.LastDeployment()
+}
+
+func noteHiddenSync(a *model.App) {
+	record, hidden := a.Record, hiddenSync(a)
+	if hidden == nil {
 		return
 	}
-	hidden := a.Live.LastDeployment()
 	wasSeenToBegin, isOurs := record.InFlight && record.SyncOwed, hidden.Initiator() == argoapi.Username
 	if wasSeenToBegin || isOurs && record.Attempt != nil {
 		return

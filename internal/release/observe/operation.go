@@ -12,6 +12,7 @@ import (
 func noteOperation(a *model.App) {
 	record, last := a.Record, a.Live.LastOperation()
 	if record.Operation != a.Operation && !last.Is(record.Operation) {
+		noteHiddenRollback(a)
 		noteHiddenSync(a)
 		noteOperationBegan(a, last)
 	}
@@ -27,6 +28,18 @@ func noteOperation(a *model.App) {
 	}
 	if last.Full() && last.Succeeded() {
 		noteHooks(a, last)
+	}
+}
+
+// noteHiddenRollback lets one stand that another operation has replaced before it was seen to end.
+func noteHiddenRollback(a *model.App) {
+	attempt := a.Record.Attempt
+	if attempt == nil || attempt.Action != model.RollBack || a.IsUndoing() {
+		return
+	}
+	hidden := hiddenSync(a)
+	if attempt.At(model.Syncing) || attempt.At(model.Starting) && hidden.Initiator() == argoapi.Username {
+		noteRollback(a, attempt.Revisions)
 	}
 }
 
