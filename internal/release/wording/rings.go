@@ -57,13 +57,16 @@ func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
 }
 
 func (r Round) describeRoll(ring *model.Ring) string {
-	done := 0
+	done, release := 0, ring.Given()
+	if attempt := ring.Record.Attempt; attempt.Begun() {
+		release = attempt.Release
+	}
 	for _, cluster := range ring.Clusters {
-		if r.Choices.IsDone(cluster, ring.Given()) {
+		if r.Choices.IsDone(cluster, release) {
 			done++
 		}
 	}
-	return fmt.Sprintf("has release %d on %d of %s", ring.Given(), done, ordering.Count(len(ring.Clusters), "cluster"))
+	return fmt.Sprintf("has release %d on %d of %s", release, done, ordering.Count(len(ring.Clusters), "cluster"))
 }
 
 func describeBudget(ring *model.Ring) string {
