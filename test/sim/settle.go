@@ -97,7 +97,8 @@ func (w *world) takeBack() {
 			}
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).Auto && strings.Contains(record.Message, "`argocd app sync "+record.Name+"`"):
 			w.syncByHand(name, 0, argoapi.SyncOperation{})
-		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refused:
+		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refused,
+			record.State == v1alpha1.StateFailed && w.wasTerminated(name) && w.truth.app(name).undone:
 			failed = append(failed, record.Name)
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:
 			w.truth.excuses[ForgottenOutage]++
