@@ -84,8 +84,14 @@ func followOthers(a *model.App) {
 	if attempt.Action != model.Check || !a.SyncedByOthers() || attempt.Equal(compared) || a.Live.Differs(false) {
 		return
 	}
-	if later := a.ReleasesWith(compared).Newest(); later > attempt.Release {
-		attempt.Release, attempt.Target = later, compared
+	later := a.ReleasesWith(compared).Newest()
+	if later <= attempt.Release {
+		return
+	}
+	attempt.Release, attempt.Target = later, compared
+	if len(a.Node.Policy.After) > 0 {
+		// The gates in its run name the earlier revisions.
+		leaveRun(a)
 	}
 }
 
