@@ -66,6 +66,20 @@ func syncing(t *testing.T) (*scene, *argoapi.Application) {
 	return s, app
 }
 
+func TestAnAppIsNotRefreshedAsItsSyncStarts(t *testing.T) {
+	first, second := newApp("a"), newApp("b")
+	second.Annotations[v1alpha1.AnnotationSyncWave] = "1"
+	s := newScene(t, "", first, second)
+	compare(first, "c1", argoapi.OutOfSync)
+	compare(second, "c1", argoapi.OutOfSync)
+	inMidSync := 0
+	s.onRefresh = func() { inMidSync += len(s.operations) }
+	s.pass(5 * time.Second)
+	if len(s.operations) != 1 || inMidSync != 0 {
+		t.Errorf("%d syncs, and %d refreshes since", len(s.operations), inMidSync)
+	}
+}
+
 func TestWhenAStuckSyncIsEnded(t *testing.T) {
 	newCommit := func(app *argoapi.Application) { compare(app, "c2", argoapi.OutOfSync) }
 	for name, c := range map[string]struct {

@@ -140,7 +140,9 @@ func unconfirmed(w *model.World, apps []*model.App) (stale []*model.App) {
 		return !asked[branch] && w.Ledger.CommitAt(branch, newest).Confirmed < newest
 	}
 	for _, a := range apps {
-		if hasAnswered(a) || a.Record != nil && a.Informed(newest) && !slices.ContainsFunc(a.Notes.Branches, isOpen) {
+		// One that is syncing is refreshed afterwards, and a refresh now would only slow its sync.
+		needsNoStatus := a.Record != nil && (a.Informed(newest) || a.Record.Attempt.At(model.Syncing))
+		if hasAnswered(a) || needsNoStatus && !slices.ContainsFunc(a.Notes.Branches, isOpen) {
 			continue
 		}
 		stale = append(stale, a)
