@@ -16,6 +16,8 @@ type fleetTruth struct {
 	skipped, everSkipped map[string]bool
 	// approved holds the commits that people have let through each ring's gate.
 	approved map[string][]int
+	// approvedAt holds the moments of those approvals.
+	approvedAt map[string][]moment
 	// refused holds the rings that a person has stopped or rejected.
 	refused map[string]bool
 	// joinedLate holds, for an app, the pushes that its ring's clusters had passed when it joined.
@@ -25,7 +27,7 @@ type fleetTruth struct {
 func newFleetTruth() fleetTruth {
 	return fleetTruth{
 		outages: map[string]*outage{}, skipped: map[string]bool{}, everSkipped: map[string]bool{},
-		approved: map[string][]int{}, refused: map[string]bool{}, joinedLate: map[pass]bool{},
+		approved: map[string][]int{}, approvedAt: map[string][]moment{}, refused: map[string]bool{}, joinedLate: map[pass]bool{},
 	}
 }
 
@@ -41,6 +43,9 @@ type undoTruth struct {
 
 func (t *truth) ringAnswered(name string, revisions []string, passed bool) {
 	t.fleet.refused[name] = t.fleet.refused[name] || !passed
+	if passed {
+		t.fleet.approvedAt[name] = append(t.fleet.approvedAt[name], moment{apps: slices.Clone(t.present.apps)})
+	}
 	for _, revision := range revisions {
 		if commit, err := strconv.Atoi(revision); err == nil && passed {
 			t.fleet.approved[name] = append(t.fleet.approved[name], commit)
@@ -201,14 +206,17 @@ func (t *truth) clustersHavePassed(m moment, ring Ring, push int) bool {
 	return behind <= ring.Budget && (passed > 0 || behind == 0)
 }
 
-// isPastRingGate asks for an approval of what one cluster has at that push, or of something later.
+// isPastRingGate asks for an approval that named what one cluster has at that push or later, or came while the cluster ran that.
 func (t *truth) isPastRingGate(m moment, ring Ring, push int) bool {
 	clusters := t.clustersFor(m, ring, push)
 	for cluster, apps := range clusters {
 		isFromPush := func(commit int) bool {
 			return !slices.ContainsFunc(apps, func(app *appTruth) bool { return !t.git.isFrom(push, app.Name, t.git.at(commit, app.Name)) })
 		}
-		if t.fleet.everSkipped[cluster] || slices.ContainsFunc(t.fleet.approved[ring.Name], isFromPush) {
+		ranPush := func(then moment) bool {
+			return !slices.ContainsFunc(apps, func(app *appTruth) bool { return then.app(app.Name).content != t.git.at(push, app.Name) })
+		}
+		if t.fleet.everSkipped[cluster] || slices.ContainsFunc(t.fleet.approved[ring.Name], isFromPush) || slices.ContainsFunc(t.fleet.approvedAt[ring.Name], ranPush) {
 			return true
 		}
 	}
