@@ -138,12 +138,6 @@ func noteAgainst(a *model.App) {
 func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 	record := a.Record
 	record.InFlight = false
-	if a.Live.SyncedTo(last.Revisions()) && !last.Rollback() && last.Full() {
-		record.Applied, record.LastSynced = model.Target{Revisions: last.Revisions(), Spec: a.Spec}, ""
-		if !slices.Equal(last.Revisions(), record.Revisions) {
-			record.LastSynced = argoapi.Short(last.Revisions())
-		}
-	}
 	switch {
 	case !last.Full() || last.RefusedRollback():
 	case last.Rollback() && a.IsUndoing() && record.Undo.Equal(model.Target{Revisions: last.Revisions(), Spec: last.Spec()}):
@@ -156,6 +150,17 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 	default:
 		record.SyncOwed = false
 		countSync(a)
+	}
+	if last.Full() && a.Live.SyncedTo(last.Revisions()) {
+		noteApplied(a, last.Revisions())
+	}
+}
+
+func noteApplied(a *model.App, revisions []string) {
+	record := a.Record
+	record.Applied, record.LastSynced = model.Target{Revisions: revisions, Spec: a.Spec}, ""
+	if !slices.Equal(revisions, record.Revisions) {
+		record.LastSynced = argoapi.Short(revisions)
 	}
 }
 
