@@ -203,7 +203,8 @@ func (j ringJudge) admit() {
 	for _, cluster := range j.Clusters {
 		isAtWork := func(a *model.App) bool {
 			attempt := cmp.Or(a.Record.Attempt, j.beginning(a))
-			isBeingEnded := attempt == nil && a.OwnSync().InFlight() && !a.Record.LostCluster
+			// A sync that has lost its cluster may never end, so it counts only while Argo CD could still retry it.
+			isBeingEnded := attempt == nil && a.OwnSync().InFlight() && (!a.Record.LostCluster || EndsOperation(a))
 			return (attempt != nil && attempt.IsOrdered() || isBeingEnded) && !a.IsOutOfSight()
 		}
 		isReady := func(a *model.App) bool { return j.choices[a].IsReady && j.choices[a].Next.IsOrdered() }
