@@ -235,7 +235,9 @@ func (t *truth) waitsForNothing(app *appTruth, live map[string]*argoapi.Applicat
 	}
 	awaited := m.ancestors(app.Name)
 	for _, other := range m.apps {
-		if other.excluded && slices.ContainsFunc(awaited, func(name string) bool { return m.manages(name, other.Name) }) {
+		// A family is waited for as a whole, also those of it that are not selected.
+		isOfItsFamily := func(name string) bool { return m.manages(name, other.Name) || m.manages(other.Name, name) }
+		if other.excluded && slices.ContainsFunc(awaited, isOfItsFamily) {
 			return false
 		}
 	}
