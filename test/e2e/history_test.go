@@ -13,8 +13,10 @@ import (
 func TestWaitEndsWithTheReleaseOrItsRootCause(t *testing.T) {
 	long(t)
 	w := parallelWorld(t, "a", "b:a")
+	// An estimate needs an earlier release that took some time, and is in the history.
+	w.apps["a"].readyAfter, w.apps["b"].readyAfter = "2s", "2s"
 	w.bootstrap("grace: 1s")
-	w.apps["a"].readyAfter = "2s"
+	w.eventually("the first release to be in the history", func() bool { return len(w.history("--app @-a")) > 0 && len(w.history("--app @-b")) > 0 })
 	first := w.commit()
 	w.syncdag("wait @ --revision "+first[:8], 0, "✔ @-a is released at", "left, going by earlier releases", "is released in 2 apps")
 	w.wantCurrentAtExit("b")
