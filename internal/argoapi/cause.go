@@ -21,6 +21,9 @@ func (s *OperationState) cause() string {
 	if s == nil {
 		return ""
 	}
+	if s.missedItsPin() {
+		return "Argo CD applied " + Short(s.SyncResult.revisions()) + " in place of " + Short(s.Revisions())
+	}
 	for _, result := range s.results() {
 		switch {
 		case result.Failed() && result.HookType != "":
@@ -40,9 +43,9 @@ var outage = regexp.MustCompile(`(dial|read|write) tcp |connection (reset|refuse
 	`http2:|stream error|code = Unavailable|no endpoints available|context deadline exceeded|in the time allotted|(?i:too many requests)|` +
 	`unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
 
-// Interrupted reports whether the operation failed for want of a server, which says nothing about the revision.
+// Interrupted reports whether the operation failed for want of a server or by Argo CD's restart, which says nothing about the revision.
 func (s *OperationState) Interrupted() bool {
-	return s.Failed() && !s.hookRanAndFailed() && outage.MatchString(s.Cause())
+	return s.missedItsPin() || s.Failed() && !s.hookRanAndFailed() && outage.MatchString(s.Cause())
 }
 
 // notOfTheCluster matches an outage of something else: a webhook, the repo server, or what that fetches from.

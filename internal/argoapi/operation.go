@@ -39,8 +39,6 @@ const (
 	KindHeal     = "heal"
 	KindRollback = "rollback"
 	KindPrune    = "prune"
-	// kindPlaceholder marks a state that is of no operation; see clearedState.
-	kindPlaceholder = "placeholder"
 )
 
 // Operation is a sync that someone asked for.
@@ -130,9 +128,6 @@ func (a *Application) LastOperation() *OperationState {
 	if a.Operation != nil && !a.Status.OperationState.InFlight() {
 		return &OperationState{Operation: *a.Operation, Phase: phasePending}
 	}
-	if a.Status.OperationState.info(InfoKind) == kindPlaceholder {
-		return nil
-	}
 	return a.Status.OperationState
 }
 
@@ -149,10 +144,28 @@ func (s *OperationState) Pending() bool { return s != nil && s.Phase == phasePen
 func (s *OperationState) Terminating() bool { return s != nil && s.Phase == PhaseTerminating }
 
 // Succeeded reports whether the operation ended well.
-func (s *OperationState) Succeeded() bool { return s != nil && s.Phase == PhaseSucceeded }
+func (s *OperationState) Succeeded() bool {
+	return s != nil && s.Phase == PhaseSucceeded && !s.missedItsPin()
+}
 
 // Failed reports whether the operation ended badly.
-func (s *OperationState) Failed() bool { return s != nil && failedPhase(s.Phase) }
+func (s *OperationState) Failed() bool { return s != nil && (failedPhase(s.Phase) || s.missedItsPin()) }
+
+// missedItsPin reports a success of ours whose result names other revisions than it was pinned to.
+// Argo CD resumes from the result that it finds, and up to 3.1 it then applies what that names.
+func (s *OperationState) missedItsPin() bool {
+	if s == nil || s.Phase != PhaseSucceeded || s.SyncResult == nil {
+		return false
+	}
+	pinned, applied := s.Operation.Sync, s.SyncResult
+	if pinned.Revision == applied.Revision && slices.Equal(pinned.Revisions, applied.Revisions) {
+		return false
+	}
+	// A person may name a rollback's target by a tag or a short commit, which Argo CD resolves.
+	return s.Ours() && !s.Rollback() && !slices.Equal(s.Revisions(), applied.revisions())
+}
+
+func (r *SyncResult) revisions() []string { return revisionList(r.Revision, r.Revisions) }
 
 // EndedBefore reports an operation that had ended by an earlier second than a moment's.
 func (s *OperationState) EndedBefore(moment metav1.Time) bool {
@@ -233,7 +246,7 @@ func (s *OperationState) Revisions() []string {
 		return nil
 	}
 	if s.SyncResult != nil && !s.Ours() {
-		if resolved := revisionList(s.SyncResult.Revision, s.SyncResult.Revisions); resolved != nil {
+		if resolved := s.SyncResult.revisions(); resolved != nil {
 			return resolved
 		}
 	}

@@ -47,24 +47,9 @@ func (a *Application) StartPatch(operation *Operation) client.Patch {
 	patch.Add("add", "/operation", operation)
 	if a.Status.OperationState != nil {
 		// Unlike removing it, this also applies to a newer app that lacks it, so that the lock is what fails.
-		patch.Add("add", "/status/operationState", a.clearedState())
+		patch.Add("add", "/status/operationState", (*OperationState)(nil))
 	}
 	return patch
-}
-
-// clearedState is nil, or a placeholder for a held app. Argo CD tells a manual sync from an automated one by the state that it
-// finds, so with none it spends a pass on "blocked by sync window". The placeholder keeps what Argo CD's notifications
-// go by, so that none is sent twice, and nothing that the new operation would not replace.
-func (a *Application) clearedState() *OperationState {
-	old := a.Status.OperationState
-	if !a.AutoSyncs() || old.InFlight() || old.StartedAt == nil {
-		return nil
-	}
-	placeholder := &OperationState{Operation: Operation{Info: []Info{{InfoKind, kindPlaceholder}}}, Phase: old.Phase, StartedAt: old.StartedAt, FinishedAt: old.FinishedAt}
-	if old.SyncResult != nil {
-		placeholder.SyncResult = &SyncResult{Revision: old.SyncResult.Revision}
-	}
-	return placeholder
 }
 
 // TerminatePatch is a merge patch, so that it is the lock that fails on an app whose state has been cleared.

@@ -53,6 +53,15 @@ func TestOnlyAnOutageIsTriedAgainAtTheSameRevision(t *testing.T) {
 	}
 }
 
+func TestASyncWhoseResultNamesAnotherCommitIsMadeAgain(t *testing.T) {
+	s, app := syncing(t)
+	app.Status.OperationState.Phase, app.Status.OperationState.SyncResult.Revision = argoapi.PhaseSucceeded, "c0"
+	s.pass(time.Minute)
+	if len(s.operations) != 2 {
+		t.Errorf("%d syncs; %s", len(s.operations), s.record("a").Sentence())
+	}
+}
+
 // syncing returns a scene whose one app has just begun its sync to c1.
 func syncing(t *testing.T) (*scene, *argoapi.Application) {
 	t.Helper()

@@ -7,12 +7,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -194,24 +193,20 @@ func TestLostPodIsRetriedAndAdoptsItsSync(t *testing.T) {
 	w.wantOrder()
 }
 
-func TestSyncOfAHeldAppInheritsNothingAndWastesNoPass(t *testing.T) {
+func TestSyncOfAHeldAppWithSeveralSourcesInheritsNothing(t *testing.T) {
 	w := parallelWorld(t, "a")
-	w.write("a/extra.yaml", extraConfig)
+	w.apps["a"].source = `sources: [{repoURL: "$REPO", targetRevision: main, path: a}, {repoURL: "$REPO", targetRevision: main, path: more}]`
+	w.write("more/extra.yaml", extraConfig)
 	w.bootstrap()
 	w.automate()
 	w.syncByHand("a", `{"prune":true,"resources":[{"kind":"ConfigMap","name":"@-extra"}]}`)
 	w.awaitReady("@")
-	var wasBlocked atomic.Bool
-	go cluster.Watch(w.Context(), func() client.ObjectList { return &argoapi.ApplicationList{} }, func(object client.Object, _ bool) {
-		if last := object.(*argoapi.Application).LastOperation(); object.GetName() == w.full("a") && last.Ours() && strings.Contains(last.Message, "blocked") {
-			wasBlocked.Store(true)
-		}
-	})
-	w.commit()
+	commit := w.commit()
 	w.notice()
 	w.awaitCurrent()
+	w.awaitReady("@")
 	last := w.live("a").LastOperation()
-	if !last.Full() || !last.Ours() || last.SyncResult.Revision != last.Operation.Sync.Revision || wasBlocked.Load() {
-		t.Errorf("our operation is %+v; blocked by the window: %t", last, wasBlocked.Load())
+	if !last.Full() || !last.Ours() || !slices.Equal(last.SyncResult.Revisions, []string{commit, commit}) {
+		t.Errorf("our operation is %+v", last)
 	}
 }
