@@ -1,6 +1,7 @@
 package release
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -63,6 +64,7 @@ func newScene(t *testing.T, spec string, apps ...*argoapi.Application) *scene {
 	s := &scene{T: t, now: noon, apps: apps, onRefresh: func() {}}
 	s.AppGraph = &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g", UID: "uid", CreationTimestamp: metav1.NewTime(noon)}, Spec: ordertest.Rules(t, spec).Spec}
 	s.Apps, s.Runs = map[string]*argoapi.Application{}, map[int64]model.RunView{}
+	s.Proven = map[string]bool{}
 	s.Project = func(*argoapi.Application) *argoapi.AppProject { return &argoapi.AppProject{} }
 	s.decide()
 	return s
@@ -93,6 +95,7 @@ func (s *scene) pass(duration time.Duration) {
 				next = s.now
 			}
 		}
+		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(verdict.SpentApprovals, approval.Name) })
 		for _, wf := range verdict.Submit {
 			wf.Status.Phase = wfv1.WorkflowRunning
 			s.Runs[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}

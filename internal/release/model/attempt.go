@@ -49,30 +49,34 @@ func (a *App) AwaitsPerson() bool {
 	return a.AwaitsApproval() || a.Gate() != nil && part != nil && part.Task(place).ForPerson
 }
 
-// Position returns the part that shows the app's attempt, and the place of the task that it is at. That is
-// the part's length once all have ended. The part is nil while there is none.
+// Part returns the one that shows the app's attempt, or nil.
+func (a *App) Part() *Part {
+	if a.Record.Attempt == nil {
+		return nil
+	}
+	return a.World.Run(a.Record.Attempt.Run).Part(a.ID)
+}
+
+// Position returns the app's Part, and the place of the task that its attempt is at. That is
+// the part's length once all have ended. The part is nil where there is none, or it lacks that task.
 func (a *App) Position() (part *Part, place int) {
-	attempt := a.Record.Attempt
-	if attempt == nil {
+	if part = a.Part(); part == nil {
 		return nil, 0
 	}
-	if part = a.World.Run(attempt.Run).Part(a.ID); part == nil {
-		return nil, 0
-	}
-	// A part lacks the gates that had passed before its run began, so places count from its end.
-	step := part.Len() - 1
-	if attempt.Action != RollBack {
-		step -= len(a.Node.Policy.After)
-	}
+	// A part lacks the gates that had passed before its run began, so places count from its step.
+	attempt, place := a.Record.Attempt, part.stepPlace()
 	switch attempt.Stage {
 	case AtGatesBefore:
-		return part, step - len(a.Node.Policy.Before) + attempt.Gate
+		place -= len(a.Node.Policy.Before) - attempt.Gate
 	case AtGatesAfter:
-		return part, step + 1 + attempt.Gate
+		place += 1 + attempt.Gate
 	case Confirming:
 		return part, part.Len()
 	}
-	return part, step
+	if place < 0 || place >= part.Len() {
+		return nil, 0
+	}
+	return part, place
 }
 
 // UnusedParts are the app's parts that an attempt could still begin in, the oldest first.

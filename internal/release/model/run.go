@@ -145,8 +145,19 @@ func (p *Part) Len() int { return len(p.places) }
 func (p *Part) Task(i int) *workflow.Task { return &p.Run.Tasks[p.places[i]] }
 
 // Step returns the one that is no gate.
-func (p *Part) Step() *workflow.Task {
-	return p.Task(max(slices.IndexFunc(p.places, func(place int) bool { return p.Run.Tasks[place].Gate == "" }), 0))
+func (p *Part) Step() *workflow.Task { return p.Task(p.stepPlace()) }
+
+func (p *Part) stepPlace() int {
+	return max(slices.IndexFunc(p.places, func(place int) bool { return p.Run.Tasks[place].Gate == "" }), 0)
+}
+
+// FirstOpen is the place of its first task that has not ended, or its length.
+func (p *Part) FirstOpen() int {
+	place := 0
+	for place < p.Len() && p.Task(place).Ended() {
+		place++
+	}
+	return place
 }
 
 // Unused reports a part that an attempt could still begin in.

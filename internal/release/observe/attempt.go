@@ -52,7 +52,10 @@ func noteStarting(a *model.App) {
 
 // Abandon ends the app's attempt with no outcome, if it has one. why is a clause about the app.
 func Abandon(a *model.App, why string) {
-	endTask(a, wfv1.NodeFailed, workflow.SupersededPrefix+a.ID+" "+why)
+	if part := a.Part(); part != nil {
+		// The gates may have been edited, so the attempt's position in them says nothing of the part.
+		endTaskAt(a, part, part.FirstOpen(), wfv1.NodeFailed, workflow.SupersededPrefix+a.ID+" "+why)
+	}
 	if a.Record.Attempt.At(model.Syncing) {
 		a.Record.LostCluster = hasLostItsCluster(a)
 	}
@@ -78,7 +81,13 @@ func leaveRun(a *model.App) {
 
 // endTask notes how the task that the attempt is at has ended.
 func endTask(a *model.App, phase wfv1.NodePhase, message string) {
-	if part, place := a.Position(); part != nil && place < part.Len() && part.Task(place).EndsAhead() {
+	if part, place := a.Position(); part != nil {
+		endTaskAt(a, part, place, phase, message)
+	}
+}
+
+func endTaskAt(a *model.App, part *model.Part, place int, phase wfv1.NodePhase, message string) {
+	if place < part.Len() && part.Task(place).EndsAhead() {
 		part.End(place, workflow.Ending{Phase: phase, Message: argoapi.OneLine(message), Started: a.Record.Attempt.Since, Finished: a.World.Now})
 	}
 }
@@ -106,6 +115,9 @@ func advanceOnce(a *model.App) {
 	}
 	part, place := a.Position()
 	if part == nil {
+		if lacksTheTask := a.Part() != nil; lacksTheTask {
+			leaveRun(a)
+		}
 		return
 	}
 	for earlier := range place {
