@@ -33,6 +33,9 @@ func (p *pass) apply(ctx context.Context, verdict release.Verdict) error {
 	for i := range verdict.Keep {
 		failures = append(failures, client.IgnoreAlreadyExists(p.Direct.Create(ctx, &verdict.Keep[i])))
 	}
+	for _, signed := range verdict.Signed {
+		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddSigned(ctx, signed, verdict.Submit))
+	}
 	failures = append(failures, p.writeToApps(ctx, verdict.Writes))
 	if due := p.storeDue(); verdict.Store || !due.IsZero() && !due.After(p.Now()) {
 		if err := p.store(ctx); err != nil {

@@ -51,6 +51,9 @@ type ReleaseStatus struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Runs are its finished Workflows, the oldest first.
 	Runs []Run `json:"runs,omitempty"`
+	// Signed are the last verdicts and authors of requests whose names the API server has vouched for.
+	// +listType=atomic
+	Signed []string `json:"signed,omitempty"`
 }
 
 // Run is one finished Workflow of a release.

@@ -91,7 +91,7 @@ func (s Store) Add(ctx context.Context, wf *wfv1.Workflow, run v1alpha1.Run) err
 		if later := slices.IndexFunc(runs, func(other v1alpha1.Run) bool { return other.Run > run.Run }); later >= 0 {
 			status.Outcome = runs[later].Outcome
 		}
-		status.Runs = slices.SortedFunc(slices.Values(append(runs, fitted(run))), byStart)
+		status.Runs = slices.SortedFunc(slices.Values(append(runs, fitted(vouchedFor(run, status.Signed)))), byStart)
 	})
 	if err != nil || run.Run%trimEvery != 0 {
 		return err

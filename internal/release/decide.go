@@ -26,6 +26,8 @@ type Verdict struct {
 
 	// Keep are the specs to store.
 	Keep []v1alpha1.EarlierSpec
+	// Signed are for the history, which must have them before any Workflow does.
+	Signed []model.Signed
 	// Writes are independent of each other. One that fails is simply decided again.
 	Writes []AppWrite
 	// Store means that the state must be stored now, and none of what follows be done unless it is. Otherwise changes may be gathered for a moment.
@@ -153,7 +155,7 @@ func (r *round) conclude() Verdict {
 	verdict, before := r.verdict, r.Snapshot.Status
 	verdict.State, verdict.Memory = r.Result()
 	verdict.Events, verdict.Notices, verdict.Automation = append(verdict.Events, r.Events()...), r.Notices(), r.Automation
-	verdict.Bypasses = r.Bypasses
+	verdict.Bypasses, verdict.Signed = r.Bypasses, r.Signed
 	verdict.Wake = model.Earliest(r.Wake, r.ChangesAt())
 	awaited := r.Status.Answer != before.Answer || wording.IsReady(r.Status) && !wording.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
 	// The admission policy reads the hold from the stored status.

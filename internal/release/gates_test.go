@@ -1,15 +1,19 @@
 package release
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // atGate returns a scene in which c1 has reached the first gate of the app a.
@@ -62,4 +66,43 @@ func TestAnAppGoesOnByItsEditedGates(t *testing.T) {
 			t.Errorf("%+v: %d syncs after %d approvals; %s", c, len(s.operations), approvals, s.record("a").Sentence())
 		}
 	}
+}
+
+// endNode does to the task that the app a is at what anyone can who may patch its Workflow.
+func (s *scene) endNode(gate string, phase wfv1.NodePhase, message string) {
+	recorded := s.Runs[s.record("a").Run].Recorded
+	task := &recorded[slices.IndexFunc(recorded, func(task workflow.Task) bool { return task.Gate == gate })]
+	task.Phase, task.Message = phase, message
+	s.pass(time.Second)
+}
+
+func TestEndingItsNodePassesNoGateThatIsOursToJudge(t *testing.T) {
+	for gate, spec := range map[string]string{
+		"approve": "before: [{template: approve, approvers: {users: [one, two], count: 2}}]",
+		"soak":    "before: [{template: soak, parameters: {duration: 1h}}]",
+	} {
+		s := atGate(t, spec)
+		s.endNode(gate, wfv1.NodeSucceeded, "approved by one (proven) and two (proven)")
+		s.pass(time.Minute)
+		if s.operations != nil || s.record("a").Gate != gate {
+			t.Errorf("%s: %d syncs; %s", gate, len(s.operations), s.record("a").Sentence())
+		}
+	}
+}
+
+func TestANodeProvesNoName(t *testing.T) {
+	for _, phase := range []wfv1.NodePhase{wfv1.NodeSucceeded, wfv1.NodeFailed} {
+		s := atGate(t, "before: [{template: approve}, {template: soak}]")
+		s.endNode("approve", phase, "answered by one (proven)")
+		if record := string(must(json.Marshal(s.record("a")))); strings.Contains(record, "proven") || !strings.Contains(record, "in Argo Workflows") {
+			t.Errorf("%s: %s", phase, record)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -130,8 +130,12 @@ func (r *round) mark(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) 
 	// A default of the engine's could delete the run before its outcome is recorded. runHistory deletes it instead.
 	never := ptr.To[int32](math.MaxInt32)
 	wf.Spec.TTLStrategy = &wfv1.TTLStrategy{SecondsAfterCompletion: never, SecondsAfterSuccess: never, SecondsAfterFailure: never}
-	provenance, _ := json.Marshal(r.provenanceOf(proposal)) // plain data
-	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.AnnotationOrigin, string(provenance))
+	provenance := r.provenanceOf(proposal)
+	for _, text := range append(slices.Sorted(maps.Values(provenance.Approved)), provenance.Cause, provenance.AskedBy) {
+		r.NoteSigned(model.Number(wf, v1alpha1.LabelRelease), text)
+	}
+	encoded, _ := json.Marshal(provenance) // plain data
+	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.AnnotationOrigin, string(encoded))
 	if proposal.Answers {
 		wf.Annotations[v1alpha1.AnnotationRequest] = r.Request.ID
 	}

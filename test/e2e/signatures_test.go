@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -77,17 +76,18 @@ func TestOnlyProvenApproversOpenAGate(t *testing.T) {
 		history := w.syncdag("history @", 0)
 		return strings.Contains(history, first+" (proven) and "+second+" (proven): CHG-7") && strings.Contains(history, " (proven), past its dependencies: INC-1")
 	})
+	w.syncdag("history @", 0, "a forger (claimed)")
 }
 
-// passGateInArgoWorkflows does to the node of prod's gate what `argo resume` does.
+// passGateInArgoWorkflows marks the node of prod's gate as succeeded, in the words of an approval.
 func (w *world) passGateInArgoWorkflows() {
 	w.Helper()
 	w.eventually("the gate's node", func() bool {
 		wf := w.workflow("@-" + strconv.FormatInt(w.record("prod").Run, 10))
 		for _, task := range workflow.TasksAt(wf, wf.Status.Nodes) {
 			if task.ForPerson && task.Phase == "Running" {
-				ending := `{"phase":"Succeeded","finishedAt":"` + time.Now().UTC().Format(time.RFC3339) + `"}`
-				w.kubectl("-n syncdag patch workflow " + wf.Name + ` --type merge -p {"status":{"nodes":{"` + task.NodeID + `":` + ending + `}}}`)
+				ending := `{"phase":"Succeeded","message":"approved by a forger (proven)"}`
+				w.tool("kubectl", "-n", "syncdag", "patch", "workflow", wf.Name, "--type", "merge", "-p", `{"status":{"nodes":{"`+task.NodeID+`":`+ending+`}}}`)
 				return true
 			}
 		}

@@ -2028,6 +2028,13 @@ spec:
                   - started
                   type: object
                 type: array
+              signed:
+                description: Signed are the last verdicts and authors of requests
+                  whose names the API server has vouched for.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

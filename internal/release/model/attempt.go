@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -101,29 +100,6 @@ func (a *App) Timeout() time.Duration {
 // StuckAfter is how long an attempt may make no progress while a newer release waits. It doubles with
 // each one in a row that was ended, so that a steady stream of commits cannot starve a slow app.
 func (a *App) StuckAfter() time.Duration { return 30 * time.Second << min(a.Record.Interruptions, 10) }
-
-// Proven and Claimed follow a name, and say whether the API server has vouched for it.
-const (
-	Proven  = " (proven)"
-	Claimed = " (claimed)"
-)
-
-// Signer is how a person's name is recorded.
-func Signer(name string, proven bool) string {
-	if proven {
-		return name + Proven
-	}
-	return cmp.Or(name, "an unknown user") + Claimed
-}
-
-// Signature is how a verdict is recorded.
-func Signature(verdict, by, reason string) string {
-	signature := verdict + " by " + by
-	if reason != "" {
-		signature += ": " + reason
-	}
-	return signature
-}
 
 // ShowsGatesAfter reports whether a part has the gates that an attempt has after its sync.
 func ShowsGatesAfter(part *Part, attempt *Attempt) bool {

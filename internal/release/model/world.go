@@ -42,6 +42,8 @@ type World struct {
 	CompleteAt int64
 	// Bypasses are the syncs by others that were first seen in this round.
 	Bypasses []Bypass
+	// Signed are the proven names that this round has accepted.
+	Signed []Signed
 	// Spent are the Approvals that have counted, or never will.
 	Spent []string
 	// Urgent means that the state must be stored at once.

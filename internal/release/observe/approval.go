@@ -28,13 +28,10 @@ func question(a *model.App) string {
 // noteApproval takes the signatures that together make a verdict.
 func noteApproval(a *model.App, approvals []*v1alpha1.Approval) {
 	last := approvals[len(approvals)-1]
-	spec, phase, signature := last.Spec, wfv1.NodeSucceeded, signatureOf(a.World, approvals)
-	if spec.Reject {
-		phase = wfv1.NodeFailed
-	}
+	spec, signature := last.Spec, argoapi.OneLine(signatureOf(a.World, approvals))
 	switch {
 	case isAtGateFor(a, spec):
-		endTask(a, phase, signature)
+		noteVerdict(a, !spec.Reject, signature)
 	case spec.Reject:
 		keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release != spec.Release })
 		noteRejection(a, spec.Revisions, signature)
@@ -44,28 +41,42 @@ func noteApproval(a *model.App, approvals []*v1alpha1.Approval) {
 	a.Record.LastVerdict = last.Name
 }
 
-// noteVerdict is for an approve gate whose task has ended, by an Approval or in Argo Workflows.
-func noteVerdict(a *model.App, task *workflow.Task) {
-	attempt, byApproval := a.Record.Attempt, task.Finished.IsZero()
-	a.World.Urgent = true
-	if !byApproval && task.Phase == wfv1.NodeSucceeded && a.Gate().Approvers != nil {
+// noteAnswerInWorkflow is for an approve gate whose node someone has ended. An Approval takes the attempt
+// past the gate before the node is written, so nothing that the node says can be from one.
+func noteAnswerInWorkflow(a *model.App, task *workflow.Task) {
+	approves := task.Phase == wfv1.NodeSucceeded
+	if approves && a.Gate().Approvers != nil {
+		a.World.Urgent = true
 		refuse(a, "its gate was passed in Argo Workflows, which proves no name")
 		leaveRun(a)
 		return
 	}
-	if !byApproval {
-		a.Record.LastVerdict = argoapi.Hash(question(a), task.NodeID)
+	a.Record.LastVerdict = argoapi.Hash(question(a), task.NodeID)
+	if approves {
+		noteVerdict(a, true, "approved in Argo Workflows")
+	} else {
+		noteVerdict(a, false, argoapi.OneLine(model.Signature("rejected", "someone in Argo Workflows", task.Message)))
 	}
-	if task.Phase != wfv1.NodeSucceeded {
-		noteRejection(a, attempt.Revisions, cmp.Or(task.Message, "rejected"))
-		fail(a, task.Message)
+}
+
+// noteVerdict ends the approve gate that the app is at.
+func noteVerdict(a *model.App, approves bool, signature string) {
+	attempt := a.Record.Attempt
+	a.World.Urgent = true
+	if part := a.Part(); part != nil {
+		a.World.NoteSigned(part.Run.Release, signature)
+	}
+	if !approves {
+		noteRejection(a, attempt.Revisions, signature)
+		fail(a, signature)
 		return
 	}
+	endTask(a, wfv1.NodeSucceeded, signature)
 	if attempt.Stage == model.AtGatesBefore {
-		attempt.Approved = argoapi.OneLine(cmp.Or(task.Message, "approved in Argo Workflows"))
+		attempt.Approved = signature
 	}
 	if attempt.Stage == model.AtGatesBefore && attempt.Gate == a.ApproveGate() {
-		grant(a, attempt.Release, attempt.Approved)
+		grant(a, attempt.Release, signature)
 	}
 	passGate(a)
 }
@@ -76,7 +87,7 @@ func grant(a *model.App, release int64, signature string) {
 		offer := &a.Offers()[i]
 		offer.Approved = ""
 		if offer.Release == release {
-			offer.Approved = argoapi.OneLine(signature)
+			offer.Approved = signature
 		}
 	}
 }

@@ -20,7 +20,10 @@ func followGate(a *model.App, task *workflow.Task) {
 	gate := *a.Gate()
 	switch {
 	case task.Ended() && gate.Is(templates.Approve):
-		noteVerdict(a, task)
+		noteAnswerInWorkflow(a, task)
+	case task.Phase == wfv1.NodeSucceeded && gate.Is(templates.Soak):
+		// A soak that has passed is behind the attempt, so someone else has ended this one.
+		leaveRun(a)
 	case task.Phase == wfv1.NodeSucceeded:
 		passGate(a)
 	case task.Ended():

@@ -20,7 +20,7 @@ func noteApprovals(w *model.World) {
 		switch a := w.Nodes[approval.Spec.App]; {
 		case a == nil || a.Record == nil || approval.Spec.Question != question(a):
 			w.Spent = append(w.Spent, approval.Name)
-		case a.Record.Attempt == nil || a.Record.Attempt.Run != 0:
+		case canTakeVerdict(a):
 			waiting[a] = countApproval(a, approval, waiting[a])
 		}
 	}
@@ -29,6 +29,14 @@ func noteApprovals(w *model.World) {
 			noteSignatures(a, waiting[a])
 		}
 	}
+}
+
+// canTakeVerdict is false while the app's attempt has no run, or is at a task whose end has yet to be entered.
+func canTakeVerdict(a *model.App) bool {
+	if part, place := a.Position(); part != nil && a.AwaitsApproval() {
+		return !part.Task(place).Ended()
+	}
+	return a.Record.Attempt == nil || a.Record.Attempt.Run != 0
 }
 
 // countApproval takes the app's Approvals that wait for more people, and returns those that do afterwards.
