@@ -167,7 +167,7 @@ func (w *world) withSettings(patch string) {
 	w.Helper()
 	_, err := cluster.Run("", "kubectl", "patch", "configmap", "argocd-cm", "--patch", patch)
 	w.must(err)
-	w.Cleanup(func() { w.kubectl(`patch configmap argocd-cm --patch {"data":null}`) })
+	w.Cleanup(func() { w.must(cluster.ResetArgoCDSettings()) })
 }
 
 func testAppOfApps(t *testing.T, lua bool) {

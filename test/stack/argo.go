@@ -12,6 +12,9 @@ import (
 //go:embed argo.yaml
 var argoSettings string
 
+//go:embed argocd-cm.yaml
+var argoCDSettings string
+
 func (s *Stack) applyArgo() error {
 	if _, err := s.Run("", "kubectl", "create", "--validate=false", "-f", strings.Join(s.crdFiles(), ",")); err != nil {
 		return err
@@ -22,7 +25,13 @@ func (s *Stack) applyArgo() error {
 	}); err != nil {
 		return err
 	}
-	return errors.Join(s.Apply(argoSettings), s.startControllerManager())
+	return errors.Join(s.Apply(argoSettings+"---\n"+argoCDSettings), s.startControllerManager())
+}
+
+// ResetArgoCDSettings takes back what a test has changed in argocd-cm.
+func (s *Stack) ResetArgoCDSettings() error {
+	_, err := s.Run(argoCDSettings, "kubectl", "replace", "-f", "-")
+	return err
 }
 
 func (s *Stack) launchArgoCD(role string, args ...string) (*Process, error) {

@@ -9,13 +9,6 @@ metadata: {name: argo}
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: argocd-cm
-  namespace: argocd
-  labels: {app.kubernetes.io/part-of: argocd}
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
   name: argocd-rbac-cm
   namespace: argocd
   labels: {app.kubernetes.io/part-of: argocd}
