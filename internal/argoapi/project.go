@@ -7,7 +7,6 @@ import (
 	"time"
 	_ "time/tzdata" // the image has no zone files
 
-	"github.com/gobwas/glob"
 	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -135,11 +134,8 @@ func (w Window) matches(app string, to Destination) bool {
 // MatchesAny reports whether one of the globs matches the value, by Argo CD's rules.
 func MatchesAny(patterns []string, value string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if !strings.ContainsAny(pattern, `*?[{\`) {
-			return pattern == value
-		}
-		compiled, err := glob.Compile(pattern)
-		return err == nil && compiled.Match(value)
+		matches, _ := Match(pattern, value) // as in Argo CD, a bad pattern matches nothing
+		return matches
 	})
 }
 
