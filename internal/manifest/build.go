@@ -14,8 +14,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 )
@@ -112,8 +114,20 @@ func (o *overlay) build(onlyApps bool) ([]part, error) {
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	kustomizing.Lock()
 	defer kustomizing.Unlock()
+	if o.hasOwnSchema() {
+		// Kustomize would keep it for all later builds, even a broken one.
+		defer openapi.ResetOpenAPI()
+	}
 	files.deadline = time.Now().Add(renderWithin)
-	resources, err := krusty.MakeKustomizer(options).Run(files, o.top.path)
+	var resources resmap.ResMap
+	var err error
+	crash := guarded(func() error {
+		resources, err = krusty.MakeKustomizer(options).Run(files, o.top.path)
+		return nil
+	})
+	if crash != nil {
+		return nil, fmt.Errorf("%s: %w", o.top.beside(o.key).name, crash)
+	}
 	if err != nil {
 		return nil, cmp.Or(files.exceeded, o.explain(err))
 	}
@@ -131,6 +145,15 @@ func (o *overlay) build(onlyApps bool) ([]part, error) {
 		parts = append(parts, rendered)
 	}
 	return parts, nil
+}
+
+func (o *overlay) hasOwnSchema() bool {
+	for _, document := range o.rewritten {
+		if get(document, "openapi") != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *overlay) explain(err error) error {

@@ -182,10 +182,16 @@ func withoutComments(content []byte) []byte {
 
 // canonical is the same for values that differ only in comments, quoting and the order of keys.
 func canonical(node *yaml.Node) string {
-	written, _ := yaml.Marshal(node) // it was parsed from YAML
-	sorted, err := kubeyaml.YAMLToJSON(written)
+	var sorted []byte
+	err := guarded(func() error {
+		written, err := yaml.Marshal(node)
+		if err == nil {
+			sorted, err = kubeyaml.YAMLToJSON(written)
+		}
+		return err
+	})
 	if err != nil {
-		return string(written)
+		return string(appendJSON(nil, node, ""))
 	}
 	return string(sorted)
 }

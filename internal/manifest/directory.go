@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -46,9 +47,14 @@ func (r *reader) directoryRecipe(root, folder origin, settings *yaml.Node) (reci
 	var manifests []string
 	for _, file := range slices.DeleteFunc(all, isFolder) {
 		relative, _ := filepath.Rel(folder.path, file) // it is below the folder
-		if !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(file)) || r.excluded(folder.beside(file).name) ||
-			directory.Include != "" && !argoapi.MatchesAny([]string{directory.Include}, filepath.ToSlash(relative)) ||
-			directory.Exclude != "" && argoapi.MatchesAny([]string{directory.Exclude}, filepath.ToSlash(relative)) {
+		if !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(file)) || r.excluded(folder.beside(file).name) {
+			continue
+		}
+		taken, badPattern := takesFile(directory, filepath.ToSlash(relative))
+		if badPattern != nil {
+			return recipe{unknownInputs: badPattern.Error()}, badPattern
+		}
+		if !taken {
 			continue
 		}
 		target, outside := r.checkouts.confine(file)
@@ -74,6 +80,16 @@ func (r *reader) directoryRecipe(root, folder origin, settings *yaml.Node) (reci
 		return parts, err
 	}
 	return made, err
+}
+
+// takesFile applies a directory source's include and exclude.
+func takesFile(directory argoapi.Directory, file string) (bool, error) {
+	included, err := argoapi.Match(cmp.Or(directory.Include, "*"), file)
+	if err != nil || !included {
+		return false, err
+	}
+	excluded, err := argoapi.Match(directory.Exclude, file)
+	return !excluded, err
 }
 
 // pluginRecipe renders nothing, as a plugin is a program of Argo CD's.

@@ -148,7 +148,8 @@ func Read(ctx context.Context, paths []string, options Options) Result {
 	}
 	if options.Clusters != "" {
 		secrets := r.newContent(options.Namespace)
-		secrets.readFile(origin{name: options.Clusters, path: options.Clusters})
+		from := origin{name: options.Clusters, path: options.Clusters}
+		secrets.guard(from.at(0), func() { secrets.readFile(from) })
 		r.clusters, given.faults = append([]cluster{}, secrets.clusters...), append(given.faults, secrets.faults...)
 	}
 	found := r.scan(paths, given)

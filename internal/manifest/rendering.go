@@ -28,21 +28,26 @@ func (s side) render() rendering {
 		made.gap = cmp.Or(made.gap, argoapi.OneLine("it needs "+missing.what))
 	}
 	for _, render := range s.renderers {
-		parts, err := render(false)
-		if err != nil {
+		if err := guarded(func() error { return made.addSource(render) }); err != nil {
 			made.gap = argoapi.OneLine(err.Error())
-		}
-		for _, p := range parts {
-			documents, broken := parse(p.manifests())
-			if broken != nil {
-				made.gap = fmt.Sprintf("%s:%d: %v", p.from.name, broken.line, broken)
-			}
-			made.add(documents)
 		}
 	}
 	slices.Sort(made.objects)
 	slices.Sort(made.hooks)
 	return made
+}
+
+// addSource adds all that it can, even beside an error.
+func (made *rendering) addSource(render func(onlyApps bool) ([]part, error)) error {
+	parts, err := render(false)
+	for _, p := range parts {
+		documents, broken := parse(p.manifests())
+		if broken != nil {
+			err = fmt.Errorf("%s:%d: %w", p.from.name, broken.line, broken)
+		}
+		made.add(documents)
+	}
+	return err
 }
 
 func (made *rendering) add(documents []*yaml.Node) {

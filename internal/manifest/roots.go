@@ -37,7 +37,7 @@ func (r *reader) findRoots(units []*unit) forest {
 			continue
 		}
 		if u.content == nil {
-			u.content = u.load()
+			u.content = r.guardedContent(u.from.at(0), u.load)
 		}
 		if isTaken(u) {
 			continue

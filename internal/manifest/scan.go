@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -50,7 +51,7 @@ type scanner struct {
 func (r *reader) scan(paths []string, given *content) []*unit {
 	s := &scanner{reader: r, given: given, seen: map[string]bool{}}
 	for _, name := range paths {
-		s.scanPath(name)
+		given.guard(ordering.Place{File: name}, func() { s.scanPath(name) })
 	}
 	if !s.valuesTaken && len(r.options.ValueFiles)+len(r.options.Set) > 0 {
 		given.fault(ordering.FaultBadConfig, ordering.Place{}, "-f and --set are for a chart, and no path is one", "Name the folder that holds Chart.yaml.")
@@ -110,6 +111,9 @@ func (s *scanner) scanFolder(top origin) {
 		if shadow != "" && !within(shadow, path) {
 			shadow = ""
 		}
+		add := func(find func() *unit) {
+			s.given.guard(from.at(0), func() { s.add(find(), shadow != "", atRoot) })
+		}
 		skipped := path != top.path && (strings.HasPrefix(entry.Name(), ".") || s.excluded(from.name, relative))
 		switch {
 		case s.ctx.Err() != nil:
@@ -122,12 +126,11 @@ func (s *scanner) scanFolder(top origin) {
 		case entry.Type()&fs.ModeSymlink != 0 && s.leavesCheckouts(path):
 			s.skipLink(from)
 		case entry.IsDir() && kustomizationIn(path) != "" && !s.excluded(filepath.Join(relative, filepath.Base(kustomizationIn(path)))):
-			if s.add(s.kustomizationUnit(from), shadow != "", atRoot); shadow == "" {
-				shadow = path
-			}
+			add(func() *unit { return s.kustomizationUnit(from) })
+			shadow = cmp.Or(shadow, path)
 		case entry.IsDir() && exists(filepath.Join(path, chartFile)):
 			s.valuesTaken = s.valuesTaken || path == top.path
-			s.add(s.chartUnit(from, path == top.path), shadow != "", atRoot)
+			add(func() *unit { return s.chartUnit(from, path == top.path) })
 		case entry.IsDir() && (entry.Name() == "templates" || entry.Name() == "charts") && exists(filepath.Join(path, "..", chartFile)) && path != top.path:
 			return filepath.SkipDir
 		case entry.Type()&fs.ModeSymlink != 0 && isFolder(path):
@@ -136,7 +139,7 @@ func (s *scanner) scanFolder(top origin) {
 				s.scanPath(from.name)
 			}
 		case !entry.IsDir() && (isManifestName(path) || isJsonnet(path)) && !slices.Contains(kustomizationNames, entry.Name()):
-			s.add(s.fileUnit(from, false), shadow != "", atRoot)
+			add(func() *unit { return s.fileUnit(from, false) })
 		}
 		return nil
 	})

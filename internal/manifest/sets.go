@@ -20,7 +20,7 @@ func (n needsCluster) Error() string { return n.why }
 
 // expansion returns the apps that a set generates. Where that cannot be known, one marked app stands for them.
 func (r *reader) expansion(set *object) *content {
-	return once(&r.memo.expansions, set, func() *content {
+	return r.once(&r.memo.expansions, set, set, func() *content {
 		c := r.newContent(set.set.Namespace)
 		if !set.set.Expanded {
 			return c

@@ -22,8 +22,15 @@ type memo struct {
 	sources, expansions, mentions, trees sync.Map
 }
 
-func once(known *sync.Map, key any, compute func() *content) *content {
-	entry, _ := known.LoadOrStore(key, sync.OnceValue(compute))
+// once works out what an object leads to. A panic on the way is that object's fault.
+func (r *reader) once(known *sync.Map, key any, of *object, compute func() *content) *content {
+	entry, _ := known.LoadOrStore(key, sync.OnceValue(func() *content {
+		c := r.guardedContent(of.place(), compute)
+		if of.app != nil {
+			c.owner = of
+		}
+		return c
+	}))
 	return entry.(func() *content)()
 }
 
@@ -115,14 +122,14 @@ func (r *reader) follow(app *object) (contents []*content) {
 		if onlyLendsFiles(source) {
 			continue
 		}
-		contents = append(contents, once(&r.memo.sources, fmt.Sprint(app.copyKey(), i), func() *content { return r.readSource(app, source) }))
+		read := func() *content { return r.readSource(app, source) }
+		contents = append(contents, r.once(&r.memo.sources, fmt.Sprint(app.copyKey(), i), app, read))
 	}
 	return contents
 }
 
 func (r *reader) readSource(app *object, source *yaml.Node) *content {
 	c := r.newContent(childNamespace(app.app.Application))
-	c.owner = app
 	made, folder, err := r.recipeOf(app, source)
 	if foreign := errNoCheckout(""); errors.As(err, &foreign) {
 		c.foreign, c.files = string(foreign), made.files
@@ -209,8 +216,17 @@ func (c *content) cook(made recipe) error {
 
 var errNoPath = errors.New("its path does not exist")
 
-// recipeOf tells the kinds of source apart as Argo CD does. It also returns the source's folder, if it has one.
-func (r *reader) recipeOf(app *object, source *yaml.Node) (recipe, origin, error) {
+// recipeOf also returns the source's folder, if it has one.
+func (r *reader) recipeOf(app *object, source *yaml.Node) (made recipe, folder origin, err error) {
+	err = guarded(func() (err error) {
+		made, folder, err = r.recipeByKind(app, source)
+		return err
+	})
+	return made, folder, err
+}
+
+// recipeByKind tells the kinds of source apart as Argo CD does.
+func (r *reader) recipeByKind(app *object, source *yaml.Node) (recipe, origin, error) {
 	url := text(source, "repoURL")
 	if chart := text(source, "chart"); chart != "" || strings.HasPrefix(url, "oci://") {
 		made, err := r.remoteChart(app, source, cmp.Or(chart, filepath.Base(url)))

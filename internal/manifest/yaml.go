@@ -70,7 +70,7 @@ func parseWithin(text []byte, budget *int) ([]*yaml.Node, *lineError) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
-		err := decoder.Decode(&document)
+		err := guarded(func() error { return decoder.Decode(&document) })
 		if errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
