@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -47,9 +48,36 @@ func (r *reader) grow(u *unit) *tree {
 	// An app that manages the unit which it is in is the parent of the others there.
 	for _, o := range u.content.objects {
 		if own := r.growFrom(u, []*object{o}); own.takes[u.key] {
-			return own
+			return r.withDisowned(own, o)
 		}
 	}
+	return t
+}
+
+// withDisowned deals with the objects of a root's own unit that its source does not render, as where it has other values.
+// They are kept, with no parent, only if the user gave the values that make them.
+func (r *reader) withDisowned(t *tree, root *object) *tree {
+	rendered := map[string]bool{}
+	for _, m := range t.members {
+		rendered[m.bareID()] = true
+	}
+	disowned := slices.DeleteFunc(slices.Clone(t.unit.content.objects), func(o *object) bool { return rendered[o.bareID()] })
+	if len(disowned) == 0 {
+		return t
+	}
+	var names []string
+	for _, o := range disowned {
+		names = append(names, o.name())
+	}
+	effect := "they are left out"
+	if t.unit.hasGivenValues {
+		t, effect = r.growFrom(t.unit, append(disowned, root)), "no parent applies them"
+	}
+	notice := r.newContent("")
+	notice.faults = ordering.Faults{{Name: FaultUnreached, Warning: true, Place: root.place(),
+		Cause:  fmt.Sprintf("%s manages %s, but its own source does not render these, so %s: %s", root.id(), t.unit.from.name, effect, listed(names)),
+		Remedy: "Give its source the values or settings that make them."}}
+	t.contents = append(t.contents, notice)
 	return t
 }
 

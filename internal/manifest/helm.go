@@ -113,7 +113,7 @@ func (s *scanner) chartUnit(folder origin, named bool) *unit {
 	if !given && !slices.ContainsFunc(made.files, func(file string) bool { return isTemplate(file) && s.mentionIn(file).apps }) {
 		return nil
 	}
-	return &unit{from: folder, key: made.key, rendered: true, uses: made.files, load: func() *content {
+	return &unit{from: folder, key: made.key, rendered: true, hasGivenValues: given, uses: made.files, load: func() *content {
 		c := s.newContent(s.options.Namespace)
 		if c.choices = s.valuesChoices(folder); given {
 			c.choices = nil

@@ -23,6 +23,8 @@ type unit struct {
 	atRoot bool
 	// rendered is false for a plain file.
 	rendered bool
+	// hasGivenValues marks a chart that is rendered with -f or --set.
+	hasGivenValues bool
 	// uses are the files that it takes in.
 	uses []string
 	// load reads it. That is put off, as a root may turn out to read it in a way of its own.
