@@ -151,9 +151,12 @@ func (a *Application) Automated() Automated {
 // HasAutomated reports an auto-sync policy, enabled or not.
 func (a *Application) HasAutomated() bool { return a.syncPolicy().Automated != nil }
 
+// AnnotationGeneratePaths lists the paths in which a commit makes Argo CD render an app anew.
+const AnnotationGeneratePaths = "argocd.argoproj.io/manifest-generate-paths"
+
 // WatchesPaths reports an app for which auto-sync takes no notice of a commit outside some paths.
 func (a *Application) WatchesPaths() bool {
-	return a.Annotations["argocd.argoproj.io/manifest-generate-paths"] != ""
+	return a.Annotations[AnnotationGeneratePaths] != ""
 }
 
 // DeletesResources reports an app that takes its resources with it when it is deleted.
