@@ -74,14 +74,20 @@ func (s *source) assess(ctx context.Context, args []string, base impact.Base, to
 		return impact.Report{}, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	if err := base.WriteTo(ctx, top, folder); err != nil {
+	copied, err := copyBase(ctx, base, top, folder)
+	if err != nil {
 		return impact.Report{}, err
 	}
-	before, err := s.readCopy(ctx, args, top, folder, urls)
+	before, err := s.readCopy(ctx, args, copied, urls)
 	if err != nil {
 		return impact.Report{}, err
 	}
 	report, err := impact.Assess(ctx, base, changed, before, after)
+	for _, name := range slices.Concat(args, s.namedFiles()) {
+		if !copied.has(name) {
+			report.Notes = append(report.Notes, name+" is not in the base, so what it holds is not compared with anything")
+		}
+	}
 	if several := len(in.DeclaredAppGraphs) > 1; several && s.config == "" {
 		report.Notes = append(report.Notes, "the repository has several AppGraphs, so no gates are shown; name one with --config")
 	}
@@ -98,7 +104,7 @@ func (s *source) sideOfChange(in *loaded, top string) (impact.Reading, error) {
 	}
 	side := impact.Reading{Result: in.Result, Rules: in.rules}
 	side.Order, side.Faults = in.Order(in.rules)
-	for _, name := range append([]string{s.config, s.reading.Clusters}, s.reading.ValueFiles...) {
+	for _, name := range s.namedFiles() {
 		path, _ := filepath.Abs(name) // it has been read
 		side.Given = append(side.Given, path)
 	}
@@ -107,41 +113,11 @@ func (s *source) sideOfChange(in *loaded, top string) (impact.Reading, error) {
 	return side, err
 }
 
-// readCopy reads the same arguments in a copy of the checkout at top. It works from the copy's folder, so that names and globs mean the same.
-func (s *source) readCopy(ctx context.Context, args []string, top, folder string, urls []string) (_ impact.Reading, err error) {
-	here, err := os.Getwd()
-	if err == nil {
-		here, err = filepath.EvalSymlinks(here)
-	}
-	if err != nil {
-		return impact.Reading{}, err
-	}
-	// inCopy leaves a path outside the checkout where it is.
-	inCopy := func(path string) string {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(here, path)
-		}
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
-		if inside, err := filepath.Rel(top, path); err == nil && filepath.IsLocal(inside) {
-			return filepath.Join(folder, inside)
-		}
-		return path
-	}
-	// existing drops what the change adds.
-	existing := func(paths ...string) (found []string) {
-		for _, path := range paths {
-			if _, err := os.Stat(inCopy(path)); err == nil && path != "" {
-				relative, _ := filepath.Rel(inCopy(here), inCopy(path)) // both are absolute
-				found = append(found, relative)
-			}
-		}
-		return found
-	}
+// readCopy reads the same arguments in the base. It works from the copy's folder, so that names and globs mean the same.
+func (s *source) readCopy(ctx context.Context, args []string, copied baseCopy, urls []string) (impact.Reading, error) {
 	old, in := *s, &loaded{}
-	if existing(s.config) != nil {
-		old.config = inCopy(s.config)
+	if copied.has(s.config) {
+		old.config = copied.pathOf(s.config)
 	}
 	if err := old.applyFlags(in); err != nil {
 		return impact.Reading{}, err
@@ -151,22 +127,29 @@ func (s *source) readCopy(ctx context.Context, args []string, top, folder string
 		return impact.Reading{}, err
 	}
 	for url, path := range options.Repos {
-		options.Repos[url] = inCopy(path)
+		options.Repos[url] = copied.pathOf(path)
 	}
 	for _, url := range urls {
 		if options.Repos[url] == "" {
-			options.Repos[url] = folder
+			options.Repos[url] = copied.folder
 		}
 	}
-	if options.ValueFiles = existing(options.ValueFiles...); options.Clusters != "" {
-		options.Clusters = inCopy(options.Clusters)
+	if options.ValueFiles = copied.existing(options.ValueFiles); options.Clusters != "" {
+		options.Clusters = copied.pathOf(options.Clusters)
 	}
-	paths := existing(args...)
-	if err := errors.Join(os.MkdirAll(inCopy(here), 0o750), os.Chdir(inCopy(here))); err != nil {
+	paths, there := copied.existing(args), copied.pathOf(copied.here)
+	if err := errors.Join(os.MkdirAll(there, 0o750), os.Chdir(there)); err != nil {
 		return impact.Reading{}, err
 	}
 	in.Result = manifest.Read(ctx, paths, options)
 	in.AppGraphs = append(in.AppGraphs, old.configured(in)...)
-	side, err := old.sideOfChange(in, folder)
-	return side, errors.Join(err, os.Chdir(here))
+	old.reading = options
+	side, err := old.sideOfChange(in, copied.folder)
+	return side, errors.Join(err, os.Chdir(copied.here))
+}
+
+// namedFiles are those that flags name.
+func (s *source) namedFiles() []string {
+	files := append([]string{s.config, s.reading.Clusters}, s.reading.ValueFiles...)
+	return slices.DeleteFunc(files, func(name string) bool { return name == "" })
 }

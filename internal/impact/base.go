@@ -56,3 +56,17 @@ func (b Base) ChangedFiles(ctx context.Context, checkout string) ([]string, erro
 	files := strings.FieldsFunc(tracked+untracked, func(r rune) bool { return r == 0 })
 	return slices.Compact(slices.Sorted(slices.Values(files))), err
 }
+
+// OldNames holds the name in the base of each file that git takes for renamed, by its new one. Both are from the top of the checkout.
+func (b Base) OldNames(ctx context.Context, checkout string) (map[string]string, error) {
+	out, err := git.Run(ctx, checkout, []string{"GIT_OPTIONAL_LOCKS=0"},
+		"diff", "--name-status", "--find-renames", "--diff-filter=R", "--no-ext-diff", "-z", b.Commit, "--")
+	oldNames := map[string]string{}
+	// Each rename is a status, the old name and the new one.
+	for rename := range slices.Chunk(strings.Split(out, "\x00"), 3) {
+		if len(rename) == 3 {
+			oldNames[rename[2]] = rename[1]
+		}
+	}
+	return oldNames, err
+}

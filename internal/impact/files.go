@@ -1,8 +1,10 @@
 package impact
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/manifest"
@@ -19,15 +21,15 @@ type Unaccounted struct {
 type accounts struct {
 	// compared are read by something that the report has compared.
 	compared graph.Set
-	// doubtful holds, by file, the readers that it has not. anyFile are the readers whose inputs are not known.
+	// doubtful holds, by file, the readers that it has not. anyFile are the readers of which nothing is known.
 	doubtful map[string]graph.Set
 	anyFile  graph.Set
 }
 
 func (r Reading) fromTop(files []string) (paths []string) {
 	for _, file := range files {
-		if path, err := filepath.Rel(r.Top, file); err == nil && filepath.IsLocal(path) {
-			paths = append(paths, filepath.ToSlash(path))
+		if inside, err := filepath.Rel(r.Top, file); err == nil && filepath.IsLocal(inside) {
+			paths = append(paths, filepath.ToSlash(inside))
 		}
 	}
 	return paths
@@ -61,6 +63,9 @@ func (a *assessment) accountFor(changed []string) {
 			inputs := side.InputsOf(app.ID(), a.base.Branch)
 			files := side.fromTop(inputs.Files)
 			a.addApp(c, inputs, files)
+			if inputs.Unknown != "" && inputs.Follows && a.staysAsItIs(app.ID()) {
+				c.addDoubtful(side.noticedBy(inputs, changed), app.ID()+" ("+inputs.Unknown+")")
+			}
 			if !inputs.Follows && slices.ContainsFunc(files, func(file string) bool { return isAmong(changed, file) }) {
 				pinned[app.ID()] = true
 			}
@@ -96,9 +101,23 @@ func (a *assessment) addApp(c accounts, inputs manifest.Inputs, files []string) 
 	} else {
 		c.addDoubtful(files, id+" (it is not selected)")
 	}
-	if inputs.Unknown != "" && inputs.Follows && a.staysAsItIs(id) {
-		c.anyFile[id+" ("+inputs.Unknown+")"] = true
+}
+
+// noticedBy returns the changed files for which Argo CD renders an app anew.
+func (r Reading) noticedBy(inputs manifest.Inputs, changed []string) []string {
+	watched := r.fromTop(inputs.Watched)
+	if watched == nil {
+		return changed
 	}
+	return slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
+		return !slices.ContainsFunc(watched, func(pattern string) bool { return covers(pattern, file) })
+	})
+}
+
+// covers reports whether an entry of manifest-generate-paths is a file, a folder above it, or a glob of it.
+func covers(pattern, file string) bool {
+	matches, _ := path.Match(pattern, file) // as in Argo CD, a bad glob matches nothing
+	return matches || pattern == "." || strings.HasPrefix(file+"/", pattern+"/")
 }
 
 func (a *assessment) staysAsItIs(id string) bool { return a.after.selects(id) && a.synced[id].ID == "" }

@@ -3,6 +3,7 @@ package manifest
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -15,6 +16,8 @@ type Inputs struct {
 	Files []string
 	// Unknown says why it may read any other file too, or is "".
 	Unknown string
+	// Watched are the absolute paths and globs of its manifest-generate-paths. If there are any, Argo CD renders it anew only for a change in them.
+	Watched []string
 	// Follows means that it reads the branch, and not another revision.
 	Follows bool
 }
@@ -25,7 +28,26 @@ func (r Result) Has(id string) bool { return r.objects[id] != nil }
 // InputsOf returns what an app's sources read.
 func (r Result) InputsOf(id, branch string) Inputs {
 	s := r.side(id)
-	return Inputs{Of: id, Files: withTargets(s.files), Unknown: argoapi.OneLine(s.unknownInputs), Follows: s.follows(branch)}
+	return Inputs{Of: id, Files: withTargets(s.files), Unknown: argoapi.OneLine(s.unknownInputs), Watched: s.watchedPaths(), Follows: s.follows(branch)}
+}
+
+// watchedPaths takes an entry with a leading slash from the top of the repository, and any other from each source's path.
+func (s side) watchedPaths() (paths []string) {
+	for _, source := range s.sources() {
+		root, atHand := s.reader.checkouts.of(text(source, "repoURL"))
+		if !atHand {
+			continue
+		}
+		for entry := range strings.SplitSeq(s.app.Annotations[argoapi.AnnotationGeneratePaths], ";") {
+			switch entry = strings.TrimSpace(entry); {
+			case strings.HasPrefix(entry, "/"):
+				paths = append(paths, filepath.Join(root.path, entry))
+			case entry != "":
+				paths = append(paths, filepath.Join(root.path, text(source, "path"), entry))
+			}
+		}
+	}
+	return paths
 }
 
 // withTargets adds the files that links lead to.
