@@ -85,21 +85,28 @@ type assessment struct {
 	base          Base
 	before, after Reading
 	synced        map[string]App
+	differences   map[string]manifest.Difference
+	// shipping are those of the synced apps that do not merely follow a dependency, in order.
+	shipping []*ordering.Node
 }
 
 // Assess compares the two sides of a change to some files. Its only error is that of the context.
 func Assess(ctx context.Context, base Base, changed []string, before, after Reading) (Report, error) {
-	a := &assessment{base: base, before: before, after: after, synced: map[string]App{}, Report: Report{
+	a := &assessment{base: base, before: before, after: after, synced: map[string]App{}, differences: map[string]manifest.Difference{}}
+	a.Report = Report{
 		Base: base.Commit, Apps: []App{}, Notes: []string{}, Unrendered: []string{}, Unaccounted: []Unaccounted{}, Unread: []string{},
 		RemovedApps: append([]string{}, slices.DeleteFunc(before.Order.Selected(), after.Has)...),
 		AddedEdges:  edgesOnlyIn(after.Order, before.Order), RemovedEdges: edgesOnlyIn(before.Order, after.Order),
-	}}
+	}
 	// Dependencies come first, so a resync is passed on.
 	for _, id := range after.Order.Graph.Sorted() {
 		if after.selects(id) && ctx.Err() == nil {
 			a.assessApp(after.Order.Nodes[id])
 		}
 	}
+	// A sync for hooks is passed on to nobody, so those come last.
+	a.addHookSyncs(ctx)
+	a.noteSkippedHooks()
 	a.picture = draw.New(after.Order.Only(graph.SetOf(slices.Collect(maps.Keys(a.synced))...)), nil)
 	for _, node := range a.picture.Nodes {
 		if app, found := a.synced[node.ID]; found {
@@ -117,31 +124,50 @@ func Assess(ctx context.Context, base Base, changed []string, before, after Read
 }
 
 func (a *assessment) assessApp(node *ordering.Node) {
-	app := App{ID: node.ID, Action: Released}
 	var difference manifest.Difference
 	if a.before.Has(node.ID) && !node.App.Unexpanded {
 		difference = manifest.Compare(a.before.Result, a.after.Result, node.ID, a.base.Branch)
 	}
+	a.differences[node.ID] = difference
 	if difference.Unrendered != "" {
 		a.Unrendered = append(a.Unrendered, node.ID+": "+difference.Unrendered)
 	}
 	followed := slices.IndexFunc(node.Needs, func(need string) bool { return a.synced[need].ID != "" })
 	switch {
 	case !a.before.Has(node.ID):
-		app.Action, app.Why = Added, "it is new"
+		a.ship(node, Added, "it is new")
 	case difference.Why != "":
-		app.Why = difference.Why
+		a.ship(node, Released, difference.Why)
 	case difference.NewCommit && node.Trigger == v1alpha1.TriggerAnyRevision:
-		app.Action, app.Why = Resynced, "the trigger is AnyRevision"
+		a.ship(node, Resynced, "the trigger is AnyRevision")
 	case followed >= 0 && node.Policy.Resync != v1alpha1.ResyncNever && !node.Rolled:
-		app.Action, app.Why = Resynced, "it follows "+node.Needs[followed]
-	case difference.HooksChange:
-		a.Notes = append(a.Notes, "a hook of "+node.ID+" changes, and runs only with its next sync, or before a dependent ships: Argo CD does not compare hooks")
-		return
-	default:
+		a.resync(node, node.Needs[followed])
+	}
+}
+
+// ship adds an app that is synced for a reason of its own.
+func (a *assessment) ship(node *ordering.Node, action, why string) {
+	a.shipping = append(a.shipping, node)
+	a.add(node, action, why, node.Policy.Before)
+}
+
+// resync adds an app that follows a dependency. If that can change nothing, it passes no gate before it.
+func (a *assessment) resync(node *ordering.Node, dependency string) {
+	hooks, areAll := a.before.Hooks(node.ID)
+	if slices.ContainsFunc(hooks, manifest.Hook.KeepsData) {
 		return
 	}
-	app.Gates = slices.Concat(gates("before", node.Policy.Before), gates("after", node.Policy.After))
+	difference, gatesBefore := a.differences[node.ID], node.Policy.Before
+	hasNoHooks := hooks == nil && areAll && !node.App.Unexpanded
+	if hasNoHooks && !difference.NewCommit && !difference.NewSpec {
+		gatesBefore = nil
+	}
+	a.add(node, Resynced, "it follows "+dependency, gatesBefore)
+}
+
+func (a *assessment) add(node *ordering.Node, action, why string, gatesBefore []v1alpha1.TemplateCall) {
+	app := App{ID: node.ID, Action: action, Why: why}
+	app.Gates = slices.Concat(gates("before", gatesBefore), gates("after", node.Policy.After))
 	if ring := node.Ring; ring != nil {
 		app.Ring, app.Cluster = ring.Name, node.Cluster
 		app.Why += ", on " + node.Cluster + " in ring " + ring.Name

@@ -16,6 +16,8 @@ import (
 type rendering struct {
 	// objects are what Argo CD compares, and hooks the rest. Each is JSON, and both are sorted.
 	objects, hooks []string
+	// syncHooks are those of the hooks that each sync runs.
+	syncHooks []Hook
 	// names has the kind, namespace and name of each of the objects.
 	names []string
 	// gap says what is missing from it, or is "".
@@ -58,6 +60,9 @@ func (made *rendering) add(documents []*yaml.Node) {
 			made.add(items(document, "items"))
 		case isHook(document):
 			made.hooks = append(made.hooks, canonical(document))
+			if hook := readHook(document); hook.Phases != nil {
+				made.syncHooks = append(made.syncHooks, hook)
+			}
 		default:
 			made.objects = append(made.objects, canonical(document))
 			made.names = append(made.names, kind+" "+text(document, "metadata", "namespace")+"/"+text(document, "metadata", "name"))
