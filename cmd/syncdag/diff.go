@@ -11,6 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/internal/impact"
 	"github.com/syncdag/syncdag/internal/manifest"
+	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
 func (c *cli) diff() *cobra.Command {
@@ -88,20 +89,14 @@ func (s *source) assess(ctx context.Context, args []string, base impact.Base, to
 			report.Notes = append(report.Notes, name+" is not in the base, so what it holds is not compared with anything")
 		}
 	}
-	if several := len(in.DeclaredAppGraphs) > 1; several && s.config == "" {
+	if slices.ContainsFunc(in.Faults, func(f ordering.Fault) bool { return f.Name == ordering.FaultSeveralAppGraphs }) {
 		report.Notes = append(report.Notes, "the repository has several AppGraphs, so no gates are shown; name one with --config")
 	}
 	return report, err
 }
 
-// sideOfChange orders what was read by --config, or else by the one AppGraph that the repository holds.
+// sideOfChange orders what was read in the checkout at top.
 func (s *source) sideOfChange(in *loaded, top string) (impact.Reading, error) {
-	if s.config == "" && len(in.DeclaredAppGraphs) == 1 {
-		in.rules = in.DeclaredAppGraphs[0].Rules().ForFiles(in.Input)
-		if err := s.applyFlags(in); err != nil {
-			return impact.Reading{}, err
-		}
-	}
 	side := impact.Reading{Result: in.Result, Rules: in.rules}
 	side.Order, side.Faults = in.Order(in.rules)
 	for _, name := range s.namedFiles() {
@@ -144,6 +139,7 @@ func (s *source) readCopy(ctx context.Context, args []string, copied baseCopy, u
 	in.Result = manifest.Read(ctx, paths, options)
 	in.AppGraphs = append(in.AppGraphs, old.configured(in)...)
 	old.reading = options
+	old.takeAppGraph(in)
 	side, err := old.sideOfChange(in, copied.folder)
 	return side, errors.Join(err, os.Chdir(copied.here))
 }

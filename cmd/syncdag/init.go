@@ -34,7 +34,7 @@ func (c *cli) adopt() *cobra.Command {
 		if source.live = source.live || len(args) == 0; source.live && (len(args) > 0 || source.allNamespaces) {
 			return badInput("init reads either paths or one namespace of the cluster; name the AppGraph with --name")
 		}
-		in, err := source.load(ctx, args)
+		in, err := source.read(ctx, args)
 		if err != nil {
 			return err
 		}

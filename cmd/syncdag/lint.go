@@ -21,14 +21,14 @@ func (c *cli) lint() *cobra.Command {
 	source, format := c.lookingFlags(command), outputFlag(command, "text", "json")
 	ignore := command.Flags().StringSlice("ignore", nil, "names of findings to leave out")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		in, err := source.load(command.Context(), args)
+		in, err := source.read(command.Context(), args)
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(in.Faults, func(f ordering.Fault) bool { return f.Name == manifest.FaultUnreadable }) {
 			return in.Faults.Err()
 		}
-		findings := slices.DeleteFunc(append(ordering.Faults{}, lint.Check(in.Result, in.rules)...), func(f ordering.Fault) bool { return slices.Contains(*ignore, f.Name) })
+		findings := slices.DeleteFunc(append(ordering.Faults{}, source.findings(in)...), func(f ordering.Fault) bool { return slices.Contains(*ignore, f.Name) })
 		var text strings.Builder
 		for _, finding := range findings {
 			fmt.Fprintln(&text, finding)
@@ -46,4 +46,12 @@ func (c *cli) lint() *cobra.Command {
 		return nil
 	}
 	return command
+}
+
+// findings go by --config, or else by each AppGraph that the files hold.
+func (s *source) findings(in *loaded) ordering.Faults {
+	if s.config != "" {
+		return lint.Check(in.Result, in.rules)
+	}
+	return lint.CheckDeclared(in.Result, in.rules, s.narrowed)
 }

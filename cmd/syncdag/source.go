@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -25,6 +26,10 @@ type source struct {
 	config, selector                     string
 	exclude, orderBy                     []string
 	external                             *choice
+	// labels is the selector, once it has been parsed.
+	labels *metav1.LabelSelector
+	// flags are all those of the command.
+	flags *pflag.FlagSet
 	// reading holds the flags that only files need.
 	reading manifest.Options
 	repos   []string
@@ -47,7 +52,7 @@ func (c *cli) sourceFlags(command *cobra.Command) *source {
 }
 
 func (c *cli) commonSourceFlags(command *cobra.Command) *source {
-	s, flags := &source{cli: c, takesGraph: strings.Contains(command.Use, "GRAPH")}, command.Flags()
+	s, flags := &source{cli: c, flags: command.Flags(), takesGraph: strings.Contains(command.Use, "GRAPH")}, command.Flags()
 	flags.BoolVar(&s.live, "live", false, "read the apps from the cluster")
 	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "with --live, read apps from every namespace")
 	flags.StringVar(&s.config, "config", "", "a file with an AppGraph; flags override it")
@@ -108,8 +113,20 @@ func (s *source) readableAppGraphs(ctx context.Context, namespace string) (reada
 	return readable
 }
 
-// load reads the input. Faults in it are in the result, not the error.
+// load reads the input, and orders files by the AppGraph that they hold. Faults are in the result, not the error.
 func (s *source) load(ctx context.Context, args []string) (*loaded, error) {
+	in, err := s.read(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	if taken := s.takeAppGraph(in); taken != "" {
+		s.sayf("%s", taken)
+	}
+	return in, nil
+}
+
+// read is load, but takes rules only from the flags and from an AppGraph that the user names.
+func (s *source) read(ctx context.Context, args []string) (*loaded, error) {
 	in := &loaded{live: s.live}
 	switch {
 	case s.namesGraph(args):
@@ -183,13 +200,20 @@ func (s *source) applyFlags(in *loaded) error {
 		}
 		in.name, in.rules = config.Name, config.Rules()
 	}
-	spec := &in.rules.Spec
 	if s.selector != "" {
 		var err error
-		if spec.Selector, err = parseSelector(s.selector); err != nil {
+		if s.labels, err = parseSelector(s.selector); err != nil {
 			return badInput("--selector: %w", err)
 		}
 	}
+	in.rules = s.withFlags(in.rules)
+	return nil
+}
+
+// withFlags lays the flags over some rules.
+func (s *source) withFlags(rules ordering.Rules) ordering.Rules {
+	spec := &rules.Spec
+	spec.Selector = cmp.Or(s.labels, spec.Selector)
 	if s.orderBy != nil {
 		spec.OrderBy = nil
 		for _, name := range s.orderBy {
@@ -197,8 +221,8 @@ func (s *source) applyFlags(in *loaded) error {
 		}
 	}
 	spec.WavesPerCluster = spec.WavesPerCluster || s.wavesPerCluster
-	in.rules.WaitForUnknown = s.external.value == "wait"
-	return nil
+	rules.WaitForUnknown = s.external.value == "wait"
+	return rules
 }
 
 // parseSelector takes kubectl's syntax, whose != has another name in a LabelSelector.

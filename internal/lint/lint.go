@@ -28,7 +28,12 @@ const (
 
 // Check returns every finding, sorted by place: what reading and ordering found, and lint's own.
 func Check(read manifest.Result, rules ordering.Rules) ordering.Faults {
-	order, findings := read.Order(rules)
+	order, faults := read.Order(rules)
+	return check(read, order, faults)
+}
+
+// check adds lint's own findings about the selected apps to those of reading and ordering.
+func check(read manifest.Result, order *ordering.Order, findings ordering.Faults) ordering.Faults {
 	for i, finding := range findings {
 		if finding.Name == ordering.FaultMatchesNothing {
 			findings[i].Warning = len(read.LikelyGaps) > 0 // the app may be in one

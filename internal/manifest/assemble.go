@@ -143,7 +143,7 @@ func (a *assembly) addContent(c *content, selected bool) {
 		a.Projects = append(a.Projects, project.DeepCopy())
 	}
 	for _, declared := range c.appGraphs {
-		a.AppGraphs, a.DeclaredAppGraphs = append(a.AppGraphs, declared.AppGraph), append(a.DeclaredAppGraphs, declared)
+		a.addAppGraph(declared)
 	}
 	if c.notWhole && c.owner != nil {
 		a.Unrendered = append(a.Unrendered, c.owner.id())
@@ -159,6 +159,15 @@ func (a *assembly) addContent(c *content, selected bool) {
 	}
 }
 
+func (a *assembly) addAppGraph(declared DeclaredAppGraph) {
+	if slices.ContainsFunc(a.DeclaredAppGraphs, declared.isCopyOf) {
+		return
+	}
+	a.DeclaredAppGraphs = append(a.DeclaredAppGraphs, declared)
+	a.AppGraphs = append(a.AppGraphs, declared.AppGraph)
+	a.Faults = append(a.Faults, declared.faults...)
+}
+
 // namesFileOf reports whether a fault is in a file that the user named, although a source read it.
 func (a *assembly) namesFileOf(c *content, fault ordering.Fault) bool {
 	path, err := resolve(fault.File)
@@ -170,6 +179,10 @@ func (a *assembly) addUnreached(trees []*tree) {
 	var files []string
 	for _, t := range trees {
 		own := t.unit.content
+		if own.hasBrokenAppGraph && len(own.objects) == 0 && !t.unit.shadowed {
+			a.addTree(t, true)
+			continue
+		}
 		if len(own.objects) > 0 && own.values == nil || own.choices != nil || own.partial || own.faults.Err() != nil && !t.unit.shadowed {
 			files = append(files, t.unit.from.name)
 		}

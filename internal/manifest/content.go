@@ -43,6 +43,8 @@ type content struct {
 	choices []string
 	// partial marks what has Applications that cannot be read by themselves, such as values that only change others.
 	partial bool
+	// hasBrokenAppGraph marks what must not be passed over, although no root may reach it: its gates would be lost.
+	hasBrokenAppGraph bool
 	// notWhole marks a source that could not be rendered, or only in part.
 	notWhole bool
 	// consulted are the files that a set's generators read.
@@ -124,12 +126,18 @@ func (c *content) unreadable(name string, err error) {
 	c.fault(FaultUnreadable, ordering.Place{File: name}, "cannot be read: "+err.Error(), "Check the path and its permissions.")
 }
 
-func (c *content) broken(from origin, err *lineError, mayHoldApps bool) {
+func (c *content) brokenText(from origin, err *lineError, text []byte) {
+	isAppGraph := appGraphKind.Match(text)
+	c.hasBrokenAppGraph = c.hasBrokenAppGraph || isAppGraph
+	c.broken(from, err, isAppGraph || mentionsApps(text))
+}
+
+func (c *content) broken(from origin, err *lineError, isNeeded bool) {
 	fault := ordering.Fault{Name: FaultBrokenYAML, Place: from.at(err.line), Cause: "broken YAML: " + err.cause,
 		Remedy: "Correct it near this line (indent with spaces, close quotes and brackets), or skip the file with --exclude."}
 	if err.overLimit {
 		fault.Name, fault.Cause, fault.Remedy = FaultLimit, "the file "+err.cause, "Split or simplify it, or skip it with --exclude."
-	} else if fault.Warning = !mayHoldApps; fault.Warning {
+	} else if fault.Warning = !isNeeded; fault.Warning {
 		fault.Cause += "; skipped, as it holds no Application"
 	}
 	c.faults = append(c.faults, fault)
@@ -169,7 +177,7 @@ func (c *content) readText(from origin, text []byte) {
 				"Name the folder of its chart, or skip it with --exclude.")
 		}
 	case broken != nil:
-		c.broken(from, broken, mentionsApps(text))
+		c.brokenText(from, broken, text)
 	default:
 		for _, document := range documents {
 			c.readDocument(from, document)
@@ -189,7 +197,7 @@ func (c *content) readPart(p part) {
 	documents, broken := parse(text)
 	if broken != nil {
 		broken.line = 1
-		c.broken(p.from, broken, mentionsApps(text))
+		c.brokenText(p.from, broken, text)
 	}
 	known := len(c.objects)
 	for _, document := range documents {

@@ -24,7 +24,8 @@ func (c *content) readDocument(from origin, document *yaml.Node) {
 	argo := strings.HasPrefix(version, argoapi.GroupVersion.Group+"/")
 	meant := slices.IndexFunc(argoKinds, func(known string) bool { return strings.EqualFold(known, kind) })
 	switch repeated := repeatedKey(document); {
-	case repeated != nil && mentionsApps(appendJSON(nil, document, "")):
+	case repeated != nil && (kind == "AppGraph" || mentionsApps(appendJSON(nil, document, ""))):
+		c.hasBrokenAppGraph = c.hasBrokenAppGraph || kind == "AppGraph"
 		c.fault(FaultBrokenYAML, from.at(repeated.Line), fmt.Sprintf("broken YAML: %q appears twice", repeated.Value), "Remove one, or put --- between two documents.")
 	case document.Kind == yaml.SequenceNode:
 		for _, item := range document.Content {
@@ -43,7 +44,11 @@ func (c *content) readDocument(from origin, document *yaml.Node) {
 	case argo && kind == "AppProject":
 		c.addProject(from, document)
 	case kind == "AppGraph" && version == v1alpha1.GroupVersion.String():
-		c.addAppGraph(from, document)
+		c.appGraphs = append(c.appGraphs, declareAppGraph(from, document, c.namespace))
+	case strings.EqualFold(kind, "AppGraph") && strings.HasPrefix(version, v1alpha1.GroupVersion.Group+"/"):
+		c.hasBrokenAppGraph = true
+		c.fault(FaultBadManifest, from.at(document.Line), fmt.Sprintf("this looks like an AppGraph, but has apiVersion %q and kind %q", version, kind),
+			fmt.Sprintf("Write apiVersion: %s and kind: AppGraph.", v1alpha1.GroupVersion))
 	case argo && shapedLikeArgo(document), meant >= 0 && (argo || !strings.Contains(version, "/") || shapedLikeArgo(document)):
 		c.fault(FaultBadManifest, from.at(document.Line), fmt.Sprintf("this looks like an Argo CD object, but has apiVersion %q and kind %q", version, kind),
 			fmt.Sprintf("Write apiVersion: %s and kind: %s.", argoapi.GroupVersion, argoKinds[max(meant, 0)]))
@@ -165,13 +170,5 @@ func (c *content) addProject(from origin, document *yaml.Node) {
 	project := &argoapi.AppProject{ObjectMeta: c.meta(document)}
 	if c.decoded(from, document, decode(get(document, "spec"), &project.Spec)) {
 		c.projects = append(c.projects, project)
-	}
-}
-
-func (c *content) addAppGraph(from origin, document *yaml.Node) {
-	appGraph := &v1alpha1.AppGraph{ObjectMeta: c.meta(document)}
-	appGraph.UID = ""
-	if c.decoded(from, document, decode(get(document, "spec"), &appGraph.Spec)) {
-		c.appGraphs = append(c.appGraphs, DeclaredAppGraph{appGraph, from, document})
 	}
 }

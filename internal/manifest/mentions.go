@@ -10,7 +10,8 @@ import (
 // Most sources are ordinary workloads. Looking at their text first saves rendering them.
 
 var (
-	appKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Application(Set)?\b`)
+	appKind      = regexp.MustCompile(`kind["']?\s*:\s*["']?Application(Set)?\b`)
+	appGraphKind = regexp.MustCompile(`kind["']?\s*:\s*["']?AppGraph\b`)
 	// syncHook matches the hooks that run with each sync.
 	syncHook = regexp.MustCompile(`(?m)^[^#\n]*(argoproj\.io/hook["']?\s*:\s*["']?(Pre|Post)?Sync\b|helm\.sh/hook["']?\s*:.*(pre|post)-(install|upgrade))`)
 	// A template can take its kind from a value, but hardly its API group too.

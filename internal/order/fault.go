@@ -50,6 +50,7 @@ const (
 	FaultSettingsUnread    = "settings-unread"
 	FaultTooLarge          = "too-large"
 	FaultMatchesNothing    = "matches-nothing"
+	FaultSeveralAppGraphs  = "several-appgraphs"
 	FaultOutsideRings      = "outside-rings"
 	FaultRunsAhead         = "automated-runs-ahead"
 )
