@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	durations "github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
@@ -62,10 +63,10 @@ func passGate(a *model.App) {
 
 func soak(a *model.App, gate v1alpha1.TemplateCall) {
 	attempt := a.Record.Attempt
-	duration, badDuration := time.ParseDuration(cmp.Or(gate.Parameters["duration"], v1alpha1.DefaultSoak.String()))
-	timeout, badTimeout := time.ParseDuration(cmp.Or(gate.Parameters["timeout"], v1alpha1.DefaultTimeout.String()))
+	duration, badDuration := durations.Parse(cmp.Or(gate.Parameters["duration"], v1alpha1.DefaultSoak.String()))
+	timeout, badTimeout := durations.Parse(cmp.Or(gate.Parameters["timeout"], v1alpha1.DefaultTimeout.String()))
 	if err := cmp.Or(badDuration, badTimeout); err != nil {
-		fail(a, fmt.Sprintf("%v; write a duration such as 90s or 10m", err))
+		fail(a, fmt.Sprintf("%v; write it as %s", err, durations.Examples))
 		a.Blamed = nil
 		return
 	}
