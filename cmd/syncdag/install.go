@@ -18,6 +18,7 @@ import (
 	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/deploy"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/encode"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -107,7 +108,7 @@ func (c *cli) install() *cobra.Command {
 	crossNamespace := command.Flags().Bool("allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
 	restrict := command.Flags().Bool("restrict-tenants", true, restrictTenantsUsage)
 	diagnose := command.Flags().Bool("diagnose", false, "let syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy")
-	timeout := command.Flags().Duration("timeout", 5*time.Minute, "how long to wait for the controller to be ready; 0 does not wait")
+	timeout := duration.Flag(command.Flags(), "timeout", 5*time.Minute, "how long to wait for the controller to be ready; 0 does not wait")
 	platformUser, network := platformUserFlag(command), networkFlags(command)
 	var tenants controller.TenantLimits
 	tenantFlags(command.Flags(), &tenants)

@@ -14,6 +14,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/teardown"
@@ -23,7 +24,7 @@ func (c *cli) teardown() *cobra.Command {
 	command := &cobra.Command{Use: "teardown GRAPH | PATH...", Short: "Delete apps and their resources, in reverse order", Example: "  syncdag teardown staging --dry-run"}
 	source, confirm, format := c.sourceFlags(command), c.confirmFlag(command), outputFlag(command, "text", "json")
 	dryRun := command.Flags().Bool("dry-run", false, "only show the plan")
-	timeout := command.Flags().Duration("timeout", v1alpha1.DefaultTimeout, "how long one app may take to go")
+	timeout := duration.Flag(command.Flags(), "timeout", v1alpha1.DefaultTimeout, "how long one app may take to go")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		in, order, err := source.order(ctx, args)

@@ -16,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/await"
+	"github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/pages"
@@ -77,7 +78,7 @@ func (c *cli) wait() *cobra.Command {
 	command.Example = "  syncdag wait --revision \"$GITHUB_SHA\" --app shop-staging --fetch"
 	options.format = outputFlag(command, "text", "json")
 	command.Flags().StringVar(&options.revision, "revision", "", "the commit; in a checkout, any name for it")
-	command.Flags().DurationVar(&options.timeout, "timeout", 30*time.Minute, "how long to wait")
+	duration.FlagVar(command.Flags(), &options.timeout, "timeout", 30*time.Minute, "how long to wait")
 	command.Flags().BoolVar(&options.fetch, "fetch", false, "fetch later commits from origin, to tell whether they contain this one")
 	cobra.CheckErr(command.MarkFlagRequired("revision"))
 	return command
