@@ -54,14 +54,18 @@ func numberedTaskNames(order *ordering.Order) *taskNames {
 
 // claim returns wish, or as little changed as it must be. owner keeps a changed name stable.
 func (n *taskNames) claim(wish, owner string) string {
-	// Argo allows 128 characters; this leaves room for a hash.
+	// Argo allows 128 characters; this leaves room for a hash and a count.
 	const longest = 100
 	name := strings.NewReplacer(".", "-", "/", "-", " ", "-", ":", "-").Replace(wish)
 	if unicode.IsDigit(rune(name[0])) || expressionWords[name] {
 		name = "app-" + name
 	}
-	for stem := name[:min(len(name), longest)]; n.taken[name] || len(name) > longest+7; {
-		name = stem + "-" + argoapi.Hash(name, owner)[:6]
+	if n.taken[name] || len(name) > longest+7 {
+		name = name[:min(len(name), longest)] + "-" + argoapi.Hash(name, owner)[:6]
+	}
+	// Counting always ends. Hashing again could come round in a loop.
+	for stem, count := name, 2; n.taken[name]; count++ {
+		name = stem + "-" + strconv.Itoa(count)
 	}
 	n.taken[name] = true
 	return name
