@@ -73,23 +73,34 @@ func (s *shape) intoModules(tasks []int) [][]int {
 	return best
 }
 
+// modulesWithout gives up once there are more parts than a DAG may have.
 func (s *shape) modulesWithout(tasks []int, start int) [][]int {
 	parts := groupBy(tasks, func(task int) bool { return task == start })
-	for known := 0; known != len(parts) && len(parts) <= mostTasks; {
+	for known := 0; known != len(parts); {
 		known = len(parts)
 		for _, outsider := range tasks {
-			var finer [][]int
-			for _, part := range parts {
-				if _, inside := slices.BinarySearch(part, outsider); inside || len(part) == 1 {
-					finer = append(finer, part)
-					continue
-				}
-				finer = append(finer, groupBy(part, func(task int) [2]bool { return [2]bool{s.precedes(task, outsider), s.precedes(outsider, task)} })...)
+			if parts = s.splitBy(outsider, parts); len(parts) > mostTasks {
+				return parts
 			}
-			parts = finer
 		}
 	}
 	return parts
+}
+
+// splitBy splits each part whose members do not look alike to the outsider.
+func (s *shape) splitBy(outsider int, parts [][]int) [][]int {
+	relation := func(task int) [2]bool { return [2]bool{s.precedes(task, outsider), s.precedes(outsider, task)} }
+	finer := make([][]int, 0, len(parts))
+	for _, part := range parts {
+		_, inside := slices.BinarySearch(part, outsider)
+		first := relation(part[0])
+		if inside || !slices.ContainsFunc(part[1:], func(task int) bool { return relation(task) != first }) {
+			finer = append(finer, part)
+		} else {
+			finer = append(finer, groupBy(part, relation)...)
+		}
+	}
+	return finer
 }
 
 // groupBy keeps the order within each group, and puts the groups in the order of their first tasks.
