@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -31,6 +32,8 @@ type cli struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
 	connected  client.WithWatch
+	// windsDown is set by a command that has work to finish after a signal.
+	windsDown atomic.Bool
 }
 
 func (c *cli) addKubeFlags(flags *pflag.FlagSet) {

@@ -38,6 +38,7 @@ func hasLocalSteps(wf *wfv1.Workflow) bool {
 
 // standalone returns an executor with a name that no other has.
 func (c *cli) standalone(key client.ObjectKey, argoCDNamespace string, log logr.Logger) (executor.Standalone, error) {
+	c.windsDown.Store(true)
 	config, err := c.restConfig()
 	host, _ := os.Hostname() // it only helps people
 	return executor.Standalone{Config: config, Workflow: key, ArgoCDNamespace: argoCDNamespace, Holder: host + "/" + rand.Text()[:6], Log: log}, err

@@ -53,11 +53,14 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl syncdag"}
 	}
 	root.SetArgs(args[1:])
-	command, err := root.ExecuteContextC(ctx)
+	command, err := c.executeUntilSignal(ctx, root)
 	exit, faults := exitError{exitFailed, err}, ordering.Faults(nil)
 	switch {
 	case err == nil:
 		return 0
+	case errors.Is(err, errInterrupted):
+		c.sayf("syncdag: %v", err)
+		return exitFailed
 	case errors.As(err, &faults):
 		c.sayf("%s", faults.Error())
 		return exitBadInput
@@ -81,6 +84,8 @@ func (c *cli) root() *cobra.Command {
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			if command.Name() != "controller" {
 				log.SetLogger(logr.Discard())
+			} else {
+				c.windsDown.Store(true)
 			}
 			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 			c.started = err == nil

@@ -50,6 +50,10 @@ func (c *cli) step() *cobra.Command {
 			_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too
 		}
 	}
+	parent.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		lastLine(err.Error())
+		return err
+	})
 	inWorkflowsNamespace := func(name string) client.ObjectKey {
 		return client.ObjectKey{Namespace: cmp.Or(c.overrides.Context.Namespace, v1alpha1.DefaultWorkflowNamespace), Name: name}
 	}
@@ -81,6 +85,7 @@ func (c *cli) step() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			c.windsDown.Store(true)
 			outcome, err := template.Run(command.Context(), step.Environment{
 				Cluster: step.Direct(cluster), ArgoCDNamespace: *argoCDNamespace, Workflow: *workflow, WorkflowUID: types.UID(*uid),
 				Diagnose: diagnose.New(kube.Unthrottled(config)).Clause, Restarts: *restarts,
