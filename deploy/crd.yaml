@@ -70,7 +70,7 @@ spec:
                 type: boolean
               after:
                 description: After are gates that must pass, in turn, before the app's
-                  dependents start.
+                  dependents start. The limit is 20.
                 items:
                   description: TemplateCall names a template of a WorkflowTemplate,
                     or of syncdag's library.
@@ -125,7 +125,7 @@ spec:
                 type: boolean
               before:
                 description: Before are gates that must pass, in turn, before the
-                  app is synced.
+                  app is synced. The limit is 20.
                 items:
                   description: TemplateCall names a template of a WorkflowTemplate,
                     or of syncdag's library.
@@ -388,7 +388,7 @@ spec:
               grace:
                 description: Grace is how long an app may stay Degraded or OutOfSync
                   after its sync. The default is 30s.
-                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                 type: string
               hardRefresh:
                 description: HardRefresh makes Argo CD render the manifests anew when
@@ -406,7 +406,7 @@ spec:
                     description: |-
                       LapseAfter gives apps back to auto-sync, in no order, once no controller has run for so long. The default is never.
                       Apps behind a gate or a rollback stay held.
-                    pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                    pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                     type: string
                   lapsePastGates:
                     description: LapsePastGates gives those back too, so auto-sync
@@ -439,7 +439,7 @@ spec:
               newAppDelay:
                 description: NewAppDelay is how long a new app waits for lower waves
                   to be created. The default is 5s.
-                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                 type: string
               onFailure:
                 description: OnFailure says whether the controller undoes a release
@@ -478,7 +478,7 @@ spec:
                       type: boolean
                     after:
                       description: After are gates that must pass, in turn, before
-                        the app's dependents start.
+                        the app's dependents start. The limit is 20.
                       items:
                         description: TemplateCall names a template of a WorkflowTemplate,
                           or of syncdag's library.
@@ -595,7 +595,7 @@ spec:
                       type: boolean
                     before:
                       description: Before are gates that must pass, in turn, before
-                        the app is synced.
+                        the app is synced. The limit is 20.
                       items:
                         description: TemplateCall names a template of a WorkflowTemplate,
                           or of syncdag's library.
@@ -651,7 +651,7 @@ spec:
                     grace:
                       description: Grace is how long an app may stay Degraded or OutOfSync
                         after its sync. The default is 30s.
-                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                       type: string
                     hardRefresh:
                       description: HardRefresh makes Argo CD render the manifests
@@ -682,17 +682,17 @@ spec:
                       description: |-
                         RetryAfter has the controller try a failed app again after this pause, which doubles up to 16 times its length.
                         The default is never.
-                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                       type: string
                     settle:
                       description: Settle is how long an app must stay Ready before
                         it counts as done. The default is 0s.
-                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                       type: string
                     timeout:
                       description: Timeout is the deadline of one step. The default
                         is 10m.
-                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                       type: string
                     trigger:
                       description: Trigger replaces spec.trigger.
@@ -744,7 +744,7 @@ spec:
                 description: |-
                   RetryAfter has the controller try a failed app again after this pause, which doubles up to 16 times its length.
                   The default is never.
-                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                 type: string
               rings:
                 description: Rings release groups of clusters one after another. With
@@ -755,7 +755,7 @@ spec:
                   properties:
                     after:
                       description: After are gates that must pass, in turn, before
-                        the next ring gets it.
+                        the next ring gets it. The limit is 20.
                       items:
                         description: TemplateCall names a template of a WorkflowTemplate,
                           or of syncdag's library.
@@ -868,7 +868,7 @@ spec:
                       type: object
                     before:
                       description: Before are gates that must pass, in turn, before
-                        any of its clusters gets a release.
+                        any of its clusters gets a release. The limit is 20.
                       items:
                         description: TemplateCall names a template of a WorkflowTemplate,
                           or of syncdag's library.
@@ -1011,7 +1011,7 @@ spec:
               settle:
                 description: Settle is how long an app must stay Ready before it counts
                   as done. The default is 0s.
-                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                 type: string
               skip:
                 description: 'Skip passes over apps and clusters: no other app waits
@@ -1061,7 +1061,7 @@ spec:
                 type: array
               timeout:
                 description: Timeout is the deadline of one step. The default is 10m.
-                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$
                 type: string
               trigger:
                 default: Changes

@@ -46,7 +46,7 @@ spec:
             default: "false"
           - &timeout
             name: timeout
-            description: Deadline, such as 90s or 10m.
+            description: Deadline, such as 90s, 10m or 1d.
             default: 10m
           - &image
             name: image
@@ -92,7 +92,12 @@ spec:
         runAsUser: 8737
         seccompProfile: {type: RuntimeDefault}
       # The pod has its timeout to start in and again to work in, and a minute to end its sync.
-      activeDeadlineSeconds: &deadline "{{=2 * int(duration(inputs.parameters.timeout).Seconds()) + 60}}"
+      # Argo's duration() knows no days. What is no duration counts as 0, so that the step starts and says what is wrong.
+      activeDeadlineSeconds: &deadline >-
+        {{=60 + int(sum(map(
+        filter(split(replace(join([inputs.parameters.timeout, inputs.parameters.timeout], ' '), 'd', 'd '), ' '),
+        { # matches '^[+]?([0-9.]+(ns|us|ms|s|m|h|d))+$' }),
+        duration(replace(#, 'd', 'h')).Seconds() * (# endsWith 'd' ? 24 : 1))))}}
       # Exit codes 1 and 2 are the step's own verdict. Any other end but the deadline is a lost pod.
       retryStrategy: &retry
         limit: 3
@@ -236,7 +241,11 @@ spec:
           - --duration={{inputs.parameters.duration}}
           - --timeout={{inputs.parameters.timeout}}
       securityContext: *podSecurity
-      activeDeadlineSeconds: "{{=int(2 * duration(inputs.parameters.timeout).Seconds() + duration(inputs.parameters.duration).Seconds()) + 60}}"
+      activeDeadlineSeconds: >-
+        {{=60 + int(sum(map(
+        filter(split(replace(join([inputs.parameters.timeout, inputs.parameters.timeout, inputs.parameters.duration], ' '), 'd', 'd '), ' '),
+        { # matches '^[+]?([0-9.]+(ns|us|ms|s|m|h|d))+$' }),
+        duration(replace(#, 'd', 'h')).Seconds() * (# endsWith 'd' ? 24 : 1))))}}
       retryStrategy: *retry
 
     - name: approve

@@ -68,6 +68,15 @@ func Library(image, argoCDNamespace string) *wfv1.ClusterWorkflowTemplate {
 	return decoded
 }
 
+// Inputs returns the parameters of one of the library's templates, which the caller must not change.
+func Inputs(template string) (parameters []wfv1.Parameter, exists bool) {
+	found := decodedLibrary().GetTemplateByName(template)
+	if found == nil {
+		return nil, false
+	}
+	return found.Inputs.Parameters, true
+}
+
 // LeaveUserToPlatform takes the fixed user ID out of a library, for a platform that assigns one, as OpenShift does.
 // Elsewhere the pods need it, as Argo's executor would run as root.
 func LeaveUserToPlatform(library *wfv1.ClusterWorkflowTemplate) {

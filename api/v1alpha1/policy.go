@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/syncdag/syncdag/internal/duration"
 )
 
 // Policy says how one app is synced and when it is done.
@@ -34,9 +36,9 @@ type Policy struct {
 	OnFailure OnFailure `json:"onFailure,omitempty"`
 	// Barrier marks an app that is never rolled back, such as a migration. Nor is what it comes after. The default is false.
 	Barrier *bool `json:"barrier,omitempty"`
-	// Before are gates that must pass, in turn, before the app is synced.
+	// Before are gates that must pass, in turn, before the app is synced. The limit is 20.
 	Before []TemplateCall `json:"before,omitempty"`
-	// After are gates that must pass, in turn, before the app's dependents start.
+	// After are gates that must pass, in turn, before the app's dependents start. The limit is 20.
 	After []TemplateCall `json:"after,omitempty"`
 }
 
@@ -116,10 +118,10 @@ func (p Policy) HasApprovers() bool {
 func (s *AppGraphSpec) Gates() []TemplateCall {
 	gates := slices.Concat(s.Before, s.After)
 	for _, override := range s.Overrides {
-		gates = slices.Concat(gates, override.Before, override.After)
+		gates = append(gates, slices.Concat(override.Before, override.After)...)
 	}
 	for _, ring := range s.Rings {
-		gates = slices.Concat(gates, ring.Before, ring.After)
+		gates = append(gates, slices.Concat(ring.Before, ring.After)...)
 	}
 	return gates
 }
@@ -132,9 +134,9 @@ func (c TemplateCall) Is(template string) bool {
 	return c.Template == template && c.WorkflowTemplate == "" && cmp.Or(c.ClusterWorkflowTemplate, Library) == Library
 }
 
-// Duration is written as in Go: 90s, 10m, 1h30m. It is kept as text so that
+// Duration is written as 90s, 10m, 1h30m or 2d. It is kept as text so that
 // one bad value cannot stop the controller from decoding every AppGraph.
-// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$`
+// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h|d)){1,4}$`
 type Duration string
 
 // Or returns the duration, or fallback where it is unset or invalid.
@@ -142,7 +144,7 @@ func (d *Duration) Or(fallback time.Duration) time.Duration {
 	if d == nil {
 		return fallback
 	}
-	parsed, err := time.ParseDuration(string(*d))
+	parsed, err := duration.Parse(string(*d))
 	if err != nil {
 		return fallback
 	}

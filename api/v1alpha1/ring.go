@@ -13,9 +13,9 @@ type Ring struct {
 	Name string `json:"name"`
 	// Apps are its own. An app belongs to the first ring that matches it.
 	Apps AppSelector `json:"apps"`
-	// Before are gates that must pass, in turn, before any of its clusters gets a release.
+	// Before are gates that must pass, in turn, before any of its clusters gets a release. The limit is 20.
 	Before []TemplateCall `json:"before,omitempty"`
-	// After are gates that must pass, in turn, before the next ring gets it.
+	// After are gates that must pass, in turn, before the next ring gets it. The limit is 20.
 	After []TemplateCall `json:"after,omitempty"`
 	// MaxUpdate is how many of its clusters are updated at a time: a number, or a share such as 25%. The default is all.
 	// +kubebuilder:validation:XIntOrString

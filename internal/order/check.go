@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gobwas/glob"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,6 +49,9 @@ func (r Rules) check() Faults {
 	}
 	c.labels("selector", spec.Selector)
 	c.duration("newAppDelay", spec.NewAppDelay)
+	if spec.Hold != nil {
+		c.duration("hold.lapseAfter", spec.Hold.LapseAfter)
+	}
 	c.policy("", spec.Policy)
 	for i, excluded := range spec.Exclude {
 		c.selector(fmt.Sprintf("exclude[%d]", i), excluded)
@@ -113,24 +115,22 @@ func (c *Checker) duration(field string, value *v1alpha1.Duration) {
 	if value == nil {
 		return
 	}
-	parsed, err := time.ParseDuration(string(*value))
-	if err != nil || parsed < 0 || parsed == 0 && strings.HasSuffix(field, "timeout") {
-		c.Report(field, fmt.Sprintf("%q is not a usable duration", *value), "Write it as 90s, 10m or 1h30m.")
+	if bad := checkDuration(string(*value)); bad != nil {
+		c.Report(field, bad.Cause, bad.Remedy)
 	}
 }
 
 func (c *Checker) policy(prefix string, policy v1alpha1.Policy) {
 	OneOf(c, prefix+"resync", policy.Resync, v1alpha1.ResyncAlways, v1alpha1.ResyncNever)
 	OneOf(c, prefix+"onFailure", policy.OnFailure, v1alpha1.Stop, v1alpha1.RollBackApp, v1alpha1.RollBackRing)
-	c.duration(prefix+"timeout", policy.Timeout)
+	if policy.Timeout != nil {
+		c.parameter(prefix+"timeout", "timeout", string(*policy.Timeout))
+	}
 	c.duration(prefix+"settle", policy.Settle)
 	c.duration(prefix+"grace", policy.Grace)
-	for i, gate := range policy.Before {
-		c.call(fmt.Sprintf("%sbefore[%d]", prefix, i), gate)
-	}
-	for i, gate := range policy.After {
-		c.call(fmt.Sprintf("%safter[%d]", prefix, i), gate)
-	}
+	c.duration(prefix+"retryAfter", policy.RetryAfter)
+	c.gates(prefix+"before", policy.Before)
+	c.gates(prefix+"after", policy.After)
 }
 
 var (
@@ -145,7 +145,8 @@ func (c *Checker) name(field, value string) {
 	}
 }
 
-func (c *Checker) call(field string, call v1alpha1.TemplateCall) {
+// call checks a gate or an exit handler. own is the parameter that syncdag passes to it.
+func (c *Checker) call(field string, call v1alpha1.TemplateCall, own string) {
 	c.name(field, call.WorkflowTemplate)
 	c.name(field, call.ClusterWorkflowTemplate)
 	switch {
@@ -153,8 +154,10 @@ func (c *Checker) call(field string, call v1alpha1.TemplateCall) {
 		c.Report(field, fmt.Sprintf("%q is not a template name", call.Template), "Set template, using letters, digits and '-'.")
 	case call.WorkflowTemplate != "" && call.ClusterWorkflowTemplate != "":
 		c.Report(field, "names two templates", "Set workflowTemplate or clusterWorkflowTemplate, not both.")
-	case call.WorkflowTemplate == "" && call.ClusterWorkflowTemplate == "":
+	case call.WorkflowTemplate == "" && call.ClusterWorkflowTemplate == "" && !call.Is("approve") && !call.Is("soak"):
 		OneOf(c, field, call.Template, "approve", "soak")
+	case call.Is(call.Template):
+		c.libraryCall(field, call, own)
 	}
 	if call.Approvers != nil && !call.Is("approve") {
 		c.Report(field, "has approvers, and is not the library's approve", "Remove them, or add a gate {template: approve} that has them.")
@@ -178,7 +181,7 @@ func (c *Checker) workflow(options v1alpha1.WorkflowOptions) {
 		c.Report("workflow.image", err.Error(), "Write it as registry/name:tag.")
 	}
 	if options.OnExit != nil {
-		c.call("workflow.onExit", *options.OnExit)
+		c.call("workflow.onExit", *options.OnExit, "status")
 	}
 }
 

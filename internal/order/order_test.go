@@ -133,7 +133,7 @@ func TestFaults(t *testing.T) {
 		{"dev; prod", "overrides: [{apps: {names: [dev, prdo]}, before: [{template: approve}]}]", "has prdo, and nothing is called that; the nearest name is argocd/prod"},
 		{"a role=db", "overrides: [{apps: {selector: {matchLabels: {role: bd}}}}]", "spec.overrides[0].apps matches no app"},
 		{"a set=shops", "overrides: [{apps: {applicationSet: shop}}]", "has shop, and nothing is called that; the nearest name is argocd/shops"},
-		{"a", "timeout: soon", `timeout: "soon" is not a usable duration`},
+		{"a", "timeout: soon", `timeout: "soon" is not a duration`},
 		{"a", `after: [{template: soak, parameters: {duration: "{{=1}}"}}]`, "which Argo would evaluate"},
 	} {
 		if _, faults := NewOrder(ordertest.Input(c.apps), ordertest.Rules(t, c.spec)); len(faults) != 1 || !strings.Contains(faults.Error(), c.want) {

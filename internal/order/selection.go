@@ -116,6 +116,7 @@ func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {
 			policy, trigger = policy.With(override.Policy), cmp.Or(override.Trigger, trigger)
 		}
 	}
+	policy.Before, policy.After = cutAtLimit(policy.Before), cutAtLimit(policy.After)
 	return policy, trigger
 }
 

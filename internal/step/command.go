@@ -8,17 +8,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/duration"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -73,7 +72,7 @@ var Names = []string{templates.Plan, templates.SyncAndWait, templates.Wait, temp
 func New(name string) *Command {
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	c := &Command{Name: name, Flags: flags, resync: string(v1alpha1.ResyncAlways)}
-	flags.DurationVar(&c.timeout, "timeout", v1alpha1.DefaultTimeout, "deadline")
+	duration.FlagVar(flags, &c.timeout, "timeout", v1alpha1.DefaultTimeout, "deadline")
 	if name == templates.Plan || name == templates.SyncAndWait {
 		flags.StringVar(&c.ignoreGates, workflow.ParameterIgnoreGates, cmp.Or(os.Getenv("SYNCDAG_IGNORE_GATES"), "false"), "true also syncs apps that are behind the gates of an AppGraph")
 	}
@@ -94,7 +93,7 @@ func New(name string) *Command {
 	case templates.Soak:
 		c.Summary = "Pass once an app has stayed Ready for a time"
 		flags.StringVar(&c.app, workflow.ParameterTarget, "", "the Application, as namespace/name")
-		flags.DurationVar(&c.settle, "duration", v1alpha1.DefaultSoak, "how long it must stay Ready")
+		duration.FlagVar(flags, &c.settle, "duration", v1alpha1.DefaultSoak, "how long it must stay Ready")
 		flags.StringVar(&c.plan, "plan", os.Getenv("SYNCDAG_PLAN"), "name of the run's plan; without one the step plans for itself")
 		flags.StringVar(&c.outOfSync, "accept-out-of-sync", os.Getenv("SYNCDAG_ACCEPT_OUT_OF_SYNC"), "the target, if it may still differ after its sync")
 		flags.StringVar(&c.suspended, "accept-suspended", os.Getenv("SYNCDAG_ACCEPT_SUSPENDED"), "the target, if its health may be Suspended")
@@ -109,8 +108,8 @@ func New(name string) *Command {
 	c.Summary = "Wait until an app is Ready, without syncing it"
 	flags.StringVar(&c.plan, "plan", "", "name of the run's plan; without one the step plans for itself")
 	flags.StringVar(&c.parents, "parents", "", "the app's parent, then that one's, and so on")
-	flags.DurationVar(&c.settle, "settle", 0, "how long the app must stay Ready")
-	flags.DurationVar(&c.grace, "grace", v1alpha1.DefaultGrace, "how long the app may stay Degraded or OutOfSync")
+	duration.FlagVar(flags, &c.settle, "settle", 0, "how long the app must stay Ready")
+	duration.FlagVar(flags, &c.grace, "grace", v1alpha1.DefaultGrace, "how long the app may stay Degraded or OutOfSync")
 	if name == templates.SyncAndWait {
 		c.Summary = "Sync an app and wait until it is Ready"
 		flags.StringVar(&c.needs, "depends-on", "", "apps that must be Ready when the sync starts")
@@ -120,13 +119,9 @@ func New(name string) *Command {
 	return c
 }
 
-func words(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-}
-
 func ids(list, namespace string) []string {
 	var qualified []string
-	for _, name := range words(list) {
+	for _, name := range ordering.Words(list) {
 		qualified = append(qualified, argoapi.Qualify(name, namespace))
 	}
 	return qualified
@@ -143,23 +138,23 @@ func (c *Command) Apps(argoCDNamespace string) []string {
 
 // Check reports parameters that make no sense.
 func (c *Command) Check() error {
-	for _, id := range c.Apps("default") {
-		if !ordering.ValidID(id) {
-			return fmt.Errorf("%q is not an app's name; write namespace/name", strings.TrimPrefix(id, "default/"))
+	var problems []error
+	c.Flags.VisitAll(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		if flag.Name == "depends-on" && value == logic.NeedsInPlan && c.plan != "" {
+			return
 		}
-	}
-	_, badPrune := strconv.ParseBool(c.prune)
+		if bad := ordering.CheckParameter(flag.Name, value); bad != nil {
+			problems = append(problems, fmt.Errorf("%s: %s. %s", flag.Name, bad.Cause, bad.Remedy))
+		}
+	})
 	switch {
-	case c.Name == templates.Plan && (c.plan == "" || len(words(c.apps+" "+c.waitOnly)) == 0):
+	case problems != nil:
+		return problems[0]
+	case c.Name == templates.Plan && (c.plan == "" || len(ordering.Words(c.apps+" "+c.waitOnly)) == 0):
 		return errors.New("a plan needs --plan and --apps")
-	case c.Name != templates.Plan && len(words(c.app)) != 1:
+	case c.Name != templates.Plan && len(ordering.Words(c.app)) != 1:
 		return errors.New("name exactly one app, as namespace/name")
-	case c.prune != "" && badPrune != nil:
-		return fmt.Errorf("prune is %q; use true, false or nothing", c.prune)
-	case !slices.Contains([]string{"", "true", "false"}, c.ignoreGates):
-		return fmt.Errorf("ignore-gates is %q; use true or false", c.ignoreGates)
-	case c.resync != string(v1alpha1.ResyncAlways) && c.resync != string(v1alpha1.ResyncNever):
-		return fmt.Errorf("resync is %q; use Always or Never", c.resync)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/packed"
 	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -133,11 +134,11 @@ func parseOrder(text string) (*graph.Graph[struct{}], error) {
 	if !strings.HasPrefix(text, packed.Prefix) {
 		for line := range strings.Lines(text) {
 			to, before, _ := strings.Cut(line, ":")
-			connect(strings.TrimSpace(to), words(before))
+			connect(strings.TrimSpace(to), ordering.Words(before))
 		}
 		return order, nil
 	}
-	lists, err := packed.Unpack(words(text)[0])
+	lists, err := packed.Unpack(ordering.Words(text)[0])
 	for _, name := range lists.Names {
 		connect(name, lists.Of(name))
 	}

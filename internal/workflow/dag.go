@@ -13,6 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/packed"
 	"github.com/syncdag/syncdag/templates"
 
@@ -191,7 +192,7 @@ func (d *dag) orderName(id string) string {
 
 func waitOnly(node *ordering.Node) bool { return node.External || node.Rolled }
 
-func text(duration *v1alpha1.Duration) string { return string(ptr.Deref(duration, "")) }
+func text(value *v1alpha1.Duration) string { return string(ptr.Deref(value, "")) }
 
 func (d *dag) addApps() {
 	last := map[string][]string{}
@@ -247,7 +248,7 @@ func (d *dag) stepArguments(node *ordering.Node) arguments {
 		// A parent that waits for health outlasts all its children's steps.
 		total := time.Duration(0)
 		for _, id := range append(d.order.Family(node.ID), node.ID) {
-			total += d.order.Nodes[id].Policy.Timeout.Or(v1alpha1.DefaultTimeout)
+			total = min(total+d.order.Nodes[id].Policy.Timeout.Or(v1alpha1.DefaultTimeout), duration.Max)
 		}
 		timeout = total.String()
 	}

@@ -31,7 +31,7 @@ func TestAppOfAnotherArgoCDStopsNothingElse(t *testing.T) {
 func TestRunThatIsTooLargeStallsWithARemedy(t *testing.T) {
 	w := parallelWorld(t, "a")
 	w.start()
-	w.manage("before: [{template: approve, parameters: {note: " + strings.Repeat("x", 130<<10) + "}}]")
+	w.manage("before: [{workflowTemplate: checks, template: smoke, parameters: {note: " + strings.Repeat("x", 130<<10) + "}}]")
 	w.wantText(w.awaitCondition("@", v1alpha1.ConditionStalled, "Failed"), "cannot be put into a run", "Shorten the parameters")
 	w.syncdag("why @-a", 0, "cannot be put into a run")
 	w.syncdag("run @", 1, "cannot be put into a run")
