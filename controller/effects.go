@@ -84,12 +84,13 @@ func (p *pass) noteWrite(write release.AppWrite, patched *argoapi.Application, e
 	switch {
 	case jsonpatch.Overtaken(err) || apierrors.IsNotFound(err):
 		return nil
-	case isRefusal(err) && write.Operation != nil && write.Event == nil:
-		p.memory.core.Refused(id, err.Error())
-		fallthrough
 	case err != nil:
-		p.announce(wording.Warning("WriteFailed", id+": "+err.Error()))
-		return err
+		cause := write.App.Redact(err.Error())
+		if isSync := write.Operation != nil && write.Event == nil; isSync && isRefusal(err) {
+			p.memory.core.Refused(id, cause)
+		}
+		p.announce(wording.Warning("WriteFailed", id+": "+cause))
+		return errors.New(cause)
 	}
 	patched.Trim()
 	p.memory.written[id] = patched

@@ -15,12 +15,26 @@ func (s *OperationState) results() []ResourceResult {
 }
 
 // Cause says why the operation failed, or what it is busy with.
-func (s *OperationState) Cause() string { return WithoutPasswords(s.cause()) }
-
-func (s *OperationState) cause() string {
+func (s *OperationState) Cause() string {
 	if s == nil {
 		return ""
 	}
+	return redact(s.cause(), s.sources())
+}
+
+// sources are those that the operation renders. Only ours always name them before they have a result.
+func (s *OperationState) sources() []Source {
+	sources := slices.Clone(s.Operation.Sync.Sources)
+	if source := s.Operation.Sync.Source; source != nil {
+		sources = append(sources, *source)
+	}
+	if sources == nil && s.SyncResult != nil {
+		return append(slices.Clone(s.SyncResult.Sources), s.SyncResult.Source)
+	}
+	return sources
+}
+
+func (s *OperationState) cause() string {
 	if s.missedItsPin() {
 		return "Argo CD applied " + Short(s.SyncResult.revisions()) + " in place of " + Short(s.Revisions())
 	}
@@ -117,7 +131,7 @@ func (s *OperationState) Spared(resource ResourceRef) bool {
 
 // RepoServerAway reports an error condition that says nothing about the app.
 func (a *Application) RepoServerAway() bool {
-	return a != nil && strings.Contains(a.ErrorCondition(), "code = Unavailable")
+	return a != nil && strings.Contains(a.errorText(), "code = Unavailable")
 }
 
 // collision matches what the API server and webhooks say of a port, an address or a host name that is taken.

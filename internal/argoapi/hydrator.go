@@ -68,7 +68,7 @@ func (a *Application) hydrationError() string {
 func SplitByHydration(apps map[string]*Application) (split []string) {
 	members, commits := map[string][]string{}, map[string]map[string]bool{}
 	for id, app := range apps {
-		if app == nil || app.Spec.SourceHydrator == nil || app.ErrorCondition() != "" || app.Status.SourceHydrator.CurrentOperation.DrySHA == "" {
+		if app == nil || app.Spec.SourceHydrator == nil || app.HasError() || app.Status.SourceHydrator.CurrentOperation.DrySHA == "" {
 			continue
 		}
 		branch := app.Spec.SourceHydrator.dry.Branch()

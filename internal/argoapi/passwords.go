@@ -10,13 +10,19 @@ import (
 // userInfo matches a URL up to its host, where it has a password or, over HTTP, a lone name, which is often a token.
 var userInfo = regexp.MustCompile(`(?i)\b(?:(https?://)[^\s/"]+|([a-z][a-z0-9+]*://)[^\s/:"]*:[^\s/"]*)@`)
 
-// WithoutPasswords takes the credentials out of each URL in a text.
+// commandLine matches how Argo CD quotes a program that has failed. Helm's has every parameter in it.
+var commandLine = regexp.MustCompile("(?s)`((?:\\S*/)?(?:helm|kustomize)\\S* \\w+) .*?` failed")
+
+// WithoutPasswords takes out of a text the credentials of each URL, and the arguments of each command that Argo CD quotes.
 func WithoutPasswords(text string) string {
-	// The pattern is slow, and a large graph has thousands of messages.
-	if !strings.Contains(text, "@") {
-		return text
+	// The patterns are slow, and a large graph has thousands of messages.
+	if strings.Contains(text, "` failed") {
+		text = commandLine.ReplaceAllString(text, "`$1 …` failed")
 	}
-	return userInfo.ReplaceAllString(text, "$1$2")
+	if strings.Contains(text, "@") {
+		text = userInfo.ReplaceAllString(text, "$1$2")
+	}
+	return text
 }
 
 // WithoutPassword returns the source as it may be stored outside its Application. WithSources gives the password back.

@@ -12,18 +12,25 @@ type Accept struct {
 	Suspended bool `json:"suspended,omitempty"`
 }
 
-// ErrorCondition returns the app's first error condition, or "". SyncError is
-// about auto-sync and is never cleared under a hold, so it does not count.
+// ErrorCondition returns the app's first error condition, or "".
 func (a *Application) ErrorCondition() string {
-	for _, condition := range a.Status.Conditions {
-		if strings.HasSuffix(condition.Type, "Error") && condition.Type != "SyncError" {
-			return condition.Type + ": " + WithoutPasswords(condition.Message)
-		}
-	}
-	if failure := a.hydrationError(); failure != "" {
-		return WithoutPasswords(failure)
+	if text := a.errorText(); text != "" {
+		return redact(text, slices.Concat(a.Sources(), a.Status.Sync.ComparedTo.Sources, []Source{a.Status.Sync.ComparedTo.Source}))
 	}
 	return ""
+}
+
+// HasError reports whether there is an ErrorCondition.
+func (a *Application) HasError() bool { return a.errorText() != "" }
+
+// errorText leaves out SyncError, which is about auto-sync and is never cleared under a hold.
+func (a *Application) errorText() string {
+	for _, condition := range a.Status.Conditions {
+		if strings.HasSuffix(condition.Type, "Error") && condition.Type != "SyncError" {
+			return condition.Type + ": " + condition.Message
+		}
+	}
+	return a.hydrationError()
 }
 
 // NeverSynced reports whether no sync of the app is on record.
@@ -52,7 +59,7 @@ func (a *Application) NotReadyAllowing(accept Accept, mayDiffer bool) string {
 	switch health := a.Status.Health.Status; {
 	case a.DeletionTimestamp != nil:
 		return "is being deleted"
-	case a.ErrorCondition() != "":
+	case a.HasError():
 		return "has " + a.ErrorCondition()
 	case !a.StatusIsCurrent():
 		return "has a spec that Argo CD has yet to compare"
@@ -74,7 +81,7 @@ func (a *Application) NotReadyAllowing(accept Accept, mayDiffer bool) string {
 func (a *Application) unhealthy() string {
 	for _, resource := range a.Status.Resources {
 		if resource.Health.Status == a.Status.Health.Status && !resource.Hook {
-			return strings.TrimSuffix(": "+resource.String()+": "+resource.Health.Message, ": ")
+			return strings.TrimSuffix(": "+resource.String()+": "+a.Redact(resource.Health.Message), ": ")
 		}
 	}
 	return ""
@@ -108,7 +115,7 @@ func (a *Application) SyncApplied(id string, child *Application, revisions []str
 // AppliedFor reports whether the app, as a parent, has applied its child's manifest
 // as it is at the revisions, or has no change to it or to a lower wave at the revisions it last compared.
 func (a *Application) AppliedFor(id string, child *Application, revisions []string) bool {
-	if !a.StatusIsCurrent() || a.ErrorCondition() != "" {
+	if !a.StatusIsCurrent() || a.HasError() {
 		return false
 	}
 	if a.SyncApplied(id, child, revisions) {

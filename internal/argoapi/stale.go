@@ -77,7 +77,7 @@ func (a *Application) MayLackLastSync() bool {
 // no workload differs from what was synced or, where a later commit hides that, one is rolling out.
 func (a *Application) ShowsLastSync() bool {
 	last := a.LastOperation()
-	if !last.Succeeded() || !a.StatusIsCurrent() || a.ErrorCondition() != "" {
+	if !last.Succeeded() || !a.StatusIsCurrent() || a.HasError() {
 		return false
 	}
 	if a.Targets(a.Revisions()) {

@@ -46,7 +46,7 @@ func newSite(a *model.App, watched *watchedApps) site {
 	}
 	concerned := s.concerned()
 	s.uncompared = slices.DeleteFunc(slices.Clone(concerned), func(app *argoapi.Application) bool {
-		return app.ErrorCondition() != "" || app.ComparedSince(s.Live) && !s.lagsBehindATaker(app)
+		return app.HasError() || app.ComparedSince(s.Live) && !s.lagsBehindATaker(app)
 	})
 	s.unsettled = s.whyUnsettled(concerned)
 	return s
@@ -56,7 +56,7 @@ func newSite(a *model.App, watched *watchedApps) site {
 func (s site) lagsBehindATaker(app *argoapi.Application) bool {
 	return slices.ContainsFunc(s.Record.Claims, func(claim model.Claim) bool {
 		taker := s.World.Snapshot.Apps[claim.By]
-		return taker != nil && taker.ErrorCondition() == "" && app.MayLagBehind(taker)
+		return taker != nil && !taker.HasError() && app.MayLagBehind(taker)
 	})
 }
 
@@ -145,7 +145,7 @@ func (s site) whyUnsettled(concerned []*argoapi.Application) keeper {
 	}
 	for _, app := range concerned {
 		own := s.selected(app.ID())
-		if own != nil && !own.Node.Skipped && app.ErrorCondition() != "" && app.SharesRepository(s.Live) {
+		if own != nil && !own.Node.Skipped && app.HasError() && app.SharesRepository(s.Live) {
 			return keeper{why: "until " + own.ID + " can be compared, as it may want it"}
 		}
 		if s.isAboutToMakeApps(app) {

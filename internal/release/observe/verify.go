@@ -124,7 +124,7 @@ func isHopeless(a *model.App, why string) bool {
 	attempt, app := a.Record.Attempt, a.Live
 	byOthers := a.SyncedByOthers()
 	switch {
-	case why == "" || app.ErrorCondition() != "" || app.LastOperation().InFlight() || !a.Current:
+	case why == "" || app.HasError() || app.LastOperation().InFlight() || !a.Current:
 		return false
 	case app.LastSyncFailed() || hasFailedSync(a):
 		return !byOthers || app.Targets(app.Revisions()) || !app.Differs(false)
