@@ -113,7 +113,7 @@ func (p *player) standings() map[string]sim.Standing {
 }
 
 func (p *player) declare() {
-	gate := func(name string) string { return map[string]string{"approve": "{template: approve}"}[name] }
+	gate := func(gates sim.Gates) string { return map[sim.Gates]string{"approve": "{template: approve}"}[gates] }
 	var overrides, excluded, suspended []string
 	for _, name := range p.names {
 		overrides = append(overrides, fmt.Sprintf("{apps: {names: [@-%s]}, before: [%s], after: [%s]}", name, gate(p.declared[name].Before), gate(p.declared[name].Gate)))
@@ -158,10 +158,10 @@ func (p *player) act(verb string, args []string) {
 		p.apps[name].after = slices.DeleteFunc(slices.Clone(p.apps[name].after), func(other string) bool { return other == args[1] })
 		p.create(name)
 	case "before":
-		p.declared[name].Before = args[1]
+		p.declared[name].Before = sim.Gates(args[1])
 		p.declare()
 	case "gate":
-		p.declared[name].Gate = args[1]
+		p.declared[name].Gate = sim.Gates(args[1])
 		p.declare()
 	case "exclude", "include":
 		p.excluded[name] = verb == "exclude"

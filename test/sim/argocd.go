@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -36,7 +37,8 @@ type workload struct {
 
 func (w *world) newApplication(declared App, spec int) *argoapi.Application {
 	automated := &argoapi.Automated{Enabled: ptr.To(w.script.Held || declared.Auto), SelfHeal: true, Prune: true}
-	app := &argoapi.Application{Spec: argoapi.Spec{Source: sourceOf(declared, spec), SyncPolicy: &argoapi.SyncPolicy{Automated: automated, Retry: &argoapi.Retry{Limit: 2}}}}
+	app := &argoapi.Application{Spec: argoapi.Spec{SyncPolicy: &argoapi.SyncPolicy{Automated: automated, Retry: &argoapi.Retry{Limit: 2}}}}
+	app.Spec.Source, app.Spec.Sources = sourcesOf(declared, spec)
 	app.Namespace, app.Name, app.UID, app.Annotations = namespace, declared.Name, types.UID(w.nextVersion()), map[string]string{}
 	if declared.Set != "" {
 		app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: declared.Set}}
@@ -69,6 +71,13 @@ func declareOrder(app *argoapi.Application, declared App) {
 }
 
 func (a *argoApp) object() *argoapi.Application { return a.apps.live[id(a.name)] }
+
+func (a *argoApp) declared() App { return a.truth.app(a.name).App }
+
+// shownCommit is the one that Argo CD last compared an app with.
+func shownCommit(status argoapi.Status) string {
+	return cmp.Or(status.Sync.Revision, commitIn(status.Sync.Revisions))
+}
 
 // later does something unless the Application has been deleted by then.
 func (a *argoApp) later(delay time.Duration, do func()) {
@@ -104,7 +113,7 @@ func (a *argoApp) compare(delay time.Duration, refresh bool) {
 	a.comparing = true
 	a.later(delay, func() {
 		began := a.object()
-		revision := began.Status.Sync.Revision
+		revision := shownCommit(began.Status)
 		if refresh {
 			revision = ""
 		}
@@ -144,7 +153,7 @@ func (a *argoApp) workloadRef() argoapi.ResourceRef {
 
 func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status {
 	wanted := a.git.at(commit, a.name)
-	wanted.spec = specOf(*app.Spec.Source)
+	wanted.spec = specOf(app.Sources())
 	status := argoapi.Status{Health: argoapi.Health{Status: a.seen.health}, ReconciledAt: a.timestamp()}
 	if a.seen.version == 0 {
 		status.Health.Status = argoapi.Missing
@@ -153,12 +162,14 @@ func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status 
 	for _, child := range a.childrenOf(a.name) {
 		live := a.apps.live[id(child.Name)]
 		status.Resources = append(status.Resources, argoapi.Resource{
-			ResourceRef: childRef(child), SyncWave: int64(child.Wave), Status: syncStatus(live != nil && specOf(*live.Spec.Source) == a.git.at(commit, child.Name).spec),
+			ResourceRef: childRef(child), SyncWave: int64(child.Wave), Status: syncStatus(live != nil && specOf(live.Sources()) == a.git.at(commit, child.Name).spec),
 		})
 	}
 	status.Resources = append(status.Resources, a.extrasAt(commit)...)
 	same := !slices.ContainsFunc(status.Resources, func(r argoapi.Resource) bool { return r.Status != argoapi.Synced })
-	status.Sync = argoapi.SyncStatus{Status: syncStatus(same), Revision: strconv.Itoa(commit), ComparedTo: argoapi.ComparedTo{Source: *app.Spec.Source, Destination: app.Spec.Destination}}
+	status.Sync = argoapi.SyncStatus{Status: syncStatus(same)}
+	status.Sync.ComparedTo = argoapi.ComparedTo{Source: ptr.Deref(app.Spec.Source, argoapi.Source{}), Sources: app.Spec.Sources, Destination: app.Spec.Destination}
+	status.Sync.Revision, status.Sync.Revisions = revisionsOf(a.declared(), strconv.Itoa(commit))
 	if outage := a.outage(); outage != nil && outage.blind {
 		status.Sync.Status, status.Conditions = "Unknown", []argoapi.Condition{{Type: "ComparisonError", Message: "Failed to load live state: " + refused}}
 	}
@@ -195,7 +206,7 @@ func (a *argoApp) autoSync() {
 	if !app.AutoSyncs() || app.Operation != nil || app.Status.Sync.Status != argoapi.OutOfSync || !app.StatusIsCurrent() || denied || a.admit(a.name) != nil {
 		return
 	}
-	operation := &argoapi.Operation{Sync: argoapi.SyncOperation{Revision: app.Status.Sync.Revision, Prune: true}, InitiatedBy: argoapi.Initiator{Automated: true}}
+	operation := &argoapi.Operation{Sync: argoapi.SyncOperation{Revision: app.Status.Sync.Revision, Revisions: app.Status.Sync.Revisions, Prune: true}, InitiatedBy: argoapi.Initiator{Automated: true}}
 	if last := app.LastOperation(); !last.DryRun() && app.Targets(app.Revisions()) {
 		operation.Sync.Resources, _ = app.Differing()
 		if last.Failed() || a.now.Sub(last.FinishedAt.Time) < 5*time.Second {
@@ -222,7 +233,7 @@ func (w *world) poll() {
 		}
 		head, _ := w.git.resolve(a.repository, "")
 		fresh := a.statusAt(app, head)
-		if fresh.Sync.Revision != app.Status.Sync.Revision || fresh.Sync.Status != app.Status.Sync.Status || fresh.Health != app.Status.Health || !slices.Equal(fresh.Resources, app.Status.Resources) {
+		if shownCommit(fresh) != shownCommit(app.Status) || fresh.Sync.Status != app.Status.Sync.Status || fresh.Health != app.Status.Health || !slices.Equal(fresh.Resources, app.Status.Resources) {
 			a.compare(w.lag(time.Second), true)
 		} else {
 			a.autoSync()

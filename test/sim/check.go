@@ -43,10 +43,11 @@ const (
 type syncStart struct {
 	app, run string
 	state    *argoapi.OperationState
-	// commit is that of its revision, if found.
-	commit  int
-	found   bool
-	content content
+	// revision is what it asks of git, and commit that of the revision, if found.
+	revision string
+	commit   int
+	found    bool
+	content  content
 	// changesExtras and changesChildren mean that those differ from the commit.
 	changesExtras, changesChildren bool
 	// deletes are the extras that it would prune.

@@ -108,7 +108,10 @@ func (c apiClient) List(_ context.Context, objects client.ObjectList, options ..
 	return nil
 }
 
-func (c apiClient) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
+func (c apiClient) Create(_ context.Context, object client.Object, options ...client.CreateOption) error {
+	if isForgeryOnTrial := len(options) > 0; isForgeryOnTrial {
+		return apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("'"+v1alpha1.SignaturePolicy+"' denied the request"))
+	}
 	if !c.mayWrite() {
 		return errCrashed
 	}
@@ -225,6 +228,9 @@ func (w *world) patchApplication(into *argoapi.Application, kind types.PatchType
 	written, err := patched(writable, kind, patch)
 	if err != nil {
 		return err
+	}
+	if kind == types.JSONPatchType {
+		w.checkAgainstCRD(into.Name, decode[[]change](patch))
 	}
 	after := w.editApp(into.Name, func(app *argoapi.Application) {
 		app.Annotations, app.Operation = written.Annotations, written.Operation

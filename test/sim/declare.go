@@ -17,17 +17,24 @@ import (
 // soakFor is how long the gate soak lasts.
 const soakFor = 10 * time.Second
 
-func gate(name string, revision int) []v1alpha1.TemplateCall {
-	switch name {
-	case "approve":
-		return []v1alpha1.TemplateCall{{Template: "approve"}}
-	case "soak":
-		return []v1alpha1.TemplateCall{{Template: "soak", Parameters: map[string]string{"duration": soakFor.String()}}}
-	case "smoke":
-		// A user's own template may have any name.
-		return []v1alpha1.TemplateCall{{WorkflowTemplate: "checks", Template: "approve", Parameters: map[string]string{"suite": strconv.Itoa(revision)}}}
+// signers must both approve, at the gates of an app that has them.
+var signers = []string{"one", "two"}
+
+func callsOf(gates Gates, suite int, hasSigners bool) (calls []v1alpha1.TemplateCall) {
+	for _, kind := range gates.kinds() {
+		call := v1alpha1.TemplateCall{Template: kind}
+		switch {
+		case kind == "soak":
+			call.Parameters = map[string]string{"duration": soakFor.String()}
+		case kind == "smoke":
+			// A user's own template may have any name.
+			call = v1alpha1.TemplateCall{WorkflowTemplate: "checks", Template: "approve", Parameters: map[string]string{"suite": strconv.Itoa(suite)}}
+		case hasSigners:
+			call.Approvers = &v1alpha1.Approvers{Users: signers, Count: len(signers)}
+		}
+		calls = append(calls, call)
 	}
-	return nil
+	return calls
 }
 
 func (w *world) spec() v1alpha1.AppGraphSpec {
@@ -39,7 +46,7 @@ func (w *world) spec() v1alpha1.AppGraphSpec {
 	}
 	for _, app := range present.apps {
 		named := v1alpha1.AppSelector{Names: []string{app.Name}}
-		policy := v1alpha1.Policy{Before: gate(app.Before, app.suite), After: gate(app.Gate, app.suite)}
+		policy := v1alpha1.Policy{Before: callsOf(app.Before, app.suite, app.Signers), After: callsOf(app.Gate, app.suite, app.Signers)}
 		if app.keepsLeftovers {
 			policy.Prune = ptr.To(false)
 		}

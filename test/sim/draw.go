@@ -13,13 +13,13 @@ import (
 // stopMidRun leaves time for a stop that was overlooked to show.
 const stopMidRun = "commit; notice; wait T; stop; wait 45s"
 
-// In these templates A and B stand for an app, G for a gate, F for a flaw, N for a small number and T for a time.
+// In these templates A and B stand for an app, G and H for gates, F for a flaw, N for a small number and T for a time.
 var (
 	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice", "readme; notice A"}
 	flaws   = []string{"break A F; notice", "break A F; notice", "break A F; commit B; notice", "drift A", "close A", "open A"}
-	answers = []string{"approve A", "approve", "approve", "approve-node A", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
+	answers = []string{"approve A", "approve", "approve", "approve-node A", "commit; notice; wait 45s; approve-node A", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
 	edits   = []string{
-		"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "suite A", "exclude A", "include A", "prune A false", "prune A true",
+		"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "gates A G H", "suite A", "exclude A", "include A", "prune A false", "prune A true",
 		"resync A never", "resync A always", "parallelism N", "parallelism 0", "rewrite-project", "delete A", "delete A; wait T; create A",
 	}
 	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", stopMidRun, "suspend", "resume", "suspend A", "resume A", "pause; wait T; unpause"}
@@ -34,6 +34,12 @@ var (
 	// calm holds what gives one result however long things take, and so the same on the real stack.
 	calm = []string{"commit; notice", "commit A; notice", "commit A B; notice", "break A hook; notice", "approve", "approve", "reject A", "exclude A", "include A",
 		"suspend A", "resume A", "force A", "rollback A 1", "clear-status", "restore", "gate A approve"}
+)
+
+// severalBefore and severalAfter are for an app or a ring with more than one gate.
+var (
+	severalBefore = []Gates{"smoke,approve", "approve,smoke", "approve,approve", "smoke,approve,smoke", "approve"}
+	severalAfter  = []Gates{"soak,smoke", "smoke,approve", "approve,soak", "smoke,soak,approve", "approve,approve", ""}
 )
 
 // Draw makes the script of a seed. Each leaves some kinds of action out, so that the others meet more often.
@@ -92,7 +98,7 @@ func drawApps(random *rand.Rand, count int, nested bool) (apps []App) {
 	wave := 0
 	for i := range count {
 		wave += pick(random, 0, 0, 1)
-		app := App{Name: string(rune('a' + i)), Wave: wave, Before: pick(random, "", "", "", "", "", "approve"), Gate: pick(random, "", "", "", "", "approve")}
+		app := App{Name: string(rune('a' + i)), Wave: wave, Before: pick[Gates](random, "", "", "", "", "", "approve"), Gate: pick[Gates](random, "", "", "", "", "approve")}
 		if nested && i > 0 {
 			switch previous := apps[i-1]; random.IntN(8) {
 			case 0, 1:
@@ -120,7 +126,11 @@ func drawApps(random *rand.Rand, count int, nested bool) (apps []App) {
 func vary(random *rand.Rand, apps []App) {
 	hasBranches := random.IntN(3) == 0
 	for i := range apps {
-		switch app := &apps[i]; random.IntN(12) {
+		app := &apps[i]
+		app.Chart, app.Signers = random.IntN(4) == 0, random.IntN(3) == 0
+		switch random.IntN(13) {
+		case 9:
+			app.Before, app.Gate = pick(random, severalBefore...), pick(random, severalAfter...)
 		case 0:
 			app.Gate = "soak"
 		case 1:
@@ -150,7 +160,8 @@ func fill(random *rand.Rand, apps []App, template string) (actions []Action) {
 	filled := strings.NewReplacer(
 		// These keep their capitals.
 		"RollBackApp", "RollBackApp", "RollBackRing", "RollBackRing",
-		"A", apps[two[0]].Name, "B", apps[two[1]].Name, "G", pick(random, "approve", "approve", "none"), "N", fmt.Sprint(1+random.IntN(3)),
+		"A", apps[two[0]].Name, "B", apps[two[1]].Name, "N", fmt.Sprint(1+random.IntN(3)),
+		"G", pick(random, "approve", "approve", "none", "none", "smoke,approve", "approve,approve"), "H", pick(random, "none", "approve", "soak,smoke"),
 		"F", pick(random, "hook", "posthook", "hang", "health", "smoke", "render", "slow"),
 		"T", pick(random, "100ms", "500ms", "1s", "2s", "4s", "8s", "15s", "45s"),
 	).Replace(template)

@@ -25,14 +25,21 @@ func drawFleet(random *rand.Rand, script Script) Script {
 	addOns, byWaves := "abc"[:2+random.IntN(2)], random.IntN(2) == 0
 	var clusters []string
 	for _, name := range []string{"canary", "staging", "prod"}[random.IntN(2):] {
-		ring := Ring{Name: name, AtOnce: random.IntN(3), Budget: random.IntN(2), Before: pick(random, "", "", "approve", "smoke"), Gate: pick(random, "", "", "soak", "smoke")}
-		if ring.Before != "approve" && random.IntN(5) == 0 {
-			ring.Gate = "approve"
+		ring := Ring{Name: name, AtOnce: random.IntN(3), Budget: random.IntN(2)}
+		ring.Before = pick[Gates](random, "", "", "", "approve", "smoke", pick(random, severalBefore...))
+		ring.Gate = pick[Gates](random, "", "", "", "soak", "smoke", "soak,smoke")
+		if !ring.Before.has("approve") && random.IntN(5) == 0 {
+			ring.Gate = pick[Gates](random, "approve", "smoke,approve")
 		}
 		script.Rings = append(script.Rings, ring)
 		for range 1 + random.IntN(3) {
 			clusters = append(clusters, fmt.Sprint("c", len(clusters)+1))
 			script.Apps = append(script.Apps, addOnsOf(name, clusters[len(clusters)-1], addOns, byWaves)...)
+		}
+	}
+	if firstHasChart := random.IntN(3) == 0; firstHasChart {
+		for i := 0; i < len(script.Apps); i += len(addOns) {
+			script.Apps[i].Chart = true
 		}
 	}
 	templates := ofFleets

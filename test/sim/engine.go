@@ -159,7 +159,7 @@ func (p *enginePass) startPod(task wfv1.DAGTask, nodeID string) {
 		case wf == nil || wf.Status.Fulfilled() || e.w.engines[e.name] != e:
 		case task.TemplateRef != nil:
 			app := task.Arguments.GetParameterByName("target").GetValue()
-			exit(e.w.truth.smokeTest(nameOf(app), e.w.revisionIn(wf, app), strings.Contains(task.Name, "-before-")), "the smoke test ended")
+			exit(e.w.truth.smokeTest(nameOf(app), commitIn(e.w.revisionsIn(wf, app)), strings.Contains(task.Name, "-before-")), "the smoke test ended")
 		case task.Template == templates.Runner:
 			e.w.startRunner(e.name, exit)
 		}

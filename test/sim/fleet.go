@@ -17,7 +17,8 @@ import (
 
 // Ring declares one. Its gates are as an app's.
 type Ring struct {
-	Name, Before, Gate string
+	Name         string
+	Before, Gate Gates
 	// AtOnce is its maxUpdate, or 0, and Budget its maxFailures.
 	AtOnce, Budget int
 }
@@ -27,9 +28,9 @@ func parseRing(name string, settings []string) (ring Ring, err error) {
 	for _, setting := range settings {
 		switch key, value, _ := strings.Cut(setting, "="); key {
 		case "before":
-			ring.Before = value
+			ring.Before = Gates(value)
 		case "gate":
-			ring.Gate = value
+			ring.Gate = Gates(value)
 		case "max":
 			ring.AtOnce, err = strconv.Atoi(value)
 		case "budget":
@@ -42,14 +43,14 @@ func parseRing(name string, settings []string) (ring Ring, err error) {
 }
 
 func (r Ring) String() string {
-	words := []string{"ring", r.Name, "before=" + r.Before, "gate=" + r.Gate, fmt.Sprint("max=", r.AtOnce), fmt.Sprint("budget=", r.Budget)}
+	words := []string{"ring", r.Name, "before=" + string(r.Before), "gate=" + string(r.Gate), fmt.Sprint("max=", r.AtOnce), fmt.Sprint("budget=", r.Budget)}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return strings.HasSuffix(word, "=") || strings.HasSuffix(word, "=0") }), " ")
 }
 
 func (w *world) declareFleet(spec *v1alpha1.AppGraphSpec) {
 	spec.OnFailure = w.truth.fleet.onFailure
 	for _, ring := range w.script.Rings {
-		declared := v1alpha1.Ring{Name: ring.Name, Before: gate(ring.Before, 0), After: gate(ring.Gate, 0), MaxFailures: ring.Budget}
+		declared := v1alpha1.Ring{Name: ring.Name, Before: callsOf(ring.Before, 0, false), After: callsOf(ring.Gate, 0, false), MaxFailures: ring.Budget}
 		declared.Apps.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"ring": ring.Name}}
 		if ring.AtOnce > 0 {
 			declared.MaxUpdate = ptr.To(intstr.FromInt(ring.AtOnce))

@@ -91,7 +91,7 @@ func (t *truth) wasCorrected(app *appTruth, revision int) bool {
 // The controller knows its own rollbacks, so no blind spot excuses it.
 func (t *truth) judgeUndo(_ moment, s syncStart) Violation {
 	m := t.present
-	isToNamedRevision := m.app(s.app).wish.rollBackTo == s.state.Operation.Sync.Revision
+	isToNamedRevision := m.app(s.app).wish.rollBackTo == s.revision
 	if !s.state.Rollback() || !m.app(s.app).undoing || isToNamedRevision {
 		return Violation{}
 	}
@@ -141,7 +141,7 @@ func (t *truth) judgeRings(m moment, s syncStart) (found Violation) {
 	}
 	ring := t.script.Rings[t.ringIndex(app)]
 	hasIt := func(commit int) bool { return t.git.at(commit, s.app) == s.content }
-	if ring.Before == "approve" && s.content != app.content && !slices.ContainsFunc(t.fleet.approved[ring.Name], hasIt) {
+	if ring.Before.has("approve") && s.content != app.content && !slices.ContainsFunc(t.fleet.approved[ring.Name], hasIt) {
 		return violation("ring gate", "nobody has approved that for %s", ring.Name)
 	}
 	if others := t.updating(t.present, ring, app.Cluster); ring.AtOnce > 0 && len(others) >= ring.AtOnce {
@@ -220,5 +220,5 @@ func (t *truth) isPastRingGate(m moment, ring Ring, push int) bool {
 			return true
 		}
 	}
-	return ring.Gate != "approve" || len(clusters) == 0
+	return !ring.Gate.has("approve") || len(clusters) == 0
 }

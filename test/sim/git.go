@@ -104,22 +104,71 @@ func (w *world) respec(name string) {
 // sources holds each one decoded, as those of real Applications are.
 var sources sync.Map
 
-func sourceOf(app App, spec int) *argoapi.Source {
+func decodedSource(text string) argoapi.Source {
+	source, known := sources.Load(text)
+	if !known {
+		source, _ = sources.LoadOrStore(text, decode[argoapi.Source]([]byte(text)))
+	}
+	return source.(argoapi.Source)
+}
+
+// chartVersion is that of every app which has a chart. All that changes is in its second source, which is in git.
+const chartVersion = "1.0.0"
+
+// sourcesOf returns a spec's source and sources, of which one is set.
+func sourcesOf(app App, spec int) (*argoapi.Source, []argoapi.Source) {
 	branch := "main"
 	if app.FollowsHead {
 		branch = "HEAD"
 	}
-	text := `{"path":"` + app.Name + "/" + strconv.Itoa(spec) + `","repoURL":"repo` + app.Repository + `","targetRevision":"` + branch + `"}`
-	source, known := sources.Load(text)
-	if !known {
-		decoded := decode[argoapi.Source]([]byte(text))
-		source, _ = sources.LoadOrStore(text, &decoded)
+	inGit := decodedSource(`{"path":"` + app.Name + "/" + strconv.Itoa(spec) + `","repoURL":"repo` + app.Repository + `","targetRevision":"` + branch + `"}`)
+	if app.Chart {
+		return nil, []argoapi.Source{decodedSource(`{"chart":"chart","repoURL":"charts","targetRevision":"` + chartVersion + `"}`), inGit}
 	}
-	return source.(*argoapi.Source)
+	return &inGit, nil
 }
 
-func specOf(source argoapi.Source) int {
-	return number(source.Path[strings.IndexByte(source.Path, '/')+1:])
+// revisionsOf returns the revision and the revisions that stand for a commit, of which one is set.
+func revisionsOf(app App, commit string) (string, []string) {
+	if app.Chart {
+		return "", []string{chartVersion, commit}
+	}
+	return commit, nil
+}
+
+// commitIn undoes revisionsOf.
+func commitIn(revisions []string) string {
+	if len(revisions) == 0 {
+		return ""
+	}
+	return revisions[len(revisions)-1]
+}
+
+// commitOf is what Argo CD syncs an app to. It takes the head of the branch where the operation has no revision in the place of that source.
+func commitOf(app App, asked argoapi.SyncOperation) string {
+	switch {
+	case !app.Chart:
+		return asked.Revision
+	case len(asked.Revisions) == 2:
+		return asked.Revisions[1]
+	}
+	return ""
+}
+
+// syncedSources are those that an operation pins, or else the app's own.
+func syncedSources(app *argoapi.Application, asked argoapi.SyncOperation) []argoapi.Source {
+	switch {
+	case app.MultiSource() && asked.Sources != nil:
+		return asked.Sources
+	case !app.MultiSource() && asked.Source != nil:
+		return []argoapi.Source{*asked.Source}
+	}
+	return app.Sources()
+}
+
+func specOf(sources []argoapi.Source) int {
+	path := sources[len(sources)-1].Path
+	return number(path[strings.IndexByte(path, '/')+1:])
 }
 
 // isFrom reports whether content is what an app has at a commit or at a later one.

@@ -26,12 +26,17 @@ type operation struct {
 
 func (a *argoApp) operate() {
 	asked := *a.object().Operation
-	source := ptr.Deref(asked.Sync.Source, *a.object().Spec.Source)
+	sources := syncedSources(a.object(), asked.Sync)
 	o := &operation{argoApp: a, state: argoapi.OperationState{Operation: asked, Phase: argoapi.PhaseRunning, StartedAt: a.timestamp()}}
-	o.commit, o.found = a.git.resolve(a.repository, asked.Sync.Revision)
-	o.state.SyncResult = &argoapi.SyncResult{Revision: strconv.Itoa(o.commit), Source: source}
+	o.commit, o.found = a.git.resolve(a.repository, commitOf(a.declared(), asked.Sync))
+	result := &argoapi.SyncResult{Source: sources[0]}
+	if a.object().MultiSource() {
+		result = &argoapi.SyncResult{Sources: sources}
+	}
+	result.Revision, result.Revisions = revisionsOf(a.declared(), strconv.Itoa(o.commit))
+	o.state.SyncResult = result
 	o.wanted = a.git.at(o.commit, a.name)
-	o.wanted.spec = specOf(source)
+	o.wanted.spec = specOf(sources)
 	if o.wanted.flaw == "slow" && o.state.Full() {
 		o.hookEnds = a.now.Add(slowHook)
 		o.state.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: argoapi.PhaseRunning}}
@@ -96,7 +101,7 @@ func (o *operation) end(phase, message string) {
 		app.Operation, app.Status.OperationState = nil, ptr.To(o.state)
 		if o.state.Succeeded() && o.state.Full() {
 			kept := app.Status.History[max(len(app.Status.History)-3, 0):]
-			app.Status.History = append(slices.Clone(kept), argoapi.Deployment{ID: app.Deployments(), Revision: result.Revision, InitiatedBy: o.state.Operation.InitiatedBy})
+			app.Status.History = append(slices.Clone(kept), argoapi.Deployment{ID: app.Deployments(), Revision: result.Revision, Revisions: result.Revisions, InitiatedBy: o.state.Operation.InitiatedBy})
 		}
 	})
 	// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.
@@ -125,8 +130,8 @@ func (o *operation) apply() {
 		switch spec, live := o.git.at(o.commit, child.Name).spec, o.apps.live[id(child.Name)]; {
 		case live == nil:
 			o.createApp(child, spec)
-		case specOf(*live.Spec.Source) != spec:
-			o.editApp(child.Name, func(app *argoapi.Application) { app.Spec.Source = sourceOf(child, spec) })
+		case specOf(live.Sources()) != spec:
+			o.editApp(child.Name, func(app *argoapi.Application) { app.Spec.Source, app.Spec.Sources = sourcesOf(child, spec) })
 		}
 	}
 	if o.applies(o.workloadRef()) {
@@ -172,16 +177,17 @@ func (a *argoApp) change(changed workload) {
 // operationBegan has the checkers judge an operation, with all that it would delete.
 func (w *world) operationBegan(name string, asked *argoapi.Operation) {
 	a, state := w.argoCD[name], &argoapi.OperationState{Operation: *asked}
-	commit, found := w.git.resolve(a.repository, asked.Sync.Revision)
-	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), name, asked.Sync.Revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
-	s := syncStart{app: name, state: state, commit: commit, found: found, content: w.git.at(commit, name), run: w.runOf(state), shown: a.object().Status}
-	s.content.spec = specOf(ptr.Deref(asked.Sync.Source, *a.object().Spec.Source))
+	revision := commitOf(a.declared(), asked.Sync)
+	commit, found := w.git.resolve(a.repository, revision)
+	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), name, revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
+	s := syncStart{app: name, state: state, revision: revision, commit: commit, found: found, content: w.git.at(commit, name), run: w.runOf(state), shown: a.object().Status}
+	s.content.spec = specOf(syncedSources(a.object(), asked.Sync))
 	for _, resource := range a.extrasAt(commit) {
 		s.changesExtras = s.changesExtras || resource.Status != argoapi.Synced
 	}
 	for _, child := range w.childrenOf(name) {
 		live := w.apps.live[id(child.Name)]
-		s.changesChildren = s.changesChildren || live == nil || specOf(*live.Spec.Source) != w.git.at(commit, child.Name).spec
+		s.changesChildren = s.changesChildren || live == nil || specOf(live.Sources()) != w.git.at(commit, child.Name).spec
 	}
 	for _, resource := range a.touchedExtras(commit, asked.Sync) {
 		if resource.RequiresPruning {

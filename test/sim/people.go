@@ -38,7 +38,11 @@ func (w *world) rollBack(args []string) {
 	if revision != "missing" {
 		revision = w.revisionBack(args[0], number(revision))
 	}
-	w.ask(v1alpha1.Request{Apps: ids(args[:1]), Revisions: []string{revision}})
+	revisions := []string{revision}
+	if w.truth.app(args[0]).Chart {
+		revisions = []string{chartVersion, revision}
+	}
+	w.ask(v1alpha1.Request{Apps: ids(args[:1]), Revisions: revisions})
 }
 
 func (w *world) retry([]string) {
@@ -107,22 +111,33 @@ func (w *world) approveEarlier([]string) {
 	}
 }
 
+func (w *world) hasSigners(name string) bool {
+	return !w.script.hasRing(name) && w.truth.app(name).Signers
+}
+
+// createApproval has all answer whom the gate needs.
 func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisions []string, approves bool) {
-	approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
-		Graph: graphName, App: record.Name, Release: release, Revisions: revisions, Question: record.Approval.Question, Reject: !approves,
-	}}
-	approval.Namespace, approval.ResourceVersion = namespace, w.nextVersion()
-	approval.Name = "approval-" + approval.ResourceVersion
 	spec := ""
 	if i := slices.IndexFunc(record.Approval.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == release }); i >= 0 {
 		spec = record.Approval.Offers[i].Spec
 	}
 	w.logf("%s at %v, release %d, is approved: %t", record.Name, revisions, release, approves)
-	w.truth.gateAnswered(nameOf(record.Name), strings.Join(revisions, " "), spec, approves)
-	w.approvals.put(approval.Name, approval)
+	w.truth.gateAnswered(nameOf(record.Name), revisions, spec, approves)
+	people := signers[:1]
+	if w.hasSigners(nameOf(record.Name)) {
+		people = signers
+	}
+	for _, person := range people {
+		approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
+			Graph: graphName, App: record.Name, Release: release, Revisions: revisions, Question: record.Approval.Question, Reject: !approves, By: person,
+		}}
+		approval.Namespace, approval.ResourceVersion = namespace, w.nextVersion()
+		approval.Name = "approval-" + approval.ResourceVersion
+		w.approvals.put(approval.Name, approval)
+	}
 }
 
-// answerNodes ends the nodes of approve gates, as a person can in Argo Workflows.
+// answerNodes ends the nodes of approve gates, as a person can in Argo Workflows. That approves nothing where the gate has signers.
 func (w *world) answerNodes(name string, approves bool) {
 	phase := wfv1.NodeSucceeded
 	if !approves {
@@ -131,31 +146,40 @@ func (w *world) answerNodes(name string, approves bool) {
 	for _, run := range w.unfinished() {
 		wf := w.workflows.live[run]
 		for _, task := range workflow.TasksAt(wf, wf.Status.Nodes) {
-			if task.ForPerson && task.Phase == wfv1.NodeRunning && (name == "" || task.App == id(name)) {
-				w.logf("%s: the gate %s is answered: %s", run, task.Name, phase)
-				w.truth.gateAnswered(nameOf(task.App), w.revisionIn(wf, task.App), "", approves)
+			if !task.ForPerson || task.Phase != wfv1.NodeRunning || name != "" && task.App != id(name) {
+				continue
+			}
+			w.logf("%s: the gate %s is answered: %s", run, task.Name, phase)
+			w.endNode(run, task.NodeID, phase)
+			if approves && w.hasSigners(nameOf(task.App)) {
+				continue
+			}
+			w.truth.gateAnswered(nameOf(task.App), w.revisionsIn(wf, task.App), "", approves)
+			if approves {
 				// A generated workflow's gate approves the run, which may plan a new app only later.
-				w.truth.approved[approval{app: nameOf(task.App), run: string(wf.UID)}] = approves
-				w.endNode(run, task.NodeID, phase)
+				w.truth.approved[approval{app: nameOf(task.App), kind: "approve", run: string(wf.UID)}]++
 			}
 		}
 	}
 }
 
-// revisionIn is what a Workflow says that it releases of an app.
-func (w *world) revisionIn(wf *wfv1.Workflow, app string) string {
+// revisionsIn are what a Workflow says that it releases of an app.
+func (w *world) revisionsIn(wf *wfv1.Workflow, app string) []string {
 	if plan := w.plans.live[wf.Name]; plan != nil {
-		return append(plan.Apps[app].Revisions, "")[0]
+		return plan.Apps[app].Revisions
 	}
 	tasks := slices.DeleteFunc(workflow.TasksAt(wf, nil), func(task workflow.Task) bool { return task.App != app })
-	return workflow.StepOf(tasks).Revisions()
+	return strings.Fields(workflow.StepOf(tasks).Revisions())
 }
 
 func (w *world) endNode(run, nodeID string, phase wfv1.NodePhase) {
 	if wf := w.workflows.live[run]; wf != nil && wf.Status.Nodes[nodeID].Phase == wfv1.NodeRunning {
 		w.editWorkflow(run, func(wf *wfv1.Workflow) {
 			node := wf.Status.Nodes[nodeID]
-			node.Phase, node.FinishedAt = phase, *w.timestamp()
+			node.Phase = phase
+			if byPlainPatch := w.chance(2); !byPlainPatch {
+				node.FinishedAt = *w.timestamp()
+			}
 			wf.Status.Nodes[nodeID] = node
 		})
 	}
@@ -167,7 +191,7 @@ func (w *world) syncByHand(name string, pushesBack int, asked argoapi.SyncOperat
 	if live == nil || live.LastOperation().InFlight() || live.AutoSyncs() && pushesBack > 0 {
 		return
 	}
-	asked.Revision = w.revisionBack(name, pushesBack)
+	asked.Revision, asked.Revisions = revisionsOf(w.truth.app(name).App, w.revisionBack(name, pushesBack))
 	w.startOperation(name, &argoapi.Operation{Sync: asked, InitiatedBy: argoapi.Initiator{Username: "admin"}})
 	// A resume that has not returned yet may take effect before this sync or after it.
 	if w.request != nil && w.request.Resume {

@@ -41,6 +41,9 @@ var plantedFaults = map[string]plantedFault{
 	"a ring passes without its clusters":     {"judge/ring.go", "haveRelease", "return true", "rules/bad-release-is-undone", "early ring"},
 	"a rollback goes forwards":               {"judge/undo.go", "undoneAfter", "return nil", "rules/bad-release-is-undone", "reverse order"},
 	"a README counts as a revert":            {"model/undo.go", "WasCorrected", "return a.Record.Undo != nil && a.Record.RolledBack && !a.IsUndoing() && !a.Compared().Equal(a.Record.Undo.Bad)", "rules/bad-release-is-undone", "rollback"},
+	"a node opens a gate with approvers":     {"observe/approval.go", "noteAnswerInWorkflow", "noteVerdict(a, true, task.Message); return", "rules/node-of-a-gate-with-signers", "gate"},
+	"a second gate is gone round":            {"observe/gate.go", "passGate", "if a.Record.Attempt.At(model.AtGatesBefore) { enter(a, model.Starting); return }", "rules/gates-are-added-at-a-gate", "gate"},
+	"a result with no revision is written":   {"../argoapi/patches.go", "StartPatch", `p := jsonpatch.LockedTo(a.ResourceVersion); p.Add("add", "/operation", operation); p.Add("add", "/status/operationState", &OperationState{SyncResult: &SyncResult{}}); return p`, "rules/chart-with-values-in-git", "schema"},
 	"a void approval is waited for":          {"observe/approval.go", "DropSkippedOffers", "return", "found/approved-release-that-a-dependency-skipped", "convergence"},
 }
 

@@ -78,9 +78,6 @@ func (t *truth) isAmong(passes map[pass]bool, app *appTruth, push int) bool {
 // judgeKeptOut is the second promise: what a person or a gate keeps out stays out.
 func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	app, wish, rollback := m.app(s.app), t.app(s.app).wish, s.state.Rollback()
-	revision := s.state.Operation.Sync.Revision
-	isApproved := t.approved[approval{app: s.app, revision: revision}] || t.approved[approval{app: s.app, revision: revision, spec: s.state.Spec()}] ||
-		t.approved[approval{app: s.app, run: s.run}]
 	isPinned := app.pinned && !rollback && !t.wasCorrected(app, s.commit)
 	isAsked := wish.asked || s.state.Prune() && t.app(s.app).syncWasAsked
 	switch {
@@ -92,7 +89,7 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 		return violation("selection", "it is suspended")
 	case app.closed:
 		return violation("window", "its window is closed")
-	case rollback && wish.rollBackTo != revision && !app.outcomeUnknown && !app.undoing:
+	case rollback && wish.rollBackTo != s.revision && !app.outcomeUnknown && !app.undoing:
 		return violation("rollback", "nobody has asked for that")
 	case rollback, s.state.AfterRollback():
 	case isPinned && !app.syncedByOthers:
@@ -104,10 +101,19 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	case !s.state.Full():
 	case app.stoppedAt >= slices.Max(t.git.pushesOf(app.Repository, s.commit)) && !wish.asked:
 		return violation("stop", "its run was stopped, and nobody has asked or committed since")
-	case app.Before != "" && !isApproved:
-		return violation("gate", "nobody has approved that")
+	case !t.isLetThrough(app.Before, s):
+		return violation("gate", "that has not passed all of %s", app.Before)
 	}
 	return Violation{}
+}
+
+func (t *truth) isLetThrough(gates Gates, s syncStart) bool {
+	return !slices.ContainsFunc(gates.kinds(), func(kind string) bool {
+		passes := t.approved[approval{app: s.app, kind: kind, revision: s.revision}] +
+			t.approved[approval{app: s.app, kind: kind, revision: s.revision, spec: s.state.Spec()}] +
+			t.approved[approval{app: s.app, kind: kind, run: s.run}]
+		return passes < gates.count(kind)
+	})
 }
 
 // checkHold reports auto-sync getting at an app that an AppGraph has held all along.
@@ -127,9 +133,9 @@ func (t *truth) judgeRepeat(m moment, s syncStart) Violation {
 	pushes := t.git.pushesOf(app.Repository, s.commit)
 	followsDependency := slices.ContainsFunc(app.everNeeded, func(other string) bool { return t.syncedAt[other].After(app.syncBegan.Add(-blindSpot)) })
 	// Argo CD's cache can lag.
-	shownToDiffer := s.shown.Sync.Status == argoapi.OutOfSync && s.shown.Sync.Revision == strconv.Itoa(s.commit)
+	shownToDiffer := s.shown.Sync.Status == argoapi.OutOfSync && shownCommit(s.shown) == strconv.Itoa(s.commit)
 	// Argo CD cannot compare with a release that a later commit has overtaken.
-	cannotTell := s.shown.Sync.Revision != strconv.Itoa(s.commit) && (s.commit != app.commit || app.syncedByOthers)
+	cannotTell := shownCommit(s.shown) != strconv.Itoa(s.commit) && (s.commit != app.commit || app.syncedByOthers)
 	hasReason := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren || app.outcomeUnknown || app.wish.asked || followsDependency ||
 		app.Hooks && s.commit != app.commit
 	switch {
@@ -224,13 +230,13 @@ func (t *truth) waitsForNothing(app *appTruth, live map[string]*argoapi.Applicat
 	m, last := t.present, t.git.last()
 	isFree := func(app *appTruth) bool {
 		setAside := !app.exists || app.excluded || app.suspended || app.closed || app.mayBePinned || app.refused
-		return !setAside && !app.syncing && !app.owesGate && app.Before == "" && t.git.at(last, app.Name).flaw == ""
+		return !setAside && !app.syncing && !app.owesGate() && app.Before == "" && t.git.at(last, app.Name).flaw == ""
 	}
 	hindered := m.suspended || m.parallelism > 0 || t.now.Before(t.awayUntil) || t.now.Before(t.deafUntil) || slices.Contains(slices.Collect(maps.Values(m.halted)), true)
-	if hindered || app.Ring != "" || app.Auto || !isFree(app) || app.content == t.git.at(last, app.Name) || app.Gate == "approve" {
+	if hindered || app.Ring != "" || app.Auto || !isFree(app) || app.content == t.git.at(last, app.Name) || app.Gate.has("approve") {
 		return false
 	}
-	if head, _ := t.git.resolve(app.Repository, ""); live[id(app.Name)].Status.Sync.Revision != strconv.Itoa(head) {
+	if head, _ := t.git.resolve(app.Repository, ""); shownCommit(live[id(app.Name)].Status) != strconv.Itoa(head) {
 		return false
 	}
 	awaited := m.ancestors(app.Name)
@@ -258,12 +264,12 @@ func (t *truth) checkRecord(record v1alpha1.AppStatus) {
 	}
 	switch app := t.app(name); {
 	case record.State == v1alpha1.StateReleased && record.Message == "" && record.Revisions != nil:
-		commit, _ := t.git.resolve(app.Repository, record.Revisions[0])
+		commit, _ := t.git.resolve(app.Repository, commitIn(record.Revisions))
 		t.notePassed()
 		wasReleased := func(m moment) bool {
 			then := m.app(name)
 			hasIt := t.git.isFrom(commit, name, content{version: then.version, spec: t.git.at(commit, name).spec})
-			return hasIt && then.health == argoapi.Healthy && !then.owesGate && (!then.syncFailed || then.failureHidden && then.recordLost)
+			return hasIt && then.health == argoapi.Healthy && !then.owesGate() && (!then.syncFailed || then.failureHidden && then.recordLost)
 		}
 		if !slices.ContainsFunc(t.recent(), wasReleased) {
 			t.report("status", "%s is called Released at %d, but is %+v", name, commit, *app)
@@ -287,7 +293,7 @@ func (t *truth) undeployed() string {
 func (t *truth) unreleased() string {
 	t.notePassed()
 	for _, app := range t.present.apps {
-		if app.owesGate {
+		if app.owesGate() {
 			return app.Name + " has not passed its gate"
 		}
 	}

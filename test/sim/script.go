@@ -34,8 +34,12 @@ type App struct {
 	// After are apps, or sets as "set:name".
 	After       []string
 	Parent, Set string
-	// Before and Gate are the gates before and after it: approve, smoke, soak or none.
-	Before, Gate string
+	// Before and Gate are the gates before and after it.
+	Before, Gate Gates
+	// Signers gives its approve gates two named approvers.
+	Signers bool
+	// Chart gives it two sources: a chart, and its values in git.
+	Chart bool
 	// Repository is empty for the main one. FollowsHead names its branch HEAD, and not main.
 	Repository  string
 	FollowsHead bool
@@ -45,6 +49,22 @@ type App struct {
 	Hooks bool
 	// Ring and Cluster are set for an app of a fleet.
 	Ring, Cluster string
+}
+
+// Gates are approve, smoke and soak, in any number and with commas between them.
+type Gates string
+
+func (g Gates) kinds() []string {
+	return strings.FieldsFunc(string(g), func(r rune) bool { return r == ',' })
+}
+
+func (g Gates) count(kind string) int { return strings.Count(string(g), kind) }
+
+func (g Gates) has(kind string) bool { return g.count(kind) > 0 }
+
+// without leaves out the first of a kind.
+func (g Gates) without(kind string) Gates {
+	return Gates(strings.Join(Gates(strings.Replace(string(g), kind, "", 1)).kinds(), ","))
 }
 
 // Action is a verb with its arguments.
@@ -116,9 +136,9 @@ func parseApp(name string, settings []string) (app App, err error) {
 		case "set":
 			app.Set = value
 		case "before":
-			app.Before = value
+			app.Before = Gates(value)
 		case "gate":
-			app.Gate = value
+			app.Gate = Gates(value)
 		case "repo":
 			app.Repository = value
 		case "ring":
@@ -129,6 +149,10 @@ func parseApp(name string, settings []string) (app App, err error) {
 			app.FollowsHead = true
 		case "hooks":
 			app.Hooks = true
+		case "signers":
+			app.Signers = true
+		case "chart":
+			app.Chart = true
 		case "auto":
 			app.Auto = true
 		default:
@@ -149,18 +173,11 @@ func (s Script) String() string {
 	for _, app := range s.Apps {
 		settings := []string{
 			"app", app.Name, strings.TrimSuffix(fmt.Sprint("wave=", app.Wave), "wave=0"), "after=" + strings.Join(app.After, ","),
-			"parent=" + app.Parent, "set=" + app.Set, "before=" + app.Before, "gate=" + app.Gate, "repo=" + app.Repository,
+			"parent=" + app.Parent, "set=" + app.Set, "before=" + string(app.Before), "gate=" + string(app.Gate), "repo=" + app.Repository,
 			"ring=" + app.Ring, "cluster=" + app.Cluster,
 		}
-		if app.FollowsHead {
-			settings = append(settings, "head")
-		}
-		if app.Hooks {
-			settings = append(settings, "hooks")
-		}
-		if app.Auto {
-			settings = append(settings, "auto")
-		}
+		flags := map[string]bool{"head": app.FollowsHead, "hooks": app.Hooks, "auto": app.Auto, "signers": app.Signers, "chart": app.Chart}
+		settings = append(settings, slices.DeleteFunc(sortedKeys(flags), func(flag string) bool { return !flags[flag] })...)
 		lines = append(lines, strings.Join(slices.DeleteFunc(settings, func(s string) bool { return s == "" || strings.HasSuffix(s, "=") }), " "))
 	}
 	for _, action := range s.Actions {

@@ -28,8 +28,8 @@ type truth struct {
 	awayUntil time.Time
 	// adoptedAt is since when syncdag answers for the apps.
 	adoptedAt time.Time
-	// approved holds what people have let through a gate before an app. The spec is "" where they saw none.
-	approved map[approval]bool
+	// approved counts how often a gate of each kind has let something through to an app. The spec is "" where it saw none.
+	approved map[approval]int
 	// passed holds the commits with whose content an app has been healthy and past its gate.
 	passed map[pass]bool
 	// seemedToPass holds those that it would have passed but for a failure, of which neither Argo CD nor a record told any more.
@@ -50,7 +50,7 @@ type truth struct {
 }
 
 type approval struct {
-	app, revision, spec, run string
+	app, kind, revision, spec, run string
 }
 
 type pass struct {
@@ -101,9 +101,9 @@ type appTruth struct {
 	// commit is that of its last successful full sync, which began at syncBegan.
 	commit    int
 	syncBegan time.Time
-	// healthySince and owesGate are about the content that it has now.
+	// healthySince and owed, the gates that it has yet to pass, are about the content that it has now.
 	healthySince time.Time
-	owesGate     bool
+	owed         Gates
 
 	wish wish
 	// syncWasAsked means that a person asked for its last sync, and so for the prune after it.
@@ -139,7 +139,7 @@ type appTruth struct {
 
 func newTruth(script Script, now *time.Time, git *history) *truth {
 	t := &truth{
-		script: script, now: now, git: git, approved: map[approval]bool{}, passed: map[pass]bool{}, seemedToPass: map[pass]bool{},
+		script: script, now: now, git: git, approved: map[approval]int{}, passed: map[pass]bool{}, seemedToPass: map[pass]bool{},
 		synced: map[pass]bool{}, syncedAt: map[string]time.Time{},
 		freeSince: map[string]time.Time{}, unordered: map[[2]string]bool{}, syncs: map[string]int{}, excuses: map[Excuse]int{}, fleet: newFleetTruth(),
 	}
@@ -210,13 +210,13 @@ func (t *truth) reordered() {
 func (t *truth) notePassed() {
 	for i := range t.present.apps {
 		app := &t.present.apps[i]
-		if app.owesGate && app.Gate == "soak" && !app.healthySince.IsZero() && t.now.Sub(app.healthySince) >= soakFor {
-			app.owesGate = false
+		if app.owed.has("soak") && !app.healthySince.IsZero() && t.now.Sub(app.healthySince) >= soakFor {
+			app.owed = app.owed.without("soak")
 		}
 		switch {
 		case app.health == argoapi.Degraded && app.predatesGraph:
 			t.addCommitsOf(app, t.seemedToPass)
-		case app.healthySince.IsZero() || app.owesGate && !app.excluded:
+		case app.healthySince.IsZero() || app.owesGate() && !app.excluded:
 		case !app.syncFailed:
 			t.addCommitsOf(app, t.passed)
 			if !slices.Contains(app.passedWith, app.content) {
@@ -329,7 +329,7 @@ func (t *truth) answered(request v1alpha1.Request, answer *v1alpha1.Answer) {
 		// A rollback may have ended since the resume was asked for.
 		app.pinned = app.pinned && !request.Resume
 		if answer.Run != 0 && !slices.Contains(answer.Left, id(app.Name)) {
-			app.wish, app.stoppedAt = wish{true, request.IgnoreDependencies, append(request.Revisions, "")[0]}, 0
+			app.wish, app.stoppedAt = wish{true, request.IgnoreDependencies, commitIn(request.Revisions)}, 0
 		}
 	}
 	t.remember()
@@ -350,7 +350,7 @@ func (t *truth) stopped(run string, tasks []workflow.Task) {
 		}
 		app := t.app(nameOf(task.App))
 		app.refused = true
-		commit, err := strconv.Atoi(task.Revisions())
+		commit, err := strconv.Atoi(commitIn(strings.Fields(task.Revisions())))
 		// A commit to another branch that has yet to be noticed is a new one.
 		mayHaveNews := commit < t.git.last() && !t.script.hasOneBranch()
 		if err == nil && !mayHaveNews && !task.RollsBack() && task.Phase != wfv1.NodeSucceeded {
@@ -366,19 +366,19 @@ func (t *truth) paused(run string, suspended bool) {
 }
 
 // gateAnswered counts a gate after an app only for content that it has, and has been healthy with.
-func (t *truth) gateAnswered(name, revision, spec string, passed bool) {
+func (t *truth) gateAnswered(name string, revisions []string, spec string, passed bool) {
 	if t.script.hasRing(name) {
-		t.ringAnswered(name, strings.Fields(revision), passed)
+		t.ringAnswered(name, revisions, passed)
 		return
 	}
-	app := t.app(name)
+	app, revision := t.app(name), commitIn(revisions)
 	if !passed {
 		app.refused = true
 		return
 	}
-	t.approved[approval{app: name, revision: revision, spec: spec}] = true
-	if commit, found := t.git.resolve(app.Repository, revision); found && t.git.at(commit, name).version == app.version && !app.healthySince.IsZero() && app.Gate != "soak" {
-		app.owesGate = false
+	t.approved[approval{app: name, kind: "approve", revision: revision, spec: spec}]++
+	if commit, found := t.git.resolve(app.Repository, revision); found && t.git.at(commit, name).version == app.version && !app.healthySince.IsZero() {
+		app.owed = app.owed.without("approve")
 	}
 	t.notePassed()
 }
@@ -389,12 +389,12 @@ func (t *truth) smokeTest(name, revision string, isBefore bool) (passed bool) {
 		return isBefore || !slices.ContainsFunc(t.present.apps, func(app appTruth) bool { return app.Ring == name && app.flaw == "smoke" })
 	}
 	if isBefore {
-		t.approved[approval{app: name, revision: revision}] = true
+		t.approved[approval{app: name, kind: "smoke", revision: revision}]++
 		return true
 	}
 	app := t.app(name)
 	if app.flaw != "smoke" && !app.healthySince.IsZero() {
-		app.owesGate = false
+		app.owed = app.owed.without("smoke")
 		t.notePassed()
 	}
 	return app.flaw != "smoke"
@@ -475,7 +475,7 @@ func (t *truth) workloadChanged(name string, changed workload) {
 	app := t.app(name)
 	if app.content != changed.content {
 		app.healthySince = time.Time{}
-		app.owesGate = !slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).Gate == "" })
+		app.owed = t.lastingGates(name)
 	}
 	app.workload = changed
 	if changed.health == argoapi.Healthy && app.healthySince.IsZero() {
@@ -483,3 +483,18 @@ func (t *truth) workloadChanged(name string, changed workload) {
 	}
 	t.notePassed()
 }
+
+// lastingGates are those after an app that it has had throughout the blind spot.
+func (t *truth) lastingGates(name string) Gates {
+	gates := t.app(name).Gate
+	for _, m := range t.recent() {
+		for _, kind := range gates.kinds() {
+			if gates.count(kind) > m.app(name).Gate.count(kind) {
+				gates = gates.without(kind)
+			}
+		}
+	}
+	return gates
+}
+
+func (a *appTruth) owesGate() bool { return a.owed != "" }

@@ -44,9 +44,12 @@ func init() {
 			})
 		},
 		"wave":   func(w *world, args []string) { w.redeclare(args[0], func(app *App) { app.Wave = number(args[1]) }) },
-		"before": editing(func(app *appTruth, args []string) { app.Before = gateName(args[1]) }),
+		"before": editing(func(app *appTruth, args []string) { app.Before = gatesNamed(args[1]) }),
 		"gate": editing(func(app *appTruth, args []string) {
-			app.Gate, app.owesGate, app.gateWasEdited = gateName(args[1]), false, true
+			app.Gate, app.owed, app.gateWasEdited = gatesNamed(args[1]), "", true
+		}),
+		"gates": editing(func(app *appTruth, args []string) {
+			app.Before, app.Gate, app.owed, app.gateWasEdited = gatesNamed(args[1]), gatesNamed(args[2]), "", true
 		}),
 		"suite":   editing(func(app *appTruth, _ []string) { app.suite++ }),
 		"prune":   editing(func(app *appTruth, args []string) { app.keepsLeftovers = args[1] == "false"; app.mayHaveKept = true }),
@@ -119,11 +122,11 @@ func must[T any](value T, err error) T {
 func number(text string) int             { return must(strconv.Atoi(text)) }
 func duration(text string) time.Duration { return must(time.ParseDuration(text)) }
 
-func gateName(word string) string {
+func gatesNamed(word string) Gates {
 	if word == "none" {
 		return ""
 	}
-	return word
+	return Gates(word)
 }
 
 func ids(names []string) (qualified []string) {

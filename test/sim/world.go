@@ -60,6 +60,7 @@ type world struct {
 	executors  map[string]*executorRun
 	controller *controllerRun
 	cancelled  map[string]bool
+	schemas    fieldSchemas
 	// calledDone holds each app whose step a person has marked as succeeded, with the UID of that Workflow.
 	calledDone map[string]string
 	// deafUntil is when watches deliver events again.
@@ -82,6 +83,7 @@ func play(script Script, logs bool) Result {
 		script: script, logs: logs, git: history{{map[string]content{}, owners{}, map[string]int{}}}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		argoCD: map[string]*argoApp{}, engines: map[string]*engine{}, executors: map[string]*executorRun{}, cancelled: map[string]bool{}, calledDone: map[string]string{},
 	}
+	w.schemas = fieldSchemas{}
 	w.clock = clock{now: w.began, random: rand.New(rand.NewPCG(script.Seed, 0))}
 	w.truth = newTruth(script, &w.now, &w.git)
 	w.api = api{
