@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
@@ -48,17 +47,7 @@ func (r *Reconciler) finalize(ctx context.Context, appGraph *v1alpha1.AppGraph) 
 // awaitWord says, once, what the deletion would deploy.
 func (r *Reconciler) awaitWord(ctx context.Context, appGraph *v1alpha1.AppGraph, keptOut []string) error {
 	message := argoapi.OneLine(fmt.Sprintf("is being deleted, and keeps its hold until `syncdag unhold %s`, as auto-sync would deploy %s", appGraph.Name, ordering.Some(keptOut)))
-	before := appGraph.DeepCopy()
-	appGraph.Status = wording.Halted(appGraph.Status, appGraph.Generation, r.Now(), wording.ReasonDeletionWaits, message)
-	if reflect.DeepEqual(before.Status, appGraph.Status) {
-		return nil
-	}
-	if err := r.Direct.Status().Patch(ctx, appGraph, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	r.Events.Event(appGraph, corev1.EventTypeWarning, wording.ReasonDeletionWaits, message)
-	r.Notify(appGraph, wording.Notice{Trigger: wording.OnStalled, Cause: message})
-	return nil
+	return r.halt(ctx, appGraph, wording.ReasonDeletionWaits, message)
 }
 
 // deleteOwned deletes an AppGraph's runs and earlier specs. Its Releases stay, as its history.

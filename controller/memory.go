@@ -148,7 +148,7 @@ func (p *pass) store(ctx context.Context) error {
 	status, onPages := pages.Split(p.graph, m.state.Stored())
 	for i := range onPages {
 		if err := p.Direct.Create(ctx, &onPages[i]); client.IgnoreAlreadyExists(err) != nil {
-			p.forgetUnstored()
+			p.dropMemory(client.ObjectKeyFromObject(p.graph))
 			return fmt.Errorf("writing a page of the status: %w", err)
 		}
 	}
@@ -162,7 +162,7 @@ func (p *pass) store(ctx context.Context) error {
 	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: p.graph.Name}}
 	target.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AppGraph"))
 	if err := p.Direct.Status().Patch(ctx, target, patch); err != nil {
-		p.forgetUnstored()
+		p.dropMemory(client.ObjectKeyFromObject(p.graph))
 		return fmt.Errorf("writing status: %w", err)
 	}
 	before := m.pages
@@ -178,8 +178,9 @@ func (p *pass) store(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) forgetUnstored() {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	delete(p.memories, client.ObjectKeyFromObject(p.graph))
+// dropMemory has the next reconcile go on from what is stored.
+func (r *Reconciler) dropMemory(key types.NamespacedName) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.memories, key)
 }

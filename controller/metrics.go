@@ -30,6 +30,8 @@ var (
 		Name: "syncdag_runs_total", Help: "Runs submitted."}, graphLabels)
 	appFailures = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "syncdag_app_failures_total", Help: "Times that an app turned Failed."}, graphLabels)
+	brokenReconciles = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "syncdag_broken_reconciles_total", Help: "Reconciles that panicked or overran."}, append([]string{"reason"}, graphLabels...))
 	appDurations = factory.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "syncdag_app_duration_seconds", Help: "How long apps took to be released, with their gates but not their waits for a person.",
 		Buckets: prometheus.ExponentialBuckets(1, 2, 13)}, graphLabels)
@@ -44,7 +46,7 @@ func forgetMetrics(key types.NamespacedName) {
 	labels := prometheus.Labels{graphLabels[0]: key.Namespace, graphLabels[1]: key.Name}
 	for _, vector := range []*prometheus.MetricVec{
 		appsByState.MetricVec, heldApps.MetricVec, aheadApps.MetricVec, oldestRun.MetricVec, runsStarted.MetricVec, appFailures.MetricVec,
-		appDurations.MetricVec, lastAppDuration.MetricVec, leadTimes.MetricVec,
+		appDurations.MetricVec, lastAppDuration.MetricVec, leadTimes.MetricVec, brokenReconciles.MetricVec,
 	} {
 		vector.DeletePartialMatch(labels)
 	}
@@ -66,6 +68,9 @@ func (p *pass) measure(snapshot model.Snapshot, verdict release.Verdict) {
 			oldest = created
 		}
 	}
+	// A series that begins at 1 shows no increase.
+	brokenReconciles.WithLabelValues(wording.ReasonReconcilePanicked, namespace, name).Add(0)
+	brokenReconciles.WithLabelValues(wording.ReasonReconcileOverran, namespace, name).Add(0)
 	oldestRun.WithLabelValues(namespace, name).Set(float64(oldest))
 	heldApps.WithLabelValues(namespace, name).Set(float64(len(verdict.Automation.Held)))
 	aheadApps.WithLabelValues(namespace, name).Set(float64(len(verdict.Automation.Ahead)))

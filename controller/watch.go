@@ -48,7 +48,7 @@ func watchGraphs(ctx context.Context, mgr manager.Manager, s *shared, events rec
 		Watches(&v1alpha1.Approval{}, handler.EnqueueRequestsFromMapFunc(graphOfApproval)).
 		WatchesRawSource(&background).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: retries()}).
-		Complete(r)
+		Complete(watchdog{r, r.Reconcile})
 }
 
 var statusCleared = predicate.NewPredicateFuncs(func(object client.Object) bool {

@@ -15,6 +15,12 @@ spec:
           annotations:
             summary: No syncdag controller is leading, so held apps are not synced.
             description: Repair the controller, or give the apps back to auto-sync with `syncdag unhold GRAPH`.
+        - alert: SyncdagReconcileBroken
+          expr: increase(syncdag_broken_reconciles_total[30m]) > 0
+          labels: {severity: critical}
+          annotations:
+            summary: The controller cannot work on {{ $labels.graph }}, so its held apps are not synced.
+            description: "`syncdag status {{ $labels.graph }}` and the controller's log tell why."
         - alert: SyncdagRunStuck
           expr: time() - (syncdag_oldest_run_start_time_seconds > 0) > 3600 unless on (graph, graph_namespace) syncdag_approval_pending
           labels: {severity: critical}

@@ -25,14 +25,17 @@ var States = []v1alpha1.State{
 const (
 	ReasonInvalidSpec = "InvalidSpec"
 	// ReasonDeletionWaits is that of an AppGraph which is deleted, and whose hold still keeps something out.
-	ReasonDeletionWaits  = "DeletionWaits"
-	reasonLoop           = "Loop"
-	reasonHoldStalled    = "HoldStalled"
-	reasonPruneStalled   = "PruneStalled"
-	reasonSetAppsLeftOut = "SetAppsLeftOut"
-	reasonBlocked        = "Blocked"
-	reasonBeyondBudget   = "BeyondBudget"
-	reasonRolledBack     = "RolledBack"
+	ReasonDeletionWaits = "DeletionWaits"
+	// ReasonReconcilePanicked and ReasonReconcileOverran are faults of the controller's own.
+	ReasonReconcilePanicked = "ReconcilePanicked"
+	ReasonReconcileOverran  = "ReconcileOverran"
+	reasonLoop              = "Loop"
+	reasonHoldStalled       = "HoldStalled"
+	reasonPruneStalled      = "PruneStalled"
+	reasonSetAppsLeftOut    = "SetAppsLeftOut"
+	reasonBlocked           = "Blocked"
+	reasonBeyondBudget      = "BeyondBudget"
+	reasonRolledBack        = "RolledBack"
 )
 
 // reasonPruning is that of a graph whose apps are all released, and that has yet to prune.
