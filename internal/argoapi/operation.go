@@ -53,15 +53,25 @@ type Operation struct {
 // SyncOperation says what to sync.
 // +kubebuilder:object:generate=true
 type SyncOperation struct {
-	Revision    string        `json:"revision,omitempty"`
-	Revisions   []string      `json:"revisions,omitempty"`
-	Source      *Source       `json:"source,omitempty"`
-	Sources     []Source      `json:"sources,omitempty"`
-	Prune       bool          `json:"prune,omitempty"`
-	DryRun      bool          `json:"dryRun,omitempty"`
-	SyncOptions []string      `json:"syncOptions,omitempty"`
-	Resources   []ResourceRef `json:"resources,omitempty"`
+	Revision     string        `json:"revision,omitempty"`
+	Revisions    []string      `json:"revisions,omitempty"`
+	Source       *Source       `json:"source,omitempty"`
+	Sources      []Source      `json:"sources,omitempty"`
+	Prune        bool          `json:"prune,omitempty"`
+	DryRun       bool          `json:"dryRun,omitempty"`
+	SyncOptions  []string      `json:"syncOptions,omitempty"`
+	Resources    []ResourceRef `json:"resources,omitempty"`
+	SyncStrategy SyncStrategy  `json:"syncStrategy,omitzero"`
 }
+
+// SyncStrategy runs no hooks where Apply is set.
+// +kubebuilder:object:generate=true
+type SyncStrategy struct {
+	Apply *ApplyStrategy `json:"apply,omitempty"`
+}
+
+// ApplyStrategy has no field that syncdag uses.
+type ApplyStrategy struct{}
 
 // Initiator is who asked for an operation.
 type Initiator struct {
@@ -175,6 +185,11 @@ func (s *OperationState) EndedBefore(moment metav1.Time) bool {
 // Full reports whether the operation applies the whole app. Self-heals do not.
 func (s *OperationState) Full() bool {
 	return s != nil && !s.Operation.Sync.DryRun && len(s.Operation.Sync.Resources) == 0 && !s.Heal()
+}
+
+// SkipsHooks reports an operation that runs none, and so tells nothing of them.
+func (s *OperationState) SkipsHooks() bool {
+	return s != nil && s.Operation.Sync.SyncStrategy.Apply != nil
 }
 
 // Rollback reports whether syncdag asked for the operation to roll the app back.

@@ -42,6 +42,9 @@ func (o *Operation) ApplyOnlyDifferences() {
 	o.Sync.SyncOptions = slices.Concat(o.Sync.SyncOptions, []string{onlyDifferences, "RespectIgnoreDifferences=true"})
 }
 
+// SkipHooks has a full sync run none.
+func (o *Operation) SkipHooks() { o.Sync.SyncStrategy.Apply = &ApplyStrategy{} }
+
 // ApplyUnchanged has a sync apply also what shows no difference, whatever the app's own options say.
 func (o *Operation) ApplyUnchanged() { o.DropSyncOption(onlyDifferences) }
 

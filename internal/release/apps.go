@@ -122,7 +122,10 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	} else {
 		operation.Sync.Prune = a.Prunes()
 	}
-	if !autoSyncWouldApply(a) {
+	if attempt.Ungated {
+		operation.SkipHooks()
+	}
+	if attempt.Ungated || !autoSyncWouldApply(a) {
 		operation.ApplyOnlyDifferences()
 		if isKnownToBeSame := attempt.Equal(a.Compared()) || a.Record.DiffersFrom == 0; isKnownToBeSame {
 			operation.Note(argoapi.InfoResync, "true")

@@ -97,7 +97,7 @@ func testWindowsAgree(t *testing.T, module string) {
 func testSlimApplicationSurvives(t *testing.T, module string) {
 	const rest = `
 operation:
-  sync: {revision: a, revisions: [a], prune: true, dryRun: true, syncOptions: [A=b], resources: [{group: g, kind: K, namespace: ns, name: x}]}
+  sync: {revision: a, revisions: [a], prune: true, dryRun: true, syncOptions: [A=b], syncStrategy: {apply: {}}, resources: [{group: g, kind: K, namespace: ns, name: x}]}
   initiatedBy: {username: u, automated: true}
   info: [{name: k, value: v}]
   retry: {limit: 1, backoff: {duration: 1s}}

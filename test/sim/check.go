@@ -50,10 +50,17 @@ type syncStart struct {
 	content  content
 	// changesExtras and changesChildren mean that those differ from the commit.
 	changesExtras, changesChildren bool
+	// touchesExtras means that it would apply or delete one.
+	touchesExtras bool
 	// deletes are the extras that it would prune.
 	deletes []string
 	// shown is the status that Argo CD has for the app.
 	shown argoapi.Status
+}
+
+// changesNothing reports a sync that runs no hook, and finds all as its commit has it.
+func (s syncStart) changesNothing(app *appTruth) bool {
+	return s.state.SkipsHooks() && s.content == app.content && !s.touchesExtras && !s.changesChildren
 }
 
 // promises judge an operation of syncdag's against one moment.

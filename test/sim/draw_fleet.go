@@ -10,7 +10,7 @@ import (
 // In these X stands for a cluster, Y for a ring, and Z for the apps of one add-on. The rest is as in Draw.
 var (
 	ofFleets = []string{
-		"commit Z; notice", "commit Z; notice A", "commit Z; notice; wait 45s; approve", "commit A; notice", "commit; notice", "readme; notice", "revert-last; notice",
+		"commit Z; notice", "commit Z; notice A", "commit Z; notice; wait 45s; approve", "commit A; notice", "commit A B; notice", "commit; notice", "readme; notice", "revert-last; notice",
 		"approve", "approve; wait 45s; approve", "reject ring:Y", "approve-earlier", "wait 45s",
 	}
 	outages     = []string{"lose X", "lose X; commit Z; notice", "blind X", "find X", "find X; wait 45s", "skip X", "unskip X"}
@@ -41,6 +41,13 @@ func drawFleet(random *rand.Rand, script Script) Script {
 		for i := 0; i < len(script.Apps); i += len(addOns) {
 			script.Apps[i].Chart = true
 		}
+	}
+	if hasBase := random.IntN(4) == 0; hasBase {
+		// The last add-on of each cluster depends on an app that is in no ring, and so is resynced after it.
+		for i := len(addOns) - 1; i < len(script.Apps); i += len(addOns) {
+			script.Apps[i].After = append(script.Apps[i].After, "base")
+		}
+		script.Apps = append(script.Apps, App{Name: "base", Cluster: "hub"})
 	}
 	templates := ofFleets
 	for _, kind := range [][]string{outages, fleetFlaws, fleetPeople, crashes[:8], append(undos, "undo ring:Y")} {

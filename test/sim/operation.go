@@ -37,7 +37,7 @@ func (a *argoApp) operate() {
 	o.state.SyncResult = result
 	o.wanted = a.git.at(o.commit, a.name)
 	o.wanted.spec = specOf(sources)
-	if o.wanted.flaw == "slow" && o.state.Full() {
+	if o.wanted.flaw == "slow" && o.runsHooks() {
 		o.hookEnds = a.now.Add(slowHook)
 		o.state.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: argoapi.PhaseRunning}}
 	}
@@ -45,14 +45,16 @@ func (a *argoApp) operate() {
 	a.later(a.lag(10*time.Second), o.proceed)
 }
 
+func (o *operation) runsHooks() bool { return o.state.Full() && !o.state.SkipsHooks() }
+
 func (o *operation) show() {
 	o.editApp(o.name, func(app *argoapi.Application) { app.Status.OperationState = ptr.To(o.state) })
 }
 
 func (o *operation) proceed() {
-	asked, full := o.state.Operation, o.state.Full()
+	asked, runsHooks := o.state.Operation, o.runsHooks()
 	// Nobody but syncdag would ever end a sync that hangs.
-	hangs := o.wanted.flaw == "hang" && full && asked.InitiatedBy.Username == argoapi.Username
+	hangs := o.wanted.flaw == "hang" && runsHooks && asked.InitiatedBy.Username == argoapi.Username
 	switch {
 	case o.object().LastOperation().Terminating():
 		o.end("Failed", "Operation terminated")
@@ -66,14 +68,14 @@ func (o *operation) proceed() {
 		o.end("Error", "ComparisonError: unable to render the revision")
 	case asked.Sync.DryRun:
 		o.end(argoapi.PhaseSucceeded, "")
-	case o.wanted.flaw == "hook" && full && o.state.RetryCount < asked.Retry.Limit:
+	case o.wanted.flaw == "hook" && runsHooks && o.state.RetryCount < asked.Retry.Limit:
 		o.retry("a hook failed")
-	case o.wanted.flaw == "hook" && full:
+	case o.wanted.flaw == "hook" && runsHooks:
 		o.end("Failed", "a hook failed")
 	default:
 		o.apply()
 		// A PostSync hook fails once all is applied.
-		if o.wanted.flaw == "posthook" && full {
+		if o.wanted.flaw == "posthook" && runsHooks {
 			o.end("Failed", "a PostSync hook failed")
 		} else {
 			o.end(argoapi.PhaseSucceeded, "")
@@ -91,7 +93,7 @@ func (o *operation) retry(cause string) {
 func (o *operation) end(phase, message string) {
 	result := *o.state.SyncResult
 	result.Resources = slices.DeleteFunc(slices.Clone(result.Resources), func(r argoapi.ResourceResult) bool { return r.HookType != "" })
-	if o.truth.app(o.name).Hooks && o.state.Full() && phase == argoapi.PhaseSucceeded {
+	if o.truth.app(o.name).Hooks && o.runsHooks() && phase == argoapi.PhaseSucceeded {
 		result.Resources = append(result.Resources, argoapi.ResourceResult{HookType: "PreSync", HookPhase: phase})
 	}
 	o.state.Phase, o.state.Message, o.state.FinishedAt, o.state.SyncResult = phase, message, o.timestamp(), &result
@@ -190,6 +192,7 @@ func (w *world) operationBegan(name string, asked *argoapi.Operation) {
 		s.changesChildren = s.changesChildren || live == nil || specOf(live.Sources()) != w.git.at(commit, child.Name).spec
 	}
 	for _, resource := range a.touchedExtras(commit, asked.Sync) {
+		s.touchesExtras = true
 		if resource.RequiresPruning {
 			s.deletes = append(s.deletes, resource.Name)
 		}

@@ -44,6 +44,7 @@ var plantedFaults = map[string]plantedFault{
 	"a node opens a gate with approvers":     {"observe/approval.go", "noteAnswerInWorkflow", "noteVerdict(a, true, task.Message); return", "rules/node-of-a-gate-with-signers", "gate"},
 	"a second gate is gone round":            {"observe/gate.go", "passGate", "if a.Record.Attempt.At(model.AtGatesBefore) { enter(a, model.Starting); return }", "rules/gates-are-added-at-a-gate", "gate"},
 	"a result with no revision is written":   {"../argoapi/patches.go", "StartPatch", `p := jsonpatch.LockedTo(a.ResourceVersion); p.Add("add", "/operation", operation); p.Add("add", "/status/operationState", &OperationState{SyncResult: &SyncResult{}}); return p`, "rules/chart-with-values-in-git", "schema"},
+	"any resync goes round a gate":           {"model/pending.go", "NeedsNoGate", "return a.OwnSyncReason(target) == \"\"", "rules/resync-asks-nobody.txt", "hooks"},
 	"a void approval is waited for":          {"observe/approval.go", "DropSkippedOffers", "return", "found/approved-release-that-a-dependency-skipped", "convergence"},
 }
 

@@ -55,8 +55,12 @@ func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
 // owesHooks reports a migration that syncdag knows of and may run, and that has not run at a push or since.
 func (t *truth) owesHooks(m moment, app *appTruth, push int) bool {
 	mayRun := app.Hooks && t.script.hasAppGraph() && t.script.hasOneBranch() && !m.suspended && !app.Auto && !app.excluded && !app.suspended
-	isKnown := !app.recordLost && !app.syncedByOthers && !app.mayBePinned && app.commit != 0
-	return mayRun && isKnown && !slices.ContainsFunc(t.git.pushesOf(app.Repository, app.commit), func(ranAt int) bool { return ranAt >= push })
+	return mayRun && app.hooksAreKnown() && !slices.ContainsFunc(t.git.pushesOf(app.Repository, app.commit), func(ranAt int) bool { return ranAt >= push })
+}
+
+// hooksAreKnown reports that syncdag has seen a sync of the app run them.
+func (a *appTruth) hooksAreKnown() bool {
+	return !a.recordLost && !a.syncedByOthers && !a.mayBePinned && !a.skippedHooks && a.commit != 0
 }
 
 func (t *truth) hasPassed(app *appTruth, push int) bool { return t.isAmong(t.passed, app, push) }
@@ -101,7 +105,7 @@ func (t *truth) judgeKeptOut(m moment, s syncStart) Violation {
 	case !s.state.Full():
 	case app.stoppedAt >= slices.Max(t.git.pushesOf(app.Repository, s.commit)) && !wish.asked:
 		return violation("stop", "its run was stopped, and nobody has asked or committed since")
-	case !t.isLetThrough(app.Before, s):
+	case !t.isLetThrough(app.Before, s) && !s.changesNothing(app):
 		return violation("gate", "that has not passed all of %s", app.Before)
 	}
 	return Violation{}
@@ -139,6 +143,8 @@ func (t *truth) judgeRepeat(m moment, s syncStart) Violation {
 	hasReason := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren || app.outcomeUnknown || app.wish.asked || followsDependency ||
 		app.Hooks && s.commit != app.commit
 	switch {
+	case app.Hooks && app.hooksAreKnown() && s.state.SkipsHooks():
+		return violation("hooks", "it leaves its own out")
 	case pushes[len(pushes)-1] < app.commit && !t.git.isFrom(app.commit, s.app, s.content):
 		return violation("going back", "it has been synced to %d", app.commit)
 	case !hasReason && !shownToDiffer && !cannotTell:

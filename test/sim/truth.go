@@ -88,6 +88,8 @@ type appTruth struct {
 
 	// syncing means that an operation other than a prune or a dry run is under way, and ours that syncdag started it as a full sync.
 	syncing, ours bool
+	// skippedHooks means that our last full sync ran none.
+	skippedHooks bool
 	// inOrder means that this is neither a hotfix nor a rollback.
 	inOrder bool
 	// calledOff means that it is being ended, and has not reached its cluster. It updates nothing, even if the cluster returns first.
@@ -425,7 +427,7 @@ func (t *truth) syncBegan(s syncStart) {
 		if stopIsForgotten := app.recordLost; stopIsForgotten {
 			app.stoppedAt = 0
 		}
-		app.syncWasAsked = app.wish.asked
+		app.syncWasAsked, app.skippedHooks = app.wish.asked, s.state.SkipsHooks()
 		app.recordLost, app.pinnedByHand, app.pinned, app.leftByHand = false, false, app.pinned && s.state.Rollback(), 0
 		if followsThisOne := app.undoing && app.wish.rollBackTo != ""; !followsThisOne {
 			app.wish = wish{}

@@ -128,7 +128,7 @@ func choose(a *model.App, choice *Choice, counts counts) {
 	default:
 		choice.Next = nextAttempt(a, choice.Available.Where(a.Cluster.MayTake), counts)
 		if choice.Next == nil {
-			choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsOnlyACheck), counts)
+			choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsNoRing), counts)
 		}
 	}
 	if a.Record.Attempt != nil {

@@ -109,13 +109,15 @@ func newAttempt(a *model.App, release int64, target model.Target, gatesPassed in
 	return plannedAttempt(a, release, target, gatesPassed, a.SyncReason(target) != "")
 }
 
-// plannedAttempt has no gates before an app that is not to be synced.
+// plannedAttempt has no gates before an app that it cannot change.
 func plannedAttempt(a *model.App, release int64, target model.Target, gatesPassed int, syncs bool) *model.Attempt {
 	attempt := &model.Attempt{Release: release, Target: target, Action: model.Sync, Stage: model.Starting, After: a.Place.AfterHash}
 	switch {
 	case !syncs || a.SyncedByOthers():
 		attempt.Action, attempt.Stage = model.Check, model.Verifying
 		return attempt
+	case a.NeedsNoGate(target):
+		attempt.Ungated = true
 	case gatesPassed < len(a.Node.Policy.Before):
 		attempt.Stage, attempt.Gate = model.AtGatesBefore, gatesPassed
 	}
@@ -171,7 +173,9 @@ func whyNotStart(a *model.App, choice *Choice) string {
 		return "is to be rolled back after " + choice.UndoneAfter.ID
 	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.Discredited || next != nil && next.Release != attempt.Release):
 		return "comes after an app that is no longer released"
-	case ordered && a.Cluster != nil && !a.Cluster.MayTake(attempt.Release):
+	case attempt.Ungated && !a.NeedsNoGate(attempt.Target):
+		return "may be changed by its sync after all"
+	case ordered && a.Cluster != nil && !attempt.Ungated && !a.Cluster.MayTake(attempt.Release):
 		return "is in " + a.Ring.ID + ", which no longer gives that release"
 	case offer != nil && offer.Release != attempt.Release && attempt.Action != model.RollBack && !attempt.IgnoresDependencies:
 		return "was approved at " + argoapi.Short(offer.Revisions)
@@ -181,6 +185,8 @@ func whyNotStart(a *model.App, choice *Choice) string {
 		return "has had its change reverted"
 	case attempt.At(model.AtGatesBefore) && a.IsShownToHave(attempt.Target):
 		return "has nothing to sync any more"
+	case attempt.At(model.AtGatesBefore) && a.Fresh() && a.NeedsNoGate(attempt.Target):
+		return "cannot be changed by its sync any more"
 	case next == nil:
 		return ""
 	}

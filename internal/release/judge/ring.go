@@ -296,7 +296,7 @@ func (j ringJudge) wants(a *model.App, release int64) bool {
 		isOrdered := record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies
 		return isOrdered && a.OldestToTake() <= release && !a.Cluster.MayTake(a.OldestToTake())
 	}
-	if a.Pending() == "" || !hasWorkIn(a, release) || a.NeedsOnlyACheck(release) {
+	if a.Pending() == "" || !hasWorkIn(a, release) || a.NeedsNoRing(release) {
 		return false
 	}
 	isCatchingUp := j.IsSettled() && !j.hasPassed(a, j.Given()) && a.TargetAt(j.Given()).Known() && j.isMoving(a.Cluster)

@@ -86,6 +86,16 @@ func (a *App) ResyncFrom() (found *App) {
 	return found
 }
 
+// NeedsNoGate reports an app behind a gate that a sync to the target cannot change: it has no difference from that, and no hook.
+// The commit could add the first hook, which Argo CD would not show, so such a sync must run none.
+func (a *App) NeedsNoGate(target Target) bool {
+	isBehindGate := len(a.Node.Policy.Before) > 0 || a.Cluster != nil && len(a.Ring.Layout.Before) > 0
+	if !isBehindGate || a.Record.HooksRanAt != nil || !target.Equal(a.Compared()) {
+		return false
+	}
+	return a.OwnSyncReason(target) == "" && a.Inherited() == nil
+}
+
 // SyncReason is the one rule for whether the app needs a sync to have a target: it says why, or returns "".
 func (a *App) SyncReason(target Target) string {
 	switch reason := a.OwnSyncReason(target); {

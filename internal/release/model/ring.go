@@ -129,16 +129,18 @@ func (c *Cluster) MayTake(release int64) bool {
 	return release == ring.Given() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
 }
 
-// NeedsOnlyACheck reports a sound app that once differed, and that a release would not change now, as after a revert.
-// A check changes nothing, so it does not wait for the app's ring to give that release.
-func (a *App) NeedsOnlyACheck(release int64) bool {
-	record := a.Record
+// NeedsNoRing reports a sound app that has work in a release, but that it cannot change: a check, as after a revert, or a
+// resync. So it does not wait for its ring to give that release.
+func (a *App) NeedsNoRing(release int64) bool {
+	record, target := a.Record, a.TargetAt(release)
 	isAtRest := record.Attempt == nil && record.Asked == nil && record.Failure == nil && !record.Unverified
-	if !isAtRest || record.DiffersFrom == 0 {
+	if !isAtRest || !target.Equal(a.Compared()) {
 		return false
 	}
-	target := a.TargetAt(release)
-	return target.Known() && target.Equal(a.Compared()) && a.SyncReason(target) == ""
+	if a.SyncReason(target) == "" {
+		return record.DiffersFrom != 0
+	}
+	return a.NeedsNoGate(target)
 }
 
 // RefreshTimeout is a little more than Argo CD allows its repo server.

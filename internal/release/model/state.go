@@ -215,6 +215,8 @@ type Attempt struct {
 	IgnoresDependencies bool `json:"ignoresDependencies,omitempty"`
 	// Approved says who let it through a gate before the sync.
 	Approved string `json:"approved,omitempty"`
+	// Ungated means that it is a resync which can change nothing, and so has gone round the gates before the app and its ring.
+	Ungated bool `json:"ungated,omitempty"`
 	// Filled means that the app was seen to have resources at the target, so pruning cannot empty it.
 	Filled bool `json:"filled,omitempty"`
 	// InVain means that the sync is to change nothing: it is for its hooks, or for a difference that the last one did not remove.

@@ -26,7 +26,7 @@ func noteOperation(a *model.App) {
 	if record.InFlight && !last.InFlight() {
 		noteOperationEnded(a, last)
 	}
-	if last.Full() && last.Succeeded() {
+	if last.Full() && last.Succeeded() && !last.SkipsHooks() {
 		noteHooks(a, last)
 	}
 }
@@ -103,7 +103,7 @@ func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
 // adopt follows a sync whose start was never stored.
 func adopt(a *model.App, last *argoapi.OperationState, target model.Target) {
 	w := a.World
-	attempt := &model.Attempt{Target: target, Action: model.Sync, After: a.Place.AfterHash}
+	attempt := &model.Attempt{Target: target, Action: model.Sync, After: a.Place.AfterHash, Ungated: last.SkipsHooks()}
 	if last.Rollback() {
 		attempt.Action = model.RollBack
 	}
