@@ -50,6 +50,7 @@ func StepOptions() client.Options {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
 	mapper.Add(v1alpha1.GroupVersion.WithKind("AppGraph"), meta.RESTScopeNamespace)
+	mapper.Add(v1alpha1.GroupVersion.WithKind("StatusPage"), meta.RESTScopeNamespace)
 	for _, kind := range []string{"Application", "AppProject", "Workflow"} {
 		mapper.Add(argoapi.GroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}
