@@ -38,6 +38,11 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Or
 	forecasts := preview.Of(model.Snapshot{
 		AppGraph: appGraph, State: model.Open(appGraph.Status), Layout: model.NewLayout(order), Apps: apps, Project: projects.Project, Hold: model.Hold{Status: appGraph.Status.Hold},
 	}, plan, chosen, time.Now())
+	if in.appGraph == nil {
+		if err := r.markForbidden(ctx, forecasts, chosen); err != nil {
+			return err
+		}
+	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "APP\tACTION\tREVISION\tWHY")
@@ -53,4 +58,15 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Or
 	}
 	_ = table.Flush() // a Builder does not fail
 	return printAs(r.cli, r.follower.format, forecasts, text.String())
+}
+
+// markForbidden shows the apps for which checkGates would refuse the run.
+func (r *runCommand) markForbidden(ctx context.Context, forecasts []preview.Forecast, chosen graph.Set) error {
+	claims, err := r.claims(ctx, chosen)
+	for i, forecast := range forecasts {
+		if forbidden := claims[forecast.App].Forbidden; forbidden != "" {
+			forecasts[i] = preview.Forecast{App: forecast.App, Action: "fail", Revisions: forecast.Revisions, Why: "it " + forbidden}
+		}
+	}
+	return err
 }

@@ -28,7 +28,7 @@ func addReleaseFlags(command *cobra.Command) *releaseFlags {
 	r := &releaseFlags{flags: flags}
 	flags.StringVar(&r.name, "name", "", "name of the workflow (default the AppGraph's, or release)")
 	flags.BoolVar(&r.inline, "inline", false, "copy the templates in, so that no library need be installed")
-	flags.BoolVar(&r.ignoreGates, "ignore-gates", false, "also sync apps that are behind the gates of an AppGraph, or that it has rolled back")
+	flags.BoolVar(&r.ignoreGates, "ignore-gates", false, "also sync apps that are behind the gates of an AppGraph, or that it has suspended or rolled back")
 	flags.BoolVar(&r.workflow.PlatformUser, "platform-user", false, "with --inline, leave the pods' user ID to the platform, as OpenShift requires")
 	flags.BoolVar(&r.prune, "prune", false, "prune every app, or with =false none (default each app's own policy)")
 	flags.StringVar(&r.timeout, "timeout", "", "deadline of each step (default 10m)")

@@ -60,6 +60,7 @@ type work struct{ cancel context.CancelFunc }
 
 // New returns an executor whose steps end with lifetime at the latest.
 func New(lifetime context.Context, home Home) *Executor {
+	home.Cluster.Uncached = home.Direct
 	return &Executor{home: home, lifetime: lifetime, working: map[string]*work{}, endings: map[string]workflow.Ending{}}
 }
 

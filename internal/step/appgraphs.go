@@ -4,49 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/pages"
 )
-
-// Claim is what AppGraphs have to say to a run that is not theirs, about one app.
-type Claim struct {
-	Held bool
-	// Forbidden is a clause that says why the run may not sync the app, unless it is told to ignore gates.
-	Forbidden string
-}
-
-// errAppGraphsUnread is not the same as there being none.
-var errAppGraphsUnread = errors.New("listing AppGraphs is forbidden")
-
-// Claims looks at the AppGraphs beside the apps and beside their Argo CD. An app may be nil.
-func (c Cluster) Claims(ctx context.Context, apps map[string]*argoapi.Application) (map[string]Claim, error) {
-	graphs, err := c.appGraphsIn(ctx, namespacesOf(apps))
-	unread := errors.Is(err, errAppGraphsUnread)
-	if err != nil && !unread {
-		return nil, err
-	}
-	claims := map[string]Claim{}
-	for id, app := range apps {
-		claims[id] = claimOn(id, graphs)
-		if !unread || app == nil || claims[id] != (Claim{}) {
-			continue
-		}
-		project, err := c.Project(ctx, app)
-		if err != nil {
-			return nil, err
-		}
-		if owner := maintainerOf(project, app); owner != "" {
-			claims[id] = Claim{Forbidden: fmt.Sprintf("is held by AppGraph %s, whose gates cannot be checked, as %v; get that right, or pass --ignore-gates", owner, errAppGraphsUnread)}
-		}
-	}
-	return claims, nil
-}
 
 func namespacesOf(apps map[string]*argoapi.Application) []string {
 	namespaces := graph.Set{}
@@ -61,41 +32,77 @@ func namespacesOf(apps map[string]*argoapi.Application) []string {
 	return namespaces.Sorted()
 }
 
-// appGraphsIn returns those that it could read, also beside errAppGraphsUnread.
-func (c Cluster) appGraphsIn(ctx context.Context, namespaces []string) (graphs []v1alpha1.AppGraph, unread error) {
+// appGraphsIn returns those that it may list. complete means that it may in every namespace.
+func (c Cluster) appGraphsIn(ctx context.Context, namespaces []string) (graphs []claimant, complete bool, err error) {
+	complete = true
 	for _, namespace := range namespaces {
-		list := &v1alpha1.AppGraphList{}
-		switch err := c.Client.List(ctx, list, client.InNamespace(namespace)); {
+		found, err := c.listWithRecords(ctx, namespace)
+		switch {
 		case apierrors.IsForbidden(err):
-			unread = errAppGraphsUnread
+			complete = false
 		case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
 			// The CRD is not installed.
 		case err != nil:
-			return nil, fmt.Errorf("listing AppGraphs: %w", err)
+			return nil, false, fmt.Errorf("listing AppGraphs: %w", err)
 		}
-		graphs = append(graphs, list.Items...)
+		graphs = append(graphs, found...)
 	}
-	return graphs, unread
+	return graphs, complete, nil
 }
 
-func claimOn(id string, graphs []v1alpha1.AppGraph) (claim Claim) {
-	for i := range graphs {
-		appGraph := &graphs[i]
-		record, held := appGraph.Status.Record(id), appGraph.Spec.Hold != nil && appGraph.Status.Hold.Covers(id)
-		claim.Held = claim.Held || held
-		if mayBeItsOwn := record != nil || held || appGraph.Status.Pages != nil; mayBeItsOwn && record.MayKeepOut() {
-			claim.Forbidden = fmt.Sprintf("is behind a gate, a rollback or a suspension of AppGraph %s; release it with `syncdag run --live %[1]s`, or pass --ignore-gates", appGraph.Name)
+var errPageReplaced = errors.New("a StatusPage was replaced")
+
+// listWithRecords starts again where the controller has replaced a page meanwhile.
+func (c Cluster) listWithRecords(ctx context.Context, namespace string) (graphs []claimant, err error) {
+	wasReplaced := func(err error) bool { return errors.Is(err, errPageReplaced) }
+	err = retry.OnError(retry.DefaultRetry, wasReplaced, func() (replaced error) {
+		list := &v1alpha1.AppGraphList{}
+		if err := c.Uncached.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			return err
 		}
+		graphs = nil
+		for i := range list.Items {
+			unread := pages.Fill(ctx, c.Uncached, &list.Items[i])
+			if apierrors.IsNotFound(unread) {
+				replaced = errPageReplaced
+			}
+			graphs = append(graphs, claimant{&list.Items[i], unread})
+		}
+		return replaced
+	})
+	if wasReplaced(err) {
+		// A page that stays away concerns only the apps of its AppGraph.
+		return graphs, nil
 	}
-	return claim
+	return graphs, err
 }
 
-// maintainerOf returns the AppGraph whose controller keeps a window over the app, or "".
-func maintainerOf(project *argoapi.AppProject, app *argoapi.Application) string {
-	for _, window := range project.Windows {
-		if window.Maintained() && window.Matches(app) {
-			return window.HoldOwner()
-		}
+// selectedBy works out from its spec which of the apps an AppGraph releases. A step may not list apps, so it follows spec.parents down.
+func (c Cluster) selectedBy(ctx context.Context, appGraph *v1alpha1.AppGraph, apps map[string]*argoapi.Application) (graph.Set, error) {
+	queue := slices.Sorted(maps.Keys(apps))
+	for _, parent := range appGraph.Spec.Parents {
+		queue = append(queue, argoapi.Qualify(parent, appGraph.Namespace))
 	}
-	return ""
+	var in ordering.Input
+	for seen := (graph.Set{}); len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+		app := apps[id]
+		if app == nil {
+			app = &argoapi.Application{}
+			err := c.Uncached.Get(ctx, Key(id), app)
+			if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+				continue
+			} else if err != nil {
+				return nil, fmt.Errorf("reading %s: %w", id, err)
+			}
+		}
+		in.Apps = append(in.Apps, ordering.App{Application: app})
+		queue = append(queue, app.Children()...)
+	}
+	order, _ := ordering.NewOrder(in, ordering.StoredRules(appGraph)) // no fault changes what is selected
+	return graph.SetOf(order.Selected()...), nil
 }

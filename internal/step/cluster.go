@@ -18,6 +18,8 @@ import (
 type Cluster struct {
 	// Client may read from a cache.
 	Client client.Client
+	// Uncached reads AppGraphs, whose suspension must count at once, and their pages.
+	Uncached client.Reader
 	// Changes returns a channel that fires whenever one of the apps may have changed, until ctx ends.
 	Changes func(ctx context.Context, apps []string) <-chan struct{}
 }

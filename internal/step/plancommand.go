@@ -46,13 +46,11 @@ func (c *Command) newPlan(ctx context.Context, env Environment, survey logic.Sur
 	if syncsNothing := c.Name == templates.Wait || c.Name == templates.Soak; syncsNothing {
 		return plan, nil
 	}
+	plan.IgnoresGates = c.ignoreGates == "true"
 	claims, err := env.awaitClaims(ctx, apps)
 	for id, claim := range claims {
 		target := plan.Apps[id]
 		target.Held = claim.Held
-		if c.ignoreGates != "true" {
-			target.Forbidden = claim.Forbidden
-		}
 		plan.Apps[id] = target
 	}
 	return plan, err

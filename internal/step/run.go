@@ -151,6 +151,9 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 	}
 	var decision logic.Decision
 	decision, *r.step = r.step.Move(view)
+	if decision, err = r.unlessForbidden(ctx, view, decision); err != nil {
+		return false, err
+	}
 	switch r.waitedForPerson = r.waitedForPerson || decision.ForPerson; decision.Verb {
 	case logic.Refresh:
 		if err = h.patch(ctx, h.app.RefreshPatch(false)); err == nil {
@@ -179,6 +182,20 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 		r.last = decision
 	}
 	return false, err
+}
+
+// unlessForbidden asks the AppGraphs just before a sync, as one may have been suspended or resumed since the plan.
+func (r *stepRun) unlessForbidden(ctx context.Context, view logic.View, decision logic.Decision) (logic.Decision, error) {
+	makesWayForSync := decision.Verb == logic.Terminate && !r.step.Owns(view)
+	if view.Plan.IgnoresGates || decision.Verb != logic.Start && !makesWayForSync {
+		return decision, nil
+	}
+	id := r.step.App
+	claims, err := r.Cluster.Claims(ctx, map[string]*argoapi.Application{id: view.Apps[id]})
+	if forbidden := claims[id].Forbidden; forbidden != "" {
+		return logic.Decision{Verb: logic.Fail, Message: forbidden}, nil
+	}
+	return decision, err
 }
 
 func (r *stepRun) start(ctx context.Context, h *handle, operation *argoapi.Operation) error {

@@ -14,7 +14,7 @@ import (
 
 // Direct returns a Cluster that reads from the API server and watches just the apps that it waits for.
 func Direct(c client.WithWatch) Cluster {
-	return Cluster{Client: c, Changes: func(ctx context.Context, apps []string) <-chan struct{} {
+	return Cluster{Client: c, Uncached: c, Changes: func(ctx context.Context, apps []string) <-chan struct{} {
 		changes := make(chan struct{}, 1)
 		for _, id := range apps {
 			namespace, name := argoapi.SplitID(id)

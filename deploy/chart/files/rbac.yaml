@@ -50,6 +50,9 @@ rules:
   - apiGroups: [syncdag.io]
     resources: [appgraphs]
     verbs: [list]
+  - apiGroups: [syncdag.io]
+    resources: [statuspages]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -116,6 +119,9 @@ rules:
   - apiGroups: [syncdag.io]
     resources: [appgraphs]
     verbs: [list]
+  - apiGroups: [syncdag.io]
+    resources: [statuspages]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -33,8 +33,6 @@ func endPrune(prune *argoapi.OperationState) Decision {
 func (s Step) refuseStart(v View, app *argoapi.Application, target Target) (Decision, bool) {
 	tooManyFailed := v.Plan.MaxFailures > 0 && len(v.Plan.Failed) >= v.Plan.MaxFailures && !slices.Contains(v.Plan.Failed, s.App)
 	switch {
-	case target.Forbidden != "":
-		return decide(Fail, "%s", target.Forbidden), true
 	case tooManyFailed:
 		return decide(Superseded, "was not synced: maxFailures (%d) was reached", v.Plan.MaxFailures), true
 	case app.ErrorCondition() != "":

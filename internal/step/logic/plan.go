@@ -36,6 +36,8 @@ type Plan struct {
 	Superseded []string `json:"superseded,omitempty"`
 	// Retries means that a person has asked for syncs that failed before this run to be repeated.
 	Retries bool `json:"retries,omitempty"`
+	// IgnoresGates lets the run sync apps that are behind a gate, a rollback or a suspension of an AppGraph.
+	IgnoresGates bool `json:"ignoresGates,omitempty"`
 	// Needs holds, packed, the dependencies of the steps that have NeedsInPlan.
 	Needs string `json:"needs,omitempty"`
 }
@@ -65,8 +67,6 @@ type Target struct {
 	LowerWave bool `json:"lowerWave,omitempty"`
 	// Held means that an AppGraph keeps auto-sync off the app, whether or not a sync window shows it.
 	Held bool `json:"held,omitempty"`
-	// Forbidden says why this run may not sync the app: it would go past the gates of an AppGraph.
-	Forbidden string `json:"forbidden,omitempty"`
 	// Error says why the app could not be planned.
 	Error string `json:"error,omitempty"`
 	// Withdrawn says why the app's step must not start any more.
@@ -92,7 +92,7 @@ func (p *Plan) Observe(id string, app *argoapi.Application) (exact bool) {
 	known, planned := p.Apps[id]
 	if planned {
 		target = Target{Action: known.Action, Accept: known.Accept, LowerWave: known.LowerWave, Withdrawn: known.Withdrawn}
-		target.Held, target.Forbidden = known.Held, known.Forbidden
+		target.Held = known.Held
 	}
 	defer func() { p.Apps[id] = target }()
 	if app == nil {
