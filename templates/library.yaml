@@ -37,6 +37,9 @@ spec:
           - name: changed
             description: An app or a repository URL. Only it and what comes after it are synced. Needs order.
             default: ""
+          - name: with-dependencies
+            description: true counts an app that changed waits for as changed too, if it needs a sync. Otherwise it is only waited for.
+            default: "false"
           - name: order
             description: 'Lines of "task: the tasks before it", for changed. In a large workflow, generate packs them with all dependencies.'
             default: ""
@@ -71,6 +74,7 @@ spec:
         # An older image would refuse these as flags.
         env:
           - {name: SYNCDAG_LOWER_WAVES, value: "{{inputs.parameters.lower-waves}}"}
+          - {name: SYNCDAG_WITH_DEPENDENCIES, value: "{{inputs.parameters.with-dependencies}}"}
           - &ignoresGates {name: SYNCDAG_IGNORE_GATES, value: "{{inputs.parameters.ignore-gates}}"}
         args:
           - plan

@@ -101,7 +101,7 @@ func CheckParameter(name, value string) *BadValue {
 		return unless(value == "" || isBool(value), value, "Use true, false or nothing.")
 	case "hard":
 		return unless(isBool(value), value, "Use true or false.")
-	case "ignore-gates":
+	case "ignore-gates", "with-dependencies":
 		return unless(value == "" || value == "true" || value == "false", value, "Use true or false.")
 	case "max-failures", "timeout-seconds":
 		_, err := strconv.ParseUint(value, 10, 31)

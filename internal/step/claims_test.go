@@ -9,22 +9,29 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
+func newBuilder() *fake.ClientBuilder {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(errors.Join(argoapi.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	return fake.NewClientBuilder().WithScheme(scheme)
+}
+
 // shop has root, which manages db and web, and other, which is no part of it.
 func shop() *fake.ClientBuilder {
-	builder := fake.NewClientBuilder().WithScheme(kube.Scheme())
+	builder := newBuilder()
 	for _, app := range ordertest.Input("root; db; web; other").Apps {
 		if app.Name == "root" {
 			for _, child := range []string{"db", "web"} {

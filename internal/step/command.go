@@ -60,6 +60,7 @@ type Command struct {
 	app, plan, needs, parents, resync, prune     string
 	apps, waitOnly, outOfSync, suspended, hardOf string
 	changed, order, lowerWaves, ignoreGates      string
+	withDependencies                             string
 	maxFailures                                  int
 	hard                                         bool
 	timeout, settle, grace                       time.Duration
@@ -88,6 +89,8 @@ func New(name string) *Command {
 		flags.StringVar(&c.lowerWaves, "lower-waves", os.Getenv("SYNCDAG_LOWER_WAVES"), "apps that do not fail the run by being Degraded with nothing to release")
 		flags.IntVar(&c.maxFailures, "max-failures", 0, "start no more syncs once this many apps have failed")
 		flags.StringVar(&c.changed, "changed", "", "the app or repository that an event names")
+		flags.StringVar(&c.withDependencies, workflow.ParameterWithDependencies, cmp.Or(os.Getenv("SYNCDAG_WITH_DEPENDENCIES"), "false"),
+			"true counts an app that --changed waits for as changed too, if it needs a sync")
 		flags.StringVar(&c.order, "order", "", `lines of "task: the tasks before it", for --changed`)
 		return c
 	case templates.Soak:

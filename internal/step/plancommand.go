@@ -12,7 +12,6 @@ import (
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/packed"
 	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -39,7 +38,7 @@ func (c *Command) survey(env Environment, sync, wait []string) logic.Survey {
 
 // newPlan is for a run that is no AppGraph's.
 func (c *Command) newPlan(ctx context.Context, env Environment, survey logic.Survey) (*logic.Plan, error) {
-	plan, apps, err := env.plan(ctx, survey)
+	plan, apps, err := c.surveyApps(ctx, env, survey)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +53,13 @@ func (c *Command) newPlan(ctx context.Context, env Environment, survey logic.Sur
 		plan.Apps[id] = target
 	}
 	return plan, err
+}
+
+func (c *Command) surveyApps(ctx context.Context, env Environment, survey logic.Survey) (*logic.Plan, map[string]*argoapi.Application, error) {
+	if c.changed == "" || c.changed == workflow.ChangedAll {
+		return env.plan(ctx, survey)
+	}
+	return c.planEvent(ctx, env, survey)
 }
 
 // awaitClaims outlasts an API server that is away.
@@ -93,11 +99,6 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error)
 		return planned(plan), nil
 	}
 	survey := c.survey(env, ids(c.apps, env.ArgoCDNamespace), ids(c.waitOnly, env.ArgoCDNamespace))
-	if c.changed != "" && c.changed != workflow.ChangedAll {
-		if err := c.narrow(ctx, env, survey.Apps); err != nil {
-			return Outcome{}, err
-		}
-	}
 	plan, err := c.newPlan(ctx, env, survey)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("planning: %w", err)
@@ -119,83 +120,4 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error)
 
 func planned(plan *logic.Plan) Outcome {
 	return Outcome{Verb: logic.Done, Message: fmt.Sprintf("planned %d apps", len(plan.Apps))}
-}
-
-// parseOrder reads lines of "task: the tasks before it", or the same packed.
-func parseOrder(text string) (*graph.Graph[struct{}], error) {
-	order := graph.New[struct{}]()
-	connect := func(to string, before []string) {
-		for _, from := range before {
-			order.Connect(from, to, struct{}{})
-		}
-	}
-	if !strings.HasPrefix(text, packed.Prefix) {
-		for line := range strings.Lines(text) {
-			to, before, _ := strings.Cut(line, ":")
-			connect(strings.TrimSpace(to), ordering.Words(before))
-		}
-		return order, nil
-	}
-	lists, err := packed.Unpack(ordering.Words(text)[0])
-	for _, name := range lists.Names {
-		connect(name, lists.Of(name))
-	}
-	return order, err
-}
-
-// narrow keeps to what an event names: that and what comes after it is synced,
-// what those wait for is waited for, and the rest is left alone.
-func (c *Command) narrow(ctx context.Context, env Environment, targets map[string]logic.Target) error {
-	order, err := parseOrder(c.order)
-	if err != nil {
-		return err
-	}
-	children, parents := map[string][]string{}, map[string]string{}
-	var named []string
-	for id := range targets {
-		app, err := env.Cluster.App(ctx, id)
-		if err != nil {
-			return err
-		}
-		_, name := argoapi.SplitID(id)
-		if id == c.changed || name == c.changed || app != nil && slices.ContainsFunc(app.Sources(), func(source argoapi.Source) bool {
-			return argoapi.Repository(source.RepoURL) == argoapi.Repository(c.changed)
-		}) {
-			named = append(named, id)
-		}
-		if app != nil {
-			children[id] = app.Children()
-			for _, child := range children[id] {
-				parents[child] = id
-			}
-		}
-	}
-	if named == nil {
-		return fmt.Errorf("%q is neither an app of this workflow nor the repository of one", c.changed)
-	}
-	concerned := graph.Set{}
-	for ; len(named) > 0; named = named[1:] {
-		if !concerned[named[0]] {
-			concerned[named[0]] = true
-			named = append(named, children[named[0]]...)
-		}
-	}
-	for id := range order.Descendants(concerned.Sorted()...) {
-		concerned[id] = true
-	}
-	awaited := order.Ancestors(concerned.Sorted()...)
-	for id := range concerned {
-		for parent := parents[id]; parent != "" && !awaited[parent]; parent = parents[parent] {
-			awaited[parent] = true
-		}
-	}
-	for id, target := range targets {
-		if !concerned[id] {
-			if target.Action = logic.Skip; awaited[id] {
-				target.Action = logic.Wait
-			}
-			targets[id] = target
-		}
-	}
-	return nil
 }

@@ -146,6 +146,7 @@ func (d *dag) addPlan() {
 	}
 	if d.options.Trigger != "" {
 		args.add(changedParameter, "{{workflow.parameters."+changedParameter+"}}")
+		args.add(ParameterWithDependencies, "true")
 	}
 	if d.options.IgnoreGates {
 		args.add(ParameterIgnoreGates, "true")

@@ -25,6 +25,9 @@ const (
 
 const changedParameter = "changed"
 
+// ParameterWithDependencies has the plan of an event also release the changes that it would otherwise wait for.
+const ParameterWithDependencies = "with-dependencies"
+
 // ChangedAll in an event releases every app.
 const ChangedAll = "all"
 

@@ -68,6 +68,24 @@ func TestEventBindingReleasesWhatChanged(t *testing.T) {
 	}
 }
 
+func TestTheEventOfADependentAlsoReleasesItsChangedDependency(t *testing.T) {
+	w := parallelWorld(t, "db", "web:db", "other")
+	w.start()
+	w.must(cluster.Apply(w.syncdag("generate --live -l world=@ --name @ --steps controller --trigger binding", 0)))
+	w.awaitWorkflow(w.send(`{}`), wfv1.WorkflowSucceeded)
+
+	w.commit()
+	ofWeb := w.send(`{"changed": "@-web"}`)
+	w.eventually("the run of web to hold the mutex", func() bool { return w.workflow(ofWeb).Status.Phase != "" })
+	ofDB := w.send(`{"changed": "@-db"}`)
+	w.awaitWorkflow(ofWeb, wfv1.WorkflowSucceeded)
+	w.awaitWorkflow(ofDB, wfv1.WorkflowSucceeded)
+	w.wantAt(2, "db", "web")
+	w.wantAt(1, "other")
+	w.wantSyncs(2, "db", "web")
+	w.wantOrder()
+}
+
 // Not parallel: the first run builds a program.
 func TestSensorPassesArgoEventsValidation(t *testing.T) {
 	long(t)

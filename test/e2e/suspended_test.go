@@ -35,9 +35,9 @@ func TestAStepHeedsTheSuspensionAtItsSyncAndNotAtItsPlan(t *testing.T) {
 	w.commit()
 	w.syncdag(planA, 0)
 	w.syncdag("suspend @", 0)
-	w.syncdag(syncA, 1, "a suspension of AppGraph @")
+	w.syncdag(syncA+"--plan @", 1, "a suspension of AppGraph @")
 	w.wantAt(1, "a")
 	w.syncdag("resume @", 0)
-	w.syncdag(syncA, 0)
+	w.syncdag(syncA+"--plan @", 0)
 	w.awaitCurrent()
 }
