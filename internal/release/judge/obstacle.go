@@ -76,10 +76,10 @@ func obstacleTo(a *model.App, wish intent, counts counts) Obstacle {
 		return Obstacle{State: v1alpha1.StateDue, Why: "was left alone, as its AppGraph is suspended"}
 	case model.Paused(*spec) && unasked:
 		return Obstacle{State: v1alpha1.StateDue, Why: "is released only when asked"}
-	case a.Node.Trigger == v1alpha1.TriggerManual && unasked:
-		return Obstacle{State: waiting, Why: "has the trigger Manual; `" + a.RunCommand() + "` releases it", NeedsAsking: true}
 	case a.TurnedOff() && !wish.asked && !wish.approved:
 		return Obstacle{State: waiting, Why: "has had its auto-sync turned off; turn it on again, or release it once with `" + a.RunCommand() + "`", NeedsAsking: true}
+	case a.Node.Trigger == v1alpha1.TriggerManual && unasked:
+		return Obstacle{State: waiting, Why: "has the trigger Manual; `" + a.RunCommand() + "` releases it", NeedsAsking: true}
 	case rollsBack && a.SyncedByOthers():
 		return Obstacle{State: waiting, Why: "is automated and not held, so Argo CD would undo a rollback"}
 	case rollsBack && !a.IsUndoing() && len(wish.rollBackTo) != len(a.Sources):
