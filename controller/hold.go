@@ -131,9 +131,9 @@ func (p *pass) applyOwnManifest(ctx context.Context) error {
 }
 
 // holdFacts are what a hold needs to know of an app that is in no order.
-type holdFacts struct{ automated, isNew, mayShowRefusal bool }
+type holdFacts struct{ isNew, mayShowRefusal bool }
 
 func holdFactsOf(app *argoapi.Application) holdFacts {
 	mayShowRefusal := app.Status.Conditions != nil && !app.LastOperation().InFlight()
-	return holdFacts{app.AutoSyncs(), app.NeverSynced(), mayShowRefusal}
+	return holdFacts{app.NeverSynced(), mayShowRefusal}
 }

@@ -64,6 +64,7 @@ func pair(a, b string) uint64 { return maphash.Comparable(seed, [2]string{a, b})
 // appFingerprint covers all of an app that bears on order.
 func appFingerprint(app *argoapi.Application) uint64 {
 	sum := pair(app.Project(), app.Spec.Destination.Cluster()) + pair("set", app.Set())
+	sum += pair("auto-sync", strconv.FormatBool(app.AutoSyncs()))
 	for name, value := range app.Labels {
 		sum += pair(name, value)
 	}

@@ -54,6 +54,9 @@ type AppGraphSpec struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Exclude leaves apps out. They are still waited for where others depend on them.
 	Exclude []AppSelector `json:"exclude,omitempty"`
+	// ExcludePullRequests leaves out the apps of ApplicationSets that have a pullRequest generator, and all that those manage.
+	// They have no place among their parent's waves either, so a broken preview holds nothing up.
+	ExcludePullRequests bool `json:"excludePullRequests,omitempty"`
 
 	// OrderBy lists the conventions that declare order.
 	// +kubebuilder:default={depends-on,sync-wave}
@@ -70,6 +73,8 @@ type AppGraphSpec struct {
 	// Trigger says what starts a release.
 	// +kubebuilder:default=Changes
 	Trigger Trigger `json:"trigger,omitempty"`
+	// KeepManual gives the trigger Manual to each app that has no auto-sync, unless an override gives it another.
+	KeepManual bool `json:"keepManual,omitempty"`
 	// NewAppDelay is how long a new app waits for lower waves to be created. The default is 5s.
 	NewAppDelay *Duration `json:"newAppDelay,omitempty"`
 

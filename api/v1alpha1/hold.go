@@ -27,6 +27,9 @@ type HoldStatus struct {
 	// Exempt are left alone by the policy: new apps that proved not to be the AppGraph's, and those whose hold may lapse.
 	// +listType=atomic
 	Exempt []string `json:"exempt,omitempty"`
+	// ExemptSets are the ApplicationSets of pull requests, whose new apps the policy leaves alone.
+	// +listType=atomic
+	ExemptSets []string `json:"exemptSets,omitempty"`
 	// AppliedFrom are the revisions at which this AppGraph's own manifest was last dealt with, while it released nothing.
 	// +listType=atomic
 	AppliedFrom []string `json:"appliedFrom,omitempty"`

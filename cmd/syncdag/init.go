@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
@@ -38,7 +40,7 @@ func (c *cli) adopt() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		proposal, err := c.propose(ctx, in)
+		proposal, err := c.propose(ctx, in, adopt.Surroundings{Live: in.live, FilesSkipped: !in.live && source.exclude != nil})
 		if err != nil {
 			return err
 		}
@@ -58,8 +60,9 @@ func (c *cli) adopt() *cobra.Command {
 	return command
 }
 
-func (c *cli) propose(ctx context.Context, in *loaded) (adopt.Proposal, error) {
+func (c *cli) propose(ctx context.Context, in *loaded, around adopt.Surroundings) (adopt.Proposal, error) {
 	in.rules.Namespace = cmp.Or(in.rules.Namespace, c.namespace())
+	in.rules.Spec.ExcludePullRequests = true
 	order, faults := in.Order(in.rules)
 	if c.warn(faults); faults.Err() != nil {
 		return adopt.Proposal{}, faults.Err()
@@ -67,7 +70,7 @@ func (c *cli) propose(ctx context.Context, in *loaded) (adopt.Proposal, error) {
 	if err := c.checkNamespace(order, in.rules); err != nil {
 		return adopt.Proposal{}, err
 	}
-	taken := graph.Set{}
+	around.Taken = graph.Set{}
 	if in.live {
 		graphs, err := c.appGraphs(ctx, c.namespace())
 		if err != nil && !meta.IsNoMatchError(err) {
@@ -75,10 +78,10 @@ func (c *cli) propose(ctx context.Context, in *loaded) (adopt.Proposal, error) {
 		}
 		for i := range graphs {
 			theirs, _ := ordering.NewOrder(in.Input, ordering.StoredRules(&graphs[i])) // its faults are in its own status
-			maps.Copy(taken, graph.SetOf(theirs.Selected()...))
+			maps.Copy(around.Taken, graph.SetOf(theirs.Selected()...))
 		}
 	}
-	proposal := adopt.Propose(order, in.rules, taken)
+	proposal := adopt.Propose(order, in.rules, around)
 	if proposal.AppGraph == nil {
 		return proposal, errors.New("every app is in an AppGraph already; see `syncdag status`")
 	}
@@ -128,8 +131,10 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 		{proposal.Taken, "Left to other AppGraphs"},
 		{appGraph.Spec.HoldExcept, "Left to auto-sync, so that they can repair Argo CD, Argo Workflows and syncdag"},
 		{proposal.Manual, "Not automated today, so released only by `syncdag run --app`"},
+		{in.rules.SetsLeftOut(in.Input), "Left out with all later sets of pull requests, so that no preview holds a release up"},
+		{proposal.Listed, "Chosen by name, so add later ones beside them to spec.sets or spec.parents"},
 	} {
-		if note.apps != nil {
+		if len(note.apps) > 0 {
 			c.sayf("%s: %s", note.text, c.short(ordering.Some(note.apps)))
 		}
 	}
@@ -137,9 +142,12 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 }
 
 func (c *cli) createProposed(ctx context.Context, appGraph *v1alpha1.AppGraph) error {
-	switch err := c.connected.Create(ctx, appGraph); {
+	switch err := c.connected.Create(ctx, appGraph, client.FieldValidation(metav1.FieldValidationStrict)); {
 	case meta.IsNoMatchError(err):
 		return errors.New("syncdag is not installed; run `syncdag install` first")
+	case apierrors.IsBadRequest(err):
+		// An older CRD would drop a field such as keepManual, and apps would be synced that nobody asked for.
+		return fmt.Errorf("the cluster's CRD may be older than this syncdag; run `syncdag install` first: %w", err)
 	case apierrors.IsAlreadyExists(err):
 		return badInput("there is an AppGraph %s already; choose another with --name", appGraph.Name)
 	case err != nil:

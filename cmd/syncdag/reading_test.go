@@ -146,7 +146,7 @@ func TestWhatCannotBeSeenIsNeverTakenForNothing(t *testing.T) {
 	const incomplete, gap = "This may be incomplete", "Applications that root manages may be missing"
 	root, leaf := appWith("root", "source: {HERE, path: root}"), appWith("db", "source: {"+fromRegistry+"}")
 	set := func(policy string) string {
-		return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: previews}\nspec: {generators: [{pullRequest: {}}], template: {spec: {syncPolicy: " + policy + "}}}"
+		return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: branches}\nspec: {generators: [{scmProvider: {}}], template: {spec: {syncPolicy: " + policy + "}}}"
 	}
 	automatedRoot := appWith("root", "source: {HERE, path: root}, syncPolicy: {automated: {}}")
 	for name, c := range map[string]struct {
@@ -174,8 +174,8 @@ func TestWhatCannotBeSeenIsNeverTakenForNothing(t *testing.T) {
 		"a misspelt name": {files{"db.yaml": leaf, "graph.yaml": appGraphWith("overrides: [{apps: {names: [bd]}, before: [{template: approve}]}]")},
 			"lint db.yaml --config graph.yaml", exitFailed, []string{"graph.yaml:4: spec.overrides[0].apps has bd, and nothing is called that"}},
 		"apps in another namespace": {files{"db.yaml": strings.Replace(leaf, "metadata:\n", "metadata:\n  namespace: gitops\n", 1)}, "init .", exitBadInput, []string{"pass -n gitops"}},
-		"an automated set":          {files{"root.yaml": automatedRoot, "root/set.yaml": set("{automated: {}}")}, "init .", 0, []string{"!Manual"}},
-		"a set that people sync":    {files{"root.yaml": automatedRoot, "root/set.yaml": set("{}")}, "init .", 0, []string{"applicationSet: previews", "trigger: Manual"}},
+		"an automated set":          {files{"root.yaml": automatedRoot, "root/set.yaml": set("{automated: {}}")}, "init .", 0, []string{"!trigger: Manual", "!Not automated"}},
+		"a set that people sync":    {files{"root.yaml": automatedRoot, "root/set.yaml": set("{}")}, "init .", 0, []string{"run --app`: branches.applicationset", "keepManual: true"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inRepository(t, c.repository, nil)

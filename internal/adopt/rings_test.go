@@ -12,6 +12,16 @@ import (
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 )
 
+func rollingSet(t *testing.T, steps string) ordering.Set {
+	t.Helper()
+	set := &argoapi.ApplicationSet{}
+	text := "{metadata: {name: fleet, namespace: argocd}, spec: {strategy: {type: RollingSync, rollingSync: {steps: [" + steps + "]}}}}"
+	if err := yaml.Unmarshal([]byte(text), set); err != nil {
+		t.Fatal(err)
+	}
+	return ordering.Set{ApplicationSet: set, Expanded: true}
+}
+
 func TestRollingSyncBecomesRings(t *testing.T) {
 	step := func(env, maxUpdate string) string {
 		return "{matchExpressions: [{key: env, operator: In, values: [" + env + "]}], " + maxUpdate + "}"
@@ -27,11 +37,7 @@ func TestRollingSyncBecomesRings(t *testing.T) {
 			for i, cluster := range strings.Fields(test.clusters) {
 				in.Apps[i].Spec.Destination, in.Apps[i].Labels = argoapi.Destination{Name: cluster}, map[string]string{"env": []string{"dev", "prod"}[i]}
 			}
-			set := &argoapi.ApplicationSet{}
-			if err := yaml.Unmarshal([]byte("{metadata: {name: fleet, namespace: argocd}, spec: {strategy: {type: RollingSync, rollingSync: {steps: ["+test.steps+"]}}}}"), set); err != nil {
-				t.Fatal(err)
-			}
-			in.Sets = []ordering.Set{{ApplicationSet: set, Expanded: true}}
+			in.Sets = []ordering.Set{rollingSet(t, test.steps)}
 			order, _ := ordering.NewOrder(in, ordering.Rules{})
 			rings, err := Rings(order, in.Sets)
 			var words []string

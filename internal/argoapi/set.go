@@ -1,6 +1,8 @@
 package argoapi
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -25,7 +27,33 @@ type ApplicationSetList struct {
 // SetSpec is the part of a set's spec that bears on order.
 // +kubebuilder:object:generate=true
 type SetSpec struct {
-	Strategy Strategy `json:"strategy,omitzero"`
+	Generators []Generator `json:"generators,omitempty"`
+	Strategy   Strategy    `json:"strategy,omitzero"`
+}
+
+// Generator has only what tells whether a set's apps are the previews of pull requests.
+// +kubebuilder:object:generate=true
+type Generator struct {
+	PullRequest *PullRequestGenerator `json:"pullRequest,omitempty"`
+	Matrix      Combination           `json:"matrix,omitzero"`
+	Merge       Combination           `json:"merge,omitzero"`
+}
+
+// PullRequestGenerator counts whatever it holds.
+type PullRequestGenerator struct{}
+
+// Combination is a matrix or a merge.
+// +kubebuilder:object:generate=true
+type Combination struct {
+	Generators []Generator `json:"generators,omitempty"`
+}
+
+func (g Generator) followsPullRequests() bool {
+	// A merge has the apps of its first generator. The others only change their parameters.
+	if len(g.Merge.Generators) > 0 {
+		return g.Merge.Generators[0].followsPullRequests()
+	}
+	return g.PullRequest != nil || slices.ContainsFunc(g.Matrix.Generators, Generator.followsPullRequests)
 }
 
 // Strategy says how a set updates its apps.
@@ -67,6 +95,11 @@ func (s *ApplicationSet) ID() string { return ID(s.Namespace, s.Name) }
 
 // Rolls reports whether the set syncs its apps itself, by RollingSync.
 func (s *ApplicationSet) Rolls() bool { return s.Spec.Strategy.Type == "RollingSync" }
+
+// FollowsPullRequests reports a set that makes apps for open pull requests.
+func (s *ApplicationSet) FollowsPullRequests() bool {
+	return slices.ContainsFunc(s.Spec.Generators, Generator.followsPullRequests)
+}
 
 // UpToDate reports whether the set says that it has generated all its apps.
 func (s *ApplicationSet) UpToDate() bool {

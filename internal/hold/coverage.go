@@ -76,7 +76,9 @@ func (k keeper) takenOut(app *ordering.App) bool {
 	justLeft := k.Status.Record(app.ID()) != nil
 	specEdited := k.AppGraph.Generation != k.Status.ObservedGeneration
 	rolled := k.Order.Selects(app.ID())
-	return justLeft && (rolled || k.rules.Excludes(app) || (specEdited || !k.rules.Admits(app)) && !k.selectionLooksMistyped())
+	excluded := k.rules.Excludes(app) || k.Order.Previews[app.ID()]
+	deselected := (specEdited || !k.rules.Admits(app)) && !k.selectionLooksMistyped()
+	return justLeft && (rolled || excluded || deselected)
 }
 
 func (k keeper) selectionLooksMistyped() bool {
@@ -97,7 +99,28 @@ func keepsOut(record *v1alpha1.AppStatus, app *argoapi.Application) bool {
 
 // undecided reports a new app of which a refused AppGraph cannot tell whether it is its own. The admission policy goes on judging it.
 func (k keeper) undecided(app *ordering.App) bool {
-	return k.Order == nil && app.NeverSynced() && !k.excepted(app.ID()) && !k.rules.Excludes(app)
+	excluded := k.rules.Excludes(app) || slices.Contains(k.exemptSets, app.Set())
+	return k.Order == nil && app.NeverSynced() && !k.excepted(app.ID()) && !excluded
+}
+
+// missed returns the automated apps that have the labels which the AppGraph asks for, and that only spec.parents or spec.sets leave out.
+// A list of names goes out of date: a set that is added beside the named ones would reach every cluster at once.
+func (k keeper) missed(held graph.Set) (ids []string) {
+	if k.Order == nil || !k.rules.ChoosesByLabel() || !k.rules.ChoosesFamilies() {
+		return nil
+	}
+	setAppsLeftOut := graph.SetOf(k.Order.SetAppsLeftOut...)
+	for id, app := range k.apps {
+		leftOut := setAppsLeftOut[id] || k.Order.Previews[id] || k.Order.IsLeaving(id) || k.excepted(id)
+		if leftOut || k.Order.Selects(id) || held[id] || k.heldByAnother(id) {
+			continue
+		}
+		if k.rules.Admits(app) && argoapi.RunsAhead(app.Application, k.Project(app.Application)) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // families returns the parents and the sets whose new apps the AppGraph selects, where it chooses apps in that way.
@@ -126,6 +149,9 @@ func (k keeper) families() (parents, sets []string) {
 		if k.rules.Names(k.rules.Spec.Sets, set.ID()) {
 			allSets[set.ID()] = true
 		}
+	}
+	for _, set := range k.exemptSets {
+		delete(allSets, set)
 	}
 	return allParents.Sorted(), allSets.Sorted()
 }

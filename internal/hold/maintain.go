@@ -45,6 +45,8 @@ type Upkeep struct {
 
 	// stranded are held, and nothing releases them or is about to prune them.
 	stranded []string
+	// missed have the AppGraph's labels, and auto-sync has them.
+	missed []string
 	// windowless says why some held apps have no window, and allowed what an allow window means for those that have one.
 	windowless, allowed string
 	// rewriters hold, for each app whose next sync applies a project with the hold's window, that project's name.
@@ -58,9 +60,11 @@ type keeper struct {
 	owner string
 	now   time.Time
 	apps  map[string]*ordering.App
+	// exemptSets are those of pull requests, where the AppGraph leaves them out.
+	exemptSets []string
 }
 
-// othersRecheck is how often a stranded app is looked at again, as another AppGraph may have taken it over.
+// othersRecheck is how often a stranded or missed app is looked at again, as another AppGraph may have taken it over.
 const othersRecheck = 10 * time.Second
 
 // Maintain compares the cluster with what the AppGraph asks for. It leaves alone a hold that a person has made, unless asked to keep one.
@@ -74,13 +78,14 @@ func Maintain(snapshot Snapshot, now time.Time) Upkeep {
 	for i := range k.Apps {
 		k.apps[k.Apps[i].ID()] = &k.Apps[i]
 	}
+	k.exemptSets = k.rules.SetsLeftOut(k.Input)
 	if !k.begun() && k.releasesNothing() {
 		return Upkeep{}
 	}
 	before := k.heldBefore()
 	held, stranded := k.coverage(before)
-	upkeep := Upkeep{stranded: stranded}
-	if stranded != nil {
+	upkeep := Upkeep{stranded: stranded, missed: k.missed(held)}
+	if stranded != nil || upkeep.missed != nil {
 		upkeep.LookAgainAt = now.Add(othersRecheck)
 	}
 	windows := k.planWindows(held)
@@ -145,7 +150,7 @@ func (k keeper) freed(left func(id string) bool, changes []Change) (freed []stri
 }
 
 func (k keeper) newStatus(held, lapsing graph.Set) *v1alpha1.HoldStatus {
-	status := &v1alpha1.HoldStatus{Apps: held.Sorted()}
+	status := &v1alpha1.HoldStatus{Apps: held.Sorted(), ExemptSets: k.exemptSets}
 	exempt := graph.SetOf(lapsing.Sorted()...)
 	for id, app := range k.apps {
 		if held[id] || !app.AutoSyncs() || !app.NeverSynced() || k.undecided(app) {
@@ -172,6 +177,10 @@ func (u Upkeep) Report(policy PolicyState) model.Hold {
 	if u.stranded != nil {
 		report.Stall = "nothing syncs these, as they are held and no longer selected: " + ordering.Some(u.stranded) +
 			"; select them again, or add them to spec.holdExcept, and auto-sync deploys what git has"
+	}
+	if u.missed != nil {
+		report.Trouble = "auto-sync ships these, which match spec.selector but come from none of spec.parents and spec.sets: " +
+			ordering.Some(u.missed) + "; remove those two lists to release them in order, or add the apps to spec.exclude"
 	}
 	if u.Witness == nil || policy == PolicyWorks {
 		if u.windowless != "" {

@@ -61,7 +61,7 @@ func Plan(in ordering.Input, order *ordering.Order, rules ordering.Rules, owner 
 		}
 		known := in.Project(byProject[project][0].Application)
 		// What is printed from files may not show every app of a project, unless the rules name that.
-		if rules.Spec.Projects != nil && takesWhole(rules, known) {
+		if rules.Spec.Projects != nil && rules.SetsLeftOut(in) == nil && takesWhole(rules, known) {
 			names = []string{wildcard}
 		}
 		hold.Window = argoapi.HoldWindow(owner, names)

@@ -135,7 +135,8 @@ func (k keeper) planProject(plan *windowPlan, project *argoapi.AppProject, tenan
 			lasting[name] = true
 		}
 	}
-	if len(tenants.held) > 0 && len(tenants.spared) == 0 && len(lapsing) == 0 && k.Order != nil && takesWhole(k.rules, project) {
+	sparesNothing := len(tenants.spared) == 0 && len(lapsing) == 0 && k.exemptSets == nil
+	if len(tenants.held) > 0 && sparesNothing && k.Order != nil && takesWhole(k.rules, project) {
 		lasting = graph.SetOf(wildcard)
 	}
 	windows := k.windows(project, lasting, lapsing)
@@ -192,8 +193,7 @@ func allowsOverrun(project *argoapi.AppProject) bool {
 // takesWhole reports whether the rules select every app that a project can ever get. The project may be nil.
 func takesWhole(rules ordering.Rules, project *argoapi.AppProject) bool {
 	spec := rules.Spec
-	byLabel := spec.Selector != nil && len(spec.Selector.MatchLabels)+len(spec.Selector.MatchExpressions) > 0
-	if byLabel || rules.ChoosesFamilies() || spec.Exclude != nil || spec.HoldExcept != nil {
+	if rules.ChoosesByLabel() || rules.ChoosesFamilies() || spec.Exclude != nil || spec.HoldExcept != nil {
 		return false
 	}
 	if project == nil {

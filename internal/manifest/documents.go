@@ -160,6 +160,7 @@ func (c *content) addSet(from origin, document *yaml.Node) {
 	if !c.decoded(from, document, decode(get(spec, "strategy"), &set.Spec.Strategy), decode(get(document, "status"), &set.Status)) {
 		return
 	}
+	_ = decode(get(spec, "generators"), &set.Spec.Generators) // expanding the set reports a bad one
 	c.noteStrays(from, get(document, "metadata", "annotations"), "ApplicationSet "+set.Name+" (not on its template)")
 	// One that was read from a cluster comes with its apps.
 	set.Expanded = set.UID == ""

@@ -110,6 +110,8 @@ type Order struct {
 	Misplaced []string
 	// SetAppsLeftOut are the apps that only spec.includeSetApps would have released.
 	SetAppsLeftOut []string
+	// Previews are the apps that spec.excludePullRequests leaves out.
+	Previews graph.Set
 	// Removals describes each Application and ApplicationSet that a parent is to prune. Only stored AppGraphs have them.
 	Removals map[argoapi.ResourceRef]Removal
 	// Leaving holds the apps that go with those, each with its key of Removals.
@@ -216,6 +218,7 @@ func newBuilder(in Input, rules Rules) *builder {
 	}
 	b.index()
 	b.findParents()
+	b.findPreviews()
 	return b
 }
 

@@ -67,9 +67,8 @@ func (b *builder) choose() []string {
 		}
 		node := b.include(id)
 		node.External = false
-		// RollingSync never syncs an app that matches none of its steps.
 		if set := b.sets[app.Set()]; set != nil && set.Rolls() {
-			if node.Rolled = app.Unexpanded || RollingStep(set, app) >= 0; !node.Rolled && b.rules.Stored && !spec.IncludeSetApps {
+			if node.Rolled = b.rolls(app); !node.Rolled && b.rules.Stored && !spec.IncludeSetApps {
 				node.Rolled, b.SetAppsLeftOut = true, append(b.SetAppsLeftOut, id)
 			}
 		}
@@ -82,11 +81,15 @@ func (b *builder) choose() []string {
 
 func (b *builder) selects(app *App, byLabel labels.Selector) bool {
 	underParent, _ := b.underNamedParent(app.ID())
-	return !app.LeftOut && b.rules.admits(app, byLabel) && (underParent || !b.rules.ChoosesFamilies())
+	isLeftOut := app.LeftOut || b.Previews[app.ID()]
+	return !isLeftOut && b.rules.admits(app, byLabel) && (underParent || !b.rules.ChoosesFamilies())
 }
 
 // ChoosesFamilies reports whether an app must come from one of spec.parents or spec.sets.
 func (r Rules) ChoosesFamilies() bool { return r.Spec.Parents != nil || r.Spec.Sets != nil }
+
+// ChoosesByLabel reports a spec.selector that does not match everything.
+func (r Rules) ChoosesByLabel() bool { return !labelMatcher(r.Spec.Selector).Empty() }
 
 // Admits reports whether an app's own fields let it be selected, whatever manages it.
 func (r Rules) Admits(app *App) bool { return r.admits(app, labelMatcher(r.Spec.Selector)) }
@@ -111,6 +114,9 @@ func (b *builder) skips(id string) bool {
 
 func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {
 	policy, trigger := b.rules.Spec.Policy, b.rules.Spec.Trigger
+	if b.rules.Spec.KeepManual && app != nil && b.syncedByHand(app) {
+		trigger = v1alpha1.TriggerManual
+	}
 	for _, override := range b.rules.Spec.Overrides {
 		if app != nil && b.rules.matches(override.Apps, app) {
 			policy, trigger = policy.With(override.Policy), cmp.Or(override.Trigger, trigger)
@@ -118,6 +124,15 @@ func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {
 	}
 	policy.Before, policy.After = cutAtLimit(policy.Before), cutAtLimit(policy.After)
 	return policy, trigger
+}
+
+// syncedByHand reports an app that neither auto-sync nor RollingSync would sync.
+func (b *builder) syncedByHand(app *App) bool { return !app.AutoSyncs() && !b.rolls(app) }
+
+// rolls reports an app that its set syncs. RollingSync never syncs one that matches none of its steps.
+func (b *builder) rolls(app *App) bool {
+	set := b.sets[app.Set()]
+	return set != nil && set.Rolls() && (app.Unexpanded || RollingStep(set, app) >= 0)
 }
 
 // RequireApps reports an order that selects no app.

@@ -3,10 +3,12 @@ package order
 import (
 	"slices"
 
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // setParents returns the app that manages each ApplicationSet, by the set's namespace/name.
+// A set that is left out has none, or its parent's later waves would wait for its apps.
 func (b *builder) setParents() map[string]string {
 	parents := map[string]string{}
 	for _, id := range slices.Backward(b.ids) {
@@ -18,8 +20,40 @@ func (b *builder) setParents() map[string]string {
 		if set.Parent != "" {
 			parents[id] = set.Parent
 		}
+		if b.rules.LeavesOut(set) {
+			delete(parents, id)
+		}
 	}
 	return parents
+}
+
+// LeavesOut reports a set that spec.excludePullRequests applies to.
+func (r Rules) LeavesOut(set *Set) bool {
+	return r.Spec.ExcludePullRequests && set.FollowsPullRequests()
+}
+
+// SetsLeftOut returns those that spec.excludePullRequests applies to, sorted.
+func (r Rules) SetsLeftOut(in Input) (ids []string) {
+	for i := range in.Sets {
+		if r.LeavesOut(&in.Sets[i]) {
+			ids = append(ids, in.Sets[i].ID())
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (b *builder) findPreviews() {
+	b.Previews = graph.Set{}
+	leftOut := graph.SetOf(b.rules.SetsLeftOut(b.in)...)
+	if len(leftOut) == 0 {
+		return
+	}
+	for _, id := range b.ids {
+		if b.under(id, func(above string) bool { return leftOut[b.apps[above].Set()] }) {
+			b.Previews[id] = true
+		}
+	}
 }
 
 // setWave returns the wave of the app's set, where that declares a valid one.

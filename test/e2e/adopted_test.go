@@ -47,6 +47,9 @@ func (w *world) autoSyncedShop(rootPolicy string) {
 	w.awaitAutoSynced()
 }
 
+// byRootAlone is the selection that `syncdag init` writes in a cluster that has no other test's apps.
+const byRootAlone = `"selector":null,"parents":["@-root"]`
+
 const gateBeforeProd = `"overrides":[{"apps":{"names":["@-prod"]},"before":[{"template":"approve"}]}]`
 
 // editGraph merges fields, which are JSON, into the spec.
@@ -60,7 +63,7 @@ func (w *world) adoptShop(rootPolicy string) (waiting string) {
 	w.Helper()
 	w.autoSyncedShop(rootPolicy)
 	w.syncdag("init -l world=@ --name @", 0)
-	w.editGraph(`"selector":null,` + gateBeforeProd)
+	w.editGraph(byRootAlone + "," + gateBeforeProd)
 	w.syncdag("resume @", 0)
 	w.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 	w.awaitReady("@")

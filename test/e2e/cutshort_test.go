@@ -23,7 +23,7 @@ func (w *world) adoptAll(fields ...string) {
 	w.Helper()
 	w.autoSyncedShop(cmp.Or(w.rootPolicy, pruning))
 	w.syncdag("init -l world=@ --name @", 0)
-	w.editGraph(strings.Join(append(fields, `"selector":null`), ","))
+	w.editGraph(strings.Join(append(fields, byRootAlone), ","))
 	w.syncdag("resume @", 0)
 	w.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 	w.awaitReady("@")

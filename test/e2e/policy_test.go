@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/syncdag/syncdag/internal/hold"
@@ -41,6 +42,7 @@ func TestAdmissionPolicyHoldsOnlyTheNewAppsThatAnAppGraphMaySelect(t *testing.T)
 			{labels: "tier: web, zone: a, skip: me"},
 		}},
 		"its project":     {`projects: ["@"]`, []newApp{{held: true}}},
+		"a preview":       {`projects: ["@"], excludePullRequests: true`, []newApp{{metadata: strings.Replace(ofSet, "@-set", "@-previews", 1)}}},
 		"another project": {`projects: ["@-other"]`, []newApp{{}}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,10 +55,11 @@ func TestAdmissionPolicyHoldsOnlyTheNewAppsThatAnAppGraphMaySelect(t *testing.T)
 				return hold.PolicyRefuses(t.Context(), cluster.Client, "argocd/"+w.id, w.live(name))
 			}
 			create("known", newApp{})
+			w.apply(applicationSet("previews", "", `[{pullRequest: {}}]`, "never", "none"))
 			w.apply(`{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, metadata: {name: "@", namespace: argocd, labels: {world: "@"}},
   spec: {hold: {}, workflow: {namespace: nowhere}, ` + c.selection + `}}`)
 			w.awaitCondition("@", "Stalled", "InvalidSpec")
-			w.kubectl(`patch appgraph @ --subresource status --type merge -p {"status":{"hold":{"apps":["argocd/@-known"],"parents":["argocd/@-root"],"sets":["argocd/@-set"]}}}`)
+			w.kubectl(`patch appgraph @ --subresource status --type merge -p {"status":{"hold":{"apps":["argocd/@-known"],"parents":["argocd/@-root"],"sets":["argocd/@-set"],"exemptSets":["argocd/@-previews"]}}}`)
 			w.eventually("the policy to see the hold", func() bool { return refused("known") })
 			for i, a := range c.apps {
 				create(fmt.Sprint(i), a)

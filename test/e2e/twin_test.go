@@ -133,7 +133,7 @@ func (c *twin) adopt() {
 		return len(c.applications()) > 1 && c.busy() == ""
 	})
 	c.syncdag("init -l world=@ --name @", 0)
-	c.editGraph(`"selector":null,"grace":"4s"`)
+	c.editGraph(byRootAlone + `,"grace":"4s"`)
 	c.syncdag("resume @", 0)
 	c.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 }

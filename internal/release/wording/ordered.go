@@ -15,7 +15,7 @@ import (
 type Automation struct {
 	// Held are left to syncdag, and Stuck are those of them whose auto-sync began before the hold.
 	Held, Stuck []string
-	// Ahead may be synced before what they wait for.
+	// Ahead may be synced before the apps or the gates that they wait for.
 	Ahead []string
 }
 
@@ -24,7 +24,7 @@ func AutomationOf(w *model.World) (found Automation) {
 	for _, a := range w.ByName {
 		switch {
 		case a.IsRing():
-		case a.SyncedByOthers() && len(a.Before) > 0:
+		case a.SyncedByOthers() && len(a.Before)+len(a.Node.Policy.Before) > 0:
 			found.Ahead = append(found.Ahead, a.ID)
 		case a.SyncedByOthers():
 		case a.Live.AutoSyncs() || a.Live.Automated().Enabled != nil:
