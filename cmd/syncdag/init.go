@@ -85,12 +85,10 @@ func (c *cli) propose(ctx context.Context, in *loaded, around adopt.Surroundings
 	if proposal.AppGraph == nil {
 		return proposal, errors.New("every app is in an AppGraph already; see `syncdag status`")
 	}
-	if in.rules.Spec.Rings != nil {
-		return proposal, nil
-	}
-	rings, err := adopt.Rings(order, in.Sets)
-	if proposal.AppGraph.Spec.Rings = rings; rings != nil {
-		c.sayf("The steps of RollingSync become %s. Once the AppGraph is resumed, remove spec.strategy from the sets.", ordering.Count(len(rings), "ring"))
+	var err error
+	proposal.Rollout, err = adopt.RolloutOf(order, in.Sets)
+	if rings := proposal.Rollout.Rings; rings != nil {
+		proposal.AppGraph.Spec.Rings = rings
 	}
 	return proposal, err
 }
@@ -137,6 +135,9 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 		if len(note.apps) > 0 {
 			c.sayf("%s: %s", note.text, c.short(ordering.Some(note.apps)))
 		}
+	}
+	if advice := proposal.Rollout.Advice; advice != "" {
+		c.sayf("%s", c.short(advice))
 	}
 	return nil
 }

@@ -14,3 +14,17 @@ func TestInitLeavesPullRequestsOutAndSaysSo(t *testing.T) {
 	}, nil)
 	wantSaid(t, "init .", 0, "excludePullRequests: true", "no preview holds a release up: previews", "2 apps", "!previews.applicationset")
 }
+
+func TestInitSaysWhatBecomesOfTheStepsOfRollingSync(t *testing.T) {
+	const steps = "[{matchExpressions: [{key: part, operator: In, values: [db]}]}, {matchExpressions: [{key: part, operator: In, values: [web]}]}]"
+	for cluster, says := range map[string][]string{
+		"one":      {"cannot be rings", "as waves or depends-on before you remove spec.strategy", "shop: db before web", "!rings:"},
+		"{{part}}": {"become 2 rings", "rings: - name: db", "!as waves"},
+	} {
+		inRepository(t, files{"set.yaml": setWith("shop", `generators: [{list: {elements: [{part: db}, {part: web}]}}],
+  strategy: {type: RollingSync, rollingSync: {steps: `+steps+`}},
+  template: {metadata: {name: "{{part}}", labels: {part: "{{part}}"}}, spec: {destination: {name: "`+cluster+`"}, source: {`+fromRegistry+`}}}`)}, nil)
+		wantSaid(t, "init .", 0, append(says, "not held while they have spec.strategy: shop")...)
+		wantSaid(t, "lint .", exitFailed, "and then remove spec.strategy", "!turns its steps into rings")
+	}
+}

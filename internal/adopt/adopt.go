@@ -25,6 +25,8 @@ type Proposal struct {
 	Taken []string
 	// Listed are the sets and the lone apps that had to be chosen by name. One that is added beside them is not released.
 	Listed []string
+	// Rollout is that of its RollingSync sets.
+	Rollout Rollout
 }
 
 // Surroundings say what else the AppGraph's namespace may hold than the apps that were read.

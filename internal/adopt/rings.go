@@ -1,9 +1,11 @@
 package adopt
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -16,34 +18,67 @@ import (
 	"github.com/syncdag/syncdag/templates"
 )
 
-// Rings turns the steps of RollingSync sets into rings, where each cluster is in one step.
+// Rollout is what becomes of the steps of RollingSync sets.
+type Rollout struct {
+	// Rings are nil where the steps cannot be rings.
+	Rings []v1alpha1.Ring
+	// Advice says what a person must do before syncdag can hold the sets. It is empty where none rolls.
+	Advice string
+}
+
+// RolloutOf turns the steps of RollingSync sets into rings, where each cluster is in one step and the spec has no rings yet.
 // Steps that cannot be rings still order the apps, so that is an error only where a maxUpdate would be lost.
-func Rings(order *ordering.Order, sets []ordering.Set) ([]v1alpha1.Ring, error) {
+func RolloutOf(order *ordering.Order, sets []ordering.Set) (Rollout, error) {
 	var rolling []*ordering.Set
+	var ids []string
 	var limited *ordering.Set
 	for i := range sets {
 		set := &sets[i]
 		if !set.Rolls() || appsOf(order, set) == nil {
 			continue
 		}
-		rolling = append(rolling, set)
+		rolling, ids = append(rolling, set), append(ids, set.ID())
 		if slices.ContainsFunc(stepsOf(set), func(step argoapi.RollingStep) bool { return step.MaxUpdate != nil }) {
 			limited = set
 		}
 	}
 	if rolling == nil {
-		return nil, nil
+		return Rollout{}, nil
 	}
-	whyNot := whyNotRings(order, rolling)
-	switch {
-	case whyNot == "":
-		return ringsOf(rolling), nil
-	case limited == nil:
-		return nil, nil
+	const removeIt = "Once the AppGraph is resumed, remove spec.strategy from the sets."
+	notHeld := "These sets are not held while they have spec.strategy: " + ordering.Some(ids) + ".\n"
+	switch whyNot := whyNotRings(order, rolling); {
+	case whyNot != "" && (limited == nil || order.Rings != nil):
+		return Rollout{Advice: notHeld + adviseWaves(order, rolling, whyNot)}, nil
+	case whyNot != "":
+		return Rollout{}, ordering.Faults{{Name: ordering.FaultBadConfig, Place: limited.Place,
+			Cause:  fmt.Sprintf("the maxUpdate of ApplicationSet %s cannot be kept, as %s", limited.ID(), whyNot),
+			Remedy: "Write spec.rings yourself and pass that with --config, or leave the set out with --exclude."}}
+	case order.Rings != nil:
+		return Rollout{Advice: notHeld + "Your rings take the place of their steps. " + removeIt}, nil
 	}
-	return nil, ordering.Faults{{Name: ordering.FaultBadConfig, Place: limited.Place,
-		Cause:  fmt.Sprintf("the maxUpdate of ApplicationSet %s cannot be kept, as %s", limited.ID(), whyNot),
-		Remedy: "Write spec.rings yourself and pass that with --config, or leave the set out with --exclude."}}
+	rings := ringsOf(rolling)
+	return Rollout{rings, fmt.Sprintf("%sThe steps of RollingSync become %s. %s", notHeld, ordering.Count(len(rings), "ring"), removeIt)}, nil
+}
+
+// adviseWaves spells out the order that would leave with each set's strategy.
+func adviseWaves(order *ordering.Order, sets []*ordering.Set, whyNot string) string {
+	advice := "Their steps cannot be rings, as " + whyNot + ".\n" +
+		"Write this order as waves or depends-on before you remove spec.strategy, or it is lost:"
+	for _, set := range sets {
+		byStep := make([][]string, len(stepsOf(set)))
+		for _, app := range appsOf(order, set) {
+			if step := ordering.RollingStep(set, app); step >= 0 && !app.Unexpanded {
+				byStep[step] = append(byStep[step], app.Name)
+			}
+		}
+		var steps []string
+		for i, apps := range byStep {
+			steps = append(steps, cmp.Or(ordering.Some(apps), fmt.Sprint("step ", i+1)))
+		}
+		advice += "\n  " + set.Name + ": " + strings.Join(steps, " before ")
+	}
+	return advice
 }
 
 func stepsOf(set *ordering.Set) []argoapi.RollingStep { return set.Spec.Strategy.RollingSync.Steps }

@@ -39,9 +39,9 @@ func TestRollingSyncBecomesRings(t *testing.T) {
 			}
 			in.Sets = []ordering.Set{rollingSet(t, test.steps)}
 			order, _ := ordering.NewOrder(in, ordering.Rules{})
-			rings, err := Rings(order, in.Sets)
+			rollout, err := RolloutOf(order, in.Sets)
 			var words []string
-			for _, ring := range rings {
+			for _, ring := range rollout.Rings {
 				words = append(words, fmt.Sprint(ring.Name, " ", ring.MaxUpdate, " ", len(ring.Before)))
 			}
 			if got := strings.Join(words, "; "); err == nil && got != test.want || err != nil && (test.want == "" || !strings.Contains(err.Error(), test.want)) {

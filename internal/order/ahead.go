@@ -34,7 +34,7 @@ func syncedByOthers(in Input, order *Order, apps []string) Faults {
 			continue
 		case node.Rolled:
 			fault.Cause = fmt.Sprintf("%s is synced by the RollingSync of %s, which knows only its own steps", id, app.Set())
-			fault.Remedy = "Remove spec.strategy from the set, and declare the order with waves, depends-on or rings. `syncdag init` turns its steps into rings, with their maxUpdate."
+			fault.Remedy = "Declare the order with waves, depends-on or rings, and then remove spec.strategy from the set. `syncdag init` says which its steps need."
 		case held[id]:
 			continue
 		case argoapi.RunsAhead(app, in.Project(app)):
