@@ -30,10 +30,13 @@ spec:
       expression: object.metadata.?labels.orValue({})
     - name: isNew
       expression: "!oldObject.?status.?history.hasValue() && !oldObject.?status.?operationState.hasValue()"
-    - name: tracker
+    # Argo CD's own default, and that of its Helm chart, stand in where the status names no label.
+    - name: trackingLabel
       expression: |-
-        object.metadata.?annotations[?'argocd.argoproj.io/tracking-id']
-        .orValue(variables.labels[?'app.kubernetes.io/instance'].orValue('')).split(':')[0]
+        variables.labels[?params.status.hold.?trackingLabel.orValue('argocd.argoproj.io/instance')]
+        .orValue(variables.labels[?'app.kubernetes.io/instance'].orValue(''))
+    - name: tracker
+      expression: object.metadata.?annotations[?'argocd.argoproj.io/tracking-id'].orValue(variables.trackingLabel).split(':')[0]
     - name: parent
       expression: "variables.tracker.contains('_') ? variables.tracker.replace('_', '/') : params.metadata.namespace + '/' + variables.tracker"
     - name: sets

@@ -24,6 +24,8 @@ type HoldStatus struct {
 	// Parents are the apps whose children are held from the moment that they are created.
 	// +listType=atomic
 	Parents []string `json:"parents,omitempty"`
+	// TrackingLabel is application.instanceLabelKey of argocd-cm. Where Argo CD tracks by label, that names a new child's parent.
+	TrackingLabel string `json:"trackingLabel,omitempty"`
 	// Exempt are left alone by the policy: new apps that proved not to be the AppGraph's, and those whose hold may lapse.
 	// +listType=atomic
 	Exempt []string `json:"exempt,omitempty"`

@@ -34,6 +34,9 @@ func ReadSettings(ctx context.Context, reader client.Reader, namespace string) (
 	return Settings{stored.Data, apierrors.IsForbidden(err)}, nil
 }
 
+// TrackingLabel is the label by which Argo CD can track resources, or "" for its default.
+func (s Settings) TrackingLabel() string { return s.Data["application.instanceLabelKey"] }
+
 // ChecksApplicationHealth reports whether Applications have a health check.
 func (s Settings) ChecksApplicationHealth() bool {
 	return s.Data["resource.customizations.health.argoproj.io_Application"] != "" ||

@@ -150,7 +150,7 @@ func (k keeper) freed(left func(id string) bool, changes []Change) (freed []stri
 }
 
 func (k keeper) newStatus(held, lapsing graph.Set) *v1alpha1.HoldStatus {
-	status := &v1alpha1.HoldStatus{Apps: held.Sorted(), ExemptSets: k.exemptSets}
+	status := &v1alpha1.HoldStatus{Apps: held.Sorted(), ExemptSets: k.exemptSets, TrackingLabel: k.TrackingLabel}
 	exempt := graph.SetOf(lapsing.Sorted()...)
 	for id, app := range k.apps {
 		if held[id] || !app.AutoSyncs() || !app.NeverSynced() || k.undecided(app) {

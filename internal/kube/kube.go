@@ -114,6 +114,9 @@ func ReadInput(ctx context.Context, reader client.Reader, namespaces []string, o
 		in.ParentsWaitForHealth = in.ParentsWaitForHealth || settings.ChecksApplicationHealth()
 		in.HealthWaitsForOwnAppGraph = in.HealthWaitsForOwnAppGraph || settings.HealthWaitsForOwnAppGraph()
 		in.SettingsUnread = in.SettingsUnread || settings.Forbidden
+		if namespace == namespaces[0] {
+			in.TrackingLabel = settings.TrackingLabel()
+		}
 	}
 	return in, nil
 }

@@ -27,6 +27,8 @@ func TestAdmissionPolicyHoldsOnlyTheNewAppsThatAnAppGraphMaySelect(t *testing.T)
 			{annotations: ofRoot, held: true},
 			{annotations: `argocd.argoproj.io/tracking-id: "argocd_@-root:argoproj.io/Application:argocd/x"`, held: true},
 			{labels: `app.kubernetes.io/instance: "@-root"`, held: true},
+			{labels: `argocd.argoproj.io/instance: "@-root", app.kubernetes.io/instance: a-helm-release`, held: true},
+			{labels: `argocd.argoproj.io/instance: other, app.kubernetes.io/instance: "@-root"`},
 			{metadata: ofSet, held: true},
 			{annotations: `argocd.argoproj.io/tracking-id: "other:argoproj.io/Application:argocd/x"`},
 			{annotations: ofRoot, status: `history: [{id: 1, deployedAt: "2026-01-01T00:00:00Z"}]`},
@@ -69,4 +71,19 @@ func TestAdmissionPolicyHoldsOnlyTheNewAppsThatAnAppGraphMaySelect(t *testing.T)
 			}
 		})
 	}
+}
+
+// It changes how Argo CD tracks every app's resources.
+func TestAdmissionPolicyKnowsANewChildByTheLabelThatArgoCDIsSetTo(t *testing.T) {
+	long(t)
+	w := newWorld(t, "a")
+	w.withSettings("data: {application.resourceTrackingMethod: label, application.instanceLabelKey: example.com/app}")
+	w.adoptAll()
+	w.stopController()
+	w.apps["new"] = &app{policy: pruning}
+	w.writeChild("new")
+	w.commit("new")
+	w.syncByHand("root", "{}")
+	w.eventually("the policy to refuse the new child", func() bool { return hasRefusal(w.live("new")) })
+	w.wantAt(0, "new")
 }
