@@ -84,7 +84,7 @@ func YAML(options Options) (string, error) {
 	placed := templates.RBAC
 	if !options.LibraryOnly {
 		documents = slices.Insert(documents, 1, strings.TrimPrefix(crd, separator))
-		documents = append(documents, strings.Replace(policy, "namespace: argocd", "namespace: "+strconv.Quote(apps[0]), 1))
+		documents = append(documents, policyYAML(apps[0]))
 		documents = append(documents, network...)
 		placed += separator + controller
 	}

@@ -45,3 +45,11 @@ func TestNetworkSettingsHoldNoCredentials(t *testing.T) {
 		}
 	}
 }
+
+func TestEachArgoCDHasABindingOfItsOwn(t *testing.T) {
+	for namespace, want := range map[string]string{"argocd": "{name: syncdag-hold}", "cd": "{name: syncdag-hold-cd}"} {
+		if text, err := YAML(Options{AppNamespaces: []string{namespace, "team"}}); err != nil || !strings.Contains(text, want) {
+			t.Errorf("for %s, there is no %s: %v", namespace, want, err)
+		}
+	}
+}

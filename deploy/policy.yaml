@@ -74,8 +74,8 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: syncdag-hold
+# A binding is cluster-wide and serves one namespace. For any but argocd it is called syncdag-hold-NAMESPACE.
+metadata: {name: syncdag-hold}
 spec:
   policyName: syncdag-hold
   validationActions: [Deny]

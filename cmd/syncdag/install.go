@@ -20,6 +20,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/encode"
+	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -141,6 +142,9 @@ func (c *cli) install() *cobra.Command {
 			if _, err := cluster.RESTMapper().RESTMapping(argoapi.GroupVersion.WithKind(kind).GroupKind()); err != nil {
 				return fmt.Errorf("syncdag needs Argo CD and Argo Workflows installed first: %w", err)
 			}
+		}
+		if err := hold.SpareOtherBinding(command.Context(), cluster, options.AppNamespaces[0]); err != nil {
+			return err
 		}
 		for _, object := range objects {
 			err := cluster.Patch(command.Context(), object, client.Apply, client.FieldOwner("syncdag"), client.ForceOwnership)

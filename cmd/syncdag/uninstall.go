@@ -56,6 +56,11 @@ func (c *cli) uninstall() *cobra.Command {
 		if err := refuseUninstall(ctx, in, graphs.Items); err != nil {
 			return err
 		}
+		bindings, err := hold.Bindings(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		c.warnOfOtherInstallations(bindings, options)
 		if err := confirm(ctx, fmt.Sprintf("Remove syncdag and %d AppGraphs? No app is deleted.", len(graphs.Items))); err != nil {
 			return err
 		}
@@ -66,6 +71,11 @@ func (c *cli) uninstall() *cobra.Command {
 			setting := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: options.Namespace, Name: name}}
 			if err := cluster.Delete(ctx, setting); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("deleting ConfigMap %s: %w", name, err)
+			}
+		}
+		for i := range bindings {
+			if err := cluster.Delete(ctx, &bindings[i]); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("deleting the binding %s: %w", bindings[i].Name, err)
 			}
 		}
 		// The namespace may hold other things of the user's.
@@ -85,6 +95,14 @@ func (c *cli) uninstall() *cobra.Command {
 		return nil
 	}
 	return command
+}
+
+func (c *cli) warnOfOtherInstallations(bindings []hold.Binding, options deploy.Options) {
+	for _, binding := range bindings {
+		if served := binding.Spec.ParamRef.Namespace; served != options.AppNamespaces[0] {
+			c.sayf("warning: syncdag is also installed for namespace %s. The CRDs are shared, so its AppGraphs and holds go too.", served)
+		}
+	}
 }
 
 // refuseUninstall finds what would come back from git with no controller to serve it, and what auto-sync must not get unasked.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -54,11 +55,13 @@ func TestHoldsCoverTheRightApps(t *testing.T) {
 		windows  []argoapi.Window
 		held     []string
 		noPolicy bool
+		boundTo  string
 		want     string
 	}{
 		"by a window":            {windows: []argoapi.Window{window("db", "web")}},
 		"by the policy alone":    {spec: "hold: {}", held: both},
 		"with no policy":         {spec: "hold: {}", held: both, noPolicy: true, want: "warning: the admission policy syncdag-hold cannot be found"},
+		"with another's binding": {spec: "hold: {}", held: both, boundTo: "cd", want: "it has no binding for namespace argocd"},
 		"not held":               {want: "failed: these run ahead of their order: argocd/web"},
 		"left out on purpose":    {spec: "holdExcept: [web]"},
 		"a window too wide":      {windows: []argoapi.Window{window("*")}, want: "nothing syncs them: argocd/other"},
@@ -72,7 +75,9 @@ func TestHoldsCoverTheRightApps(t *testing.T) {
 				objects = append(objects, app.Application)
 			}
 			if policy := (metav1.ObjectMeta{Name: hold.PolicyName}); !c.noPolicy {
-				objects = append(objects, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: policy}, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: policy})
+				binding := &hold.Binding{ObjectMeta: policy}
+				binding.Spec.PolicyName, binding.Spec.ParamRef = hold.PolicyName, &admissionv1.ParamRef{Namespace: cmp.Or(c.boundTo, "argocd")}
+				objects = append(objects, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: policy}, binding)
 			}
 			appGraph := v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g", UID: "uid"}, Spec: ordertest.Rules(t, "parents: [db, web], "+c.spec).Spec}
 			if c.held != nil {

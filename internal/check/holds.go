@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -72,12 +73,16 @@ func isHeld(in ordering.Input, app *argoapi.Application) bool {
 
 // policy looks for the admission policy that stands behind the holds' windows.
 func (c *checker) policy(ctx context.Context) {
-	for _, object := range []client.Object{&admissionv1.ValidatingAdmissionPolicy{}, &admissionv1.ValidatingAdmissionPolicyBinding{}} {
-		if err := c.client.Get(ctx, client.ObjectKey{Name: hold.PolicyName}, object); err != nil {
-			c.add("policy", Warning, "the admission policy "+hold.PolicyName+" cannot be found, and without it whoever rewrites an AppProject drops its hold: "+err.Error(),
-				"Run `syncdag install` again. It needs Kubernetes 1.30.")
-			return
-		}
+	namespace := c.options.AppNamespaces[0]
+	bindings, err := hold.Bindings(ctx, c.client)
+	err = cmp.Or(err, c.client.Get(ctx, client.ObjectKey{Name: hold.PolicyName}, &admissionv1.ValidatingAdmissionPolicy{}))
+	if err == nil && !slices.ContainsFunc(bindings, func(binding hold.Binding) bool { return binding.Spec.ParamRef.Namespace == namespace }) {
+		err = errors.New("it has no binding for namespace " + namespace)
+	}
+	if err != nil {
+		c.add("policy", Warning, "the admission policy "+hold.PolicyName+" cannot be found, and without it whoever rewrites an AppProject drops its hold: "+err.Error(),
+			"Run `syncdag install` again. It needs Kubernetes 1.30.")
+		return
 	}
 	c.add("policy", Passed, "the admission policy stands behind the holds", "")
 }

@@ -15,7 +15,7 @@ import (
 	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
-// PolicyName is that of the admission policy in deploy/policy.yaml, and of its binding.
+// PolicyName is that of the admission policy in deploy/policy.yaml.
 const PolicyName = "syncdag-hold"
 
 // PolicyState is what trials have shown of the admission policy.

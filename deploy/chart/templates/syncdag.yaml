@@ -13,8 +13,9 @@
 {{- if not .Values.libraryOnly }}
 {{ .Files.Get "files/crd.yaml" }}
 {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
+{{- $binding := eq (first $apps | toString) "argocd" | ternary "syncdag-hold" (first $apps | printf "syncdag-hold-%v") }}
 ---
-{{ .Files.Get "files/policy.yaml" | replace "namespace: argocd" (first $apps | printf "namespace: %q") }}
+{{ .Files.Get "files/policy.yaml" | replace "{name: syncdag-hold}" (printf "{name: %s}" $binding) | replace "namespace: argocd" (first $apps | printf "namespace: %q") }}
 {{- end }}
 {{- with .Values.ca }}
 ---
