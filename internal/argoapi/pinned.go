@@ -9,7 +9,10 @@ import (
 // defaultRetries is what Argo CD gives an auto-sync, for which we stand in.
 const defaultRetries = 5
 
-const onlyDifferences = "ApplyOutOfSyncOnly=true"
+const (
+	onlyDifferences = "ApplyOutOfSyncOnly=true"
+	respectIgnored  = "RespectIgnoreDifferences=true"
+)
 
 // PinnedOperation has the app's own options and retries. Sources are pinned as well
 // as revisions, or a spec edit during the sync would mix old hooks with new manifests.
@@ -36,10 +39,14 @@ func (a *Application) PinnedOperation(run, kind string, revisions []string) *Ope
 	return operation
 }
 
-// ApplyOnlyDifferences makes a sync run the hooks and leave alone what has no difference. The second option is
-// for what Argo CD applies all the same: cluster-scoped resources, and those that always differ.
-func (o *Operation) ApplyOnlyDifferences() {
-	o.Sync.SyncOptions = slices.Concat(o.Sync.SyncOptions, []string{onlyDifferences, "RespectIgnoreDifferences=true"})
+// ApplyOnlyDifferences makes a sync of the app run the hooks and leave alone what has no difference.
+func (o *Operation) ApplyOnlyDifferences(app *Application) {
+	o.Sync.SyncOptions = slices.Concat(o.Sync.SyncOptions, []string{onlyDifferences})
+	// Argo CD applies cluster-scoped resources all the same, and those that always differ. This option keeps their
+	// ignored fields, but before 3.3.12 and 3.4.4 it would also write a stale status onto a parent's children.
+	if isParent := slices.ContainsFunc(app.Status.Resources, func(r Resource) bool { return r.App() != "" }); !isParent {
+		o.Sync.SyncOptions = append(o.Sync.SyncOptions, respectIgnored)
+	}
 }
 
 // SkipHooks has a full sync run none.

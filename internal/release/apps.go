@@ -126,7 +126,7 @@ func syncOperation(a *model.App) *argoapi.Operation {
 		operation.SkipHooks()
 	}
 	if attempt.Ungated || !autoSyncWouldApply(a) {
-		operation.ApplyOnlyDifferences()
+		operation.ApplyOnlyDifferences(a.Live)
 		if isKnownToBeSame := attempt.Equal(a.Compared()) || a.Record.DiffersFrom == 0; isKnownToBeSame {
 			operation.Note(argoapi.InfoResync, "true")
 		}
@@ -159,7 +159,7 @@ func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
 	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindHeal, target.Revisions)
 	operation.Sync.Resources, operation.Retry = heal.Resources, argoapi.Retry{}
 	if !target.Equal(a.Compared()) {
-		operation.ApplyOnlyDifferences()
+		operation.ApplyOnlyDifferences(a.Live)
 	}
 	if a.Record.PruneOwed {
 		// It replaces the operation that would tell of that if the record were lost.

@@ -6,7 +6,7 @@ func newOperation(app *argoapi.Application, run string, target Target, prune boo
 	operation := app.PinnedOperation(run, argoapi.KindSync, target.Revisions)
 	operation.Sync.Prune = prune
 	if !target.autoSyncWouldApply(app, prune) {
-		operation.ApplyOnlyDifferences()
+		operation.ApplyOnlyDifferences(app)
 	}
 	return operation
 }
