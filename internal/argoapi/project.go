@@ -2,6 +2,7 @@ package argoapi
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -69,9 +70,17 @@ const holdMarker = "syncdag-hold:"
 // syncs through. owner is namespace/name of the AppGraph.
 func HoldWindow(owner string, apps []string) Window {
 	return Window{
-		Kind: "deny", Schedule: "* * * * *", Duration: "24h", ManualSync: true,
+		Kind: "deny", Schedule: "* * * * *", Duration: HoldDuration(owner, 24*time.Hour), ManualSync: true,
 		Applications: append([]string{holdMarker + owner}, apps...),
 	}
+}
+
+// HoldDuration adds a fraction of a second that is the owner's own. Up to 3.1, Argo CD refuses
+// every edit of a project in which two windows have the same kind, schedule and duration.
+func HoldDuration(owner string, whole time.Duration) string {
+	const microseconds = 1_000_000
+	own := 1 + crc32.ChecksumIEEE([]byte(owner))%(microseconds-1)
+	return (whole + time.Duration(own)*time.Microsecond).String()
 }
 
 // maintainedMarker is another such entry, on a hold that the controller writes and lifts.

@@ -265,3 +265,25 @@ func TestOnlyWhatAGateKeepsOutNeedsAWord(t *testing.T) {
 	w.Status.Apps = nil
 	w.want("with no records", keptOut(), "staging at one")
 }
+
+// Up to 3.1, Argo CD refuses a project in which two windows agree in these three fields.
+func TestNoTwoWindowsHaveTheSameKindScheduleAndDuration(t *testing.T) {
+	seen := map[string]string{"deny * * * * * 24h": "an earlier release"}
+	for _, name := range []string{"g", "h"} {
+		w := newWorld(t)
+		w.AppGraph.Name = name
+		w.edit("parents: [root], hold: {lapseAfter: 1h}, " + gatedProd)
+		stored := argoapi.MaintainedHoldWindow("argocd/"+name, strings.Fields(all))
+		stored.Duration = "24h"
+		w.project.Spec.SyncWindows = []argoapi.Window{stored}
+		w.want("freed", names(w.settle()), "")
+		w.want("windows", w.windows(), "prod | root staging")
+		for _, window := range w.project.Spec.SyncWindows {
+			key := window.Kind + " " + window.Schedule + " " + window.Duration
+			if seen[key] != "" || !window.ActiveAt(w.now) {
+				t.Errorf("%s has the window %s, which is not in force or is also that of %s", name, key, seen[key])
+			}
+			seen[key] = name
+		}
+	}
+}

@@ -232,7 +232,7 @@ func (k keeper) term(present []argoapi.Window) (schedule, duration string) {
 	}
 	// It starts a little in the past, as clocks differ.
 	start := k.now.UTC().Truncate(time.Minute).Add(-2 * time.Minute)
-	return start.Format("4 15 2 1 *"), longest.Sub(start).Round(time.Second).String()
+	return start.Format("4 15 2 1 *"), argoapi.HoldDuration(k.owner, longest.Sub(start).Round(time.Second))
 }
 
 // rewriters returns the selected apps that have a change to a project with a window of the controller's, each with that project's name.
