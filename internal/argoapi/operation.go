@@ -273,8 +273,12 @@ func (s *OperationState) ID() string {
 	if s == nil {
 		return ""
 	}
-	asked := s.Operation
-	id := Hash(asked.Sync.Revision, strings.Join(asked.Sync.Revisions, ","), s.Initiator(), s.Run(), strconv.FormatBool(s.Full()))[:6] + "@"
+	// Stored IDs have this for every automated sync, whoever asked for it.
+	asked, by := s.Operation, autoSync
+	if !asked.InitiatedBy.Automated {
+		by = s.Initiator()
+	}
+	id := Hash(asked.Sync.Revision, strings.Join(asked.Sync.Revisions, ","), by, s.Run(), strconv.FormatBool(s.Full()))[:6] + "@"
 	if s.StartedAt != nil {
 		id += strconv.FormatInt(s.StartedAt.Unix(), 36)
 	}
@@ -287,13 +291,15 @@ func (s *OperationState) Is(id string) bool {
 	return own == id || strings.HasSuffix(id, "@") && strings.HasPrefix(own, id)
 }
 
+const autoSync = "auto-sync"
+
 // Initiator names who asked for the operation.
 func (s *OperationState) Initiator() string {
 	switch {
 	case s == nil:
 		return ""
 	case s.Operation.InitiatedBy.Automated:
-		return "auto-sync"
+		return cmp.Or(s.Operation.InitiatedBy.Username, autoSync)
 	}
 	return cmp.Or(s.Operation.InitiatedBy.Username, "someone")
 }

@@ -47,6 +47,8 @@ type Upkeep struct {
 	stranded []string
 	// missed have the AppGraph's labels, and auto-sync has them.
 	missed []string
+	// blocked has an automated sync that cannot end.
+	blocked *argoapi.Application
 	// windowless says why some held apps have no window, and allowed what an allow window means for those that have one.
 	windowless, allowed string
 	// rewriters hold, for each app whose next sync applies a project with the hold's window, that project's name.
@@ -101,6 +103,7 @@ func Maintain(snapshot Snapshot, now time.Time) Upkeep {
 		}
 		return !k.undecided(app)
 	})
+	upkeep.blocked = k.blocked(upkeep.Changes)
 	upkeep.rewriters = k.rewriters()
 	if upkeep.windowless != "" || len(upkeep.rewriters) > 0 {
 		upkeep.Witness = k.witness(upkeep.Status)
@@ -127,6 +130,7 @@ func (k keeper) lift() (upkeep Upkeep) {
 			upkeep.Changes = append(upkeep.Changes, Change{Project: project})
 		}
 	}
+	upkeep.blocked = k.blocked(upkeep.Changes)
 	upkeep.Freed = k.freed(k.Status.Hold.Covers, upkeep.Changes)
 	if upkeep.Freed == nil {
 		upkeep.WronglyRefused = k.refused(func(*ordering.App) bool { return true })
@@ -134,19 +138,37 @@ func (k keeper) lift() (upkeep Upkeep) {
 	return upkeep
 }
 
-// freed returns the automated apps that have left the hold, or that one of the changes takes out of a window.
+// freed returns the apps that have left the hold, or that one of the changes takes out of a window, and that Argo CD would sync.
 func (k keeper) freed(left func(id string) bool, changes []Change) (freed []string) {
 	for _, app := range k.Apps {
-		uncovers := func(change Change) bool {
-			matches := func(window argoapi.Window) bool { return window.Matches(app.Application) }
-			return windowsApply(k.Input, change.Project.ID(), app.Application) &&
-				slices.ContainsFunc(k.present(change.Project), matches) && !slices.ContainsFunc(change.Windows, matches)
-		}
-		if app.AutoSyncs() && (left(app.ID()) || slices.ContainsFunc(changes, uncovers)) {
+		waitsForIt := app.AutoSyncs() || app.LastOperation().AutoSyncing()
+		if waitsForIt && (left(app.ID()) || k.uncovers(changes, app.Application)) {
 			freed = append(freed, app.ID())
 		}
 	}
 	return freed
+}
+
+func (k keeper) uncovers(changes []Change, app *argoapi.Application) bool {
+	matches := func(window argoapi.Window) bool { return window.Matches(app) }
+	return slices.ContainsFunc(changes, func(change Change) bool {
+		return windowsApply(k.Input, change.Project.ID(), app) &&
+			slices.ContainsFunc(k.present(change.Project), matches) && !slices.ContainsFunc(change.Windows, matches)
+	})
+}
+
+// blocked returns the first selected app with an automated sync that a hold's window still blocks after the changes, or nil.
+func (k keeper) blocked(changes []Change) (first *argoapi.Application) {
+	for _, app := range k.Apps {
+		if !app.LastOperation().AutoSyncing() || k.Order == nil || !k.Order.Selects(app.ID()) {
+			continue
+		}
+		staysCovered := k.Project(app.Application).Holds(app.Application) && !k.uncovers(changes, app.Application)
+		if staysCovered && (first == nil || app.ID() < first.ID()) {
+			first = app.Application
+		}
+	}
+	return first
 }
 
 func (k keeper) newStatus(held, lapsing graph.Set) *v1alpha1.HoldStatus {
@@ -177,6 +199,9 @@ func (u Upkeep) Report(policy PolicyState) model.Hold {
 	if u.stranded != nil {
 		report.Stall = "nothing syncs these, as they are held and no longer selected: " + ordering.Some(u.stranded) +
 			"; select them again, or add them to spec.holdExcept, and auto-sync deploys what git has"
+	}
+	if u.blocked != nil {
+		report.Stall = u.blocked.DescribeBlockedSync()
 	}
 	if u.missed != nil {
 		report.Trouble = "auto-sync ships these, which match spec.selector but come from none of spec.parents and spec.sets: " +

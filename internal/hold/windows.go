@@ -85,8 +85,7 @@ func (k keeper) tenancies(held graph.Set) map[string]*tenancy {
 		if project == nil {
 			continue
 		}
-		// An auto-sync that has begun would be stuck under a window.
-		if held[app.ID()] && !app.LastOperation().AutoSyncing() {
+		if held[app.ID()] && !k.letsFinish(app) {
 			tenancies[project.ID()].held = append(tenancies[project.ID()].held, app)
 			continue
 		}
@@ -96,6 +95,15 @@ func (k keeper) tenancies(held graph.Set) map[string]*tenancy {
 		}
 	}
 	return tenancies
+}
+
+// letsFinish reports an automated sync in flight that is given a way through the window, as it would be stuck under one.
+// A promotion that the window has stopped gets none past a gate or a rollback.
+func (k keeper) letsFinish(app *ordering.App) bool {
+	last := app.LastOperation()
+	stopped := last.Promoting() && k.Project(app.Application).Holds(app.Application)
+	keptOut := stopped && k.Status.Record(app.ID()).MayKeepOut()
+	return last.AutoSyncing() && !keptOut
 }
 
 func (k keeper) planWindows(held graph.Set) windowPlan {

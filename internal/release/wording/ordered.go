@@ -13,8 +13,10 @@ import (
 
 // Automation sorts the apps that Argo CD would sync by itself.
 type Automation struct {
-	// Held are left to syncdag, and Stuck are those of them whose auto-sync began before the hold.
-	Held, Stuck []string
+	// Held are left to syncdag.
+	Held []string
+	// Stuck have an automated sync under a hold's window: one that began before the hold, or a promotion of Kargo's.
+	Stuck []string
 	// Ahead may be synced before the apps or the gates that they wait for.
 	Ahead []string
 }
@@ -29,9 +31,9 @@ func AutomationOf(w *model.World) (found Automation) {
 		case a.SyncedByOthers():
 		case a.Live.AutoSyncs() || a.Live.Automated().Enabled != nil:
 			found.Held = append(found.Held, a.ID)
-			if a.Live.AutoSyncs() && a.Live.LastOperation().AutoSyncing() && a.Project().Holds(a.Live) {
-				found.Stuck = append(found.Stuck, a.ID)
-			}
+		}
+		if !a.IsRing() && a.Live.LastOperation().AutoSyncing() && a.Project().Holds(a.Live) {
+			found.Stuck = append(found.Stuck, a.ID)
 		}
 	}
 	return found
@@ -49,7 +51,7 @@ func (r Round) setOrdered() {
 	case found.Ahead != nil && r.Spec().Hold != nil && r.Spec().Suspend:
 		unordered("NotHeld", "Argo CD syncs these by itself until the AppGraph is resumed: "+ordering.Some(found.Ahead))
 	case found.Stuck != nil:
-		unordered("AutoSyncStuck", "an auto-sync began before the hold and cannot end; run `argocd app terminate-op` for "+ordering.Some(found.Stuck))
+		unordered("AutoSyncStuck", argoapi.OneLine(r.Nodes[found.Stuck[0]].Live.DescribeBlockedSync()))
 	case found.Ahead != nil:
 		unordered("NotHeld", "Argo CD syncs these by itself, ahead of the order; see `syncdag hold`: "+ordering.Some(found.Ahead))
 	case snapshot.Layout.Unmatched != nil:
