@@ -64,6 +64,7 @@ func (c *cli) propose(ctx context.Context, in *loaded, around adopt.Surroundings
 	in.rules.Namespace = cmp.Or(in.rules.Namespace, c.namespace())
 	in.rules.Spec.ExcludePullRequests = true
 	order, faults := in.Order(in.rules)
+	faults = append(faults, ordering.RefuseAgents(order)...)
 	if c.warn(faults); faults.Err() != nil {
 		return adopt.Proposal{}, faults.Err()
 	}

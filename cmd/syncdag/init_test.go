@@ -28,3 +28,8 @@ func TestInitSaysWhatBecomesOfTheStepsOfRollingSync(t *testing.T) {
 		wantSaid(t, "lint .", exitFailed, "and then remove spec.strategy", "!turns its steps into rings")
 	}
 }
+
+func TestInitRefusesTheAppsOfArgoCDAgent(t *testing.T) {
+	inRepository(t, files{"edge.yaml": appWith("edge", "source: {"+fromRegistry+"}, destination: {server: 'https://proxy.example.com?agentName=edge'}")}, nil)
+	wantSaid(t, "init .", exitBadInput, "edge.yaml:2: argocd-agent is not supported", "it relays edge", "!kind: AppGraph")
+}

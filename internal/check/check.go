@@ -72,6 +72,7 @@ func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, 
 	workloads := k.workloads(ctx)
 	k.versions(argoCD, argoCD.among(workloads))
 	k.versions(argoWorkflows, argoWorkflows.among(workloads))
+	k.agents(workloads)
 	engines := k.readEngines(ctx, argoWorkflows.among(workloads))
 	k.engines(ctx, engines, leading)
 	k.graphsHaveEngines(engines, graphs)

@@ -103,3 +103,18 @@ func TestUnrestrictedTenantsAreWarnedOf(t *testing.T) {
 		wantComplaint(t, k, want)
 	}
 }
+
+func TestArgoCDAgentIsNamedAsUnsupported(t *testing.T) {
+	for image, want := range map[string]string{"registry.example.com/argocd-agent:v0.5.0": "warning: argocd-agent is not supported", "argocd:v3.4.3": ""} {
+		k := checkerOf()
+		k.agents([]workload{{Container: corev1.Container{Image: image}}})
+		wantComplaint(t, k, want)
+	}
+	for spec, want := range map[string]string{"selector: {}": "failed: AppGraph g: argocd-agent is not supported", "parents: [other]": ""} {
+		app := ordertest.Input("edge").Apps[0]
+		app.Annotations["argocd.argoproj.io/source-uid"] = "1"
+		k := checkerOf(app.Application)
+		k.holds(t.Context(), []v1alpha1.AppGraph{{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g"}, Spec: ordertest.Rules(t, spec).Spec}})
+		wantComplaint(t, k, want)
+	}
+}

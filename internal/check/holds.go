@@ -39,6 +39,9 @@ func (c *checker) holds(ctx context.Context, graphs []v1alpha1.AppGraph) {
 	for i := range graphs {
 		rules := ordering.StoredRules(&graphs[i])
 		order, _ := ordering.NewOrder(in, rules) // its faults are in its status
+		for _, fault := range ordering.RefuseAgents(order) {
+			c.add("agent", Failed, "AppGraph "+graphs[i].Name+": "+fault.Cause, fault.Remedy)
+		}
 		for _, id := range order.Selected() {
 			released[id] = true
 		}

@@ -2,12 +2,15 @@ package check
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // program is one of Argo's controllers, and the oldest and newest versions that have been tested.
@@ -47,6 +50,13 @@ func (p program) among(workloads []workload) []workload {
 	return slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool {
 		return !slices.ContainsFunc(slices.Concat(w.Command, w.Args), func(word string) bool { return strings.HasSuffix(word, p.command) })
 	})
+}
+
+// agents finds argocd-agent by its image, which its control plane and its agents share.
+func (c *checker) agents(workloads []workload) {
+	if slices.ContainsFunc(workloads, func(w workload) bool { return strings.HasPrefix(path.Base(w.Image), "argocd-agent") }) {
+		c.add("agent", Warning, argoapi.AgentUnsupported+"; it runs in this cluster", "Keep the apps that it relays out of every AppGraph and workflow.")
+	}
 }
 
 func imageTag(image string) string {
