@@ -626,6 +626,11 @@ func (in *HoldStatus) DeepCopyInto(out *HoldStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.ExemptSets != nil {
+		in, out := &in.ExemptSets, &out.ExemptSets
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.AppliedFrom != nil {
 		in, out := &in.AppliedFrom, &out.AppliedFrom
 		*out = make([]string, len(*in))

@@ -385,6 +385,11 @@ spec:
                       x-kubernetes-map-type: atomic
                   type: object
                 type: array
+              excludePullRequests:
+                description: |-
+                  ExcludePullRequests leaves out the apps of ApplicationSets that have a pullRequest generator, and all that those manage.
+                  They have no place among their parent's waves either, so a broken preview holds nothing up.
+                type: boolean
               grace:
                 description: Grace is how long an app may stay Degraded or OutOfSync
                   after its sync. The default is 30s.
@@ -423,6 +428,10 @@ spec:
                 description: |-
                   IncludeSetApps also releases the apps of the ApplicationSets that Parents manage,
                   and those of a RollingSync set that match none of its steps.
+                type: boolean
+              keepManual:
+                description: KeepManual gives the trigger Manual to each app that
+                  has no auto-sync, unless an override gives it another.
                 type: boolean
               maxFailures:
                 description: MaxFailures stops new syncs once this many apps have
@@ -1623,6 +1632,13 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                  exemptSets:
+                    description: ExemptSets are the ApplicationSets of pull requests,
+                      whose new apps the policy leaves alone.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   parents:
                     description: Parents are the apps whose children are held from
                       the moment that they are created.
@@ -1637,6 +1653,11 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                  trackingLabel:
+                    description: TrackingLabel is application.instanceLabelKey of
+                      argocd-cm. Where Argo CD tracks by label, that names a new child's
+                      parent.
+                    type: string
                 type: object
               lastRelease:
                 description: LastRelease is the number of the newest release.

@@ -30,18 +30,26 @@ spec:
       expression: object.metadata.?labels.orValue({})
     - name: isNew
       expression: "!oldObject.?status.?history.hasValue() && !oldObject.?status.?operationState.hasValue()"
-    - name: tracker
+    # Argo CD's own default, and that of its Helm chart, stand in where the status names no label.
+    - name: trackingLabel
       expression: |-
-        object.metadata.?annotations[?'argocd.argoproj.io/tracking-id']
-        .orValue(variables.labels[?'app.kubernetes.io/instance'].orValue('')).split(':')[0]
+        variables.labels[?params.status.hold.?trackingLabel.orValue('argocd.argoproj.io/instance')]
+        .orValue(variables.labels[?'app.kubernetes.io/instance'].orValue(''))
+    - name: tracker
+      expression: object.metadata.?annotations[?'argocd.argoproj.io/tracking-id'].orValue(variables.trackingLabel).split(':')[0]
     - name: parent
       expression: "variables.tracker.contains('_') ? variables.tracker.replace('_', '/') : params.metadata.namespace + '/' + variables.tracker"
+    - name: sets
+      expression: |-
+        object.metadata.?ownerReferences.orValue([]).filter(owner, owner.kind == 'ApplicationSet')
+        .map(owner, object.metadata.namespace + '/' + owner.name)
+    - name: isPreview
+      expression: variables.sets.exists(set, set in params.status.hold.?exemptSets.orValue([]))
     - name: inFamily
       expression: |-
         !has(params.spec.parents) && !has(params.spec.sets) ||
         params.status.hold.?parents.orValue([]).exists(parent, parent == variables.parent || parent == variables.app) ||
-        object.metadata.?ownerReferences.orValue([]).exists(owner,
-          owner.kind == 'ApplicationSet' && object.metadata.namespace + '/' + owner.name in params.status.hold.?sets.orValue([]))
+        variables.sets.exists(set, set in params.status.hold.?sets.orValue([]))
     - name: inPlace
       expression: |-
         object.metadata.namespace in params.spec.?namespaces.orValue([params.metadata.namespace]) &&
@@ -59,15 +67,15 @@ spec:
     - name: held
       expression: |-
         variables.app in params.status.hold.?apps.orValue([]) ||
-        variables.isNew && variables.inFamily && variables.inPlace && variables.hasLabels
+        variables.isNew && !variables.isPreview && variables.inFamily && variables.inPlace && variables.hasLabels
   validations:
     - expression: "!variables.held || variables.app in params.status.hold.?exempt.orValue([])"
       messageExpression: "'AppGraph ' + params.metadata.namespace + '/' + params.metadata.name + ' holds this app, and syncs it in its turn'"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: syncdag-hold
+# A binding is cluster-wide and serves one namespace. For any but argocd it is called syncdag-hold-NAMESPACE.
+metadata: {name: syncdag-hold}
 spec:
   policyName: syncdag-hold
   validationActions: [Deny]
