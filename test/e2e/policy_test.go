@@ -79,6 +79,8 @@ func TestAdmissionPolicyKnowsANewChildByTheLabelThatArgoCDIsSetTo(t *testing.T) 
 	w := newWorld(t, "a")
 	w.withSettings("data: {application.resourceTrackingMethod: label, application.instanceLabelKey: example.com/app}")
 	w.adoptAll()
+	// An API server takes up to 30 s to find the AppGraphs for a new policy.
+	w.eventually("the policy to be in force", func() bool { return hold.PolicyRefuses(t.Context(), cluster.Client, "argocd/"+w.id, w.live("a")) })
 	w.stopController()
 	w.apps["new"] = &app{policy: pruning}
 	w.writeChild("new")
