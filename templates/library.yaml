@@ -71,11 +71,6 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-        # An older image would refuse these as flags.
-        env:
-          - {name: SYNCDAG_LOWER_WAVES, value: "{{inputs.parameters.lower-waves}}"}
-          - {name: SYNCDAG_WITH_DEPENDENCIES, value: "{{inputs.parameters.with-dependencies}}"}
-          - &ignoresGates {name: SYNCDAG_IGNORE_GATES, value: "{{inputs.parameters.ignore-gates}}"}
         args:
           - plan
           - --apps={{inputs.parameters.apps}}
@@ -84,9 +79,12 @@ spec:
           - --accept-out-of-sync={{inputs.parameters.accept-out-of-sync}}
           - --accept-suspended={{inputs.parameters.accept-suspended}}
           - --hard-refresh={{inputs.parameters.hard-refresh}}
+          - --lower-waves={{inputs.parameters.lower-waves}}
           - --max-failures={{inputs.parameters.max-failures}}
           - --changed={{inputs.parameters.changed}}
+          - --with-dependencies={{inputs.parameters.with-dependencies}}
           - --order={{inputs.parameters.order}}
+          - --ignore-gates={{inputs.parameters.ignore-gates}}
           - --timeout={{inputs.parameters.timeout}}
           - --namespace={{workflow.namespace}}
           - --workflow={{workflow.name}}
@@ -145,17 +143,16 @@ spec:
       metadata: *podMetadata
       container:
         <<: *container
-        env:
-          - &restarts {name: SYNCDAG_RESTARTS, value: "true"}
-          - *ignoresGates
         args:
           - sync-and-wait
+          - --restarts
           - --app={{inputs.parameters.app}}
           - --plan={{inputs.parameters.plan}}
           - --depends-on={{inputs.parameters.depends-on}}
           - --parents={{inputs.parameters.parents}}
           - --resync={{inputs.parameters.resync}}
           - --prune={{inputs.parameters.prune}}
+          - --ignore-gates={{inputs.parameters.ignore-gates}}
           - --settle={{inputs.parameters.settle}}
           - --grace={{inputs.parameters.grace}}
           - --timeout={{inputs.parameters.timeout}}
@@ -176,9 +173,9 @@ spec:
       metadata: *podMetadata
       container:
         <<: *container
-        env: [*restarts]
         args:
           - wait
+          - --restarts
           - --app={{inputs.parameters.app}}
           - --plan={{inputs.parameters.plan}}
           - --parents={{inputs.parameters.parents}}
@@ -234,15 +231,13 @@ spec:
       metadata: *podMetadata
       container:
         <<: *container
-        # An older image would refuse these as flags.
-        env:
-          - {name: SYNCDAG_ACCEPT_OUT_OF_SYNC, value: "{{inputs.parameters.accept-out-of-sync}}"}
-          - {name: SYNCDAG_ACCEPT_SUSPENDED, value: "{{inputs.parameters.accept-suspended}}"}
-          - {name: SYNCDAG_PLAN, value: "{{inputs.parameters.plan}}"}
         args:
           - soak
           - --target={{inputs.parameters.target}}
           - --duration={{inputs.parameters.duration}}
+          - --accept-out-of-sync={{inputs.parameters.accept-out-of-sync}}
+          - --accept-suspended={{inputs.parameters.accept-suspended}}
+          - --plan={{inputs.parameters.plan}}
           - --timeout={{inputs.parameters.timeout}}
       securityContext: *podSecurity
       activeDeadlineSeconds: >-

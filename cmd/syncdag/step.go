@@ -44,7 +44,7 @@ func (c *cli) step() *cobra.Command {
 	workflow := flags.String("workflow", "", "name of the Workflow, which owns the plan")
 	uid := flags.String("workflow-uid", "", "UID of the Workflow, by which a restarted step knows its own sync")
 	attempt := flags.Int("attempt", 0, "how many pods have been lost before this one")
-	restarts := flags.Bool("restarts", os.Getenv("SYNCDAG_RESTARTS") != "", "at the deadline of a step that has waited for a person, exit 3 and leave its sync running")
+	restarts := flags.Bool("restarts", false, "at the deadline of a step that has waited for a person, exit 3 and leave its sync running")
 	lastLine := func(message string) {
 		if *messageFile != "" {
 			_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too

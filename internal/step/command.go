@@ -3,11 +3,9 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -75,7 +73,7 @@ func New(name string) *Command {
 	c := &Command{Name: name, Flags: flags, resync: string(v1alpha1.ResyncAlways)}
 	duration.FlagVar(flags, &c.timeout, "timeout", v1alpha1.DefaultTimeout, "deadline")
 	if name == templates.Plan || name == templates.SyncAndWait {
-		flags.StringVar(&c.ignoreGates, workflow.ParameterIgnoreGates, cmp.Or(os.Getenv("SYNCDAG_IGNORE_GATES"), "false"), "true also syncs apps that are behind the gates of an AppGraph")
+		flags.StringVar(&c.ignoreGates, workflow.ParameterIgnoreGates, "false", "true also syncs apps that are behind the gates of an AppGraph")
 	}
 	switch name {
 	case templates.Plan:
@@ -86,10 +84,10 @@ func New(name string) *Command {
 		flags.StringVar(&c.outOfSync, "accept-out-of-sync", "", "apps that may still differ after their sync")
 		flags.StringVar(&c.suspended, "accept-suspended", "", "apps whose health may be Suspended")
 		flags.StringVar(&c.hardOf, "hard-refresh", "", "apps whose manifests are rendered anew")
-		flags.StringVar(&c.lowerWaves, "lower-waves", os.Getenv("SYNCDAG_LOWER_WAVES"), "apps that do not fail the run by being Degraded with nothing to release")
+		flags.StringVar(&c.lowerWaves, "lower-waves", "", "apps that do not fail the run by being Degraded with nothing to release")
 		flags.IntVar(&c.maxFailures, "max-failures", 0, "start no more syncs once this many apps have failed")
 		flags.StringVar(&c.changed, "changed", "", "the app or repository that an event names")
-		flags.StringVar(&c.withDependencies, workflow.ParameterWithDependencies, cmp.Or(os.Getenv("SYNCDAG_WITH_DEPENDENCIES"), "false"),
+		flags.StringVar(&c.withDependencies, workflow.ParameterWithDependencies, "false",
 			"true counts an app that --changed waits for as changed too, if it needs a sync")
 		flags.StringVar(&c.order, "order", "", `lines of "task: the tasks before it", for --changed`)
 		return c
@@ -97,9 +95,9 @@ func New(name string) *Command {
 		c.Summary = "Pass once an app has stayed Ready for a time"
 		flags.StringVar(&c.app, workflow.ParameterTarget, "", "the Application, as namespace/name")
 		duration.FlagVar(flags, &c.settle, "duration", v1alpha1.DefaultSoak, "how long it must stay Ready")
-		flags.StringVar(&c.plan, "plan", os.Getenv("SYNCDAG_PLAN"), "name of the run's plan; without one the step plans for itself")
-		flags.StringVar(&c.outOfSync, "accept-out-of-sync", os.Getenv("SYNCDAG_ACCEPT_OUT_OF_SYNC"), "the target, if it may still differ after its sync")
-		flags.StringVar(&c.suspended, "accept-suspended", os.Getenv("SYNCDAG_ACCEPT_SUSPENDED"), "the target, if its health may be Suspended")
+		flags.StringVar(&c.plan, "plan", "", "name of the run's plan; without one the step plans for itself")
+		flags.StringVar(&c.outOfSync, "accept-out-of-sync", "", "the target, if it may still differ after its sync")
+		flags.StringVar(&c.suspended, "accept-suspended", "", "the target, if its health may be Suspended")
 		return c
 	}
 	flags.StringVar(&c.app, workflow.ParameterApp, "", "the Application, as namespace/name")

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/pflag"
-
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -15,14 +13,6 @@ func TestEveryParameterOfTheLibraryIsAFlagWithTheSameDefault(t *testing.T) {
 	for _, name := range Names {
 		template := library.GetTemplateByName(name)
 		arguments := strings.Join(template.Container.Args, " ")
-		for _, variable := range template.Container.Env {
-			t.Setenv(variable.Name, variable.Value)
-		}
-		fromEnvironment := New(name).Flags
-		for _, variable := range template.Container.Env {
-			t.Setenv(variable.Name, "")
-		}
-		fromEnvironment.VisitAll(func(flag *pflag.Flag) { arguments += " --" + flag.Name + "=" + flag.Value.String() })
 		for _, parameter := range template.Inputs.Parameters {
 			if parameter.Description == nil {
 				t.Errorf("%s: %s is not described", name, parameter.Name)

@@ -103,7 +103,7 @@ func testUpgradeInMidRun(t *testing.T, commit string) {
 	alone.drift("drifted")
 	generated := newWorld(t, "a", "b:a")
 	generated.start()
-	workflow := generated.tool(stack.Released, "generate", "--live", "-l", "world="+generated.id, "--image", stack.Released+":dev")
+	workflow := generated.tool(stack.Released, "generate", "--live", "-l", "world="+generated.id)
 	for _, w := range midRun {
 		w.hook("slow", "PreSync", "25s", false)
 		w.commit()
