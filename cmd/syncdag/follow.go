@@ -28,6 +28,7 @@ func (c *cli) followFlags(command *cobra.Command) *follower {
 	f := &follower{cli: c, format: outputFlag(command, "text", "json")}
 	command.Flags().BoolVar(&f.detach, "detach", false, "print the workflow's name and do not wait")
 	command.Flags().BoolVar(&f.noColor, "no-color", false, "use no colour; NO_COLOR does the same")
+	jobFollow.takes(command, "output", "detach", "no-color")
 	return f
 }
 

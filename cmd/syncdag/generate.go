@@ -11,13 +11,16 @@ import (
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
+const podStepsNote = "note: each app gets a pod, and a stock Argo Workflows waits about 10 s at every edge of the order. " +
+	"--steps runner has no such wait; --steps pod keeps the pods and hides this note."
+
 func (c *cli) generate() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "generate PATH... | -",
 		Short:   "Print the Argo Workflow that releases apps in order",
 		Example: "  syncdag generate apps/ | kubectl create -f -\n  helm template ./chart | syncdag generate - --kind WorkflowTemplate",
 	}
-	source, release, format := c.sourceFlags(command), addReleaseFlags(command), outputFlag(command, "yaml", "json")
+	source, release, format := c.sourceFlags(command), addReleaseFlags(command, "pod"), outputFlag(command, "yaml", "json")
 	kind := choiceFlag(command, "kind", "", "what holds the DAG (default Workflow)", "",
 		string(workflow.KindWorkflow), string(workflow.KindWorkflowTemplate), string(workflow.KindClusterWorkflowTemplate), string(workflow.KindCronWorkflow))
 	trigger := choiceFlag(command, "trigger", "", "also print what starts it on an event", "", string(workflow.TriggerBinding), string(workflow.TriggerSensor))
@@ -42,6 +45,9 @@ func (c *cli) generate() *cobra.Command {
 		faults = in.With(append(faults, output.Warnings...))
 		if c.warn(faults); faults.Err() != nil {
 			return faults.Err()
+		}
+		if options.Spec.Steps == "" {
+			c.sayf("%s", podStepsNote)
 		}
 		if format.value == "json" {
 			return c.printEncoded(output.JSON())

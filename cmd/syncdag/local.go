@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -23,13 +24,23 @@ func (c *cli) localNamespaces() []string {
 	return []string{v1alpha1.DefaultWorkflowNamespace, "argo", c.namespace()}
 }
 
-func (c *cli) submitAnywhere(ctx context.Context, wf *wfv1.Workflow, byReference bool) (err error) {
-	for _, wf.Namespace = range c.localNamespaces() {
-		if err = runs.Submit(ctx, c.connected, wf, byReference); !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
-			break
+// submitLocal puts a workflow with local steps into the chosen namespace, or for "" into the first that will do.
+func (c *cli) submitLocal(ctx context.Context, wf *wfv1.Workflow, byReference bool, chosen string) error {
+	namespaces := []string{chosen}
+	if chosen == "" {
+		namespaces = c.localNamespaces()
+	}
+	var refusal, lackOfRights error
+	for _, wf.Namespace = range namespaces {
+		if err := c.requireRights(ctx, rightsInWorkflowNamespace(wf.Namespace)); err != nil {
+			lackOfRights = cmp.Or(lackOfRights, err)
+			continue
+		}
+		if refusal = runs.Submit(ctx, c.connected, wf, byReference); !apierrors.IsNotFound(refusal) && !apierrors.IsForbidden(refusal) {
+			return refusal
 		}
 	}
-	return err
+	return cmp.Or(lackOfRights, refusal)
 }
 
 func hasLocalSteps(wf *wfv1.Workflow) bool {
@@ -76,7 +87,7 @@ func (f *follower) carry(parent context.Context, key client.ObjectKey) error {
 	return errReported
 }
 
-// takeOver goes on with a workflow that an earlier `run --steps local` began.
+// takeOver goes on with a workflow that an earlier `run` began with local steps.
 func (r *runCommand) takeOver(ctx context.Context) error {
 	wf, err := r.findWorkflow(ctx, r.release.workflow.Namespace, r.workflow)
 	switch {

@@ -92,6 +92,7 @@ func (c *cli) root() *cobra.Command {
 			return err
 		},
 	}
+	groupHelpByJob(root)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	c.addKubeFlags(root.PersistentFlags())

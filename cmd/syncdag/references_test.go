@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/yaml"
 )
@@ -43,12 +44,30 @@ func flagRows(flags *pflag.FlagSet) (rows string) {
 	return "\n| flag | default | meaning |\n|---|---|---|\n" + rows
 }
 
+// flagTables writes each job's table once, under the first command that has it.
+type flagTables map[string]string
+
+func (firstAt flagTables) of(command *cobra.Command) (tables string) {
+	for _, job := range jobs {
+		switch rows := flagRows(job.of(command.LocalNonPersistentFlags())); {
+		case rows == "" || job == "":
+			tables += rows
+		case firstAt[rows] != "":
+			tables += fmt.Sprintf("\n%s: as for [%s](#%s).\n", job, firstAt[rows], strings.ReplaceAll(firstAt[rows], " ", "-"))
+		default:
+			firstAt[rows] = command.CommandPath()
+			tables += fmt.Sprintf("\n%s:\n%s", job, rows)
+		}
+	}
+	return tables
+}
+
 func commandsPage() string {
-	root := (&cli{}).root()
+	root, tables := (&cli{}).root(), flagTables{}
 	page := "# Commands and flags\n\n" + generatedNote + " from the program. [Command line](cli.md) has the ideas that the commands share.\n\nEvery command takes these:\n" + flagRows(root.PersistentFlags())
 	for queue := root.Commands(); len(queue) > 0; queue = queue[1:] {
 		if command := queue[0]; !command.Hidden {
-			page += fmt.Sprintf("\n## %s\n\n%s.\n\n    %s\n%s", command.CommandPath(), command.Short, command.UseLine(), flagRows(command.LocalNonPersistentFlags()))
+			page += fmt.Sprintf("\n## %s\n\n%s.\n\n    %s\n%s", command.CommandPath(), command.Short, command.UseLine(), tables.of(command))
 			queue = slices.Insert(queue, 1, command.Commands()...)
 		}
 	}

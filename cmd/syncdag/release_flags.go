@@ -23,7 +23,8 @@ type releaseFlags struct {
 	steps, resync              *choice
 }
 
-func addReleaseFlags(command *cobra.Command) *releaseFlags {
+// addReleaseFlags takes the words that describe the command's default steps.
+func addReleaseFlags(command *cobra.Command, defaultSteps string) *releaseFlags {
 	flags := command.Flags()
 	r := &releaseFlags{flags: flags}
 	flags.StringVar(&r.name, "name", "", "name of the workflow (default the AppGraph's, or release)")
@@ -40,9 +41,11 @@ func addReleaseFlags(command *cobra.Command) *releaseFlags {
 	flags.StringVar(&r.workflow.Image, "image", "", "the syncdag image (default the library's)")
 	flags.StringVar(&r.workflow.InstanceID, "instance-id", "", "instanceID of the engine, if it has one")
 	flags.BoolVar(&r.workflow.ByReference, "by-reference", false, "put the spec into a WorkflowTemplate, for an engine that has templateReferencing")
-	r.steps = choiceFlag(command, "steps", "", "what carries out a step (default pod)", "",
+	r.steps = choiceFlag(command, "steps", "", "what carries out a step (default "+defaultSteps+")", "",
 		string(v1alpha1.StepsPod), string(v1alpha1.StepsController), string(v1alpha1.StepsRunner), string(v1alpha1.StepsLocal))
 	r.resync = choiceFlag(command, "resync", "", "sync an app again after its depends-on dependency (default Always)", "", string(v1alpha1.ResyncAlways), string(v1alpha1.ResyncNever))
+	jobPolicy.takes(command, "ignore-gates", "prune", "timeout", "settle", "parallelism", "max-failures", "resync")
+	jobSteps.takes(command, "steps", "name", "workflow-namespace", "service-account", "image", "inline", "platform-user", "instance-id", "by-reference")
 	return r
 }
 

@@ -35,15 +35,24 @@ type runCommand struct {
 	ofWorkflow []string
 }
 
+const runHelp = `Start a release and follow it; exits 1 if it fails.
+
+With an AppGraph, this asks the controller. The flags from "` + string(jobChoose) + `" down do not
+apply then, as its spec has those settings; only --live does, to tell its name from a path.
+
+With paths or --live, this submits a workflow, and by default carries out its steps itself,
+with your rights. If it is interrupted, the release waits for --workflow.`
+
 func (c *cli) run() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [GRAPH | PATH...]",
 		Short: "Start a release and follow it; exits 1 if it fails",
-		Example: "  syncdag run apps/ --steps local\n  syncdag run platform --app web --with-dependencies --dry-run\n" +
-			"  syncdag run platform --app web --ignore-dependencies --reason 'INC-42'\n  syncdag run platform --app web --revision v1.4.2",
+		Long:  runHelp,
+		Example: "  syncdag run apps/\n  syncdag run platform --app web --with-dependencies --dry-run\n" +
+			"  syncdag run platform --app web --ignore-dependencies --reason 'INC-42'",
 	}
 	flags := command.Flags()
-	r := &runCommand{cli: c, source: c.sourceFlags(command), release: addReleaseFlags(command)}
+	r := &runCommand{cli: c, source: c.sourceFlags(command), release: addReleaseFlags(command, "local; runner with --detach; pod with --service-account")}
 	flags.VisitAll(func(flag *pflag.Flag) { r.ofWorkflow = append(r.ofWorkflow, flag.Name) })
 	r.follower = c.followFlags(command)
 	flags.StringSliceVar(&r.apps, "app", nil, "release only these apps")
@@ -54,6 +63,10 @@ func (c *cli) run() *cobra.Command {
 	flags.StringVar(&r.request.Reason, "reason", "", "recorded in an Event")
 	flags.StringSliceVar(&r.request.Revisions, "revision", nil, "roll the one app back to this, and suspend it; one for each source")
 	flags.StringVar(&r.workflow, "workflow", "", "go on with this workflow, which has local steps")
+	jobPart.takes(command, "app", "with-dependencies", "with-dependents", "dry-run")
+	jobHotfix.takes(command, "ignore-dependencies", "reason")
+	jobRollback.takes(command, "revision")
+	jobTakeOver.takes(command, "workflow")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("app", c.completeApps))
 	command.RunE = r.run
 	return command
@@ -123,7 +136,21 @@ func (r *runCommand) run(command *cobra.Command, args []string) error {
 	if err := r.checkGates(ctx, chosen); err != nil {
 		return err
 	}
+	if options.Spec.Steps == "" {
+		options.Spec.Steps = defaultSteps(options.Spec, r.follower.detach)
+	}
 	return r.submit(ctx, order.Part(chosen, !r.request.IgnoreDependencies), options)
+}
+
+// defaultSteps are the quickest that fit. Who names a service account means the steps to have its rights, and those are a pod's.
+func defaultSteps(spec v1alpha1.AppGraphSpec, detach bool) v1alpha1.Steps {
+	switch {
+	case spec.Workflow.ServiceAccount != "":
+		return v1alpha1.StepsPod
+	case detach:
+		return v1alpha1.StepsRunner
+	}
+	return v1alpha1.StepsLocal
 }
 
 // checkGates refuses at once what the run's steps would refuse only in their turn.
@@ -181,8 +208,8 @@ func (r *runCommand) submit(ctx context.Context, order *ordering.Order, options 
 	}
 	r.warn(output.Warnings)
 	wf, _ := output.Objects[len(output.Objects)-1].(*wfv1.Workflow)
-	if hasLocalSteps(wf) && r.follower.detach {
-		return errLocalDetached
+	if err := r.checkSteps(ctx, options.Spec, order.Selected()); err != nil {
+		return err
 	}
 	// Submit gives each run a template of its own, so that none changes under another.
 	template, byReference := output.Objects[0].(*wfv1.WorkflowTemplate)
@@ -194,8 +221,8 @@ func (r *runCommand) submit(ctx context.Context, order *ordering.Order, options 
 			return err
 		}
 	}
-	if hasLocalSteps(wf) && options.Spec.Workflow.Namespace == "" {
-		err = r.submitAnywhere(ctx, wf, byReference)
+	if hasLocalSteps(wf) {
+		err = r.submitLocal(ctx, wf, byReference, options.Spec.Workflow.Namespace)
 	} else {
 		err = runs.Submit(ctx, r.connected, wf, byReference)
 	}
@@ -203,6 +230,19 @@ func (r *runCommand) submit(ctx context.Context, order *ordering.Order, options 
 		return err
 	}
 	return r.follower.own(ctx, wf)
+}
+
+// checkSteps refuses steps that could not be carried out.
+func (r *runCommand) checkSteps(ctx context.Context, spec v1alpha1.AppGraphSpec, apps []string) error {
+	switch {
+	case spec.Steps == v1alpha1.StepsLocal && r.follower.detach:
+		return errLocalDetached
+	case spec.Steps == v1alpha1.StepsLocal:
+		return r.requireRights(ctx, r.rightsForApps(ctx, apps))
+	case spec.Steps == v1alpha1.StepsRunner && r.follower.detach && spec.Workflow.ServiceAccount == "":
+		return r.requireRunnerAccount(ctx, workflow.Namespace(spec))
+	}
+	return nil
 }
 
 // recordOverride leaves an Event on each app that goes past its dependencies.

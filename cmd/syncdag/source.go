@@ -48,6 +48,7 @@ func (c *cli) lookingFlags(command *cobra.Command) *source {
 func (c *cli) sourceFlags(command *cobra.Command) *source {
 	s := c.commonSourceFlags(command)
 	command.Flags().BoolVar(&s.follow, "follow", false, "also take the apps that the named ones manage")
+	jobChoose.takes(command, "follow")
 	return s
 }
 
@@ -67,6 +68,9 @@ func (c *cli) commonSourceFlags(command *cobra.Command) *source {
 	flags.StringVar(&s.reading.Clusters, "clusters", "", "a file of Argo CD's cluster Secrets, for cluster generators")
 	s.reading.Command = "syncdag " + command.Name()
 	s.external = choiceFlag(command, "external", "", "what a dependency that is not in the input does", "error", "error", "wait")
+	jobChoose.takes(command, "live", "all-namespaces", "config", "selector")
+	jobRead.takes(command, "exclude", "repo", "values", "set", "parent", "clusters")
+	jobOrder.takes(command, "order-by", "waves-per-cluster", "external")
 	return s
 }
 

@@ -105,7 +105,7 @@ func TestHooksCount(t *testing.T) {
 	w.hook("only", "PreSync", "100ms", false)
 	w.commit("slow", "broken")
 	w.create()
-	w.run("", 1, "@-broken failed to sync: PostSync hook @-broken-migrate failed", "2 succeeded, 1 failed")
+	w.run("--steps pod", 1, "@-broken failed to sync: PostSync hook @-broken-migrate failed", "2 succeeded, 1 failed")
 	w.wantText(w.kubectl("-n @ get jobs @-slow-migrate @-only-migrate -o jsonpath={.items[*].status.succeeded}"), "1 1")
 	w.syncdag("step wait --app @-broken --grace 1s", 1, "failed to sync")
 }

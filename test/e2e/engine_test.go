@@ -116,7 +116,7 @@ func TestEngineWithAnInstanceID(t *testing.T) {
 	w.withEngine(stack.EngineSettings{Config: map[string]string{"instanceID": "blue"}})
 	w.start()
 	w.manage()
-	ignored := w.begin("run --live -l world=@ --name @-ignored")
+	ignored := w.begin("run --live -l world=@ --steps pod --name @-ignored")
 	w.wantChecked("--instance-id blue", `✖ no engine takes the runs of AppGraph @`)
 	w.awaitState("a", v1alpha1.StateRunning, "Argo Workflows has not taken up")
 	ignored.awaitSaying("or have an instanceID")
@@ -126,7 +126,7 @@ func TestEngineWithAnInstanceID(t *testing.T) {
 	w.awaitReleased()
 	w.kubectl("delete appgraph @")
 	w.commit()
-	w.run("--instance-id blue", 0)
+	w.run("--steps pod --instance-id blue", 0)
 	w.wantAt(2, "a", "b")
 }
 
@@ -144,7 +144,7 @@ func TestEngineThatTakesOnlyReferences(t *testing.T) {
 			})
 			w.wantChecked("templateReferencing: " + mode)
 			w.commit()
-			w.run("", 1, "workflowTemplateRef", "`syncdag check` tells")
+			w.run("--steps pod", 1, "workflowTemplateRef", "`syncdag check` tells")
 			w.run("--by-reference --steps controller", 0)
 			w.commit()
 			// The template comes first, and then the Workflow.
@@ -169,8 +169,8 @@ func TestNamespacedEngine(t *testing.T) {
 	w.wantChecked("the engine is namespaced")
 	w.releaseThroughAGate("workflow: {inline: true}")
 	w.commit()
-	w.run("", 1, "forbidden", "`syncdag check` tells")
-	w.run("--inline", 0)
+	w.run("--steps pod", 1, "forbidden", "`syncdag check` tells")
+	w.run("--steps pod --inline", 0)
 	w.wantAt(2, "a", "b")
 }
 

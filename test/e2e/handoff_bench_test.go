@@ -87,30 +87,34 @@ func byBareLoop(w *world) func() {
 	w.create()
 	release := func() {
 		w.notice()
-		ctx, cancel := context.WithCancel(w.Context())
-		defer cancel()
-		commit, next := w.live(w.names[0]).Revisions()[0], 0
-		patch := client.RawPatch(types.MergePatchType, []byte(`{"operation":{"sync":{"revision":"`+commit+`"}},"status":{"operationState":null}}`))
-		syncNext := func() {
-			app := &argoapi.Application{}
-			app.Namespace, app.Name = "argocd", w.full(w.names[next])
-			next++
-			w.must(cluster.Client.Patch(ctx, app, patch))
-		}
-		syncNext()
-		cluster.Watch(ctx, func() client.ObjectList { return &argoapi.ApplicationList{} }, func(object client.Object, _ bool) {
-			app := object.(*argoapi.Application)
-			switch {
-			case app.Name != w.full(w.names[next-1]) || !syncedAndHealthy(app):
-			case next == len(w.names):
-				cancel()
-			default:
-				syncNext()
-			}
-		})
+		w.syncInBareLoop()
 	}
 	release()
 	return release
+}
+
+func (w *world) syncInBareLoop() {
+	ctx, cancel := context.WithCancel(w.Context())
+	defer cancel()
+	commit, next := w.live(w.names[0]).Revisions()[0], 0
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"operation":{"sync":{"revision":"`+commit+`"}},"status":{"operationState":null}}`))
+	syncNext := func() {
+		app := &argoapi.Application{}
+		app.Namespace, app.Name = "argocd", w.full(w.names[next])
+		next++
+		w.must(cluster.Client.Patch(ctx, app, patch))
+	}
+	syncNext()
+	cluster.Watch(ctx, func() client.ObjectList { return &argoapi.ApplicationList{} }, func(object client.Object, _ bool) {
+		app := object.(*argoapi.Application)
+		switch {
+		case app.Name != w.full(w.names[next-1]) || !syncedAndHealthy(app):
+		case next == len(w.names):
+			cancel()
+		default:
+			syncNext()
+		}
+	})
 }
 
 func byAppOfApps(w *world) func() {

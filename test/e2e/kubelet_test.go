@@ -49,7 +49,7 @@ func TestKubeletRunsReleasesInARestrictedNamespace(t *testing.T) {
 	w.awaitReleased()
 	w.commit()
 	// Only a generated workflow has its steps in pods.
-	w.run("--ignore-gates", 0)
+	w.run("--steps pod --ignore-gates", 0)
 	w.wantOrder()
 }
 
@@ -59,7 +59,7 @@ func TestKubeletPassesAStepsLastLineOn(t *testing.T) {
 	w := parallelWorld(t, "a", "b:a")
 	w.apps["a"].source = `source: {repoURL: "$REPO", path: nowhere}`
 	w.start()
-	w.run("", 1, "✖ @-a: argocd/@-a has ComparisonError", "1 failed, 1 skipped")
+	w.run("--steps pod", 1, "✖ @-a: argocd/@-a has ComparisonError", "1 failed, 1 skipped")
 }
 
 func TestKubeletRunsALostStepAgain(t *testing.T) {
@@ -93,7 +93,7 @@ func TestKubeletNeverStartsAStep(t *testing.T) {
 		w := parallelWorld(t, "a", "b:a")
 		w.start()
 		w.write("graph.yaml", "{apiVersion: syncdag.io/v1alpha1, kind: AppGraph, spec: {selector: {matchLabels: {world: @}}, timeout: 10s, workflow: {nodeSelector: {nowhere: really}}}}")
-		w.run("--config "+filepath.Join(w.repo.Dir, "graph.yaml"), 1, "its pod did not start: Unschedulable")
+		w.run("--steps pod --config "+filepath.Join(w.repo.Dir, "graph.yaml"), 1, "its pod did not start: Unschedulable")
 	})
 	t.Run("with only the engine, and no image", func(t *testing.T) {
 		w := parallelWorld(t, "a")

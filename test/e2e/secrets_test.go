@@ -37,7 +37,7 @@ func TestAPasswordStaysInItsApplication(t *testing.T) {
 	w.eventually("the reviewed revision", func() bool { return w.at("prod") == 1 })
 	w.awaitAsking(newest)
 
-	for _, command := range []string{"status @", "why @-broken", "why @-web", "run @ --dry-run", "history @", "generate --live @ --trigger binding", "run --live -l world=@ --app @-broken"} {
+	for _, command := range []string{"status @", "why @-broken", "why @-web", "run @ --dry-run", "history @", "generate --live @ --trigger binding", "run --live -l world=@ --steps pod --app @-broken"} {
 		i := w.begin(command)
 		_ = i.command.Wait() // only its words matter
 		said += i.stdout.String() + i.stderr.String()

@@ -22,7 +22,7 @@ func TestRunTouchesItsWorkflowWithoutTheController(t *testing.T) {
 	w := newWorld(t, "a")
 	w.stopController()
 	w.start()
-	w.run("", 0)
+	w.run("--steps pod", 0)
 	w.wantTouched(w.kubectl("-n syncdag get workflows -o jsonpath={.items[?(.metadata.generateName=='" + w.id + "-')].metadata.name}"))
 }
 

@@ -33,7 +33,7 @@ func TestWindowOfAGlobalProjectHoldsAHeldApp(t *testing.T) {
 	w.notice()
 	w.awaitState("a", v1alpha1.StateWaiting, "of project @-global is closed")
 	w.syncdag("run @ --dry-run", 0, "of project @-global is closed")
-	w.run("--timeout 9s", 1, "timed out: argocd/@-a waits for a sync window")
+	w.run("--steps pod --timeout 9s", 1, "timed out: argocd/@-a waits for a sync window")
 	w.wantAt(1, "a")
 	w.withGlobalWindow("* * * * *")
 	w.awaitReleased()

@@ -44,7 +44,7 @@ func TestMaxFailuresStopsOtherBranches(t *testing.T) {
 	w.hook("bad", "PreSync", "100ms", true)
 	w.apps["slow"].readyAfter = "12s"
 	w.start()
-	w.run("--max-failures 1", 1, "maxFailures (1) was reached")
+	w.run("--steps pod --max-failures 1", 1, "maxFailures (1) was reached")
 	w.wantAt(0, "late")
 }
 
