@@ -106,10 +106,15 @@ func (c *cli) lift(ctx context.Context, in ordering.Input, matches func(owner st
 		return err
 	}
 	freed = append(freed, windowless...)
-	if freed != nil {
-		c.sayf("✔ auto-sync has these back, in no order: %s", ordering.Some(freed))
-	} else if hold.FindCommitted(in, matches) == nil {
+	c.sayFreed(freed)
+	if freed == nil && hold.FindCommitted(in, matches) == nil {
 		c.sayf("No app was held.")
 	}
 	return hold.Refresh(ctx, c.connected, freed)
+}
+
+func (c *cli) sayFreed(apps []string) {
+	if apps != nil {
+		c.sayf("✔ auto-sync has these back, in no order: %s", ordering.Some(apps))
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,11 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/deploy"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/finalizer"
 	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
@@ -64,8 +63,10 @@ func (c *cli) uninstall() *cobra.Command {
 		if err := confirm(ctx, fmt.Sprintf("Remove syncdag and %d AppGraphs? No app is deleted.", len(graphs.Items))); err != nil {
 			return err
 		}
-		if err := c.releaseApps(ctx, cluster, in, graphs.Items); err != nil {
-			return err
+		for i := range graphs.Items {
+			if err := c.deleteAppGraph(ctx, in, &graphs.Items[i]); err != nil {
+				return err
+			}
 		}
 		for _, name := range []string{deploy.CAName, deploy.ProxyName} {
 			setting := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: options.Namespace, Name: name}}
@@ -85,7 +86,7 @@ func (c *cli) uninstall() *cobra.Command {
 				return fmt.Errorf("deleting %s %s: %w", object.GetKind(), object.GetName(), err)
 			}
 		}
-		if err := liftLateHolds(ctx, cluster, options, graphs.Items); err != nil {
+		if err := c.liftLastHolds(ctx, cluster, options, graphs.Items); err != nil {
 			return err
 		}
 		if err := retry.OnError(retry.DefaultBackoff, jsonpatch.Overtaken, func() error { return removeAdvice(ctx, cluster, options, graphs.Items) }); err != nil {
@@ -122,8 +123,9 @@ func refuseUninstall(ctx context.Context, in ordering.Input, graphs []v1alpha1.A
 	return nil
 }
 
-// liftLateHolds removes a window that the controller was writing as its AppGraph went. By now it has lost the right to write another.
-func liftLateHolds(ctx context.Context, cluster client.Client, options deploy.Options, graphs []v1alpha1.AppGraph) error {
+// liftLastHolds removes the windows of AppGraphs that had gone already, and any that the controller was writing as its AppGraph went.
+// By now it has lost the right to write another.
+func (c *cli) liftLastHolds(ctx context.Context, cluster client.Client, options deploy.Options, graphs []v1alpha1.AppGraph) error {
 	in, err := readAll(ctx, cluster, options, graphs)
 	if err != nil {
 		return err
@@ -132,6 +134,7 @@ func liftLateHolds(ctx context.Context, cluster client.Client, options deploy.Op
 	if err != nil {
 		return err
 	}
+	c.sayFreed(freed)
 	return hold.Refresh(ctx, cluster, freed)
 }
 
@@ -156,29 +159,22 @@ func readAll(ctx context.Context, cluster client.Client, options deploy.Options,
 	return kube.ReadInput(ctx, cluster, slices.Compact(slices.Sorted(slices.Values(namespaces))))
 }
 
-// releaseApps does the finalizer's work itself, as the controller may be down. The holds go last, or one that is up would put them back.
-func (c *cli) releaseApps(ctx context.Context, cluster client.Client, in ordering.Input, graphs []v1alpha1.AppGraph) error {
-	windowless := windowlessOf(in, graphs)
-	for i := range graphs {
-		appGraph := &graphs[i]
-		if disabled := hold.Disabled(in, appGraph); disabled != nil {
-			c.sayf("warning: nothing syncs these now, as they have automated.enabled: false: %s", ordering.Some(disabled))
-		}
-		if err := cluster.Delete(ctx, appGraph); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		before := appGraph.DeepCopy()
-		controllerutil.RemoveFinalizer(appGraph, v1alpha1.Finalizer)
-		if err := cluster.Patch(ctx, appGraph, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		if err := cluster.DeleteAllOf(ctx, &wfv1.Workflow{}, client.InNamespace(workflow.Namespace(appGraph.Spec)),
-			client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID)}); err != nil {
-			return err
-		}
-		if err := (history.Store{Client: cluster, AppGraph: appGraph}).DeleteConfigMaps(ctx); err != nil {
-			return err
-		}
+// deleteAppGraph finalizes it too, as the controller may be down.
+func (c *cli) deleteAppGraph(ctx context.Context, in ordering.Input, appGraph *v1alpha1.AppGraph) error {
+	if err := c.connected.Delete(ctx, appGraph); client.IgnoreNotFound(err) != nil {
+		return err
 	}
-	return c.lift(ctx, in, anyOwner, windowless)
+	appNamespaces := ordering.StoredRules(appGraph).Spec.Namespaces
+	if err := finalizer.DeleteOwned(ctx, c.connected, appGraph, []string{workflow.Namespace(appGraph.Spec)}, appNamespaces); err != nil {
+		return err
+	}
+	if err := (history.Store{Client: c.connected, AppGraph: appGraph}).DeleteConfigMaps(ctx); err != nil {
+		return err
+	}
+	outcome, err := finalizer.GiveAppsBack(ctx, c.connected, in, appGraph)
+	if outcome.Disabled != nil {
+		c.sayf("warning: nothing syncs these now, as they have automated.enabled: false: %s", ordering.Some(outcome.Disabled))
+	}
+	c.sayFreed(outcome.Freed)
+	return err
 }
