@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
@@ -167,12 +168,28 @@ func (s Standalone) watch(ctx context.Context, direct client.Client, changed cha
 		return step.Cluster{}, err
 	}
 	go func() { _ = watched.Start(ctx) }() // fails only when started twice
-	if !watched.WaitForCacheSync(ctx) {
-		return step.Cluster{}, ctx.Err()
+	if err := awaitSync(ctx, watched, &argoapi.Application{}, &wfv1.Workflow{}); err != nil {
+		return step.Cluster{}, err
 	}
 	options.Cache = &client.CacheOptions{Reader: watched, DisableFor: []client.Object{&argoapi.AppProject{}, &corev1.ConfigMap{}, &v1alpha1.AppGraph{}}}
 	cached, err := client.New(kube.Unthrottled(s.Config), options)
 	return step.Cluster{Client: cached, Changes: changes.Subscribe}, err
+}
+
+// awaitSync stands for the cache's own wait, which looks only every 100 ms. That was the longest part of a run's start.
+func awaitSync(ctx context.Context, watched cache.Cache, kinds ...client.Object) error {
+	const lookEvery = 2 * time.Millisecond
+	for _, kind := range kinds {
+		informer, err := watched.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+		if err != nil {
+			return err
+		}
+		hasSynced := func(context.Context) (bool, error) { return informer.HasSynced(), nil }
+		if err := wait.PollUntilContextCancel(ctx, lookEvery, true, hasSynced); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // appNamespaces returns those of all apps that the Workflow names. A cache would try for ever to list one that is forbidden, so each is tried here.
