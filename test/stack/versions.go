@@ -84,28 +84,44 @@ func argoCDCRDs(major string) (string, error) {
 // defaultCRDs are those that each major version of Argo Workflows installs.
 var defaultCRDs = map[string]string{"3": "minimal", "4": "full"}
 
+func workflowsSource(major string) (string, error) {
+	return moduleDir("workflows"+major, "github.com/argoproj/argo-workflows/v"+major)
+}
+
 func buildWorkflows(major string) (argoRelease, error) {
-	source, err := moduleDir("workflows"+major, "github.com/argoproj/argo-workflows/v"+major)
+	source, err := workflowsSource(major)
 	if err != nil {
 		return argoRelease{}, err
 	}
-	_, tag, _ := strings.Cut(filepath.Base(source), "@")
-	bin, err := cached("workflows-"+tag, func(bin string) error {
-		// A module's zip holds no links, and the executor needs one. The module cache is read-only.
-		copied := filepath.Join(filepath.Dir(bin), "argo-workflows-"+tag)
-		defer func() { _ = os.RemoveAll(copied) }()
-		if err := errors.Join(os.RemoveAll(copied), os.CopyFS(copied, os.DirFS(source)),
-			os.Symlink("signal_darwin.go", filepath.Join(copied, "workflow", "executor", "osspecific", "signal_linux.go"))); err != nil {
-			return err
-		}
-		_, err := output(copied, "go", "build", "-ldflags=-s -w", "-o", bin+string(filepath.Separator), "./cmd/workflow-controller", "./cmd/argoexec")
-		return err
-	})
+	bin, err := buildInCopy("workflows", source, nil, "./cmd/workflow-controller", "./cmd/argoexec")
 	if err != nil {
 		return argoRelease{}, err
 	}
 	programs, err := programsIn(bin)
 	return argoRelease{programs, filepath.Join(source, "manifests", "base", "crds", cmp.Or(os.Getenv("CRDS"), defaultCRDs[major]))}, err
+}
+
+// buildInCopy returns a folder with programs of Argo Workflows. It builds them in a copy of the module,
+// as the module cache is read-only. edit may be nil.
+func buildInCopy(name, source string, edit func(copied string) error, packages ...string) (string, error) {
+	_, tag, _ := strings.Cut(filepath.Base(source), "@")
+	return cached(name+"-"+tag, func(bin string) error {
+		// Go's build cache goes by the path, so every build has the same one.
+		copied := filepath.Join(filepath.Dir(bin), "argo-workflows-"+tag)
+		defer func() { _ = os.RemoveAll(copied) }()
+		// A module's zip holds no links, and the executor needs one.
+		if err := errors.Join(os.RemoveAll(copied), os.CopyFS(copied, os.DirFS(source)),
+			os.Symlink("signal_darwin.go", filepath.Join(copied, "workflow", "executor", "osspecific", "signal_linux.go"))); err != nil {
+			return err
+		}
+		if edit != nil {
+			if err := edit(copied); err != nil {
+				return err
+			}
+		}
+		_, err := output(copied, "go", append([]string{"build", "-ldflags=-s -w", "-o", bin + string(filepath.Separator)}, packages...)...)
+		return err
+	})
 }
 
 // CRDsHave reports whether a CRD of Argo's has a field of that name, which tells a test what the release can do.
