@@ -3,7 +3,11 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,13 +23,20 @@ import (
 	"github.com/syncdag/syncdag/test/stack"
 )
 
-// send passes an event to the code behind Argo's event API, and returns the Workflow that it started, or "".
-func (w *world) send(payload string) string {
+// startedBy returns the Workflow that an event has started, or "".
+func (w *world) startedBy(event func()) string {
 	w.Helper()
 	names := func() []string {
 		return strings.Fields(w.kubectl("-n syncdag get workflows -l workflows.argoproj.io/workflow-event-binding=@ -o jsonpath={.items[*].metadata.name}"))
 	}
 	before := names()
+	event()
+	return strings.Join(slices.DeleteFunc(names(), func(name string) bool { return slices.Contains(before, name) }), " ")
+}
+
+// send passes an event to the code behind Argo's event API, which spares a short test the build of its server.
+func (w *world) send(payload string) string {
+	w.Helper()
 	binding := wfv1.WorkflowEventBinding{}
 	w.must(cluster.Client.Get(w.Context(), client.ObjectKey{Namespace: "syncdag", Name: w.id}, &binding))
 	item, err := wfv1.ParseItem(w.expand(payload))
@@ -33,18 +44,43 @@ func (w *world) send(payload string) string {
 	ctx := context.WithValue(w.Context(), auth.WfKey, versioned.NewForConfigOrDie(cluster.Config))
 	operation, err := dispatch.NewOperation(ctx, instanceid.NewService(""), record.NewFakeRecorder(10), []wfv1.WorkflowEventBinding{binding}, "syncdag", w.id, &item)
 	w.must(err)
-	w.must(operation.Dispatch(ctx))
-	return strings.Join(slices.DeleteFunc(names(), func(name string) bool { return slices.Contains(before, name) }), " ")
+	return w.startedBy(func() { w.must(operation.Dispatch(ctx)) })
+}
+
+// postEvent posts to the server of Argo Workflows as a service account, and returns the Workflow that it started, or "".
+func (w *world) postEvent(server, account, payload string, wantStatus int) string {
+	w.Helper()
+	request, err := http.NewRequestWithContext(w.Context(), http.MethodPost, "http://"+server+"/api/v1/events/syncdag/"+w.id, strings.NewReader(w.expand(payload)))
+	w.must(err)
+	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(w.kubectl("-n syncdag create token "+account)))
+	// This is what the manual's `curl -d` sends.
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return w.startedBy(func() {
+		response, err := http.DefaultClient.Do(request)
+		w.must(err)
+		body, err := io.ReadAll(response.Body)
+		w.must(errors.Join(err, response.Body.Close()))
+		if response.StatusCode != wantStatus {
+			w.Fatalf("the answer to %s is %s: %s", payload, response.Status, body)
+		}
+	})
 }
 
 var hostilePayloads = []string{`{"changed": "{{workflow.uid}}"}`, `{"changed": "@-b; reboot"}`, `{"changed": "@-b\n"}`, `{"changed": ["@-b"]}`, `{"changed": "nobody"}`}
 
-func TestEventBindingReleasesWhatChanged(t *testing.T) {
+func TestAnEventPostedToArgosServerReleasesWhatChanged(t *testing.T) {
 	long(t)
+	server, address, err := cluster.StartWorkflowsServer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Kill)
 	w := parallelWorld(t, "a", "b:a", "c:b", "other")
 	w.start()
+	w.tool("kubectl", "apply", "-f", filepath.Join(stack.Root(), "examples", "events", "sender.yaml"))
+	post := func(payload string) string { return w.postEvent(address, "syncdag-events", payload, http.StatusOK) }
 	w.must(cluster.Apply(w.syncdag("generate --live -l world=@ --name @ --trigger binding", 0)))
-	first, second := w.send(`{}`), w.send(`{"changed": "$REPO"}`)
+	first, second := post(`{}`), post(`{"changed": "$REPO"}`)
 	w.awaitWorkflow(first, wfv1.WorkflowSucceeded)
 	w.awaitWorkflow(second, wfv1.WorkflowSucceeded)
 	// Either may get the lock first.
@@ -57,14 +93,18 @@ func TestEventBindingReleasesWhatChanged(t *testing.T) {
 	w.wantSyncs(1)
 
 	w.commit("b", "c", "other")
-	w.awaitWorkflow(w.send(`{"changed": "@-b"}`), wfv1.WorkflowSucceeded)
+	w.awaitWorkflow(post(`{"changed": "@-b"}`), wfv1.WorkflowSucceeded)
 	w.wantAt(2, "b", "c")
 	w.wantAt(1, "other")
 	w.wantOrder()
 	for _, payload := range hostilePayloads {
-		if started := w.send(payload); started != "" {
+		if started := post(payload); started != "" {
 			t.Errorf("%s started %s", payload, started)
 		}
+	}
+	w.kubectl("-n syncdag create serviceaccount @")
+	if started := w.postEvent(address, "@", `{}`, http.StatusForbidden); started != "" {
+		t.Errorf("an account with no rights started %s", started)
 	}
 }
 
