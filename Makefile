@@ -53,7 +53,7 @@ unit:
 
 e2e: ## tests on the local stack; RUN=regexp picks some, and SHORT=1 leaves out the long ones
 ifeq ($(NODE),real)
-	go -C test test -count=1 -timeout 60m $(SHORT_FLAG) -v -run '$(or $(RUN),Kubelet|ExampleKyverno)' ./e2e
+	go -C test test -count=1 -timeout 60m $(SHORT_FLAG) -v -run '$(or $(RUN),Kubelet|ExampleKyverno|EveryShape)' ./e2e
 else
 	go -C test test -count=1 -timeout 90m $(SHORT_FLAG) -p 1 -v -run '$(RUN)' ./compat ./stack ./playground ./e2e
 endif

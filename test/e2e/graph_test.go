@@ -79,7 +79,7 @@ func (w *world) awaitIdle() {
 func (w *world) record(name string) v1alpha1.AppStatus {
 	w.Helper()
 	for _, record := range w.appGraph("@").Status.Apps {
-		if record.Name == "argocd/"+w.full(name) {
+		if record.Name == w.appID(name) {
 			return record
 		}
 	}

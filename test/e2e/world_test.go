@@ -46,8 +46,10 @@ type app struct {
 	annotations string
 	// policy and source are YAML; spec is further lines of the spec.
 	policy, source, spec string
-	readyAfter           string
-	fails                bool
+	// namespace is that of the Application, if not Argo CD's own.
+	namespace  string
+	readyAfter string
+	fails      bool
 	// deployment is further lines of the Deployment's spec.
 	deployment string
 }
@@ -119,6 +121,13 @@ func (w *world) expand(text string) string {
 }
 
 func (w *world) full(name string) string { return w.id + "-" + name }
+
+func (w *world) namespaceOf(name string) string {
+	return cmp.Or(cmp.Or(w.apps[name], &app{}).namespace, "argocd")
+}
+
+// appID is an app's namespace/name.
+func (w *world) appID(name string) string { return argoapi.ID(w.namespaceOf(name), w.full(name)) }
 
 func (w *world) apply(manifests string) {
 	w.Helper()
@@ -214,14 +223,14 @@ func (w *world) manifest(name string) string {
 	}
 	return fmt.Sprintf(`apiVersion: argoproj.io/v1alpha1
 kind: Application
-metadata: {name: @-%s, namespace: argocd, labels: {world: @}, annotations: {%s}}
+metadata: {name: @-%s, namespace: %s, labels: {world: @}, annotations: {%s}}
 spec:
   project: @
   %s
   destination: {server: "https://kubernetes.default.svc", namespace: @}
   syncPolicy: %s
   %s
-`, name, strings.Join(slices.DeleteFunc(annotations, func(s string) bool { return s == "" }), ", "),
+`, name, w.namespaceOf(name), strings.Join(slices.DeleteFunc(annotations, func(s string) bool { return s == "" }), ", "),
 		cmp.Or(a.source, `source: {repoURL: "$REPO", targetRevision: main, path: "`+name+`"}`), cmp.Or(a.policy, noRetries), a.spec)
 }
 
@@ -246,7 +255,7 @@ func (w *world) live(name string) *argoapi.Application {
 	w.Helper()
 	live := &argoapi.Application{}
 	w.must(stack.Poll(30*time.Second, func() error {
-		return cluster.Client.Get(context.Background(), step.Key("argocd/"+w.full(name)), live)
+		return cluster.Client.Get(context.Background(), step.Key(w.appID(name)), live)
 	}))
 	return live
 }
@@ -261,7 +270,7 @@ func (w *world) notice(names ...string) {
 	w.Helper()
 	for _, name := range w.orAll(names) {
 		ctx, cancel := context.WithTimeout(w.Context(), patience)
-		_, err := step.Direct(cluster.Client).Refresh(ctx, "argocd/"+w.full(name), false)
+		_, err := step.Direct(cluster.Client).Refresh(ctx, w.appID(name), false)
 		cancel()
 		w.must(err)
 	}
