@@ -19,19 +19,7 @@ func (s *OperationState) Cause() string {
 	if s == nil {
 		return ""
 	}
-	return redact(s.cause(), s.sources())
-}
-
-// sources are those that the operation renders. Only ours always name them before they have a result.
-func (s *OperationState) sources() []Source {
-	sources := slices.Clone(s.Operation.Sync.Sources)
-	if source := s.Operation.Sync.Source; source != nil {
-		sources = append(sources, *source)
-	}
-	if sources == nil && s.SyncResult != nil {
-		return append(slices.Clone(s.SyncResult.Sources), s.SyncResult.Source)
-	}
-	return sources
+	return redact(s.cause(), s.Sources())
 }
 
 func (s *OperationState) cause() string {
