@@ -54,7 +54,14 @@ func TestWhatKeepsALeftover(t *testing.T) {
 		"not a commit that changes nothing": {unrelatedCommit, nothing, ""},
 		"a dependent":                       {func(o *owing) { depend(o); bDiffers(o) }, nothing, "until argocd/b is released"},
 		"a dependent whose change only the refresh shows": {depend, bDiffers, "until argocd/b is released"},
-		"a later wave in its namespace":                   {inStaging, bDiffers, "until argocd/b is released"},
+		"one that was a dependent until the controller restarted": {func(o *owing) {
+			depend(o)
+			o.decide()
+			o.Memory = model.Memory{}
+			delete(o.b.Annotations, v1alpha1.AnnotationDependsOn)
+			bDiffers(o)
+		}, nothing, "until argocd/b is released"},
+		"a later wave in its namespace": {inStaging, bDiffers, "until argocd/b is released"},
 		"an app that wants it": {nothing, func(o *owing) {
 			o.b.Status.Resources = append(o.b.Status.Resources, argoapi.Resource{ResourceRef: oldConfig, Status: argoapi.OutOfSync})
 		}, "until argocd/b has taken it over"},

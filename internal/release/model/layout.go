@@ -22,6 +22,8 @@ type Layout struct {
 	Recorded []string
 	// WaitsForOthers means that it has an app which is not selected.
 	WaitsForOthers bool
+	// NeedLists holds each list of dependencies that a selected app has, by its hash. Many apps can share a long one.
+	NeedLists map[string][]string
 	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
 	sorted, parentsFirst []string
 	places               map[string]*Place
@@ -36,6 +38,8 @@ type Place struct {
 	Chain int
 	// BeforeHash and AfterHash are the GatesHash of its gates.
 	BeforeHash, AfterHash string
+	// Needs is its key in Layout.NeedLists, or "" with no dependencies.
+	Needs string
 	// BehindGate means that an app with gates, or a ring, decides which releases reach it.
 	BehindGate bool
 	// Siblings names the group of apps with gates that must pass the same release for some later app to get it.
@@ -72,6 +76,7 @@ func NewLayout(order *ordering.Order) *Layout {
 	l.parentsFirst = slices.DeleteFunc(slices.Clone(l.sorted), func(id string) bool { return !order.Selects(id) })
 	slices.SortStableFunc(l.parentsFirst, func(a, b string) int { return len(order.Lineage(a)) - len(order.Lineage(b)) })
 	l.groupSiblings()
+	l.listNeeds()
 	l.Recorded = slices.Clone(l.Apps)
 	for _, ring := range order.Rings {
 		l.places[ring.Own.ID] = &Place{Ancestry: l.places[ring.Entry].Ancestry, BeforeHash: GatesHash(ring.Before), AfterHash: GatesHash(ring.After)}
@@ -79,6 +84,25 @@ func NewLayout(order *ordering.Order) *Layout {
 	}
 	slices.Sort(l.Recorded)
 	return l
+}
+
+func (l *Layout) listNeeds() {
+	// The order gives apps with the same dependencies the same slice.
+	hashes := map[*string]string{}
+	for _, id := range l.Apps {
+		needs := l.Nodes[id].Needs
+		if len(needs) == 0 {
+			continue
+		}
+		if l.NeedLists == nil {
+			l.NeedLists = map[string][]string{}
+		}
+		if hashes[&needs[0]] == "" {
+			hashes[&needs[0]] = argoapi.Hash(needs...)
+		}
+		l.places[id].Needs = hashes[&needs[0]]
+		l.NeedLists[l.places[id].Needs] = needs
+	}
 }
 
 // groupSiblings joins the gated apps that are the nearest ones on different ways to some node.

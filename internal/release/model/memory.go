@@ -29,8 +29,6 @@ type Notes struct {
 	// SpecSince is when that spec was first seen, and SpecAfter the newest release then.
 	SpecSince time.Time
 	SpecAfter int64
-	// Needs are its dependencies when it was last seen.
-	Needs []string
 	// Shown are the revisions that Argo CD has shown since ShownSince.
 	Shown      []string
 	ShownSince time.Time

@@ -29,6 +29,8 @@ type Ledger struct {
 	Branches map[string][]Commit `json:"branches,omitempty"`
 	// OpenRuns are those whose end has yet to be entered in the records.
 	OpenRuns []int64 `json:"openRuns,omitempty"`
+	// NeedLists are those of the last round's Layout.
+	NeedLists map[string][]string `json:"needLists,omitempty"`
 	// Apps holds what each app's entry in the status lacks.
 	Apps map[string]Progress `json:"apps,omitempty"`
 }
@@ -94,6 +96,8 @@ type Progress struct {
 	AutoSyncedAt string `json:"autoSyncedAt,omitempty"`
 	// HooksRanAt are the revisions of its last full sync. It is nil for an app with no hooks.
 	HooksRanAt []string `json:"hooksRanAt,omitempty"`
+	// Needs is the key of its dependencies in Ledger.NeedLists.
+	Needs string `json:"needs,omitempty"`
 	// Dropped are former dependencies, until it has been released and pruned without them.
 	Dropped []string `json:"dropped,omitempty"`
 	// HealthBefore is its health when the sync began that it has yet to pass with.

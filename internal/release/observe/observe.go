@@ -24,6 +24,7 @@ func Update(w *model.World) {
 		noteOperation(a)
 		forgiveExpiredJobs(a)
 	}
+	w.Ledger.NeedLists = w.Snapshot.Layout.NeedLists
 	for _, ring := range w.Rings {
 		openRing(ring)
 	}

@@ -82,11 +82,11 @@ func noteAutomated(a *model.App) {
 
 // noteDroppedEdges keeps the old order, which removal must respect too.
 func noteDroppedEdges(a *model.App) {
-	before, now := a.Notes.Needs, a.Node.Needs
-	a.Notes.Needs = now
-	if isSameList := len(before) == len(now) && (len(now) == 0 || &before[0] == &now[0]); isSameList {
+	if a.Record.Needs == a.Place.Needs {
 		return
 	}
+	before, now := a.World.Ledger.NeedLists[a.Record.Needs], a.Node.Needs
+	a.Record.Needs = a.Place.Needs
 	for _, id := range before {
 		if _, stays := slices.BinarySearch(now, id); !stays && !slices.Contains(a.Record.Dropped, id) {
 			a.Record.Dropped = append(slices.Clone(a.Record.Dropped), id)
