@@ -34,7 +34,7 @@ func (r *round) tidyRuns() {
 	}
 }
 
-// tidySpecs stores the earlier specs that may be needed much later, so that those outlast the controller.
+// tidySpecs stores the earlier specs that may still be needed, so that those outlast the controller.
 func (r *round) tidySpecs() {
 	stored := map[[2]string]bool{}
 	for _, spec := range r.Snapshot.EarlierSpecs {
@@ -48,7 +48,7 @@ func (r *round) tidySpecs() {
 			continue
 		}
 		for _, hash := range slices.Sorted(maps.Keys(a.Notes.Earlier)) {
-			if mayWaitLong := a.Record.Gated || a.Cluster != nil || a.MayReturnToSpec(hash); mayWaitLong && !stored[[2]string{a.ID, hash}] {
+			if !stored[[2]string{a.ID, hash}] {
 				r.verdict.Keep = append(r.verdict.Keep, r.earlierSpec(a, hash))
 			}
 		}

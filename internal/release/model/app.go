@@ -114,12 +114,8 @@ func (a *App) MayNeedSpec(hash string) bool {
 	record := a.Record
 	stillAhead := func(version SpecVersion) bool { return version.Hash == hash && version.Through >= record.Deployed }
 	isInUse := hash == record.Spec || record.Attempt != nil && hash == record.Attempt.Spec || slices.ContainsFunc(record.Specs, stillAhead)
-	return hash != a.Spec && (isInUse || a.MayReturnToSpec(hash))
-}
-
-// MayReturnToSpec reports whether a rollback could need an earlier spec.
-func (a *App) MayReturnToSpec(hash string) bool {
-	return slices.ContainsFunc(a.Past(), func(replaced Replaced) bool { return replaced.Spec == hash })
+	mayBeReturnedTo := func(replaced Replaced) bool { return replaced.Spec == hash }
+	return hash != a.Spec && (isInUse || slices.ContainsFunc(a.Past(), mayBeReturnedTo))
 }
 
 // Confirmed is the newest release that cannot lack a commit of the app's own, given that the app has another release.

@@ -68,6 +68,17 @@ func recallEarlierSpecs(w *model.World) {
 	}
 }
 
+// recallReleasedSpec finds the sources of a spec that was replaced while no controller ran, as the last operation may have them.
+func recallReleasedSpec(a *model.App) {
+	released := a.Record.Spec
+	if released == "" || released == a.Spec || a.Notes.Earlier[released] != nil {
+		return
+	}
+	if sources := a.Live.LastOperation().Sources(); a.Live.WithSources(sources, released) != nil {
+		keepEarlierSpec(a, released, sources)
+	}
+}
+
 // noteEndOfRefresh relies on the snapshot showing each app at least as the controller last wrote it.
 func noteEndOfRefresh(a *model.App) {
 	refresh := a.Notes.Asked

@@ -18,6 +18,7 @@ func Update(w *model.World) {
 	}
 	for _, a := range w.Apps {
 		openRecord(a)
+		recallReleasedSpec(a)
 		notePlace(a)
 		noteAutomated(a)
 		noteDroppedEdges(a)
