@@ -34,7 +34,7 @@ func (s *OperationState) cause() string {
 			return result.String() + ": " + result.Message
 		}
 	}
-	if s.heldByWindow() {
+	if s.HeldByWindow() {
 		return s.Phase
 	}
 	return cmp.Or(s.Message, s.Phase)
@@ -97,8 +97,8 @@ func (s *OperationState) HookRunning() bool {
 	return slices.ContainsFunc(s.results(), func(r ResourceResult) bool { return r.HookType != "" && r.HookPhase == PhaseRunning })
 }
 
-// heldByWindow reports what Argo CD says in its first pass over a sync of a held app, before it goes on all the same.
-func (s *OperationState) heldByWindow() bool {
+// HeldByWindow reports a sync of ours that a window has paused. Argo CD also says so in its first pass over that of a held app, and then goes on.
+func (s *OperationState) HeldByWindow() bool {
 	return s.InFlight() && s.Ours() && strings.Contains(s.Message, "blocked by sync window")
 }
 

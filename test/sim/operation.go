@@ -56,6 +56,8 @@ func (o *operation) proceed() {
 	// Nobody but syncdag would ever end a sync that hangs.
 	hangs := o.wanted.flaw == "hang" && runsHooks && asked.InitiatedBy.Username == argoapi.Username
 	switch {
+	case o.truth.app(o.name).closed && asked.InitiatedBy.Username == argoapi.Username:
+		o.pause()
 	case o.object().LastOperation().Terminating():
 		o.end("Failed", "Operation terminated")
 	case o.outage() != nil && o.state.RetryCount < asked.Retry.Limit:
@@ -81,6 +83,18 @@ func (o *operation) proceed() {
 			o.end(argoapi.PhaseSucceeded, "")
 		}
 	}
+}
+
+// pause is what a deny window does to a sync that is under way, and to its termination.
+func (o *operation) pause() {
+	const blocked = "Sync operation blocked by sync window"
+	if shown := o.object().Status.OperationState; shown.Message != blocked {
+		o.editApp(o.name, func(app *argoapi.Application) {
+			app.Status.OperationState = ptr.To(*shown)
+			app.Status.OperationState.Message = blocked
+		})
+	}
+	o.later(time.Second, o.proceed)
 }
 
 func (o *operation) retry(cause string) {

@@ -15,10 +15,11 @@ var verbs map[string]func(w *world, args []string)
 
 func init() {
 	verbs = map[string]func(w *world, args []string){
-		"wait":   func(w *world, args []string) { w.pass(duration(args[0])) },
-		"rest":   func(w *world, _ []string) { w.pass(150 * time.Second); w.noteStandings() },
-		"settle": func(w *world, _ []string) { w.settle() },
-		"expect": (*world).expect,
+		"wait":       func(w *world, args []string) { w.pass(duration(args[0])) },
+		"rest":       func(w *world, _ []string) { w.pass(150 * time.Second); w.noteStandings() },
+		"settle":     func(w *world, _ []string) { w.settle() },
+		"expect":     (*world).expect,
+		"await-sync": func(w *world, args []string) { w.awaitSync(args[0]) },
 
 		"commit": func(w *world, args []string) { w.commit(args, "") },
 		"stream": (*world).stream,
@@ -155,6 +156,14 @@ func (w *world) expect(args []string) {
 	hasCommit := got.Version == number(commit) || orLater && got.Version > number(commit)
 	if !hasCommit || len(args) > 2 && string(got.State) != args[2] {
 		w.truth.report("expectation", "want %v, got %+v", args, got)
+	}
+}
+
+// awaitSync lets time pass until an operation of the app has begun, or for a minute.
+func (w *world) awaitSync(name string) {
+	end := w.now.Add(time.Minute)
+	for running := true; running && !w.failed() && !w.truth.app(name).syncing; {
+		running = w.step(end)
 	}
 }
 

@@ -206,7 +206,7 @@ type Attempt struct {
 	// Since is when the present gate or stage began, and Deadline when it times out, if it can.
 	Since    time.Time `json:"since"`
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Extended means that the deadline starts again, as some of the time went to a person or a hook.
+	// Extended means that the deadline starts again, as some of the time went to a person, a hook or a freeze.
 	Extended bool `json:"extended,omitempty"`
 	// ReadySince is zero while the app is not Ready.
 	ReadySince time.Time `json:"readySince,omitzero"`

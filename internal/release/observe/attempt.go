@@ -2,6 +2,7 @@ package observe
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -182,6 +183,8 @@ func followSync(a *model.App) {
 		failForHealth(a, "failed to sync: "+cause)
 	case last.Pending():
 		wait(a, "waits for Argo CD to start the sync")
+	case last.HeldByWindow():
+		awaitWindow(a)
 	case a.Live.Status.Health.Status == argoapi.Suspended:
 		wait(a, "has a resource that is paused, as a Rollout is until it is promoted; its sync to "+argoapi.Short(attempt.Revisions)+" is "+cause)
 	case cause == last.Phase:
@@ -189,6 +192,22 @@ func followSync(a *model.App) {
 	default:
 		wait(a, "is syncing to "+argoapi.Short(attempt.Revisions)+": "+cause)
 	}
+}
+
+// awaitWindow is for a sync that Argo CD has paused. The time of a freeze is not the app's. The hold pauses one for a moment only.
+func awaitWindow(a *model.App) {
+	// Argo CD goes on with it at its next look at the app.
+	const lookEvery = 30 * time.Second
+	attempt, now := a.Record.Attempt, a.World.Now
+	clause := "is syncing to " + argoapi.Short(attempt.Revisions)
+	if closed := a.Project().Closed(a.Live, now); closed != "" {
+		attempt.Extended, a.Notes.ProgressedAt = true, now
+		a.World.WakeAt(now.Add(lookEvery))
+		wait(a, clause+", and is paused by a sync window: "+closed)
+		return
+	}
+	a.PollAt = slices.MaxFunc([]time.Time{a.Notes.Answered.Ended, attempt.Since}, time.Time.Compare).Add(lookEvery)
+	wait(a, clause)
 }
 
 // wait says what the attempt waits for, and fails it at its deadline. Time that goes to a person or to a hook is not cut short.
