@@ -97,8 +97,9 @@ func (r *round) notePruning(a *model.App) {
 	a.Record.PruneOwed = pruning.Message != ""
 	a.Record.PruneAsked = a.Record.PruneAsked && a.Record.PruneOwed
 	a.Record.Claims = slices.Concat(a.Record.Claims, pruning.NewClaims)
+	a.Record.Dropping = a.Dropping()
 	if !a.Record.PruneOwed {
-		a.Record.Claims = nil
+		a.Record.Claims, a.Record.Dropping = nil, model.Dropping{}
 	}
 	if !a.Live.Differs(false) {
 		a.Record.LastingDifference = a.Live.Difference(a.Prunes())

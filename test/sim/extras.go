@@ -96,3 +96,12 @@ func (w *world) strayExtra() string {
 	}
 	return ""
 }
+
+// droppedBy is the first commit from which on, up to a last one, an app has none of some extras.
+func (h history) droppedBy(app string, extras []string, last int) int {
+	first := last
+	for first > 1 && !slices.ContainsFunc(extras, func(extra string) bool { return h[first-1].extras[extra] == app }) {
+		first--
+	}
+	return first
+}

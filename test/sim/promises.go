@@ -162,10 +162,10 @@ func (t *truth) judgeDeletions(m moment, s syncStart) Violation {
 	if app.keepsLeftovers {
 		return violation("deletion", "it is not to prune")
 	}
-	// A prune of its own ends the release that the app was last synced to, whichever commit it is pinned to.
+	// A prune of its own ends the release that dropped the extras, whichever commit it is pinned to.
 	leftOverBy := s.commit
 	if s.state.Prune() {
-		leftOverBy = app.commit
+		leftOverBy = t.git.droppedBy(s.app, s.deletes, app.commit)
 	}
 	for _, other := range m.apps {
 		takesOver := slices.ContainsFunc(s.deletes, func(extra string) bool { return (*t.git)[s.commit].extras[extra] == other.Name })

@@ -106,7 +106,7 @@ func TestKeptScripts(t *testing.T) {
 				t.Fatal(err)
 			}
 			if !*expects {
-				script.Actions = slices.DeleteFunc(script.Actions, func(action Action) bool { return action[0] == "expect" })
+				script.Actions = slices.DeleteFunc(script.Actions, func(action Action) bool { return strings.HasPrefix(action[0], "expect") })
 			}
 			for range 10 {
 				if Run(script).Violation.Rule != "" {

@@ -15,10 +15,15 @@ var verbs map[string]func(w *world, args []string)
 
 func init() {
 	verbs = map[string]func(w *world, args []string){
-		"wait":       func(w *world, args []string) { w.pass(duration(args[0])) },
-		"rest":       func(w *world, _ []string) { w.pass(150 * time.Second); w.noteStandings() },
-		"settle":     func(w *world, _ []string) { w.settle() },
-		"expect":     (*world).expect,
+		"wait":   func(w *world, args []string) { w.pass(duration(args[0])) },
+		"rest":   func(w *world, _ []string) { w.pass(150 * time.Second); w.noteStandings() },
+		"settle": func(w *world, _ []string) { w.settle() },
+		"expect": (*world).expect,
+		"expect-extras": func(w *world, args []string) {
+			if len(w.liveExtras) != number(args[0]) {
+				w.truth.report("expectation", "want %s extras, got %v", args[0], w.liveExtras)
+			}
+		},
 		"await-sync": func(w *world, args []string) { w.awaitSync(args[0]) },
 
 		"commit": func(w *world, args []string) { w.commit(args, "") },

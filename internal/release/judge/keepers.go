@@ -34,13 +34,15 @@ type site struct {
 	uncompared []*argoapi.Application
 	// unsettled keeps every leftover, while it cannot be told who wants it.
 	unsettled keeper
+	// droppedBy is the release of its Dropping.
+	droppedBy int64
 	// later are the apps after it, and those that it manages.
 	later graph.Set
 }
 
 func newSite(a *model.App, watched *watchedApps) site {
 	layout := a.World.Snapshot.Layout
-	s := site{App: a, watched: watched, later: layout.Deployed.Descendants(a.ID)}
+	s := site{App: a, watched: watched, later: layout.Deployed.Descendants(a.ID), droppedBy: a.Dropping().Release}
 	for _, id := range layout.Family(a.ID) {
 		s.later[id] = true
 	}
@@ -294,13 +296,18 @@ func (s site) usedLater(leftover argoapi.ResourceRef, goingAlong []*argoapi.Appl
 		case app == nil || id == s.ID || slices.Contains(goingAlong, app) || own != nil && own.Node.Skipped:
 		case s.isLeaving(app):
 			return keeper{why: "until " + id + " is gone"}
-		case own != nil && !atRest(own):
+		case own != nil && !atRest(own) && !s.isPastTheDrop(own):
 			return keeper{why: "until " + id + " is released"}
 		case own != nil && prunesPlainLeftovers(own):
 			return keeper{why: "until " + id + " has pruned its own"}
 		}
 	}
 	return keeper{}
+}
+
+// isPastTheDrop reports an app that has passed a release without the leftovers, whatever newer one it waits for.
+func (s site) isPastTheDrop(other *model.App) bool {
+	return s.droppedBy != 0 && vouched(other).Newest() >= s.droppedBy
 }
 
 // prunesPlainLeftovers leaves out those that hold others' things, as they may be waiting for an earlier app.

@@ -71,3 +71,13 @@ func (a *App) UnaskedParents() (parents []*App) {
 	}
 	return parents
 }
+
+// Dropping returns the release by which the app's present leftovers had all left its sources. If it drops
+// a Deployment in 7 and is synced to 8 and 9 with no other leftover, that is 7.
+func (a *App) Dropping() Dropping {
+	leftovers := LeftoversHash(a.Live.Leftovers())
+	if known := a.Record.Dropping; known.Leftovers == leftovers {
+		return known
+	}
+	return Dropping{a.Record.Deployed, leftovers}
+}

@@ -104,6 +104,8 @@ type Progress struct {
 	HealthBefore string `json:"healthBefore,omitempty"`
 	// PruneAsked means that a person asked for the sync whose prune is owed.
 	PruneAsked bool `json:"pruneAsked,omitempty"`
+	// Dropping is the release by which its present leftovers had all left its sources.
+	Dropping Dropping `json:"dropping,omitzero"`
 	// Claims are all that have been seen to its leftovers, until its prune is done.
 	Claims []Claim `json:"claims,omitempty"`
 	// LostCluster means that its last sync to end could not reach a ring's cluster. A stop clears it.
@@ -113,6 +115,12 @@ type Progress struct {
 	KnownFrom int64      `json:"knownFrom,omitempty"`
 	Undo      *Undo      `json:"undo,omitempty"`
 	RingProgress
+}
+
+// Dropping is a release, and the LeftoversHash of what an app has left over since.
+type Dropping struct {
+	Release   int64  `json:"release"`
+	Leftovers string `json:"leftovers"`
 }
 
 // Claim is another app's wish to take a leftover over.
