@@ -122,6 +122,11 @@ func (a *Application) RepoServerAway() bool {
 	return a != nil && strings.Contains(a.errorText(), "code = Unavailable")
 }
 
+// CannotBeRendered reports an error condition that is about the app's sources, and no outage.
+func (a *Application) CannotBeRendered() bool {
+	return a.HasError() && !outage.MatchString(a.errorText())
+}
+
 // collision matches what the API server and webhooks say of a port, an address or a host name that is taken.
 var collision = regexp.MustCompile(`(?i)already (allocated|defined|in use|used|exists)|duplicate|conflicts with`)
 

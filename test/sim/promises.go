@@ -27,7 +27,7 @@ func (t *truth) judgeOrder(m moment, s syncStart) (found Violation) {
 }
 
 func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
-	if !t.git.isFrom(push, s.app, s.content) {
+	if !t.hasContentOf(m, push, s.app, s.content) {
 		return violation("order", "its parent has not applied its spec")
 	}
 	for _, name := range m.ancestors(s.app) {
@@ -37,7 +37,7 @@ func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
 			return violation("order", "it is in a cycle")
 		case !other.exists:
 			return violation("order", "%s does not exist", name)
-		case !t.git.isFrom(push, name, other.content) && !other.syncing:
+		case !t.hasContentOf(m, push, name, other.content) && !other.syncing:
 			return violation("order", "%s is at %d", name, other.version)
 		case !t.hasPassed(other, push) && t.isAmong(t.seemedToPass, other, push):
 			return violation("lost failure", "the sync of %s has failed", name)
@@ -50,6 +50,17 @@ func (t *truth) judgeOrderAt(m moment, s syncStart, push int) Violation {
 		}
 	}
 	return Violation{}
+}
+
+// hasContentOf lets an app keep its spec while a parent in another repository cannot be rendered, as under auto-sync.
+func (t *truth) hasContentOf(m moment, push int, name string, has content) bool {
+	for parent := m.app(name).Parent; parent != ""; parent = m.app(parent).Parent {
+		isBroken := func(c commit) bool { return c.apps[parent].flaw == "render" }
+		if m.app(parent).Repository != m.app(name).Repository && slices.ContainsFunc((*t.git)[push:], isBroken) {
+			has.spec = t.git.at(push, name).spec
+		}
+	}
+	return t.git.isFrom(push, name, has)
 }
 
 // owesHooks reports a migration that syncdag knows of and may run, and that has not run at a push or since.

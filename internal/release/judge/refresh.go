@@ -91,7 +91,12 @@ func wantsRelease(a *model.App, choice *Choice) bool {
 // hasAnswered reports that another refresh could tell no more than the last one did.
 func hasAnswered(a *model.App) bool {
 	answered := a.Notes.Answered
-	return a.Error != "" || a.Refreshed() && answered.Release >= a.World.Newest() && answered.Found.Equal(a.Compared())
+	isOfNewest := a.Refreshed() && answered.Release >= a.World.Newest()
+	if a.Error != "" {
+		// The children of a parent go on without it only if it still cannot be rendered.
+		return isOfNewest || !a.Live.CannotBeRendered() || len(a.World.Snapshot.Layout.Family(a.ID)) == 0
+	}
+	return isOfNewest && answered.Found.Equal(a.Compared())
 }
 
 // soonest keeps an app whose refreshes find nothing from being asked in a loop.

@@ -226,11 +226,18 @@ func (a *App) StaysFailed() bool {
 func (a *App) UnappliedBy() (found *App) {
 	for child := a; child.Node.Parent != ""; child = a.World.Nodes[child.Node.Parent] {
 		parent := a.World.Nodes[child.Node.Parent]
-		if parent.Node.PendingSet != "" || !parent.AtRest() && !parent.Live.AppliedFor(child.ID, child.Live, parent.Live.Revisions()) {
+		hasApplied := parent.AtRest() || parent.IsBrokenApartFrom(a) || parent.Live.AppliedFor(child.ID, child.Live, parent.Live.Revisions())
+		if parent.Node.PendingSet != "" || !hasApplied {
 			found = parent
 		}
 	}
 	return found
+}
+
+// IsBrokenApartFrom reports a parent that cannot be rendered, and has no repository in common with an app under it.
+// So no commit of that app's can have changed its spec too, and it goes on with the one that it has.
+func (a *App) IsBrokenApartFrom(child *App) bool {
+	return a.Error != "" && a.Live.CannotBeRendered() && child.Live != nil && !a.Live.SharesRepository(child.Live)
 }
 
 // AtRest reports a selected app that has been released with just what Argo CD last compared.

@@ -11,7 +11,7 @@ func bindSpec(a *model.App, hasCut bool) {
 	var release int64
 	switch {
 	case a.Node.Parent != "":
-		release = appliedByParent(a)
+		release = max(appliedByParent(a), keptByBrokenParent(a))
 	case hasCut:
 		release = a.World.Newest()
 	}
@@ -58,4 +58,14 @@ func appliedByParent(a *model.App) (release int64) {
 		consider(parent.ReleasesWith(compared).Newest())
 	}
 	return release
+}
+
+// keptByBrokenParent returns the newest release in which a parent that cannot be rendered leaves the child's spec as it was, or 0.
+func keptByBrokenParent(a *model.App) int64 {
+	for parent := a.World.Nodes[a.Node.Parent]; parent != nil; parent = a.World.Nodes[parent.Node.Parent] {
+		if parent.IsBrokenApartFrom(a) && parent.Refreshed() && a.UnappliedBy() == nil {
+			return parent.Notes.Answered.Release
+		}
+	}
+	return 0
 }
