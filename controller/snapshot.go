@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -102,7 +101,7 @@ func (p *pass) mayKnowOf(namespace string) bool {
 // readOtherGraphs leaves an app that two AppGraphs select to the older one.
 func (p *pass) readOtherGraphs(ctx context.Context, snapshot *model.Snapshot, in ordering.Input, fingerprint uint64) error {
 	graphs, err := p.allGraphs(ctx)
-	snapshot.Overlaps, snapshot.OthersWaitFor = map[string]string{}, map[string]string{}
+	snapshot.Overlaps = map[string]string{}
 	for i := range graphs {
 		other := &graphs[i]
 		if other.UID == p.graph.UID || other.DeletionTimestamp != nil || p.options.limits().Refusal(other) != "" {
@@ -117,17 +116,7 @@ func (p *pass) readOtherGraphs(ctx context.Context, snapshot *model.Snapshot, in
 				}
 			}
 		}
-		if snapshot.Layout.WaitsForOthers {
-			maps.Copy(snapshot.OthersWaitFor, waitsOf(other))
-		}
+		snapshot.Others = append(snapshot.Others, &other.Status)
 	}
 	return err
-}
-
-func waitsOf(appGraph *v1alpha1.AppGraph) map[string]string {
-	waits := make(map[string]string, len(appGraph.Status.Apps))
-	for i := range appGraph.Status.Apps {
-		waits[appGraph.Status.Apps[i].Name] = appGraph.Status.Apps[i].WaitsFor
-	}
-	return waits
 }

@@ -118,6 +118,21 @@ func TestOnlyAnOutsiderThatTheCommitMayHaveMadeIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestAnotherTeamsRootIsWaitedForOnlyWhileItIsOnItsWay(t *testing.T) {
+	for gate, prunes := range map[string]bool{"": false, "approve": true} {
+		o, root := newOwing(t), newApp("root")
+		root.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
+		root.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: "argocd", Name: "new"}
+		compare(root, "c0", argoapi.OutOfSync)
+		o.Apps[root.ID()] = root
+		o.Others = []*v1alpha1.AppGraphStatus{{Apps: []v1alpha1.AppStatus{{Name: root.ID(), State: v1alpha1.StateRunning, Gate: gate}}}}
+		o.pass(2 * model.RefreshTimeout)
+		if message := o.record("a").Pruning; o.prunes() != prunes || strings.Contains(message, "argocd app sync") {
+			t.Errorf("at the gate %q, want a prune: %t, and a says %q", gate, prunes, message)
+		}
+	}
+}
+
 func TestAnOutsiderWhoseRefreshIsLostIsTouched(t *testing.T) {
 	o, outsider := newOwing(t), newApp("outsider")
 	outsider.Status.Sync.Revision, outsider.Annotations[v1alpha1.AnnotationRefresh] = "earlier", "normal"

@@ -108,6 +108,10 @@ func (s site) awaiting(other *argoapi.Application, why, remedy string) keeper {
 	if s.selected(other.ID()) != nil {
 		return keeper{why: why}
 	}
+	if s.World.Snapshot.OthersRecord(other.ID()) != nil {
+		// A sync by hand would go past that AppGraph's order and gates.
+		remedy = "`syncdag why " + other.ID() + "` shows what that waits for"
+	}
 	if s.World.Now.Sub(s.Notes.ProgressedAt) < model.RefreshTimeout {
 		return keeper{why: why, until: s.World.Now.Add(outsidersRecheck)}
 	}
@@ -166,11 +170,20 @@ func (s site) isAboutToMakeApps(parent *argoapi.Application) bool {
 	return slices.ContainsFunc(changed, func(r argoapi.ResourceRef) bool {
 		child := s.World.Snapshot.Apps[r.App()]
 		if own == nil {
-			return r.App() != "" && child == nil && parent.AutoSyncs()
+			return r.App() != "" && child == nil && parent.AutoSyncs() && !isKeptBack(s.World.Snapshot.OthersRecord(parent.ID()))
 		}
 		mayBeNear := child == nil || argoapi.MayBeOneCluster(child.Spec.Destination.Cluster(), s.Live.Spec.Destination.Cluster())
 		return r.MakesApps() && mayBeNear && !own.AtRest() && !own.Node.Skipped
 	})
+}
+
+// isKeptBack reports an app of another AppGraph that will not be synced soon.
+func isKeptBack(record *v1alpha1.AppStatus) bool {
+	if record == nil {
+		return false
+	}
+	isOnItsWay := record.State == v1alpha1.StateReleased || record.State == v1alpha1.StateDue || record.State == v1alpha1.StateRunning
+	return !isOnItsWay || record.Gate != "" || record.Gated && record.WaitsFor != ""
 }
 
 // wantedBy finds an app that has the leftover in its sources, or a resource of an app that goes with it.

@@ -20,8 +20,6 @@ type Layout struct {
 	Apps []string
 	// Recorded are those and the rings, sorted by name.
 	Recorded []string
-	// WaitsForOthers means that it has an app which is not selected.
-	WaitsForOthers bool
 	// NeedLists holds each list of dependencies that a selected app has, by its hash. Many apps can share a long one.
 	NeedLists map[string][]string
 	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
@@ -62,7 +60,7 @@ func NewLayout(order *ordering.Order) *Layout {
 		}
 		place.Ancestry = argoapi.Hash(parts...)
 		place.BehindGate = node.Ring != nil || slices.ContainsFunc(place.before, func(from string) bool { return l.places[from].BehindGate || HasGates(order.Nodes[from]) })
-		l.places[id], l.WaitsForOthers = place, l.WaitsForOthers || node.External
+		l.places[id] = place
 	}
 	for _, id := range slices.Backward(l.sorted) {
 		place := l.places[id]

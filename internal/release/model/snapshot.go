@@ -36,11 +36,21 @@ type Snapshot struct {
 	Overlaps map[string]string
 	// Contested says of each app that is not this AppGraph's to release why not.
 	Contested map[string]string
-	// OthersWaitFor holds what each app of other AppGraphs waits for, if anything.
-	OthersWaitFor map[string]string
-	Hold          Hold
+	// Others are the statuses of the other AppGraphs.
+	Others []*v1alpha1.AppGraphStatus
+	Hold   Hold
 	// HealthWaitsForOwnAppGraph is the Input's.
 	HealthWaitsForOwnAppGraph bool
+}
+
+// OthersRecord returns what another AppGraph says of an app that it releases, or nil.
+func (s *Snapshot) OthersRecord(app string) *v1alpha1.AppStatus {
+	for _, status := range s.Others {
+		if record := status.Record(app); record != nil {
+			return record
+		}
+	}
+	return nil
 }
 
 // Hold is how an AppGraph's spec.hold stands. Each text is empty where there is nothing to say.

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -268,7 +269,6 @@ func (r Round) manager() string {
 
 // loop describes a wait that nothing can end, or returns "". A cycle within the order is a fault of its apps instead.
 func (r Round) loop() string {
-	others := r.Snapshot.OthersWaitFor
 	if manager := r.Status.ManagedBy; manager != "" && r.Snapshot.HealthWaitsForOwnAppGraph && r.Nodes[manager].Live.Status.Health.Status != argoapi.Healthy {
 		return fmt.Sprintf("%s waits for the health of this AppGraph, which waits for %[1]s; apply this release's deploy/argocd-health.yaml", manager)
 	}
@@ -276,10 +276,10 @@ func (r Round) loop() string {
 		if r.Snapshot.Layout.Selects(id) {
 			return r.Nodes[id].Record.WaitsFor
 		}
-		return others[id]
+		return ptr.Deref(r.Snapshot.OthersRecord(id), v1alpha1.AppStatus{}).WaitsFor
 	}
 	for a, record := range r.records {
-		if others[record.WaitsFor] == "" {
+		if record.WaitsFor == "" || r.Snapshot.Layout.Selects(record.WaitsFor) {
 			continue
 		}
 		path := []string{a.ID}
