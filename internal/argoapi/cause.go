@@ -127,19 +127,6 @@ func (a *Application) CannotBeRendered() bool {
 	return a.HasError() && !outage.MatchString(a.errorText())
 }
 
-// collision matches what the API server and webhooks say of a port, an address or a host name that is taken.
-var collision = regexp.MustCompile(`(?i)already (allocated|defined|in use|used|exists)|duplicate|conflicts with`)
-
-// Colliding returns the leftovers of the same kind as a resource that the last operation could not apply, as something of it was taken.
-func (a *Application) Colliding() []ResourceRef {
-	results := a.LastOperation().results()
-	return slices.DeleteFunc(a.Leftovers(), func(leftover ResourceRef) bool {
-		return !slices.ContainsFunc(results, func(r ResourceResult) bool {
-			return r.Status == syncFailed && r.Group == leftover.Group && r.Kind == leftover.Kind && collision.MatchString(r.Message)
-		})
-	})
-}
-
 // AwaitsRetry reports an operation that has failed, and is in the pause before its next attempt.
 func (s *OperationState) AwaitsRetry() bool {
 	return s.InFlight() && s.RetryCount > 0 && s.FinishedAt != nil

@@ -179,6 +179,8 @@ func followSync(a *model.App) {
 	case a.Cluster != nil && last.LostItsCluster() && !last.HookRunning():
 		// Argo CD's own retries would update the cluster out of its turn.
 		fail(a, "failed to sync: "+cause)
+	case last.Failed() && last.DefersPrune() && len(a.Live.MayCollide()) > 0:
+		fail(a, "failed to sync; if its leftover "+a.Live.MayCollide()[0].String()+" is in the way, give it deferPrune: false; "+cause)
 	case last.Failed():
 		failForHealth(a, "failed to sync: "+cause)
 	case last.Pending():
