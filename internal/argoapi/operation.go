@@ -29,6 +29,8 @@ const (
 	InfoResync = "syncdag.io/resync"
 	// InfoAfterRollback marks the prune of what a release had added, once that is rolled back.
 	InfoAfterRollback = "syncdag.io/after-rollback"
+	// InfoForAutoSync marks an operation on a held app that has had auto-sync, for which we stand in.
+	InfoForAutoSync = "syncdag.io/for-auto-sync"
 	// InfoVerified is added once a step with no controller has seen the app Ready after the operation.
 	InfoVerified = "syncdag.io/verified"
 )
@@ -212,6 +214,15 @@ func (s *OperationState) Resync() bool { return s.info(InfoResync) != "" }
 
 // AfterRollback reports the mark InfoAfterRollback.
 func (s *OperationState) AfterRollback() bool { return s.info(InfoAfterRollback) != "" }
+
+// WasAutomated reports an app whose last operation or full sync was auto-sync's, or ours in its place.
+func (a *Application) WasAutomated() bool {
+	if last := a.LastOperation(); last != nil && (last.Operation.InitiatedBy.Automated || last.info(InfoForAutoSync) != "") {
+		return true
+	}
+	history := a.Status.History
+	return len(history) > 0 && history[len(history)-1].InitiatedBy.Automated
+}
 
 // Verified reports the mark InfoVerified.
 func (s *OperationState) Verified() bool { return s.info(InfoVerified) != "" }

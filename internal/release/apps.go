@@ -106,17 +106,25 @@ func (r *round) notePruning(a *model.App) {
 	}
 }
 
+// pinnedTo takes 0 for an operation that is in no run.
+func pinnedTo(a *model.App, target model.Target, kind string, run int64) *argoapi.Operation {
+	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, run), kind, target.Revisions)
+	if a.Record.Automated {
+		operation.Note(argoapi.InfoForAutoSync, "true")
+	}
+	return operation
+}
+
 // syncOperation reads the app's policy as it is now, and not as it was when the attempt began.
 func syncOperation(a *model.App) *argoapi.Operation {
 	attempt := a.Record.Attempt
-	app, run := a.WithSpec(attempt.Spec), model.RunID(a.World.Snapshot.AppGraph, attempt.Run)
 	if attempt.Action == model.RollBack {
 		// A person is waiting to hear whether it worked, so it has no retries.
-		operation := app.PinnedOperation(run, argoapi.KindRollback, attempt.Revisions)
+		operation := pinnedTo(a, attempt.Target, argoapi.KindRollback, attempt.Run)
 		operation.Retry = argoapi.Retry{}
 		return operation
 	}
-	operation := app.PinnedOperation(run, argoapi.KindSync, attempt.Revisions)
+	operation := pinnedTo(a, attempt.Target, argoapi.KindSync, attempt.Run)
 	operation.Note(argoapi.InfoRelease, strconv.FormatInt(attempt.Release, 10))
 	if a.Prunes() && judge.DefersPrune(a) {
 		operation.Note(argoapi.InfoPrune, "true")
@@ -157,7 +165,7 @@ func autoSyncWouldApply(a *model.App) bool {
 // healOperation names the resources, so Argo CD runs no hook.
 func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
 	target := heal.Target
-	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindHeal, target.Revisions)
+	operation := pinnedTo(a, target, argoapi.KindHeal, 0)
 	operation.Sync.Resources, operation.Retry = heal.Resources, argoapi.Retry{}
 	if !target.Equal(a.Compared()) {
 		operation.ApplyOnlyDifferences(a.Live)
@@ -175,7 +183,7 @@ func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
 
 // pruneOperation deletes only those of the resources that the revisions lack.
 func pruneOperation(a *model.App, target model.Target, resources []argoapi.ResourceRef, mark string) *argoapi.Operation {
-	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, 0), argoapi.KindPrune, target.Revisions)
+	operation := pinnedTo(a, target, argoapi.KindPrune, 0)
 	operation.Sync.Prune, operation.Sync.Resources = true, resources
 	operation.Note(mark, "true")
 	return operation

@@ -310,3 +310,25 @@ func TestOnlyAnAppThatBrokeBeforeTheAppGraphWasMadeLetsLaterWavesPass(t *testing
 		}
 	}
 }
+
+func TestAnAppWhoseAutoSyncWasTurnedOffKeepsItsEditWithNoRecord(t *testing.T) {
+	byAutoSync := argoapi.Operation{Sync: argoapi.SyncOperation{Revision: "c0"}, InitiatedBy: argoapi.Initiator{Automated: true}}
+	app := newApp("a")
+	app.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
+	s := newScene(t, "hold: {}", app)
+	s.Project = func(*argoapi.Application) *argoapi.AppProject {
+		return &argoapi.AppProject{Spec: argoapi.ProjectSpec{SyncWindows: []argoapi.Window{argoapi.HoldWindow("argocd/g", []string{"a"})}}}
+	}
+	compare(app, "c1", argoapi.OutOfSync)
+	s.pass(time.Second)
+	for _, last := range []argoapi.Operation{byAutoSync, *s.operations[0]} {
+		app := newApp("a")
+		showOperation(app, last, argoapi.PhaseSucceeded)
+		compare(app, "c2", argoapi.OutOfSync)
+		anew := newScene(t, "hold: {}", app)
+		anew.pass(time.Minute)
+		if record := anew.record("a"); anew.operations != nil || !strings.Contains(record.Message, "auto-sync turned off") {
+			t.Errorf("%d syncs; %s", len(anew.operations), record.Sentence())
+		}
+	}
+}

@@ -90,7 +90,7 @@ type Progress struct {
 	// Foreign is set with OffTarget.
 	Foreign ForeignSync `json:"foreign,omitzero"`
 	Drift   Drift       `json:"drift,omitzero"`
-	// Automated is set from when it is seen held with auto-sync on, for as long as it is held.
+	// Automated is set from when it is known to have had auto-sync, for as long as it is held or about to be.
 	Automated bool `json:"automated,omitempty"`
 	// AutoSyncedAt is a hash of the revisions of the last operation that auto-sync would have made too.
 	AutoSyncedAt string `json:"autoSyncedAt,omitempty"`

@@ -27,7 +27,7 @@ func startRecord(a *model.App) {
 	w, last := a.World, a.Live.LastOperation()
 	*a.Record = model.Record{AppStatus: v1alpha1.AppStatus{Name: a.ID, Against: w.Status.Syncs, PruneOwed: last.DefersPrune()}}
 	record := a.Record
-	record.KnownFrom = w.Newest()
+	record.KnownFrom, record.Automated = w.Newest(), a.Live.WasAutomated()
 	if uid, run, _ := model.ParseRunID(last.Run()); uid == string(w.Snapshot.AppGraph.UID) {
 		w.Status.LastRun, w.Status.LastRelease = max(w.Status.LastRun, run), max(w.Status.LastRelease, last.Release())
 	}
@@ -77,7 +77,8 @@ const unknownRevision = ""
 
 func noteAutomated(a *model.App) {
 	record := a.Record
-	record.Automated = (record.Automated || a.Live.AutoSyncs()) && a.Held()
+	holdIsToBegin := a.World.Spec().Hold != nil && a.World.Status.Hold == nil
+	record.Automated = (record.Automated || a.Live.AutoSyncs()) && (a.Held() || holdIsToBegin)
 }
 
 // noteDroppedEdges keeps the old order, which removal must respect too.
