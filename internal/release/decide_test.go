@@ -332,3 +332,19 @@ func TestAnAppWhoseAutoSyncWasTurnedOffKeepsItsEditWithNoRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestAcceptingADifferenceEndsItsFailureThoughAHealHasRun(t *testing.T) {
+	s, app := syncing(t)
+	app.Status.OperationState.Phase = argoapi.PhaseSucceeded
+	s.pass(time.Minute)
+	showOperation(app, *app.PinnedOperation("uid#0", argoapi.KindHeal, []string{"c1"}), argoapi.PhaseSucceeded)
+	s.pass(time.Minute)
+	if record := s.record("a"); record.State != v1alpha1.StateFailed || !strings.Contains(record.Message, "acceptOutOfSync") {
+		t.Fatal(record.Sentence())
+	}
+	s.edit("acceptOutOfSync: true")
+	s.pass(time.Minute)
+	if record := s.record("a"); record.State != v1alpha1.StateReleased || record.Message != "" {
+		t.Error(record.Sentence())
+	}
+}

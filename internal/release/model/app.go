@@ -189,7 +189,7 @@ func (a *App) Prunes() bool { return a.Live.Prunes(a.Node.Policy.Prune) }
 // NotReady says why others cannot rely on the app as Argo CD last compared it. Nothing vouches for the health of one outside the selection.
 func (a *App) NotReady() string {
 	why := a.Live.NotReady(a.Accepts())
-	if why != "" && a.Record != nil && a.DiffersOnlyInChildren() && a.Holds(a.Compared()) {
+	if why != "" && a.Record != nil && a.Holds(a.Compared()) && (a.DiffersOnlyInChildren() || a.MayDiffer()) {
 		why = a.Live.NotReadyAllowing(a.Accepts(), true)
 	}
 	if why == "" && a.Node.External && a.Live.HealthMayBeStale() {
