@@ -1,22 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/deploy"
 )
 
-// version is set by the linker in a release.
-var version string
-
-func currentVersion() string {
-	if info, known := debug.ReadBuildInfo(); known && version == "" {
-		return cmp.Or(info.Main.Version, "(devel)")
-	}
-	return version
-}
+func currentVersion() string { return deploy.Version() }
 
 func (c *cli) version() *cobra.Command {
 	command := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
