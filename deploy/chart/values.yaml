@@ -1,5 +1,7 @@
-# The image that you built and pushed with `make image`. None is published.
+# The image that you built and pushed with `make image` or `make release`. None is published.
 image: syncdag:dev
+# For the controller, and for the pods of steps and gates that run as the chart's service accounts: [{name: registry}].
+imagePullSecrets: []
 # Namespaces of the Applications and AppGraphs. Argo CD's own comes first.
 appNamespaces: [argocd]
 # Lets an AppGraph sync apps outside its own namespace.
@@ -22,3 +24,22 @@ platformUser: false
 libraryOnly: false
 # Lets syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy.
 diagnose: false
+
+# The rest is for the controller. One replica leads, and the others stand by.
+replicas: 1
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 1Gi}
+# Placement, as in a pod. Its label is app.kubernetes.io/name: syncdag-controller.
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""
+# Adds a Service for the metrics, and has the Prometheus Operator scrape it.
+serviceMonitor:
+  enabled: false
+  # Those by which your Prometheus selects monitors.
+  labels: {}
+  # As in 30s. The default is that of your Prometheus.
+  interval: ""

@@ -38,8 +38,7 @@ data: {{ dict "HTTPS_PROXY" . "HTTP_PROXY" . "NO_PROXY" $.Values.noProxy | toJso
 {{- end }}
 {{- range $document := splitList "---\n" $text }}
 {{- range $namespace := contains "namespace: argocd" $document | ternary $apps (slice $apps 0 1) }}
----
-{{ $document
+{{- $placed := $document
   | replace "namespace: argocd" (printf "namespace: %q" $namespace)
   | replace "namespace: syncdag" (printf "namespace: %q" $.Release.Namespace)
   | replace "namespace=argocd" (printf "namespace=%s" $namespace)
@@ -53,5 +52,7 @@ data: {{ dict "HTTPS_PROXY" . "HTTP_PROXY" . "NO_PROXY" $.Values.noProxy | toJso
   | replace "network: none" (printf "network: %q" $network)
   | replace "--tenant-notifications=" (join "," $.Values.tenantNotifications | printf "--tenant-notifications=%s" | quote)
   | replace "--tenant-templates=" (join "," $.Values.tenantTemplates | printf "--tenant-templates=%s" | quote) }}
+---
+{{ include "syncdag.withPodValues" (dict "text" $placed "values" $.Values) }}
 {{- end }}
 {{- end }}
