@@ -4,8 +4,9 @@ export GOFLAGS := $(GOFLAGS) -gcflags=all=-dwarf=false
 # ARGOCD, WORKFLOWS, NODE and others choose the local stack; see docs/testing.md.
 
 DIST ?= $(CURDIR)/dist
-IMAGE ?= syncdag:dev
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64
+# Trimming paths forgoes the build cache, which only a release is worth.
+TRIMPATH ?= 1
 SHORT_FLAG = $(if $(SHORT),-short)
 ORACLES = test/programs/argocd2 test/programs/argocd3 test/programs/events
 # The stack's tests in which most happens at once, and those of what Argo's releases do differently.
@@ -16,7 +17,7 @@ CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 .PHONY: build demo demo-fleet playground tutorial test test-full unit race sim e2e older lint lint-oracles bench parity chaos image release generate
 
 build: ## bin/syncdag
-	go build -ldflags '-X main.version=$(VERSION)' -o bin/syncdag ./cmd/syncdag
+	go build -o bin/syncdag ./cmd/syncdag
 
 demo: ## release an example on the local stack
 	go -C test run ./demo
@@ -90,13 +91,15 @@ chaos: ## the fault campaign; SEED and CROSSINGS size it, and FAULTS=regexp pick
 	go -C test test -count=1 -timeout 90m -v -run '^TestChaos$$' ./e2e -slow-engine -seed $(or $(SEED),1) -crossings $(or $(CROSSINGS),1000) -faults '$(FAULTS)'
 
 image: ## dist/image.tar; PUSH=1 also pushes it to IMAGE
-	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push)
+	go -C hack run ./release -out '$(abspath $(DIST))' -image '$(or $(IMAGE),syncdag:dev)' $(if $(PUSH),-push)
 
-release: ## archives, checksums and a multi-architecture image in dist/
-	go -C hack run ./release -version '$(VERSION)' -out $(DIST) -image '$(IMAGE)' $(if $(PUSH),-push) -all
+release: ## archives and an image for PLATFORMS, the chart and checksums, in dist/; an IMAGE with no tag gets the version
+	go -C hack run ./release -out '$(abspath $(DIST))' -image '$(or $(IMAGE),syncdag)' $(if $(PUSH),-push) \
+	  -package -platforms '$(PLATFORMS)' $(if $(TRIMPATH),-trimpath)
 
 generate: ## after changing a type, a flag or a manifest
 	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi/... paths=./internal/step/logic/...
 	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
 	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/diagnose.yaml deploy/policy.yaml deploy/chart/files/
 	go test ./cmd/syncdag -run TestGeneratedReferences -update
+	go test ./deploy -run TestTheSchemaIsMadeFromTheCRD -update

@@ -3,9 +3,12 @@ package main
 import (
 	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
+	"strings"
 	"testing/fstest"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -54,18 +57,31 @@ func (b build) image(version string) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
-// writeImages writes the first platform's image as a file to load, and all as an OCI layout.
-func (o options) writeImages(builds []build) error {
-	tag, err := name.NewTag(o.image)
-	if err != nil {
-		return err
+// tag is the image's whole name. It is checked first, as the builds take minutes.
+func (o options) tag(version string) (name.Tag, error) {
+	image := o.image
+	// A colon before the last slash is that of a registry's port.
+	if !strings.Contains(path.Base(image), ":") {
+		image += ":" + version
 	}
+	tag, err := name.NewTag(image)
+	if err != nil {
+		return tag, err
+	}
+	if o.push && tag.RegistryStr() == name.DefaultRegistry && tag.RepositoryStr() == "library/syncdag" {
+		return tag, fmt.Errorf("%s is in no registry of yours; set IMAGE", image)
+	}
+	return tag, nil
+}
+
+// writeImages writes the first platform's image as a file to load, and all as an OCI layout.
+func (o options) writeImages(builds []build, version string, tag name.Tag) error {
 	var images []mutate.IndexAddendum
 	for _, b := range builds {
 		if b.platform.OS != "linux" {
 			continue
 		}
-		image, err := b.image(o.version)
+		image, err := b.image(version)
 		if err == nil && images == nil {
 			err = tarball.WriteToFile(filepath.Join(o.out, "image.tar"), tag, image)
 		}
@@ -82,8 +98,8 @@ func (o options) writeImages(builds []build) error {
 	if !o.push {
 		return nil
 	}
-	if tag.RegistryStr() == name.DefaultRegistry && tag.RepositoryStr() == "library/syncdag" {
-		return fmt.Errorf("%s is in no registry of yours; set IMAGE", o.image)
+	if images == nil {
+		return errors.New("there is no image to push; add a Linux platform to PLATFORMS")
 	}
 	if err := remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Command release builds syncdag's image, with no Docker, and its archives.
+// Command release builds syncdag's image, with no Docker, its archives and its chart's package.
 package main
 
 import (
@@ -9,35 +9,46 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 type options struct {
-	version, out, image string
-	push, all           bool
+	out, image               string
+	push, packages, trimPath bool
 	// root is the checkout.
 	root string
 }
 
 func main() {
 	o := options{root: ".."}
-	flag.StringVar(&o.version, "version", "dev", "version to build in")
 	flag.StringVar(&o.out, "out", "dist", "folder to write to")
-	flag.StringVar(&o.image, "image", "syncdag:dev", "name of the image")
+	flag.StringVar(&o.image, "image", "syncdag", "name of the image; with no tag it gets the version")
 	flag.BoolVar(&o.push, "push", false, "push the image, with Docker's stored credentials")
-	flag.BoolVar(&o.all, "all", false, "build for every platform, and write archives")
+	flag.BoolVar(&o.packages, "package", false, "also write archives, the chart and their checksums")
+	flag.BoolVar(&o.trimPath, "trimpath", false, "keep this machine's paths out of the program")
+	list := flag.String("platforms", "linux/"+runtime.GOARCH, "what to build for, separated by commas")
 	flag.Parse()
-	platforms := []v1.Platform{{OS: "linux", Architecture: runtime.GOARCH}}
-	if o.all {
-		platforms = nil
-		for _, system := range []string{"linux", "darwin", "windows"} {
-			platforms = append(platforms, v1.Platform{OS: system, Architecture: "amd64"}, v1.Platform{OS: system, Architecture: "arm64"})
-		}
+	platforms, err := parsePlatforms(*list)
+	if err != nil {
+		log.Fatal(err)
 	}
 	if err := o.release(platforms, o.compile); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func parsePlatforms(list string) ([]v1.Platform, error) {
+	var platforms []v1.Platform
+	for text := range strings.SplitSeq(list, ",") {
+		system, architecture, _ := strings.Cut(text, "/")
+		if system == "" || architecture == "" {
+			return nil, fmt.Errorf("%q is no platform; write PLATFORMS as linux/amd64,darwin/arm64", text)
+		}
+		platforms = append(platforms, v1.Platform{OS: system, Architecture: architecture})
+	}
+	return platforms, nil
 }
 
 // build is the program for one platform.
@@ -50,8 +61,7 @@ func (o options) compile(platform v1.Platform) ([]byte, error) {
 	fmt.Fprintln(os.Stderr, "building for", platform)
 	path := filepath.Join(o.out, "syncdag.building")
 	defer func() { _ = os.Remove(path) }()
-	// Trimming paths forgoes the build cache, which only a release is worth.
-	command := exec.Command("go", "build", fmt.Sprint("-trimpath=", o.all), "-ldflags", "-s -w -X main.version="+o.version, "-o", path, "./cmd/syncdag")
+	command := exec.Command("go", "build", fmt.Sprint("-trimpath=", o.trimPath), "-ldflags=-s -w", "-o", path, "./cmd/syncdag")
 	command.Dir, command.Stderr = o.root, os.Stderr
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture)
 	if err := command.Run(); err != nil {
@@ -61,6 +71,14 @@ func (o options) compile(platform v1.Platform) ([]byte, error) {
 }
 
 func (o options) release(platforms []v1.Platform, compile func(v1.Platform) ([]byte, error)) error {
+	version, err := o.version()
+	if err != nil {
+		return err
+	}
+	tag, err := o.tag(version)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(o.out, 0o750); err != nil {
 		return err
 	}
@@ -72,10 +90,10 @@ func (o options) release(platforms []v1.Platform, compile func(v1.Platform) ([]b
 		}
 		builds = append(builds, build{platform, binary})
 	}
-	if o.all {
-		if err := o.writeArchives(builds); err != nil {
+	if o.packages {
+		if err := o.writePackages(builds, version, tag.String()); err != nil {
 			return err
 		}
 	}
-	return o.writeImages(builds)
+	return o.writeImages(builds, version, tag)
 }

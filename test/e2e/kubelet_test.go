@@ -1,6 +1,6 @@
 package e2e
 
-// These need NODE=real. The controller is then a pod, and steps run under Argo's own executor, all from the image that `make image` builds.
+// These need NODE=real. The controller is then a pod, and steps run under Argo's own executor, all from the image that `make release` builds.
 
 import (
 	"encoding/pem"
@@ -17,6 +17,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/deploy"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
@@ -107,20 +108,22 @@ func TestKubeletNeverStartsAStep(t *testing.T) {
 	})
 }
 
-func TestKubeletRunsTheChartFromInstallToUninstall(t *testing.T) {
+func TestKubeletRunsThePackagedChartFromInstallToUninstall(t *testing.T) {
 	long(t)
 	needKubelet(t)
-	w, chart := newWorld(t, "a", "b:a"), filepath.Join(stack.Root(), "deploy", "chart")
+	w, chart := newWorld(t, "a", "b:a"), cluster.Shipped("syncdag-"+deploy.Version()+".tgz")
 	w.syncdag("uninstall --yes", 0)
 	t.Cleanup(func() { w.must(cluster.Install()) })
 	w.kubectl("wait --for=delete crd/appgraphs.syncdag.io")
-	w.tool("helm", "install", "syncdag", chart, "-n", "syncdag", "--wait")
+	w.tool("helm", "install", "syncdag", chart, "-n", "syncdag", "--wait", "--set", "replicas=2,nodeSelector.kubernetes\\.io/os=linux,imagePullSecrets[0].name=registry")
+	w.wantText(w.kubectl("-n syncdag get deployment syncdag-controller"), " 2/2 ")
+	w.wantText(w.kubectl("-n syncdag exec deploy/syncdag-controller -- /syncdag version"), "syncdag "+deploy.Version())
 	w.automatedFamily()
 	w.awaitAutoSynced()
 	w.syncdag("init -l world=@ --name @", 0)
 	w.syncdag("resume @", 0)
 	w.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
-	w.tool("helm", "upgrade", "syncdag", chart, "-n", "syncdag", "--wait", "--set", "diagnose=true")
+	w.tool("helm", "upgrade", "syncdag", chart, "-n", "syncdag", "--wait", "--reuse-values", "--set", "diagnose=true")
 	w.syncdag("wait @ --revision "+w.commit(), 0)
 	if last := w.live("b").LastOperation(); !last.Ours() {
 		t.Errorf("b was synced by %s", last.Initiator())

@@ -22,9 +22,18 @@ import (
 // WorkloadImage holds busybox, and sleeps.
 const WorkloadImage = "workload:1"
 
-// writeImages writes what the real node loads: image.tar as `make image` builds it, and images.tar with all others.
+// MakeRelease runs `make release` into a folder, for this platform alone and with the build cache. An empty image is the default.
+func MakeRelease(dir, image string) error {
+	_, err := output(Root(), "make", "release", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "TRIMPATH=", "IMAGE="+image, "PUSH=", "DIST="+dir)
+	return err
+}
+
+// Shipped returns the path of a file of the `make release` whose image the real node has.
+func (s *Stack) Shipped(name string) string { return filepath.Join(s.nodeDir, name) }
+
+// writeImages writes what the real node loads: image.tar as `make release` builds it, and images.tar with all others.
 func (s *Stack) writeImages(dir string) error {
-	if _, err := output(Root(), "make", "image", "IMAGE=syncdag:dev", "PUSH=", "DIST="+dir); err != nil {
+	if err := MakeRelease(dir, "syncdag:dev"); err != nil {
 		return err
 	}
 	executor, err := imageOf(s.workflows.programs["argoexec"], "argoexec")
