@@ -1,5 +1,6 @@
 # A GitHub Actions workflow for your GitOps repository: copy it to .github/workflows/.
-# It needs a runner with syncdag on PATH, and helm if your apps use charts.
+# No action is published, so replace OWNER and COMMIT with those of your own copy of syncdag's repository.
+# The runner needs Go, or syncdag on PATH; and helm if your apps use charts.
 name: syncdag
 on: pull_request
 permissions:
@@ -7,15 +8,20 @@ permissions:
   pull-requests: write
 jobs:
   diff:
-    runs-on: self-hosted
-    env:
-      BASE: origin/${{ github.base_ref }}
-      PULL_REQUEST: ${{ github.event.number }}
-      GH_TOKEN: ${{ github.token }}
+    runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0 # diff needs the commit that the branch starts from
-      - run: syncdag lint .
-      - run: syncdag diff --base "$BASE" -o markdown > "$RUNNER_TEMP/comment.md"
-      - run: gh pr comment "$PULL_REQUEST" --body-file "$RUNNER_TEMP/comment.md" --edit-last --create-if-none
+      - uses: OWNER/syncdag@COMMIT
+        with:
+          command: lint
+      - uses: OWNER/syncdag@COMMIT
+        id: diff
+        with:
+          command: diff
+      - run: gh pr comment "$PULL_REQUEST" --body-file "$REPORT" --edit-last --create-if-none
+        env:
+          PULL_REQUEST: ${{ github.event.number }}
+          REPORT: ${{ steps.diff.outputs.report }}
+          GH_TOKEN: ${{ github.token }}
