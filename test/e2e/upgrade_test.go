@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -33,15 +34,55 @@ func (w *world) goBackTo(commit string) (upgrade func()) {
 
 func TestReleaseThatTheReleasedControllerStartsIsFinished(t *testing.T) {
 	long(t)
-	for _, commit := range []string{stack.FirstRelease, stack.LastRelease} {
+	for _, commit := range []string{stack.FirstRelease, stack.SecondRelease, stack.LastRelease} {
 		t.Run(commit, func(t *testing.T) { testUpgradeInMidRun(t, commit) })
 	}
 }
 
-func TestAHoldOfTheLastReleaseGoesOnWithItsPendingApproval(t *testing.T) {
+// adoptShopWithReleased is adoptShop for the people of an earlier release, who have only its program.
+func (w *world) adoptShopWithReleased() (waiting string) {
+	w.Helper()
+	w.autoSyncedShop(pruning)
+	w.tool(stack.Released, "init", "-l", "world="+w.id, "--name", w.id)
+	w.editGraph(`"selector":null,` + gateBeforeProd)
+	w.tool(stack.Released, "resume", w.id)
+	w.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
+	w.awaitReady("@")
+	return w.offer("staging", "prod")
+}
+
+func TestAReleaseOfTheLastVersionGoesOnWithItsHoldApprovalAndHistory(t *testing.T) {
 	w := newWorld(t, "staging", "prod:staging")
 	upgrade := w.goBackTo(stack.LastRelease)
-	waiting := w.adoptShop(pruning)
+	approved := w.adoptShopWithReleased()
+	w.tool(stack.Released, "approve", w.full("prod"))
+	w.awaitReleased()
+	w.eventually("the history", func() bool {
+		return strings.Contains(w.tool(stack.Released, "history", w.id, "--app", w.full("prod")), approved[:7])
+	})
+	waiting := w.offer("staging", "prod")
+	offered := w.record("prod").Approval.Release
+
+	upgrade()
+	w.notice()
+	time.Sleep(quiet)
+	w.wantAt(2, "prod")
+	w.wantText(w.windows(), "@-staging", "@-prod")
+	// The number that the approvers were told before the upgrade still names that release.
+	w.syncdag(fmt.Sprint("approve @-prod --release ", offered), 0)
+	w.awaitReleased()
+	w.wantSyncs(3, "staging", "prod")
+	w.wantOrder()
+	w.eventually("the new history", func() bool { return strings.Contains(w.syncdag("history @ --app @-prod", 0), waiting[:7]) })
+	w.syncdag("history @ --app @-prod", 0, approved[:7], "approved by")
+	w.syncdag("history @ --app @-staging", 0, approved[:7], waiting[:7])
+}
+
+func TestAHoldOfEveryAppIsNarrowedAndKeepsItsPendingApproval(t *testing.T) {
+	long(t)
+	w := newWorld(t, "staging", "prod:staging")
+	upgrade := w.goBackTo(stack.SecondRelease)
+	waiting := w.adoptShopWithReleased()
 	w.wantText(w.windows(), `"*"`)
 	upgrade()
 	w.eventually("the hold to be recorded", func() bool { return w.appGraph("@").Status.Hold.Covers("argocd/" + w.full("prod")) })
@@ -54,7 +95,7 @@ func TestAHoldOfTheLastReleaseGoesOnWithItsPendingApproval(t *testing.T) {
 func TestAnEarlierOfferAndTheHistoryOutlastTheUpgrade(t *testing.T) {
 	long(t)
 	w := newWorld(t, "staging", "prod:staging")
-	upgrade := w.goBackTo(stack.LastRelease)
+	upgrade := w.goBackTo(stack.SecondRelease)
 	first := w.withGatedProd("steps: controller")
 	reviewed := w.offer()
 	newest := w.offer()

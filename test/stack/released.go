@@ -7,8 +7,9 @@ import (
 
 // The releases whose stored objects every later one must open. It must also keep the interfaces of the last.
 const (
-	FirstRelease = "d9f06c7"
-	LastRelease  = "70bf463"
+	FirstRelease  = "d9f06c7" // 0.1.0
+	SecondRelease = "70bf463" // 0.2.0
+	LastRelease   = "6ec52fc" // 0.3.0
 )
 
 // Released is the name of an earlier release's program.
