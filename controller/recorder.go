@@ -16,6 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/history"
+	"github.com/syncdag/syncdag/internal/migrate/configmaps"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/runs"
 )
@@ -82,6 +83,6 @@ func addToHistory(ctx context.Context, store history.Store, wf *wfv1.Workflow) (
 		return v1alpha1.Run{}, err
 	}
 	run := history.Describe(whole)
-	store.FillFromPlan(ctx, whole, &run)
+	configmaps.Store(store).FillFromPlan(ctx, whole, &run)
 	return run, store.Add(ctx, wf, run)
 }

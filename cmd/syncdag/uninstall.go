@@ -18,10 +18,10 @@ import (
 	"github.com/syncdag/syncdag/deploy"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/finalizer"
-	"github.com/syncdag/syncdag/internal/history"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/migrate/configmaps"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -168,7 +168,7 @@ func (c *cli) deleteAppGraph(ctx context.Context, in ordering.Input, appGraph *v
 	if err := finalizer.DeleteOwned(ctx, c.connected, appGraph, []string{workflow.Namespace(appGraph.Spec)}, appNamespaces); err != nil {
 		return err
 	}
-	if err := (history.Store{Client: c.connected, AppGraph: appGraph}).DeleteConfigMaps(ctx); err != nil {
+	if err := (configmaps.Store{Client: c.connected, AppGraph: appGraph}).Delete(ctx); err != nil {
 		return err
 	}
 	outcome, err := finalizer.GiveAppsBack(ctx, c.connected, in, appGraph)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/migrate/configmaps"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
@@ -144,7 +145,7 @@ func (s Store) LastNumber(ctx context.Context) (int64, error) {
 
 // All returns every finished run, the oldest first.
 func (s Store) All(ctx context.Context) ([]v1alpha1.Run, error) {
-	runs, err := s.inConfigMaps(ctx)
+	runs, err := configmaps.Store(s).Runs(ctx)
 	list := &v1alpha1.ReleaseList{}
 	if err = errors.Join(err, s.Client.List(ctx, list, s.ofGraph()...)); err != nil {
 		return nil, fmt.Errorf("reading the history: %w", err)

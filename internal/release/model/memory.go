@@ -1,6 +1,8 @@
 package model
 
 import (
+	"encoding/json"
+	"maps"
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -56,6 +58,21 @@ type Notes struct {
 	Neighbours Silence
 
 	facts *Facts
+}
+
+// KeepEarlierSpec adds to Earlier, which rounds share.
+func (n *Notes) KeepEarlierSpec(hash string, sources []argoapi.Source) {
+	earlier := map[string][]argoapi.Source{hash: sources}
+	maps.Copy(earlier, n.Earlier)
+	n.Earlier = earlier
+}
+
+// KeepEncodedSpec leaves out what cannot be read. Its releases are then void for the app.
+func (n *Notes) KeepEncodedSpec(hash, encoded string) {
+	var sources []argoapi.Source
+	if n.Earlier[hash] == nil && json.Unmarshal([]byte(encoded), &sources) == nil {
+		n.KeepEarlierSpec(hash, sources)
+	}
 }
 
 // Refresh is one request that Argo CD look at an app's sources.

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -38,7 +37,7 @@ func noteSpec(a *model.App) {
 	notes := &a.Notes
 	if notes.Spec != a.Spec {
 		if notes.Spec != "" {
-			keepEarlierSpec(a, notes.Spec, notes.Sources)
+			notes.KeepEarlierSpec(notes.Spec, notes.Sources)
 		}
 		notes.Spec, notes.Branches = a.Spec, model.BranchKeys(a.Sources)
 		notes.SpecSince, notes.SpecAfter = a.World.Now, a.World.Newest()
@@ -46,24 +45,10 @@ func noteSpec(a *model.App) {
 	notes.Sources = a.Sources
 }
 
-func keepEarlierSpec(a *model.App, hash string, sources []argoapi.Source) {
-	earlier := map[string][]argoapi.Source{hash: sources}
-	maps.Copy(earlier, a.Notes.Earlier)
-	a.Notes.Earlier = earlier
-}
-
-// keepEncodedSpec leaves out what cannot be read. Its releases are then void for the app.
-func keepEncodedSpec(a *model.App, hash, encoded string) {
-	var sources []argoapi.Source
-	if a.Notes.Earlier[hash] == nil && json.Unmarshal([]byte(encoded), &sources) == nil {
-		keepEarlierSpec(a, hash, sources)
-	}
-}
-
 func recallEarlierSpecs(w *model.World) {
 	for i := range w.Snapshot.EarlierSpecs {
 		if stored := &w.Snapshot.EarlierSpecs[i]; w.Nodes[stored.App] != nil {
-			keepEncodedSpec(w.Nodes[stored.App], stored.Hash, stored.Sources)
+			w.Nodes[stored.App].Notes.KeepEncodedSpec(stored.Hash, stored.Sources)
 		}
 	}
 }
@@ -75,7 +60,7 @@ func recallReleasedSpec(a *model.App) {
 		return
 	}
 	if sources := a.Live.LastOperation().Sources(); a.Live.WithSources(sources, released) != nil {
-		keepEarlierSpec(a, released, sources)
+		a.Notes.KeepEarlierSpec(released, sources)
 	}
 }
 

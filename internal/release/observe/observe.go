@@ -3,7 +3,10 @@
 // What is merely seen can add doubt. Only an attempt passes a release that changes an app, or clears a failure.
 package observe
 
-import "github.com/syncdag/syncdag/internal/release/model"
+import (
+	"github.com/syncdag/syncdag/internal/migrate/records"
+	"github.com/syncdag/syncdag/internal/release/model"
+)
 
 // Update brings the releases, the records and the notes up to date.
 func Update(w *model.World) {
@@ -14,7 +17,7 @@ func Update(w *model.World) {
 	}
 	recallEarlierSpecs(w)
 	if w.Snapshot.Ledger == nil {
-		migrate(w)
+		records.Migrate(w)
 	}
 	for _, a := range w.Apps {
 		openRecord(a)

@@ -1,4 +1,5 @@
-package history
+// Package configmaps reads the runs from before there were Releases. They are beside the Workflows, each as gzipped JSON under its number.
+package configmaps
 
 import (
 	"bytes"
@@ -18,15 +19,19 @@ import (
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
-// Runs from before there were Releases are in ConfigMaps beside the Workflows, each as gzipped JSON under its number. They are only read.
+// Store is the history of one AppGraph. Nothing is added to it.
+type Store struct {
+	Client   client.Client
+	AppGraph *v1alpha1.AppGraph
+}
 
 func (s Store) volumes() (client.InNamespace, client.MatchingLabels) {
 	return client.InNamespace(workflow.Namespace(s.AppGraph.Spec)),
 		client.MatchingLabels{v1alpha1.LabelHistory: s.AppGraph.Name, v1alpha1.LabelGraphNamespace: s.AppGraph.Namespace}
 }
 
-// inConfigMaps returns none to a user who may read only Releases.
-func (s Store) inConfigMaps(ctx context.Context) (runs []v1alpha1.Run, err error) {
+// Runs returns none to a user who may read only Releases.
+func (s Store) Runs(ctx context.Context) (runs []v1alpha1.Run, err error) {
 	list := &corev1.ConfigMapList{}
 	namespace, labels := s.volumes()
 	if err := s.Client.List(ctx, list, namespace, labels); err != nil && !apierrors.IsForbidden(err) {
@@ -48,8 +53,8 @@ func (s Store) inConfigMaps(ctx context.Context) (runs []v1alpha1.Run, err error
 	return runs, nil
 }
 
-// DeleteConfigMaps removes them. Releases go with their CRD.
-func (s Store) DeleteConfigMaps(ctx context.Context) error {
+// Delete removes them. Releases go with their CRD.
+func (s Store) Delete(ctx context.Context) error {
 	namespace, labels := s.volumes()
 	return s.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, namespace, labels)
 }

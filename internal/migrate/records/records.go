@@ -1,4 +1,5 @@
-package observe
+// Package records opens a status that was stored with no ledger.
+package records
 
 import (
 	"slices"
@@ -8,9 +9,9 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-// migrate opens a status that was stored with no ledger. Each record's revisions are its baseline, so nothing is synced that was left alone.
+// Migrate takes each record's revisions for its baseline, so nothing is synced that was left alone.
 // Its unfinished runs are in no ledger, and so are deleted; their syncs are adopted.
-func migrate(w *model.World) {
+func Migrate(w *model.World) {
 	stored := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return a.Record.Name == "" })
 	for _, a := range stored {
 		record := a.Record
@@ -55,13 +56,13 @@ func migrateOffers(a *model.App) {
 		return
 	}
 	for hash, encoded := range asking.Sources {
-		keepEncodedSpec(a, hash, encoded)
+		a.Notes.KeepEncodedSpec(hash, encoded)
 	}
 	asking.Sources = nil
-	keepOffers(a, func(offer v1alpha1.Offer) bool {
+	asking.Offers = slices.DeleteFunc(asking.Offers, func(offer v1alpha1.Offer) bool {
 		app := a.WithSpec(offer.Spec)
 		comesAgain := offer.Approved == "" && a.Compared().Equal(model.Target{Revisions: offer.Revisions, Spec: offer.Spec})
-		return app != nil && len(app.Sources()) == len(offer.Revisions) && !comesAgain
+		return app == nil || len(app.Sources()) != len(offer.Revisions) || comesAgain
 	})
 	if w.Ledger.Branches == nil {
 		w.Ledger.Branches = map[string][]model.Commit{}
