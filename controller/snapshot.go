@@ -55,7 +55,8 @@ func (p *pass) readOwnKinds(ctx context.Context, snapshot *model.Snapshot) error
 
 func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 	m := p.memory
-	snapshot := model.Snapshot{AppGraph: p.graph, State: m.state, Memory: m.core, ReleasesTaken: m.releasesTaken, Refusal: p.options.limits().Refusal(p.graph)}
+	snapshot := model.Snapshot{AppGraph: p.graph, State: m.state, Memory: m.core, ReleasesTaken: m.releasesTaken}
+	snapshot.Refusal = cmp.Or(m.state.Unreadable, p.options.limits().Refusal(p.graph))
 	if err := errors.Join(p.readRuns(ctx, &snapshot), p.readOwnKinds(ctx, &snapshot)); err != nil {
 		return snapshot, err
 	}

@@ -171,5 +171,5 @@ func (r *round) refuse() Verdict {
 		r.Status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: r.Snapshot.Refusal}
 	}
 	r.DescribeRefusal()
-	return Verdict{State: model.State{Status: r.Status, Ledger: r.Snapshot.Ledger}, Memory: r.Snapshot.Memory, Store: true, Notices: r.Notices()}
+	return Verdict{State: model.State{Status: r.Status, Ledger: r.Snapshot.Ledger, Unreadable: r.Snapshot.Unreadable}, Memory: r.Snapshot.Memory, Store: true, Notices: r.Notices()}
 }

@@ -1,11 +1,8 @@
 package model
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
+	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -18,11 +15,15 @@ type State struct {
 	Status v1alpha1.AppGraphStatus
 	// Ledger is nil for a status that was stored without one.
 	Ledger *Ledger
+	// Unreadable says why the stored ledger must be left as it is, if so. Status then still has it.
+	Unreadable string
 }
 
 // Ledger is the part of the state that only the controller reads.
 // Rounds share its slices, so they are replaced and never changed in place.
 type Ledger struct {
+	// Version is that of its format.
+	Version int `json:"version"`
 	// Live are the releases that an app may still take, the oldest first. The last is the newest that has been cut.
 	Live Releases `json:"live,omitempty"`
 	// Branches holds the commits of each branch, by a hash of Source.Branch. A release has the last commit whose From is not above it.
@@ -203,6 +204,23 @@ const (
 	Confirming
 )
 
+var stageNames = []string{
+	AtGatesBefore: "GatesBefore", Starting: "Starting", Syncing: "Syncing", Verifying: "Verifying", AtGatesAfter: "GatesAfter", Confirming: "Confirming",
+}
+
+// MarshalText stores a stage by its name, so that another can be put before it.
+func (s Stage) MarshalText() ([]byte, error) { return []byte(stageNames[s]), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Stage) UnmarshalText(name []byte) error {
+	place := slices.Index(stageNames, string(name))
+	if place < 0 {
+		return fmt.Errorf("unknown stage %q", name)
+	}
+	*s = Stage(place)
+	return nil
+}
+
 // Attempt is an app's way through one release: its gates, its sync, and being seen Ready.
 type Attempt struct {
 	Release int64 `json:"release"`
@@ -252,36 +270,4 @@ func (s State) OpenRuns() []int64 {
 		return nil
 	}
 	return s.Ledger.OpenRuns
-}
-
-// Open reads a stored status. One whose ledger cannot be read counts as having none.
-func Open(stored v1alpha1.AppGraphStatus) State {
-	state, ledger := State{Status: stored}, &Ledger{}
-	state.Status.Ledger = nil
-	if reader, err := gzip.NewReader(bytes.NewReader(stored.Ledger)); err == nil && json.NewDecoder(reader).Decode(ledger) == nil {
-		state.Ledger = ledger
-	}
-	return state
-}
-
-// compressors are kept, as each takes a megabyte to make.
-var compressors = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // a valid level
-	return writer
-}}
-
-// Stored undoes Open.
-func (s State) Stored() v1alpha1.AppGraphStatus {
-	if s.Ledger == nil {
-		return s.Status
-	}
-	var packed bytes.Buffer
-	writer, _ := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(writer)
-	writer.Reset(&packed)
-	// Plain data goes into a buffer, so neither can fail.
-	_ = json.NewEncoder(writer).Encode(s.Ledger)
-	_ = writer.Close()
-	s.Status.Ledger = packed.Bytes()
-	return s.Status
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/migrate/ledger"
 	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
@@ -137,11 +138,12 @@ func (a *App) loadRecord() {
 
 // Result returns what the next round goes on from.
 func (w *World) Result() (State, Memory) {
-	ledger := w.Ledger
-	state := State{w.Status, &ledger}
-	state.Status.Apps, ledger.Apps = slices.Grow([]v1alpha1.AppStatus(nil), len(w.Recorded)), make(map[string]Progress, len(w.Apps))
+	next := w.Ledger
+	next.Version = ledger.Version
+	state := State{Status: w.Status, Ledger: &next}
+	state.Status.Apps, next.Apps = slices.Grow([]v1alpha1.AppStatus(nil), len(w.Recorded)), make(map[string]Progress, len(w.Apps))
 	for _, a := range w.ByName {
-		state.Status.Apps, ledger.Apps[a.ID] = append(state.Status.Apps, a.Record.AppStatus), a.Record.Progress
+		state.Status.Apps, next.Apps[a.ID] = append(state.Status.Apps, a.Record.AppStatus), a.Record.Progress
 	}
 	memory := Memory{Notes: make(map[string]Notes, len(w.Sorted)), Endings: w.endings(), RequestSeen: w.RequestSeen}
 	for _, a := range w.Sorted {

@@ -1,0 +1,73 @@
+// Package ledger brings the JSON of an AppGraph's ledger up to the present version.
+package ledger
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Version is that of the ledgers which this release writes.
+const Version = 1
+
+// ErrNewer is the error for a ledger that only a later release can read.
+var ErrNewer = errors.New("a later release of syncdag has written its status; install that release again")
+
+// Migrate returns a ledger of the present version as it is.
+func Migrate(stored []byte) ([]byte, error) {
+	var header struct {
+		Version int `json:"version"`
+	}
+	switch err := json.Unmarshal(stored, &header); {
+	case err != nil:
+		return nil, err
+	case header.Version > Version:
+		return nil, ErrNewer
+	case header.Version == Version:
+		return stored, nil
+	}
+	return nameStages(stored)
+}
+
+// object keeps the fields that a migration does not touch exactly as they are.
+type object map[string]json.RawMessage
+
+// numberedStages are in the order of the numbers that a ledger with no version has for them.
+var numberedStages = []string{"GatesBefore", "Starting", "Syncing", "Verifying", "GatesAfter", "Confirming"}
+
+func nameStages(stored []byte) ([]byte, error) {
+	var ledger object
+	var apps map[string]object
+	if err := errors.Join(json.Unmarshal(stored, &ledger), decodeField(ledger, "apps", &apps)); err != nil {
+		return nil, err
+	}
+	for name, app := range apps {
+		if app["attempt"] == nil {
+			continue
+		}
+		var attempt object
+		var stage int
+		if err := errors.Join(decodeField(app, "attempt", &attempt), decodeField(attempt, "stage", &stage)); err != nil {
+			return nil, err
+		}
+		if stage < 0 || stage >= len(numberedStages) {
+			return nil, fmt.Errorf("%s is at the unknown stage %d", name, stage)
+		}
+		attempt["stage"] = encode(numberedStages[stage])
+		app["attempt"] = encode(attempt)
+	}
+	ledger["apps"], ledger["version"] = encode(apps), encode(Version)
+	return encode(ledger), nil
+}
+
+func decodeField(from object, name string, into any) error {
+	if from[name] == nil {
+		return nil
+	}
+	return json.Unmarshal(from[name], into)
+}
+
+func encode(value any) json.RawMessage {
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	return encoded
+}
