@@ -348,3 +348,17 @@ func TestAcceptingADifferenceEndsItsFailureThoughAHealHasRun(t *testing.T) {
 		t.Error(record.Sentence())
 	}
 }
+
+func TestAnEngineThatTakesUpNoRunIsAStall(t *testing.T) {
+	app := newApp("a")
+	s := newScene(t, "", app)
+	s.engineIsDown = true
+	compare(app, "c1", argoapi.OutOfSync)
+	s.pass(30 * time.Second)
+	mayBeRestarting := !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled)
+	s.pass(time.Minute)
+	stalled := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionStalled)
+	if !mayBeRestarting || stalled.Status != metav1.ConditionTrue || !slices.Contains(s.triggers, wording.OnStalled) {
+		t.Errorf("got %+v", stalled)
+	}
+}

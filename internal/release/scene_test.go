@@ -28,8 +28,9 @@ type scene struct {
 	apps []*argoapi.Application
 	sets []ordering.Set
 	// onRefresh is what a refresh finds out.
-	onRefresh func()
-	refreshes int
+	onRefresh    func()
+	refreshes    int
+	engineIsDown bool
 	// operations are those that have been started, and terminated counts those that were ended.
 	operations []*argoapi.Operation
 	terminated int
@@ -97,7 +98,10 @@ func (s *scene) pass(duration time.Duration) {
 		}
 		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(verdict.SpentApprovals, approval.Name) })
 		for _, wf := range verdict.Submit {
-			wf.Status.Phase = wfv1.WorkflowRunning
+			wf.CreationTimestamp = metav1.NewTime(s.now)
+			if !s.engineIsDown {
+				wf.Status.Phase = wfv1.WorkflowRunning
+			}
 			s.Runs[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}
 		}
 		s.now = s.now.Add(max(next.Sub(s.now), time.Millisecond))

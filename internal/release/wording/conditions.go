@@ -31,6 +31,7 @@ const (
 	ReasonReconcilePanicked = "ReconcilePanicked"
 	ReasonReconcileOverran  = "ReconcileOverran"
 	reasonLoop              = "Loop"
+	reasonEngineStalled     = "EngineStalled"
 	reasonHoldStalled       = "HoldStalled"
 	reasonPruneStalled      = "PruneStalled"
 	reasonSetAppsLeftOut    = "SetAppsLeftOut"
@@ -126,6 +127,9 @@ func (r Round) setConditions() {
 
 // stall finds what needs a person although no app has failed.
 func (r Round) stall() (reason, message string) {
+	if message := r.engineStall(); message != "" {
+		return reasonEngineStalled, message
+	}
 	for a, record := range r.records {
 		if r.Prunings[a].Stalled {
 			return reasonPruneStalled, a.ID + " " + record.Pruning

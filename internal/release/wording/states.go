@@ -170,11 +170,26 @@ func (r Round) isIgnored(run *model.Run) bool {
 	return !ignoredAt(run).IsZero() && !ignoredAt(run).After(r.Now)
 }
 
+// enginesStall is how long an ignored run lasts before it needs a person. It lets the engine restart.
+const enginesStall = time.Minute
+
+// engineStall says that the engine has left a run alone for too long, or returns "".
+func (r Round) engineStall() string {
+	for _, run := range r.Runs {
+		if r.isIgnored(run) && !ignoredAt(run).Add(enginesStall).After(r.Now) {
+			return "Argo Workflows has not taken up " + run.Workflow.Name + ", so its apps are not synced; `syncdag check` tells why"
+		}
+	}
+	return ""
+}
+
 // ChangesAt is when time alone changes what is said, or zero.
 func (r Round) ChangesAt() (at time.Time) {
 	for _, run := range r.Runs {
 		if !r.isIgnored(run) {
 			at = model.Earliest(at, ignoredAt(run))
+		} else if stallsAt := ignoredAt(run).Add(enginesStall); stallsAt.After(r.Now) {
+			at = model.Earliest(at, stallsAt)
 		}
 	}
 	return at
