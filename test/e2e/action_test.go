@@ -127,7 +127,7 @@ func TestTheActionLintsAndComparesAndKeepsItsInputsText(t *testing.T) {
 	if marks := regexp.MustCompile(`(?s)^::stop-commands::(\w{32})\n.*\n::(\w{32})::\n$`).FindStringSubmatch(log); marks == nil || marks[1] != marks[2] {
 		t.Errorf("the runner would obey what is printed, or obey nothing afterwards:\n%s", log)
 	}
-	alone["flags"] = "--external=ignore"
+	alone["flags"] = "--external=wait"
 	job.use(alone, 0)
 
 	changed := deployment(w.full("b"), 2, w.apps["b"])

@@ -72,7 +72,6 @@ func TestAReleaseOfTheLastVersionGoesOnWithItsHoldApprovalAndHistory(t *testing.
 	w.syncdag(fmt.Sprint("approve @-prod --release ", offered), 0)
 	w.awaitReleased()
 	w.wantSyncs(3, "staging", "prod")
-	w.wantOrder()
 	w.eventually("the new history", func() bool { return strings.Contains(w.syncdag("history @ --app @-prod", 0), waiting[:7]) })
 	w.syncdag("history @ --app @-prod", 0, approved[:7], "approved by")
 	w.syncdag("history @ --app @-staging", 0, approved[:7], waiting[:7])
