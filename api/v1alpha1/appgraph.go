@@ -12,7 +12,7 @@ import (
 // +kubebuilder:resource:shortName=ag
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Released",type=string,JSONPath=`.status.released`
-// +kubebuilder:printcolumn:name="Run",type=integer,JSONPath=`.status.lastRun`
+// +kubebuilder:printcolumn:name="Release",type=integer,JSONPath=`.status.lastRelease`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52",message="the name may have 52 characters at most, because Workflows are named after it"

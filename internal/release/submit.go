@@ -82,7 +82,7 @@ func (r *round) startRun(proposal *judge.Proposal) {
 	}
 	r.AddRun(number, model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)})
 	r.verdict.Submit = append(r.verdict.Submit, wf)
-	r.verdict.Events = append(r.verdict.Events, r.eventsOfRun(wf, number, proposal)...)
+	r.verdict.Events = append(r.verdict.Events, r.eventsOfRun(wf, proposal)...)
 }
 
 func idsOf(apps []*model.App) (ids []string) {
@@ -171,7 +171,7 @@ func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	return provenance
 }
 
-func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) []wording.Event {
+func (r *round) eventsOfRun(wf *wfv1.Workflow, proposal *judge.Proposal) []wording.Event {
 	events := []wording.Event{wording.Normal(wording.ReasonRunStarted, fmt.Sprintf("Workflow %s/%s releases %s", wf.Namespace, wf.Name, ordering.Some(idsOf(proposal.Apps))))}
 	if waits := wf.Annotations[v1alpha1.AnnotationAddedWaits]; waits != "" {
 		events = append(events, wording.Warning("AddedWaits", fmt.Sprintf("In Workflow %s, %s", wf.Name, waits)))
@@ -179,10 +179,10 @@ func (r *round) eventsOfRun(wf *wfv1.Workflow, number int64, proposal *judge.Pro
 	switch request := r.Request; {
 	case !proposal.Answers:
 	case request.IgnoreDependencies:
-		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("Run %d, by %s, releases %s past its dependencies: %s", number, r.Asker(), ordering.Some(request.Apps), request.Reason)))
+		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("%s releases %s past its dependencies: %s", r.Asker(), ordering.Some(request.Apps), request.Reason)))
 	case request.Revisions != nil:
 		events = append(events, wording.Warning("RollbackRequested",
-			fmt.Sprintf("Run %d, by %s, rolls %s back to %s. %s", number, r.Asker(), ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
+			fmt.Sprintf("%s rolls %s back to %s. %s", r.Asker(), ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
 	}
 	return events
 }
