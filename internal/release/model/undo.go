@@ -23,6 +23,8 @@ type Undo struct {
 	Bad Target `json:"bad"`
 	// Cause is a clause that says who asked, or what failed.
 	Cause string `json:"cause"`
+	// Request is the ID of a person's, by which their command finds the apps to follow.
+	Request string `json:"request,omitempty"`
 	// Applied is set once its sync has ended. Added is what must then be pruned, until that has begun.
 	Applied bool                  `json:"applied,omitempty"`
 	Added   []argoapi.ResourceRef `json:"added,omitempty"`
