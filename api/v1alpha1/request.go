@@ -26,8 +26,8 @@ type Request struct {
 type Rollback struct {
 	// Rings stand for all their apps.
 	Rings []string `json:"rings,omitempty"`
-	// To is a release. The default is the one before the last that changed any of the apps.
-	To int64 `json:"to,omitempty"`
+	// To is a release, or 0 for what the apps had before the first. The default is the one before the last that changed any of them.
+	To *int64 `json:"to,omitempty"`
 	// DryRun only asks for the plan.
 	DryRun bool `json:"dryRun,omitempty"`
 }

@@ -87,7 +87,7 @@ func describeApp(wf *wfv1.Workflow, tasks []progress.Task) v1alpha1.AppRun {
 	message := strings.TrimPrefix(strings.TrimPrefix(task.Message, workflow.SupersededPrefix), app.Name+" ")
 	switch {
 	case workflow.Stopped(wf) && !strings.HasPrefix(task.Message, workflow.SupersededPrefix):
-		app.Outcome, message = v1alpha1.OutcomeFailed, "was not released, as "+wf.Name+" was stopped"
+		app.Outcome, message = v1alpha1.OutcomeFailed, "was not released, as its run was stopped"
 	case task.Phase == wfv1.NodeOmitted || !task.Ended():
 		app.Outcome, message = v1alpha1.OutcomeSuperseded, ""
 	case task.Superseded():

@@ -19,11 +19,19 @@ const Claimed = "A name is what its client claimed, unless it is marked as prove
 
 func duration(seconds int64) time.Duration { return time.Duration(seconds) * time.Second }
 
-func runOf(r v1alpha1.Run) string {
-	if r.Outcome == v1alpha1.OutcomeBypassed {
+// deploysItsRelease is false for a sync by hand and for a rollback, which are stored with the release that was the newest then.
+// It is also false for a run from before releases had numbers.
+func deploysItsRelease(r v1alpha1.Run) bool {
+	isRollback := slices.ContainsFunc(r.Apps, func(app v1alpha1.AppRun) bool { return app.Outcome == v1alpha1.OutcomeRolledBack })
+	return r.Release != 0 && r.Outcome != v1alpha1.OutcomeBypassed && !isRollback
+}
+
+// numberShown is what `syncdag rollback --to` takes to return to the run's revisions.
+func numberShown(r v1alpha1.Run) string {
+	if !deploysItsRelease(r) {
 		return "-"
 	}
-	return fmt.Sprint(r.Run)
+	return fmt.Sprint(r.Release)
 }
 
 func commitsOf(r v1alpha1.Run) string {
@@ -85,9 +93,9 @@ func render(releases []v1alpha1.Run, clean func(string) string, write func(write
 // Table has a line for each app of each release.
 func Table(releases []v1alpha1.Run, clean func(string) string) string {
 	return render(releases, clean, func(w writer) {
-		w.row("RUN", "STARTED", "APP", "REVISION", "OUTCOME", "TOOK", "NOTE")
+		w.row("RELEASE", "STARTED", "APP", "REVISION", "OUTCOME", "TOOK", "NOTE")
 		for _, r := range releases {
-			w.row(runOf(r), r.Started.Local().Format(time.DateTime), "", commitsOf(r), string(r.Outcome), duration(r.Seconds).String(), whyOf(r))
+			w.row(numberShown(r), r.Started.Local().Format(time.DateTime), "", commitsOf(r), string(r.Outcome), duration(r.Seconds).String(), whyOf(r))
 			for _, app := range r.Apps {
 				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), noteOf(app))
 			}
@@ -98,6 +106,14 @@ func Table(releases []v1alpha1.Run, clean func(string) string) string {
 	})
 }
 
+func heading(r v1alpha1.Run) string {
+	text := fmt.Sprintf("%s, %s in %s at %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), commitsOf(r), whyOf(r))
+	if deploysItsRelease(r) {
+		return fmt.Sprintf("Release %d, %s", r.Release, text)
+	}
+	return text
+}
+
 func noteOf(a v1alpha1.AppRun) string { return strings.Trim(a.Approved+"; "+a.Message, "; ") }
 
 // Timeline draws when each app of each release was at work. A star marks the critical path.
@@ -105,7 +121,7 @@ func Timeline(releases []v1alpha1.Run, clean func(string) string) string {
 	const width = 40
 	return render(releases, clean, func(w writer) {
 		for _, r := range releases {
-			w.row(fmt.Sprintf("Run %s, %s, %s in %s at %s: %s", runOf(r), r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), commitsOf(r), whyOf(r)))
+			w.row(heading(r))
 			columns := func(seconds int64) int {
 				return min(int(math.Round(float64(seconds*width)/float64(max(r.Seconds, 1)))), width)
 			}

@@ -157,7 +157,7 @@ func (s Store) All(ctx context.Context) ([]v1alpha1.Run, error) {
 	return runs, nil
 }
 
-// Recent returns the runs of the last few releases.
+// Recent returns the runs of the last few releases, the oldest first.
 func (s Store) Recent(ctx context.Context) (runs []v1alpha1.Run, err error) {
 	releases, err := s.newestFirst(ctx)
 	for _, listed := range releases[:min(recentReleases, len(releases))] {
@@ -165,5 +165,6 @@ func (s Store) Recent(ctx context.Context) (runs []v1alpha1.Run, err error) {
 		err = errors.Join(err, client.IgnoreNotFound(s.Client.Get(ctx, client.ObjectKeyFromObject(&listed), release)))
 		runs = append(runs, release.Status.Runs...)
 	}
+	slices.SortFunc(runs, byStart)
 	return runs, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -21,6 +22,8 @@ type Run struct {
 	Phase     wfv1.WorkflowPhase `json:"phase"`
 	Message   string             `json:"message,omitempty"`
 	Seconds   float64            `json:"seconds"`
+	// Release is the number of the one that an AppGraph's run belongs to. The number in Name counts Workflows.
+	Release int64 `json:"release,omitempty"`
 	// Tasks leave out joins. Their After still names them.
 	Tasks []Task `json:"tasks"`
 	// CriticalPath is the chain of tasks that took longest.
@@ -45,7 +48,7 @@ func Describe(wf *wfv1.Workflow, now time.Time) Run {
 		return max(cmp.Or(to, now).Sub(from).Round(time.Second).Seconds(), 0)
 	}
 	run := Run{Namespace: wf.Namespace, Name: wf.Name, Phase: wf.Status.Phase, Message: wf.Status.Message,
-		Seconds: elapsed(wf.CreationTimestamp.Time, wf.Status.FinishedAt.Time)}
+		Release: model.Number(wf, v1alpha1.LabelRelease), Seconds: elapsed(wf.CreationTimestamp.Time, wf.Status.FinishedAt.Time)}
 	if unreadable != nil {
 		run.Message, tasks = strings.TrimPrefix(run.Message+"; "+unreadable.Error(), "; "), nil
 	}

@@ -84,7 +84,7 @@ func (r Run) Frame(width, height int, colour bool) []string {
 	for _, task := range r.Tasks {
 		column = min(max(column, len(task.Name)), width/3)
 	}
-	lines := []string{clip(fmt.Sprintf("%s  %s  %s", r.Name, duration(r.Seconds), r.counts()), width)}
+	lines := []string{clip(fmt.Sprintf("%s  %s  %s", r.title(), duration(r.Seconds), r.counts()), width)}
 	for n, i := range rows {
 		task, style := r.Tasks[i], lookOf(r.Tasks[i].Phase)
 		stage, branch, took := "", "├─", ""
@@ -107,6 +107,14 @@ func (r Run) Frame(width, height int, colour bool) []string {
 		lines = append(lines, clip(fmt.Sprintf("    … and %d more", hidden), width))
 	}
 	return lines
+}
+
+// title keeps the number in a Workflow's name from being taken for the release's.
+func (r Run) title() string {
+	if r.Release == 0 {
+		return r.Name
+	}
+	return fmt.Sprintf("release %d: workflow %s", r.Release, r.Name)
 }
 
 func clip(text string, width int) string {
@@ -135,7 +143,7 @@ func (r Run) counts() string {
 // Summary closes a run: the counts, each failure in full, and where the time went.
 func (r Run) Summary() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s %s in %s: %s\n", r.Name, strings.ToLower(string(r.Phase)), duration(r.Seconds), r.counts())
+	fmt.Fprintf(&out, "%s %s in %s: %s\n", r.title(), strings.ToLower(string(r.Phase)), duration(r.Seconds), r.counts())
 	took := map[string]float64{}
 	for _, task := range r.Tasks {
 		if took[task.Name] = task.Seconds; task.Phase.FailedOrError() {

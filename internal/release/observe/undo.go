@@ -36,6 +36,8 @@ func notePast(a *model.App) {
 // undoPlan is a rollback of some apps to one release.
 type undoPlan struct {
 	to int64
+	// request is the ID of the one that asks for it. A policy's has none.
+	request string
 	// apps have each before those that it comes after.
 	apps    []*model.App
 	targets map[*model.App]model.Target
@@ -108,6 +110,7 @@ func (p undoPlan) begin(cause string) {
 	for _, a := range p.apps {
 		record, past := a.Record, a.Past()
 		undo := &model.Undo{To: p.to, Target: p.targets[a], Bad: a.Deployed(), Cause: argoapi.OneLine(cause), Invisible: record.Failure != nil && a.Live.LastOperation().Resync()}
+		undo.Request = p.request
 		if record.Undo != nil && record.RolledBack {
 			undo.Bad, undo.Invisible = record.Undo.Bad, record.Undo.Invisible
 		}
@@ -154,11 +157,9 @@ func answerRollback(w *model.World) *v1alpha1.Answer {
 		isOfAll := request.Apps == nil && request.Rollback.Rings == nil
 		return slices.Contains(request.Apps, a.ID) || !makesApps(a) && (isOfAll || slices.Contains(rings, a.Ring))
 	}
-	to := request.Rollback.To
-	if to == 0 {
-		to = releaseBeforeLastChange(w, chosen)
-	}
+	to := ptr.Deref(request.Rollback.To, releaseBeforeLastChange(w, chosen))
 	plan, answer := planUndo(w, chosen, to), &v1alpha1.Answer{ID: request.ID}
+	plan.request = request.ID
 	answer.Rollback = plan.describe()
 	if plan.apps == nil {
 		answer.Refused = "no app has anything to return to"
