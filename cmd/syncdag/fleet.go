@@ -88,11 +88,20 @@ func (c *cli) writeFleet(out io.Writer, appGraph *v1alpha1.AppGraph) {
 	}
 	c.writeRows(out, rows)
 	const mostShown = 6
+	splits := fleet.Splits(rings)
+	for _, line := range splits[:min(len(splits), mostShown)] {
+		_, _ = fmt.Fprintln(out, c.short(line))
+	}
+	writeRest(out, len(splits)-mostShown)
 	notable := fleet.Notable(appGraph)
 	if len(notable) > 0 {
 		c.writeRows(out, append([][]string{nil}, appRows(notable[:min(len(notable), mostShown)])...))
 	}
-	if len(notable) > mostShown {
-		_, _ = fmt.Fprintf(out, "and %d more; --apps lists every app\n", len(notable)-mostShown)
+	writeRest(out, len(notable)-mostShown)
+}
+
+func writeRest(out io.Writer, count int) {
+	if count > 0 {
+		_, _ = fmt.Fprintf(out, "and %d more; --apps lists every app\n", count)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
 // State sums up where a cluster stands.
@@ -99,22 +100,75 @@ func word(state State) string {
 	return strings.ToLower(string(state))
 }
 
-// Cell tells of one add-on in the ring: how many are released, the commonest revision, and the worst of the rest.
+// Version is what some clusters run of an add-on.
+type Version struct {
+	// Revisions are shortened.
+	Revisions string
+	Clusters  []string
+}
+
+// running returns the revisions that an app's cluster has, shortened. Those may have yet to pass, or have failed.
+func running(record *v1alpha1.AppStatus) string {
+	if record.Unverified && record.LastSynced != "" {
+		return record.LastSynced
+	}
+	return argoapi.Short(record.Revisions)
+}
+
+// Versions returns what the ring's clusters run of an add-on, the commonest first. One that has nothing yet is in none.
+func (r Ring) Versions(addOn string) (versions []Version) {
+	clusters := map[string][]string{}
+	for _, record := range r.AddOns[addOn] {
+		if revisions := running(record); revisions != "" {
+			clusters[revisions] = append(clusters[revisions], record.Cluster)
+		}
+	}
+	for _, revisions := range slices.Sorted(maps.Keys(clusters)) {
+		versions = append(versions, Version{revisions, slices.Sorted(slices.Values(clusters[revisions]))})
+	}
+	slices.SortStableFunc(versions, func(a, b Version) int { return len(b.Clusters) - len(a.Clusters) })
+	return versions
+}
+
+// Cell tells of one add-on in the ring: how many clusters run each revision, and how many are in the worst state.
 func (r Ring) Cell(addOn string) string {
-	records, byState, byRevision := r.AddOns[addOn], map[State]int{}, map[string]int{}
+	const mostVersions = 3
+	records, versions := r.AddOns[addOn], r.Versions(addOn)
 	if records == nil {
 		return "-"
 	}
+	var parts []string
+	for _, version := range versions {
+		parts = append(parts, fmt.Sprintf("%d/%d %s", len(version.Clusters), len(records), version.Revisions))
+	}
+	if len(parts) > mostVersions {
+		parts = append(parts[:mostVersions], "…")
+	}
+	cell := cmp.Or(strings.Join(parts, ", "), fmt.Sprintf("0/%d", len(records)))
+	byState := map[State]int{}
 	for _, record := range records {
 		byState[StateOf(record)]++
-		byRevision[argoapi.Short(record.Revisions)]++
 	}
-	commonest := slices.MaxFunc(slices.Sorted(maps.Keys(byRevision)), func(a, b string) int { return byRevision[a] - byRevision[b] })
-	cell := strings.TrimSpace(fmt.Sprintf("%d/%d %s", byState[Released], len(records), commonest))
 	if worst := States[slices.IndexFunc(States, func(state State) bool { return byState[state] > 0 })]; worst != Released {
-		cell += fmt.Sprintf(", %d %s", byState[worst], word(worst))
+		cell += fmt.Sprintf("; %d %s", byState[worst], word(worst))
 	}
 	return cell
+}
+
+// Splits has a line for each add-on of which a ring runs several versions. It names the clusters that run each.
+func Splits(rings []Ring) (lines []string) {
+	for _, ring := range rings {
+		for _, addOn := range slices.Sorted(maps.Keys(ring.AddOns)) {
+			var parts []string
+			for _, version := range ring.Versions(addOn) {
+				parts = append(parts, version.Revisions+" on "+ordering.Some(version.Clusters))
+			}
+			if len(parts) > 1 {
+				lines = append(lines, fmt.Sprintf("%s in %s: %s", addOn, ring.Name, strings.Join(parts, "; ")))
+			}
+		}
+	}
+	return lines
 }
 
 // AddOns names those of all the rings, sorted.

@@ -32,7 +32,7 @@ func TestRingsPassOverALostClusterAndCatchItUp(t *testing.T) {
 		t.Errorf("%d clusters were updated at once, want 2", most)
 	}
 	f.wantText(f.awaitCondition("@", v1alpha1.ConditionReady, "PassedOver"), "@-c2 (unreachable)")
-	f.syncdag("status @", 0, "3 released, 1 unreachable", "3/4 "+commit[:7], "which cannot be reached")
+	f.syncdag("status @", 0, "3 released, 1 unreachable", "3/4 "+commit[:7], commit[:7]+" on @-c3, @-c4, @-c5; ", "which cannot be reached")
 	f.awaitEvent("ClusterUnreachable", "cluster @-c2 of ring:prod")
 
 	// It gets what its ring has been given, and not what waits at the gate.
