@@ -52,6 +52,8 @@ type Asking struct {
 	Release  int64    `json:"release,omitempty"`
 	// Offers are what may be approved, the oldest first.
 	Offers []Offer `json:"offers,omitempty"`
+	// FirstRelease is the oldest that has been at the gate since the app was last released, also if it is no longer on offer.
+	FirstRelease int64 `json:"firstRelease,omitempty"`
 	// Question is what an Approval must name.
 	Question string `json:"question,omitempty"`
 	// Rejection tells of the last release that was turned down.

@@ -146,8 +146,21 @@ func noteQuestion(a *model.App, room int) {
 	if len(asking.Offers) == 0 {
 		asking.Offers = nil
 	}
+	asking.FirstRelease = firstAsked(a, asking)
 	a.Record.Approval = asking
-	if asking.AskedFor == nil && asking.Offers == nil && asking.Rejection == "" {
+	if asking.FirstRelease == 0 && asking.Rejection == "" {
 		a.Record.Approval = nil
 	}
+}
+
+// firstAsked outlasts its offer, as a person may have looked at that one, and have yet to answer.
+func firstAsked(a *model.App, asking *v1alpha1.Asking) int64 {
+	first := asking.Release
+	if len(asking.Offers) > 0 {
+		first = min(cmp.Or(first, asking.Offers[0].Release), asking.Offers[0].Release)
+	}
+	if earlier := asking.FirstRelease; earlier > a.Record.Passed.Newest() {
+		return min(cmp.Or(first, earlier), earlier)
+	}
+	return first
 }

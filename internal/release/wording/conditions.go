@@ -249,11 +249,11 @@ func (r Round) passedOver() (apps []string) {
 	return apps
 }
 
-// atApproval names the apps at an approve gate, each with its revision.
+// atApproval names the apps at an approve gate, each with its revision and its release.
 func (r Round) atApproval() (apps []string) {
 	for a, record := range r.records {
 		if record.AwaitsApproval() {
-			apps = append(apps, a.ID+" at "+argoapi.Short(record.Approval.AskedFor))
+			apps = append(apps, fmt.Sprintf("%s at %s (release %d)", a.ID, argoapi.Short(record.Approval.AskedFor), record.Approval.Release))
 		}
 	}
 	return apps
