@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -27,6 +28,9 @@ type approver struct {
 	app, revision, reason string
 	release               int64
 	reject, dryRun        bool
+	flags                 *pflag.FlagSet
+	// mayAsk means that there is a person to ask which release is meant.
+	mayAsk bool
 	// appGraph is nil, and record empty, for an app that only generated workflows release.
 	appGraph *v1alpha1.AppGraph
 	record   v1alpha1.AppStatus
@@ -35,17 +39,22 @@ type approver struct {
 func (c *cli) approve() *cobra.Command {
 	command := &cobra.Command{
 		Use: "approve APP | ring:NAME", Short: "Let an app or a ring pass its approve gate, with one release", Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeApps,
-		Example: "  syncdag approve shop-production --dry-run\n  syncdag approve shop-production --revision 4f2a9c1 --reason CHG-7\n  syncdag approve ring:prod",
+		Example: "  syncdag approve shop-production --dry-run\n  syncdag approve shop-production --release 7 --reason CHG-7\n" +
+			"  syncdag approve ring:prod --revision 4f2a9c1",
 	}
-	a, unfinished := &approver{cli: c}, c.unfinishedFlag(command)
+	a, unfinished := &approver{cli: c, flags: command.Flags(), mayAsk: c.hasTerminal()}, c.unfinishedFlag(command)
 	command.Flags().BoolVar(&a.reject, "reject", false, "fail the gate instead")
 	command.Flags().StringVar(&a.reason, "reason", "", "recorded on the gate")
-	command.Flags().StringVar(&a.revision, "revision", "", "exactly this one, also if a newer one has reached the gate since")
-	command.Flags().Int64Var(&a.release, "release", 0, "the same, by the number of an AppGraph's release")
+	command.Flags().Int64Var(&a.release, "release", 0, "exactly this one, also if a newer one has reached the gate since")
+	command.Flags().StringVar(&a.revision, "revision", "", "the same, by its commit or chart version")
 	graphName := command.Flags().String("graph", "", "the AppGraph, where several have a ring of that name")
-	command.Flags().BoolVar(&a.dryRun, "dry-run", false, "only show the revision and what differs")
+	command.Flags().BoolVar(&a.dryRun, "dry-run", false, "only show the release, what differs, and the command that approves it")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
+		// An empty variable in a script must not stand for whatever is at the gate.
+		if !a.isNamed() && (a.flags.Changed("release") || a.flags.Changed("revision")) {
+			return badInput("--release needs a number above zero, and --revision a commit")
+		}
 		a.app = c.qualify(args[0])
 		var err error
 		a.appGraph, err = c.graphOf(ctx, strings.Fields(*graphName), args[0])
@@ -56,8 +65,7 @@ func (c *cli) approve() *cobra.Command {
 		if a.appGraph != nil {
 			a.record = recordIn(a.appGraph, a.app)
 		}
-		isNamed := a.revision != "" || a.release != 0
-		if a.record.AwaitsApproval() || isNamed && a.record.Approval != nil {
+		if a.record.AwaitsApproval() || a.isNamed() && len(review.Offers(a.record)) > 0 {
 			return a.answerAppGraph(ctx)
 		}
 		workflows, err := unfinished(ctx)
@@ -69,6 +77,8 @@ func (c *cli) approve() *cobra.Command {
 	return command
 }
 
+func (a *approver) isNamed() bool { return a.revision != "" || a.release != 0 }
+
 func (a *approver) signature(by string) string {
 	if a.reject {
 		return model.Signature("rejected", by, a.reason)
@@ -76,16 +86,24 @@ func (a *approver) signature(by string) string {
 	return model.Signature("approved", by, a.reason)
 }
 
-func (a *approver) answerAppGraph(ctx context.Context) error {
-	if a.revision == "" && a.release == 0 {
-		a.release = a.record.Approval.Release
+func (a *approver) meantOffer(ctx context.Context) (v1alpha1.Offer, error) {
+	if a.isNamed() {
+		return review.Named(a.record, a.revision, a.release)
 	}
-	offer, err := review.Named(a.record, a.revision, a.release)
+	if doubt := review.Doubt(a.record); doubt != "" && !a.dryRun {
+		return a.which(ctx, doubt, review.Offers(a.record))
+	}
+	return review.AskedFor(a.record), nil
+}
+
+func (a *approver) answerAppGraph(ctx context.Context) error {
+	offer, err := a.meantOffer(ctx)
 	if err != nil {
 		return err
 	}
 	a.showReview(ctx, offer)
 	if a.dryRun {
+		a.endDryRun(offer)
 		return nil
 	}
 	user := a.whoAmI(ctx)

@@ -1,47 +1,52 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/jsonpatch"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/review"
 	"github.com/syncdag/syncdag/internal/runs"
-	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
 
-// openGate is an approve gate that waits in a Workflow, and the revisions that it asks about.
+// openGate is an approve gate that waits in a Workflow, and what it asks about.
 type openGate struct {
-	workflow  *wfv1.Workflow
-	task      workflow.Task
-	revisions []string
+	workflow *wfv1.Workflow
+	task     workflow.Task
+	offer    v1alpha1.Offer
 }
 
 // answerWorkflow is for a gate that no AppGraph's status shows, as in a generated workflow.
 func (a *approver) answerWorkflow(ctx context.Context, workflows []wfv1.Workflow) error {
-	gate, others, err := a.findGate(ctx, workflows)
-	switch {
-	case err != nil:
+	gates, others, err := a.findGates(ctx, workflows)
+	if err != nil {
 		return err
-	case gate != nil && a.release == 0 && (a.revision == "" || review.Names(a.revision, gate.revisions)):
+	}
+	named := slices.DeleteFunc(slices.Clone(gates), func(gate openGate) bool { return !review.Matches(gate.offer, a.revision, a.release) })
+	switch {
+	case len(named) > 0:
+		gate, err := a.meantGate(ctx, named)
+		if err != nil {
+			return err
+		}
 		return a.answerGate(ctx, gate)
-	case a.appGraph != nil && (a.revision != "" || a.release != 0):
+	case gates != nil && a.release != 0 && gates[0].offer.Release == 0:
+		return badInput("only an AppGraph numbers its releases; use --revision")
+	case gates != nil:
+		asked := review.Describe(gates[len(gates)-1].offer)
+		return fmt.Errorf("the gate of %s asks about %s, and not %s", a.app, asked, cmp.Or(a.revision, fmt.Sprint("release ", a.release)))
+	case a.appGraph != nil && a.isNamed():
 		_, err := review.Named(a.record, a.revision, a.release)
 		return err
-	case gate != nil && a.release != 0:
-		return badInput("only an AppGraph numbers its releases; use --revision")
-	case gate != nil:
-		return fmt.Errorf("the gate of %s asks about %s, and not %s", a.app, argoapi.Short(gate.revisions), a.revision)
 	case a.appGraph != nil:
 		return fmt.Errorf("%s is not waiting for approval: %s", a.app, a.record.Sentence())
 	case others != nil:
@@ -50,13 +55,12 @@ func (a *approver) answerWorkflow(ctx context.Context, workflows []wfv1.Workflow
 	return fmt.Errorf("%s is not waiting for approval, nor is any other app", a.app)
 }
 
-// findGate takes the newest Workflow's: an older one's gate is for a revision that has been passed over.
-func (a *approver) findGate(ctx context.Context, workflows []wfv1.Workflow) (gate *openGate, others []string, err error) {
-	for i := range slices.Backward(workflows) {
+// findGates returns the app's, the oldest Workflow's first, and the other apps that wait at one.
+func (a *approver) findGates(ctx context.Context, workflows []wfv1.Workflow) (gates []openGate, others []string, err error) {
+	for i := range workflows {
 		wf := &workflows[i]
 		tasks, err := workflow.Tasks(wf)
-		ownStep := slices.IndexFunc(tasks, func(task workflow.Task) bool { return task.App == a.app && task.Gate == "" })
-		if err != nil && ownStep >= 0 {
+		if err != nil && slices.ContainsFunc(tasks, func(task workflow.Task) bool { return task.App == a.app }) {
 			return nil, nil, fmt.Errorf("%s: %w", wf.Name, err)
 		}
 		for _, task := range tasks {
@@ -68,21 +72,40 @@ func (a *approver) findGate(ctx context.Context, workflows []wfv1.Workflow) (gat
 				others = append(others, task.App)
 				continue
 			}
-			gate = &openGate{workflow: wf, task: task}
-			// Approving needs no right to read plans.
-			store := step.PlanConfigMap{Client: a.connected, Key: client.ObjectKey{Namespace: wf.Namespace, Name: tasks[max(ownStep, 0)].Plan}}
-			if plan, err := store.Load(ctx); err == nil {
-				gate.revisions = plan.Apps[a.app].Revisions
-			}
-			return gate, nil, nil
+			gates = append(gates, openGate{wf, task, review.InWorkflow(ctx, a.connected, wf, a.app)})
 		}
 	}
-	return nil, others, nil
+	return gates, others, nil
 }
 
-func (a *approver) answerGate(ctx context.Context, gate *openGate) error {
-	a.showReview(ctx, v1alpha1.Offer{Revisions: gate.revisions})
+// meantGate takes the newest of those that ask about the same.
+func (a *approver) meantGate(ctx context.Context, gates []openGate) (openGate, error) {
+	if len(gates) == 1 || a.dryRun {
+		return gates[len(gates)-1], nil
+	}
+	var offers []v1alpha1.Offer
+	newest := map[string]openGate{}
+	for _, gate := range gates {
+		name := review.Describe(gate.offer)
+		if name == "" {
+			return openGate{}, fmt.Errorf("%s waits in several workflows, and the plan of %s cannot be read; `syncdag stop` those that you do not mean", a.app, gate.workflow.Name)
+		}
+		if _, isKnown := newest[name]; !isKnown {
+			offers = append(offers, gate.offer)
+		}
+		newest[name] = gate
+	}
+	if len(offers) == 1 {
+		return gates[len(gates)-1], nil
+	}
+	offer, err := a.which(ctx, a.app+" waits at its gate in several workflows", offers)
+	return newest[review.Describe(offer)], err
+}
+
+func (a *approver) answerGate(ctx context.Context, gate openGate) error {
+	a.showReview(ctx, gate.offer)
 	if a.dryRun {
+		a.endDryRun(gate.offer)
 		return nil
 	}
 	ending := workflow.Ending{Phase: wfv1.NodeSucceeded, Message: a.signature(model.Signer(a.whoAmI(ctx).Username, false))}

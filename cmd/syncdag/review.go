@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/wording"
 	"github.com/syncdag/syncdag/internal/review"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -19,7 +20,7 @@ import (
 
 // review is nil where the revisions are not known. It has only what the user may read. appGraph may be nil.
 func (c *cli) review(ctx context.Context, appGraph *v1alpha1.AppGraph, id string, record v1alpha1.AppStatus, offer v1alpha1.Offer) *review.Review {
-	if offer.Revisions == nil {
+	if len(offer.Revisions) == 0 {
 		return nil
 	}
 	found := review.New(id, record, offer)
@@ -33,6 +34,7 @@ func (c *cli) review(ctx context.Context, appGraph *v1alpha1.AppGraph, id string
 		found.AddApp(app, specs.Items, record.Spec, offer.Spec)
 	}
 	if appGraph != nil {
+		found.Command = wording.ApproveCommand(appGraph.Name, id, offer)
 		runs := &wfv1.WorkflowList{}
 		ofRelease := client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID), v1alpha1.LabelRelease: fmt.Sprint(offer.Release)}
 		_ = c.connected.List(ctx, runs, client.InNamespace(workflow.Namespace(appGraph.Spec)), ofRelease) // likewise the gates
@@ -42,16 +44,16 @@ func (c *cli) review(ctx context.Context, appGraph *v1alpha1.AppGraph, id string
 }
 
 // reviews has one for each of the apps that waits for approval.
-func (c *cli) reviews(ctx context.Context, appGraph *v1alpha1.AppGraph, records []v1alpha1.AppStatus) (reviews []*review.Review, text string) {
+func (c *cli) reviews(ctx context.Context, appGraph *v1alpha1.AppGraph, records []v1alpha1.AppStatus) (reviews []*review.Review) {
 	for _, record := range records {
 		if !record.AwaitsApproval() || len(reviews) == mostDiagnoses {
 			continue
 		}
 		if found := c.review(ctx, appGraph, record.Name, record, review.AskedFor(record)); found != nil {
-			reviews, text = append(reviews, found), text+c.describeReview(found)
+			reviews = append(reviews, found)
 		}
 	}
-	return reviews, text
+	return reviews
 }
 
 func (c *cli) describeReview(found *review.Review) string {

@@ -56,7 +56,10 @@ func (c *cli) status() *cobra.Command {
 		data, texts, absences := []shown{}, []string{}, c.absences(command.Context(), graphs)
 		for i := range graphs {
 			c.diagnose(command.Context(), graphs[i].Status.Apps)
-			reviews, notes := c.reviews(command.Context(), &graphs[i], graphs[i].Status.Apps)
+			reviews, notes := c.reviews(command.Context(), &graphs[i], graphs[i].Status.Apps), ""
+			for _, found := range reviews {
+				notes += c.describeReview(found) + "  to approve it: " + c.short(found.Command) + "\n"
+			}
 			left, known := c.timeLeft(command.Context(), &graphs[i])
 			absence, table := absences[workflow.Namespace(graphs[i].Spec)], c.table(&graphs[i], *everyApp)
 			if absence != "" {

@@ -21,7 +21,10 @@ func (c *cli) why() *cobra.Command {
 			return err
 		}
 		why := c.explain(command.Context(), appGraph, c.qualify(args[0]))
-		reviews, text := c.reviews(command.Context(), appGraph, why.Chain[len(why.Chain)-1:])
+		reviews, text := c.reviews(command.Context(), appGraph, why.Chain[len(why.Chain)-1:]), ""
+		for _, found := range reviews {
+			text += c.describeReview(found)
+		}
 		if absence := c.absence(command.Context(), appGraph); absence != "" {
 			why.Sentence, why.Remedy = absence+". What it last said: "+why.Sentence, "Start the controller first."
 		}

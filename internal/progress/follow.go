@@ -11,7 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/review"
 	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -50,7 +53,7 @@ func Follow(ctx context.Context, watcher client.WithWatch, key client.ObjectKey,
 		case err == nil:
 			seen, existed = time.Now(), true
 			run = Describe(wf, seen)
-			run.explain(ctx, step.Direct(watcher))
+			run.explain(ctx, watcher, wf)
 			if show(run); run.Phase.Completed() {
 				return run, nil
 			}
@@ -77,17 +80,19 @@ func supervise(ctx context.Context, c client.WithWatch, wf *wfv1.Workflow) {
 }
 
 // explain says what running steps wait for, which their nodes tell only at the end.
-func (r Run) explain(ctx context.Context, cluster step.Cluster) {
+func (r Run) explain(ctx context.Context, c client.WithWatch, wf *wfv1.Workflow) {
 	const mostReads = 25
 	reads := 0
 	for i, task := range r.Tasks {
 		switch {
 		case task.Phase != wfv1.NodeRunning || task.App == "" || task.Message != "" || reads >= mostReads:
 		case task.Gate == "approve" && task.ForPerson:
-			r.Tasks[i].Message = "waits for `syncdag approve " + task.App + "`"
+			reads++
+			command := wording.ApproveCommand(wf.Labels[v1alpha1.LabelGraph], task.App, review.InWorkflow(ctx, c, wf, task.App))
+			r.Tasks[i].Message = "waits for `" + command + "`"
 		case task.Gate == "":
 			reads++
-			if app, err := cluster.App(ctx, task.App); err == nil {
+			if app, err := step.Direct(c).App(ctx, task.App); err == nil {
 				r.Tasks[i].Message = argoapi.OneLine(app.NotReady(argoapi.Accept{}))
 			}
 		}

@@ -39,6 +39,10 @@ type Review struct {
 	// Others are the other revisions that may be approved, shortened, the oldest first.
 	Others    []string `json:"others,omitempty"`
 	Rejection string   `json:"rejection,omitempty"`
+	// Command approves just this.
+	Command string `json:"command,omitempty"`
+
+	otherOffers []v1alpha1.Offer
 }
 
 // New takes a record that is empty where the app is in no AppGraph.
@@ -46,6 +50,9 @@ func New(id string, record v1alpha1.AppStatus, offer v1alpha1.Offer) Review {
 	review := Review{App: id, Revisions: offer.Revisions, Release: offer.Release, Released: record.Revisions}
 	if approval := record.Approval; approval != nil {
 		for _, other := range approval.Offers {
+			if other.Release != offer.Release {
+				review.otherOffers = append(review.otherOffers, other)
+			}
 			if !slices.Equal(other.Revisions, offer.Revisions) {
 				review.Others = append(review.Others, argoapi.Short(other.Revisions))
 			}
@@ -91,7 +98,9 @@ func (r Review) Lines() []string {
 		lines = append(lines, "  no resource differs, but a sync runs the app's hooks")
 	}
 	add("before this, ", r.Rejection)
-	add("may also be approved, with --revision: ", r.Others...)
+	if r.otherOffers != nil {
+		add("also on offer: ", describe(r.otherOffers))
+	}
 	return lines
 }
 
@@ -124,19 +133,41 @@ func AskedFor(record v1alpha1.AppStatus) v1alpha1.Offer {
 	return offers[slices.IndexFunc(offers, func(offer v1alpha1.Offer) bool { return offer.Release == record.Approval.Release })]
 }
 
+// Doubt says why an answer that names no release may be meant for another than the one at the app's gate, or returns "".
+func Doubt(record v1alpha1.AppStatus) string {
+	switch asking := record.Approval; {
+	case len(Offers(record)) > 1:
+		return record.Name + " has several releases on offer"
+	case asking.FirstRelease != 0 && asking.FirstRelease != asking.Release:
+		return fmt.Sprintf("%s had release %d at its gate, and now has another", record.Name, asking.FirstRelease)
+	}
+	return ""
+}
+
+// Describe names an offer, as in "4f2a9c1 (release 7)".
+func Describe(offer v1alpha1.Offer) string {
+	if offer.Release == 0 {
+		return argoapi.Short(offer.Revisions)
+	}
+	return fmt.Sprintf("%s (release %d)", argoapi.Short(offer.Revisions), offer.Release)
+}
+
 func describe(offers []v1alpha1.Offer) string {
 	var texts []string
 	for _, offer := range offers {
-		texts = append(texts, fmt.Sprintf("%s (release %d)", argoapi.Short(offer.Revisions), offer.Release))
+		texts = append(texts, Describe(offer))
 	}
 	return cmp.Or(strings.Join(texts, ", "), "none")
 }
 
+// Matches reports whether an offer has the revisions and the release that a person has named. Either may be left out.
+func Matches(offer v1alpha1.Offer, typed string, release int64) bool {
+	return (typed == "" || Names(typed, offer.Revisions)) && (release == 0 || offer.Release == release)
+}
+
 // Named returns the offer that a person has named by its revisions, its release or both. Of releases that are the same to the app, it takes the newest.
 func Named(record v1alpha1.AppStatus, typed string, release int64) (v1alpha1.Offer, error) {
-	named := slices.DeleteFunc(slices.Clone(Offers(record)), func(offer v1alpha1.Offer) bool {
-		return typed != "" && !Names(typed, offer.Revisions) || release != 0 && offer.Release != release
-	})
+	named := slices.DeleteFunc(slices.Clone(Offers(record)), func(offer v1alpha1.Offer) bool { return !Matches(offer, typed, release) })
 	if len(named) == 0 {
 		return v1alpha1.Offer{}, fmt.Errorf("%s cannot be approved at %s. A release must have reached its gate since it was last released, with nothing before it failed or rolled back since. These can be: %s",
 			record.Name, cmp.Or(typed, fmt.Sprint("release ", release)), describe(Offers(record)))

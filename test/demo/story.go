@@ -81,7 +81,7 @@ func (s *story) promote() {
 
 	s.say("Production has just what was approved. The newer commit asks for an approval of its own.")
 	s.awaitGate(newest)
-	s.show("syncdag", "approve", "shop-production")
+	s.show("syncdag", "approve", "shop-production", "--revision", newest)
 	s.show("syncdag", "wait", "--revision", newest)
 }
 

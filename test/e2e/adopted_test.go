@@ -108,7 +108,7 @@ func (w *world) forget(name string) {
 func (w *world) approveAndAwait(commit string) {
 	w.Helper()
 	w.awaitAsking(commit)
-	w.syncdag("approve @-prod", 0)
+	w.approveAtGate("prod", "")
 	w.awaitReleased()
 }
 
@@ -214,7 +214,7 @@ func TestAChildThatIsTakenOutStaysAsItIsUntilItIsPruned(t *testing.T) {
 	w.wantKeptOut("db", "prod")
 	w.kubectl("-n @ get configmap @-extra")
 	w.forget("db")
-	w.syncdag("approve @-prod", 0)
+	w.approveAtGate("prod", "")
 	w.wantText(w.awaitCondition("@", v1alpha1.ConditionStalled, "PruneStalled"), "keeps Application @-db")
 	w.editGraph(`"pruneAnyway":["@-db"]`)
 	w.eventually("the app and its hold to be gone", func() bool { return !w.exists("application @-db") && !strings.Contains(w.windows(), w.full("db")) })
@@ -243,7 +243,7 @@ func TestARenamedChildKeepsItsResourcesAndEscapesNoGate(t *testing.T) {
 
 	w.editGraph(strings.Replace(gateBeforeProd, "@-prod", "@-live", 1))
 	w.awaitState("live", v1alpha1.StateRunning, "is at its gate approve")
-	w.syncdag("approve @-live", 0)
+	w.approveAtGate("live", "")
 	w.eventually("the old apps to be gone", func() bool { return !w.exists("application @-cache @-prod") })
 	w.awaitReady("@")
 	w.wantAt(2, "prod")
@@ -254,7 +254,7 @@ func TestARenamedChildKeepsItsResourcesAndEscapesNoGate(t *testing.T) {
 
 func (w *world) rejectProd() {
 	w.Helper()
-	w.syncdag("approve @-prod --reject --reason risky", 0)
+	w.approveAtGate("prod", "--reject --reason risky")
 	w.awaitState("prod", v1alpha1.StateFailed, "rejected by")
 }
 

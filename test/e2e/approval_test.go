@@ -47,8 +47,8 @@ func TestApprovalIsForOneRevisionWithItsSpec(t *testing.T) {
 
 	reviewed := w.offer()
 	shown := []string{"to approve " + reviewed[:7] + "; released " + released[:7], "differs: Deployment @-prod"}
-	w.syncdag("status @", 0, shown...)
-	w.syncdag("why @-prod", 0, append(shown, "--revision "+reviewed[:7])...)
+	w.syncdag("status @", 0, append(shown, "to approve it: syncdag approve @-prod --release ")...)
+	w.syncdag("why @-prod", 0, append(shown, "`syncdag approve @-prod --release ")...)
 	w.syncdag("approve @-prod --dry-run", 0, shown...)
 	w.wantText(w.kubectl("get appgraph @"), "waits for a person to approve argocd/@-prod at "+reviewed[:7])
 
@@ -69,10 +69,11 @@ func TestApprovalIsForOneRevisionWithItsSpec(t *testing.T) {
 		t.Errorf("prod has the spec %q, or was pruned for a commit that nobody has approved", note)
 	}
 
-	w.syncdag("approve @-prod --reject --reason risky", 0)
+	w.approveAtGate("prod", "--reject --reason risky")
 	w.awaitState("prod", v1alpha1.StateFailed, "rejected by")
 	w.offer()
-	w.syncdag("approve @-prod", 0, "before this, "+newest[:7]+" was rejected by", "risky", "no longer in git: ConfigMap kept")
+	w.syncdag("approve @-prod", 2, "name the one that you mean")
+	w.approveAtGate("prod", "", "before this, "+newest[:7]+" was rejected by", "risky", "no longer in git: ConfigMap kept")
 	w.awaitReleased()
 	w.wantOrder()
 	w.eventually("the history", func() bool { return strings.Contains(w.syncdag("history @ --app @-prod", 0), "CHG-7") })

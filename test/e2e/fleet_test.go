@@ -163,7 +163,8 @@ func (f *fleetWorld) awaitRing(name, message string) {
 func (f *fleetWorld) approveRing(name string, parts ...string) {
 	f.Helper()
 	// The command finds a ring by its name among the AppGraphs of every test.
-	f.syncdag("approve ring:"+name+" --graph @", 0, parts...)
+	release := f.appGraph("@").Status.Record(v1alpha1.RingPrefix + name).Approval.Release
+	f.syncdag(fmt.Sprintf("approve ring:%s --graph @ --release %d", name, release), 0, parts...)
 }
 
 // rollout returns a workload's last one of a release.

@@ -30,7 +30,7 @@ func TestAnEarlierReleaseIsJudgedWhileTheBranchMovesOn(t *testing.T) {
 	w.awaitEvent("AppFailed", "is Degraded")
 	w.awaitAsking(newest)
 	w.wantAt(2, "after")
-	w.syncdag("approve @-prod", 0)
+	w.approveAtGate("prod", "")
 	w.awaitReleased()
 	w.wantSyncs(3, "after")
 }

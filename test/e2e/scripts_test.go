@@ -168,7 +168,9 @@ func (p *player) act(verb string, args []string) {
 		p.declare()
 	case "approve", "reject":
 		for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return p.record(name).Gate == "" }) {
-			p.try("approve @-" + name + " --reject=" + strconv.FormatBool(verb == "reject"))
+			if asking := p.record(name).Approval; asking != nil {
+				p.try(fmt.Sprintf("approve @-%s --release %d --reject=%t", name, asking.Release, verb == "reject"))
+			}
 		}
 	case "suspend", "resume":
 		p.try(verb + " @ --app @-" + name)

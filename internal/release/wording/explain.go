@@ -75,12 +75,10 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return fmt.Sprintf("When it may move again: `syncdag resume --app %s`.", root.Name)
 	case root.State == v1alpha1.StateInvalid:
 		return "Correct that; the release then goes on by itself."
-	case root.AwaitsApproval() && v1alpha1.IsRing(root.Name):
-		return fmt.Sprintf("Let it pass with `syncdag approve %s --graph %s --release %d`.", root.Name, appGraph.Name, root.Approval.Release)
 	case root.AwaitsApproval():
-		return fmt.Sprintf("Let it pass with `syncdag approve %s --revision %s`.", root.Name, argoapi.Short(root.Approval.AskedFor))
+		return approveAdvice(appGraph.Name, &root)
 	case root.State == v1alpha1.StateRunning:
-		return fmt.Sprintf("Run %s-%d is at work; `syncdag stop %s` ends it.", appGraph.Name, root.Run, appGraph.Name)
+		return fmt.Sprintf("It is at work; `syncdag stop %s` ends that.", appGraph.Name)
 	case root.State == v1alpha1.StateDue && appGraph.Spec.Suspend:
 		return fmt.Sprintf("The AppGraph is suspended; `syncdag resume %s` lets it go on.", appGraph.Name)
 	case root.State == v1alpha1.StateDue && model.Paused(appGraph.Spec):

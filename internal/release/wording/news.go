@@ -127,8 +127,9 @@ func (r Round) Notices() (notices []Notice) {
 			notices = append(notices, Notice{Trigger: OnFailed, App: a.ID, Revisions: record.Failure.Revision, Cause: a.ID + " " + record.Failure.Message})
 		case record.State == v1alpha1.StateFailed && before.State != record.State:
 			tell(OnFailed, record.Failure.Revision)
-		case record.AwaitsApproval() && (!before.AwaitsApproval() || !slices.Equal(before.Approval.AskedFor, record.Approval.AskedFor)):
-			tell(OnApprovalNeeded, argoapi.Short(record.Approval.AskedFor))
+		case asksAnew(before, &record.AppStatus):
+			cause := record.Sentence() + ". " + approveAdvice(r.Name(), &record.AppStatus)
+			notices = append(notices, Notice{Trigger: OnApprovalNeeded, App: a.ID, Revisions: argoapi.Short(record.Approval.AskedFor), Cause: cause})
 		case record.State == v1alpha1.StateInvalid && !toldOfInvalid:
 			tell(OnStalled, argoapi.Short(a.Revisions))
 			toldOfInvalid = true
