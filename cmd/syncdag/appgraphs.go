@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
@@ -29,14 +30,28 @@ func (c *cli) appGraphs(ctx context.Context, namespace string) ([]v1alpha1.AppGr
 	if err = cluster.List(ctx, list, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
 		err = fmt.Errorf("this cluster has no AppGraphs; see `syncdag install`: %w", err)
 	}
-	for i := 0; err == nil && i < len(list.Items); i++ {
-		if listed := &list.Items[i]; listed.Status.Pages != nil {
-			var whole *v1alpha1.AppGraph
-			whole, err = pages.Get(ctx, cluster, client.ObjectKeyFromObject(listed))
-			*listed = *whole
-		}
+	if err != nil {
+		return nil, err
 	}
-	return list.Items, err
+	var graphs []v1alpha1.AppGraph
+	for i := range list.Items {
+		appGraph := &list.Items[i]
+		if appGraph.Status.Pages != nil {
+			appGraph, err = pages.Get(ctx, cluster, client.ObjectKeyFromObject(appGraph))
+			if wasDeleted(appGraph, err) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		graphs = append(graphs, *appGraph)
+	}
+	return graphs, nil
+}
+
+// wasDeleted takes what pages.Get has returned. The pages of an AppGraph that is being deleted may go before it.
+func wasDeleted(appGraph *v1alpha1.AppGraph, err error) bool {
+	return apierrors.IsNotFound(err) && (appGraph.Name == "" || appGraph.DeletionTimestamp != nil)
 }
 
 // appGraph finds an AppGraph by name. With no name it takes the only one.

@@ -8,44 +8,16 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/await"
 	"github.com/syncdag/syncdag/internal/duration"
-	"github.com/syncdag/syncdag/internal/kube"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/pages"
-	"github.com/syncdag/syncdag/internal/step"
-	"github.com/syncdag/syncdag/internal/step/logic"
 )
 
-const (
-	lookEvery = 500 * time.Millisecond
-	// askAgainAfter is how often Argo CD is made to look while it has not found the commit.
-	askAgainAfter = 10 * time.Second
-	// stuckFor outlasts a failure that the commit is about to replace.
-	stuckFor = 10 * time.Second
-)
-
-// waiter is one `syncdag wait`.
-type waiter struct {
-	*cli
-	key    client.ObjectKey
-	named  []string
-	commit *await.Commit
-	// look and apps are the last that could be read.
-	look await.Look
-	apps []await.App
-	// said holds the last line about each app.
-	said       map[string]string
-	askedAt    time.Time
-	stuckSince time.Time
-}
+const lookEvery = 500 * time.Millisecond
 
 // waitOptions are the flags of `syncdag wait`.
 type waitOptions struct {
@@ -92,202 +64,120 @@ func (c *cli) waitFor(outer context.Context, options waitOptions, graphs []v1alp
 	ctx, cancel := context.WithTimeoutCause(outer, options.timeout, fmt.Errorf("not released within %s", options.timeout))
 	defer cancel()
 	commit := await.FindCommit(ctx, ".", options.revision, options.fetch)
-	var waiters []*waiter
+	all := &waiting{cli: c, commit: argoapi.Short([]string{commit.Revision})}
 	for i := range graphs {
-		w := &waiter{cli: c, key: client.ObjectKeyFromObject(&graphs[i]), named: named, commit: commit, said: map[string]string{}}
-		w.look.Released, w.look.Relation = graph.Set{}, commit.Relation
-		waiters = append(waiters, w)
+		w := &waiter{cli: c, key: client.ObjectKeyFromObject(&graphs[i]), named: named, said: map[string]string{}}
+		w.look.Relation = func(revision string) await.Relation { return commit.Relation(ctx, revision) }
+		all.waiters = append(all.waiters, w)
 	}
-	waiters, failure := concerned(ctx, waiters)
+	failure := all.untilReleased(ctx)
+	if failure != nil {
+		failure = fmt.Errorf("%w: %s", failure, all.rootCause(outer, failure))
+	}
 	apps := []await.App{}
-	for _, w := range waiters {
-		if err := w.untilReleased(ctx); err != nil {
-			failure = errors.Join(failure, fmt.Errorf("%w: %s", err, w.rootCause(outer)))
-		}
+	for _, w := range all.waiters {
+		w.showNotes(outer)
 		apps = append(apps, w.apps...)
 	}
 	text := ""
 	if failure == nil {
-		text = fmt.Sprintf("✔ %s is released in %s\n", argoapi.Short([]string{commit.Revision}), ordering.Count(len(apps), "app"))
+		text = describeReleased(all.commit, apps)
 	}
 	return errors.Join(printAs(c, options.format, apps, text), failure)
 }
 
-// concerned keeps the waiters whose apps Argo CD has found the commit for, once there is one. A lone waiter is kept as it is.
-func concerned(ctx context.Context, waiters []*waiter) (found []*waiter, err error) {
-	if len(waiters) == 1 {
-		return waiters, nil
+func describeReleased(commit string, apps []await.App) string {
+	text := fmt.Sprintf("✔ %s is released in %s", commit, ordering.Count(len(apps), "app"))
+	wasSynced := func(app await.App) bool { return !app.NotSynced && !v1alpha1.IsRing(app.Name) }
+	if !slices.ContainsFunc(apps, wasSynced) {
+		text += "; it made no difference, so nothing was synced and no hook ran"
 	}
-	err = wait.PollUntilContextCancel(ctx, askAgainAfter, true, func(ctx context.Context) (bool, error) {
-		for _, w := range waiters {
-			if err := errors.Join(w.makeArgoCDLookAtAll(ctx), w.read(ctx)); err != nil {
-				return false, err
-			}
-			if len(await.Standings(w.look, nil)) > 0 {
-				found = append(found, w)
-			}
-		}
-		return found != nil, nil
-	})
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("%w: Argo CD has not seen the commit for the apps of any AppGraph", context.Cause(ctx))
-	}
-	return found, err
+	return text + "\n"
 }
 
-// makeArgoCDLookAtAll comes first: the commit may be on several branches, and Argo CD may have found it on only one so far.
-func (w *waiter) makeArgoCDLookAtAll(ctx context.Context) error {
-	if err := w.read(ctx); err != nil {
-		return err
-	}
-	var all []*argoapi.Application
-	for _, id := range w.look.Order.Selected() {
-		all = append(all, w.look.Order.Nodes[id].App.Application)
-	}
-	return w.makeArgoCDLook(ctx, all)
+// waiting is one `syncdag wait`.
+type waiting struct {
+	*cli
+	commit string
+	// waiters are for all the AppGraphs until Argo CD has found the commit, and then for those that have apps for it.
+	waiters []*waiter
+	// endedBy is the one whose error has ended the wait, if any.
+	endedBy *waiter
+	// unseenAt is when Argo CD was last known to lack the commit.
+	unseenAt time.Time
 }
 
-func (w *waiter) untilReleased(ctx context.Context) error {
-	if w.askedAt.IsZero() {
-		if err := w.makeArgoCDLookAtAll(ctx); err != nil {
-			return err
-		}
-	}
+func (all *waiting) untilReleased(ctx context.Context) error {
 	for {
 		began := time.Now()
-		err := w.read(ctx)
-		if err == nil {
-			w.apps = await.Standings(w.look, w.named)
-			w.showProgress(ctx)
-		}
-		if err == nil && time.Since(w.askedAt) > askAgainAfter {
-			w.noteAbsence(ctx)
-			err = w.makeArgoCDLook(ctx, w.look.Lagging(w.named))
-		}
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsUnauthorized(err):
+		if err := all.advance(ctx); err != nil {
 			return err
-		case err != nil:
-			w.tell("", "! "+err.Error())
-		case len(w.apps) > 0 && !slices.ContainsFunc(w.apps, isUnreleased):
+		}
+		all.narrow()
+		if !slices.ContainsFunc(all.waiters, func(w *waiter) bool { return !w.isDone() }) {
 			return nil
-		case !slices.ContainsFunc(w.apps, isStuck) || w.said[aboutAbsence] != "":
-			w.stuckSince = time.Time{}
-		case w.stuckSince.IsZero():
-			w.stuckSince = time.Now()
-		case time.Since(w.stuckSince) > stuckFor:
-			return errors.New("the release failed")
 		}
 		// A large cluster is asked less often.
 		select {
 		case <-ctx.Done():
+			return context.Cause(ctx)
 		case <-time.After(max(lookEvery, 4*min(time.Since(began), time.Second))):
 		}
 	}
 }
 
-// aboutAbsence is the subject of the line that says that no controller is running.
-const aboutAbsence = "the controller"
+func hasApps(w *waiter) bool { return len(w.apps) > 0 }
 
-func (w *waiter) noteAbsence(ctx context.Context) {
-	if absence := w.absence(ctx, w.look.AppGraph); absence != "" {
-		w.tell(aboutAbsence, "! "+absence)
-	} else {
-		delete(w.said, aboutAbsence)
+// narrow drops the AppGraphs that have no apps for the commit, although they were refreshed once it was there to be found.
+func (all *waiting) narrow() {
+	if slices.ContainsFunc(all.waiters, hasApps) {
+		all.waiters = slices.DeleteFunc(all.waiters, func(w *waiter) bool { return !w.isConcerned && w.apps != nil && w.askedAt.After(all.unseenAt) })
+		return
 	}
+	if all.unseenAt.IsZero() {
+		all.sayf("◷ waiting for Argo CD to see %s", all.commit)
+	}
+	all.unseenAt = time.Now()
 }
 
-func isUnreleased(app await.App) bool { return !app.Released }
-func isStuck(app await.App) bool      { return app.Stuck }
-
-func (w *waiter) read(ctx context.Context) error {
-	appGraph, err := pages.Get(ctx, w.connected, w.key)
-	if err != nil {
-		return err
-	}
-	rules := ordering.StoredRules(appGraph)
-	in, err := kube.ReadInput(ctx, w.connected, rules.Spec.Namespaces)
-	if err != nil {
-		return err
-	}
-	order, _ := ordering.NewOrder(in, rules) // the status tells of its faults
-	w.look.AppGraph, w.look.Order = appGraph, order
-	for _, revisions := range w.look.Revisions {
-		w.commit.Learn(ctx, revisions)
-	}
-	return nil
-}
-
-// makeArgoCDLook goes on without an app that cannot be refreshed: a webhook or Argo CD's polling may still find the commit.
-func (w *waiter) makeArgoCDLook(ctx context.Context, apps []*argoapi.Application) error {
-	survey := logic.Survey{Apps: map[string]logic.Target{}, Timeout: 90 * time.Second}
-	for _, app := range apps {
-		survey.Apps[app.ID()] = logic.Target{Action: logic.Wait}
-	}
-	plan, _, err := step.Direct(w.connected).Plan(ctx, survey)
-	if w.askedAt = time.Now(); err != nil {
-		return err
-	}
-	for _, app := range apps {
-		if trouble := plan.Apps[app.ID()].Error; trouble != "" {
-			w.tell("refresh "+app.ID(), "! "+app.ID()+" "+trouble)
+// advance takes a look at each AppGraph. One that is deleted counts only if it had yet to release a change, or no other is left.
+func (all *waiting) advance(ctx context.Context) error {
+	for _, w := range slices.Clone(all.waiters) {
+		if w.isDone() {
+			continue
+		}
+		err := w.advance(ctx)
+		if errors.Is(err, errGraphDeleted) && all.canDoWithout(w) {
+			all.waiters = slices.DeleteFunc(all.waiters, func(other *waiter) bool { return other == w })
+			continue
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		w.showProgress(ctx)
+		if err != nil {
+			all.endedBy = w
+			return err
 		}
 	}
 	return nil
 }
 
-func (w *waiter) tell(subject, line string) {
-	if w.said[subject] != line {
-		w.said[subject] = line
-		w.sayf("%s", w.short(line))
-	}
+func (all *waiting) canDoWithout(w *waiter) bool {
+	return len(all.waiters) > 1 && !slices.ContainsFunc(w.apps, func(app await.App) bool { return app.Changing })
 }
 
-func (w *waiter) showProgress(ctx context.Context) {
-	released := len(w.look.Released)
-	if len(w.apps) == 0 {
-		w.tell("", "◷ waiting for Argo CD to see "+argoapi.Short([]string{w.commit.Revision}))
+func (all *waiting) rootCause(ctx context.Context, failure error) string {
+	unfinished := slices.IndexFunc(all.waiters, func(w *waiter) bool { return hasApps(w) && !w.isDone() })
+	switch {
+	case errors.Is(failure, errGraphDeleted):
+		return all.endedBy.key.Name + " had yet to release the commit"
+	case all.endedBy != nil:
+		return all.endedBy.rootCause(ctx)
+	case unfinished >= 0:
+		return all.waiters[unfinished].rootCause(ctx)
+	case len(all.waiters) > 1:
+		return "Argo CD has not seen the commit for the apps of any AppGraph"
 	}
-	for _, app := range w.apps {
-		if app.Released {
-			w.look.Released[app.Name] = true
-			w.tell(app.Name, fmt.Sprintf("✔ %s is released at %s", app.Name, argoapi.Short(app.Revisions)))
-		} else if app.WaitsFor == "" || w.named != nil {
-			w.tell(app.Name, "◷ "+app.Message)
-		}
-	}
-	run := fmt.Sprint(w.look.AppGraph.Status.LastRun)
-	if movedOn := len(w.look.Released) > released || w.said["estimated"] != run; movedOn && slices.ContainsFunc(w.apps, isUnreleased) {
-		if left, known := w.timeLeft(ctx, w.look.AppGraph); known {
-			w.said["estimated"] = run
-			w.sayf("  %s", describeTimeLeft(left))
-		}
-	}
-}
-
-// rootCause tells of an app that has failed, or else of the first that is not released.
-func (w *waiter) rootCause(ctx context.Context) string {
-	if w.look.Order == nil {
-		return "the AppGraph could not be read"
-	}
-	if absence := w.absence(ctx, w.look.AppGraph); absence != "" {
-		return absence
-	}
-	first := slices.IndexFunc(w.apps, isStuck)
-	if first < 0 {
-		first = slices.IndexFunc(w.apps, isUnreleased)
-	}
-	switch selected := w.look.Order.Selected(); {
-	case len(selected) == 0:
-		return "the AppGraph selects no app"
-	case first < 0:
-		message, remedy := w.look.Unseen(w.look.Order.Nodes[selected[0]].App.Application)
-		return w.short(message) + "\n" + remedy
-	case w.apps[first].Stuck:
-		why := w.explain(ctx, w.look.AppGraph, w.apps[first].Name)
-		return w.short(why.Sentence) + "\n" + w.short(why.Remedy)
-	}
-	return w.short(w.apps[first].Message) + "\n" + w.short(w.apps[first].Remedy)
+	return all.waiters[0].rootCause(ctx)
 }

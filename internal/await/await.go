@@ -10,6 +10,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )
 
@@ -17,10 +18,23 @@ import (
 type Look struct {
 	AppGraph *v1alpha1.AppGraph
 	Order    *ordering.Order
+	// Managers holds the Application that manages each app. The order lacks one that is not selected.
+	Managers map[string]*argoapi.Application
 	// Relation tells how a revision stands to the commit.
 	Relation func(revision string) Relation
 	// Released are the apps that earlier looks have found released.
 	Released graph.Set
+}
+
+// Managers makes those of a Look.
+func Managers(in ordering.Input) map[string]*argoapi.Application {
+	managers := map[string]*argoapi.Application{}
+	for _, app := range in.Apps {
+		for _, child := range app.Children() {
+			managers[child] = app.Application
+		}
+	}
+	return managers
 }
 
 // App is where one app stands with the commit.
@@ -34,13 +48,20 @@ type App struct {
 	Remedy  string `json:"remedy,omitempty"`
 	// WaitsFor is the app that holds it up.
 	WaitsFor string `json:"waitsFor,omitempty"`
-	// Stuck means that it needs another commit or a person's repair.
-	Stuck bool `json:"failed,omitempty"`
+	// Stuck means that it needs another commit or a person's repair. Culprit is the app or the ring that the verdict is about.
+	Stuck   bool   `json:"failed,omitempty"`
+	Culprit string `json:"-"`
+	// NotSynced means that it is released as the commit made no difference to it, and Note has what else that word would hide.
+	NotSynced bool   `json:"notSynced,omitempty"`
+	Note      string `json:"note,omitempty"`
+	// Changing means that it differs from git, or has yet to pass with what it was synced to.
+	Changing bool `json:"-"`
 }
 
 // judge is one Look, worked through in order.
 type judge struct {
 	Look
+	World    *model.World
 	records  map[string]*v1alpha1.AppStatus
 	branches graph.Set
 	named    []string
@@ -51,7 +72,7 @@ type judge struct {
 // Standings tells of the named apps or, with none, of all that the commit may change:
 // those that follow its branch, those that they manage, and those that depend on them.
 func Standings(look Look, named []string) []App {
-	j := judge{look, map[string]*v1alpha1.AppStatus{}, look.branches(), named, map[string]bool{}}
+	j := judge{look, look.world(), map[string]*v1alpha1.AppStatus{}, look.branches(), named, map[string]bool{}}
 	for i, record := range look.AppGraph.Status.Apps {
 		j.records[record.Name] = &look.AppGraph.Status.Apps[i]
 	}
@@ -59,7 +80,9 @@ func Standings(look Look, named []string) []App {
 	apps := []App{}
 	for _, id := range selected {
 		j.noteConcern(id)
-		_, concerned := j.concerned[id]
+	}
+	for _, id := range selected {
+		concerned := j.isConcerned(id)
 		ring := look.Order.Nodes[id].Ring
 		isNamedByRing := ring != nil && slices.Contains(named, ring.Own.ID)
 		if concerned && (named == nil || isNamedByRing) || !isNamedByRing && slices.Contains(named, id) {
@@ -88,19 +111,19 @@ func (j judge) ofRing(ring *ordering.Ring) (standing App, isConcerned bool) {
 	if !isConcerned || record == nil || j.named != nil && !slices.Contains(j.named, id) {
 		return App{}, false
 	}
-	hasPassedIt := !record.Unverified || slices.ContainsFunc(record.Revisions, func(revision string) bool { return j.Relation(revision) == Contains })
-	standing = App{Name: id, Released: j.Released[id] || appsAreReleased && hasPassedIt, Revisions: record.Revisions}
+	hasPassedIt := !record.Unverified || j.hasCommit(record.Revisions)
+	standing = App{Name: id, Released: appsAreReleased && (j.Released[id] || hasPassedIt), Revisions: record.Revisions}
 	if !standing.Released {
-		why := wording.Explain(j.AppGraph, id)
-		standing.Message, standing.Remedy, standing.WaitsFor, standing.Stuck = why.Sentence, why.Remedy, record.WaitsFor, isStuck(why)
+		standing = j.heldUp(standing, j.explain(id))
 	}
 	return standing, true
 }
 
-func isStuck(why wording.Explanation) bool {
-	root := why.Chain[len(why.Chain)-1]
-	hasFailed := root.State == v1alpha1.StateFailed && root.Failure != nil && (root.Failure.Tried || root.Failure.Final)
-	return hasFailed || root.State == v1alpha1.StateInvalid || root.Rollback != ""
+func (j judge) heldUp(app App, why wording.Explanation) App {
+	app.Message, app.Remedy, app.WaitsFor = why.Sentence, why.Remedy, j.records[app.Name].WaitsFor
+	app.Culprit = j.culprit(why)
+	app.Stuck = app.Culprit != ""
+	return app
 }
 
 // branches are those on which the commit has been found, also if they have moved on since.
@@ -144,7 +167,7 @@ func (l Look) Revisions(yield func(id string, revisions []string) bool) {
 func (l Look) Lagging(named []string) (apps []*argoapi.Application) {
 	j, found := judge{Look: l, branches: l.branches()}, graph.Set{}
 	for id, revisions := range l.Revisions {
-		found[id] = found[id] || slices.ContainsFunc(revisions, func(revision string) bool { return l.Relation(revision) == Contains })
+		found[id] = found[id] || l.hasCommit(revisions)
 	}
 	for _, id := range l.Order.Selected() {
 		app := l.Order.Nodes[id].App.Application
@@ -152,6 +175,27 @@ func (l Look) Lagging(named []string) (apps []*argoapi.Application) {
 		if mayGetIt && !found[id] {
 			apps = append(apps, app)
 		}
+	}
+	return apps
+}
+
+// Applications returns those of some apps of the order.
+func (l Look) Applications(ids []string) (apps []*argoapi.Application) {
+	for _, id := range ids {
+		apps = append(apps, l.Order.Nodes[id].App.Application)
+	}
+	return apps
+}
+
+// WithParents returns an app and those above it. A ring has none.
+func (l Look) WithParents(id string) []*argoapi.Application {
+	var ids []string
+	for node := l.Order.Nodes[id]; node != nil && node.App != nil; node = l.Order.Nodes[node.Parent] {
+		ids = append(ids, node.ID)
+	}
+	apps := l.Applications(ids)
+	if manager := l.Managers[id]; manager != nil && !slices.Contains(ids, manager.ID()) {
+		apps = append(apps, manager)
 	}
 	return apps
 }
@@ -177,9 +221,12 @@ func (j judge) noteConcern(id string) {
 	places := j.following(app)
 	switch {
 	case !concerned && places == nil, record != nil && record.PassedOver && (!slices.Contains(j.named, id) || slices.Contains(j.named, v1alpha1.RingPrefix+record.Ring)):
+	case record != nil && record.RolledBack:
+		// A rollback to an earlier release returns to what has passed, and is a verdict only on what came after that.
+		j.concerned[id] = record.Rollback == v1alpha1.RollbackSucceeded && j.hasCommit(record.Revisions)
 	case j.Released[id]:
 		j.concerned[id] = true
-	case record == nil || record.RolledBack || node.PendingSet != "":
+	case record == nil || node.PendingSet != "":
 		j.concerned[id] = false
 	case places == nil:
 		j.concerned[id] = !othersFirst && isSettled(record, app)
@@ -209,10 +256,14 @@ func (j judge) describe(id string) App {
 		return App{Name: id, Message: id + " has yet to be seen by the controller", Remedy: "`syncdag check` tells whether it is running."}
 	}
 	app := App{Name: id, Released: released, Revisions: record.Revisions}
-	why := wording.Explain(j.AppGraph, id)
+	if released {
+		app.NotSynced, app.Note = j.wasNotSynced(record), j.noteOnHooks(id)
+		return app
+	}
+	app.Changing = live.Differs(false) || record.Unverified
+	why := j.explain(id)
 	root := why.Chain[len(why.Chain)-1]
 	switch {
-	case released:
 	case !concerned && record.State != v1alpha1.StateInvalid:
 		app.Message, app.Remedy = j.Unseen(live)
 	case root.State == v1alpha1.StateReleased && root.Message == "":
@@ -221,8 +272,7 @@ func (j judge) describe(id string) App {
 			app.Remedy = fetchAdvice
 		}
 	default:
-		app.Message, app.Remedy, app.WaitsFor = why.Sentence, why.Remedy, record.WaitsFor
-		app.Stuck = isStuck(why)
+		return j.heldUp(app, why)
 	}
 	return app
 }

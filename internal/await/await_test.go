@@ -20,6 +20,7 @@ type standing struct {
 func TestOnlyAReleaseThatHoldsTheCommitCounts(t *testing.T) {
 	relations := map[string]Relation{"old": Lacks, "ours": Contains, "later": Contains, "chart": Lacks}
 	released, running := v1alpha1.AppStatus{State: v1alpha1.StateReleased}, v1alpha1.AppStatus{State: v1alpha1.StateRunning}
+	undone := v1alpha1.AppStatus{RolledBack: true, Rollback: v1alpha1.RollbackSucceeded}
 	for name, test := range map[string]struct {
 		apps      string
 		standings []standing
@@ -34,6 +35,8 @@ func TestOnlyAReleaseThatHoldsTheCommitCounts(t *testing.T) {
 		"the branch has moved on":           {"a", []standing{{"git", "other", "ours", running}}, "a:true"},
 		"its gates are owed":                {"a", []standing{{"git", "ours", "ours", running}}, "a:false"},
 		"rolled back to it":                 {"a", []standing{{"git", "later", "ours", v1alpha1.AppStatus{RolledBack: true}}}, "a:false"},
+		"a later release was undone":        {"a", []standing{{"git", "later", "ours", undone}}, "a:true"},
+		"it was undone":                     {"a", []standing{{"git", "ours", "old", undone}}, "a:false"},
 		"no longer healthy":                 {"a", []standing{{"git", "ours", "ours", v1alpha1.AppStatus{State: v1alpha1.StateReleased, Message: "is Degraded"}}}, "a:false"},
 		"another repository":                {"a; b", []standing{{"git", "ours", "ours", released}, {"helm", "chart", "old", running}}, "a:true"},
 		"a child waits for its parent":      {"a; b in=a", []standing{{"git", "ours", "old", running}, {"helm", "chart", "chart", released}}, "a:false b:false"},

@@ -42,20 +42,19 @@ func (c *Commit) git(ctx context.Context, args ...string) (string, error) {
 	return git.Run(ctx, c.folder, []string{"GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1"}, args...)
 }
 
-// Learn looks at the revisions that are new to it.
-func (c *Commit) Learn(ctx context.Context, revisions []string) {
-	for _, revision := range revisions {
-		if _, asked := c.known[revision]; !asked {
-			c.known[revision] = c.lookUp(ctx, revision)
-		}
+// Relation asks git once about each revision.
+func (c *Commit) Relation(ctx context.Context, revision string) Relation {
+	if _, asked := c.known[revision]; !asked {
+		c.known[revision] = c.lookUp(ctx, revision)
 	}
+	return c.known[revision]
 }
 
 func (c *Commit) lookUp(ctx context.Context, revision string) Relation {
 	switch {
 	case !commitID.MatchString(revision) || !commitID.MatchString(c.Revision):
 		return Lacks
-	case strings.HasPrefix(revision, c.Revision):
+	case strings.HasPrefix(revision, c.Revision) || strings.HasPrefix(c.Revision, revision):
 		return Contains
 	}
 	has := func(commit string) bool {
@@ -73,6 +72,3 @@ func (c *Commit) lookUp(ctx context.Context, revision string) Relation {
 	}
 	return Contains
 }
-
-// Relation tells what Learn has found.
-func (c *Commit) Relation(revision string) Relation { return c.known[revision] }

@@ -52,6 +52,18 @@ func TestWaitFindsItsAppGraphByTheCommit(t *testing.T) {
 	w.bootstrap()
 	other.bootstrap()
 	w.syncdag("wait --revision "+w.commit(), 0, "@-a is released at", "is released in 1 app")
+
+	// The other team deletes its AppGraph while the commit has yet to reach the branch.
+	commit := w.commit()
+	_, err := w.repo.Git("reset", "--soft", "HEAD~")
+	w.must(err)
+	waiting := w.begin("wait --revision " + commit)
+	waiting.awaitSaying("waiting for Argo CD to see")
+	other.kubectl("delete appgraph @")
+	_, err = w.repo.Git("reset", "--soft", commit)
+	w.must(err)
+	w.notice()
+	waiting.ends(0, "is released in 1 app")
 }
 
 func TestTheReviewerSeesWhatTheyApprove(t *testing.T) {
