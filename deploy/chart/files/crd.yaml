@@ -23,8 +23,8 @@ spec:
     - jsonPath: .status.released
       name: Released
       type: string
-    - jsonPath: .status.lastRun
-      name: Run
+    - jsonPath: .status.lastRelease
+      name: Release
       type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -1310,6 +1310,12 @@ spec:
                           items:
                             type: string
                           type: array
+                        firstRelease:
+                          description: FirstRelease is the oldest that has been at
+                            the gate since the app was last released, also if it is
+                            no longer on offer.
+                          format: int64
+                          type: integer
                         offers:
                           description: Offers are what may be approved, the oldest
                             first.
