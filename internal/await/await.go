@@ -78,7 +78,7 @@ func Standings(look Look, named []string) []App {
 	}
 	selected := slices.DeleteFunc(look.Order.Graph.Sorted(), func(id string) bool { return !look.Order.Nodes[id].Selected() })
 	apps := []App{}
-	for _, id := range selected {
+	for _, id := range parentsFirst(look.Order, selected) {
 		j.noteConcern(id)
 	}
 	for _, id := range selected {
@@ -95,6 +95,27 @@ func Standings(look Look, named []string) []App {
 		}
 	}
 	return apps
+}
+
+// parentsFirst keeps the order of the apps, but for putting each after its parent and its dependencies. A parent is no edge of the graph.
+func parentsFirst(order *ordering.Order, apps []string) (sorted []string) {
+	visited := graph.Set{}
+	var visit func(id string)
+	visit = func(id string) {
+		if visited[id] || !order.Selects(id) {
+			return
+		}
+		visited[id] = true
+		visit(order.Nodes[id].Parent)
+		for _, need := range order.Nodes[id].Needs {
+			visit(need)
+		}
+		sorted = append(sorted, id)
+	}
+	for _, id := range apps {
+		visit(id)
+	}
+	return sorted
 }
 
 // ofRing tells of one whose gates have yet to follow its apps.
@@ -262,11 +283,16 @@ func (j judge) describe(id string) App {
 	}
 	app.Changing = live.Differs(false) || record.Unverified
 	why := j.explain(id)
-	root := why.Chain[len(why.Chain)-1]
-	switch {
+	root, parent := why.Chain[len(why.Chain)-1], j.Order.Nodes[id].Parent
+	switch isIdle := root.State == v1alpha1.StateReleased && root.Message == ""; {
 	case !concerned && record.State != v1alpha1.StateInvalid:
 		app.Message, app.Remedy = j.Unseen(live)
-	case root.State == v1alpha1.StateReleased && root.Message == "":
+	case isIdle && j.isUnreleased(parent):
+		// The parent may have a new spec for it.
+		ofParent := j.describe(parent)
+		app.Message, app.Remedy, app.WaitsFor = id+" waits for its parent: "+ofParent.Message, ofParent.Remedy, parent
+		app.Stuck, app.Culprit = ofParent.Stuck, ofParent.Culprit
+	case isIdle:
 		app.Message, app.Remedy = fmt.Sprintf("%s is released at %s so far", id, argoapi.Short(record.Revisions)), "`syncdag status` shows what holds it up."
 		if j.hasUnknown(record.Revisions) {
 			app.Remedy = fetchAdvice

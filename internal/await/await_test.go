@@ -40,6 +40,7 @@ func TestOnlyAReleaseThatHoldsTheCommitCounts(t *testing.T) {
 		"no longer healthy":                 {"a", []standing{{"git", "ours", "ours", v1alpha1.AppStatus{State: v1alpha1.StateReleased, Message: "is Degraded"}}}, "a:false"},
 		"another repository":                {"a; b", []standing{{"git", "ours", "ours", released}, {"helm", "chart", "old", running}}, "a:true"},
 		"a child waits for its parent":      {"a; b in=a", []standing{{"git", "ours", "old", running}, {"helm", "chart", "chart", released}}, "a:false b:false"},
+		"whatever their names are":          {"a in=b; b", []standing{{"git", "ours", "ours", released}, {"git", "ours", "old", running}}, "a:false b:false"},
 		"a child has a new spec":            {"a; b in=a", []standing{{"git", "ours", "ours", released}, {"helm", "chart", "chart", v1alpha1.AppStatus{State: v1alpha1.StateReleased, Spec: "older"}}}, "a:true b:false"},
 		"a dependent is yet to be resynced": {"a; b after=a", []standing{{"git", "ours", "ours", released}, {"helm", "chart", "chart", running}}, "a:true b:false"},
 	} {

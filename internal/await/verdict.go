@@ -86,6 +86,8 @@ func (j judge) isConcerned(id string) bool {
 	return concerned
 }
 
+func (j judge) isUnreleased(id string) bool { return j.isConcerned(id) && !j.concerned[id] }
+
 // culprit returns the root cause where that is a verdict on the commit, or else "".
 func (j judge) culprit(why wording.Explanation) string {
 	root := j.rootOf(why)
@@ -125,7 +127,7 @@ func (j judge) isIn(release int64) bool {
 }
 
 func (j judge) mayBeMendedByResync(a *model.App) bool {
-	return slices.ContainsFunc(a.Node.Needs, func(id string) bool { return j.isConcerned(id) && !j.concerned[id] })
+	return slices.ContainsFunc(a.Node.Needs, j.isUnreleased)
 }
 
 // isStillInvalid takes no outage for a verdict, and no fault that a change to another of its apps may be about to mend.

@@ -149,6 +149,15 @@ func TestOnlyAVerdictOnTheCommitEndsTheWait(t *testing.T) {
 	}
 }
 
+func TestAChildIsNotWaitedForOnceItsParentHasFailed(t *testing.T) {
+	s := newScene("a in=b; b")
+	s.release("a")
+	s.fail("b")
+	if child := Standings(s.look(), []string{"argocd/a"})[0]; child.Released || child.Culprit != "argocd/b" {
+		t.Errorf("%+v", child)
+	}
+}
+
 func TestAReleasedAppSaysThatItsHooksDidNotRun(t *testing.T) {
 	for hooksRanAt, isNoted := range map[string]bool{"old": true, "ours": false} {
 		s := newScene("db")
