@@ -34,10 +34,32 @@ const keptParityScripts = "testdata/parity"
 
 func TestParityOfDrawnScripts(t *testing.T) {
 	t.Parallel()
-	for seed := *paritySeed; seed < *paritySeed+*parityScripts; seed++ {
+	playDrawn(t, *parityScripts, parity.Draw)
+}
+
+// It is not parallel: both controllers are restarted to take the other namespace.
+func TestParityOfDrawnScriptsAcrossNamespaces(t *testing.T) {
+	long(t)
+	undo, err := cluster.AllowAppsIn(parity.OtherNamespace)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := undo(); err != nil {
+			t.Error(err)
+		}
+	})
+	const scriptsForEach = 5
+	playDrawn(t, max(*parityScripts/scriptsForEach, 2), parity.DrawAcrossNamespaces)
+	playKept(t, true)
+}
+
+func playDrawn(t *testing.T, scripts uint64, draw func(seed uint64) parity.Script) {
+	t.Helper()
+	for seed := *paritySeed; seed < *paritySeed+scripts; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			script := parity.Draw(seed)
+			script := draw(seed)
 			if err := playTwins(t, script); err != nil {
 				t.Errorf("%v\n%s", err, script)
 			}
@@ -61,16 +83,24 @@ func shrinkAndKeep(t *testing.T, script parity.Script, seed uint64) {
 func TestParityOfKeptScripts(t *testing.T) {
 	long(t)
 	t.Parallel()
+	playKept(t, false)
+}
+
+func playKept(t *testing.T, acrossNamespaces bool) {
+	t.Helper()
 	paths, _ := filepath.Glob(keptParityScripts + "/*.txt")
 	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		script, unreadable := parity.Parse(string(text))
+		if err = errors.Join(err, unreadable); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		if script.Has("elsewhere") != acrossNamespaces {
+			continue
+		}
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
 			t.Parallel()
-			text, err := os.ReadFile(path)
-			script, unreadable := parity.Parse(string(text))
-			if err = errors.Join(err, unreadable); err == nil {
-				err = playTwins(t, script)
-			}
-			if err != nil {
+			if err := playTwins(t, script); err != nil {
 				t.Error(err)
 			}
 		})
@@ -89,11 +119,17 @@ type twins struct {
 	delayed map[string]bool
 	// skipped are the apps that Stalled has had passed over.
 	skipped []string
+	// namespaces are those of the script's Applications.
+	namespaces []string
 }
 
 func playTwins(t *testing.T, script parity.Script) error {
 	t.Helper()
 	pair, repository := &twins{theirs: newTwin(t), ours: newTwin(t), contested: map[string]bool{}, spared: map[string]bool{}, delayed: map[string]bool{}}, parity.NewRepository()
+	pair.namespaces = []string{"argocd"}
+	if script.Has("elsewhere") {
+		pair.namespaces = append(pair.namespaces, parity.OtherNamespace)
+	}
 	for i, step := range append(slices.Clone(script), parity.Step{"mend"}) {
 		isLast := i == len(script)
 		if repository.Apply(step) && (!isLast || !pair.tree.HasFault()) || len(repository.Apps) == 0 {
@@ -132,7 +168,7 @@ func (p *twins) push(tree parity.Tree) {
 	if isFirst {
 		p.theirs.createRoot()
 		p.ours.createRoot()
-		p.ours.adopt()
+		p.ours.adopt(tree, p.namespaces)
 		return
 	}
 	if p.skipped != nil && !tree.HasFault() {
@@ -154,8 +190,8 @@ func stopsPruning(before, after parity.App) bool {
 func (p *twins) byHand(step parity.Step) {
 	if step[0] == parity.Sync {
 		if _, exists := p.tree.Apps[step[1]]; exists {
-			p.theirs.syncByHand(step[1], `{}`)
-			p.ours.syncByHand(step[1], `{}`)
+			p.theirs.sync(step[1])
+			p.ours.sync(step[1])
 		}
 		return
 	}
@@ -179,6 +215,9 @@ func (p *twins) rest() error {
 		if busy := cmp.Or(p.theirs.busy(), p.ours.busy(), p.ours.releasing()); busy != "" || versions != p.theirs.versions()+p.ours.versions() {
 			return errors.New("no rest: " + busy)
 		}
+		if missing := p.ungenerated(); missing != "" {
+			return errors.New("no rest: auto-sync lacks " + missing)
+		}
 		theirs, ours = p.theirs.things(), p.ours.things()
 		difference := p.difference(theirs, ours)
 		if difference != nil {
@@ -198,6 +237,17 @@ func (p *twins) rest() error {
 	return err
 }
 
+// ungenerated names an app that its set has yet to make. Until then both copies would agree in lacking it.
+func (p *twins) ungenerated() string {
+	apps := p.theirs.applications()
+	for name, app := range p.tree.Apps {
+		if app.Has("set") && apps[p.theirs.full(name)] == nil {
+			return name
+		}
+	}
+	return ""
+}
+
 func (p *twins) noteDelayed(theirs, ours map[string]thing) {
 	for name, was := range p.ours.last {
 		theirsIsNew := theirs[name].uid != p.theirs.last[name].uid
@@ -208,7 +258,7 @@ func (p *twins) noteDelayed(theirs, ours map[string]thing) {
 // inGit returns the version that the last commit has of a resource, and its app.
 func (p *twins) inGit(name string) (version string, app parity.App, wanted bool) {
 	for _, app := range p.tree.Apps {
-		if name == app.Folder+"-own" && app.Has("helm") {
+		if name == app.Folder+"-own" && app.IsChart() {
 			return fmt.Sprint(app.Stamp), app, true
 		} else if name == app.Folder+"-own" {
 			return "0", app, true

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -29,11 +30,12 @@ import (
 // twin is one copy in the twin test.
 type twin struct {
 	*world
-	head    string
-	widgets map[string]bool
+	head     string
+	registry *twinRegistry
+	widgets  map[string]bool
 	// last is what it had at the last rest.
 	last map[string]thing
-	// pendingSince holds when each version of an app was first seen to wait for a refresh.
+	// pendingSince holds when each version of an app was first waited for.
 	pendingSince map[string]time.Time
 	// cutShort holds the names of the hooks that were deleted while they ran.
 	cutShort sync.Map
@@ -59,7 +61,7 @@ var twinKinds = map[parity.Kind]schema.GroupVersionKind{
 func newTwin(t *testing.T) *twin {
 	t.Helper()
 	c := &twin{world: newWorld(t), widgets: map[string]bool{}, pendingSince: map[string]time.Time{}}
-	c.tooLargeToClean = true
+	c.registry, c.tooLargeToClean = newTwinRegistry(c.world), true
 	t.Cleanup(c.clean)
 	go cluster.Watch(t.Context(), func() client.ObjectList { return &batchv1.JobList{} }, c.seeJob, client.InNamespace(c.id))
 	go cluster.Watch(t.Context(), func() client.ObjectList { return &corev1.ConfigMapList{} }, c.finalize, client.InNamespace(c.id))
@@ -69,18 +71,21 @@ func newTwin(t *testing.T) *twin {
 // clean deletes no resource, which would cost as much as the script.
 func (c *twin) clean() {
 	ctx := context.Background()
-	remove := func(object client.Object, name string) {
-		object.SetNamespace("argocd")
+	remove := func(object client.Object, namespace, name string) {
+		object.SetNamespace(namespace)
 		object.SetName(name)
 		_ = cluster.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
 		_ = cluster.Client.Delete(ctx, object)
 	}
-	remove(&argoapi.Application{}, c.full("root"))
-	for name := range c.applications() {
-		remove(&argoapi.Application{}, name)
+	remove(&argoapi.Application{}, "argocd", c.full("root"))
+	// A set would make its app again.
+	_ = cluster.Client.DeleteAllOf(ctx, &argoapi.ApplicationSet{}, client.InNamespace("argocd"), client.MatchingLabels{"world": c.id},
+		client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	for name, app := range c.applications() {
+		remove(&argoapi.Application{}, app.Namespace, name)
 	}
 	_ = cluster.Client.Delete(ctx, &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: c.id}})
-	remove(&argoapi.AppProject{}, c.id)
+	remove(&argoapi.AppProject{}, "argocd", c.id)
 }
 
 func (c *twin) seeJob(object client.Object, deleted bool) {
@@ -110,10 +115,11 @@ func (c *twin) push(tree parity.Tree) {
 			c.must(os.RemoveAll(filepath.Join(c.repo.Dir, entry.Name())))
 		}
 	}
-	c.writeProject("")
+	c.writeProject("sourceNamespaces: [" + parity.OtherNamespace + "]")
 	for path, text := range tree.Files() {
-		c.write(path, text)
+		c.write(path, strings.ReplaceAll(text, "$CHARTS", c.registry.url))
 	}
+	c.registry.publish(tree.Charts())
 	for name, resource := range tree.Resources {
 		if resource.Kind == parity.Widget {
 			c.widgets[name] = true
@@ -127,12 +133,19 @@ func (c *twin) createRoot() {
 	c.create("root")
 }
 
-func (c *twin) adopt() {
+// adopt takes the namespaces that the script's Applications will be in.
+func (c *twin) adopt(tree parity.Tree, namespaces []string) {
 	c.eventually("auto-sync to deploy the first commit", func() bool {
 		time.Sleep(300 * time.Millisecond)
-		return len(c.applications()) > 1 && c.busy() == ""
+		return len(c.applications()) > len(tree.Apps) && c.busy() == ""
 	})
-	c.syncdag("init -l world=@ --name @", 0)
+	command := "init -l world=@ --name @"
+	if len(namespaces) > 1 {
+		config := filepath.Join(c.TempDir(), "namespaces.yaml")
+		c.must(os.WriteFile(config, []byte("kind: AppGraph\nspec: {namespaces: ["+strings.Join(namespaces, ", ")+"]}"), 0o600))
+		command += " --config " + config
+	}
+	c.syncdag(command, 0)
 	c.editGraph(byRootAlone + `,"grace":"4s"`)
 	c.syncdag("resume @", 0)
 	c.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
@@ -164,13 +177,44 @@ func (c *twin) applications() map[string]*argoapi.Application {
 // refresh does what a webhook does.
 func (c *twin) refresh(names ...string) {
 	for _, name := range names {
-		app := &argoapi.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: name}}
-		c.must(client.IgnoreNotFound(cluster.Client.Patch(c.Context(), app, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`)))))
-		c.eventually("the watch to show the request", func() bool {
-			watched := c.applications()[name]
-			return watched == nil || len(watched.ResourceVersion) > len(app.ResourceVersion) || watched.ResourceVersion >= app.ResourceVersion
-		})
+		c.request(name, `{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`)
 	}
+}
+
+// sync does what Argo CD's API server does for a person.
+func (c *twin) sync(name string) {
+	c.request(c.full(name), `{"operation":{"initiatedBy":{"username":"admin"},"sync":{}},"status":{"operationState":null}}`)
+	c.eventually("the sync by hand to end", func() bool {
+		app := c.applications()[c.full(name)]
+		return app == nil || !app.LastOperation().InFlight()
+	})
+	c.refresh(c.full(name))
+}
+
+// request patches an app, unless it has gone.
+func (c *twin) request(name, patch string) {
+	known := c.applications()[name]
+	if known == nil {
+		return
+	}
+	app := &argoapi.Application{ObjectMeta: metav1.ObjectMeta{Namespace: known.Namespace, Name: name}}
+	c.must(client.IgnoreNotFound(cluster.Client.Patch(c.Context(), app, client.RawPatch(types.MergePatchType, []byte(patch)))))
+	c.eventually("the watch to show the request", func() bool {
+		watched := c.applications()[name]
+		return watched == nil || len(watched.ResourceVersion) > len(app.ResourceVersion) || watched.ResourceVersion >= app.ResourceVersion
+	})
+}
+
+// newest returns the revisions at which an app is up to date.
+func (c *twin) newest(app *argoapi.Application) (revisions []string) {
+	for _, source := range app.Sources() {
+		if source.Chart == "" {
+			revisions = append(revisions, c.head)
+		} else {
+			revisions = append(revisions, c.registry.newest(source.Chart))
+		}
+	}
+	return revisions
 }
 
 func (c *twin) versions() (text string) {
@@ -200,10 +244,11 @@ func (c *twin) busyWith(app *argoapi.Application) string {
 		return "is being deleted or synced"
 	case app.ErrorCondition() != "":
 		return ""
-	case !slices.Equal(app.Revisions(), []string{c.head}) || !app.StatusIsCurrent():
+	case !slices.Equal(app.Revisions(), c.newest(app)) || !app.StatusIsCurrent():
 		c.refresh(app.Name)
 		return "has not seen the commit"
 	case app.Status.Health.Status == argoapi.Progressing:
+		c.refreshIfStale(app)
 		return "is Progressing"
 	}
 	return ""
@@ -212,13 +257,27 @@ func (c *twin) busyWith(app *argoapi.Application) string {
 // touchIfForgotten wakes Argo CD, whose cache can lose a request that comes just as it writes the app.
 func (c *twin) touchIfForgotten(app *argoapi.Application) {
 	const longestRefresh = 15 * time.Second
-	version := app.Name + "@" + app.ResourceVersion
-	if since, seen := c.pendingSince[version]; !seen {
-		c.pendingSince[version] = time.Now()
-	} else if time.Since(since) > longestRefresh {
+	if c.waitedFor(app) > longestRefresh {
 		// It fails if the app has changed since, and then no touch is needed.
 		_ = cluster.Client.Patch(c.Context(), app.DeepCopy(), app.TouchPatch(time.Now()))
 	}
+}
+
+// refreshIfStale is for an app whose workload another app has taken over. Only Argo CD's polling would update its health.
+func (c *twin) refreshIfStale(app *argoapi.Application) {
+	const longestRollout = 5 * time.Second
+	if c.waitedFor(app) > longestRollout {
+		c.refresh(app.Name)
+	}
+}
+
+// waitedFor is the time since it was first asked about this version of an app.
+func (c *twin) waitedFor(app *argoapi.Application) time.Duration {
+	version := app.Name + "@" + app.ResourceVersion
+	if _, seen := c.pendingSince[version]; !seen {
+		c.pendingSince[version] = time.Now()
+	}
+	return time.Since(c.pendingSince[version])
 }
 
 func (c *twin) releasing() string {

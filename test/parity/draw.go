@@ -22,13 +22,19 @@ var (
 type drawer struct {
 	*rand.Rand
 	*Repository
-	script Script
-	names  int
+	script           Script
+	names            int
+	acrossNamespaces bool
 }
 
 // Draw makes the script of a seed.
-func Draw(seed uint64) Script {
-	d := &drawer{Rand: rand.New(rand.NewPCG(seed, 3)), Repository: NewRepository()}
+func Draw(seed uint64) Script { return draw(seed, false) }
+
+// DrawAcrossNamespaces is Draw with every other Application in OtherNamespace, for which the stack must be set up.
+func DrawAcrossNamespaces(seed uint64) Script { return draw(seed, true) }
+
+func draw(seed uint64, acrossNamespaces bool) Script {
+	d := &drawer{Rand: rand.New(rand.NewPCG(seed, 3)), Repository: NewRepository(), acrossNamespaces: acrossNamespaces}
 	for range 2 + d.IntN(2) {
 		d.add("app N S; add N K M")
 		d.add("add A K N")
@@ -88,8 +94,13 @@ func (d *drawer) settings() string {
 	if d.IntN(30) == 0 {
 		place += " spelled-out"
 	}
+	owner := pick(d, "", "", "", "set")
+	if d.acrossNamespaces && len(d.Apps)%2 == 0 {
+		owner = "elsewhere"
+	}
 	return strings.Join([]string{
-		pick(d, "", "", "helm", "kustomize"), pick(d, "prune", "prune", "prune", ""), pick(d, "selfheal", ""), pick(d, "finalizer", "finalizer", ""), pick(d, "", "", "", "ignore"),
+		pick(d, "", "", "helm", "kustomize", "values", "range"), owner, pick(d, "", "", "", "waves"),
+		pick(d, "prune", "prune", "prune", ""), pick(d, "selfheal", ""), pick(d, "finalizer", "finalizer", ""), pick(d, "", "", "", "ignore"),
 		pick(d, "", "", "", "option=ServerSideApply", "option=ApplyOutOfSyncOnly", "option=PruneLast"), place,
 	}, " ")
 }

@@ -48,6 +48,17 @@ type App struct {
 // Has reports one of its settings.
 func (a App) Has(setting string) bool { return slices.Contains(a.Settings, setting) }
 
+// IsChart reports an app that Helm renders: from git (helm), from a registry with its values in git (values), or from a registry's newest version (range).
+func (a App) IsChart() bool { return a.Has("helm") || a.Has("values") || a.Has("range") }
+
+// Namespace is where its Application is.
+func (a App) Namespace() string {
+	if a.Has("elsewhere") {
+		return OtherNamespace
+	}
+	return "argocd"
+}
+
 func (a App) value(key string) string {
 	for _, setting := range a.Settings {
 		if value, found := strings.CutPrefix(setting, key+"="); found {

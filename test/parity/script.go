@@ -48,6 +48,11 @@ func (s Script) String() string {
 	return text.String()
 }
 
+// Has reports a verb or a setting in any step.
+func (s Script) Has(word string) bool {
+	return slices.ContainsFunc(s, func(step Step) bool { return slices.Contains(step, word) })
+}
+
 // Shrink leaves out each step that the script still fails without.
 func Shrink(script Script, fails func(Script) bool) Script {
 	for i := len(script) - 1; i >= 0; i-- {
