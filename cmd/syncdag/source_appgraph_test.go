@@ -45,6 +45,9 @@ func TestLintChecksTheAppGraphThatARepositoryHolds(t *testing.T) {
 		"a dropped one":      {appGraphWith("dependencies: [{apps: {names: [production]}, dependsOn: {names: [stagin]}, drop: true}]"), "dependsOn has stagin"},
 		"a glob that panics": {appGraphWith("overrides: [{apps: {names: ['root{']}}]"), "has root{"},
 		"a gate's name":      {gate("template: aprove"), "graph.yaml:8: before[1]"},
+		"a negative soak":    {gate("template: soak\n      parameters:\n        duration: -1h"), "graph.yaml:10: before[1].parameters.duration"},
+		"a soak's parameter": {gate("template: soak\n      parameters:\n        duraton: 1h"), "graph.yaml:10: before[1].parameters.duraton"},
+		"too many gates":     {head + "  selector: {}\n  after:\n" + strings.Repeat("    - template: soak\n", 2000), "graph.yaml:6: after: has 2000 gates"},
 		"a field":            {head + "  selector: {}\n  overides: []", `graph.yaml:6: unknown field "spec.overides"`},
 		"a field's type":     {appGraphWith("before: approve"), "[bad-manifest]"},
 		"a field twice":      {head + "  selector: {}\nspec: {}", `graph.yaml:6: broken YAML: "spec" appears twice`},
@@ -64,7 +67,7 @@ func TestLintTakesEachAppGraphWithItsOwnApps(t *testing.T) {
 	const dropped = "dependencies: [{apps: {names: [production]}, dependsOn: {names: [gone]}, drop: true}]"
 	inShop(t, files{
 		"root/production.yaml": appAt("production", "depends-on: gone", "main"),
-		"root/a.yaml":          appGraphWith("exclude: [{names: [staging, 'pr-*']}], " + dropped),
+		"root/a.yaml":          appGraphWith("exclude: [{names: [staging, 'pr-*']}], after: [{template: soak, parameters: {duration: 1d}}], " + dropped),
 	})
 	wantSaid(t, "lint .", 0, "0 errors, 0 warnings")
 	inShop(t, files{
