@@ -55,7 +55,7 @@ func TestDiffShowsAGateBeforeAResyncOnlyIfThatCanChangeSomething(t *testing.T) {
 	for name, c := range map[string]struct {
 		revision, resource, says string
 	}{
-		"a new commit":     {"main", settings("one"), follows + asks},
+		"a new commit":     {"main", settings("one"), follows + "gate after: soak"},
 		"the same tag":     {"v1", settings("one"), follows + "gate after: soak"},
 		"a hook":           {"v1", hookOf("batch/v1", "Job", preSync), follows + asks},
 		"a hook with data": {"main", hookOf("v1", "ConfigMap", preSync), "syncs 1 app"},

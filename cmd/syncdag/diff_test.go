@@ -68,7 +68,7 @@ func TestDiffSaysWhatAChangeReleases(t *testing.T) {
 		change map[string]string
 		want   string
 	}{
-		"a base of a dependency": {map[string]string{"common/a.yaml": settings("two")}, "1 db released [], 2 web resynced [before: approve]"},
+		"a base of a dependency": {map[string]string{"common/a.yaml": settings("two")}, "1 db released [], 2 web resynced []"},
 		"a dependent":            {map[string]string{"web/a.yaml": settings("two")}, "1 web released [before: approve]"},
 		"a comment and a hook":   {map[string]string{"common/a.yaml": "# why\n" + settings(`"one"`), "web/hook.yaml": hook}, ""},
 		"files of a pinned app":  {map[string]string{"pinned/a.yaml": settings("two")}, ""},
@@ -78,7 +78,7 @@ func TestDiffSaysWhatAChangeReleases(t *testing.T) {
 			"1 mail added [], 1 root released [], +{web mail}"},
 		"a removed app and edge": {map[string]string{"root/db.yaml": "", "root/web.yaml": appAt("web", "x: y", "HEAD")}, "1 root released [], -db, -{db web}"},
 		"a remote base": {map[string]string{"db/kustomization.yaml": "resources: [../common, 'https://127.0.0.1:1/a.yaml']"},
-			"1 db released [], 2 web resynced [before: approve], unrendered db: it needs https://127.0.0.1:1/a.yaml"},
+			"1 db released [], 2 web resynced [], unrendered db: it needs https://127.0.0.1:1/a.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inChange(t, c.change)

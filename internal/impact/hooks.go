@@ -48,7 +48,7 @@ func (a *assessment) addHookSync(node *ordering.Node, dependent string) {
 		for _, hook := range hooks {
 			names = append(names, hook.String())
 		}
-		a.add(node, Resynced, "its hooks run before "+dependent+" ships: "+ordering.Some(names), node.Policy.Before)
+		a.add(node, Resynced, "its hooks run before "+dependent+" ships: "+ordering.Some(names), gatesBefore(node))
 	case !areAll:
 		a.Notes = append(a.Notes, node.ID+" cannot be rendered here; if it has hooks, it is synced to run them before "+dependent+" ships")
 	}
@@ -56,7 +56,8 @@ func (a *assessment) addHookSync(node *ordering.Node, dependent string) {
 
 func (a *assessment) noteSkippedHooks() {
 	for _, id := range a.after.Order.Selected() {
-		if a.differences[id].HooksChange && a.staysAsItIs(id) {
+		runsNoHook := a.staysAsItIs(id) || a.ungated[id]
+		if a.differences[id].HooksChange && runsNoHook {
 			a.Notes = append(a.Notes, "a hook of "+id+" changes, and runs only with its next sync, or before a dependent ships: Argo CD does not compare hooks")
 		}
 	}

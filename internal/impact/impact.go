@@ -86,13 +86,15 @@ type assessment struct {
 	before, after Reading
 	synced        map[string]App
 	differences   map[string]manifest.Difference
+	// ungated are the resyncs that go round their gates, and so run no hook that the change adds.
+	ungated graph.Set
 	// shipping are those of the synced apps that do not merely follow a dependency, in order.
 	shipping []*ordering.Node
 }
 
 // Assess compares the two sides of a change to some files. Its only error is that of the context.
 func Assess(ctx context.Context, base Base, changed []string, before, after Reading) (Report, error) {
-	a := &assessment{base: base, before: before, after: after, synced: map[string]App{}, differences: map[string]manifest.Difference{}}
+	a := &assessment{base: base, before: before, after: after, synced: map[string]App{}, differences: map[string]manifest.Difference{}, ungated: graph.Set{}}
 	a.Report = Report{
 		Base: base.Commit, Apps: []App{}, Notes: []string{}, Unrendered: []string{}, Unaccounted: []Unaccounted{}, Unread: []string{},
 		RemovedApps: append([]string{}, slices.DeleteFunc(before.Order.Selected(), after.Has)...),
@@ -148,32 +150,37 @@ func (a *assessment) assessApp(node *ordering.Node) {
 // ship adds an app that is synced for a reason of its own.
 func (a *assessment) ship(node *ordering.Node, action, why string) {
 	a.shipping = append(a.shipping, node)
-	a.add(node, action, why, node.Policy.Before)
+	a.add(node, action, why, gatesBefore(node))
 }
 
-// resync adds an app that follows a dependency. If that can change nothing, it passes no gate before it.
+// resync adds an app that follows a dependency. With no hooks that can change nothing, so it passes no gate before it.
 func (a *assessment) resync(node *ordering.Node, dependency string) {
 	hooks, areAll := a.before.Hooks(node.ID)
 	if slices.ContainsFunc(hooks, manifest.Hook.KeepsData) {
 		return
 	}
-	difference, gatesBefore := a.differences[node.ID], node.Policy.Before
-	hasNoHooks := hooks == nil && areAll && !node.App.Unexpanded
-	if hasNoHooks && !difference.NewCommit && !difference.NewSpec {
-		gatesBefore = nil
+	before := gatesBefore(node)
+	if hasNoHooks := hooks == nil && areAll && !node.App.Unexpanded; hasNoHooks && before != nil {
+		before, a.ungated[node.ID] = nil, true
 	}
-	a.add(node, Resynced, "it follows "+dependency, gatesBefore)
+	a.add(node, Resynced, "it follows "+dependency, before)
 }
 
-func (a *assessment) add(node *ordering.Node, action, why string, gatesBefore []v1alpha1.TemplateCall) {
-	app := App{ID: node.ID, Action: action, Why: why}
-	app.Gates = slices.Concat(gates("before", gatesBefore), gates("after", node.Policy.After))
+func (a *assessment) add(node *ordering.Node, action, why string, before []string) {
+	app := App{ID: node.ID, Action: action, Why: why, Gates: slices.Concat(before, gates("after", node.Policy.After))}
 	if ring := node.Ring; ring != nil {
 		app.Ring, app.Cluster = ring.Name, node.Cluster
 		app.Why += ", on " + node.Cluster + " in ring " + ring.Name
-		app.Gates = slices.Concat(gates("before the ring", ring.Before), app.Gates, gates("after the ring", ring.After))
+		app.Gates = append(app.Gates, gates("after the ring", ring.After)...)
 	}
 	a.synced[node.ID] = app
+}
+
+func gatesBefore(node *ordering.Node) (names []string) {
+	if node.Ring != nil {
+		names = gates("before the ring", node.Ring.Before)
+	}
+	return append(names, gates("before", node.Policy.Before)...)
 }
 
 func (a *assessment) noteGaps() {

@@ -21,8 +21,6 @@ type Difference struct {
 	Unrendered string
 	// NewCommit means that the app follows the branch, and so gets a new revision even with no difference.
 	NewCommit bool
-	// NewSpec means that its sources are written differently, whatever they render.
-	NewSpec bool
 	// HooksChange is no difference to Argo CD, which does not compare hooks.
 	HooksChange bool
 }
@@ -31,14 +29,14 @@ type Difference struct {
 func Compare(base, head Result, id, branch string) Difference {
 	defer silenceKustomize()()
 	before, after := base.side(id), head.side(id)
-	difference := Difference{NewCommit: after.follows(branch), NewSpec: before.settings() != after.settings()}
+	difference := Difference{NewCommit: after.follows(branch)}
 	seesNewFiles := func() bool { return difference.NewCommit && (before.inputs() != after.inputs() || after.usesCommit()) }
 	switch {
 	case before.destination() != after.destination():
 		difference.Why = "its destination changes"
 	case !slices.Equal(before.revisions(), after.revisions()):
 		difference.Why, difference.Unrendered = "it takes another repository, chart or revision", "only the checked-out files are at hand"
-	case difference.NewSpec || seesNewFiles():
+	case before.settings() != after.settings() || seesNewFiles():
 		old, current := before.render(), after.render()
 		difference.HooksChange = !slices.Equal(old.hooks, current.hooks)
 		difference.Unrendered = cmp.Or(current.gap, old.gap)
