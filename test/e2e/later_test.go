@@ -37,6 +37,7 @@ func TestALaterManualChildWaitsAndABrokenPreviewHoldsNothingUp(t *testing.T) {
 	w.commit("restore")
 	w.notice()
 	w.eventually("auto-sync to deploy the preview", func() bool { return w.at("pr-7") == 1 })
+	w.awaitState("root", v1alpha1.StateReleased, "")
 
 	w.push("web")
 	w.awaitCurrent("web")
