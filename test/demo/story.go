@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 
 var edges = []stack.Edge{{From: "shop-database", To: "shop-staging"}, {From: "shop-staging", To: "shop-production"}}
 
-var releaseOfProduction = regexp.MustCompile(`shop-production +\w+ +Released`)
+var releaseOfProduction = regexp.MustCompile(`shop-production +\S+ +Released`)
 
 // story does nothing more after its first error.
 type story struct {
@@ -29,6 +30,9 @@ type story struct {
 func tell(ctx context.Context, cluster *stack.Stack) error {
 	repo, err := cluster.NewExample("shop")
 	if err != nil {
+		return err
+	}
+	if err := makeProductionAChart(repo); err != nil {
 		return err
 	}
 	s := &story{cluster: cluster, repo: repo, observer: cluster.Observe(ctx, nil), release: 1}
@@ -45,8 +49,23 @@ func tell(ctx context.Context, cluster *stack.Stack) error {
 	return s.judge()
 }
 
+// makeProductionAChart lays examples/shop-chart over the shop, which the tutorial uses as it is.
+func makeProductionAChart(repo *stack.Repo) error {
+	if _, err := repo.Git("rm", "-r", "--quiet", "apps/production.yaml", "workloads/production"); err != nil {
+		return err
+	}
+	if err := os.CopyFS(repo.Dir, os.DirFS(filepath.Join(stack.Root(), "examples", "shop-chart"))); err != nil {
+		return err
+	}
+	if err := repo.Replace(stack.ExampleURL, repo.URL); err != nil {
+		return err
+	}
+	_, err := repo.Commit()
+	return err
+}
+
 func (s *story) adopt() {
-	s.say("A team has an app-of-apps, which Argo CD syncs by itself and in no order.")
+	s.say("A team has an app-of-apps, which Argo CD syncs by itself and in no order. Production is a chart, with its values in git.")
 	s.quietly("kubectl", "apply", "-f", "root.yaml")
 	for _, name := range []string{"shop-database", "shop-staging", "shop-production"} {
 		s.await(name+" to be deployed", func() bool { return s.observer.Last(name).Ready.Order != 0 })
