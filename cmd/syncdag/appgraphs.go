@@ -2,11 +2,8 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/pages"
+	"github.com/syncdag/syncdag/internal/request"
 )
 
 func (c *cli) appGraphs(ctx context.Context, namespace string) ([]v1alpha1.AppGraph, error) {
@@ -159,52 +157,10 @@ func (c *cli) editSpec(ctx context.Context, appGraph *v1alpha1.AppGraph, change 
 	return c.edit(ctx, appGraph, func() { change(&appGraph.Spec) })
 }
 
-// answerWithin leaves room for the slowest refresh that the controller waits for.
-const answerWithin = 2 * time.Minute
-
-// ask sends the controller a request and waits for its answer.
-func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, request v1alpha1.Request) (*v1alpha1.Answer, error) {
-	request.ID, request.By = rand.Text()[:10], c.whoAmI(ctx).Username
-	encoded, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.edit(ctx, appGraph, func() {
-		if appGraph.Annotations == nil {
-			appGraph.Annotations = map[string]string{}
-		}
-		appGraph.Annotations[v1alpha1.AnnotationRequest] = string(encoded)
-		if request.By != "" {
-			appGraph.Annotations[v1alpha1.AnnotationSigned] = request.By + "\n" + string(encoded)
-		}
-	}); err != nil {
-		return nil, err
-	}
-	// A request that is given up must not be carried out hours later.
-	defer func() {
-		_ = c.edit(context.WithoutCancel(ctx), appGraph, func() {
-			if appGraph.Annotations[v1alpha1.AnnotationRequest] == string(encoded) {
-				delete(appGraph.Annotations, v1alpha1.AnnotationRequest)
-				delete(appGraph.Annotations, v1alpha1.AnnotationSigned)
-			}
-		})
-	}()
-	hint := time.AfterFunc(5*time.Second, func() {
-		c.sayf("Waiting for the controller to refresh the apps; `syncdag check` tells whether it is running.")
-	})
-	defer hint.Stop()
-	for deadline := time.Now().Add(answerWithin); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		current := &v1alpha1.AppGraph{}
-		if err := c.connected.Get(ctx, client.ObjectKeyFromObject(appGraph), current); err != nil {
-			return nil, err
-		}
-		if answer := current.Status.Answer; answer != nil && answer.ID == request.ID {
-			return answer, nil
-		} else if current.Annotations[v1alpha1.AnnotationRequest] != string(encoded) {
-			return nil, fmt.Errorf("someone else's request to %s replaced this one; try again", appGraph.Name)
-		}
-	}
-	return nil, fmt.Errorf("the controller did not answer within %s; run `syncdag check`", answerWithin)
+// ask sends the controller a request in the user's name, and waits for its answer.
+func (c *cli) ask(ctx context.Context, appGraph *v1alpha1.AppGraph, wish v1alpha1.Request) (*v1alpha1.Answer, error) {
+	wish.By = c.whoAmI(ctx).Username
+	return request.Asker{Client: c.connected, AppGraph: client.ObjectKeyFromObject(appGraph), Say: c.sayf}.Ask(ctx, wish)
 }
 
 func (c *cli) completeGraphs(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
