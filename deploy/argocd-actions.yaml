@@ -30,6 +30,12 @@ data:
           -- A request that names no app would be for all of them.
           if #failed > 0 then
             obj.metadata.annotations = obj.metadata.annotations or {}
+            -- A request begins with its ID. With no string library, that is told by where it sorts.
+            local request = obj.metadata.annotations["syncdag.io/request"]
+            local answered = '{"id":"' .. (obj.status.answer and obj.status.answer.id or "")
+            if request and not (request > answered .. '"' and request < answered .. '#') then
+              error("an earlier request waits for its answer; try again in a moment")
+            end
             obj.metadata.annotations["syncdag.io/request"] = '{"id":"argocd-' .. obj.metadata.resourceVersion ..
               '","by":"a user of Argo CD","apps":[' .. table.concat(failed, ",") .. ']}'
           end

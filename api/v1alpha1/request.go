@@ -1,6 +1,8 @@
 package v1alpha1
 
-// Request asks the controller for something once. It travels in AnnotationRequest.
+import "encoding/json"
+
+// Request asks the controller for something once. It travels in AnnotationRequest, where it must not replace one that has had no Answer.
 // +kubebuilder:object:generate=false
 type Request struct {
 	// ID is any text that differs from the last request's.
@@ -55,4 +57,16 @@ type Answer struct {
 	Rollback *RollbackPlan `json:"rollback,omitempty"`
 	// Refused says why.
 	Refused string `json:"refused,omitempty"`
+}
+
+// IsTo reports whether there is an answer, and to the request with that ID.
+func (a *Answer) IsTo(id string) bool { return a != nil && a.ID == id }
+
+// StoredRequest returns the one in AnnotationRequest, answered or not. It is nil where that holds none.
+func (g *AppGraph) StoredRequest() *Request {
+	request := &Request{}
+	if json.Unmarshal([]byte(g.Annotations[AnnotationRequest]), request) != nil || request.ID == "" {
+		return nil
+	}
+	return request
 }

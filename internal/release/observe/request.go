@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -10,11 +9,8 @@ import (
 
 // Unanswered returns the request in the AppGraph's annotation, unless it has had its answer.
 func Unanswered(w *model.World) *v1alpha1.Request {
-	request := &v1alpha1.Request{}
-	if json.Unmarshal([]byte(w.Snapshot.AppGraph.Annotations[v1alpha1.AnnotationRequest]), request) != nil || request.ID == "" {
-		return nil
-	}
-	if answer := w.Status.Answer; answer != nil && answer.ID == request.ID {
+	request := w.Snapshot.AppGraph.StoredRequest()
+	if request == nil || w.Status.Answer.IsTo(request.ID) {
 		return nil
 	}
 	return request
