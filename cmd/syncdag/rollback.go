@@ -88,10 +88,7 @@ func (c *cli) findRelease(ctx context.Context, appGraph *v1alpha1.AppGraph, type
 }
 
 func (c *cli) showRollback(answer *v1alpha1.Answer) error {
-	plan := answer.Rollback
-	if plan == nil {
-		return fmt.Errorf("nothing was rolled back: %s", cmp.Or(answer.Refused, "the controller is older than this command; run `syncdag install`"))
-	}
+	plan := cmp.Or(answer.Rollback, &v1alpha1.RollbackPlan{})
 	var lines []string
 	if plan.Apps > 0 {
 		lines = append(lines, fmt.Sprintf("Back to release %d, in this order:", plan.To))
