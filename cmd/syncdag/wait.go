@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/await"
 	"github.com/syncdag/syncdag/internal/duration"
@@ -21,10 +23,11 @@ const lookEvery = 500 * time.Millisecond
 
 // waitOptions are the flags of `syncdag wait`.
 type waitOptions struct {
-	revision string
-	timeout  time.Duration
-	fetch    bool
-	format   *choice
+	revision      string
+	timeout       time.Duration
+	fetch         bool
+	untilApproval bool
+	format        *choice
 }
 
 func (c *cli) wait() *cobra.Command {
@@ -52,6 +55,7 @@ func (c *cli) wait() *cobra.Command {
 	command.Flags().StringVar(&options.revision, "revision", "", "the commit; in a checkout, any name for it")
 	duration.FlagVar(command.Flags(), &options.timeout, "timeout", 30*time.Minute, "how long to wait")
 	command.Flags().BoolVar(&options.fetch, "fetch", false, "fetch later commits from origin, to tell whether they contain this one")
+	command.Flags().BoolVar(&options.untilApproval, "until-approval", false, "also exit 0 once the commit waits only for a person, and say at which gate")
 	cobra.CheckErr(command.MarkFlagRequired("revision"))
 	return command
 }
@@ -68,6 +72,7 @@ func (c *cli) waitFor(outer context.Context, options waitOptions, graphs []v1alp
 	for i := range graphs {
 		w := &waiter{cli: c, key: client.ObjectKeyFromObject(&graphs[i]), named: named, said: map[string]string{}}
 		w.look.Relation = func(revision string) await.Relation { return commit.Relation(ctx, revision) }
+		w.look.FindsGates = options.untilApproval
 		all.waiters = append(all.waiters, w)
 	}
 	failure := all.untilReleased(ctx)
@@ -80,7 +85,9 @@ func (c *cli) waitFor(outer context.Context, options waitOptions, graphs []v1alp
 		apps = append(apps, w.apps...)
 	}
 	text := ""
-	if failure == nil {
+	if failure == nil && slices.ContainsFunc(apps, isUnreleased) {
+		text = c.short(describeGates(all.commit, apps))
+	} else if failure == nil {
 		text = describeReleased(all.commit, apps)
 	}
 	return errors.Join(printAs(c, options.format, apps, text), failure)
@@ -93,6 +100,19 @@ func describeReleased(commit string, apps []await.App) string {
 		text += "; it made no difference, so nothing was synced and no hook ran"
 	}
 	return text + "\n"
+}
+
+// describeGates is for apps that are each released, or wait only for a person.
+func describeGates(commit string, apps []await.App) string {
+	released, gates := 0, graph.Set{}
+	for _, app := range apps {
+		if app.Gate != nil {
+			gates[fmt.Sprintf("  at the gate approve of %s: `%s`\n", app.Gate.Of, app.Gate.Command)] = true
+		} else if !v1alpha1.IsRing(app.Name) {
+			released++
+		}
+	}
+	return fmt.Sprintf("◷ %s is released in %s, and waits only for a person\n", commit, ordering.Count(released, "app")) + strings.Join(gates.Sorted(), "")
 }
 
 // waiting is one `syncdag wait`.
@@ -143,7 +163,8 @@ func (all *waiting) narrow() {
 // advance takes a look at each AppGraph. One that is deleted counts only if it had yet to release a change, or no other is left.
 func (all *waiting) advance(ctx context.Context) error {
 	for _, w := range slices.Clone(all.waiters) {
-		if w.isDone() {
+		// One that waits for a person may get their verdict while the others are at work.
+		if w.isDone() && !slices.ContainsFunc(w.apps, isUnreleased) {
 			continue
 		}
 		err := w.advance(ctx)

@@ -112,9 +112,10 @@ func (w *waiter) verdict() error {
 	return errReleaseFailed
 }
 
-func (w *waiter) isDone() bool { return len(w.apps) > 0 && !slices.ContainsFunc(w.apps, isUnreleased) }
+func (w *waiter) isDone() bool { return len(w.apps) > 0 && !slices.ContainsFunc(w.apps, isUnderWay) }
 
 func isUnreleased(app await.App) bool { return !app.Released }
+func isUnderWay(app await.App) bool   { return !app.Released && app.Gate == nil }
 func isStuck(app await.App) bool      { return app.Stuck }
 
 func (w *waiter) noteAbsence(ctx context.Context) {
@@ -224,7 +225,7 @@ func (w *waiter) rootCause(ctx context.Context) string {
 	if absence := w.absence(ctx, w.look.AppGraph); absence != "" {
 		return absence
 	}
-	if first := slices.IndexFunc(w.apps, isUnreleased); first >= 0 {
+	if first := slices.IndexFunc(w.apps, isUnderWay); first >= 0 {
 		return w.short(w.apps[first].Message) + "\n" + w.short(w.apps[first].Remedy)
 	}
 	selected := w.look.Order.Selected()

@@ -24,6 +24,8 @@ type Look struct {
 	Relation func(revision string) Relation
 	// Released are the apps that earlier looks have found released.
 	Released graph.Set
+	// FindsGates asks for each App's Gate.
+	FindsGates bool
 }
 
 // Managers makes those of a Look.
@@ -48,6 +50,8 @@ type App struct {
 	Remedy  string `json:"remedy,omitempty"`
 	// WaitsFor is the app that holds it up.
 	WaitsFor string `json:"waitsFor,omitempty"`
+	// Gate is set where it waits for nothing but a person.
+	Gate *Gate `json:"gate,omitempty"`
 	// Stuck means that it needs another commit or a person's repair. Culprit is the app or the ring that the verdict is about.
 	Stuck   bool   `json:"failed,omitempty"`
 	Culprit string `json:"-"`
@@ -93,6 +97,9 @@ func Standings(look Look, named []string) []App {
 		if standing, isConcerned := j.ofRing(ring); isConcerned {
 			apps = append(apps, standing)
 		}
+	}
+	if look.FindsGates {
+		j.noteGates(apps)
 	}
 	return apps
 }
