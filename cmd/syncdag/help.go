@@ -13,7 +13,7 @@ type job string
 const (
 	jobPart     job = "Releasing some of the apps"
 	jobHotfix   job = "Going past the order"
-	jobRollback job = "Rolling one app back; the command rollback does that too"
+	jobRollback job = "Rolling one app back, as `syncdag rollback` does"
 	jobTakeOver job = "Going on with an interrupted run"
 	jobFollow   job = "Following the release"
 	jobChoose   job = "Choosing apps"

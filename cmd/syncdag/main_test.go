@@ -43,6 +43,9 @@ func TestBadInputExitsTwoWithEveryFaultAndNothingOnStdout(t *testing.T) {
 		{"templates --workflow-namespace a:b", "", []string{"not a valid namespace"}},
 		{"step wait --app A", "", []string{"not an app's name"}},
 		{"step wiat", "", []string{"unknown command"}},
+		{"rollback --revision v1", "", []string{"exactly one --app", "use --to v1"}},
+		{"rollback --app a --revision v1 --dry-run", "", []string{"neither --to nor --dry-run"}},
+		{"rollback --app a --revision=", "", []string{"needs a commit"}},
 		{"genrate", "", []string{"generate"}},
 	} {
 		code, stdout, stderr := syncdag(t, c.stdin, strings.Fields("syncdag "+c.command)...)

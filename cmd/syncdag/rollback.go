@@ -26,6 +26,7 @@ import (
 func (c *cli) rollback() *cobra.Command {
 	var wish v1alpha1.Rollback
 	var to, reason string
+	var revisions []string
 	var detach bool
 	command := c.graphCommand("rollback", "Return to an earlier release, dependents first; exits 1 if that fails", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
 		if err := requireRings(appGraph, wish.Rings); err != nil {
@@ -33,6 +34,10 @@ func (c *cli) rollback() *cobra.Command {
 		}
 		if slices.ContainsFunc(apps, v1alpha1.IsRing) {
 			return badInput("name a ring with --ring")
+		}
+		if command.Flags().Changed("revision") {
+			follow := &follower{cli: c, format: &choice{value: "text"}, detach: detach}
+			return follow.request(command.Context(), appGraph, v1alpha1.Request{Apps: apps, Revisions: revisions, Reason: reason})
 		}
 		if command.Flags().Changed("to") {
 			release, err := c.findRelease(command.Context(), appGraph, to)
@@ -51,14 +56,33 @@ func (c *cli) rollback() *cobra.Command {
 		return c.followRollback(command.Context(), client.ObjectKeyFromObject(appGraph), answer.ID)
 	})
 	command.Example = "  syncdag rollback shop --dry-run\n  syncdag rollback shop --app web --to 41 --reason INC-7\n" +
-		"  syncdag rollback fleet --ring canary --to 4f2a9c1"
+		"  syncdag rollback fleet --ring canary --to 4f2a9c1\n  syncdag rollback shop --app web --revision v1.4.2"
 	flags := command.Flags()
 	flags.StringSliceVar(&wish.Rings, "ring", nil, "only the apps of these rings")
 	flags.StringVar(&to, "to", "", "a release, by its number or its commit (default the one before the last that changed the apps)")
+	flags.StringSliceVar(&revisions, "revision", nil, "sync the one --app to any commit, tag or chart version instead, and suspend it; one for each source")
 	flags.BoolVar(&wish.DryRun, "dry-run", false, "only show the plan")
 	flags.StringVar(&reason, "reason", "", "shown in the status and the history")
 	flags.BoolVar(&detach, "detach", false, "do not wait for it")
+	command.PreRunE = checkRollbackToRevision
 	return command
+}
+
+func checkRollbackToRevision(command *cobra.Command, _ []string) error {
+	flags := command.Flags()
+	apps, _ := flags.GetStringSlice("app")
+	revisions, _ := flags.GetStringSlice("revision")
+	switch {
+	case !flags.Changed("revision"):
+		return nil
+	case len(revisions) == 0:
+		return badInput("--revision needs a commit, a tag or a chart version")
+	case len(apps) != 1 || flags.Changed("ring"):
+		return badInput("--revision is for exactly one --app; to return several to a commit that they had, use --to %s", revisions[0])
+	case flags.Changed("to") || flags.Changed("dry-run"):
+		return badInput("--revision takes neither --to nor --dry-run")
+	}
+	return nil
 }
 
 // releaseNumber has fewer digits than the seven of a shortened commit.

@@ -63,7 +63,7 @@ func TestRollbackOfAHeldApp(t *testing.T) {
 	w.notice()
 	w.eventually("b's resync", func() bool { return w.syncs("b") == 2 })
 	w.awaitReleased()
-	w.syncdag("run @ --app @-a --revision v1", 0)
+	w.syncdag("rollback @ --app @-a --revision v1", 0)
 	w.wantAt(1, "a")
 	w.awaitState("a", v1alpha1.StateSuspended, "was rolled back to v1")
 	w.commit("a")
