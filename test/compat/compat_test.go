@@ -40,7 +40,7 @@ func released(t *testing.T) string {
 }
 
 // announced are the lines whose change is in CHANGELOG.md, with its upgrade step.
-var announced = []string{"controller --restrict-tenants"}
+var announced = []string{"controller --restrict-tenants", "rollback --to int"}
 
 // wantKept fails for each line that describes the released checkout and not today's.
 func wantKept(t *testing.T, fewest int, describe func(root string) []string) {
@@ -66,8 +66,10 @@ func commandsAndFlags(t *testing.T, argv ...string) []string {
 	name, help := strings.Join(argv[1:], " "), run(t, "", append(slices.Clone(argv), "--help")...)
 	lines := []string{name}
 	for _, flag := range flagLine.FindAllStringSubmatch(help, -1) {
+		// The help leaves a zero default out only for pflag's own types.
+		initial := strings.TrimPrefix(flag[3], "(default 0s)")
 		for kind := range strings.SplitSeq(flag[2], "|") {
-			lines = append(lines, strings.Join([]string{name, flag[1], kind, flag[3]}, " "))
+			lines = append(lines, strings.Join([]string{name, flag[1], kind, initial}, " "))
 		}
 	}
 	_, below, _ := strings.Cut(help, "Usage:")
