@@ -31,6 +31,9 @@ spec:
           - name: lower-waves
             description: Apps that do not fail the run by being Degraded, if they have nothing to release and were Ready after their last sync.
             default: ""
+          - name: gated
+            description: Apps whose revisions the ConfigMap also holds in keys of their own, for the release-revision of their gates.
+            default: ""
           - name: max-failures
             description: Start no more syncs once this many apps have failed. 0 is no limit.
             default: "0"
@@ -80,6 +83,7 @@ spec:
           - --accept-suspended={{inputs.parameters.accept-suspended}}
           - --hard-refresh={{inputs.parameters.hard-refresh}}
           - --lower-waves={{inputs.parameters.lower-waves}}
+          - --gated={{inputs.parameters.gated}}
           - --max-failures={{inputs.parameters.max-failures}}
           - --changed={{inputs.parameters.changed}}
           - --with-dependencies={{inputs.parameters.with-dependencies}}
@@ -240,11 +244,122 @@ spec:
           - --plan={{inputs.parameters.plan}}
           - --timeout={{inputs.parameters.timeout}}
       securityContext: *podSecurity
-      activeDeadlineSeconds: >-
+      activeDeadlineSeconds: &deadlineAfterDuration >-
         {{=60 + int(sum(map(
         filter(split(replace(join([inputs.parameters.timeout, inputs.parameters.timeout, inputs.parameters.duration], ' '), 'd', 'd '), ' '),
         { # matches '^[+]?([0-9.]+(ns|us|ms|s|m|h|d))+$' }),
         duration(replace(#, 'd', 'h')).Seconds() * (# endsWith 'd' ? 24 : 1))))}}
+      retryStrategy: *retry
+
+    - name: prometheus
+      inputs:
+        parameters:
+          - name: query
+            description: PromQL that gives numbers. In a label matcher it can use $app, $cluster, $release, $revision and $short_revision.
+          - name: min
+            description: The lowest value that passes. Set this, max or both.
+            default: ""
+          - name: max
+            description: The highest value that passes.
+            default: ""
+          - name: duration
+            description: How long every series must stay within bounds. A value outside them fails at once.
+            default: 5m
+          - name: interval
+            description: The time between two queries.
+            default: 30s
+          - name: url
+            description: The address of a server that needs no credentials. Set this or secret.
+            default: ""
+          - name: secret
+            description: Secret in the workflow's namespace with the key url, and any of token, username, password, org-id, ca.crt, tls.crt and tls.key.
+            default: ""
+          - name: timeout
+            description: How much longer than duration it may take, waiting for first data or for the server.
+            default: 10m
+          - &optionalTarget
+            name: target
+            description: The Application or the ring that the gate belongs to, if any.
+            default: ""
+          - name: release-number
+            description: The value of $release.
+            default: ""
+          - name: release-revision
+            description: The values of $revision, separated by spaces.
+            default: ""
+          - &releaseCluster
+            name: release-cluster
+            description: The clusters that the release goes to, one on each line.
+            default: ""
+          - *image
+      metadata: *podMetadata
+      # Not variables, as Kubernetes would put one into any argument that has $(NAME).
+      volumes:
+        - name: prometheus-secret
+          secret:
+            secretName: "{{=inputs.parameters.secret == '' ? 'syncdag-no-secret' : inputs.parameters.secret}}"
+            optional: true
+      container:
+        <<: *container
+        volumeMounts:
+          - {name: prometheus-secret, mountPath: /prometheus-secret, readOnly: true}
+        args:
+          - prometheus
+          - --query={{inputs.parameters.query}}
+          - --min={{inputs.parameters.min}}
+          - --max={{inputs.parameters.max}}
+          - --duration={{inputs.parameters.duration}}
+          - --interval={{inputs.parameters.interval}}
+          - --url={{inputs.parameters.url}}
+          - --secret={{inputs.parameters.secret}}
+          - --secret-dir=/prometheus-secret
+          - --timeout={{inputs.parameters.timeout}}
+          - --target={{inputs.parameters.target}}
+          - --release-number={{inputs.parameters.release-number}}
+          - --release-revision={{inputs.parameters.release-revision}}
+          - --release-cluster={{inputs.parameters.release-cluster}}
+      securityContext: *podSecurity
+      activeDeadlineSeconds: *deadlineAfterDuration
+      retryStrategy: *retry
+
+    - name: resource
+      inputs:
+        parameters:
+          - name: api-version
+            description: The object's apiVersion, as in its manifest.
+          - name: kind
+            description: The object's kind. Its CRD need not exist yet.
+          - name: name
+            description: The object's name. The workflow's account needs the right to get it.
+          - name: namespace
+            description: The object's namespace. Leave it out for a kind that has none.
+            default: ""
+          - name: condition
+            description: One of status.conditions, as Ready or Degraded=False. Without it the object need only exist.
+            default: ""
+          - name: cluster
+            description: in-cluster says that the object is in the workflow's cluster, although the release goes to another.
+            default: ""
+          - *timeout
+          - *optionalTarget
+          - *releaseCluster
+          - *image
+      metadata: *podMetadata
+      container:
+        <<: *container
+        args:
+          - resource
+          - --api-version={{inputs.parameters.api-version}}
+          - --kind={{inputs.parameters.kind}}
+          - --name={{inputs.parameters.name}}
+          - --namespace={{inputs.parameters.namespace}}
+          - --condition={{inputs.parameters.condition}}
+          - --cluster={{inputs.parameters.cluster}}
+          - --timeout={{inputs.parameters.timeout}}
+          - --target={{inputs.parameters.target}}
+          - --release-cluster={{inputs.parameters.release-cluster}}
+      securityContext: *podSecurity
+      activeDeadlineSeconds: *deadline
       retryStrategy: *retry
 
     - name: approve

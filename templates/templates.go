@@ -25,6 +25,21 @@ const (
 	Soak        = "soak"
 	Approve     = "approve"
 	Runner      = "runner"
+	Prometheus  = "prometheus"
+	Resource    = "resource"
+)
+
+// Steps are the templates that an executor can carry out in place of their pods.
+var Steps = []string{Plan, SyncAndWait, Wait, Refresh, Soak}
+
+// Gates are the templates that a gate can name without naming the library.
+var Gates = []string{Approve, Soak, Prometheus, Resource}
+
+// The parameters that a gate gets if it declares them. The prefix keeps them from a template's own, such as a Helm release.
+const (
+	ReleaseNumber   = "release-number"
+	ReleaseRevision = "release-revision"
+	ReleaseCluster  = "release-cluster"
 )
 
 // DefaultImage is the tag that `make image` gives. It is in no registry.

@@ -87,7 +87,7 @@ const (
 // TemplateCall names a template of a WorkflowTemplate, or of syncdag's library.
 // +kubebuilder:validation:XValidation:rule="!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))",message="set workflowTemplate or clusterWorkflowTemplate, not both"
 type TemplateCall struct {
-	// Template is the template's name. Alone, it names one of the library: approve or soak.
+	// Template is the template's name. Alone, it names one of the library: approve, soak, prometheus or resource.
 	// +kubebuilder:validation:MinLength=1
 	Template string `json:"template"`
 	// WorkflowTemplate holds the template, in the workflow's namespace.

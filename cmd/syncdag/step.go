@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,8 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/executor"
+	"github.com/syncdag/syncdag/internal/gate"
 	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/step/logic"
@@ -35,7 +40,7 @@ func (c *cli) step() *cobra.Command {
 		Long:  "Carry out one step of a workflow. Here --namespace is the workflow's, which holds the plan.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return badInput("name a step: %s", strings.Join(step.Names, ", "))
+			return badInput("name a step: %s", strings.Join(slices.Concat(templates.Steps, slices.Sorted(maps.Keys(gate.Summaries))), ", "))
 		},
 	}
 	flags := parent.PersistentFlags()
@@ -67,7 +72,7 @@ func (c *cli) step() *cobra.Command {
 			return err
 		},
 	})
-	for _, name := range step.Names {
+	for _, name := range templates.Steps {
 		template := step.New(name)
 		command := &cobra.Command{Use: name, Short: template.Summary, Args: cobra.NoArgs}
 		command.Flags().AddFlagSet(template.Flags)
@@ -109,7 +114,50 @@ func (c *cli) step() *cobra.Command {
 		}
 		parent.AddCommand(command)
 	}
+	for name := range gate.Summaries {
+		parent.AddCommand(c.gateStep(name, lastLine))
+	}
 	return parent
+}
+
+// gateStep's own --namespace and --cluster hide those of the kubeconfig, which a pod does not need.
+func (c *cli) gateStep(name string, lastLine func(string)) *cobra.Command {
+	command := &cobra.Command{Use: name, Short: gate.Summaries[name], Args: cobra.NoArgs}
+	call, secretDir := gate.New(name, command.Flags()), ""
+	if name == templates.Prometheus {
+		command.Flags().StringVar(&secretDir, "secret-dir", ".", "the folder at which --secret is mounted")
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := call.Check(); err != nil {
+			lastLine(err.Error())
+			return badInput("%w", err)
+		}
+		var reporting sync.Mutex
+		report := func(line string) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			c.sayf("%s", argoapi.OneLine(line))
+			lastLine(argoapi.OneLine(line))
+		}
+		connect := func() (client.WithWatch, error) {
+			config, err := c.restConfig()
+			if err != nil {
+				return nil, err
+			}
+			return kube.NewClient(config)
+		}
+		c.windsDown.Store(true)
+		switch err := call.Run(command.Context(), gate.Environment{Cluster: connect, Secret: os.DirFS(secretDir), Report: report}); {
+		case err == nil:
+			return nil
+		case command.Context().Err() != nil:
+			return exitError{exitInterrupted, err}
+		default:
+			report(err.Error())
+			return errReported
+		}
+	}
+	return command
 }
 
 // runRunner fails where a step did, so that `argo retry` starts a new runner too.

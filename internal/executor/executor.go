@@ -21,6 +21,7 @@ import (
 	"github.com/syncdag/syncdag/internal/step"
 	"github.com/syncdag/syncdag/internal/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // Home is what an executor gets from where it runs.
@@ -174,8 +175,8 @@ func (e *Executor) mayStart(ctx context.Context) error {
 
 // Command returns the step of a template, with its parameters.
 func Command(template string, inputs []wfv1.Parameter) (*step.Command, error) {
-	if !slices.Contains(step.Names, template) {
-		return nil, fmt.Errorf("%s has the output %s, but is none of the steps %v", template, workflow.OutcomeParameter, step.Names)
+	if !slices.Contains(templates.Steps, template) {
+		return nil, fmt.Errorf("%s has the output %s, but is none of the steps %v", template, workflow.OutcomeParameter, templates.Steps)
 	}
 	command := step.New(template)
 	var arguments []string

@@ -13,6 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // Checker finds what is wrong with a spec, which may come from a file or flags
@@ -84,6 +85,8 @@ func (c *Checker) rings(spec v1alpha1.AppGraphSpec) {
 		names[ring.Name] = true
 		c.selector(field+"apps", ring.Apps)
 		c.policy(field, v1alpha1.Policy{Before: ring.Before, After: ring.After, OnFailure: ring.OnFailure})
+		c.ringGates(field+"before", ring.Before)
+		c.ringGates(field+"after", ring.After)
 		if limit := ring.MaxUpdate; limit != nil && limit.IntVal < 1 && !maxUpdate.MatchString(limit.StrVal) {
 			c.Report(field+"maxUpdate", fmt.Sprintf("%q is no number of clusters, and no share of them", limit), "Write a number such as 2, with no quotes, or a share such as 25%. To wait for a person, add the gate approve.")
 		}
@@ -154,8 +157,8 @@ func (c *Checker) call(field string, call v1alpha1.TemplateCall, own string) {
 		c.Report(field, fmt.Sprintf("%q is not a template name", call.Template), "Set template, using letters, digits and '-'.")
 	case call.WorkflowTemplate != "" && call.ClusterWorkflowTemplate != "":
 		c.Report(field, "names two templates", "Set workflowTemplate or clusterWorkflowTemplate, not both.")
-	case call.WorkflowTemplate == "" && call.ClusterWorkflowTemplate == "" && !call.Is("approve") && !call.Is("soak"):
-		OneOf(c, field, call.Template, "approve", "soak")
+	case call.WorkflowTemplate == "" && call.ClusterWorkflowTemplate == "" && !slices.Contains(templates.Gates, call.Template):
+		OneOf(c, field, call.Template, templates.Gates...)
 	case call.Is(call.Template):
 		c.libraryCall(field, call, own)
 	}

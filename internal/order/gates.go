@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,22 @@ const MaxGates = 20
 
 // parameterTarget is the app that a gate belongs to.
 const parameterTarget = "target"
+
+// Clusters are those that the node's gates speak for: an app's own, or all that a ring does not skip.
+func (n *Node) Clusters() (names []string) {
+	if n.App != nil {
+		return []string{cmp.Or(n.Cluster, n.App.Spec.Destination.Cluster())}
+	}
+	if n.Ring == nil {
+		return nil
+	}
+	for _, cluster := range n.Ring.Clusters {
+		if !cluster.Skipped {
+			names = append(names, cluster.Name)
+		}
+	}
+	return names
+}
 
 // cutAtLimit keeps a list that is refused for its length from costing time for each app.
 func cutAtLimit(gates []v1alpha1.TemplateCall) []v1alpha1.TemplateCall {
@@ -41,10 +58,12 @@ func (c *Checker) gates(field string, gates []v1alpha1.TemplateCall) {
 func (c *Checker) libraryCall(field string, call v1alpha1.TemplateCall, own string) {
 	inputs, exists := templates.Inputs(call.Template)
 	if !exists {
-		c.Report(field, fmt.Sprintf("the library has no template %q", call.Template), "Use approve or soak, or name a WorkflowTemplate of your own.")
+		c.Report(field, fmt.Sprintf("the library has no template %q", call.Template),
+			"Use one of "+strings.Join(templates.Gates, ", ")+", or name a WorkflowTemplate of your own.")
 		return
 	}
 	var known []string
+	earlierFaults := len(c.Faults)
 	for _, input := range inputs {
 		if input.Name == own {
 			continue
@@ -70,6 +89,10 @@ func (c *Checker) libraryCall(field string, call v1alpha1.TemplateCall, own stri
 			c.parameter(parameter, name, call.Parameters[name])
 		}
 	}
+	// A misspelt name would also count as a missing one.
+	if bad := CheckTogether(call.Template, call.Parameters); bad != nil && len(c.Faults) == earlierFaults {
+		c.Report(field, bad.Cause, bad.Remedy)
+	}
 }
 
 func (c *Checker) parameter(field, name, value string) {
@@ -88,7 +111,7 @@ func CheckParameter(name, value string) *BadValue {
 		return checkDuration(value)
 	case "timeout":
 		return checkTimeout(value)
-	case "app", parameterTarget, "apps", "wait-only", "parents", "depends-on", "hard-refresh", "lower-waves":
+	case "app", parameterTarget, "apps", "wait-only", "parents", "depends-on", "hard-refresh", "lower-waves", "gated":
 		return checkApps(value)
 	case "accept-out-of-sync", "accept-suspended":
 		if value == "true" || value == "false" {
@@ -109,7 +132,7 @@ func CheckParameter(name, value string) *BadValue {
 	case "image":
 		return unless(imageName.MatchString(value), value, "Write it as registry/name:tag.")
 	}
-	return nil
+	return checkGateValue(name, value)
 }
 
 func unless(valid bool, value, remedy string) *BadValue {

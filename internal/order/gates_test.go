@@ -14,6 +14,14 @@ func ofLibrary(call string) string {
 	return "[{clusterWorkflowTemplate: syncdag, template: " + call + "}]"
 }
 
+func prometheus(parameters string) string {
+	return "[{template: prometheus, parameters: {" + parameters + "}}]"
+}
+
+func resource(parameters string) string {
+	return "[{template: resource, parameters: {cluster: in-cluster, api-version: v1, " + parameters + "}}]"
+}
+
 func approvals(count int) string { return "[" + strings.Repeat("{template: approve},", count) + "]" }
 
 func TestGatesAreCheckedWhereverTheyStand(t *testing.T) {
@@ -39,6 +47,25 @@ func TestGatesAreCheckedWhereverTheyStand(t *testing.T) {
 		ofLibrary("wait, parameters: {app: a, settle: -1s}"):   "is negative",
 		ofLibrary("refresh, parameters: {app: a, hard: very}"): "Use true or false.",
 		"[{template: approve, parameters: {approvers: ops}}]":  "approve takes no parameters",
+
+		prometheus(`secret: s, max: "1", query: 'up{a="$revision"}'`): "",
+		prometheus("secret: s, max: '1'"):                             `needs the parameter "query"`,
+		prometheus("secret: s, max: '1', query: up < 1"):              "Leave the comparison out",
+		prometheus("secret: s, query: up"):                            "needs min or max",
+		prometheus("secret: s, query: up, maxx: '1'"):                 "Did you mean max?",
+		prometheus("secret: s, query: up, max: NaN"):                  "Write a number",
+		prometheus("secret: s, query: up, min: '2', max: '1'"):        "min is above max",
+		prometheus("secret: s, query: up, max: '1', interval: 0s"):    "too short",
+		prometheus("query: up, max: '1'"):                             "needs url or secret",
+		prometheus("query: up, max: '1', url: 'p:9090'"):              "is no URL",
+		prometheus("query: up, max: '1', url: 'http://a:b@p'"):        "url: has credentials",
+		prometheus("query: up, max: '1', url: 'http://p', secret: s"): "only to the server that it names",
+
+		resource("kind: Node, name: a, condition: Ready=False"): "",
+		resource("kind: Secret"):                                `needs the parameter "name"`,
+		resource("kind: secrets, name: a"):                      "Copy kind",
+		resource("kind: Secret, name: shop/a"):                  "without its namespace",
+		resource("kind: Node, name: a, condition: Ready=yes"):   "Degraded=False",
 	} {
 		for _, spec := range []string{
 			"before: " + gates,
@@ -50,6 +77,18 @@ func TestGatesAreCheckedWhereverTheyStand(t *testing.T) {
 			if want == "" && faults != nil || want != "" && (!refused || !strings.Contains(faults.Error(), want)) {
 				t.Errorf("%s: got %v\nwant %q", spec, faults, want)
 			}
+		}
+	}
+}
+
+func TestARingsGateCannotMeanOneAppOrTheRingsClusters(t *testing.T) {
+	for gates, want := range map[string]string{
+		prometheus(`secret: s, max: "1", query: 'up{a="$app"}'`):                     "a ring has many",
+		"[{template: resource, parameters: {api-version: v1, kind: Node, name: a}}]": "not the ring's",
+	} {
+		_, faults := order.NewOrder(ordertest.Input("a on=x"), ordertest.Rules(t, "rings: [{name: r, apps: {names: [a]}, before: "+gates+"}]"))
+		if faults.Err() == nil || !strings.Contains(faults.Error(), want) {
+			t.Errorf("%s: got %v", gates, faults)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (l Limits) Refusal(appGraph *v1alpha1.AppGraph) string {
 	options := appGraph.Spec.Workflow
 	refusal := cmp.Or(l.Tenants.refuseAccount(options.ServiceAccount), l.Tenants.refuseImage(options.Image))
 	for _, call := range calls(appGraph.Spec) {
-		refusal = cmp.Or(refusal, l.refuseCall(appGraph.Namespace, call))
+		refusal = cmp.Or(refusal, l.refuseCall(appGraph, call))
 	}
 	return refusal
 }
@@ -94,7 +94,7 @@ func (t TenantLimits) refuseImage(image string) string {
 	return ""
 }
 
-func (l Limits) refuseCall(namespace string, call v1alpha1.TemplateCall) string {
+func (l Limits) refuseCall(appGraph *v1alpha1.AppGraph, call v1alpha1.TemplateCall) string {
 	holder := cmp.Or(call.WorkflowTemplate, call.ClusterWorkflowTemplate, templates.Name)
 	if holder != templates.Name {
 		if l.Tenants.Restricted && !argoapi.MatchesAny(l.Tenants.Templates, holder) {
@@ -102,18 +102,41 @@ func (l Limits) refuseCall(namespace string, call v1alpha1.TemplateCall) string 
 		}
 		return ""
 	}
-	if !slices.Contains([]string{templates.Approve, templates.Soak, templates.Wait, templates.Refresh, templates.SyncAndWait}, call.Template) || call.Parameters["plan"] != "" {
+	allowed := slices.Concat(templates.Gates, []string{templates.Wait, templates.Refresh, templates.SyncAndWait})
+	if !slices.Contains(allowed, call.Template) || call.Parameters["plan"] != "" {
 		return "only an AppGraph in Argo CD's namespace may give a gate a plan, or call the library's " + call.Template
 	}
 	// An exit handler gets no target, so it can name one.
 	for _, parameter := range []string{workflow.ParameterApp, workflow.ParameterTarget, "depends-on", "parents"} {
 		for _, name := range strings.FieldsFunc(call.Parameters[parameter], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-			if theirs, _ := argoapi.SplitID(argoapi.Qualify(name, l.AppNamespaces[0])); theirs != namespace && !l.AllowCrossNamespace {
+			if theirs, _ := argoapi.SplitID(argoapi.Qualify(name, l.AppNamespaces[0])); theirs != appGraph.Namespace && !l.AllowCrossNamespace {
 				return fmt.Sprintf("the gate %s names %s, but an AppGraph may affect only its own namespace unless the controller has --allow-cross-namespace", call.Template, name)
 			}
 		}
 	}
-	return l.Tenants.refuseImage(call.Parameters["image"])
+	return cmp.Or(l.refuseServer(appGraph.Namespace, call), l.refuseObject(appGraph, call), l.Tenants.refuseImage(call.Parameters["image"]))
+}
+
+// refuseServer keeps a tenant to the Secrets that were made for it. A namespace has no dot, so no prefix fits two tenants.
+func (l Limits) refuseServer(namespace string, call v1alpha1.TemplateCall) string {
+	switch secret := call.Parameters["secret"]; {
+	case !call.Is(templates.Prometheus):
+	case secret != "" && !strings.HasPrefix(secret, namespace+"."):
+		return fmt.Sprintf("the gate prometheus names the Secret %s, but an AppGraph in %s may use only those named %[2]s.NAME", secret, namespace)
+	case call.Parameters["url"] != "" && l.Tenants.Restricted:
+		return fmt.Sprintf("the gate prometheus has a url, but a tenant may not choose a server; ask an administrator for a Secret %s.NAME, and set secret", namespace)
+	}
+	return ""
+}
+
+// refuseObject keeps a tenant from reading with the account that all AppGraphs share. For one of its own, RBAC decides.
+func (l Limits) refuseObject(appGraph *v1alpha1.AppGraph, call v1alpha1.TemplateCall) string {
+	sharesAccount := cmp.Or(appGraph.Spec.Workflow.ServiceAccount, v1alpha1.DefaultServiceAccount) == v1alpha1.DefaultServiceAccount
+	if call.Is(templates.Resource) && sharesAccount && call.Parameters["namespace"] != appGraph.Namespace {
+		return fmt.Sprintf("the gate resource reads %s %s, outside namespace %s; that needs an account of the tenant's own in spec.workflow.serviceAccount",
+			call.Parameters["kind"], call.Parameters["name"], appGraph.Namespace)
+	}
+	return ""
 }
 
 // mostApps keeps the names of the held apps, which cannot be put on pages, within one object.

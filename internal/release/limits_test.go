@@ -29,6 +29,15 @@ func TestWhatATenantMayName(t *testing.T) {
 		"{workflow: {image: any}}":                                                                   {ifRestricted: "--tenant-images"},
 		"{after: [{template: soak, parameters: {image: any}}]}":                                      {ifRestricted: "--tenant-images"},
 		"{workflow: {onExit: {clusterWorkflowTemplate: any, template: any}}}":                        {ifRestricted: "--tenant-templates"},
+
+		"{after: [{template: prometheus, parameters: {secret: team.metrics}}]}":                         {},
+		"{after: [{template: prometheus, parameters: {secret: team-b.metrics}}]}":                       {always: "only those named team.NAME"},
+		"{rings: [{after: [{" + library + "prometheus, parameters: {secret: metrics}}]}]}":              {always: "only those named team.NAME"},
+		"{after: [{template: prometheus, parameters: {url: 'http://p'}}]}":                              {ifRestricted: "may not choose a server"},
+		"{after: [{template: resource, parameters: {namespace: team}}]}":                                {},
+		"{after: [{template: resource, parameters: {namespace: other}}]}":                               {always: "outside namespace team"},
+		"{workflow: {onExit: {template: resource, parameters: {kind: Node}}}}":                          {always: "outside namespace team"},
+		"{after: [{template: resource, parameters: {kind: Node}}], workflow: {serviceAccount: team-a}}": {},
 	} {
 		appGraph := &v1alpha1.AppGraph{}
 		if err := yaml.Unmarshal([]byte(spec), &appGraph.Spec); err != nil {

@@ -73,6 +73,9 @@ func usePlan(spec *wfv1.WorkflowSpec, name string) {
 				if parameter.Name == "plan" && !usersGate {
 					task.Arguments.Parameters[i].Value = wfv1.AnyStringPtr(name)
 				}
+				if from := parameter.ValueFrom; parameter.Name == templates.ReleaseRevision && from != nil && from.ConfigMapKeyRef != nil {
+					from.ConfigMapKeyRef.Name = name
+				}
 			}
 		}
 	}

@@ -58,16 +58,13 @@ type Command struct {
 	app, plan, needs, parents, resync, prune     string
 	apps, waitOnly, outOfSync, suspended, hardOf string
 	changed, order, lowerWaves, ignoreGates      string
-	withDependencies                             string
+	withDependencies, gated                      string
 	maxFailures                                  int
 	hard                                         bool
 	timeout, settle, grace                       time.Duration
 }
 
-// Names are the templates that are steps.
-var Names = []string{templates.Plan, templates.SyncAndWait, templates.Wait, templates.Refresh, templates.Soak}
-
-// New returns the command of one of Names. Its flags are the template's parameters.
+// New returns the command of one of templates.Steps. Its flags are the template's parameters.
 func New(name string) *Command {
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	c := &Command{Name: name, Flags: flags, resync: string(v1alpha1.ResyncAlways)}
@@ -85,6 +82,7 @@ func New(name string) *Command {
 		flags.StringVar(&c.suspended, "accept-suspended", "", "apps whose health may be Suspended")
 		flags.StringVar(&c.hardOf, "hard-refresh", "", "apps whose manifests are rendered anew")
 		flags.StringVar(&c.lowerWaves, "lower-waves", "", "apps that do not fail the run by being Degraded with nothing to release")
+		flags.StringVar(&c.gated, "gated", "", "apps whose gates get their revisions")
 		flags.IntVar(&c.maxFailures, "max-failures", 0, "start no more syncs once this many apps have failed")
 		flags.StringVar(&c.changed, "changed", "", "the app or repository that an event names")
 		flags.StringVar(&c.withDependencies, workflow.ParameterWithDependencies, "false",

@@ -10,7 +10,7 @@ import (
 // A pod gets a parameter through its arguments, and the controller by its name.
 func TestEveryParameterOfTheLibraryIsAFlagWithTheSameDefault(t *testing.T) {
 	library := templates.Library("", "")
-	for _, name := range Names {
+	for _, name := range templates.Steps {
 		template := library.GetTemplateByName(name)
 		arguments := strings.Join(template.Container.Args, " ")
 		for _, parameter := range template.Inputs.Parameters {

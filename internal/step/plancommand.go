@@ -104,6 +104,12 @@ func (c *Command) runPlan(ctx context.Context, env Environment) (Outcome, error)
 		return Outcome{}, fmt.Errorf("planning: %w", err)
 	}
 	plan.ID, plan.MaxFailures = planID(env)+"/"+argoapi.Hash(c.plan)[:4], c.maxFailures
+	for _, id := range ids(c.gated, env.ArgoCDNamespace) {
+		if target, isPlanned := plan.Apps[id]; isPlanned {
+			target.Gated = true
+			plan.Apps[id] = target
+		}
+	}
 	if strings.HasPrefix(c.order, packed.Prefix) {
 		_, plan.Needs, _ = strings.Cut(c.order, " ")
 	}

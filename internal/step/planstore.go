@@ -16,9 +16,13 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/step/logic"
+	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 const planKey = "plan.json"
+
+// labelConfigMapType lets the engine take parameters from a ConfigMap.
+const labelConfigMapType = "workflows.argoproj.io/configmap-type"
 
 // PlanStore holds the plan that the steps of a run share.
 type PlanStore interface {
@@ -47,18 +51,33 @@ type PlanConfigMap struct {
 }
 
 // Create stores the plan until its Workflow is deleted. A plan that is already there stays.
-func (p PlanConfigMap) Create(ctx context.Context, plan *logic.Plan, workflow string, uid types.UID) error {
-	data, err := json.Marshal(plan)
+func (p PlanConfigMap) Create(ctx context.Context, plan *logic.Plan, owner string, uid types.UID) error {
+	data, err := encodePlan(plan)
 	if err != nil {
 		return err
 	}
-	stored := &corev1.ConfigMap{Data: map[string]string{planKey: string(data)}}
+	stored := &corev1.ConfigMap{Data: data}
 	stored.Namespace, stored.Name = p.Key.Namespace, p.Key.Name
 	stored.Labels = map[string]string{v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}
+	if hasRevisionKeys := len(data) > 1; hasRevisionKeys {
+		stored.Labels[labelConfigMapType] = "Parameter"
+	}
 	if uid != "" {
-		stored.OwnerReferences = []metav1.OwnerReference{{APIVersion: argoapi.GroupVersion.String(), Kind: "Workflow", Name: workflow, UID: uid}}
+		stored.OwnerReferences = []metav1.OwnerReference{{APIVersion: argoapi.GroupVersion.String(), Kind: "Workflow", Name: owner, UID: uid}}
 	}
 	return client.IgnoreAlreadyExists(p.Client.Create(ctx, stored))
+}
+
+// encodePlan repeats the revisions of each gated app in a key that the engine can read.
+func encodePlan(plan *logic.Plan) (map[string]string, error) {
+	encoded, err := json.Marshal(plan)
+	data := map[string]string{planKey: string(encoded)}
+	for id, target := range plan.Apps {
+		if target.Gated {
+			data[workflow.RevisionsKey(id)] = workflow.RevisionsText(target.Revisions)
+		}
+	}
+	return data, err
 }
 
 // DecodePlan reads the plan in a ConfigMap.
@@ -93,11 +112,11 @@ func (p PlanConfigMap) Update(ctx context.Context, change func(*logic.Plan)) err
 			return err
 		}
 		change(plan)
-		data, err := json.Marshal(plan)
-		if err != nil || string(data) == stored.Data[planKey] {
+		data, err := encodePlan(plan)
+		if err != nil || data[planKey] == stored.Data[planKey] {
 			return err
 		}
-		stored.Data[planKey] = string(data)
+		stored.Data = data
 		return p.Client.Update(ctx, stored)
 	})
 }

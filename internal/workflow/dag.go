@@ -91,7 +91,14 @@ func (a *arguments) add(name, value string) {
 
 // inline reports whether the workflow has its own copy of one of the library's templates.
 func (d *dag) inline(template string) bool {
-	return d.options.Inline || d.options.Spec.Workflow.Inline || d.hasExecutor() && template != templates.Runner
+	// An executor writes nodes ahead only for the workflow's own templates.
+	endsAhead := d.executes(template) || d.hasExecutor() && template == templates.Approve
+	return d.options.Inline || d.options.Spec.Workflow.Inline || endsAhead
+}
+
+// executes reports a template that an executor carries out, with no pod.
+func (d *dag) executes(template string) bool {
+	return d.hasExecutor() && slices.Contains(templates.Steps, template)
 }
 
 func (d *dag) hasExecutor() bool {
@@ -134,11 +141,13 @@ func (d *dag) addPlan() {
 		}
 		// A packed workflow has no room for the list.
 		list("lower-waves", id, !d.layout.packed && len(d.order.Nodes[id].Policy.After) == 0 && d.order.IsLowerWave(id))
+		policy := d.order.Nodes[id].Policy
+		list("gated", id, !d.order.Nodes[id].External && TakesFacts(slices.Concat(policy.Before, policy.After)...))
 	}
 	lines := func(name string) string { return strings.Join(lists[name].Sorted(), "\n") }
 	args := arguments{{Name: "apps", Value: wfv1.AnyStringPtr(lines("apps"))}}
 	args.add("plan", d.plan)
-	for _, name := range []string{"wait-only", "accept-out-of-sync", "accept-suspended", "hard-refresh", "lower-waves"} {
+	for _, name := range []string{"wait-only", "accept-out-of-sync", "accept-suspended", "hard-refresh", "lower-waves", "gated"} {
 		args.add(name, lines(name))
 	}
 	if limit := d.options.Spec.MaxFailures; limit > 0 {
@@ -262,7 +271,7 @@ func (d *dag) addGates(node *ordering.Node, prefix string, gates []v1alpha1.Temp
 		return after
 	}
 	for _, gate := range gates {
-		args := callArguments(gate, ParameterTarget, node.ID)
+		args := append(callArguments(gate, ParameterTarget, node.ID), d.factArguments(node, gate)...)
 		name := d.names.claim(prefix+gate.Template, node.ID)
 		switch reference := reference(gate); {
 		case reference.Name != templates.Name || !reference.ClusterScope:
@@ -312,7 +321,8 @@ func reference(call v1alpha1.TemplateCall) *wfv1.TemplateRef {
 
 func (d *dag) addLibraryTask(name, template string, after []string, args arguments) []string {
 	if !d.inline(template) {
-		if template != templates.Approve {
+		hasOwnImage := slices.ContainsFunc(args, func(parameter wfv1.Parameter) bool { return parameter.Name == "image" })
+		if template != templates.Approve && !hasOwnImage {
 			args.add("image", d.options.Spec.Workflow.Image)
 		}
 		return d.addTask(wfv1.DAGTask{Name: name, TemplateRef: reference(v1alpha1.TemplateCall{Template: template})}, after, args)

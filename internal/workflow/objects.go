@@ -12,6 +12,8 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/promql"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // Write returns the workflow that plans and releases an order with no faults, and its trigger.
@@ -27,7 +29,7 @@ func Write(order *ordering.Order, options Options) (Output, error) {
 		d.addPlan()
 		d.addApps()
 	})
-	if err := slices.Concat(Check(options), d.checkParallelism(), checkApprovers(order), ofRings, faults).Err(); err != nil {
+	if err := slices.Concat(Check(options), d.checkParallelism(), checkApprovers(order), checkReleaseNumbers(order), ofRings, faults).Err(); err != nil {
 		return Output{}, err
 	}
 	return Output{append(d.objects(), trigger(order, options)...), faults}, nil
@@ -51,6 +53,22 @@ func checkApprovers(order *ordering.Order) ordering.Faults {
 			return ordering.Faults{{
 				Name: ordering.FaultBadConfig, Apps: []string{id}, Cause: "a gate of " + id + " has approvers, which only the controller can enforce",
 				Remedy: "Apply the AppGraph and let it release the app, or remove approvers.",
+			}}
+		}
+	}
+	return nil
+}
+
+// checkReleaseNumbers refuses a query that would fail only after the sync.
+func checkReleaseNumbers(order *ordering.Order) ordering.Faults {
+	needsNumber := func(gate v1alpha1.TemplateCall) bool {
+		return ordering.QueryUses(gate, promql.Release) && gate.Parameters[templates.ReleaseNumber] == ""
+	}
+	for _, id := range order.Selected() {
+		if policy := order.Nodes[id].Policy; slices.ContainsFunc(slices.Concat(policy.Before, policy.After), needsNumber) {
+			return ordering.Faults{{
+				Name: ordering.FaultBadConfig, Apps: []string{id}, Cause: "a query of " + id + " has $release, and only the controller numbers releases",
+				Remedy: "Use $revision, or apply the AppGraph and let it release the app.",
 			}}
 		}
 	}

@@ -40,15 +40,17 @@ const (
 type Part struct {
 	Revisions     []string
 	Before, After []v1alpha1.TemplateCall
-	// Terms identifies the gates, with their parameters.
+	Facts         Facts
+	// Terms identifies the gates, with their parameters and any Facts that they get.
 	Terms    string
 	Rollback bool
 }
 
-// RevisionsText is how a step shows revisions. With no brace left, a tag cannot be taken for one of the engine's variables.
-func RevisionsText(revisions []string) string {
-	return strings.ReplaceAll(strings.Join(revisions, " "), "{", "(")
-}
+// RevisionsText is how a step shows revisions.
+func RevisionsText(revisions []string) string { return withoutBraces(strings.Join(revisions, " ")) }
+
+// withoutBraces keeps a tag or a name from being taken for one of the engine's variables.
+func withoutBraces(text string) string { return strings.ReplaceAll(text, "{", "(") }
 
 // OfRun returns the Workflow of an AppGraph's run. parts holds one for each app of the order.
 func OfRun(order *ordering.Order, parts map[string]Part, spec v1alpha1.AppGraphSpec, name string) (*wfv1.Workflow, error) {

@@ -68,7 +68,7 @@ func (d *dag) localTemplates() []wfv1.Template {
 		if !used {
 			continue
 		}
-		if d.hasExecutor() && template.Container != nil && template.Name != templates.Runner {
+		if d.executes(template.Name) {
 			// Every node repeats its inputs, so only those in use are declared.
 			suspended := wfv1.Template{Name: template.Name, Suspend: &wfv1.SuspendTemplate{}}
 			for _, parameter := range template.Inputs.Parameters {

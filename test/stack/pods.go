@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/internal/kube"
@@ -98,6 +99,19 @@ func (n *Node) runMain(ctx context.Context, pod *corev1.Pod, token string) (code
 	for i := range argv {
 		argv[i] = strings.ReplaceAll(argv[i], main.TerminationMessagePath, base+".message")
 	}
+	for _, mount := range main.VolumeMounts {
+		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		if volume.Secret == nil {
+			continue
+		}
+		dir := base + "." + volume.Name
+		if err := n.writeSecret(ctx, pod.Namespace, volume.Secret, dir); err != nil {
+			return 1, "", err
+		}
+		for i := range argv {
+			argv[i] = strings.ReplaceAll(argv[i], "="+mount.MountPath, "="+dir)
+		}
+	}
 	kubeconfig, err := n.stack.writeKubeconfig("pod-"+string(pod.UID), pod.Namespace, token)
 	if err != nil {
 		return 1, "", err
@@ -128,6 +142,20 @@ func (n *Node) runMain(ctx context.Context, pod *corev1.Pod, token string) (code
 		code, err = exitKilled, nil
 	}
 	return code, message, errors.Join(err, os.WriteFile(filepath.Join(n.stack.Dir, "pod-"+pod.Name+".log"), log, 0o600))
+}
+
+// writeSecret stands in for a mount, with a file for each key.
+func (n *Node) writeSecret(ctx context.Context, namespace string, source *corev1.SecretVolumeSource, dir string) error {
+	secret := &corev1.Secret{}
+	err := n.stack.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: source.SecretName}, secret)
+	if ptr.Deref(source.Optional, false) {
+		err = client.IgnoreNotFound(err)
+	}
+	err = errors.Join(err, os.MkdirAll(dir, 0o700))
+	for key, value := range secret.Data {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, key), value, 0o600))
+	}
+	return err
 }
 
 // reportResult does the executor's one write, with the pod's own rights.

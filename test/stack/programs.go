@@ -120,6 +120,15 @@ func installFromConda(prefix string, packages ...string) error {
 	return err
 }
 
+// Prometheus returns the path of that program. Few tests need it, so it is not among the stack's tools.
+func Prometheus() (string, error) {
+	if path, err := exec.LookPath("prometheus"); err == nil {
+		return path, nil
+	}
+	prefix, err := cached("prometheus-2.34.0", func(path string) error { return installFromConda(path, "prometheus=2.34.0") })
+	return filepath.Join(prefix, "bin", "prometheus"), err
+}
+
 // findTools looks in KUBEBUILDER_ASSETS and PATH, and gets what is missing from conda-forge.
 func findTools() (map[string]string, error) {
 	found := map[string]string{}

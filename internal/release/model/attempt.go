@@ -1,11 +1,13 @@
 package model
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -25,7 +27,23 @@ func (a *App) PartFor(attempt *Attempt) workflow.Part {
 		part.After = a.Node.Policy.After
 	}
 	part.Terms = GatesHash(part.Before) + " " + GatesHash(part.After)
+	if workflow.TakesFacts(slices.Concat(part.Before, part.After)...) {
+		part.Facts = workflow.Facts{Release: attempt.Release, Revisions: a.judgedRevisions(attempt), Clusters: a.Node.Clusters()}
+		part.Terms = part.Facts.Hash() + " " + part.Terms
+	}
 	return part
+}
+
+// judgedRevisions are those that the gates of an attempt speak for. A ring's attempt names only the first few.
+func (a *App) judgedRevisions(attempt *Attempt) []string {
+	if !a.IsRing() {
+		return attempt.Revisions
+	}
+	all := graph.Set{}
+	for member := range a.Ring.Members {
+		maps.Copy(all, graph.SetOf(member.TargetAt(attempt.Release).Revisions...))
+	}
+	return all.Sorted()
 }
 
 // Gate returns the one that the app's attempt is at, or nil.

@@ -67,6 +67,8 @@ type Target struct {
 	LowerWave bool `json:"lowerWave,omitempty"`
 	// Held means that an AppGraph keeps auto-sync off the app, whether or not a sync window shows it.
 	Held bool `json:"held,omitempty"`
+	// Gated means that the app has gates which may ask for its Revisions.
+	Gated bool `json:"gated,omitempty"`
 	// Error says why the app could not be planned.
 	Error string `json:"error,omitempty"`
 	// Withdrawn says why the app's step must not start any more.
@@ -92,7 +94,7 @@ func (p *Plan) Observe(id string, app *argoapi.Application) (exact bool) {
 	known, planned := p.Apps[id]
 	if planned {
 		target = Target{Action: known.Action, Accept: known.Accept, LowerWave: known.LowerWave, Withdrawn: known.Withdrawn}
-		target.Held = known.Held
+		target.Held, target.Gated = known.Held, known.Gated
 	}
 	defer func() { p.Apps[id] = target }()
 	if app == nil {
