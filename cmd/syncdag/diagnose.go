@@ -2,13 +2,15 @@ package main
 
 import (
 	"context"
-	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/diagnose"
 	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/progress"
 )
 
 // mostDiagnoses bounds the time that a large graph's status takes.
@@ -31,12 +33,33 @@ func (c *cli) diagnose(ctx context.Context, records []v1alpha1.AppStatus) {
 		}
 		left--
 		group.Go(func() error {
-			if line := doctor.LastLine(ctx, record.Failure); line != "" && !strings.Contains(record.Message, line) {
-				record.Message += "; its last line: " + line
-			}
+			record.Message = doctor.WithLastLine(ctx, record.Message, record.Name, record.Failure)
 			record.Message = diagnose.Amend(record.Message, record.Name, doctor.Clause(ctx, record.Name))
 			return nil
 		})
 	}
 	_ = group.Wait() // a diagnosis has no error
+}
+
+// addLastLines adds to a run's failed tasks what the user's own rights show of the logs of their gates and hooks.
+func (c *cli) addLastLines(ctx context.Context, run progress.Run) {
+	config, err := c.restConfig()
+	if err != nil {
+		return
+	}
+	doctor, left := diagnose.New(kube.Unthrottled(config)), mostDiagnoses
+	var group sync.WaitGroup
+	for i := range run.Tasks {
+		task := &run.Tasks[i]
+		if !task.Phase.FailedOrError() || task.App == "" || task.Superseded() || left == 0 {
+			continue
+		}
+		left--
+		failure := &v1alpha1.Failure{Message: task.Message, Node: task.FailedPodNodeID}
+		if failure.Node != "" {
+			failure.Workflow = argoapi.ID(run.Namespace, run.Name)
+		}
+		group.Go(func() { task.Message = doctor.WithLastLine(ctx, task.Message, task.App, failure) })
+	}
+	group.Wait()
 }

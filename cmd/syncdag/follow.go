@@ -71,7 +71,7 @@ func (f *follower) follow(ctx context.Context, key client.ObjectKey) error {
 
 func (f *follower) watch(ctx context.Context, key client.ObjectKey) (progress.Run, error) {
 	show, hinted := f.display(key), false
-	return progress.Follow(ctx, f.connected, key, func(run progress.Run) {
+	last, err := progress.Follow(ctx, f.connected, key, func(run progress.Run) {
 		// An engine takes a new Workflow up at once.
 		if run.Phase == "" && run.Seconds > 10 && !hinted {
 			f.sayf("Argo Workflows has not taken %s up. It may be down, serve another namespace or have an instanceID; `syncdag check` tells.", key.Name)
@@ -80,6 +80,8 @@ func (f *follower) watch(ctx context.Context, key client.ObjectKey) (progress.Ru
 		}
 		show(run)
 	})
+	f.addLastLines(ctx, last)
+	return last, err
 }
 
 // conclude prints how a run that was watched to its end has gone.

@@ -29,7 +29,7 @@ func (s *OperationState) cause() string {
 	for _, result := range s.results() {
 		switch {
 		case result.Failed() && result.HookType != "":
-			return result.HookType + " hook " + result.Name + " failed: " + result.Message
+			return result.HookType + " hook " + result.Name + " failed: " + result.Message + result.logClause()
 		case result.Failed():
 			return result.String() + ": " + result.Message
 		}

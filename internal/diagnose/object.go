@@ -103,9 +103,17 @@ func (o *object) ownTrouble() string {
 // pods returns those that the object runs, the newest first, as far as they may be listed.
 func (o *object) pods(ctx context.Context, cluster client.Client) []corev1.Pod {
 	selector, err := metav1.LabelSelectorAsSelector(&o.Spec.Selector)
-	list := &corev1.PodList{}
 	runsPods := slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Rollout"}, o.Kind)
-	if !runsPods || err != nil || selector.Empty() || cluster.List(ctx, list, client.InNamespace(o.Namespace), client.MatchingLabelsSelector{Selector: selector}) != nil {
+	if !runsPods || err != nil || selector.Empty() {
+		return nil
+	}
+	return listPods(ctx, cluster, o.Namespace, client.MatchingLabelsSelector{Selector: selector})
+}
+
+// listPods returns the newest first, and none where they may not be listed.
+func listPods(ctx context.Context, cluster client.Client, namespace string, matching client.ListOption) []corev1.Pod {
+	list := &corev1.PodList{}
+	if cluster.List(ctx, list, client.InNamespace(namespace), matching) != nil {
 		return nil
 	}
 	slices.SortFunc(list.Items, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })

@@ -14,7 +14,9 @@ const (
 
 	outcomeExpression = "{{=workflow.status == 'Failed' && any(" + failedNodes + ", " + gaveWay + ") && len(" + realFailures + ") == 0 ? 'Superseded' : workflow.status}}"
 
-	causes = "join(take(sort(map(" + realFailures + ", #.message)), 3), '; ')"
+	// The lines of Argo's executor would bury a gate's own.
+	ownLines = "trim(sprig.regexReplaceAll('time=.* argo=true.*|Error: exit status [0-9]+', #.message, ''))"
+	causes   = "join(take(sort(map(" + realFailures + ", " + ownLines + ")), 3), '; ')"
 	// The engine quotes a parameter in that way too, and then fails to read it.
 	uncolouredCauses = `sprig.regexReplaceAll('\\x1b\\[[0-9;]*[a-zA-Z]', ` + causes + `, '')`
 	printableCauses  = `sprig.regexReplaceAll('[^\\pL\\pM\\pN\\pP\\pS]+', ` + uncolouredCauses + `, ' ')`

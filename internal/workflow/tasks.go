@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +42,8 @@ type Task struct {
 	NodeID string `json:"-"`
 	// RetryNodeID is the node that holds the attempts, if there is one.
 	RetryNodeID string `json:"-"`
+	// FailedPodNodeID is the node of the pod that a gate has failed in, if any.
+	FailedPodNodeID string `json:"-"`
 	// StartBy is set while the pod of a step has yet to start.
 	StartBy time.Time `json:"-"`
 
@@ -56,9 +57,6 @@ func (t Task) Ended() bool { return t.Phase.Fulfilled(nil) }
 
 // EndsAhead reports a task whose node can be written before the engine has made it: a suspend node of the Workflow's own.
 func (t Task) EndsAhead() bool { return t.Step != "" || t.ForPerson && t.declared.TemplateRef == nil }
-
-// enginePrefix is what Argo puts before a container's last words.
-var enginePrefix = regexp.MustCompile(`^main: \w* \(exit code \d+\): `)
 
 // Tasks returns the tasks of a generated Workflow as its nodes record them, each after those that it depends on.
 // Beside an error it returns them as if none had been reached.
@@ -222,7 +220,10 @@ func (r *taskReader) withNodes(task Task, node, attempt wfv1.NodeStatus, timeout
 		task.StartBy = attempt.StartedAt.Add(timeout)
 	}
 	task.ForPerson = task.Gate == templates.Approve && ofLibrary || task.Gate != "" && r.suspendsForEver(attempt)
-	task.Message = strings.TrimSpace(enginePrefix.ReplaceAllString(task.Message, ""))
+	task.Message = lastWords(task.Message)
+	if task.Gate != "" && task.Phase.FailedOrError() && attempt.Type != wfv1.NodeTypeSuspend {
+		return r.withLog(task, attempt)
+	}
 	return task
 }
 

@@ -76,7 +76,7 @@ func fail(a *model.App, clause string) {
 		failure.Message = "failed its gate " + gate.Template + ": " + clause
 	}
 	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
-		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).NodeID
+		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).FailedPodNodeID
 	}
 	a.Record.LostCluster = hasLostItsCluster(a)
 	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !worthRepeating(a)
