@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,15 +20,9 @@ const MaxGates = 20
 // parameterTarget is the app that a gate belongs to.
 const parameterTarget = "target"
 
-// Clusters are those that the node's gates speak for: an app's own, or all that a ring does not skip.
-func (n *Node) Clusters() (names []string) {
-	if n.App != nil {
-		return []string{cmp.Or(n.Cluster, n.App.Spec.Destination.Cluster())}
-	}
-	if n.Ring == nil {
-		return nil
-	}
-	for _, cluster := range n.Ring.Clusters {
+// GatedClusters are those that the ring's gates speak for: all that it does not skip.
+func (r *Ring) GatedClusters() (names []string) {
+	for _, cluster := range r.Clusters {
 		if !cluster.Skipped {
 			names = append(names, cluster.Name)
 		}

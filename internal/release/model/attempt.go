@@ -28,22 +28,22 @@ func (a *App) PartFor(attempt *Attempt) workflow.Part {
 	}
 	part.Terms = GatesHash(part.Before) + " " + GatesHash(part.After)
 	if workflow.TakesFacts(slices.Concat(part.Before, part.After)...) {
-		part.Facts = workflow.Facts{Release: attempt.Release, Revisions: a.judgedRevisions(attempt), Clusters: a.Node.Clusters()}
+		part.Facts = a.factsOf(attempt)
 		part.Terms = part.Facts.Hash() + " " + part.Terms
 	}
 	return part
 }
 
-// judgedRevisions are those that the gates of an attempt speak for. A ring's attempt names only the first few.
-func (a *App) judgedRevisions(attempt *Attempt) []string {
+func (a *App) factsOf(attempt *Attempt) workflow.Facts {
 	if !a.IsRing() {
-		return attempt.Revisions
+		return workflow.Facts{Release: attempt.Release, Revisions: attempt.Revisions, Clusters: []string{a.Live.Spec.Destination.Cluster()}}
 	}
+	// A ring's attempt names only its first few revisions.
 	all := graph.Set{}
 	for member := range a.Ring.Members {
 		maps.Copy(all, graph.SetOf(member.TargetAt(attempt.Release).Revisions...))
 	}
-	return all.Sorted()
+	return workflow.Facts{Release: attempt.Release, Revisions: all.Sorted(), Clusters: a.Ring.Layout.GatedClusters()}
 }
 
 // Gate returns the one that the app's attempt is at, or nil.
