@@ -57,7 +57,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [syncdag.io]
     resources: [appgraphs]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [syncdag.io]
     resources: [appgraphs/status]
     verbs: [patch]
