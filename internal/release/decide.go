@@ -80,6 +80,7 @@ func Decide(snapshot model.Snapshot, now time.Time) Verdict {
 	r.tidy()
 
 	observe.NoteQuestions(w)
+	observe.NoteNews(w)
 	r.Automation = wording.AutomationOf(w)
 	r.Describe()
 	r.answer(answering)

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,12 +41,10 @@ func TestEveryHintToApproveNamesItsRelease(t *testing.T) {
 	const command = "`syncdag approve argocd/a --release 1`"
 	appGraph := s.AppGraph.DeepCopy()
 	appGraph.Status = s.Status
-	s.Status.Apps = slices.Clone(s.Status.Apps)
-	s.Status.Apps[0].Approval = nil
 	for place, hint := range map[string]string{
 		"why":                 wording.Explain(appGraph, "argocd/a").Remedy,
 		"the app's condition": wording.WaitOf(appGraph, &appGraph.Status.Apps[0]).Advice.Message,
-		"the notification":    s.decide().Notices[0].Cause,
+		"the notification":    s.notices[len(s.notices)-1].Cause,
 	} {
 		if !strings.Contains(hint, command) {
 			t.Errorf("%s lacks %s: %s", place, command, hint)

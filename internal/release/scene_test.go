@@ -13,6 +13,7 @@ import (
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -35,6 +36,7 @@ type scene struct {
 	operations []*argoapi.Operation
 	terminated int
 	triggers   []string
+	notices    []wording.Notice
 }
 
 // newApp returns one that is Ready at c0.
@@ -80,6 +82,7 @@ func (s *scene) decide() Verdict {
 	s.Layout = model.NewLayout(order)
 	verdict := Decide(s.Snapshot, s.now)
 	s.State, s.Memory = model.Open(verdict.Stored()), verdict.Memory
+	s.notices = append(s.notices, verdict.Notices...)
 	for _, notice := range verdict.Notices {
 		s.triggers = append(s.triggers, notice.Trigger)
 	}

@@ -32,6 +32,8 @@ type Ledger struct {
 	OpenRuns []int64 `json:"openRuns,omitempty"`
 	// NeedLists are those of the last round's Layout.
 	NeedLists map[string][]string `json:"needLists,omitempty"`
+	// Started are the releases whose start subscribers have been told of, and not their end.
+	Started []Started `json:"started,omitempty"`
 	// Apps holds what each app's entry in the status lacks.
 	Apps map[string]Progress `json:"apps,omitempty"`
 }
@@ -84,6 +86,8 @@ type Progress struct {
 	// Asked is a person's request that has yet to become its Attempt.
 	Asked   *Asked   `json:"asked,omitempty"`
 	Attempt *Attempt `json:"attempt,omitempty"`
+	// Announced is kept for as long as its release can be approved.
+	Announced *Announcement `json:"announced,omitempty"`
 	// Unannounced is set from when it passes a change until every app has passed that release.
 	Unannounced bool `json:"unannounced,omitempty"`
 	// Interruptions counts the attempts in a row that were ended for a newer release.

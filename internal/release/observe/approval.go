@@ -17,7 +17,7 @@ import (
 
 const (
 	mostOffers = 20
-	// mostOffersInAll bounds a status in which many apps wait. Each keeps at least one.
+	// mostOffersInAll bounds a status in which many apps wait. Each keeps at least two: the newest, and the one that its approvers were sent.
 	mostOffersInAll = 1000
 )
 
@@ -125,7 +125,7 @@ func DropSkippedOffers(a *model.App, available model.Releases) {
 func NoteQuestions(w *model.World) {
 	asking := slices.DeleteFunc(slices.Clone(w.Recorded), func(a *model.App) bool { return a.Record.Approval == nil && !a.AwaitsApproval() })
 	for _, a := range asking {
-		noteQuestion(a, min(max(mostOffersInAll/len(asking), 1), mostOffers))
+		noteQuestion(a, min(max(mostOffersInAll/len(asking), 2), mostOffers))
 	}
 }
 
@@ -140,8 +140,8 @@ func noteQuestion(a *model.App, room int) {
 		asking.Offers = append(asking.Offers, v1alpha1.Offer{Release: attempt.Release, Revisions: attempt.Revisions, Spec: attempt.Spec, Prunes: attempt.Filled})
 	}
 	for len(asking.Offers) > room {
-		oldest := slices.IndexFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Approved == "" })
-		asking.Offers = slices.Delete(asking.Offers, oldest, oldest+1)
+		spare := spareOffer(a, asking.Offers)
+		asking.Offers = slices.Delete(asking.Offers, spare, spare+1)
 	}
 	if len(asking.Offers) == 0 {
 		asking.Offers = nil
@@ -151,6 +151,16 @@ func noteQuestion(a *model.App, room int) {
 	if asking.FirstRelease == 0 && asking.Rejection == "" {
 		a.Record.Approval = nil
 	}
+}
+
+// spareOffer is the oldest that is not approved. One whose command the approvers were sent goes only if the newest would have to.
+func spareOffer(a *model.App, offers []v1alpha1.Offer) int {
+	isOpen := func(offer v1alpha1.Offer) bool { return offer.Approved == "" }
+	isUntold := func(offer v1alpha1.Offer) bool { return isOpen(offer) && offer.Release != a.AnnouncedRelease() }
+	if untold := slices.IndexFunc(offers[:len(offers)-1], isUntold); untold >= 0 {
+		return untold
+	}
+	return slices.IndexFunc(offers, isOpen)
 }
 
 // firstAsked outlasts its offer, as a person may have looked at that one, and have yet to answer.

@@ -47,7 +47,7 @@ func retireReleases(w *model.World) {
 	}
 }
 
-// needOfReleases ranks them: being under way counts most, then being the last that some app has passed, and then being on offer.
+// needOfReleases ranks them: being under way counts most, then being the last that some app has passed or was announced with, and then being on offer.
 func needOfReleases(w *model.World) map[int64]int {
 	need := map[int64]int{}
 	rank := func(release int64, rank int) { need[release] = max(need[release], rank) }
@@ -59,6 +59,7 @@ func needOfReleases(w *model.World) map[int64]int {
 			rank(offer.Release, 1)
 		}
 		rank(a.Record.Passed.Newest(), 2)
+		rank(a.AnnouncedRelease(), 2)
 		if attempt := a.Record.Attempt; attempt != nil {
 			rank(attempt.Release, 3)
 		}

@@ -2,7 +2,6 @@ package wording
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -27,24 +26,4 @@ func ApproveCommand(appGraph, app string, offer v1alpha1.Offer) string {
 func approveAdvice(appGraph string, record *v1alpha1.AppStatus) string {
 	atGate := v1alpha1.Offer{Release: record.Approval.Release, Revisions: record.Approval.AskedFor}
 	return "Let it pass with `" + ApproveCommand(appGraph, record.Name, atGate) + "`."
-}
-
-// asksAnew reports that other revisions, or another spec, have come to the app's approve gate.
-func asksAnew(before, now *v1alpha1.AppStatus) bool {
-	if !now.AwaitsApproval() {
-		return false
-	}
-	if !before.AwaitsApproval() || !slices.Equal(before.Approval.AskedFor, now.Approval.AskedFor) {
-		return true
-	}
-	return before.Approval.Release != 0 && specAtGate(before.Approval) != specAtGate(now.Approval)
-}
-
-func specAtGate(asking *v1alpha1.Asking) string {
-	for _, offer := range asking.Offers {
-		if offer.Release == asking.Release {
-			return offer.Spec
-		}
-	}
-	return ""
 }
