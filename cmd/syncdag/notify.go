@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/argoproj/notifications-engine/pkg/services"
@@ -32,7 +33,11 @@ func (c *cli) notify() *cobra.Command {
 			return badInput("namespace %s has no ConfigMap %s; see docs/watching.md", c.namespace(), notify.SettingsName)
 		}
 		service, recipient, _ := strings.Cut(args[0], ":")
-		if err := c.sendTest(command.Context(), settings, services.Destination{Service: service, Recipient: recipient}); err != nil {
+		err = c.sendTest(command.Context(), settings, services.Destination{Service: service, Recipient: recipient})
+		if errors.Is(err, notify.ErrEmpty) {
+			return badInput("%s was sent no test, as %s; a test is about no app and no commit, so try it with a release", service, err)
+		}
+		if err != nil {
 			return err
 		}
 		c.sayf("✔ %s took the message", service)

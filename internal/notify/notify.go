@@ -3,6 +3,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,10 +29,8 @@ const (
 // OnTest is the trigger of a message that a person has asked for, to try a service.
 const OnTest = "on-test"
 
-var headlines = map[string]string{
-	wording.OnFailed: "failed", wording.OnApprovalNeeded: "waiting for approval", wording.OnStalled: "stalled", wording.OnReleased: "released",
-	wording.OnBypassed: "bypassed", wording.OnComplete: "complete", wording.OnRolledBack: "rolled back", wording.OnUnreachable: "unreachable", OnTest: "test",
-}
+// ErrEmpty is the result for a notice that the service's template leaves out, by making an empty message of it.
+var ErrEmpty = errors.New("its template makes an empty message of it")
 
 // Settings are the services, templates and subscriptions for all AppGraphs.
 // Each service and template is parsed only when it is used, so a fault in one stops no other.
@@ -104,49 +103,50 @@ func (s *Settings) Destinations(appGraph *v1alpha1.AppGraph, trigger string, lim
 	return allowed, refused
 }
 
-// inert keeps a chat from taking an app's text for a mention or a link.
-var inert = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
-
 // Send blocks for as long as the receiver takes. Its error holds no secret.
 func (s *Settings) Send(appGraph *v1alpha1.AppGraph, notice wording.Notice, to services.Destination) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("it broke down: %v", fault)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrEmpty) {
 			err = fmt.Errorf("the service %s did not take a notification: %s", to.Service, s.withoutSecrets(err.Error()))
 		}
 	}()
-	engine, err := s.engineFor(to.Service, notice.Trigger)
+	config, err := s.configFor(to.Service, notice.Trigger)
 	if err != nil {
 		return err
 	}
-	summary := fmt.Sprintf("syncdag %s, %s: %s", appGraph.Name, headlines[notice.Trigger], notice.Cause)
-	if notice.Revisions != "" && !strings.Contains(summary, notice.Revisions) {
-		summary += " (at " + notice.Revisions + ")"
+	facts := factsOf(appGraph, notice)
+	if err := checkMessage(config.Templates[notice.Trigger], facts); err != nil {
+		return err
 	}
-	return engine.Send(map[string]any{
-		"trigger": notice.Trigger, "namespace": appGraph.Namespace, "graph": appGraph.Name,
-		"app": notice.App, "commit": notice.Revisions, "cause": notice.Cause, "summary": inert.Replace(summary),
-	}, []string{notice.Trigger}, to)
+	engine, err := api.NewAPI(*config, func(facts map[string]any, _ services.Destination) map[string]any { return facts })
+	if err != nil {
+		return err
+	}
+	return engine.Send(facts, []string{notice.Trigger}, to)
 }
 
-// engineFor knows one service and one template.
-func (s *Settings) engineFor(service, trigger string) (api.API, error) {
+// configFor has one service, and one template under the trigger's name: the service's own, or else the trigger's, or else the default.
+func (s *Settings) configFor(service, trigger string) (*api.Config, error) {
 	serviceKey, kind, err := s.service(service)
 	if err != nil {
 		return nil, err
 	}
-	config, err := s.parse(func(key string) bool { return key == serviceKey || key == "template."+trigger })
+	name := trigger
+	if _, hasItsOwn := s.data["template."+service]; hasItsOwn {
+		name = service
+	}
+	config, err := s.parse(func(key string) bool { return key == serviceKey || key == "template."+name })
 	if err != nil {
 		return nil, err
 	}
-	template, overridden := config.Templates[trigger]
+	template, overridden := config.Templates[name]
 	if !overridden {
 		template = defaultTemplate(service)
 	}
-	if config.Templates[trigger], err = completedFor(kind, template); err != nil {
-		return nil, err
-	}
-	return api.NewAPI(*config, func(facts map[string]any, _ services.Destination) map[string]any { return facts })
+	template, err = completedFor(kind, template)
+	config.Templates = map[string]services.Notification{trigger: template}
+	return config, err
 }

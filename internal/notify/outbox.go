@@ -98,7 +98,8 @@ func (o *Outbox) Start(ctx context.Context) error {
 
 func (o *Outbox) deliver(ctx context.Context, queue chan letter) {
 	for l := range received(ctx, queue) {
-		if err := l.settings.SendInTime(ctx, l.appGraph, l.notice, l.to); err != nil && ctx.Err() == nil {
+		err := l.settings.SendInTime(ctx, l.appGraph, l.notice, l.to)
+		if err != nil && !errors.Is(err, ErrEmpty) && ctx.Err() == nil {
 			o.failed(l.appGraph, &Undelivered{l.to.Service, err})
 		}
 	}

@@ -3,20 +3,39 @@ package notify
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/argoproj/notifications-engine/pkg/services"
+	"github.com/argoproj/notifications-engine/pkg/templates"
 )
 
 const summary = "{{ .summary }}"
 
 // defaultTemplate gives a webhook the facts as JSON, and every other service a sentence.
 func defaultTemplate(service string) services.Notification {
-	const facts = `{{ pick . "trigger" "namespace" "graph" "app" "commit" "cause" | toJson }}`
+	const facts = `{{ pick . "trigger" "namespace" "graph" "app" "commit" "cause" "repository" "revision" | toJson }}`
 	return services.Notification{
 		Message: summary,
 		Email:   &services.EmailNotification{Subject: "syncdag {{ .graph }}: {{ .trigger }}"},
 		Webhook: services.WebhookNotifications{service: {Method: "POST", Body: facts}},
 	}
+}
+
+// checkMessage returns ErrEmpty where a template has a message, and that comes out empty. A webhook's template needs none.
+func checkMessage(template services.Notification, facts map[string]any) error {
+	if template.Message == "" {
+		return nil
+	}
+	const name = "message"
+	formatter, err := templates.NewService(map[string]services.Notification{name: {Message: template.Message}})
+	if err != nil {
+		return err
+	}
+	formatted, err := formatter.FormatNotification(facts, name)
+	if err == nil && strings.TrimSpace(formatted.Message) == "" {
+		return ErrEmpty
+	}
+	return err
 }
 
 // completedFor adds the part that a kind of service cannot do without, where the template lacks it.

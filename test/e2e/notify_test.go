@@ -15,7 +15,7 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-type notification struct{ Trigger, Graph, App, Commit, Cause string }
+type notification struct{ Trigger, Graph, App, Commit, Cause, Repository, Revision string }
 
 // inbox is a webhook. Its path /dead never answers.
 type inbox struct {
@@ -64,6 +64,7 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
   inputs: {parameters: [{name: status}, {name: release-outcome}, {name: release-cause}, {name: release-commit}, {name: release-apps}, {name: release-graph}]}}]}}`)
 	w.withGatedProd("workflow: {onExit: {workflowTemplate: @, template: exit}}")
 	w.kubectl("annotate appgraph @ notifications.argoproj.io/subscribe.dead= notifications.argoproj.io/subscribe.team= notifications.argoproj.io/subscribe.on-complete.team=")
+	w.kubectl("annotate appgraph @ notifications.argoproj.io/subscribe.on-started.team=")
 	await := func(trigger, app, commit string) (found notification) {
 		w.Helper()
 		w.eventually(trigger+" for "+app, func() bool {
@@ -78,8 +79,19 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
 	passedOver := w.offer()
 	supersededRun := w.record("prod").Run
 	await("on-approval-needed", "prod", passedOver)
+	if started := received.all("on-started"); len(started) != 1 || started[0].Revision != passedOver || started[0].Repository != w.expand("$REPO") {
+		t.Errorf("the starts are %+v", started)
+	}
+	w.write("README.md", "Nothing to release.")
+	readme := w.commitFiles()
+	w.notice()
+	w.awaitAsking(readme)
 	rejected := w.offer()
 	await("on-released", "a", rejected)
+	await("on-approval-needed", "prod", rejected)
+	if questions := received.all("on-approval-needed"); len(questions) != 2 {
+		t.Errorf("a README has asked again: %+v", questions)
+	}
 	failedRun := w.record("prod").Run
 	w.tool("syncdag", "approve", w.full("prod"), "--reject", "--reason", hostile)
 	if cause := await("on-failed", "prod", rejected).Cause; !strings.Contains(cause, hostile) || len(received.all("on-failed")) != 1 {
