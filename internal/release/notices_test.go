@@ -32,9 +32,11 @@ type shop struct {
 
 func commitID(number int) string { return fmt.Sprintf("%07d%033d", number, 0) }
 
-func newShop(t *testing.T, spec string) *shop {
-	apps := []*argoapi.Application{newAppOnItsOwnCluster("staging"), newAppOnItsOwnCluster("prod")}
-	for _, app := range apps {
+func newShop(t *testing.T, spec string, moreApps ...string) *shop {
+	var apps []*argoapi.Application
+	for _, name := range append([]string{"staging", "prod"}, moreApps...) {
+		app := newAppOnItsOwnCluster(name)
+		apps = append(apps, app)
 		app.Spec.Source.RepoURL = "https://robot:hunter2@example.com/shop.git"
 		app.Status.Sync.ComparedTo.Source = *app.Spec.Source
 		compare(app, commitID(0), argoapi.Synced)
@@ -146,6 +148,20 @@ func TestApproversAreAskedOnceAndTheCommandOutlastsOtherCommits(t *testing.T) {
 			t.Errorf("prod is at %s: %+v", synced, s.Status.Conditions)
 		}
 	})
+}
+
+func TestEachOfManyAppsKeepsTheReleaseThatItsApproversWereSent(t *testing.T) {
+	names := strings.Split("abcdefghijklmnop", "")
+	s := newShop(t, "before: [{template: approve}]", names...)
+	var want []string
+	for i, name := range names {
+		s.push(name)
+		want = append(want, fmt.Sprint("on-approval-needed ", i+1))
+	}
+	for range 20 {
+		s.push()
+	}
+	s.wantTold("a change to each, and then READMEs", want...)
 }
 
 func TestApproversAreAskedAgainForAnotherChangeAndAfterADay(t *testing.T) {
