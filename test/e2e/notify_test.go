@@ -93,7 +93,7 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
 		t.Errorf("a README has asked again: %+v", questions)
 	}
 	failedRun := w.record("prod").Run
-	w.tool("syncdag", "approve", w.full("prod"), "--reject", "--reason", hostile)
+	w.tool("syncdag", "approve", w.full("prod"), "--revision", rejected, "--reject", "--reason", hostile)
 	if cause := await("on-failed", "prod", rejected).Cause; !strings.Contains(cause, hostile) || len(received.all("on-failed")) != 1 {
 		t.Errorf("the failures are %+v", received.all("on-failed"))
 	}
