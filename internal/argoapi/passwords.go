@@ -10,8 +10,8 @@ import (
 // userInfo matches a URL up to its host, where it has a password or, over HTTP, a lone name, which is often a token.
 var userInfo = regexp.MustCompile(`(?i)\b(?:(https?://)[^\s/"]+|([a-z][a-z0-9+]*://)[^\s/:"]*:[^\s/"]*)@`)
 
-// commandLine matches how Argo CD quotes a program that has failed. Helm's has every parameter in it.
-var commandLine = regexp.MustCompile("(?s)`((?:\\S*/)?(?:helm|kustomize)\\S* \\w+) .*?` failed")
+// commandLine matches how Argo CD quotes a program that has failed. Helm's has every parameter in it, and one may hold any text.
+var commandLine = regexp.MustCompile("(?s)`((?:\\S*/)?(?:helm|kustomize)\\S* \\w+) .*` failed")
 
 // WithoutPasswords takes out of a text the credentials of each URL, and the arguments of each command that Argo CD quotes.
 func WithoutPasswords(text string) string {

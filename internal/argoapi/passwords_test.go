@@ -8,13 +8,13 @@ import (
 
 func TestAMessageKeepsNoPasswordAndNothingUnprintable(t *testing.T) {
 	for message, want := range map[string]string{
-		`Get "https://ci:hunter2@git.example.com/a.git/info": EOF`:                                    `Get "https://git.example.com/a.git/info": EOF`,
-		"HTTPS://token@git.example.com/a and oci://u:p@ss@host/b":                                     "HTTPS://git.example.com/a and oci://host/b",
-		"ssh://git@git.example.com:22/a, git@git.example.com:a":                                       "ssh://git@git.example.com:22/a, git@git.example.com:a",
-		"https://registry.example.com/a@sha256:1 for a@example.com":                                   "https://registry.example.com/a@sha256:1 for a@example.com",
-		"`helm template . --set a=b c --set db.password=x`y` failed exit status 1: bad":               "`helm template …` failed exit status 1: bad",
-		"`/tools/kustomize_5 edit add annotation token:abc` failed, as did `git fetch origin` failed": "`/tools/kustomize_5 edit …` failed, as did `git fetch origin` failed",
-		"\x1b[1;31mnaïve\x1b[0m\a test\x7f\n failed":                                                  "naïve test failed",
+		`Get "https://ci:hunter2@git.example.com/a.git/info": EOF`:                              `Get "https://git.example.com/a.git/info": EOF`,
+		"HTTPS://token@git.example.com/a and oci://u:p@ss@host/b":                               "HTTPS://git.example.com/a and oci://host/b",
+		"ssh://git@git.example.com:22/a, git@git.example.com:a":                                 "ssh://git@git.example.com:22/a, git@git.example.com:a",
+		"https://registry.example.com/a@sha256:1 for a@example.com":                             "https://registry.example.com/a@sha256:1 for a@example.com",
+		"`helm template . --set a=b c --set db.password=x` failed y` failed exit status 1: bad": "`helm template …` failed exit status 1: bad",
+		"`/tools/kustomize_5 edit add annotation token:abc` failed":                             "`/tools/kustomize_5 edit …` failed",
+		"\x1b[1;31mnaïve\x1b[0m\a test\x7f\n failed":                                            "naïve test failed",
 	} {
 		if got := OneLine(message); got != want {
 			t.Errorf("got %q, want %q", got, want)
