@@ -115,6 +115,8 @@ type Progress struct {
 	Claims []Claim `json:"claims,omitempty"`
 	// LostCluster means that its last sync to end could not reach a ring's cluster. A stop clears it.
 	LostCluster bool `json:"lostCluster,omitempty"`
+	// First is the oldest target that is known to render as the released one does.
+	First Target `json:"first,omitzero"`
 	// Past is what it can be rolled back to. What it had in the releases below KnownFrom is not known.
 	Past      []Replaced `json:"past,omitempty"`
 	KnownFrom int64      `json:"knownFrom,omitempty"`

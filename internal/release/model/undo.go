@@ -11,7 +11,9 @@ import (
 // Replaced is what an app had in the releases below Until, and since the entry before.
 type Replaced struct {
 	Until int64 `json:"until"`
+	// Target is the last of those releases', and First the first's. They render the same, but for hooks.
 	Target
+	First Target `json:"first,omitzero"`
 }
 
 // Undo is an app's return to an earlier release. It stays in the record until the app has passed another.
@@ -58,7 +60,7 @@ func (a *App) Past() []Replaced {
 	if !isReplaced {
 		return record.Past
 	}
-	return append(slices.Clone(record.Past), Replaced{record.Deployed, a.Released()})
+	return append(slices.Clone(record.Past), Replaced{record.Deployed, a.Released(), record.First})
 }
 
 // Deployed is what the app was last synced to, as far as that is known.

@@ -141,6 +141,9 @@ func noteReleased(a *model.App, target model.Target) {
 	if record.AutoSyncedAt == "" && record.Revisions != nil {
 		record.AutoSyncedAt = argoapi.Hash(record.Revisions...)
 	}
+	if record.First.Spec != target.Spec {
+		record.First = target
+	}
 	record.Revisions, record.Spec, record.LastSynced, record.PendingSince = target.Revisions, target.Spec, synced, nil
 }
 

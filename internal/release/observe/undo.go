@@ -25,8 +25,11 @@ func notePast(a *model.App) {
 	case !a.Released().Known() || record.Spec == "":
 		past, record.KnownFrom = nil, attempt.Release
 	case record.Unverified && !attempt.InVain && !a.Released().Equal(attempt.Target):
-		past = append(past, model.Replaced{Until: attempt.Release, Target: a.Released()})
+		past = append(past, model.Replaced{Until: attempt.Release, Target: a.Released(), First: record.First})
+	default:
+		return
 	}
+	record.First = model.Target{}
 	if len(past) > mostPast {
 		past, record.KnownFrom = past[1:], past[0].Until
 	}
@@ -67,6 +70,10 @@ func targetOfUndo(a *model.App, to int64, barrier *model.App) (target model.Targ
 	record, past := a.Record, a.Past()
 	if i := slices.IndexFunc(past, func(replaced model.Replaced) bool { return replaced.Until > to }); i >= 0 {
 		target = past[i].Target
+		// A later commit than the release's could have a migration that it never had.
+		if mayBeLater := to < past[i].Until-1; mayBeLater && record.HooksRanAt != nil && past[i].First.Known() {
+			target = past[i].First
+		}
 	}
 	isNew := record.Unverified && record.Deployed > to && !a.Released().Known() || record.KnownFrom > to && !a.Live.NeverSynced()
 	switch {
