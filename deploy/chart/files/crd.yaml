@@ -104,7 +104,7 @@ spec:
                       type: object
                     template:
                       description: 'Template is the template''s name. Alone, it names
-                        one of the library: approve or soak.'
+                        one of the library: approve, soak, prometheus or resource.'
                       minLength: 1
                       type: string
                     workflowTemplate:
@@ -159,7 +159,7 @@ spec:
                       type: object
                     template:
                       description: 'Template is the template''s name. Alone, it names
-                        one of the library: approve or soak.'
+                        one of the library: approve, soak, prometheus or resource.'
                       minLength: 1
                       type: string
                     workflowTemplate:
@@ -521,7 +521,8 @@ spec:
                             type: object
                           template:
                             description: 'Template is the template''s name. Alone,
-                              it names one of the library: approve or soak.'
+                              it names one of the library: approve, soak, prometheus
+                              or resource.'
                             minLength: 1
                             type: string
                           workflowTemplate:
@@ -638,7 +639,8 @@ spec:
                             type: object
                           template:
                             description: 'Template is the template''s name. Alone,
-                              it names one of the library: approve or soak.'
+                              it names one of the library: approve, soak, prometheus
+                              or resource.'
                             minLength: 1
                             type: string
                           workflowTemplate:
@@ -798,7 +800,8 @@ spec:
                             type: object
                           template:
                             description: 'Template is the template''s name. Alone,
-                              it names one of the library: approve or soak.'
+                              it names one of the library: approve, soak, prometheus
+                              or resource.'
                             minLength: 1
                             type: string
                           workflowTemplate:
@@ -911,7 +914,8 @@ spec:
                             type: object
                           template:
                             description: 'Template is the template''s name. Alone,
-                              it names one of the library: approve or soak.'
+                              it names one of the library: approve, soak, prometheus
+                              or resource.'
                             minLength: 1
                             type: string
                           workflowTemplate:
@@ -1166,7 +1170,7 @@ spec:
                         type: object
                       template:
                         description: 'Template is the template''s name. Alone, it
-                          names one of the library: approve or soak.'
+                          names one of the library: approve, soak, prometheus or resource.'
                         minLength: 1
                         type: string
                       workflowTemplate:
