@@ -65,6 +65,7 @@ func pair(a, b string) uint64 { return maphash.Comparable(seed, [2]string{a, b})
 func appFingerprint(app *argoapi.Application) uint64 {
 	sum := pair(app.Project(), app.Spec.Destination.Cluster()) + pair("set", app.Set())
 	sum += pair("auto-sync", strconv.FormatBool(app.AutoSyncs()))
+	sum += pair("turned off", strconv.FormatBool(!app.AutoSyncs() && app.WasAutomated()))
 	for name, value := range app.Labels {
 		sum += pair(name, value)
 	}

@@ -63,6 +63,8 @@ func (b *builder) connectWaves(members []string) {
 		}
 		if declared || boundToParent {
 			fixed[id] = member.rank
+		} else if b.isSideJob(app) {
+			continue
 		}
 		linear = append(linear, member)
 	}
@@ -78,6 +80,12 @@ func (b *builder) connectWaves(members []string) {
 	if b.uses(v1alpha1.NamePrefix) {
 		b.connectPrefixes(members)
 	}
+}
+
+// isSideJob reports an app with no wave that only a person ever syncs, such as a restore job.
+// Nobody has said that others need it, and in wave 0 it would hold them all up.
+func (b *builder) isSideJob(app *App) bool {
+	return b.rules.Spec.KeepManual && b.syncedByHand(app) && !app.WasAutomated() && len(b.Nodes[app.ID()].Children) == 0
 }
 
 // A predecessor picks the rank that ranks[i] comes after, from the sorted ranks that exist.

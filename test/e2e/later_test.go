@@ -32,7 +32,7 @@ func TestALaterManualChildWaitsAndABrokenPreviewHoldsNothingUp(t *testing.T) {
 	generators := fmt.Sprintf("[{pullRequest: {github: {owner: shop, repo: web, api: %q}}}]", serveOnePullRequest(t))
 	w.write("root/previews.yaml", applicationSet("previews", "", generators, "pr-{{ .number }}", "preview")+"      syncPolicy: "+pruning)
 	w.write("preview/deployment.yaml", deployment(w.full("pr-7"), 1, &app{fails: true}))
-	w.apps["restore"] = &app{wave: "2"}
+	w.apps["restore"] = &app{}
 	w.writeChild("restore")
 	w.commit("restore")
 	w.notice()

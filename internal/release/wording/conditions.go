@@ -168,7 +168,7 @@ func (r Round) blocked() (reason, message string) {
 			continue
 		}
 		if obstacle := r.Choices[other].Obstacle; obstacle.NeedsAsking && other.Busy() {
-			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + obstacle.Why
+			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + obstacle.Why + "; or pass it over with `" + other.SkipCommand() + "`"
 		}
 		health := other.Live.Status.Health.Status
 		if other.Record.State == v1alpha1.StateReleased && health != argoapi.Healthy && health != argoapi.Progressing {
