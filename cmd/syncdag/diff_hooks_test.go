@@ -50,6 +50,14 @@ func TestDiffNamesTheHooksThatRunBeforeAnAppShips(t *testing.T) {
 	}
 }
 
+func TestDiffSaysThatAFirstHookDoesNotRun(t *testing.T) {
+	inRepository(t, files{
+		"db.yaml": appAt("db", "x: y", "main"), "db/a.yaml": settings("one"),
+		"web.yaml": appAt("web", "depends-on: db", "main"), "web/a.yaml": settings("one"),
+	}, files{"db/hook.yaml": hookOf("batch/v1", "Job", "argocd.argoproj.io/hook: PreSync"), "web/a.yaml": settings("two")})
+	wantSaid(t, "diff --base main", 0, "syncs 1 app", "db gets its first hook, which does not run")
+}
+
 func TestDiffShowsAGateBeforeAResyncOnlyIfThatCanChangeSomething(t *testing.T) {
 	const preSync, follows, asks = "argocd.argoproj.io/hook: PreSync", "prod resynced it follows dev; ", "gate before: approve; gate after: soak"
 	for name, c := range map[string]struct {

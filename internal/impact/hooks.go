@@ -57,7 +57,12 @@ func (a *assessment) addHookSync(node *ordering.Node, dependent string) {
 func (a *assessment) noteSkippedHooks() {
 	for _, id := range a.after.Order.Selected() {
 		runsNoHook := a.staysAsItIs(id) || a.ungated[id]
-		if a.differences[id].HooksChange && runsNoHook {
+		if !a.differences[id].HooksChange || !runsNoHook {
+			continue
+		}
+		if earlier, _ := a.before.Hooks(id); earlier == nil {
+			a.Notes = append(a.Notes, id+" gets its first hook, which does not run until something else of it changes, not even before a dependent ships; change one of its resources too")
+		} else {
 			a.Notes = append(a.Notes, "a hook of "+id+" changes, and runs only with its next sync, or before a dependent ships: Argo CD does not compare hooks")
 		}
 	}
