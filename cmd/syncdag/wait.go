@@ -72,6 +72,7 @@ func (c *cli) waitFor(outer context.Context, options waitOptions, graphs []v1alp
 	for i := range graphs {
 		w := &waiter{cli: c, key: client.ObjectKeyFromObject(&graphs[i]), named: named, said: map[string]string{}}
 		w.look.Relation = func(revision string) await.Relation { return commit.Relation(ctx, revision) }
+		w.look.IsOn = func(source argoapi.Source) bool { return commit.IsOn(ctx, source) }
 		w.look.FindsGates = options.untilApproval
 		all.waiters = append(all.waiters, w)
 	}

@@ -232,6 +232,8 @@ func (w *waiter) rootCause(ctx context.Context) string {
 	if len(selected) == 0 {
 		return "the AppGraph selects no app"
 	}
-	message, remedy := w.look.Unseen(w.look.Order.Nodes[selected[0]].App.Application)
+	// An app that cannot be rendered may have the commit, and Argo CD would not say so.
+	apps := w.look.Applications(selected)
+	message, remedy := w.look.Unseen(apps[max(slices.IndexFunc(apps, (*argoapi.Application).HasError), 0)])
 	return w.short(message) + "\n" + remedy
 }

@@ -22,6 +22,8 @@ type Look struct {
 	Managers map[string]*argoapi.Application
 	// Relation tells how a revision stands to the commit.
 	Relation func(revision string) Relation
+	// IsOn tells whether the commit is known to be on a source's branch. It may be nil.
+	IsOn func(argoapi.Source) bool
 	// Released are the apps that earlier looks have found released.
 	Released graph.Set
 	// FindsGates asks for each App's Gate.
@@ -168,6 +170,16 @@ func (l Look) branches() graph.Set {
 	}
 	for id, revisions := range l.Revisions {
 		note(id, revisions)
+	}
+	// Argo CD names no commit for an app that it cannot render, and the commit may break all that follow its branch.
+	for _, id := range l.Order.Selected() {
+		if app := l.Order.Nodes[id].App; l.IsOn != nil && app.CannotBeRendered() {
+			for _, source := range app.Sources() {
+				if l.IsOn(source) {
+					branches[source.Branch()] = true
+				}
+			}
+		}
 	}
 	return branches
 }

@@ -1,10 +1,13 @@
 package await
 
 import (
+	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/git"
 )
 
@@ -15,6 +18,7 @@ type Commit struct {
 	folder   string
 	fetches  bool
 	known    map[string]Relation
+	isOn     map[string]bool
 }
 
 // Relation is how another revision stands to the one that is waited for.
@@ -31,7 +35,7 @@ var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
 // FindCommit looks the revision up in a folder, which need not be a checkout. With fetches, commits that it lacks are got from origin.
 func FindCommit(ctx context.Context, folder, revision string, fetches bool) *Commit {
-	commit := &Commit{revision, folder, fetches, map[string]Relation{revision: Contains}}
+	commit := &Commit{revision, folder, fetches, map[string]Relation{revision: Contains}, map[string]bool{}}
 	if full, err := commit.git(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}"); err == nil {
 		commit.Revision = full
 	}
@@ -71,4 +75,25 @@ func (c *Commit) lookUp(ctx context.Context, revision string) Relation {
 		return Lacks
 	}
 	return Contains
+}
+
+// IsOn reports whether the checkout knows the commit to have been pushed to the branch that a source follows.
+func (c *Commit) IsOn(ctx context.Context, source argoapi.Source) bool {
+	if _, asked := c.isOn[source.Branch()]; !asked {
+		c.isOn[source.Branch()] = c.lookForBranch(ctx, source)
+	}
+	return c.isOn[source.Branch()]
+}
+
+func (c *Commit) lookForBranch(ctx context.Context, source argoapi.Source) bool {
+	branch := cmp.Or(strings.TrimPrefix(source.TargetRevision, "refs/heads/"), "HEAD")
+	remotes, _ := c.git(ctx, "remote") // outside a checkout there are none
+	return slices.ContainsFunc(strings.Fields(remotes), func(remote string) bool {
+		url, _ := c.git(ctx, "config", "remote."+remote+".url") // without one it is not the source's
+		if argoapi.Repository(url) != argoapi.Repository(source.RepoURL) {
+			return false
+		}
+		_, err := c.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", c.Revision, "refs/remotes/"+remote+"/"+branch)
+		return err == nil
+	})
 }
