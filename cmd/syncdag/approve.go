@@ -17,6 +17,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/await"
 	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/review"
@@ -64,6 +65,11 @@ func (c *cli) approve() *cobra.Command {
 		}
 		if a.appGraph != nil {
 			a.record = recordIn(a.appGraph, a.app)
+		}
+		isOnOffer := func(offer v1alpha1.Offer) bool { return review.Names(a.revision, offer.Revisions) }
+		// A chart's version comes first, as a tag may have the same name.
+		if a.revision != "" && !slices.ContainsFunc(review.Offers(a.record), isOnOffer) {
+			a.revision = await.FindCommit(ctx, ".", a.revision, false).Revision
 		}
 		if a.record.AwaitsApproval() || a.isNamed() && len(review.Offers(a.record)) > 0 {
 			return a.answerAppGraph(ctx)
