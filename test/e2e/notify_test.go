@@ -99,7 +99,7 @@ func TestNotificationsAndExitHandlersTellFailedFromSuperseded(t *testing.T) {
 	}
 	w.awaitIdle()
 	for run, want := range map[int64]string{
-		1: "Succeeded release-cause= ", supersededRun: "Superseded release-cause= release-commit=" + passedOver[:7], failedRun: "Failed release-cause=rejected by",
+		1: "Succeeded release-cause= ", supersededRun: "Superseded release-cause= release-commit=" + passedOver[:7], failedRun: "Failed release-cause=argocd/@-prod rejected by",
 	} {
 		w.wantText(w.exitHandlersInputs(w.workflow(model.RunName(w.id, run))), "release-outcome="+want, "release-graph=@", "release-apps=argocd/@-a")
 	}
