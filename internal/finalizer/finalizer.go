@@ -64,10 +64,13 @@ func GiveAppsBack(ctx context.Context, c client.Client, in ordering.Input, appGr
 // remove leaves alone a new AppGraph of the same name.
 func remove(ctx context.Context, c client.Client, appGraph *v1alpha1.AppGraph) error {
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		stored := &v1alpha1.AppGraph{}
-		if err := c.Get(ctx, client.ObjectKeyFromObject(appGraph), stored); err != nil || stored.UID != appGraph.UID {
+		// The controller may list AppGraphs, but not get one.
+		namesakes := &v1alpha1.AppGraphList{}
+		err := c.List(ctx, namesakes, client.InNamespace(appGraph.Namespace), client.MatchingFields{"metadata.name": appGraph.Name})
+		if err != nil || len(namesakes.Items) == 0 || namesakes.Items[0].UID != appGraph.UID {
 			return err
 		}
+		stored := &namesakes.Items[0]
 		changed := stored.DeepCopy()
 		controllerutil.RemoveFinalizer(changed, v1alpha1.Finalizer)
 		return c.Patch(ctx, changed, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
