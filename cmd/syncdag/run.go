@@ -181,7 +181,7 @@ func (r *runCommand) claims(ctx context.Context, chosen graph.Set) (map[string]s
 
 func (r *runCommand) choose(order *ordering.Order) (graph.Set, error) {
 	if r.apps == nil {
-		return graph.SetOf(order.Selected()...), nil
+		return graph.SetOf(slices.DeleteFunc(order.Selected(), func(id string) bool { return order.Nodes[id].OnlyByName })...), nil
 	}
 	named, err := r.pick(order.Selected(), r.apps...)
 	chosen := graph.SetOf(named...)
@@ -197,7 +197,9 @@ func (r *runCommand) choose(order *ordering.Order) (graph.Set, error) {
 		}
 		maps.Copy(chosen, order.Graph.Descendants(named...))
 	}
-	maps.DeleteFunc(chosen, func(id string, _ bool) bool { return !order.Nodes[id].Selected() })
+	maps.DeleteFunc(chosen, func(id string, _ bool) bool {
+		return !order.Nodes[id].Selected() || order.Nodes[id].OnlyByName && !slices.Contains(named, id)
+	})
 	return chosen, err
 }
 

@@ -85,6 +85,8 @@ type Node struct {
 	Policy v1alpha1.Policy
 	// Trigger is the AppGraph's, or an override's.
 	Trigger v1alpha1.Trigger
+	// OnlyByName means that spec.keepManual keeps it from a run of all apps.
+	OnlyByName bool
 	// Ring is set for a ring's apps and its two joins. Cluster and AddOn are set for those apps.
 	Ring           *Ring
 	Cluster, AddOn string
@@ -283,6 +285,7 @@ func (b *builder) include(id string) *Node {
 	if b.Nodes[id] == nil {
 		b.Nodes[id] = &Node{ID: id, App: b.apps[id], External: true}
 		b.Nodes[id].Policy, b.Nodes[id].Trigger = b.policy(b.apps[id])
+		b.Nodes[id].OnlyByName = b.isKeptManual(b.apps[id]) && b.Nodes[id].Trigger == v1alpha1.TriggerManual
 		b.Nodes[id].Skipped = b.skips(id)
 		b.Graph.Add(id)
 	}

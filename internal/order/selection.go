@@ -114,7 +114,7 @@ func (b *builder) skips(id string) bool {
 
 func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {
 	policy, trigger := b.rules.Spec.Policy, b.rules.Spec.Trigger
-	if b.rules.Spec.KeepManual && app != nil && b.syncedByHand(app) {
+	if b.isKeptManual(app) {
 		trigger = v1alpha1.TriggerManual
 	}
 	for _, override := range b.rules.Spec.Overrides {
@@ -126,8 +126,10 @@ func (b *builder) policy(app *App) (v1alpha1.Policy, v1alpha1.Trigger) {
 	return policy, trigger
 }
 
-// syncedByHand reports an app that neither auto-sync nor RollingSync would sync.
-func (b *builder) syncedByHand(app *App) bool { return !app.AutoSyncs() && !b.rolls(app) }
+// isKeptManual reports an app that neither auto-sync nor RollingSync would sync, where the AppGraph leaves such apps to people.
+func (b *builder) isKeptManual(app *App) bool {
+	return b.rules.Spec.KeepManual && app != nil && !app.AutoSyncs() && !b.rolls(app)
+}
 
 // rolls reports an app that its set syncs. RollingSync never syncs one that matches none of its steps.
 func (b *builder) rolls(app *App) bool {

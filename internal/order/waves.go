@@ -85,7 +85,7 @@ func (b *builder) connectWaves(members []string) {
 // isSideJob reports an app with no wave that only a person ever syncs, such as a restore job.
 // Nobody has said that others need it, and in wave 0 it would hold them all up.
 func (b *builder) isSideJob(app *App) bool {
-	return b.rules.Spec.KeepManual && b.syncedByHand(app) && !app.WasAutomated() && len(b.Nodes[app.ID()].Children) == 0
+	return b.isKeptManual(app) && !app.WasAutomated() && len(b.Nodes[app.ID()].Children) == 0
 }
 
 // A predecessor picks the rank that ranks[i] comes after, from the sorted ranks that exist.

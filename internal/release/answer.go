@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -18,9 +19,12 @@ func (r *round) answer(proposal *judge.Proposal) {
 	}
 	answer, asked := &v1alpha1.Answer{ID: r.Request.ID}, r.Request.Apps
 	if len(asked) == 0 {
-		asked = r.Snapshot.Layout.Apps
+		asked = slices.DeleteFunc(slices.Clone(r.Snapshot.Layout.Apps), func(id string) bool { return !r.Asks(id) })
 	}
 	var refused []string
+	if len(asked) == 0 {
+		refused = []string{"the AppGraph has no app that a run of all would release; name a manual one with --app"}
+	}
 	for _, id := range graph.SetOf(asked...).Sorted() {
 		switch a := r.Nodes[id]; {
 		case v1alpha1.IsRing(id):

@@ -362,3 +362,16 @@ func TestAnEngineThatTakesUpNoRunIsAStall(t *testing.T) {
 		t.Errorf("got %+v", stalled)
 	}
 }
+
+func TestAManualAppRunsOnlyWhenItIsNamed(t *testing.T) {
+	for request, syncs := range map[string]int{`{"id":"1"}`: 0, `{"id":"1","apps":["argocd/restore"]}`: 1} {
+		app := newApp("restore")
+		s := newScene(t, "keepManual: true", app)
+		compare(app, "c1", argoapi.OutOfSync)
+		s.AppGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: request}
+		s.pass(time.Minute)
+		if answer := s.Status.Answer; len(s.operations) != syncs || answer.Left != nil {
+			t.Errorf("%s: %d syncs, and the answer %+v", request, len(s.operations), answer)
+		}
+	}
+}

@@ -171,7 +171,14 @@ func (w *World) WakeAt(moment time.Time) { w.Wake = Earliest(w.Wake, moment) }
 
 // Asks reports whether the request under way is for the app.
 func (w *World) Asks(id string) bool {
-	return w.Request != nil && (len(w.Request.Apps) == 0 || slices.Contains(w.Request.Apps, id))
+	switch request := w.Request; {
+	case request == nil:
+		return false
+	case len(request.Apps) == 0:
+		return request.Resume || !w.Nodes[id].Node.OnlyByName
+	default:
+		return slices.Contains(request.Apps, id)
+	}
 }
 
 // Asker names the author of the request under way.
