@@ -78,7 +78,7 @@ lint-oracles: ## the linters that need Argo CD and Argo Events compiled
 	for module in $(ORACLES); do (cd $$module && go vet ./oracle && golangci-lint run ./oracle) || exit; done
 
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
-	go test -run '^$$' -bench . -benchtime 10x ./internal/lint
+	go test -run '^$$' -bench . -benchtime 10x ./internal/repo/lint
 	go -C test test -timeout 30m -run '^$$' -bench . -benchtime 1x ./scale
 	for name in $(or $(ONLY),HandOff Run Held Gates Stream End Bootstrap Fleet Scale Memory Follow); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
@@ -98,8 +98,8 @@ release: ## archives and an image for PLATFORMS, the chart and checksums, in dis
 	  -package -platforms '$(PLATFORMS)' $(if $(TRIMPATH),-trimpath)
 
 generate: ## after changing a type, a flag or a manifest
-	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi/... paths=./internal/step/logic/...
+	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi paths=./internal/standalone/step/logic/...
 	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
 	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/diagnose.yaml deploy/policy.yaml deploy/chart/files/
-	go test ./cmd/syncdag -run TestGeneratedReferences -update
+	go test ./internal/cli -run TestGeneratedReferences -update
 	go test ./deploy -run TestTheSchemaIsMadeFromTheCRD -update

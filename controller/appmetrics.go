@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/syncdag/syncdag/internal/fleet"
+	"github.com/syncdag/syncdag/internal/view/fleet"
 )
 
 var (

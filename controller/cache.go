@@ -17,7 +17,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/argoapi/kube"
 )
 
 func cacheOptions(options Options) cache.Options {

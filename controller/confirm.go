@@ -14,7 +14,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/standalone/step"
 )
 
 // cacheCatchUp is how soon a verdict that rested on a stale cache is made again.

@@ -20,12 +20,12 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/diagnose"
-	"github.com/syncdag/syncdag/internal/kube"
-	"github.com/syncdag/syncdag/internal/notify"
+	"github.com/syncdag/syncdag/internal/argoapi/diagnose"
+	"github.com/syncdag/syncdag/internal/argoapi/kube"
 	"github.com/syncdag/syncdag/internal/release"
-	"github.com/syncdag/syncdag/internal/runs"
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/release/notify"
+	"github.com/syncdag/syncdag/internal/standalone/step"
+	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // LeaseName is the Lease that the leading controller holds.

@@ -16,13 +16,13 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/history"
-	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/wording"
-	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // apply goes on past any failure but that of the status, so a fault in one app stops nothing else.

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/executor"
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/standalone/executor"
+	"github.com/syncdag/syncdag/internal/standalone/step"
 )
 
 // executorReconciler has one executor for each unfinished generated Workflow with controller steps.

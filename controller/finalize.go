@@ -13,11 +13,11 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/finalizer"
 	"github.com/syncdag/syncdag/internal/hold"
+	"github.com/syncdag/syncdag/internal/hold/finalizer"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/pages"
 	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/store/pages"
 )
 
 // deletionRecheck is how often an AppGraph whose deletion waits is looked at again.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/argoapi/kube"
 	"github.com/syncdag/syncdag/internal/hold"
-	"github.com/syncdag/syncdag/internal/kube"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release/wording"
 )

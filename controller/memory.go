@@ -14,10 +14,10 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/history"
-	"github.com/syncdag/syncdag/internal/jsonpatch"
-	"github.com/syncdag/syncdag/internal/pages"
+	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/store/history"
+	"github.com/syncdag/syncdag/internal/store/pages"
 )
 
 // memory is what is kept of an AppGraph between reconciles. Losing it costs only time.

@@ -8,8 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/syncdag/syncdag/internal/step"
-	"github.com/syncdag/syncdag/internal/step/logic"
+	"github.com/syncdag/syncdag/internal/standalone/step"
+	"github.com/syncdag/syncdag/internal/standalone/step/logic"
 )
 
 // planCache decodes each version of a plan once, however many steps read it.

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/history"
-	"github.com/syncdag/syncdag/internal/migrate/configmaps"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/runs"
+	"github.com/syncdag/syncdag/internal/store/history"
+	"github.com/syncdag/syncdag/internal/store/migrate/configmaps"
+	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // recorder makes a Release for each run, and enters the run there once it has finished.

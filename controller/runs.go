@@ -8,8 +8,8 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/runs"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // isRun leaves out the copies that `argo resubmit` makes, which have a run's labels but not its name.

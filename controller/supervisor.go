@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/runs"
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/standalone/step"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // The engine gets this long to take its turn. A touch while it works on a large run only makes it start over.

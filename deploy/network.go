@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/syncdag/syncdag/internal/encode"
+	"github.com/syncdag/syncdag/internal/workflow/encode"
 )
 
 // The ConfigMaps that the controller reads at its start, if they exist.

@@ -13,7 +13,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
-	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/order/packed"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 )
 
 // Each of these patches fails if the app has changed since it was read.

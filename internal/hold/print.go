@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/encode"
-	"github.com/syncdag/syncdag/internal/manifest"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/repo/manifest"
+	"github.com/syncdag/syncdag/internal/workflow/encode"
 )
 
 type projectValues struct {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	ordering "github.com/syncdag/syncdag/internal/order"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/duration"
-	"github.com/syncdag/syncdag/internal/promql"
+	"github.com/syncdag/syncdag/internal/standalone/gate/promql"
 	"github.com/syncdag/syncdag/templates"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/order/packed"
 )
 
 // Rules say which apps to order and how.

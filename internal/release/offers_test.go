@@ -7,7 +7,7 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/wording"
-	"github.com/syncdag/syncdag/internal/review"
+	"github.com/syncdag/syncdag/internal/view/review"
 )
 
 func TestAReleaseThatHasLeftTheGateIsRememberedUntilTheAppPasses(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/duration"
-	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/order/packed"
 	"github.com/syncdag/syncdag/templates"
 
 	ordering "github.com/syncdag/syncdag/internal/order"

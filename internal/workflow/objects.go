@@ -12,7 +12,7 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/promql"
+	"github.com/syncdag/syncdag/internal/standalone/gate/promql"
 	"github.com/syncdag/syncdag/templates"
 )
 

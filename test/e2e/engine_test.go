@@ -178,7 +178,7 @@ func TestEngineThatCompressesOtherwise(t *testing.T) {
 	long(t)
 	const variable = "WORKFLOW_COMPRESSION_ALGORITHM"
 	if !cluster.EngineHas(variable) {
-		t.Skip("needs Argo Workflows 4.1; internal/runs/nodes_test.go has it on plain values")
+		t.Skip("needs Argo Workflows 4.1; internal/workflow/runs/nodes_test.go has it on plain values")
 	}
 	for _, format := range []string{"zstd", "brotli"} {
 		t.Run(format, func(t *testing.T) {

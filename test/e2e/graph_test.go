@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/progress"
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/standalone/step"
+	"github.com/syncdag/syncdag/internal/view/progress"
 	"github.com/syncdag/syncdag/test/stack"
 )
 

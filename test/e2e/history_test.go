@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/history"
+	"github.com/syncdag/syncdag/internal/store/history"
 )
 
 func TestWaitEndsWithTheReleaseOrItsRootCause(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
-	"github.com/syncdag/syncdag/internal/packed"
+	"github.com/syncdag/syncdag/internal/order/packed"
 )
 
 // twoSets is YAML of two ApplicationSets, the second after the first. Their apps are like the world's.

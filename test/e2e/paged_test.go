@@ -7,7 +7,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/pages"
+	"github.com/syncdag/syncdag/internal/store/pages"
 )
 
 // Not parallel: the controller would replace the status, which stands for that of a large graph.

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/syncdag/syncdag/internal/jsonpatch"
+	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 )
 
 func TestAnOvertakenPatchIsToldFromAnInvalidOne(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
-	"github.com/syncdag/syncdag/internal/progress"
+	"github.com/syncdag/syncdag/internal/view/progress"
 	"github.com/syncdag/syncdag/test/stack"
 )
 

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/manifest"
+	"github.com/syncdag/syncdag/internal/repo/manifest"
 )
 
 // skipReconcile saves Argo CD the comparison. Its API server renders an app all the same.

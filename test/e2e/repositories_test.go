@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/syncdag/syncdag/internal/draw"
+	"github.com/syncdag/syncdag/internal/view/draw"
 )
 
 // outline writes each app as name, with "^parent" and "<predecessors" where it has them.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/standalone/step"
 )
 
 // maxTimesFloor is how much longer than the floor a `run` with its default steps may take.

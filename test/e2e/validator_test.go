@@ -14,7 +14,7 @@ import (
 	"github.com/argoproj/argo-workflows/v3/workflow/validate"
 	"sigs.k8s.io/yaml"
 
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/argoapi/kube"
 	"github.com/syncdag/syncdag/test/stack"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/step"
+	"github.com/syncdag/syncdag/internal/standalone/step"
 	"github.com/syncdag/syncdag/test/stack"
 )
 

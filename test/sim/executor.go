@@ -11,9 +11,9 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/executor"
-	"github.com/syncdag/syncdag/internal/step"
-	"github.com/syncdag/syncdag/internal/step/logic"
+	"github.com/syncdag/syncdag/internal/standalone/executor"
+	"github.com/syncdag/syncdag/internal/standalone/step"
+	"github.com/syncdag/syncdag/internal/standalone/step/logic"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 

@@ -10,13 +10,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/executor"
-	"github.com/syncdag/syncdag/internal/step"
-	"github.com/syncdag/syncdag/internal/step/logic"
+	"github.com/syncdag/syncdag/internal/standalone/executor"
+	"github.com/syncdag/syncdag/internal/standalone/step"
+	"github.com/syncdag/syncdag/internal/standalone/step/logic"
 	"github.com/syncdag/syncdag/templates"
 )
 
-// stepRun does the I/O of one step, as internal/step does. Its decisions are the product's.
+// stepRun does the I/O of one step, as internal/standalone/step does. Its decisions are the product's.
 type stepRun struct {
 	process
 	w        *world

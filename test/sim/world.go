@@ -16,7 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/step/logic"
+	"github.com/syncdag/syncdag/internal/standalone/step/logic"
 )
 
 const (

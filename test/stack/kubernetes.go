@@ -18,7 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/utils/ptr"
 
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/argoapi/kube"
 )
 
 func (s *Stack) startKubernetes() error {

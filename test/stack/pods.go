@@ -20,7 +20,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/syncdag/syncdag/internal/kube"
+	"github.com/syncdag/syncdag/internal/argoapi/kube"
 )
 
 const exitKilled = 137

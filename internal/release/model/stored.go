@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/migrate/ledger"
+	"github.com/syncdag/syncdag/internal/store/migrate/ledger"
 )
 
 // Open reads a stored status. One whose ledger is damaged counts as having none.

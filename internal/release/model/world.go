@@ -9,8 +9,8 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/migrate/ledger"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/store/migrate/ledger"
 )
 
 // World is one round: a snapshot, and the state and memory that are being made of it.

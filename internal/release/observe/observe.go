@@ -4,8 +4,8 @@
 package observe
 
 import (
-	"github.com/syncdag/syncdag/internal/migrate/records"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/store/migrate/records"
 )
 
 // Update brings the releases, the records and the notes up to date.

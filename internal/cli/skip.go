@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+)
+
+func (c *cli) skip() *cobra.Command {
+	var clusters []string
+	var reason string
+	var undo bool
+	command := c.graphCommand("skip", "Pass over an app or a cluster, so that nothing waits for it", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
+		switch {
+		case apps == nil && clusters == nil:
+			return badInput("name what to pass over, with --app or --cluster")
+		case reason == "" && !undo:
+			return badInput("say why with --reason, which the status shows")
+		}
+		if err := requireClusters(appGraph, clusters); err != nil && !undo {
+			return err
+		}
+		if slices.ContainsFunc(apps, v1alpha1.IsRing) {
+			return badInput("a ring cannot be passed over; name its clusters with --cluster")
+		}
+		var named []v1alpha1.Skip
+		for _, id := range apps {
+			named = append(named, v1alpha1.Skip{App: id, Reason: reason})
+		}
+		for _, cluster := range clusters {
+			named = append(named, v1alpha1.Skip{Cluster: cluster, Reason: reason})
+		}
+		isNamed := func(skip v1alpha1.Skip) bool {
+			return slices.Contains(apps, argoapi.Qualify(skip.App, appGraph.Namespace)) || slices.Contains(clusters, skip.Cluster)
+		}
+		if undo && !slices.ContainsFunc(appGraph.Spec.Skip, isNamed) {
+			return badInput("spec.skip of %s has none of these", appGraph.Name)
+		}
+		if err := c.editSpec(command.Context(), appGraph, func(spec *v1alpha1.AppGraphSpec) {
+			spec.Skip = slices.DeleteFunc(spec.Skip, isNamed)
+			if !undo {
+				spec.Skip = append(spec.Skip, named...)
+			}
+		}); err != nil {
+			return err
+		}
+		subject := ordering.Some(slices.Concat(apps, clusters))
+		if undo {
+			c.sayf("✔ what comes after %s waits for it again", subject)
+		} else {
+			c.sayf("✔ nothing waits for %s or its gates any more. It stays held, and is released whenever it can be; --undo ends this.", subject)
+		}
+		return nil
+	})
+	command.Example = "  syncdag skip --app legacy --reason 'its folder is gone'\n  syncdag skip fleet --cluster eu-3 --reason INC-42\n  syncdag skip fleet --cluster eu-3 --undo"
+	command.Flags().StringSliceVar(&clusters, "cluster", nil, "these clusters of a ring, by the name or URL that their apps have")
+	command.Flags().StringVar(&reason, "reason", "", "shown in the status")
+	command.Flags().BoolVar(&undo, "undo", false, "wait for them again")
+	return command
+}

@@ -1,0 +1,170 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/store/migrate/configmaps"
+)
+
+const (
+	releasesKept = 1000
+	// trimEvery is how many runs may pass before the oldest releases are deleted.
+	trimEvery = 20
+	// largestRun and largestRelease are in bytes.
+	largestRun     = 100_000
+	largestRelease = 500_000
+	// recentReleases are enough for an estimate.
+	recentReleases = 20
+)
+
+// Store is the history of one AppGraph: a Release for each release that had a run.
+type Store struct {
+	Client   client.Client
+	AppGraph *v1alpha1.AppGraph
+}
+
+// ofGraph names the AppGraph and not its UID, so that one which is made anew finds its history.
+func (s Store) ofGraph() []client.ListOption {
+	return []client.ListOption{client.InNamespace(s.AppGraph.Namespace), client.MatchingLabels{v1alpha1.LabelGraph: s.AppGraph.Name}}
+}
+
+// update changes a Release, which it makes if need be.
+func (s Store) update(ctx context.Context, number int64, commits []v1alpha1.Commit, change func(*v1alpha1.ReleaseStatus)) error {
+	key := client.ObjectKey{Namespace: s.AppGraph.Namespace, Name: fmt.Sprintf("%s-%d", s.AppGraph.Name, number)}
+	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	return retry.OnError(retry.DefaultBackoff, overtaken, func() error {
+		release := &v1alpha1.Release{}
+		if err := s.Client.Get(ctx, key, release); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		change(&release.Status)
+		for size(release.Status.Runs) > largestRelease {
+			release.Status.Runs = release.Status.Runs[1:]
+		}
+		if release.ResourceVersion != "" {
+			return s.Client.Update(ctx, release)
+		}
+		release.Namespace, release.Name = key.Namespace, key.Name
+		release.Labels = map[string]string{v1alpha1.LabelGraph: s.AppGraph.Name, v1alpha1.LabelRelease: strconv.FormatInt(number, 10)}
+		release.Spec = v1alpha1.ReleaseSpec{Graph: s.AppGraph.Name, Number: number, Commits: commits}
+		return s.Client.Create(ctx, release)
+	})
+}
+
+// Begin notes a run that is under way.
+func (s Store) Begin(ctx context.Context, wf *wfv1.Workflow) error {
+	return s.update(ctx, model.Number(wf, v1alpha1.LabelRelease), provenanceOf(wf).Commits, func(status *v1alpha1.ReleaseStatus) { status.Outcome = v1alpha1.OutcomeRunning })
+}
+
+// AddBypass stores a sync that no run has made, with the release that was the newest then.
+func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass, now time.Time) error {
+	run := v1alpha1.Run{
+		Release: release, Started: metav1.NewTime(now), Outcome: v1alpha1.OutcomeBypassed, Origin: v1alpha1.Origin{Cause: "a sync", AskedBy: argoapi.OneLine(bypass.By)},
+		Apps: []v1alpha1.AppRun{{Name: bypass.App, Revisions: bypass.Revisions, Outcome: v1alpha1.OutcomeBypassed, Message: wording.DescribeBypass(bypass)}},
+	}
+	return s.update(ctx, release, nil, func(status *v1alpha1.ReleaseStatus) {
+		status.Runs, status.Outcome = append(status.Runs, run), cmp.Or(status.Outcome, run.Outcome)
+	})
+}
+
+// Add stores a finished run, in place of any with its number.
+func (s Store) Add(ctx context.Context, wf *wfv1.Workflow, run v1alpha1.Run) error {
+	err := s.update(ctx, model.Number(wf, v1alpha1.LabelRelease), provenanceOf(wf).Commits, func(status *v1alpha1.ReleaseStatus) {
+		runs := slices.DeleteFunc(status.Runs, func(other v1alpha1.Run) bool { return other.Run == run.Run })
+		status.Outcome = run.Outcome
+		if later := slices.IndexFunc(runs, func(other v1alpha1.Run) bool { return other.Run > run.Run }); later >= 0 {
+			status.Outcome = runs[later].Outcome
+		}
+		status.Runs = slices.SortedFunc(slices.Values(append(runs, fitted(vouchedFor(run, status.Signed)))), byStart)
+	})
+	if err != nil || run.Run%trimEvery != 0 {
+		return err
+	}
+	releases, err := s.newestFirst(ctx)
+	for _, old := range releases[min(releasesKept, len(releases)):] {
+		err = errors.Join(err, client.IgnoreNotFound(s.Client.Delete(ctx, &v1alpha1.Release{ObjectMeta: old.ObjectMeta})))
+	}
+	return err
+}
+
+func size(runs []v1alpha1.Run) int {
+	encoded, _ := json.Marshal(runs) // plain data
+	return len(encoded)
+}
+
+func fitted(run v1alpha1.Run) v1alpha1.Run {
+	for size([]v1alpha1.Run{run}) > largestRun && len(run.Apps) > 0 {
+		kept := len(run.Apps) * 3 / 4
+		run.Apps, run.AppsLeftOut = slices.SortedStableFunc(slices.Values(run.Apps), weigh)[:kept], run.AppsLeftOut+len(run.Apps)-kept
+		run.CriticalPath = run.CriticalPath[:min(kept, len(run.CriticalPath))]
+	}
+	return run
+}
+
+func byStart(a, b v1alpha1.Run) int {
+	return cmp.Or(a.Started.Compare(b.Started.Time), cmp.Compare(a.Run, b.Run))
+}
+
+func numberOf(release metav1.PartialObjectMetadata) int64 {
+	return model.Number(&release, v1alpha1.LabelRelease)
+}
+
+func (s Store) newestFirst(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ReleaseList"))
+	err := s.Client.List(ctx, list, s.ofGraph()...)
+	slices.SortFunc(list.Items, func(a, b metav1.PartialObjectMetadata) int { return cmp.Compare(numberOf(b), numberOf(a)) })
+	return list.Items, err
+}
+
+// LastNumber is that of the newest Release, or 0.
+func (s Store) LastNumber(ctx context.Context) (int64, error) {
+	releases, err := s.newestFirst(ctx)
+	if len(releases) == 0 {
+		return 0, err
+	}
+	return numberOf(releases[0]), err
+}
+
+// All returns every finished run, the oldest first.
+func (s Store) All(ctx context.Context) ([]v1alpha1.Run, error) {
+	runs, err := configmaps.Store(s).Runs(ctx)
+	list := &v1alpha1.ReleaseList{}
+	if err = errors.Join(err, s.Client.List(ctx, list, s.ofGraph()...)); err != nil {
+		return nil, fmt.Errorf("reading the history: %w", err)
+	}
+	for i := range list.Items {
+		runs = append(runs, list.Items[i].Status.Runs...)
+	}
+	slices.SortFunc(runs, byStart)
+	return runs, nil
+}
+
+// Recent returns the runs of the last few releases, the oldest first.
+func (s Store) Recent(ctx context.Context) (runs []v1alpha1.Run, err error) {
+	releases, err := s.newestFirst(ctx)
+	for _, listed := range releases[:min(recentReleases, len(releases))] {
+		release := &v1alpha1.Release{}
+		err = errors.Join(err, client.IgnoreNotFound(s.Client.Get(ctx, client.ObjectKeyFromObject(&listed), release)))
+		runs = append(runs, release.Status.Runs...)
+	}
+	slices.SortFunc(runs, byStart)
+	return runs, err
+}
