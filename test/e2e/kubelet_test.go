@@ -202,5 +202,5 @@ func TestKubeletGivesTheLastLineOfAGatesLog(t *testing.T) {
 	w.start()
 	w.manage("after: [{workflowTemplate: @, template: check}]")
 	w.awaitState("a", v1alpha1.StateFailed, "failed its gate check")
-	w.syncdag("why @-a", 0, "its last line: ", "--no-such-flag", "kubectl -n syncdag logs @-1-check-")
+	w.syncdag("why @-a", 0, "its last line: See `syncdag version --help`.", "kubectl -n syncdag logs @-1-check-")
 }

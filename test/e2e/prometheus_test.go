@@ -132,3 +132,13 @@ func TestARingsQueryMustHoldOnEachCluster(t *testing.T) {
 	f.awaitRing("canary", "cluster @-c2: the query is 4")
 	f.wantAt(1, f.on("c3")...)
 }
+
+func TestKubeletMountsTheSecretOfAQuery(t *testing.T) {
+	long(t)
+	needKubelet(t)
+	w := parallelWorld(t)
+	// Nothing listens on the pod's own loopback, so the error shows that the Secret was read.
+	w.kubectl("-n syncdag create secret generic @ --from-literal url=http://127.0.0.1:9090")
+	name := w.callLibrary("prometheus", "query", "up", "min", "1", "duration", "1s", "interval", "1s", "timeout", "1s", "secret", "@")
+	w.wantText(w.awaitWorkflow(name, wfv1.WorkflowFailed), "no answer from Prometheus", "127.0.0.1:9090")
+}
