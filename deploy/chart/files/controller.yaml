@@ -57,7 +57,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [syncdag.io]
     resources: [appgraphs]
-    verbs: [get, list, watch, patch]
+    verbs: [list, watch, patch]
   - apiGroups: [syncdag.io]
     resources: [appgraphs/status]
     verbs: [patch]
