@@ -1,4 +1,4 @@
-# With no plan, each step takes the newest commit. See docs/templates.md.
+# With no plan, each step takes the newest commit. See docs/workflows.md.
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow
 metadata:

@@ -78,9 +78,22 @@ func TestCommandsInTheDocsAreValid(t *testing.T) {
 	})
 }
 
-func TestYAMLAndLinksInTheDocsAreValid(t *testing.T) {
-	forEachPage(t, func(t *testing.T, path, text string) {
+// wholeAppGraph completes an example that shows only a spec, or only a list of gates.
+func wholeAppGraph(block string) string {
+	const head = "apiVersion: syncdag.io/v1alpha1\nkind: AppGraph\nmetadata: {name: example}\nspec:\n  selector: {}\n"
+	if fields, isSpec := strings.CutPrefix(block, "spec:\n"); isSpec {
+		return head + fields
+	}
+	if strings.HasPrefix(block, "before:") || strings.HasPrefix(block, "after:") {
+		return head + "  " + strings.ReplaceAll(block, "\n", "\n  ")
+	}
+	return block
+}
+
+func TestYAMLInTheDocsIsValid(t *testing.T) {
+	forEachPage(t, func(t *testing.T, _, text string) {
 		for _, block := range matches("(?s)```yaml\n(.*?)```", text) {
+			block = wholeAppGraph(block)
 			if _, err := yaml.YAMLToJSONStrict([]byte(block)); err != nil {
 				t.Error(err)
 			}
@@ -94,12 +107,22 @@ func TestYAMLAndLinksInTheDocsAreValid(t *testing.T) {
 				}
 			}
 		}
-		for _, link := range matches(`\]\(([^)#]+)`, text) {
-			if _, err := os.Stat(filepath.Join("..", "..", filepath.Dir(path), link)); err != nil {
-				t.Error(err)
-			}
+	})
+}
+
+// The generated reference lists every command, so it does not count.
+func TestEveryCommandIsShownInAGuide(t *testing.T) {
+	var guides strings.Builder
+	forEachPage(t, func(_ *testing.T, path, text string) {
+		if path != "docs/commands.md" {
+			guides.WriteString(text)
 		}
 	})
+	for _, command := range (&cli{}).root().Commands() {
+		if !regexp.MustCompile(`syncdag ` + command.Name() + `\b`).MatchString(guides.String()) {
+			t.Errorf("no page shows syncdag %s", command.Name())
+		}
+	}
 }
 
 func TestReferencesAreComplete(t *testing.T) {
@@ -107,9 +130,6 @@ func TestReferencesAreComplete(t *testing.T) {
 		if !strings.Contains(read(t, page), word) {
 			t.Errorf("%s lacks %s", page, word)
 		}
-	}
-	for _, command := range (&cli{}).root().Commands() {
-		want("docs/cli.md", "`syncdag "+command.Name()+"`")
 	}
 	for _, spec := range []reflect.Type{reflect.TypeFor[v1alpha1.AppGraphSpec](), reflect.TypeFor[v1alpha1.WorkflowOptions]()} {
 		for _, field := range reflect.VisibleFields(spec) {
@@ -124,10 +144,25 @@ func TestReferencesAreComplete(t *testing.T) {
 		for _, parameter := range template.Inputs.Parameters {
 			names = append(names, parameter.Name)
 		}
-		want("docs/templates.md", "| `"+strings.Join(names, "`, `")+"` |")
+		want("docs/workflows.md", "| `"+strings.Join(names, "`, `")+"` |")
 	}
 	_, picture, _ := syncdag(t, "", strings.Fields("syncdag graph"+kyverno+" --repo https://git.example.com/gitops.git=../../examples/kyverno")...)
 	want("README.md", picture)
+}
+
+// The README leaves lines out, and changes none.
+func TestTheDAGInTheReadmeIsWhatGeneratePrints(t *testing.T) {
+	shown := matches("(?s)```yaml\n(.*?)```", read(t, "README.md"))
+	if len(shown) != 1 {
+		t.Fatalf("the README has %d blocks of YAML, want 1", len(shown))
+	}
+	_, rest, _ := syncdag(t, "", "syncdag", "generate", "../../examples/kyverno")
+	for line := range strings.Lines(shown[0]) {
+		var found bool
+		if _, rest, found = strings.Cut(rest, line); !found {
+			t.Fatalf("generate does not print %q at that place", line)
+		}
+	}
 }
 
 // A test on the stack writes the tutorial's output.

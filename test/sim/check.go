@@ -20,7 +20,7 @@ func (t *truth) report(rule, format string, args ...any) {
 	}
 }
 
-// Excuse names a case in which a promise is not kept. Each is used in one place, counted, and in docs/limits.md.
+// Excuse names a case in which a promise is not kept. Each is used in one place, counted, and told in docs/limits.md, or for prunes in docs/removing.md.
 type Excuse string
 
 // The excuses.

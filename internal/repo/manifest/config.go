@@ -91,7 +91,7 @@ func declareAppGraph(from origin, document *yaml.Node, namespace string) Declare
 		if field := kubejson.FieldError(nil); errors.As(problem, &field) {
 			line = lineOf(document, field.FieldPath())
 		}
-		c.fault(ordering.FaultBadConfig, from.at(line), problem.Error(), "Check its spelling and indentation against docs/appgraph.md.")
+		c.fault(ordering.FaultBadConfig, from.at(line), problem.Error(), "Check its spelling and indentation against docs/fields.md.")
 	}
 	meta := metav1.ObjectMeta{Name: written.Metadata.Name, Namespace: cmp.Or(written.Metadata.Namespace, namespace)}
 	return DeclaredAppGraph{&v1alpha1.AppGraph{ObjectMeta: meta, Spec: written.Spec}, from, document, c.faults}
