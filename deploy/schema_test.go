@@ -138,7 +138,7 @@ func TestTheSchemaMarksMistakes(t *testing.T) {
 	for fields, fault := range map[string]string{
 		"specs: {}":           "specs",
 		"spec: {selecter: 1}": "selecter",
-		"spec: {overrides: [{apps: {names: [a]}, before: [{template: approve, paramters: {}}]}]}": "paramters",
+		"spec: {overrides: [{apps: {names: [a]}, before: [{template: approve, parametrs: {}}]}]}": "parametrs",
 		"spec: {timeout: soon}":                                 "timeout",
 		"spec: {trigger: Sometimes}":                            "trigger",
 		"spec: {rings: [{name: a, apps: {}, maxUpdate: true}]}": "maxUpdate",

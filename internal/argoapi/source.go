@@ -3,6 +3,7 @@ package argoapi
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -109,4 +110,18 @@ func Short(revisions []string) string {
 		}
 	}
 	return strings.Join(short, ",")
+}
+
+// Names reports whether what a person has typed stands for the revisions. It has some of them, or their starts, with commas between.
+func Names(typed string, revisions []string) bool {
+	const shortestStart = 4
+	for part := range strings.SplitSeq(typed, ",") {
+		if !slices.ContainsFunc(revisions, func(revision string) bool {
+			isCommit := len(revision) >= 40
+			return revision == part || isCommit && len(part) >= shortestStart && strings.HasPrefix(revision, part)
+		}) {
+			return false
+		}
+	}
+	return true
 }

@@ -66,7 +66,7 @@ func (c *cli) approve() *cobra.Command {
 		if a.appGraph != nil {
 			a.record = recordIn(a.appGraph, a.app)
 		}
-		isOnOffer := func(offer v1alpha1.Offer) bool { return review.Names(a.revision, offer.Revisions) }
+		isOnOffer := func(offer v1alpha1.Offer) bool { return argoapi.Names(a.revision, offer.Revisions) }
 		// A chart's version comes first, as a tag may have the same name.
 		if a.revision != "" && !slices.ContainsFunc(review.Offers(a.record), isOnOffer) {
 			a.revision = await.FindCommit(ctx, ".", a.revision, false).Revision

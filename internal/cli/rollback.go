@@ -16,11 +16,11 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/cli/await"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/store/pages"
-	"github.com/syncdag/syncdag/internal/view/review"
 )
 
 func (c *cli) rollback() *cobra.Command {
@@ -103,7 +103,7 @@ func (c *cli) findRelease(ctx context.Context, appGraph *v1alpha1.AppGraph, type
 	}
 	commit := await.FindCommit(ctx, ".", typed, false)
 	release, err := history.FindRelease(runs, model.Open(appGraph.Status).Ledger, func(revisions []string) bool {
-		return review.Names(typed, revisions) || slices.Contains(revisions, commit.Revision)
+		return argoapi.Names(typed, revisions) || slices.Contains(revisions, commit.Revision)
 	})
 	if err != nil {
 		return 0, badInput("--to %s: %w; give a number from `syncdag history %s`", typed, err, appGraph.Name)

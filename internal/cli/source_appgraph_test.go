@@ -32,7 +32,7 @@ func TestLintChecksTheAppGraphThatARepositoryHolds(t *testing.T) {
 		"a gate's app": {head + "  selector: {}\n  overrides:\n    - apps:\n        names:\n          - staging\n          - prodution\n      before: [{template: approve}]",
 			"graph.yaml:10: spec.overrides[0].apps has prodution" + nearest + "production"},
 		"a parent":           {head + "  parents: [rot]", "graph.yaml:5: spec.parents has rot" + nearest + "root"},
-		"a project":          {head + "  projects: [default, defualt]", "has defualt" + nearest + "default"},
+		"a project":          {head + "  projects: [default, defaul]", "has defaul" + nearest + "default"},
 		"a namespace":        {appGraphWith("namespaces: [argocd, argo]"), "has argo" + nearest + "argocd"},
 		"a label":            {head + "  selector: {matchLabels: {team: a}}", "graph.yaml:1: AppGraph shop selects none"},
 		"an exclusion":       {appGraphWith("exclude: [{names: [stagin]}]"), "spec.exclude[0] has stagin"},

@@ -104,20 +104,6 @@ func (r Review) Lines() []string {
 	return lines
 }
 
-// Names reports whether what a person has typed stands for the revisions. It has some of them, or their starts, with commas between.
-func Names(typed string, revisions []string) bool {
-	const shortestStart = 4
-	for part := range strings.SplitSeq(typed, ",") {
-		if !slices.ContainsFunc(revisions, func(revision string) bool {
-			isCommit := len(revision) >= 40
-			return revision == part || isCommit && len(part) >= shortestStart && strings.HasPrefix(revision, part)
-		}) {
-			return false
-		}
-	}
-	return true
-}
-
 // Offers are what may be approved or rejected, the oldest first. What a later gate asks about is one too.
 func Offers(record v1alpha1.AppStatus) []v1alpha1.Offer {
 	asking := cmp.Or(record.Approval, &v1alpha1.Asking{})
@@ -162,7 +148,7 @@ func describe(offers []v1alpha1.Offer) string {
 
 // Matches reports whether an offer has the revisions and the release that a person has named. Either may be left out.
 func Matches(offer v1alpha1.Offer, typed string, release int64) bool {
-	return (typed == "" || Names(typed, offer.Revisions)) && (release == 0 || offer.Release == release)
+	return (typed == "" || argoapi.Names(typed, offer.Revisions)) && (release == 0 || offer.Release == release)
 }
 
 // Named returns the offer that a person has named by its revisions, its release or both. Of releases that are the same to the app, it takes the newest.
