@@ -16,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/repo/git"
 	"github.com/syncdag/syncdag/internal/workflow"
+	"github.com/syncdag/syncdag/templates"
 )
 
 // mostListed bounds the commits, the gates and the changed fields.
@@ -108,12 +109,13 @@ func changedFields(path string, before, after json.RawMessage) (changed []string
 	return changed
 }
 
-// AddGates takes the runs of the release.
+// AddGates takes the runs of the release. It leaves approvals out, as a Workflow is no proof of one.
 func (r *Review) AddGates(runs []wfv1.Workflow) {
 	for i := range runs {
 		tasks, _ := workflow.Tasks(&runs[i]) // then none has ended
 		for _, task := range tasks {
-			if task.Gate != "" && task.Gate != workflow.TurnTemplate && task.Ended() && !task.Superseded() {
+			isCheck := task.Gate != "" && task.Gate != workflow.TurnTemplate && task.Gate != templates.Approve
+			if isCheck && task.Ended() && !task.Superseded() {
 				r.Gates = append(r.Gates, strings.TrimSuffix(fmt.Sprintf("%s of %s: %s; %s", task.Gate, task.App, task.Phase, argoapi.OneLine(task.Message)), "; "))
 			}
 		}
