@@ -202,7 +202,7 @@ func (w *waiter) showNotes(ctx context.Context) {
 		return
 	}
 	recent, _ := history.Store{Client: w.connected, AppGraph: w.look.AppGraph}.Recent(ctx) // waiting needs no right to read the history
-	w.look.NoteRollbacks(w.apps, recent)
+	w.look.NoteSetbacks(w.apps, recent)
 	for _, app := range w.apps {
 		if app.Note != "" {
 			w.sayf("! %s", w.short(app.Note))

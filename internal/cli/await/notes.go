@@ -1,7 +1,6 @@
 package await
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -27,14 +26,18 @@ func (j judge) noteOnHooks(id string) string {
 	return id + " showed no difference, so it was not synced and its hooks did not run; `trigger: AnyRevision` syncs it on every commit"
 }
 
-// NoteRollbacks tells of the released apps that had the commit, were rolled back from it, and have since taken a later one.
+// NoteSetbacks tells of the released apps that never passed the commit itself, or were rolled back from it, and have since taken a later one.
 // That may be its revert. The runs are the oldest first.
-func (l Look) NoteRollbacks(apps []App, runs []v1alpha1.Run) {
-	had, returnedTo := map[string]bool{}, map[string][]string{}
+func (l Look) NoteSetbacks(apps []App, runs []v1alpha1.Run) {
+	had, failedAt, returnedTo := map[string]bool{}, map[string][]string{}, map[string][]string{}
 	for _, run := range runs {
 		for _, part := range run.Apps {
 			switch {
 			case part.Outcome == v1alpha1.OutcomeSuperseded:
+			case part.Outcome == v1alpha1.OutcomeFailed && !had[part.Name] && l.hasCommit(part.Revisions):
+				had[part.Name], failedAt[part.Name] = true, part.Revisions
+			case part.Outcome == v1alpha1.OutcomeReleased && slices.Equal(part.Revisions, failedAt[part.Name]):
+				delete(failedAt, part.Name)
 			case part.Outcome != v1alpha1.OutcomeRolledBack:
 				had[part.Name] = l.hasCommit(part.Revisions)
 			case had[part.Name] && !l.hasCommit(part.Revisions):
@@ -43,9 +46,12 @@ func (l Look) NoteRollbacks(apps []App, runs []v1alpha1.Run) {
 		}
 	}
 	for i, app := range apps {
-		if revisions := returnedTo[app.Name]; revisions != nil && app.Released {
-			apps[i].Note = fmt.Sprintf("%s had the commit, was rolled back from it to %s, and has gone on to %s",
-				app.Name, argoapi.Short(revisions), argoapi.Short(app.Revisions))
+		switch goneOn := ", and has gone on to " + argoapi.Short(app.Revisions); {
+		case !app.Released:
+		case returnedTo[app.Name] != nil:
+			apps[i].Note = app.Name + " had the commit, was rolled back from it to " + argoapi.Short(returnedTo[app.Name]) + goneOn
+		case failedAt[app.Name] != nil:
+			apps[i].Note = app.Name + " failed or was rejected with the commit, at " + argoapi.Short(failedAt[app.Name]) + goneOn
 		}
 	}
 }

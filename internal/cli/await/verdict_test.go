@@ -172,15 +172,22 @@ func TestAReleasedAppSaysThatItsHooksDidNotRun(t *testing.T) {
 	}
 }
 
-func TestAReleasedAppSaysThatTheCommitWasRolledBackOnTheWay(t *testing.T) {
+func TestAReleasedAppSaysThatTheCommitFailedOrWasRolledBackOnTheWay(t *testing.T) {
 	runAt := func(revision string, outcome v1alpha1.Outcome) v1alpha1.Run {
 		return v1alpha1.Run{Apps: []v1alpha1.AppRun{{Name: "web", Revisions: []string{revision}, Outcome: outcome}}}
 	}
 	for undone, want := range map[string]string{"ours": "web had the commit, was rolled back from it to old, and has gone on to later", "bad": ""} {
 		apps := []App{{Name: "web", Released: true, Revisions: []string{"later"}}}
 		runs := []v1alpha1.Run{runAt(undone, v1alpha1.OutcomeFailed), runAt("old", v1alpha1.OutcomeRolledBack), runAt("later", v1alpha1.OutcomeReleased)}
-		if newScene("web").look().NoteRollbacks(apps, runs); apps[0].Note != want {
+		if newScene("web").look().NoteSetbacks(apps, runs); apps[0].Note != want {
 			t.Errorf("after a rollback of %s: %q", undone, apps[0].Note)
+		}
+	}
+	for passed, want := range map[string]string{"later": "web failed or was rejected with the commit, at ours, and has gone on to later", "ours": ""} {
+		apps := []App{{Name: "web", Released: true, Revisions: []string{"later"}}}
+		runs := []v1alpha1.Run{runAt("ours", v1alpha1.OutcomeFailed), runAt(passed, v1alpha1.OutcomeReleased)}
+		if newScene("web").look().NoteSetbacks(apps, runs); apps[0].Note != want {
+			t.Errorf("after a failure, and a pass at %s: %q", passed, apps[0].Note)
 		}
 	}
 }
