@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -84,6 +86,13 @@ func (s *shop) endSync(app *argoapi.Application) {
 		status = argoapi.Synced
 	}
 	compare(app, commitID(s.commits), status)
+}
+
+// request returns why it was refused.
+func (s *shop) request(request v1alpha1.Request) string {
+	s.AppGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
+	s.settle()
+	return s.Status.Answer.Refused
 }
 
 // restart leaves only what is stored.
@@ -224,16 +233,44 @@ func TestARollbackIsOneMessage(t *testing.T) {
 	for failing, want := range map[string]string{"": "Rolled back with it: argocd/prod", "prod": "argocd/prod failed to be rolled back"} {
 		s := newShop(t, stagingThenProd)
 		s.push("staging", "prod")
-		s.wantTold("a release", "on-started 1", "on-complete 1")
-		request := must(json.Marshal(v1alpha1.Request{ID: "back", Rollback: &v1alpha1.Rollback{}}))
-		s.AppGraph.Annotations, s.failing = map[string]string{v1alpha1.AnnotationRequest: string(request)}, failing
-		s.settle()
+		s.push()
+		s.wantTold("a release and a README", "on-started 1", "on-complete 1")
+		s.failing = failing
+		s.request(v1alpha1.Request{ID: "back", Rollback: &v1alpha1.Rollback{}})
 		s.restart()
 		s.push()
 		if cause := s.wantTold("a rollback of two apps", "on-rolled-back 1")[0].Cause; !strings.Contains(cause, want) || !strings.Contains(cause, "argocd/staging") {
 			t.Error(cause)
 		}
 	}
+}
+
+func TestARollbackToARevisionIsToldAndWaitsForNoOtherApp(t *testing.T) {
+	s := newShop(t, stagingThenProd)
+	s.push("staging", "prod")
+	s.wantTold("a release", "on-started 1", "on-complete 1")
+	for _, app := range []string{"argocd/staging", "argocd/prod"} {
+		if refused := s.request(v1alpha1.Request{ID: app, Apps: []string{app}, Revisions: []string{commitID(0)}}); refused != "" {
+			t.Fatal(refused)
+		}
+		s.wantTold(app, "on-rolled-back 1")
+		if !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled) {
+			t.Errorf("%+v", s.Status.Conditions)
+		}
+	}
+}
+
+func TestARollbackTakesNoReleasePastItsGate(t *testing.T) {
+	forAppsAndRings(t, func(t *testing.T, s *shop) {
+		prod := s.apps[slices.IndexFunc(s.apps, func(app *argoapi.Application) bool { return app.Name == "prod" })]
+		s.push("staging", "prod")
+		for _, revision := range []string{commitID(1), commitID(1)[:7], prod.Spec.Source.TargetRevision} {
+			refused := s.request(v1alpha1.Request{ID: "to" + revision, Apps: []string{prod.ID()}, Revisions: []string{revision}})
+			if !strings.Contains(refused, "no release past its gates") || prod.LastOperation().Revisions()[0] != commitID(0) {
+				t.Errorf("to %q: %q", revision, refused)
+			}
+		}
+	})
 }
 
 func TestANoticeIsAboutTheGitSourceThatHasChanged(t *testing.T) {

@@ -71,7 +71,8 @@ func (r *round) startRun(proposal *judge.Proposal) {
 	for _, a := range proposal.Apps {
 		switch record := a.Record; {
 		case proposal.Answers && r.Asks(a.ID):
-			record.Asked = &model.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: r.Request.IgnoreDependencies, RollBackTo: r.Request.Revisions}
+			ignoresDependencies := r.Request.IgnoreDependencies || proposal.Attempts[a].IgnoresDependencies
+			record.Asked = &model.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
 			if r.Request.Revisions == nil {
 				// Those after it wait until it has been checked.
 				record.Passed = record.Passed.Below(proposal.Release)

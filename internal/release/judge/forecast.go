@@ -131,20 +131,43 @@ func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *model.Attemp
 func (f forecast) askedAttempt(a *model.App, isClear bool) *model.Attempt {
 	request := f.world.Request
 	isOrdered := request.IgnoreDependencies || isClear && a.UnappliedBy() == nil
+	goesForward := isYetToCome(a, request.Revisions)
 	obstacle := obstacleTo(a, intent{asked: true, ignoresDependencies: request.IgnoreDependencies, rollBackTo: request.Revisions}, f.counts)
 	switch target := f.targetOf(a); {
 	case obstacle.Why != "":
 		f.Refusals[a] = obstacle.Why
 		return nil
+	case goesForward && (a.Place.BehindGate || model.HasGates(a.Node)):
+		f.Refusals[a] = "has yet to be released with " + argoapi.Short(request.Revisions) + ", and a rollback takes no release past its gates"
+		return nil
+	case request.Revisions != nil && (isOrdered || !goesForward):
+		attempt := rollback(a, f.Release, request.Revisions)
+		attempt.IgnoresDependencies = !goesForward
+		return attempt
 	case !isOrdered:
 		return nil
-	case request.Revisions != nil:
-		return rollback(a, f.Release, request.Revisions)
 	case !target.Known():
 		return nil
 	default:
 		return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.SyncReason(target) != "")
 	}
+}
+
+// isYetToCome reports typed revisions, one for each source, of which one names the followed branch or what a later release brings.
+func isYetToCome(a *model.App, typed []string) bool {
+	for i, name := range typed {
+		isIn := func(revisions []string) bool { return i < len(revisions) && argoapi.Names(name, revisions[i:i+1]) }
+		bringsIt := func(release int64) bool {
+			revisions := a.RevisionsAt(release)
+			isFollowed := i < len(a.Sources) && name == a.Sources[i].TargetRevision
+			isNew := i < min(len(revisions), len(a.Record.Revisions)) && revisions[i] != a.Record.Revisions[i]
+			return release > a.Record.Deployed && isNew && (isFollowed || isIn(revisions))
+		}
+		if slices.ContainsFunc(a.World.Ledger.Live, bringsIt) {
+			return true
+		}
+	}
+	return false
 }
 
 // targetOf takes a child's present spec where its parent has yet to be confirmed.

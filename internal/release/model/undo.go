@@ -23,6 +23,8 @@ type Undo struct {
 	Target
 	// Bad is what the app had before.
 	Bad Target `json:"bad"`
+	// Commit is the one that brought it, which is earlier than Bad's where later ones changed nothing.
+	Commit GitCommit `json:"commit,omitzero"`
 	// Cause is a clause that says who asked, or what failed.
 	Cause string `json:"cause"`
 	// Request is the ID of a person's, by which their command finds the apps to follow.

@@ -117,9 +117,9 @@ func (p undoPlan) begin(cause string) {
 	for _, a := range p.apps {
 		record, past := a.Record, a.Past()
 		undo := &model.Undo{To: p.to, Target: p.targets[a], Bad: a.Deployed(), Cause: argoapi.OneLine(cause), Invisible: record.Failure != nil && a.Live.LastOperation().Resync()}
-		undo.Request = p.request
+		undo.Request, undo.Commit = p.request, a.CommitOf(firstWithDeployed(a), undo.Revisions)
 		if record.Undo != nil && record.RolledBack {
-			undo.Bad, undo.Invisible = record.Undo.Bad, record.Undo.Invisible
+			undo.Bad, undo.Commit, undo.Invisible = record.Undo.Bad, record.Undo.Commit, record.Undo.Invisible
 		}
 		Abandon(a, "is being rolled back")
 		// What is undone is never returned to.
@@ -128,6 +128,14 @@ func (p undoPlan) begin(cause string) {
 		record.Asked, record.Passed, record.PruneOwed = nil, nil, false
 		a.World.Urgent = true
 	}
+}
+
+// firstWithDeployed is the oldest target that is known to render as the deployed one does.
+func firstWithDeployed(a *model.App) model.Target {
+	if a.Record.First.Known() && a.Deployed().Equal(a.Released()) {
+		return a.Record.First
+	}
+	return a.Deployed()
 }
 
 // inRing leaves parents out: their rollback would give their children other specs, and those are pinned in each child's own.

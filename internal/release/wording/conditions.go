@@ -136,7 +136,7 @@ func (r Round) stall() (reason, message string) {
 		}
 	}
 	for _, record := range r.records {
-		if record.RolledBack && record.Undo != nil && record.State == v1alpha1.StateSuspended && !record.PassedOver {
+		if record.RolledBack && record.State == v1alpha1.StateSuspended && !record.PassedOver {
 			return reasonRolledBack, record.Sentence()
 		}
 	}

@@ -46,7 +46,7 @@ const (
 // Notices tells what the round has changed. What ends one release comes before the start of the next.
 func (r Round) Notices() []Notice {
 	return slices.Concat(r.ofReleasedApps(), r.ofBypasses(), r.ofCompleteReleases(), r.ofStartedReleases(),
-		r.ofUnreachableClusters(), r.ofFailures(), r.ofRollbacks(), r.ofQuestions(), r.ofInvalidApps(), r.ofStall())
+		r.ofUnreachableClusters(), r.ofFailures(), r.ofRollbacks(), r.ofRollbacksToRevisions(), r.ofQuestions(), r.ofInvalidApps(), r.ofStall())
 }
 
 func (r Round) ofReleasedApps() (notices []Notice) {
@@ -166,6 +166,21 @@ func (r Round) ofRollbacks() (notices []Notice) {
 	return notices
 }
 
+func (r Round) ofRollbacksToRevisions() (notices []Notice) {
+	for _, a := range r.Recorded {
+		record, before := a.Record, a.StoredProgress().Attempt
+		wasAskedFor := before != nil && before.Action == model.RollBack && record.Undo == nil
+		hasJustMoved := record.RolledBack && (!a.Stored.RolledBack || !slices.Equal(a.Stored.Revisions, record.Revisions))
+		if wasAskedFor && hasJustMoved {
+			notices = append(notices, Notice{
+				Trigger: OnRolledBack, App: a.ID, Revisions: argoapi.Short(record.Revisions), Cause: a.ID + " " + describeSuspension(a),
+				Commit: a.CommitOf(model.Target{Revisions: a.Stored.Revisions, Spec: a.Spec}, record.Revisions),
+			})
+		}
+	}
+	return notices
+}
+
 func isSameRollback(one, other *model.Undo) bool {
 	return other != nil && one.To == other.To && one.Cause == other.Cause && one.Request == other.Request
 }
@@ -191,7 +206,7 @@ func noticeOfRollback(first *model.App, apps map[v1alpha1.RollbackPhase][]*model
 	name("It also failed for", v1alpha1.RollbackFailed)
 	name("Rolled back with it", v1alpha1.RollbackSucceeded)
 	name("Held up, and yet to be rolled back", v1alpha1.RollbackRunning)
-	return Notice{Trigger: OnRolledBack, App: first.ID, Revisions: argoapi.Short(undo.Revisions), Commit: first.CommitOf(undo.Bad, undo.Revisions), Cause: cause}
+	return Notice{Trigger: OnRolledBack, App: first.ID, Revisions: argoapi.Short(undo.Revisions), Commit: undo.Commit, Cause: cause}
 }
 
 func (r Round) ofQuestions() (notices []Notice) {
