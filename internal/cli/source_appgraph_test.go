@@ -52,6 +52,8 @@ func TestLintChecksTheAppGraphThatARepositoryHolds(t *testing.T) {
 		"a field's type":     {appGraphWith("before: approve"), "[bad-manifest]"},
 		"a field twice":      {head + "  selector: {}\nspec: {}", `graph.yaml:6: broken YAML: "spec" appears twice`},
 		"its YAML":           {head + "  selector: {", "[broken-yaml]"},
+		"its kind":           {strings.Replace(appGraphWith(""), "kind: AppGraph", "kind: AppGrap", 1), "this looks like an AppGraph"},
+		"its group":          {strings.Replace(appGraphWith(""), "syncdag.io/", "syncdag.com/", 1), "this looks like an AppGraph"},
 		"its version":        {strings.Replace(appGraphWith(""), "v1alpha1", "v1", 1), "this looks like an AppGraph"},
 	} {
 		for _, path := range []string{"graph.yaml", "root/graph.yaml", "syncdag/graph.yaml"} {

@@ -19,6 +19,14 @@ import (
 
 var argoKinds = []string{"Application", "ApplicationSet", "AppProject"}
 
+// isMeantAsAppGraph takes in misspellings, as passing one over would drop its gates in silence.
+func isMeantAsAppGraph(version, kind string) bool {
+	if strings.HasPrefix(version, v1alpha1.GroupVersion.Group+"/") {
+		return !slices.Contains([]string{"Approval", "EarlierSpec", "Release", "StatusPage"}, kind)
+	}
+	return version != "" && strings.EqualFold(kind, "AppGraph")
+}
+
 func (c *content) readDocument(from origin, document *yaml.Node) {
 	kind, version := text(document, "kind"), text(document, "apiVersion")
 	argo := strings.HasPrefix(version, argoapi.GroupVersion.Group+"/")
@@ -45,7 +53,7 @@ func (c *content) readDocument(from origin, document *yaml.Node) {
 		c.addProject(from, document)
 	case kind == "AppGraph" && version == v1alpha1.GroupVersion.String():
 		c.appGraphs = append(c.appGraphs, declareAppGraph(from, document, c.namespace))
-	case strings.EqualFold(kind, "AppGraph") && strings.HasPrefix(version, v1alpha1.GroupVersion.Group+"/"):
+	case isMeantAsAppGraph(version, kind):
 		c.hasBrokenAppGraph = true
 		c.fault(FaultBadManifest, from.at(document.Line), fmt.Sprintf("this looks like an AppGraph, but has apiVersion %q and kind %q", version, kind),
 			fmt.Sprintf("Write apiVersion: %s and kind: AppGraph.", v1alpha1.GroupVersion))

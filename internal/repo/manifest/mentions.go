@@ -29,7 +29,7 @@ func mentionsApps(text []byte) bool {
 // bearsOnOrder also reports what is read beside Applications, and a misspelt one.
 func bearsOnOrder(text []byte) bool {
 	return slices.ContainsFunc([]string{"argoproj.io/v1", "syncdag.io/v1", "argocd-cm", "secret-type", "argoproj.io/depends-on", "argoproj.io/sync-wave-", "syncWindows"},
-		func(word string) bool { return bytes.Contains(text, []byte(word)) }) || mentionsApps(text)
+		func(word string) bool { return bytes.Contains(text, []byte(word)) }) || mentionsApps(text) || appGraphKind.Match(text)
 }
 
 type mention struct{ apps, order, hook, capabilities, calls, commit bool }
