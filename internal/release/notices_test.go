@@ -88,6 +88,10 @@ func (s *shop) endSync(app *argoapi.Application) {
 	compare(app, commitID(s.commits), status)
 }
 
+func (s *shop) named(name string) *argoapi.Application {
+	return s.apps[slices.IndexFunc(s.apps, func(app *argoapi.Application) bool { return app.Name == name })]
+}
+
 // request returns why it was refused.
 func (s *shop) request(request v1alpha1.Request) string {
 	s.AppGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
@@ -229,6 +233,23 @@ func TestEachReleaseThatStartsHasAnEnd(t *testing.T) {
 	s.wantTold("the second is approved", "on-superseded 1", "on-complete 2")
 }
 
+func TestAReleaseIsNotCompleteWhileAnAppCannotBeRendered(t *testing.T) {
+	s := newShop(t, stagingThenProd)
+	prod := s.named("prod")
+	prod.Status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: "Failed to load target state"}}
+	s.push("staging")
+	s.wantTold("a commit that breaks prod", "on-stalled 1", "on-started 1")
+	prod.Status.Conditions = nil
+	s.push("prod")
+	s.wantTold("its fix", "on-started 2", "on-superseded 1", "on-complete 2")
+}
+
+func TestAReleaseIsCompleteWithoutAnAppThatIsKeptManual(t *testing.T) {
+	s := newShop(t, "keepManual: true, overrides: [{apps: {names: [staging]}, trigger: Changes}]")
+	s.push("staging", "prod")
+	s.wantTold("a commit for both", "on-started 1", "on-complete 1")
+}
+
 func TestARollbackIsOneMessage(t *testing.T) {
 	for failing, want := range map[string]string{"": "Rolled back with it: argocd/prod", "prod": "argocd/prod failed to be rolled back"} {
 		s := newShop(t, stagingThenProd)
@@ -262,7 +283,7 @@ func TestARollbackToARevisionIsToldAndWaitsForNoOtherApp(t *testing.T) {
 
 func TestARollbackTakesNoReleasePastItsGate(t *testing.T) {
 	forAppsAndRings(t, func(t *testing.T, s *shop) {
-		prod := s.apps[slices.IndexFunc(s.apps, func(app *argoapi.Application) bool { return app.Name == "prod" })]
+		prod := s.named("prod")
 		s.push("staging", "prod")
 		for _, revision := range []string{commitID(1), commitID(1)[:7], prod.Spec.Source.TargetRevision} {
 			refused := s.request(v1alpha1.Request{ID: "to" + revision, Apps: []string{prod.ID()}, Revisions: []string{revision}})

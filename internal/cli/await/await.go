@@ -91,7 +91,8 @@ func Standings(look Look, named []string) []App {
 		concerned := j.isConcerned(id)
 		ring := look.Order.Nodes[id].Ring
 		isNamedByRing := ring != nil && slices.Contains(named, ring.Own.ID)
-		if concerned && (named == nil || isNamedByRing) || !isNamedByRing && slices.Contains(named, id) {
+		isImplied := (named == nil || isNamedByRing) && !look.Order.Nodes[id].OnlyByName
+		if concerned && isImplied || !isNamedByRing && slices.Contains(named, id) {
 			apps = append(apps, j.describe(id))
 		}
 	}

@@ -191,3 +191,11 @@ func TestAReleasedAppSaysThatTheCommitFailedOrWasRolledBackOnTheWay(t *testing.T
 		}
 	}
 }
+
+func TestAnAppThatIsKeptManualIsAwaitedOnlyByName(t *testing.T) {
+	s := newScene("restore")
+	s.appGraph.Spec.KeepManual = true
+	if all, named := Standings(s.look(), nil), Standings(s.look(), []string{"argocd/restore"}); len(all) != 0 || len(named) != 1 {
+		t.Errorf("of all apps: %+v; by name: %+v", all, named)
+	}
+}

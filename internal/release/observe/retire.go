@@ -87,7 +87,8 @@ func noteCompleteReleases(w *model.World) {
 	}
 	w.CompleteAt = w.Newest()
 	for _, a := range w.Apps {
-		if a.Busy() && !a.Record.PassedOver {
+		mayHaveWork := a.Busy() || a.Error != ""
+		if mayHaveWork && !a.Record.PassedOver && !a.Node.OnlyByName {
 			w.CompleteAt = min(w.CompleteAt, a.Record.Passed.Newest())
 		}
 	}
