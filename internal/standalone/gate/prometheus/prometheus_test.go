@@ -110,6 +110,13 @@ func TestOddAnswersAreErrorsWithoutCredentials(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", query, err, want)
 		}
 	}
+	mock.Close()
+	if server, err = AtURL(mock.URL + "/t/s3cret/"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := server.query(t.Context(), "up"); err == nil || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("with the server away: %v", err)
+	}
 	if _, err := FromSecret(fstest.MapFS{"url": {Data: []byte("http://a:s3cret@b:c")}}); err == nil || strings.Contains(err.Error(), "s3cret") {
 		t.Error(err)
 	}

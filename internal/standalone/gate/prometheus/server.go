@@ -74,8 +74,10 @@ func connect(s settings) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A path can hold a token or a tenant too.
+	path := strings.TrimRight(address.EscapedPath(), "/") + "/api/v1/query"
 	var replacements []string
-	for _, secret := range []string{base64.StdEncoding.EncodeToString([]byte(s.username + ":" + s.password)), s.token, s.password, address.RawQuery} {
+	for _, secret := range []string{base64.StdEncoding.EncodeToString([]byte(s.username + ":" + s.password)), s.token, s.password, address.RawQuery, path} {
 		if secret != "" {
 			replacements = append(replacements, secret, "…")
 		}
