@@ -100,7 +100,7 @@ func (c *cli) requireRunnerAccount(ctx context.Context, namespace string) error 
 	key := client.ObjectKey{Namespace: namespace, Name: v1alpha1.RunnerServiceAccount}
 	if err := c.connected.Get(ctx, key, &corev1.ServiceAccount{}); apierrors.IsNotFound(err) {
 		return fmt.Errorf("nothing was submitted: with --detach a runner carries out the steps, and its service account %s does not exist.\n"+
-			"Apply `syncdag templates`, pass --steps pod, or leave out --detach", key)
+			"Apply `syncdag templates`, or leave out --detach", key)
 	}
 	return nil
 }

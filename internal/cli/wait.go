@@ -87,15 +87,25 @@ func (c *cli) waitFor(outer context.Context, options waitOptions, graphs []v1alp
 	}
 	text := ""
 	if failure == nil && slices.ContainsFunc(apps, isUnreleased) {
-		text = c.short(describeGates(all.commit, apps))
+		text = c.describeGates(all.commit, apps)
 	} else if failure == nil {
 		text = describeReleased(all.commit, apps)
 	}
 	return errors.Join(printAs(c, options.format, apps, text), failure)
 }
 
+func countReleased(apps []await.App) string {
+	released := 0
+	for _, app := range apps {
+		if app.Released && !v1alpha1.IsRing(app.Name) {
+			released++
+		}
+	}
+	return ordering.Count(released, "app")
+}
+
 func describeReleased(commit string, apps []await.App) string {
-	text := fmt.Sprintf("✔ %s is released in %s", commit, ordering.Count(len(apps), "app"))
+	text := fmt.Sprintf("✔ %s is released in %s", commit, countReleased(apps))
 	wasSynced := func(app await.App) bool { return !app.NotSynced && !v1alpha1.IsRing(app.Name) }
 	if !slices.ContainsFunc(apps, wasSynced) {
 		text += "; it made no difference, so nothing was synced and no hook ran"
@@ -104,16 +114,14 @@ func describeReleased(commit string, apps []await.App) string {
 }
 
 // describeGates is for apps that are each released, or wait only for a person.
-func describeGates(commit string, apps []await.App) string {
-	released, gates := 0, graph.Set{}
+func (c *cli) describeGates(commit string, apps []await.App) string {
+	gates := graph.Set{}
 	for _, app := range apps {
 		if app.Gate != nil {
-			gates[fmt.Sprintf("  at the gate approve of %s: `%s`\n", app.Gate.Of, app.Gate.Command)] = true
-		} else if !v1alpha1.IsRing(app.Name) {
-			released++
+			gates[c.short(fmt.Sprintf("  at the gate approve of %s: `%s`", app.Gate.Of, app.Gate.Command))+"\n"] = true
 		}
 	}
-	return fmt.Sprintf("◷ %s is released in %s, and waits only for a person\n", commit, ordering.Count(released, "app")) + strings.Join(gates.Sorted(), "")
+	return fmt.Sprintf("◷ %s is released in %s, and waits only for a person\n", commit, countReleased(apps)) + strings.Join(gates.Sorted(), "")
 }
 
 // waiting is one `syncdag wait`.

@@ -28,7 +28,7 @@ func TestWaitUntilApprovalEndsAtTheGateOnceAllElseIsReleased(t *testing.T) {
 	w.withGatedProd()
 	w.apps["slow"].readyAfter = "5s"
 	wait := "wait @ --until-approval --revision " + w.commit()
-	w.syncdag(wait+" --app @-docs", 0, "waits only for a person", "at the gate approve of @-prod: `syncdag approve @-prod --release")
+	w.syncdag(wait+" --app @-docs", 0, "waits only for a person\n  at the gate approve of @-prod: `syncdag approve @-prod --release")
 	w.wantCurrentAtExit("slow")
 	w.wantAt(1, "prod", "docs")
 	w.syncdag(wait+" -o json", 0, `"of": "argocd/@-prod"`)
