@@ -91,10 +91,14 @@ func Standings(look Look, named []string) []App {
 		concerned := j.isConcerned(id)
 		ring := look.Order.Nodes[id].Ring
 		isNamedByRing := ring != nil && slices.Contains(named, ring.Own.ID)
-		isImplied := (named == nil || isNamedByRing) && !look.Order.Nodes[id].OnlyByName
-		if concerned && isImplied || !isNamedByRing && slices.Contains(named, id) {
+		if concerned && (named == nil || isNamedByRing) || !isNamedByRing && slices.Contains(named, id) {
 			apps = append(apps, j.describe(id))
 		}
+	}
+	// An app that is kept manual may differ for good. It is awaited by name, or where the commit is for no other.
+	isLeftToPeople := func(app App) bool { return look.Order.Nodes[app.Name].OnlyByName && !slices.Contains(named, app.Name) }
+	if others := slices.DeleteFunc(slices.Clone(apps), isLeftToPeople); len(others) > 0 {
+		apps = others
 	}
 	for _, ring := range look.Order.Rings {
 		if standing, isConcerned := j.ofRing(ring); isConcerned {

@@ -192,10 +192,18 @@ func TestAReleasedAppSaysThatTheCommitFailedOrWasRolledBackOnTheWay(t *testing.T
 	}
 }
 
-func TestAnAppThatIsKeptManualIsAwaitedOnlyByName(t *testing.T) {
-	s := newScene("restore")
+func TestAnAppThatIsKeptManualIsAwaitedByNameOrAlone(t *testing.T) {
+	s := newScene("restore; web")
 	s.appGraph.Spec.KeepManual = true
-	if all, named := Standings(s.look(), nil), Standings(s.look(), []string{"argocd/restore"}); len(all) != 0 || len(named) != 1 {
-		t.Errorf("of all apps: %+v; by name: %+v", all, named)
+	s.app("web").Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
+	want := func(app string, named ...string) {
+		t.Helper()
+		if got := Standings(s.look(), named); len(got) != 1 || got[0].Name != app {
+			t.Errorf("got %+v, want %s", got, app)
+		}
 	}
+	want("argocd/web")
+	want("argocd/restore", "argocd/restore")
+	s.compare("web", "another", "old")
+	want("argocd/restore")
 }
