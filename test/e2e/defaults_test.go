@@ -24,7 +24,7 @@ func TestRunHasLocalStepsAndDetachedARunner(t *testing.T) {
 	w.wantSteps(w.submitted(), v1alpha1.StepsLocal)
 
 	w.commit()
-	w.run("--detach --workflow-namespace @", 1, "nothing was submitted", "@/syncdag-runner does not exist", "--steps pod")
+	w.run("--detach --workflow-namespace @", 1, "nothing was submitted", "@/syncdag-runner does not exist", "leave out --detach")
 	detached := strings.TrimSpace(w.run("--detach", 0))
 	w.wantSteps(detached, v1alpha1.StepsRunner)
 	w.awaitCurrent()
