@@ -66,6 +66,11 @@ func (c *controllerRun) reconcile() {
 	if c.rounds > mostRoundsInAMinute {
 		c.w.truth.report("rest", "the controller is in a loop")
 	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.w.truth.report("panic", "%v", cause)
+		}
+	}()
 	result, err := c.reconciler.Reconcile(quiet, reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace, Name: graphName}})
 	switch {
 	case err != nil:

@@ -148,7 +148,7 @@ func noteQuestion(a *model.App, room int) {
 	}
 	asking.FirstRelease = firstAsked(a, asking)
 	a.Record.Approval = asking
-	if asking.FirstRelease == 0 && asking.Rejection == "" {
+	if !a.AwaitsApproval() && asking.FirstRelease == 0 && asking.Rejection == "" {
 		a.Record.Approval = nil
 	}
 }
