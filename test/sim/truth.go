@@ -388,7 +388,12 @@ func (t *truth) gateAnswered(name string, revisions []string, spec string, passe
 // smokeTest judges the app as it is when the test's pod runs.
 func (t *truth) smokeTest(name, revision string, isBefore bool) (passed bool) {
 	if t.script.hasRing(name) {
-		return isBefore || !slices.ContainsFunc(t.present.apps, func(app appTruth) bool { return app.Ring == name && app.flaw == "smoke" })
+		// A cluster that was passed over may still have the flaw of an earlier release, which is not the one under test.
+		commit, unknown := strconv.Atoi(revision)
+		hasTheFlaw := func(app appTruth) bool {
+			return app.Ring == name && app.flaw == "smoke" && (unknown != nil || t.git.at(commit, app.Name).flaw == "smoke")
+		}
+		return isBefore || !slices.ContainsFunc(t.present.apps, hasTheFlaw)
 	}
 	if isBefore {
 		t.approved[approval{app: name, kind: "smoke", revision: revision}]++
