@@ -20,8 +20,7 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 		Abandon(a, "was synced by "+last.Initiator())
 	}
 	if a.IsUndoing() && record.Undo.Applied {
-		// Rolling it back again would undo what a person has done since.
-		endUndo(a, "was synced by "+last.Initiator()+" meanwhile")
+		yieldUndoTo(a, last)
 	}
 	if last.Full() || !record.OffTarget {
 		record.Foreign = model.ForeignSync{
@@ -33,6 +32,11 @@ func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
 		record.SyncOwed, record.PruneOwed = true, false
 	}
 	record.Unverified, record.OffTarget, record.Applied = true, true, model.Target{}
+}
+
+// yieldUndoTo ends a rollback that has been started. Rolling back again would undo what a person has done since.
+func yieldUndoTo(a *model.App, last *argoapi.OperationState) {
+	endUndo(a, "was synced by "+last.Initiator()+" meanwhile")
 }
 
 // hiddenSync finds in the app's history a full sync that a lesser operation has replaced since the last round, or returns nil.

@@ -59,7 +59,8 @@ func noteHooks(a *model.App, last *argoapi.OperationState) {
 func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 	record := a.Record
 	record.InFlight = last != nil
-	if record.Attempt.At(model.Syncing) {
+	wasSyncing := record.Attempt.At(model.Syncing)
+	if wasSyncing {
 		// Its operation was replaced before it was seen to end.
 		enter(a, model.Starting)
 	}
@@ -76,6 +77,9 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 		noteOwnSyncBegan(a, last)
 	case !nothingNew:
 		noteForeignSyncBegan(a, last)
+		if wasSyncing && last.Full() {
+			yieldUndoTo(a, last)
+		}
 	}
 }
 
