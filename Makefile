@@ -1,6 +1,8 @@
 # The same flags everywhere let the product, its tests and the Argo programs share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -gcflags=all=-dwarf=false
+# The linter's cache holds absolute paths, so checkouts must not share it.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
 # ARGOCD, WORKFLOWS, NODE and others choose the local stack; see docs/testing.md.
 
 DIST ?= $(CURDIR)/dist
