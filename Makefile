@@ -16,7 +16,7 @@ CONCURRENT = TenQuickCommits|SlowOrFailedBranch|NotificationsAndExit|LocalRunIsI
 VERSIONED = InitAndResume|SeveralSources|RootDoesNotParse|FreezeThatIsCommitted|RenamedChild|DeletedResourceComesBack|ExpiredJob|OrderHoldsWhen|HooksCount|OurSyncApplies|AutomatedEnabledFalse|WindowsMatchClusters|ADependentLeaves|GatesAndSuspension|TouchesARun
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
-.PHONY: build demo demo-fleet playground tutorial test test-full unit race sim e2e older lint lint-oracles bench parity chaos image release generate
+.PHONY: build demo demo-fleet playground tutorial test test-full unit race sim traces e2e older lint lint-oracles bench parity chaos image release generate
 
 build: ## bin/syncdag
 	go build -o bin/syncdag ./cmd/syncdag
@@ -48,6 +48,9 @@ test-full: ## all tests; the real node needs root
 
 sim: ## the simulation; FOR is how long it draws scripts, from SEED on, and PLANTED=1 also tries planted faults
 	go -C test test -count=1 -timeout 0 -v ./sim -seed $(or $(SEED),1) -for $(or $(FOR),10m) $(if $(PLANTED),-planted)
+
+traces: ## writes the simulation's traces, after a change that is meant to alter them
+	go -C test test -count=1 ./sim -run TestTraces -update
 
 unit:
 	go test $(SHORT_FLAG) ./...

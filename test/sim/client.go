@@ -246,6 +246,7 @@ func (w *world) patchApplication(into *argoapi.Application, kind types.PatchType
 		w.truth.report("doubling", "the operation of %s was overwritten", into.Name)
 	case after.LastOperation().Terminating() && !before.LastOperation().Terminating():
 		w.logf("the sync of %s is terminated", into.Name)
+		w.outline.event("TERMINATE", into.Name)
 		w.truth.checkTermination(into.Name, before.LastOperation())
 		w.truth.terminated(into.Name, before.LastOperation())
 	}

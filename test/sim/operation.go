@@ -196,6 +196,7 @@ func (w *world) operationBegan(name string, asked *argoapi.Operation) {
 	revision := commitOf(a.declared(), asked.Sync)
 	commit, found := w.git.resolve(a.repository, revision)
 	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), name, revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
+	w.outline.operation(name, revision, state)
 	s := syncStart{app: name, state: state, revision: revision, commit: commit, found: found, content: w.git.at(commit, name), run: w.runOf(state), shown: a.object().Status}
 	s.content.spec = specOf(syncedSources(a.object(), asked.Sync))
 	for _, resource := range a.extrasAt(commit) {

@@ -36,7 +36,8 @@ type Result struct {
 	Rests []map[string]Standing
 	// SyncsBeforeSettling counts each app's successful full syncs up to the end of the script.
 	SyncsBeforeSettling map[string]int
-	Log                 []string
+	// Outline is short, and Log is only kept by Trace.
+	Outline, Log []string
 }
 
 // Standing is the commit that an app's workload comes from, and the app's state if it is selected.
@@ -69,6 +70,7 @@ type world struct {
 	submitted int64
 	began     time.Time
 	logs      bool
+	outline   outline
 	result    Result
 }
 
@@ -97,6 +99,7 @@ func play(script Script, logs bool) Result {
 	w.result.SyncsBeforeSettling = maps.Clone(w.truth.syncs)
 	w.act(Action{"settle"})
 	w.result.Violation, w.result.Edges, w.result.Excuses = w.truth.violation, w.truth.edges, w.truth.excuses
+	w.result.Outline = w.outline.lines
 	return w.result
 }
 
@@ -125,6 +128,7 @@ func (w *world) setUp() {
 func (w *world) act(action Action) {
 	if !w.failed() {
 		w.logf("> %v", action)
+		w.outline.action(action)
 		verbs[action[0]](w, action[1:])
 		w.truth.remember()
 	}
@@ -189,6 +193,7 @@ func runKey(wf *wfv1.Workflow) string {
 
 // statusStored reads what the controller has written, as the command line and people do.
 func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
+	w.outline.status(status)
 	var rollbackSteps []string
 	if answer := status.Answer; w.request != nil && answer != nil && answer.ID == w.request.ID {
 		rollbackSteps = ptr.Deref(answer.Rollback, v1alpha1.RollbackPlan{}).Steps
