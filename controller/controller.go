@@ -61,6 +61,8 @@ type shared struct {
 	doctor  *diagnose.Doctor
 	outbox  *notify.Outbox
 	graphs  *Reconciler
+	// user is the controller's own name at the API server.
+	user string
 }
 
 // Run runs the controller until ctx ends.
@@ -80,6 +82,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	s := &shared{options: options, cached: mgr.GetClient(), plans: &planCache{}, doctor: diagnose.New(kube.Unthrottled(config))}
 	if s.direct, err = kube.NewClient(config); err != nil {
+		return err
+	}
+	if s.user, err = ownUser(ctx, s.direct); err != nil {
 		return err
 	}
 	changes, err := kube.NewAppChanges(ctx, mgr.GetCache())

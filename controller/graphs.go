@@ -34,6 +34,8 @@ type Environment struct {
 	Diagnose func(app string, found func(clause string))
 	// Wake asks for a reconcile.
 	Wake func(types.NamespacedName)
+	// User is the controller's own name at the API server.
+	User string
 }
 
 // Reconciler reads each AppGraph's snapshot, and applies what release.Decide says of it.

@@ -2,9 +2,12 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -32,6 +35,7 @@ func (p *pass) proveSignatures(ctx context.Context, snapshot *model.Snapshot) er
 		snapshot.Proven[key] = proven
 	}
 	p.memory.proven = snapshot.Proven
+	snapshot.ControllerUser = p.User
 	return nil
 }
 
@@ -44,4 +48,14 @@ func (p *pass) refusesForgery(ctx context.Context) (bool, error) {
 		return strings.Contains(err.Error(), "'"+v1alpha1.SignaturePolicy+"'"), nil
 	}
 	return false, err
+}
+
+// ownUser is empty before Kubernetes 1.28, which has no admission policies either.
+func ownUser(ctx context.Context, c client.Client) (string, error) {
+	review := &authenticationv1.SelfSubjectReview{}
+	err := c.Create(ctx, review)
+	if err != nil && !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+		return "", fmt.Errorf("asking the API server for the controller's own name: %w", err)
+	}
+	return review.Status.UserInfo.Username, nil
 }

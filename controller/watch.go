@@ -30,6 +30,7 @@ func watchGraphs(ctx context.Context, mgr manager.Manager, s *shared, events rec
 	r := NewReconciler(s.options, Environment{
 		Cached: s.cached, Direct: s.direct, Events: events, Now: time.Now, AtOnce: writesAtOnce, Notify: s.outbox.Post, Wake: background.wake,
 		Diagnose: func(app string, found func(clause string)) { go func() { found(s.doctor.Clause(ctx, app)) }() },
+		User:     s.user,
 	})
 	s.graphs = r
 	every := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.graphsWith(ctx, "") })

@@ -1379,6 +1379,15 @@ spec:
                                 type: string
                               by:
                                 type: string
+                              inArgoCD:
+                                description: InArgoCD means that By is a user of Argo
+                                  CD, and not of Kubernetes.
+                                type: boolean
+                              question:
+                                description: Question is the one that it counts for.
+                                  A verdict on another release carries it over to
+                                  the next.
+                                type: string
                               release:
                                 format: int64
                                 type: integer
@@ -1774,6 +1783,10 @@ spec:
             properties:
               app:
                 description: App is namespace/name.
+                type: string
+              argoCDUser:
+                description: ArgoCDUser is who answered in Argo CD's UI. It counts
+                  only where By is the controller, which Argo CD has told that name.
                 type: string
               by:
                 description: By and Groups are who is answering. The admission policy

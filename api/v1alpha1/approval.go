@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Approval is a person's verdict on one release at one approve gate. The controller deletes it once the AppGraph's status has it.
 //
@@ -41,9 +45,17 @@ type ApprovalSpec struct {
 	// By and Groups are who is answering. The admission policy syncdag-signatures refuses any but the author's own.
 	By     string   `json:"by,omitempty"`
 	Groups []string `json:"groups,omitempty"`
+	// ArgoCDUser is who answered in Argo CD's UI. It counts only where By is the controller, which Argo CD has told that name.
+	ArgoCDUser string `json:"argoCDUser,omitempty"`
 	// Reason is shown with the verdict.
 	Reason string `json:"reason,omitempty"`
 }
+
+// Person is the name of whoever answered.
+func (s ApprovalSpec) Person() string { return cmp.Or(s.ArgoCDUser, s.By) }
+
+// InArgoCD reports whether the answer is said to come from Argo CD's UI.
+func (s ApprovalSpec) InArgoCD() bool { return s.ArgoCDUser != "" }
 
 // Asking is what an app's approve gates ask about, while it has something to release.
 type Asking struct {
@@ -72,6 +84,10 @@ type Signature struct {
 	Approval string `json:"approval"`
 	By       string `json:"by"`
 	Release  int64  `json:"release"`
+	// InArgoCD means that By is a user of Argo CD, and not of Kubernetes.
+	InArgoCD bool `json:"inArgoCD,omitempty"`
+	// Question is the one that it counts for. A verdict on another release carries it over to the next.
+	Question string `json:"question,omitempty"`
 }
 
 // Offer is a release that has reached an app's approve gate, so all before the app has passed it.

@@ -2,15 +2,20 @@ package model
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
-	"strings"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// Proven and Claimed follow a name, and say whether the API server has vouched for it.
+// One of these follows each name, and says who has checked it: the API server, Argo CD, or nobody.
 const (
-	Proven  = " (proven)"
-	Claimed = " (claimed)"
+	Proven     = " (proven)"
+	FromArgoCD = " (vouched for by Argo CD)"
+	Claimed    = " (claimed)"
 )
+
+var checkedMark = regexp.MustCompile(`\((proven|vouched for by Argo CD)\)`)
 
 // Signer is how a person's name is recorded.
 func Signer(name string, proven bool) string {
@@ -18,6 +23,14 @@ func Signer(name string, proven bool) string {
 		return name + Proven
 	}
 	return cmp.Or(Unproven(name), "an unknown user") + Claimed
+}
+
+// ArgoCDSigner is how the name of a user of Argo CD is recorded. byController says that the controller is proven to have passed it on.
+func ArgoCDSigner(name string, byController bool) string {
+	if byController {
+		return Unproven(name) + FromArgoCD
+	}
+	return Signer(name, false)
 }
 
 // Signature is how a verdict is recorded.
@@ -29,8 +42,13 @@ func Signature(verdict, by, reason string) string {
 	return signature
 }
 
-// Unproven is for text that anyone may have written.
-func Unproven(text string) string { return strings.ReplaceAll(text, Proven, Claimed) }
+// Unproven is for text that anyone may have written. A mark may be disguised so that it only appears once the text is put on one line.
+func Unproven(text string) string {
+	if line := argoapi.OneLine(text); checkedMark.MatchString(line) {
+		text = line
+	}
+	return checkedMark.ReplaceAllString(text, "(claimed)")
+}
 
 // Signed is a verdict, or the author of a request, with a name that is proven.
 type Signed struct {
@@ -40,7 +58,7 @@ type Signed struct {
 
 // NoteSigned tells the history of a text, if that has a proven name. The history believes no Workflow's word for one.
 func (w *World) NoteSigned(release int64, text string) {
-	if signed := (Signed{release, text}); strings.Contains(text, Proven) && !slices.Contains(w.Signed, signed) {
+	if signed := (Signed{release, text}); checkedMark.MatchString(text) && !slices.Contains(w.Signed, signed) {
 		w.Signed = append(w.Signed, signed)
 	}
 }

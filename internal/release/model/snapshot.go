@@ -30,8 +30,10 @@ type Snapshot struct {
 	RunsTaken, ReleasesTaken int64
 	Approvals                []v1alpha1.Approval
 	// Proven holds the Approvals, by name, and the request, by its text, that came while the API server refused forged names.
-	Proven       map[string]bool
-	EarlierSpecs []v1alpha1.EarlierSpec
+	Proven map[string]bool
+	// ControllerUser is the controller's own name at the API server. It signs with that for the users of Argo CD.
+	ControllerUser string
+	EarlierSpecs   []v1alpha1.EarlierSpec
 	// Overlaps holds, for each app that another AppGraph selects too, that one's name.
 	Overlaps map[string]string
 	// Contested says of each app that is not this AppGraph's to release why not.

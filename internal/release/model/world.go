@@ -185,8 +185,13 @@ func (w *World) Asks(id string) bool {
 func (w *World) Asker() string {
 	annotations := w.Snapshot.AppGraph.Annotations
 	request := annotations[v1alpha1.AnnotationRequest]
-	isSigned := annotations[v1alpha1.AnnotationSigned] == w.Request.By+"\n"+request
-	return argoapi.OneLine(Signer(w.Request.By, isSigned && w.Snapshot.Proven[request]))
+	isSignedBy := func(user string) bool {
+		return user != "" && annotations[v1alpha1.AnnotationSigned] == user+"\n"+request && w.Snapshot.Proven[request]
+	}
+	if isSignedBy(w.Request.By) {
+		return argoapi.OneLine(Signer(w.Request.By, true))
+	}
+	return argoapi.OneLine(ArgoCDSigner(w.Request.By, isSignedBy(w.Snapshot.ControllerUser)))
 }
 
 // Paused reports whether an AppGraph releases only when asked.

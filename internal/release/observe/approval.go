@@ -153,14 +153,23 @@ func noteQuestion(a *model.App, room int) {
 	}
 }
 
-// spareOffer is the oldest that is not approved. One whose command the approvers were sent goes only if the newest would have to.
+// spareOffer is the oldest that is not approved. One whose command the approvers were sent goes only if the newest would have to,
+// and one that somebody has signed goes after that.
 func spareOffer(a *model.App, offers []v1alpha1.Offer) int {
 	isOpen := func(offer v1alpha1.Offer) bool { return offer.Approved == "" }
-	isUntold := func(offer v1alpha1.Offer) bool { return isOpen(offer) && offer.Release != a.AnnouncedRelease() }
-	if untold := slices.IndexFunc(offers[:len(offers)-1], isUntold); untold >= 0 {
-		return untold
+	isUnsigned := func(offer v1alpha1.Offer) bool { return isOpen(offer) && !isSigned(a, offer) }
+	isUntold := func(offer v1alpha1.Offer) bool { return isUnsigned(offer) && offer.Release != a.AnnouncedRelease() }
+	for _, isSpare := range []func(v1alpha1.Offer) bool{isUntold, isUnsigned} {
+		if spare := slices.IndexFunc(offers[:len(offers)-1], isSpare); spare >= 0 {
+			return spare
+		}
 	}
 	return slices.IndexFunc(offers, isOpen)
+}
+
+func isSigned(a *model.App, offer v1alpha1.Offer) bool {
+	isOfOffer := func(signature v1alpha1.Signature) bool { return signature.Release == offer.Release }
+	return a.Record.Approval != nil && slices.ContainsFunc(a.Record.Approval.Signatures, isOfOffer)
 }
 
 // firstAsked outlasts its offer, as a person may have looked at that one, and have yet to answer.

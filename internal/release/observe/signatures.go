@@ -18,10 +18,12 @@ func noteApprovals(w *model.World) {
 	for i := range w.Snapshot.Approvals {
 		approval := &w.Snapshot.Approvals[i]
 		switch a := w.Nodes[approval.Spec.App]; {
-		case a == nil || a.Record == nil || approval.Spec.Question != question(a):
+		case a == nil || a.Record == nil || !isCurrent(a, approval):
 			w.Spent = append(w.Spent, approval.Name)
 		case canTakeVerdict(a):
 			waiting[a] = countApproval(a, approval, waiting[a])
+		case isListed(a, approval):
+			waiting[a] = append(waiting[a], approval)
 		}
 	}
 	for _, a := range w.Recorded {
@@ -29,6 +31,24 @@ func noteApprovals(w *model.World) {
 			noteSignatures(a, waiting[a])
 		}
 	}
+}
+
+// isCurrent is false for an Approval from before the app's last verdict, or from before its gates were edited.
+func isCurrent(a *model.App, approval *v1alpha1.Approval) bool {
+	return approval.Spec.Question == question(a) || isListed(a, approval)
+}
+
+// isListed reports whether the record has the Approval among those that wait for more people.
+func isListed(a *model.App, approval *v1alpha1.Approval) bool {
+	return a.Record.Approval != nil && slices.ContainsFunc(a.Record.Approval.Signatures, func(signature v1alpha1.Signature) bool {
+		return signature.Approval == approval.Name && signature.Question == question(a)
+	})
+}
+
+// outlasts reports whether a waiting Approval is for another offer, which a verdict leaves open.
+func outlasts(a *model.App, waiting, verdict v1alpha1.ApprovalSpec) bool {
+	isOpen := slices.ContainsFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return offer.Release == waiting.Release && offer.Approved == "" })
+	return isOpen && (waiting.Release > verdict.Release || verdict.Reject && waiting.Release != verdict.Release)
 }
 
 // canTakeVerdict is false while the app's attempt has no run, or is at a task whose end has yet to be entered.
@@ -42,7 +62,7 @@ func canTakeVerdict(a *model.App) bool {
 // countApproval takes the app's Approvals that wait for more people, and returns those that do afterwards.
 func countApproval(a *model.App, approval *v1alpha1.Approval, waiting []*v1alpha1.Approval) []*v1alpha1.Approval {
 	w, spec := a.World, approval.Spec
-	agreeing := slices.DeleteFunc(slices.Clone(waiting), func(other *v1alpha1.Approval) bool { return other.Spec.Release != spec.Release || spec.Reject })
+	agreeing := slices.DeleteFunc(slices.Clone(waiting), func(other *v1alpha1.Approval) bool { return !addUp(other.Spec, spec) })
 	if why := whyNotCounted(a, approval, agreeing); why != "" {
 		refuse(a, why)
 		w.Spent = append(w.Spent, approval.Name)
@@ -52,13 +72,24 @@ func countApproval(a *model.App, approval *v1alpha1.Approval, waiting []*v1alpha
 	if approvers := gateFor(a, spec).Approvers; approvers != nil && !spec.Reject && len(agreeing) < approvers.Count {
 		return append(waiting, approval)
 	}
+	var stillWaiting []*v1alpha1.Approval
+	for _, other := range append(waiting, approval) {
+		if outlasts(a, other.Spec, spec) {
+			stillWaiting = append(stillWaiting, other)
+		} else {
+			w.Spent = append(w.Spent, other.Name)
+		}
+	}
 	noteApproval(a, agreeing)
 	a.Record.Approval = cmp.Or(a.Record.Approval, &v1alpha1.Asking{})
 	a.Record.Approval.Refusal = ""
-	for _, spent := range append(waiting, approval) {
-		w.Spent = append(w.Spent, spent.Name)
-	}
-	return nil
+	return stillWaiting
+}
+
+// addUp reports whether two Approvals count together. Nothing tells which user of Argo CD is which user of Kubernetes,
+// so one of each may be the same person.
+func addUp(earlier, later v1alpha1.ApprovalSpec) bool {
+	return !later.Reject && earlier.Release == later.Release && earlier.InArgoCD() == later.InArgoCD()
 }
 
 func isAtGateFor(a *model.App, spec v1alpha1.ApprovalSpec) bool {
@@ -85,14 +116,18 @@ func whyNotCounted(a *model.App, approval *v1alpha1.Approval, agreeing []*v1alph
 	switch {
 	case gate == nil:
 		return "no release with that number and " + argoapi.Short(spec.Revisions) + " is at its gate"
+	case spec.InArgoCD() && spec.By != a.World.Snapshot.ControllerUser:
+		return spec.By + " cannot answer for a user of Argo CD; only the controller can"
 	case gate.Approvers == nil:
 		return ""
 	case !a.World.Snapshot.Proven[approval.Name]:
 		return "its gate has approvers, and no name can be proven without the admission policy " + v1alpha1.SignaturePolicy + "; run `syncdag install` again"
+	case spec.InArgoCD() && !isApprover(spec, gate.Approvers):
+		return spec.Person() + " is not among the users of its approvers, and no group counts in Argo CD: " + cmp.Or(ordering.Some(gate.Approvers.Users), "none")
 	case !isApprover(spec, gate.Approvers):
 		return spec.By + " is not among its approvers: " + ordering.Some(slices.Concat(gate.Approvers.Users, gate.Approvers.Groups))
-	case slices.ContainsFunc(agreeing, func(other *v1alpha1.Approval) bool { return other.Spec.By == spec.By }):
-		return spec.By + " has approved already, and its gate needs someone else"
+	case slices.ContainsFunc(agreeing, func(other *v1alpha1.Approval) bool { return other.Spec.Person() == spec.Person() }):
+		return spec.Person() + " has approved already, and its gate needs someone else"
 	}
 	return ""
 }
@@ -100,7 +135,7 @@ func whyNotCounted(a *model.App, approval *v1alpha1.Approval, agreeing []*v1alph
 func isApprover(spec v1alpha1.ApprovalSpec, approvers *v1alpha1.Approvers) bool {
 	namesNobody := len(approvers.Users)+len(approvers.Groups) == 0
 	inGroup := slices.ContainsFunc(spec.Groups, func(group string) bool { return slices.Contains(approvers.Groups, group) })
-	return namesNobody || inGroup || slices.Contains(approvers.Users, spec.By)
+	return namesNobody || inGroup && !spec.InArgoCD() || slices.Contains(approvers.Users, spec.Person())
 }
 
 func refuse(a *model.App, why string) {
@@ -111,7 +146,10 @@ func refuse(a *model.App, why string) {
 func noteSignatures(a *model.App, waiting []*v1alpha1.Approval) {
 	var signatures []v1alpha1.Signature
 	for _, approval := range waiting {
-		signatures = append(signatures, v1alpha1.Signature{Approval: approval.Name, By: approval.Spec.By, Release: approval.Spec.Release})
+		spec := approval.Spec
+		signatures = append(signatures, v1alpha1.Signature{
+			Approval: approval.Name, By: spec.Person(), Release: spec.Release, InArgoCD: spec.InArgoCD(), Question: question(a),
+		})
 	}
 	if !slices.Equal(signatures, a.Record.Approval.Signatures) {
 		a.Record.Approval.Signatures, a.World.Urgent = signatures, true
@@ -122,7 +160,7 @@ func signatureOf(w *model.World, approvals []*v1alpha1.Approval) string {
 	verdict := "approved"
 	var signers, reasons []string
 	for _, approval := range approvals {
-		signers = append(signers, model.Signer(approval.Spec.By, w.Snapshot.Proven[approval.Name]))
+		signers = append(signers, signerOf(w, approval))
 		if approval.Spec.Reason != "" {
 			reasons = append(reasons, approval.Spec.Reason)
 		}
@@ -131,4 +169,12 @@ func signatureOf(w *model.World, approvals []*v1alpha1.Approval) string {
 		}
 	}
 	return model.Signature(verdict, strings.Join(signers, " and "), strings.Join(reasons, "; "))
+}
+
+func signerOf(w *model.World, approval *v1alpha1.Approval) string {
+	proven := w.Snapshot.Proven[approval.Name]
+	if approval.Spec.InArgoCD() {
+		return model.ArgoCDSigner(approval.Spec.ArgoCDUser, proven)
+	}
+	return model.Signer(approval.Spec.By, proven)
 }

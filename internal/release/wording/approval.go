@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -26,4 +27,25 @@ func ApproveCommand(appGraph, app string, offer v1alpha1.Offer) string {
 func approveAdvice(appGraph string, record *v1alpha1.AppStatus) string {
 	atGate := v1alpha1.Offer{Release: record.Approval.Release, Revisions: record.Approval.AskedFor}
 	return "Let it pass with `" + ApproveCommand(appGraph, record.Name, atGate) + "`."
+}
+
+// describeSignatures has a clause for each approval that waits for more, also of a release that is no longer the one at the gate.
+func describeSignatures(signatures []v1alpha1.Signature, atGate int64) (clauses string) {
+	countApart := false
+	for _, signature := range signatures {
+		clauses += "; " + signature.By + " has approved"
+		if signature.Release != atGate {
+			clauses += fmt.Sprintf(" release %d", signature.Release)
+		}
+		if signature.InArgoCD {
+			clauses += " in Argo CD"
+		}
+		countApart = countApart || slices.ContainsFunc(signatures, func(other v1alpha1.Signature) bool {
+			return other.Release == signature.Release && other.InArgoCD != signature.InArgoCD
+		})
+	}
+	if countApart {
+		clauses += "; approvals in Argo CD do not add up with others, as one person may have a name in both"
+	}
+	return clauses
 }

@@ -227,11 +227,7 @@ func describeQuestion(a *model.App) string {
 	record := a.Record
 	text := fmt.Sprintf("is at its gate %s, for %s (release %d); the released revision is %s",
 		templates.Approve, argoapi.Short(record.Attempt.Revisions), record.Attempt.Release, cmp.Or(argoapi.Short(record.Revisions), "none"))
-	for _, signature := range record.Approval.Signatures {
-		if signature.Release == record.Attempt.Release {
-			text += "; " + signature.By + " has approved"
-		}
-	}
+	text += describeSignatures(record.Approval.Signatures, record.Attempt.Release)
 	if record.Approval.Rejection != "" {
 		text += "; before this, " + record.Approval.Rejection
 	}
