@@ -1320,6 +1320,22 @@ spec:
                             no longer on offer.
                           format: int64
                           type: integer
+                        hotfix:
+                          description: Hotfix is set where that release was asked
+                            for past the app's dependencies.
+                          properties:
+                            by:
+                              description: By says whether the name is proven or claimed.
+                              type: string
+                            reason:
+                              type: string
+                          type: object
+                        lastPassed:
+                          description: LastPassed is the newest release that the app
+                            has passed, so an approval ships those after it. It is
+                            unset after a failure.
+                          format: int64
+                          type: integer
                         offers:
                           description: Offers are what may be approved, the oldest
                             first.

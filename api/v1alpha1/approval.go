@@ -62,6 +62,10 @@ type Asking struct {
 	// AskedFor are the revisions at its gate now, one for each source, and Release is their release.
 	AskedFor []string `json:"askedFor,omitempty"`
 	Release  int64    `json:"release,omitempty"`
+	// Hotfix is set where that release was asked for past the app's dependencies.
+	Hotfix *Hotfix `json:"hotfix,omitempty"`
+	// LastPassed is the newest release that the app has passed, so an approval ships those after it. It is unset after a failure.
+	LastPassed int64 `json:"lastPassed,omitempty"`
 	// Offers are what may be approved, the oldest first.
 	Offers []Offer `json:"offers,omitempty"`
 	// FirstRelease is the oldest that has been at the gate since the app was last released, also if it is no longer on offer.
@@ -76,6 +80,13 @@ type Asking struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Sources is only read, from a status that has no ledger.
 	Sources map[string]string `json:"sources,omitempty"`
+}
+
+// Hotfix says who wants an app released past its dependencies, and why.
+type Hotfix struct {
+	// By says whether the name is proven or claimed.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Signature is an Approval that counts, but is not enough.

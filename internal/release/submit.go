@@ -73,6 +73,9 @@ func (r *round) startRun(proposal *judge.Proposal) {
 		case proposal.Answers && r.Asks(a.ID):
 			ignoresDependencies := r.Request.IgnoreDependencies || proposal.Attempts[a].IgnoresDependencies
 			record.Asked = &model.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
+			if r.Request.IgnoreDependencies {
+				record.Asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason)}
+			}
 			if r.Request.Revisions == nil {
 				// Those after it wait until it has been checked.
 				record.Passed = record.Passed.Below(proposal.Release)

@@ -97,6 +97,7 @@ func askedAttempt(a *model.App, asked *model.Asked, available model.Releases) (a
 		return nil
 	}
 	attempt.Asked, attempt.IgnoresDependencies = true, asked.IgnoresDependencies
+	attempt.Hotfix = asked.Hotfix
 	return attempt
 }
 

@@ -143,6 +143,8 @@ type Asked struct {
 	IgnoresDependencies bool  `json:"ignoresDependencies,omitempty"`
 	// RollBackTo has a revision for each source.
 	RollBackTo []string `json:"rollBackTo,omitempty"`
+	// Hotfix is what the app's approvers are told of a request that ignores dependencies.
+	Hotfix *v1alpha1.Hotfix `json:"hotfix,omitempty"`
 }
 
 // ForeignSync is someone else's operation, whose release is yet to be found.
@@ -249,6 +251,8 @@ type Attempt struct {
 	// Asked means that a person asked for it, and IgnoresDependencies that it is not to wait for others.
 	Asked               bool `json:"asked,omitempty"`
 	IgnoresDependencies bool `json:"ignoresDependencies,omitempty"`
+	// Hotfix is that of Asked.
+	Hotfix *v1alpha1.Hotfix `json:"hotfix,omitempty"`
 	// Approved says who let it through a gate before the sync.
 	Approved string `json:"approved,omitempty"`
 	// Ungated means that it is a resync which can change nothing, and so has gone round the gates before the app and its ring.

@@ -132,8 +132,10 @@ func NoteQuestions(w *model.World) {
 func noteQuestion(a *model.App, room int) {
 	asking, attempt := cmp.Or(a.Record.Approval, &v1alpha1.Asking{}), a.Record.Attempt
 	asking.AskedFor, asking.Release, asking.Question = nil, 0, question(a)
+	asking.Hotfix, asking.LastPassed = nil, a.Record.Passed.Newest()
 	if a.AwaitsApproval() {
 		asking.AskedFor, asking.Release = attempt.Revisions, attempt.Release
+		asking.Hotfix = attempt.Hotfix
 	}
 	isOffer := a.AwaitsApproval() && attempt.Stage == model.AtGatesBefore && attempt.Gate == a.ApproveGate() && !attempt.IgnoresDependencies
 	if isOffer && !slices.ContainsFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == attempt.Release }) {
