@@ -112,6 +112,10 @@ rules:
   - apiGroups: [syncdag.io]
     resources: [approvals]
     verbs: [get, create]
+  # A review tells how earlier gates have judged the releases that it contains.
+  - apiGroups: [syncdag.io]
+    resources: [releases]
+    verbs: [list]
 ---
 apiVersion: apps/v1
 kind: Deployment
