@@ -65,15 +65,15 @@ func credentialsIn(name string, value any) (found []string) {
 		if name == "values" && yaml.Unmarshal([]byte(typed), &values) == nil {
 			return credentialsIn("", values)
 		}
-		if namesCredential(name) && len(typed) >= shortestCredential {
+		if NamesCredential(name) && len(typed) >= shortestCredential {
 			return []string{typed}
 		}
 	}
 	return found
 }
 
-// namesCredential is false for existingSecret and its like, which name an object that messages must be able to tell of.
-func namesCredential(name string) bool {
+// NamesCredential is false for existingSecret and its like, which name an object that messages must be able to tell of.
+func NamesCredential(name string) bool {
 	name = strings.ToLower(name)
 	return !strings.Contains(name, "existing") && slices.ContainsFunc(credentialWords, func(word string) bool { return strings.HasSuffix(name, word) })
 }

@@ -162,7 +162,7 @@ func (a *approver) awaitCount(ctx context.Context, approval *v1alpha1.Approval) 
 }
 
 func (a *approver) showReview(ctx context.Context, offer v1alpha1.Offer) {
-	if found := a.review(ctx, a.appGraph, a.app, a.record, offer); found != nil {
+	if found := a.review(ctx, a.appGraph, a.app, offer); found != nil {
 		a.sayf("%s", strings.TrimSuffix(a.describeReview(found), "\n"))
 	}
 }

@@ -84,7 +84,7 @@ func TestTheReviewerSeesWhatTheyApprove(t *testing.T) {
 	w.apps["prod"].source = annotated("after")
 	w.create("prod")
 	newest := w.offer()
-	w.beginIn(w.repo.Dir, "why @-prod").ends(0, "changed in its spec: source.kustomize.commonAnnotations.note", "commit "+earlier[:7], "commit "+newest[:7])
+	w.beginIn(w.repo.Dir, "why @-prod").ends(0, "changed in its spec:", "source.kustomize.commonAnnotations.note: ", "commit "+earlier[:7], "commit "+newest[:7])
 	w.syncdag("approve @-prod --reject --revision "+earlier, 0)
 	w.syncdag("approve @-prod --revision "+earlier, 1, "cannot be approved")
 	w.awaitState("prod", v1alpha1.StateRunning, "before this, "+earlier[:7]+" was rejected")

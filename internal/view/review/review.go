@@ -2,167 +2,159 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/templates"
 )
 
-// Review is what a person should see before approving some revisions of an app.
+// Review is what a person should see before approving some revisions of an app or a ring.
 type Review struct {
 	App       string   `json:"app"`
 	Revisions []string `json:"revisions"`
 	// Release is their number, for an app of an AppGraph.
 	Release  int64    `json:"release,omitempty"`
 	Released []string `json:"released,omitempty"`
-	// Sources names each with its revision. It is nil where the app could not be read.
-	Sources []string `json:"sources,omitempty"`
-	// Commits are the subjects of those since Released, where a checkout has them.
-	Commits []string `json:"commits,omitempty"`
-	// SpecChanges are the fields of its sources that have changed. Their values are left out, as they may be secret.
-	SpecChanges []string `json:"specChanges,omitempty"`
-	// Gates are those that have ended in this release so far.
-	Gates []string `json:"gates,omitempty"`
-	// Newest is set where Argo CD has compared later revisions, and so lists no differences for these.
-	Newest []string `json:"newest,omitempty"`
-	// Differing would be applied, and Leftovers are no longer in the sources.
-	Differing []string `json:"differing,omitempty"`
-	Leftovers []string `json:"leftovers,omitempty"`
-	// AddOns has, for a ring, a line about each add-on that would change. PassedOver are its clusters that would not get it now.
-	AddOns     []string `json:"addOns,omitempty"`
+	Hotfix   *Hotfix  `json:"hotfix,omitempty"`
+	// Verdicts are those of earlier gates on the releases that this one contains, the oldest first.
+	Verdicts []Verdict `json:"verdicts,omitempty"`
+	// Untried are the new revisions that earlier apps with the same repository or chart never ran.
+	Untried []Untried `json:"untried,omitempty"`
+	// Commits are those since Released, the newest first. With no checkout, only those that were releases are known.
+	Commits []Commit `json:"commits,omitempty"`
+	// Changes has one entry for an app. A ring has one for each add-on, or several where its clusters change in different ways.
+	Changes []Change `json:"changes,omitempty"`
+	// PassedOver are a ring's clusters that would not get it now.
 	PassedOver []string `json:"passedOver,omitempty"`
-	// Later is the number of the newest release, where a ring is asked about an earlier one.
-	Later string `json:"later,omitempty"`
-	// Others are the other revisions that may be approved, shortened, the oldest first.
+	// Signed are those who have approved it so far, of the Needed. That is 0 where it is not known.
+	Signed []string `json:"signed,omitempty"`
+	Needed int      `json:"needed,omitempty"`
+	// Approved says who has approved it, where it has all its signatures and has yet to sync.
+	Approved string `json:"approved,omitempty"`
+	// Missing says what the review lacks, and why.
+	Missing []string `json:"missing,omitempty"`
+	// Others are the other releases that may be approved, the oldest first.
 	Others    []string `json:"others,omitempty"`
 	Rejection string   `json:"rejection,omitempty"`
 	// Command approves just this.
 	Command string `json:"command,omitempty"`
-
-	otherOffers []v1alpha1.Offer
 }
 
-// New takes a record that is empty where the app is in no AppGraph.
-func New(id string, record v1alpha1.AppStatus, offer v1alpha1.Offer) Review {
-	review := Review{App: id, Revisions: offer.Revisions, Release: offer.Release, Released: record.Revisions}
-	if approval := record.Approval; approval != nil {
-		for _, other := range approval.Offers {
-			if other.Release != offer.Release {
-				review.otherOffers = append(review.otherOffers, other)
-			}
-			if !slices.Equal(other.Revisions, offer.Revisions) {
-				review.Others = append(review.Others, argoapi.Short(other.Revisions))
-			}
+// Question names what is to be reviewed.
+type Question struct {
+	// AppGraph has its pages filled. It is nil for a generated workflow.
+	AppGraph *v1alpha1.AppGraph
+	// App is namespace/name, or ring:NAME.
+	App   string
+	Offer v1alpha1.Offer
+	// Sees says whose details the person may see. Other apps are shown only by name and state. Nil stands for all that can be read.
+	Sees func(app string) bool
+}
+
+func (q Question) sees(app string) bool { return q.Sees == nil || q.Sees(app) }
+
+// recordOf is empty where there is none.
+func (q Question) recordOf(app string) v1alpha1.AppStatus {
+	if q.AppGraph == nil {
+		return v1alpha1.AppStatus{}
+	}
+	return ptr.Deref(q.AppGraph.Status.Record(app), v1alpha1.AppStatus{})
+}
+
+func (q Question) asking() v1alpha1.Asking {
+	return ptr.Deref(q.recordOf(q.App).Approval, v1alpha1.Asking{})
+}
+
+func (q Question) isHotfix() bool {
+	return q.asking().Hotfix != nil && q.asking().Release == q.Offer.Release
+}
+
+// Facts are what a review is made from. Each may be lacking, and the review then says so.
+type Facts struct {
+	Question
+	// Order is the AppGraph's, and Apps are the Applications by namespace/name.
+	Order *ordering.Order
+	Apps  map[string]*argoapi.Application
+	Specs []v1alpha1.EarlierSpec
+	// Releases are those that the offer contains, the oldest first.
+	Releases []v1alpha1.Release
+	// Unread says what could not be read.
+	Unread []string
+}
+
+// node returns the app's or the ring's own, or nil where the order is not known.
+func (f Facts) node() *ordering.Node {
+	if f.Order == nil {
+		return nil
+	}
+	for _, ring := range f.Order.Rings {
+		if ring.Own.ID == f.App {
+			return ring.Own
 		}
-		review.Others, review.Rejection = slices.Compact(review.Others), approval.Rejection
 	}
-	return review
+	return f.Order.Nodes[f.App]
 }
 
-// Lines tell the review to a person.
-func (r Review) Lines() []string {
-	lines := []string{fmt.Sprintf("%s: to approve %s; released %s", r.App, argoapi.Short(r.Revisions), cmp.Or(argoapi.Short(r.Released), "none"))}
-	if r.Release != 0 {
-		lines[0] += fmt.Sprintf("; this is release %d", r.Release)
+// New works out all that needs no checkout.
+func New(f Facts) *Review {
+	asking := f.asking()
+	r := &Review{
+		App: f.App, Revisions: f.Offer.Revisions, Release: f.Offer.Release, Released: f.releasedRevisions(f.App),
+		Approved: f.Offer.Approved, Rejection: asking.Rejection, Missing: slices.Clone(f.Unread),
 	}
-	add := func(label string, items ...string) {
-		if text := strings.Join(items, ", "); text != "" {
-			lines = append(lines, "  "+label+text)
+	if v1alpha1.IsRing(f.App) {
+		r.addRing(f)
+	} else {
+		r.Changes = []Change{f.changeOf(f.App, f.Offer.Revisions, f.Offer.Spec)}
+	}
+	r.Commits = f.releasedCommits(r.Changes)
+	if f.AppGraph == nil {
+		return r
+	}
+	r.Command = wording.ApproveCommand(f.AppGraph.Name, f.App, f.Offer)
+	earlier := f.earlier()
+	r.Hotfix, r.Verdicts, r.Untried = f.hotfix(earlier), f.verdicts(earlier), f.untried(earlier, r.Changes)
+	r.Needed = f.signaturesNeeded()
+	for _, signature := range asking.Signatures {
+		if signature.Release == f.Offer.Release {
+			r.Signed = append(r.Signed, signature.By)
 		}
 	}
-	if len(r.Sources) > 1 {
-		add("sources: ", r.Sources...)
+	for _, other := range asking.Offers {
+		if other.Release != f.Offer.Release {
+			r.Others = append(r.Others, Describe(other))
+		}
 	}
-	for _, commit := range r.Commits {
-		add("commit ", commit)
-	}
-	add("changed in its spec: ", r.SpecChanges...)
-	for _, gate := range r.Gates {
-		add("gate ", gate)
-	}
-	add("Argo CD lists differences only for the newest revision, ", argoapi.Short(r.Newest))
-	add("differs: ", r.Differing...)
-	add("no longer in git: ", r.Leftovers...)
-	for _, addOn := range r.AddOns {
-		add("", addOn)
-	}
-	add("may be passed over, and catch up later: ", r.PassedOver...)
-	if v1alpha1.IsRing(r.App) {
-		add("differences are those of the newest release, which is later than this one: ", r.Later)
-	} else if r.Sources == nil {
-		lines = append(lines, "  what differs is not shown, as you may not read the Application")
-	} else if r.Newest == nil && r.Differing == nil && r.Leftovers == nil {
-		lines = append(lines, "  no resource differs, but a sync runs the app's hooks")
-	}
-	add("before this, ", r.Rejection)
-	if r.otherOffers != nil {
-		add("also on offer: ", describe(r.otherOffers))
-	}
-	return lines
+	return r
 }
 
-// Offers are what may be approved or rejected, the oldest first. What a later gate asks about is one too.
-func Offers(record v1alpha1.AppStatus) []v1alpha1.Offer {
-	asking := cmp.Or(record.Approval, &v1alpha1.Asking{})
-	if !record.AwaitsApproval() || slices.ContainsFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == asking.Release }) {
-		return asking.Offers
+func isApprove(gate v1alpha1.TemplateCall) bool { return gate.Is(templates.Approve) }
+
+// signaturesNeeded is 0 for an app with several approve gates, as its status does not say which one asks.
+func (f Facts) signaturesNeeded() int {
+	node := f.node()
+	if node == nil {
+		return 0
 	}
-	return append(slices.Clone(asking.Offers), v1alpha1.Offer{Release: asking.Release, Revisions: asking.AskedFor})
+	gates := slices.DeleteFunc(slices.Concat(node.Policy.Before, node.Policy.After), func(gate v1alpha1.TemplateCall) bool { return !isApprove(gate) })
+	if len(gates) != 1 {
+		return 0
+	}
+	return max(ptr.Deref(gates[0].Approvers, v1alpha1.Approvers{}).Count, 1)
 }
 
-// AskedFor returns the offer that is at the gate of an app which awaits approval.
-func AskedFor(record v1alpha1.AppStatus) v1alpha1.Offer {
-	offers := Offers(record)
-	return offers[slices.IndexFunc(offers, func(offer v1alpha1.Offer) bool { return offer.Release == record.Approval.Release })]
-}
+// mostListed bounds each list that a person is shown.
+const mostListed = 20
 
-// Doubt says why an answer that names no release may be meant for another than the one at the app's gate, or returns "".
-func Doubt(record v1alpha1.AppStatus) string {
-	switch asking := record.Approval; {
-	case len(Offers(record)) > 1:
-		return record.Name + " has several releases on offer"
-	case asking.FirstRelease != 0 && asking.FirstRelease != asking.Release:
-		return fmt.Sprintf("%s had release %d at its gate, and now has another", record.Name, asking.FirstRelease)
+func shortened(items []string) []string {
+	if len(items) > mostListed {
+		return append(items[:mostListed:mostListed], fmt.Sprintf("and %d more", len(items)-mostListed))
 	}
-	return ""
-}
-
-// Describe names an offer, as in "4f2a9c1 (release 7)".
-func Describe(offer v1alpha1.Offer) string {
-	if offer.Release == 0 {
-		return argoapi.Short(offer.Revisions)
-	}
-	return fmt.Sprintf("%s (release %d)", argoapi.Short(offer.Revisions), offer.Release)
-}
-
-func describe(offers []v1alpha1.Offer) string {
-	var texts []string
-	for _, offer := range offers {
-		texts = append(texts, Describe(offer))
-	}
-	return cmp.Or(strings.Join(texts, ", "), "none")
-}
-
-// Matches reports whether an offer has the revisions and the release that a person has named. Either may be left out.
-func Matches(offer v1alpha1.Offer, typed string, release int64) bool {
-	return (typed == "" || argoapi.Names(typed, offer.Revisions)) && (release == 0 || offer.Release == release)
-}
-
-// Named returns the offer that a person has named by its revisions, its release or both. Of releases that are the same to the app, it takes the newest.
-func Named(record v1alpha1.AppStatus, typed string, release int64) (v1alpha1.Offer, error) {
-	named := slices.DeleteFunc(slices.Clone(Offers(record)), func(offer v1alpha1.Offer) bool { return !Matches(offer, typed, release) })
-	if len(named) == 0 {
-		return v1alpha1.Offer{}, fmt.Errorf("%s cannot be approved at %s. A release must have reached its gate since it was last released, with nothing before it failed or rolled back since. These can be: %s",
-			record.Name, cmp.Or(typed, fmt.Sprint("release ", release)), describe(Offers(record)))
-	}
-	newest := named[len(named)-1]
-	if slices.ContainsFunc(named, func(offer v1alpha1.Offer) bool {
-		return offer.Spec != newest.Spec || !slices.Equal(offer.Revisions, newest.Revisions)
-	}) {
-		return v1alpha1.Offer{}, fmt.Errorf("%s could be any of %s; name one with --release", typed, describe(named))
-	}
-	return newest, nil
+	return items
 }

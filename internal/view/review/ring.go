@@ -1,77 +1,89 @@
 package review
 
 import (
-	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/view/fleet"
 )
 
-// AddRing sums up what would change in a ring, by add-on.
-func (r *Review) AddRing(appGraph *v1alpha1.AppGraph, apps []ordering.App) {
-	live := map[string]*argoapi.Application{}
-	for _, app := range apps {
-		live[app.ID()] = app.Application
-	}
-	if newest := appGraph.Status.LastRelease; newest > r.Release {
-		r.Later = fmt.Sprint(newest)
-	}
-	for _, ring := range fleet.Rings(appGraph) {
+// addRing sums up what would change in a ring, by add-on.
+func (r *Review) addRing(f Facts) {
+	for _, ring := range fleet.Rings(f.AppGraph) {
 		if ring.Record.Name != r.App {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(ring.AddOns)) {
-			if change := describeAddOn(ring.AddOns[name], live); change != "" {
-				r.AddOns = append(r.AddOns, name+": "+change)
-			}
+			r.Changes = append(r.Changes, f.changesOfAddOn(ring.AddOns[name])...)
 		}
 		r.PassedOver = shortened(slices.Concat(ring.Clusters[fleet.Unreachable], ring.Clusters[fleet.Failed]))
 	}
+	if newest := f.AppGraph.Status.LastRelease; newest > r.Release {
+		r.Missing = append(r.Missing, fmt.Sprintf("which apps and specs are this release's: those listed are of release %d, which is later", newest))
+	}
 }
 
-// describeAddOn returns "" for one that changes on no cluster.
-func describeAddOn(records []*v1alpha1.AppStatus, live map[string]*argoapi.Application) string {
-	changing, from, to, differing, leftovers := 0, graph.Set{}, graph.Set{}, graph.Set{}, graph.Set{}
-	note := ""
+// changesOfAddOn has one for each way in which clusters change, so that one which differs from the rest is not hidden.
+func (f Facts) changesOfAddOn(records []*v1alpha1.AppStatus) (changes []Change) {
+	places := map[string]int{}
 	for _, record := range records {
 		if record.State == v1alpha1.StateReleased {
 			continue
 		}
-		changing++
-		from[cmp.Or(argoapi.Short(record.Revisions), "none")] = true
-		app := live[record.Name]
-		if app == nil {
-			continue
+		change := f.changeOf(record.Name, f.revisionsInRelease(record.Name), "")
+		change.AddOn, change.AllClusters = record.AddOn, len(records)
+		if _, isKnown := places[change.likeness()]; !isKnown {
+			places[change.likeness()] = len(changes)
+			changes = append(changes, change)
 		}
-		to[argoapi.Short(app.Revisions())] = true
-		if record.Spec != "" && record.Spec != app.SpecHash() {
-			note = "; its spec has changed"
-		}
-		changed, _ := app.Differing()
-		for _, resource := range changed {
-			differing[resource.String()] = true
-		}
-		for _, resource := range app.Leftovers() {
-			leftovers[resource.String()] = true
+		like := &changes[places[change.likeness()]]
+		like.Clusters = append(like.Clusters, record.Cluster)
+	}
+	return changes
+}
+
+// likeness counts the resources that differ, as their names often have the cluster's.
+func (c Change) likeness() string {
+	spec, _ := json.Marshal(c.Spec) // plain data
+	return fmt.Sprint(c.Released, c.Revisions, c.Sources, string(spec), len(c.Differing), len(c.Leftovers), len(c.Missing))
+}
+
+// revisionsInRelease returns those of a ring's app, or nil where one is not known. The ring's own offer names only the first few.
+func (f Facts) revisionsInRelease(id string) (revisions []string) {
+	app := f.Apps[id]
+	if app == nil {
+		return nil
+	}
+	compared, released := app.Revisions(), f.recordOf(id).Revisions
+	for i, source := range app.Sources() {
+		switch revision := f.revisionOf(source); {
+		case revision != "":
+			revisions = append(revisions, revision)
+		case i >= len(compared):
+			return nil
+		case f.AppGraph.Status.LastRelease <= f.Offer.Release, slices.Contains(f.Offer.Revisions, compared[i]), slices.Contains(released, compared[i]):
+			revisions = append(revisions, compared[i])
+		default:
+			return nil
 		}
 	}
-	if changing == 0 {
+	return revisions
+}
+
+// revisionOf returns what the offer's Release has for a source, or "".
+func (f Facts) revisionOf(source argoapi.Source) string {
+	if len(f.Releases) == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%d of %s, from %s", changing, ordering.Count(len(records), "cluster"), ordering.Some(from.Sorted()))
-	add := func(label string, names graph.Set) {
-		if len(names) > 0 {
-			text += label + ordering.Some(names.Sorted())
+	newest := f.Releases[len(f.Releases)-1].Spec
+	for _, commit := range newest.Commits {
+		if newest.Number == f.Offer.Release && commit.Source == source.Branch() {
+			return commit.Revision
 		}
 	}
-	add(" to ", to)
-	add("; differs: ", differing)
-	add("; no longer in git: ", leftovers)
-	return text + note
+	return ""
 }
