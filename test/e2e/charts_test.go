@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +10,6 @@ import (
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/crypto/bcrypt"
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncdag/syncdag/test/stack"
@@ -114,28 +111,15 @@ func TestExampleChartValues(t *testing.T) {
 	e.twiceByController("values.yaml", "dashboards")
 }
 
-// adminPassword is the same for all tests, as they share one Argo CD.
-const adminPassword = "for-tests"
-
 // logIn starts Argo CD's API server for the rest of the test, and returns its address and a token.
 func (w *world) logIn() (address, token string) {
 	w.Helper()
-	hash, err := bcrypt.GenerateFromPassword([]byte(adminPassword), bcrypt.MinCost)
-	w.must(err)
-	w.kubectl(fmt.Sprintf(`patch secret argocd-secret -p {"stringData":{"admin.password":%q}}`, hash))
-	server, address, err := cluster.StartArgoCDServer()
+	server, err := cluster.StartArgoCDServer()
 	w.must(err)
 	w.Cleanup(server.Kill)
-	var session struct{ Token string }
-	w.eventually("a session", func() bool {
-		response, err := http.Post("http://"+address+"/api/v1/session", "application/json", strings.NewReader(`{"username":"admin","password":"`+adminPassword+`"}`))
-		if err != nil {
-			return false
-		}
-		defer func() { _ = response.Body.Close() }()
-		return json.NewDecoder(response.Body).Decode(&session) == nil && session.Token != ""
-	})
-	return address, session.Token
+	session, err := server.SignIn("admin")
+	w.must(err)
+	return server.Address, session.Token
 }
 
 func testArgoCDCLI(t *testing.T) {

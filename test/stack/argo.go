@@ -83,16 +83,3 @@ func (s *Stack) startArgoCD() error {
 		"--metrics-addr", address(), "--probe-addr", address(), "--webhook-addr", address())
 	return err
 }
-
-// StartArgoCDServer starts Argo CD's API server, without TLS, and returns it with its address.
-func (s *Stack) StartArgoCDServer() (*Process, string, error) {
-	address, port := FreeAddress()
-	unused, _ := FreeAddress()
-	_, metricsPort := FreeAddress()
-	server, err := s.launchArgoCD("argocd-server", "--insecure", "--redis", s.redis, "--repo-server", s.repoServer, "--dex-server", unused,
-		"--address", "127.0.0.1", "--port", port, "--metrics-address", "127.0.0.1", "--metrics-port", metricsPort, "--staticassets", s.Dir)
-	if err != nil {
-		return nil, "", err
-	}
-	return server, address, server.await(listening(address))
-}

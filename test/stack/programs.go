@@ -77,8 +77,11 @@ func Program(module, pkg string) (string, error) {
 	})
 }
 
-// copyArgoCD rewrites the one address that Argo CD's application controller has
-// no flag for, that of its metrics, with a loopback address of the same length.
+// extensionsFolder is in the working folder of the stack's programs.
+const extensionsFolder = "./ui-extensions/"
+
+// copyArgoCD rewrites what Argo CD has no flag for, with texts of the same length: the address of
+// its application controller's metrics, and the folder of its server's extensions.
 func copyArgoCD(from, to string) error {
 	binary, err := os.ReadFile(from)
 	if err != nil {
@@ -88,6 +91,9 @@ func copyArgoCD(from, to string) error {
 		binary = bytes.ReplaceAll(binary, []byte("0.0.0.0:%d"), []byte("[::1]:%05d"))
 	} else {
 		fmt.Fprintln(os.Stderr, "warning: without Linux and IPv6, Argo CD's metrics port listens on all addresses")
+	}
+	if runtime.GOOS == "linux" {
+		binary = bytes.ReplaceAll(binary, []byte("/tmp/extensions/"), []byte(extensionsFolder))
 	}
 	return os.WriteFile(to, binary, 0o700)
 }
