@@ -17,16 +17,16 @@ import (
 	"github.com/syncdag/syncdag/internal/standalone/step"
 )
 
-// cacheCatchUp is how soon a verdict that rested on a stale cache is made again.
+// cacheCatchUp is how soon a result that rested on a stale cache is made again.
 const cacheCatchUp = 100 * time.Millisecond
 
 // errStaleRules means that the cache has yet to show an edit of the AppGraph or of a project.
 var errStaleRules = errors.New("the AppGraph or a project has been edited")
 
-// confirmRules returns errStaleRules for a verdict that would start an operation under rules which have been edited since.
-func (p *pass) confirmRules(ctx context.Context, snapshot model.Snapshot, verdict release.Verdict) error {
+// confirmRules returns errStaleRules for a result that would start an operation under rules which have been edited since.
+func (p *pass) confirmRules(ctx context.Context, snapshot model.Snapshot, result release.Result) error {
 	operates, versions := false, map[string]string{}
-	for _, write := range slices.Concat(verdict.Writes, verdict.LateWrites) {
+	for _, write := range slices.Concat(result.Writes, result.LateWrites) {
 		if write.Operation == nil {
 			continue
 		}

@@ -19,44 +19,44 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // apply goes on past any failure but that of the status, so a fault in one app stops nothing else.
-func (p *pass) apply(ctx context.Context, verdict release.Verdict) error {
-	p.remember(verdict.State)
-	p.memory.core = verdict.Memory
+func (p *pass) apply(ctx context.Context, result release.Result) error {
+	p.remember(result.State)
+	p.memory.core = result.Memory
 	var failures []error
-	for i := range verdict.Keep {
-		failures = append(failures, client.IgnoreAlreadyExists(p.Direct.Create(ctx, &verdict.Keep[i])))
+	for i := range result.Keep {
+		failures = append(failures, client.IgnoreAlreadyExists(p.Direct.Create(ctx, &result.Keep[i])))
 	}
-	for _, signed := range verdict.Signed {
-		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddSigned(ctx, signed, verdict.Submit))
+	for _, signed := range result.Signed {
+		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddSigned(ctx, signed, result.Submit))
 	}
-	failures = append(failures, p.writeToApps(ctx, verdict.Writes))
-	if due := p.storeDue(); verdict.Store || !due.IsZero() && !due.After(p.Now()) {
+	failures = append(failures, p.writeToApps(ctx, result.Writes))
+	if due := p.storeDue(); result.Store || !due.IsZero() && !due.After(p.Now()) {
 		if err := p.store(ctx); err != nil {
 			return err
 		}
 	}
-	failures = append(failures, p.writeToApps(ctx, verdict.LateWrites))
-	for _, wf := range verdict.Submit {
+	failures = append(failures, p.writeToApps(ctx, result.LateWrites))
+	for _, wf := range result.Submit {
 		failures = append(failures, p.submit(ctx, wf))
 	}
-	for _, write := range verdict.Nodes {
+	for _, write := range result.Nodes {
 		// The Workflow that overtook this one's copy brings another pass.
 		if err := runs.WriteNodes(ctx, p.Direct, write.Workflow, write.Nodes, write.Changed); !jsonpatch.Overtaken(err) {
 			failures = append(failures, client.IgnoreNotFound(err))
 		}
 	}
-	failures = append(failures, p.deleteSpent(ctx, verdict))
-	for _, bypass := range verdict.Bypasses {
-		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddBypass(ctx, verdict.Status.LastRelease, bypass, p.Now()))
+	failures = append(failures, p.deleteSpent(ctx, result))
+	for _, bypass := range result.Bypasses {
+		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddBypass(ctx, result.Status.LastRelease, bypass, p.Now()))
 	}
-	p.tell(verdict)
+	p.tell(result)
 	return errors.Join(failures...)
 }
 
@@ -89,7 +89,7 @@ func (p *pass) noteWrite(write release.AppWrite, patched *argoapi.Application, e
 		if isSync := write.Operation != nil && write.Event == nil; isSync && isRefusal(err) {
 			p.memory.core.Refused(id, cause)
 		}
-		p.announce(wording.Warning("WriteFailed", id+": "+cause))
+		p.announce(status.Warning("WriteFailed", id+": "+cause))
 		return errors.New(cause)
 	}
 	patched.Trim()
@@ -122,19 +122,19 @@ func (p *pass) submit(ctx context.Context, wf *wfv1.Workflow) error {
 	return err
 }
 
-func (p *pass) deleteSpent(ctx context.Context, verdict release.Verdict) (failures error) {
+func (p *pass) deleteSpent(ctx context.Context, result release.Result) (failures error) {
 	remove := func(object client.Object, options ...client.DeleteOption) {
 		if err := p.Direct.Delete(ctx, object, options...); !apierrors.IsConflict(err) {
 			failures = errors.Join(failures, client.IgnoreNotFound(err))
 		}
 	}
-	for _, name := range verdict.SpentApprovals {
+	for _, name := range result.SpentApprovals {
 		remove(&v1alpha1.Approval{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: name}})
 	}
-	for i := range verdict.SpentSpecs {
-		remove(&verdict.SpentSpecs[i])
+	for i := range result.SpentSpecs {
+		remove(&result.SpentSpecs[i])
 	}
-	for _, wf := range verdict.SpentRuns {
+	for _, wf := range result.SpentRuns {
 		if !wf.Status.Fulfilled() {
 			cutShort := wf.DeepCopy()
 			cutShort.Status.FinishedAt = metav1.NewTime(p.Now())
@@ -149,15 +149,15 @@ func (p *pass) deleteSpent(ctx context.Context, verdict release.Verdict) (failur
 	return failures
 }
 
-func (p *pass) tell(verdict release.Verdict) {
-	for _, event := range verdict.Events {
+func (p *pass) tell(result release.Result) {
+	for _, event := range result.Events {
 		p.announce(event)
 	}
-	for _, notice := range verdict.Notices {
+	for _, notice := range result.Notices {
 		p.Notify(p.graph, notice)
 		p.measureLeadTime(notice)
 	}
-	for _, app := range verdict.Diagnose {
+	for _, app := range result.Diagnose {
 		p.Diagnose(app, func(clause string) {
 			p.mutex.Lock()
 			p.memory.diagnoses[app] = clause
@@ -167,7 +167,7 @@ func (p *pass) tell(verdict release.Verdict) {
 	}
 }
 
-func (p *pass) announce(event wording.Event) {
+func (p *pass) announce(event status.Event) {
 	p.Events.Event(p.graph, event.Type, event.Reason, event.Message)
 	p.count(event)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/hold/finalizer"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/store/pages"
 )
 
@@ -47,7 +47,7 @@ func (r *Reconciler) finalize(ctx context.Context, appGraph *v1alpha1.AppGraph) 
 // awaitWord says, once, what the deletion would deploy.
 func (r *Reconciler) awaitWord(ctx context.Context, appGraph *v1alpha1.AppGraph, keptOut []string) error {
 	message := argoapi.OneLine(fmt.Sprintf("is being deleted, and keeps its hold until `syncdag unhold %s`, as auto-sync would deploy %s", appGraph.Name, ordering.Some(keptOut)))
-	return r.halt(ctx, appGraph, wording.ReasonDeletionWaits, message)
+	return r.halt(ctx, appGraph, status.ReasonDeletionWaits, message)
 }
 
 func (r *Reconciler) giveAppsBack(ctx context.Context, appGraph *v1alpha1.AppGraph, in ordering.Input) error {

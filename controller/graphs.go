@@ -17,7 +17,7 @@ import (
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // Environment is all that a Reconciler has of the world. The simulation gives it one of its own.
@@ -29,7 +29,7 @@ type Environment struct {
 	Now    func() time.Time
 	// AtOnce is how many requests a reconcile may have under way.
 	AtOnce int
-	Notify func(*v1alpha1.AppGraph, wording.Notice)
+	Notify func(*v1alpha1.AppGraph, status.Notice)
 	// Diagnose looks, in the background, for the resource that makes an app unhealthy.
 	Diagnose func(app string, found func(clause string))
 	// Wake asks for a reconcile.
@@ -108,19 +108,19 @@ func (p *pass) run(ctx context.Context) (wake time.Time, err error) {
 	}
 	p.tryPolicy(ctx)
 	snapshot.Hold, wake = p.reportHold(unwritten)
-	verdict := release.Decide(snapshot, p.Now())
+	result := release.Decide(snapshot, p.Now())
 	p.restAfter(p.Now().Sub(p.began))
-	if err := p.confirmRules(ctx, snapshot, verdict); err != nil {
+	if err := p.confirmRules(ctx, snapshot, result); err != nil {
 		return wake, err
 	}
-	if err := p.apply(ctx, verdict); err != nil {
+	if err := p.apply(ctx, result); err != nil {
 		return wake, err
 	}
-	p.measure(snapshot, verdict)
+	p.measure(snapshot, result)
 	if windowsAreWritten := unwritten == nil; windowsAreWritten {
 		err = p.wakeFreedApps(ctx)
 	}
-	return model.Earliest(wake, verdict.Wake, p.storeDue()), err
+	return model.Earliest(wake, result.Wake, p.storeDue()), err
 }
 
 // restAfter keeps a large graph's reconciles to a share of the time.

@@ -18,7 +18,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi/kube"
 	"github.com/syncdag/syncdag/internal/hold"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // fixture is the reconciler on an API server in memory. That has a project, and in the AppGraph's namespace the automated app prod.
@@ -41,7 +41,7 @@ func newFixture(t *testing.T, namespace, spec string) *fixture {
 		WithObjects(f.appGraph, f.prod, &argoapi.AppProject{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "default"}}).
 		WithIndex(&v1alpha1.AppGraph{}, "metadata.name", func(o client.Object) []string { return []string{o.GetName()} }).Build()
 	options := Options{AppNamespaces: []string{"argocd", "team"}, WorkflowNamespaces: []string{"syncdag"}}
-	environment := Environment{Cached: api, Direct: api, Events: record.NewFakeRecorder(100), Now: time.Now, AtOnce: 1, Notify: func(*v1alpha1.AppGraph, wording.Notice) {}}
+	environment := Environment{Cached: api, Direct: api, Events: record.NewFakeRecorder(100), Now: time.Now, AtOnce: 1, Notify: func(*v1alpha1.AppGraph, status.Notice) {}}
 	f.Client, f.reconciler = api, NewReconciler(options, environment)
 	return f
 }

@@ -67,7 +67,7 @@ func (p *pass) planHold(ctx context.Context, in ordering.Input, order *ordering.
 	return hold.Maintain(snapshot, p.began), err
 }
 
-// writeWindows comes before the verdict's effects, so a parent's new children are held before it is synced.
+// writeWindows comes before the result's effects, so a parent's new children are held before it is synced.
 func (p *pass) writeWindows(ctx context.Context) error {
 	if p.upkeep.Changes == nil {
 		return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/store/pages"
 )
@@ -24,7 +25,7 @@ import (
 type memory struct {
 	uid types.UID
 	// state is the newest, and stored the one last written. Large graphs write less often than they change.
-	state, stored model.State
+	state, stored record.State
 	// changedAt is since when they differ.
 	changedAt time.Time
 	// storedVersion is the resourceVersion that the last write gave.
@@ -61,7 +62,7 @@ func (r *Reconciler) recall(ctx context.Context, appGraph *v1alpha1.AppGraph) (m
 	defer r.mutex.Unlock()
 	r.memories[key] = m
 	if version(appGraph) > m.storedVersion && appGraph.Status.Conditions == nil {
-		m.stored = model.State{}
+		m.stored = record.State{}
 	}
 	if version(appGraph) > m.storedVersion && appGraph.Status.Hold == nil {
 		m.stored.Status.Hold = nil
@@ -88,7 +89,7 @@ func (r *Reconciler) readMemory(ctx context.Context, appGraph *v1alpha1.AppGraph
 		return nil, err
 	}
 	m.pages, live.Items[0].Status.Pages = live.Items[0].Status.Pages, nil
-	m.state, m.records = model.Open(live.Items[0].Status), live.Items[0].Status.Apps
+	m.state, m.records = record.Open(live.Items[0].Status), live.Items[0].Status.Apps
 	m.stored = m.state
 	if m.state.Ledger != nil {
 		return m, nil
@@ -122,7 +123,7 @@ const (
 )
 
 // remember makes a state the one that later passes go on from.
-func (p *pass) remember(state model.State) {
+func (p *pass) remember(state record.State) {
 	m := p.memory
 	m.state = state
 	if m.changedAt.IsZero() && !reflect.DeepEqual(m.state, m.stored) {

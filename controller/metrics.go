@@ -9,7 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 var (
@@ -52,15 +52,15 @@ func forgetMetrics(key types.NamespacedName) {
 	}
 }
 
-func (p *pass) measure(snapshot model.Snapshot, verdict release.Verdict) {
+func (p *pass) measure(snapshot model.Snapshot, result release.Result) {
 	namespace, name := p.graph.Namespace, p.graph.Name
 	counts, oldest := map[v1alpha1.State]int{}, int64(0)
-	for i := range verdict.Status.Apps {
-		if record := &verdict.Status.Apps[i]; !v1alpha1.IsRing(record.Name) {
+	for i := range result.Status.Apps {
+		if record := &result.Status.Apps[i]; !v1alpha1.IsRing(record.Name) {
 			counts[record.State]++
 		}
 	}
-	for _, state := range wording.States {
+	for _, state := range status.States {
 		appsByState.WithLabelValues(string(state), namespace, name).Set(float64(counts[state]))
 	}
 	for _, run := range snapshot.Runs {
@@ -69,23 +69,23 @@ func (p *pass) measure(snapshot model.Snapshot, verdict release.Verdict) {
 		}
 	}
 	// A series that begins at 1 shows no increase.
-	brokenReconciles.WithLabelValues(wording.ReasonReconcilePanicked, namespace, name).Add(0)
-	brokenReconciles.WithLabelValues(wording.ReasonReconcileOverran, namespace, name).Add(0)
+	brokenReconciles.WithLabelValues(status.ReasonReconcilePanicked, namespace, name).Add(0)
+	brokenReconciles.WithLabelValues(status.ReasonReconcileOverran, namespace, name).Add(0)
 	oldestRun.WithLabelValues(namespace, name).Set(float64(oldest))
-	heldApps.WithLabelValues(namespace, name).Set(float64(len(verdict.Automation.Held)))
-	aheadApps.WithLabelValues(namespace, name).Set(float64(len(verdict.Automation.Ahead)))
+	heldApps.WithLabelValues(namespace, name).Set(float64(len(result.Automation.Held)))
+	aheadApps.WithLabelValues(namespace, name).Set(float64(len(result.Automation.Ahead)))
 }
 
-func (p *pass) count(event wording.Event) {
+func (p *pass) count(event status.Event) {
 	switch event.Reason {
-	case wording.ReasonRunStarted:
+	case status.ReasonRunStarted:
 		runsStarted.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
-	case wording.ReasonAppFailed:
+	case status.ReasonAppFailed:
 		appFailures.WithLabelValues(p.graph.Namespace, p.graph.Name).Inc()
 	}
 }
 
-func (p *pass) measureLeadTime(notice wording.Notice) {
+func (p *pass) measureLeadTime(notice status.Notice) {
 	if notice.LeadTime > 0 {
 		leadTimes.WithLabelValues(p.graph.Namespace, p.graph.Name).Observe(notice.LeadTime.Seconds())
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 const (
@@ -36,7 +36,7 @@ type waitReporter struct {
 
 // report is what an app waits for, since when, and when that was last an Event.
 type report struct {
-	wording.Wait
+	status.Wait
 	since, toldAt time.Time
 }
 
@@ -66,7 +66,7 @@ func (h waitReporter) gather(ctx context.Context, before map[string]*report) map
 	for i := range graphs {
 		appGraph := &graphs[i]
 		for j := range appGraph.Status.Apps {
-			id, wait := appGraph.Status.Apps[j].Name, wording.WaitOf(appGraph, &appGraph.Status.Apps[j])
+			id, wait := appGraph.Status.Apps[j].Name, status.WaitOf(appGraph, &appGraph.Status.Apps[j])
 			// A tenant may be able to write its own status.
 			if namespace, _ := argoapi.SplitID(id); namespace != appGraph.Namespace && !h.options.AllowCrossNamespace {
 				continue
@@ -108,7 +108,7 @@ func (r report) isWorthAWrite() bool {
 	return r.hasLasted(longQueue) || r.hasLasted(reportEvery/2) && !r.InQueue
 }
 
-func (h waitReporter) tell(app *argoapi.Application, event wording.Event) {
+func (h waitReporter) tell(app *argoapi.Application, event status.Event) {
 	reference := &corev1.ObjectReference{APIVersion: argoapi.GroupVersion.String(), Kind: "Application", Namespace: app.Namespace, Name: app.Name, UID: app.UID}
 	h.events.Event(reference, event.Type, event.Reason, event.Message)
 }

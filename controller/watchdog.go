@@ -16,7 +16,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // longestReconcile is many times what the largest AppGraph needs.
@@ -33,7 +33,7 @@ func (w watchdog) Reconcile(ctx context.Context, request reconcile.Request) (res
 	key, reported := request.NamespacedName, make(chan struct{})
 	overrun := time.AfterFunc(longestReconcile, func() {
 		defer close(reported)
-		w.report(ctx, key, wording.ReasonReconcileOverran, fmt.Sprintf("a reconcile has taken over %s; if the API server is well, make the AppGraph smaller and restart the controller", longestReconcile))
+		w.report(ctx, key, status.ReasonReconcileOverran, fmt.Sprintf("a reconcile has taken over %s; if the API server is well, make the AppGraph smaller and restart the controller", longestReconcile))
 	})
 	defer func() {
 		if hasOverrun := !overrun.Stop(); hasOverrun {
@@ -43,7 +43,7 @@ func (w watchdog) Reconcile(ctx context.Context, request reconcile.Request) (res
 		if cause := recover(); cause != nil {
 			// What was decided so far may be half made, so the next reconcile goes on as after a crash.
 			w.dropMemory(key)
-			w.report(ctx, key, wording.ReasonReconcilePanicked, fmt.Sprintf("the controller panics on it; undo the last edit, and report this with the controller's log: %v", cause))
+			w.report(ctx, key, status.ReasonReconcilePanicked, fmt.Sprintf("the controller panics on it; undo the last edit, and report this with the controller's log: %v", cause))
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
@@ -74,19 +74,19 @@ func (w watchdog) storeAgain(key types.NamespacedName) {
 
 // halt says, once, that the whole AppGraph releases nothing. It leaves the records as they are.
 func (r *Reconciler) halt(ctx context.Context, appGraph *v1alpha1.AppGraph, reason, message string) error {
-	status := wording.Halted(appGraph.Status, appGraph.Generation, r.Now(), reason, message)
-	if reflect.DeepEqual(status, appGraph.Status) {
+	halted := status.Halted(appGraph.Status, appGraph.Generation, r.Now(), reason, message)
+	if reflect.DeepEqual(halted, appGraph.Status) {
 		return nil
 	}
 	patch := jsonpatch.LockedTo(appGraph.ResourceVersion)
-	patch.Add("add", "/status/conditions", status.Conditions)
-	patch.Add("add", "/status/observedGeneration", status.ObservedGeneration)
+	patch.Add("add", "/status/conditions", halted.Conditions)
+	patch.Add("add", "/status/observedGeneration", halted.ObservedGeneration)
 	// The next write of a status that has conditions tests this field, which a new AppGraph lacks.
-	patch.Add("add", "/status/lastRun", status.LastRun)
+	patch.Add("add", "/status/lastRun", halted.LastRun)
 	if err := r.Direct.Status().Patch(ctx, appGraph, patch); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	r.Events.Event(appGraph, corev1.EventTypeWarning, reason, message)
-	r.Notify(appGraph, wording.Notice{Trigger: wording.OnStalled, Cause: message})
+	r.Notify(appGraph, status.Notice{Trigger: status.OnStalled, Cause: message})
 	return nil
 }

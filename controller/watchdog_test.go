@@ -13,13 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 func TestABrokenReconcileShowsUntilOneSucceeds(t *testing.T) {
 	for reason, fault := range map[string]func(){
-		wording.ReasonReconcilePanicked: func() { panic("index out of range") },
-		wording.ReasonReconcileOverran:  func() { time.Sleep(2 * longestReconcile) },
+		status.ReasonReconcilePanicked: func() { panic("index out of range") },
+		status.ReasonReconcileOverran:  func() { time.Sleep(2 * longestReconcile) },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f := newFixture(t, "argocd", "")
@@ -40,7 +40,7 @@ func TestABrokenReconcileShowsUntilOneSucceeds(t *testing.T) {
 				return reconcile.Result{}, nil
 			}}
 			_, err := broken.Reconcile(t.Context(), reconcile.Request{NamespacedName: key})
-			isRetried := err != nil || reason == wording.ReasonReconcileOverran
+			isRetried := err != nil || reason == status.ReasonReconcileOverran
 			if stalledFor() != reason || len(f.appGraph.Status.Apps) != 1 || testutil.ToFloat64(counter) != before+1 || !isRetried {
 				t.Errorf("%s: %v, with %+v", reason, err, f.appGraph.Status)
 			}

@@ -124,8 +124,8 @@ type AppStatus struct {
 	InFlight bool `json:"inFlight,omitempty"`
 	// Unverified is set from when anything new is applied until the app has been seen Ready and its gates have passed.
 	Unverified bool `json:"unverified,omitempty"`
-	// OffTarget is set from someone else's sync until a refresh has told which release it went to, if any.
-	OffTarget bool `json:"offTarget,omitempty"`
+	// OutOfBand is set from someone else's sync until a refresh has told which release it went to, if any.
+	OutOfBand bool `json:"offTarget,omitempty"`
 	// RolledBack suspends the app until it is resumed.
 	RolledBack bool `json:"rolledBack,omitempty"`
 	// Rollback says how far its return to an earlier release has come.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/view/review"
 )
 
@@ -69,7 +69,7 @@ func (a *approver) commandFor(offer v1alpha1.Offer) string {
 	if v1alpha1.IsRing(a.app) {
 		leftOut = append(leftOut, "graph") // a ring's command has it already
 	}
-	words := []string{a.short(wording.ApproveCommand(graphName, a.app, offer))}
+	words := []string{a.short(status.ApproveCommand(graphName, a.app, offer))}
 	a.flags.Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(leftOut, flag.Name) {
 			words = append(words, asTyped(flag)...)

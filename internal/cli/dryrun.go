@@ -14,6 +14,7 @@ import (
 	"github.com/syncdag/syncdag/internal/cli/preview"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/standalone/step"
 )
 
@@ -36,7 +37,7 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Or
 	}
 	appGraph := cmp.Or(in.appGraph, &v1alpha1.AppGraph{Spec: in.rules.Spec})
 	forecasts := preview.Of(model.Snapshot{
-		AppGraph: appGraph, State: model.Open(appGraph.Status), Layout: model.NewLayout(order), Apps: apps, Project: projects.Project, Hold: model.Hold{Status: appGraph.Status.Hold},
+		AppGraph: appGraph, State: record.Open(appGraph.Status), Layout: model.NewLayout(order), Apps: apps, Project: projects.Project, Hold: model.Hold{Status: appGraph.Status.Hold},
 	}, plan, chosen, time.Now())
 	if in.appGraph == nil {
 		if err := r.markForbidden(ctx, forecasts, chosen); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
@@ -98,8 +99,8 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 
 // timeLeft estimates the runs that are under way. Whatever cannot be read only costs the estimate.
 func (c *cli) timeLeft(ctx context.Context, appGraph *v1alpha1.AppGraph) (longest time.Duration, known bool) {
-	open := model.Open(appGraph.Status).OpenRuns()
-	inNoRun := func(record v1alpha1.AppStatus) bool { return record.Run == 0 && record.WaitsFor != "" }
+	open := record.Open(appGraph.Status).OpenRuns()
+	inNoRun := func(rec v1alpha1.AppStatus) bool { return rec.Run == 0 && rec.WaitsFor != "" }
 	if len(open) == 0 || appGraph.Spec.Rings != nil || slices.ContainsFunc(appGraph.Status.Apps, inNoRun) {
 		return 0, false
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/notify"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 func (c *cli) notify() *cobra.Command {
@@ -48,5 +48,5 @@ func (c *cli) notify() *cobra.Command {
 
 func (c *cli) sendTest(ctx context.Context, settings *notify.Settings, to services.Destination) error {
 	example := &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace(), Name: "notify"}}
-	return settings.SendInTime(ctx, example, wording.Notice{Trigger: notify.OnTest, Cause: "notifications get here"}, to)
+	return settings.SendInTime(ctx, example, status.Notice{Trigger: notify.OnTest, Cause: "notifications get here"}, to)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/cli/await"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/store/pages"
 )
@@ -102,7 +102,7 @@ func (c *cli) findRelease(ctx context.Context, appGraph *v1alpha1.AppGraph, type
 		return 0, err
 	}
 	commit := await.FindCommit(ctx, ".", typed, false)
-	release, err := history.FindRelease(runs, model.Open(appGraph.Status).Ledger, func(revisions []string) bool {
+	release, err := history.FindRelease(runs, record.Open(appGraph.Status).Ledger, func(revisions []string) bool {
 		return argoapi.Names(typed, revisions) || slices.Contains(revisions, commit.Revision)
 	})
 	if err != nil {
@@ -148,12 +148,12 @@ func (c *cli) followRollback(ctx context.Context, key client.ObjectKey, request 
 		maps.Copy(own, rolledBackFor(appGraph, request))
 		ended = true
 		for _, id := range own.Sorted() {
-			record := recordIn(appGraph, id)
-			isRunning := record.Rollback == v1alpha1.RollbackRunning
-			ended, failed = ended && !isRunning, failed || record.Rollback == v1alpha1.RollbackFailed
-			if isNews := record.Rollback != "" && said[id] != record.Message; isNews && (!isRunning || record.State == v1alpha1.StateWaiting) {
-				said[id] = record.Message
-				c.sayf("%s %s", rollbackMarks[record.Rollback], c.short(record.Sentence()))
+			rec := recordIn(appGraph, id)
+			isRunning := rec.Rollback == v1alpha1.RollbackRunning
+			ended, failed = ended && !isRunning, failed || rec.Rollback == v1alpha1.RollbackFailed
+			if isNews := rec.Rollback != "" && said[id] != rec.Message; isNews && (!isRunning || rec.State == v1alpha1.StateWaiting) {
+				said[id] = rec.Message
+				c.sayf("%s %s", rollbackMarks[rec.Rollback], c.short(rec.Sentence()))
 			}
 		}
 		return ended, nil
@@ -166,7 +166,7 @@ func (c *cli) followRollback(ctx context.Context, key client.ObjectKey, request 
 
 func rolledBackFor(appGraph *v1alpha1.AppGraph, request string) graph.Set {
 	apps := graph.Set{}
-	for id, app := range cmp.Or(model.Open(appGraph.Status).Ledger, &model.Ledger{}).Apps {
+	for id, app := range cmp.Or(record.Open(appGraph.Status).Ledger, &record.Ledger{}).Apps {
 		if app.Undo != nil && app.Undo.Request == request {
 			apps[id] = true
 		}

@@ -10,17 +10,17 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi/kube"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 func TestARollbackIsJudgedByItsOwnApps(t *testing.T) {
 	phases := []v1alpha1.RollbackPhase{v1alpha1.RollbackFailed, v1alpha1.RollbackRunning, v1alpha1.RollbackSucceeded}
-	state := model.State{Ledger: &model.Ledger{Apps: map[string]model.Progress{}}}
+	state := record.State{Ledger: &record.Ledger{Apps: map[string]record.Progress{}}}
 	// Each app was rolled back by a request of its own, and both are named for how that has gone.
 	for _, phase := range phases {
 		name := string(phase)
 		state.Status.Apps = append(state.Status.Apps, v1alpha1.AppStatus{Name: name, Rollback: phase, Message: "was asked"})
-		state.Ledger.Apps[name] = model.Progress{Undo: &model.Undo{Request: name}}
+		state.Ledger.Apps[name] = record.Progress{Undo: &record.Undo{Request: name}}
 	}
 	appGraph := &v1alpha1.AppGraph{Status: state.Stored()}
 	appGraph.Namespace, appGraph.Name = "argocd", "shop"

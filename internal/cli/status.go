@@ -13,7 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/judge"
+	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/view/draw"
 	"github.com/syncdag/syncdag/internal/view/review"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -133,7 +133,7 @@ func shownState(record v1alpha1.AppStatus) string {
 	switch {
 	case record.AwaitsApproval():
 		return "NeedsApproval"
-	case record.State == v1alpha1.StateRunning && (record.WaitsFor != "" || record.Message == judge.WaitsForItsTurn):
+	case record.State == v1alpha1.StateRunning && (record.WaitsFor != "" || record.Message == plan.WaitsForItsTurn):
 		return "Queued"
 	}
 	return string(record.State)

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/view/review"
 )
 
@@ -29,7 +29,7 @@ func (c *cli) why() *cobra.Command {
 			why.Sentence, why.Remedy = absence+". What it last said: "+why.Sentence, "Start the controller first."
 		}
 		return printAs(c, format, struct {
-			wording.Explanation
+			status.Explanation
 			Reviews []*review.Review `json:"reviews,omitempty"`
 		}{why, reviews}, c.short(why.Sentence)+"\n"+text+c.short(why.Remedy)+"\n")
 	}
@@ -37,10 +37,10 @@ func (c *cli) why() *cobra.Command {
 }
 
 // explain adds what the user's own rights show of the root cause.
-func (c *cli) explain(ctx context.Context, appGraph *v1alpha1.AppGraph, id string) wording.Explanation {
+func (c *cli) explain(ctx context.Context, appGraph *v1alpha1.AppGraph, id string) status.Explanation {
 	diagnosed := *appGraph
-	chain := wording.Explain(appGraph, id).Chain
+	chain := status.Explain(appGraph, id).Chain
 	c.diagnose(ctx, chain[len(chain)-1:])
 	diagnosed.Status.Apps = chain
-	return wording.Explain(&diagnosed, id)
+	return status.Explain(&diagnosed, id)
 }

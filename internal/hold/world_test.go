@@ -14,6 +14,7 @@ import (
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // world is a cluster as `syncdag init` leaves it: root manages the project, staging and prod. A commit waits at the gate of prod.
@@ -105,7 +106,7 @@ func (w *world) applyWindowsFromGit() {
 
 // pass does what the controller does, with the real core to keep the records.
 func (w *world) pass() {
-	snapshot := model.Snapshot{AppGraph: w.AppGraph, State: model.Open(w.Status), Project: w.Project, Apps: map[string]*argoapi.Application{}, Refusal: "a typo"}
+	snapshot := model.Snapshot{AppGraph: w.AppGraph, State: record.Open(w.Status), Project: w.Project, Apps: map[string]*argoapi.Application{}, Refusal: "a typo"}
 	w.Order = nil
 	if !w.refused {
 		w.Order, _ = ordering.NewOrder(w.Input, ordering.StoredRules(w.AppGraph))

@@ -8,12 +8,12 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
 )
 
 // answer replies to the request, naming the apps that it could not start.
-func (r *round) answer(proposal *judge.Proposal) {
+func (r *round) answer(proposal *plan.Proposal) {
 	if proposal == nil {
 		return
 	}
@@ -44,7 +44,7 @@ func (r *round) answer(proposal *judge.Proposal) {
 	r.Status.Answer, r.Request = answer, nil
 }
 
-func (r *round) whyLeft(a *model.App, proposal *judge.Proposal) string {
+func (r *round) whyLeft(a *model.App, proposal *plan.Proposal) string {
 	switch blocker := r.Choices[a].Blocker; {
 	case proposal.Refusals[a] != "" && a.Record.State != v1alpha1.StateSuspended:
 		return a.ID + " " + argoapi.OneLine(proposal.Refusals[a])

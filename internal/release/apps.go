@@ -11,9 +11,10 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // AppWrite is a patch that fails if its app has changed since it was read.
@@ -25,7 +26,7 @@ type AppWrite struct {
 	Operation *argoapi.Operation
 	// Once it is written, Refresh goes to Memory.Asked and Event is told, where they are set.
 	Refresh *model.Refresh
-	Event   *wording.Event
+	Event   *status.Event
 }
 
 func operate(app *argoapi.Application, operation *argoapi.Operation) AppWrite {
@@ -39,26 +40,26 @@ func operateOn(app *argoapi.Application, operation *argoapi.Operation, reason, v
 		names = append(names, resource.String())
 	}
 	write := operate(app, operation)
-	write.Event = ptr.To(wording.Normal(reason, app.ID()+" "+verb+" "+strings.Join(names, ", ")))
+	write.Event = ptr.To(status.Normal(reason, app.ID()+" "+verb+" "+strings.Join(names, ", ")))
 	return write
 }
 
 // writeToApps gives each app at most one write, as a second would fail the first one's lock.
 func (r *round) writeToApps() {
-	starts, waits := judge.Starts(r.World, r.Choices)
-	r.Waits, r.Prunings = waits, judge.Prunings(r.World)
-	written, refreshAt := map[*model.App]bool{}, judge.RefreshTimes(r.World, r.Choices)
+	starts, waits := plan.Starts(r.World, r.Choices)
+	r.Waits, r.Prunings = waits, plan.Prunings(r.World)
+	written, refreshAt := map[*model.App]bool{}, plan.RefreshTimes(r.World, r.Choices)
 	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
 	for _, a := range starts {
 		if a.IsUndoing() {
-			write(&r.verdict.LateWrites, a, operate(a.Live, syncOperation(a)))
+			write(&r.result.LateWrites, a, operate(a.Live, syncOperation(a)))
 		} else {
-			write(&r.verdict.Writes, a, operate(a.Live, syncOperation(a)))
+			write(&r.result.Writes, a, operate(a.Live, syncOperation(a)))
 		}
 	}
 	writtenOutside := graph.Set{}
 	for _, a := range r.Apps {
-		heal, pruning := judge.JudgeHeal(a), r.Prunings[a]
+		heal, pruning := plan.JudgeHeal(a), r.Prunings[a]
 		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
 		var outsiders []*argoapi.Application
 		for _, app := range pruning.Uncompared {
@@ -70,20 +71,20 @@ func (r *round) writeToApps() {
 		}
 		r.refreshOutsiders(a, outsiders, writtenOutside)
 		switch {
-		case judge.EndsOperation(a):
-			write(&r.verdict.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
-		case judge.PrunesAfterRollback(a):
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, a.Record.Undo.Target, a.Record.Undo.Added, argoapi.InfoAfterRollback), "Pruning", "is rolled back, and prunes"))
+		case plan.EndsOperation(a):
+			write(&r.result.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
+		case plan.PrunesAfterRollback(a):
+			write(&r.result.LateWrites, a, operateOn(a.Live, pruneOperation(a, a.Record.Undo.Target, a.Record.Undo.Added, argoapi.InfoAfterRollback), "Pruning", "is rolled back, and prunes"))
 		case heal.NeedsRefresh || pruning.Next != nil && !a.Refreshed():
 			refreshAt[a] = r.Now
 		case heal.Target.Known():
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, healOperation(a, heal), "Restoring", "restores at the released revision"))
+			write(&r.result.LateWrites, a, operateOn(a.Live, healOperation(a, heal), "Restoring", "restores at the released revision"))
 		case pruning.Next != nil:
-			write(&r.verdict.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning.Target, pruning.Next, argoapi.InfoPrune), "Pruning", "prunes"))
+			write(&r.result.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning.Target, pruning.Next, argoapi.InfoPrune), "Pruning", "prunes"))
 		}
 		r.notePruning(a)
 		if a.Notes.Diagnosing && !r.Snapshot.Memory.Notes[a.ID].Diagnosing {
-			r.verdict.Diagnose = append(r.verdict.Diagnose, a.ID)
+			r.result.Diagnose = append(r.result.Diagnose, a.ID)
 		}
 	}
 	r.refresh(refreshAt, written)
@@ -99,7 +100,7 @@ func (r *round) notePruning(a *model.App) {
 	a.Record.Claims = slices.Concat(a.Record.Claims, pruning.NewClaims)
 	a.Record.Dropping = a.Dropping()
 	if !a.Record.PruneOwed {
-		a.Record.Claims, a.Record.Dropping = nil, model.Dropping{}
+		a.Record.Claims, a.Record.Dropping = nil, record.Dropping{}
 	}
 	if !a.Live.Differs(false) {
 		a.Record.LastingDifference = a.Live.Difference(a.Prunes())
@@ -107,7 +108,7 @@ func (r *round) notePruning(a *model.App) {
 }
 
 // pinnedTo takes 0 for an operation that is in no run.
-func pinnedTo(a *model.App, target model.Target, kind string, run int64) *argoapi.Operation {
+func pinnedTo(a *model.App, target record.Target, kind string, run int64) *argoapi.Operation {
 	operation := a.WithSpec(target.Spec).PinnedOperation(model.RunID(a.World.Snapshot.AppGraph, run), kind, target.Revisions)
 	if a.Record.Automated {
 		operation.Note(argoapi.InfoForAutoSync, "true")
@@ -118,7 +119,7 @@ func pinnedTo(a *model.App, target model.Target, kind string, run int64) *argoap
 // syncOperation reads the app's policy as it is now, and not as it was when the attempt began.
 func syncOperation(a *model.App) *argoapi.Operation {
 	attempt := a.Record.Attempt
-	if attempt.Action == model.RollBack {
+	if attempt.Action == record.RollBack {
 		// A person is waiting to hear whether it worked, so it has no retries.
 		operation := pinnedTo(a, attempt.Target, argoapi.KindRollback, attempt.Run)
 		operation.Retry = argoapi.Retry{}
@@ -126,7 +127,7 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	}
 	operation := pinnedTo(a, attempt.Target, argoapi.KindSync, attempt.Run)
 	operation.Note(argoapi.InfoRelease, strconv.FormatInt(attempt.Release, 10))
-	if a.Prunes() && judge.DefersPrune(a) {
+	if a.Prunes() && plan.DefersPrune(a) {
 		operation.Note(argoapi.InfoPrune, "true")
 	} else {
 		operation.Sync.Prune = a.Prunes()
@@ -155,15 +156,15 @@ func allowInherited(a *model.App, operation *argoapi.Operation) {
 func autoSyncWouldApply(a *model.App) bool {
 	// Argo CD can show another app's resource as Synced. Unless it is applied, it goes with that app.
 	takesOver := a.Live.NeverSynced() && a.Live.SharedResources() != nil || a.Inherited() != nil
-	attempt, record := a.Record.Attempt, a.Record
+	attempt, rec := a.Record.Attempt, a.Record
 	if attempt.Equal(a.Compared()) {
 		return takesOver || a.ShowsDifference(attempt.Target)
 	}
-	return takesOver || record.Unverified || record.DiffersFrom != 0 && record.DiffersFrom <= attempt.Release || attempt.Approved != "" && !a.Holds(attempt.Target)
+	return takesOver || rec.Unverified || rec.DiffersFrom != 0 && rec.DiffersFrom <= attempt.Release || attempt.Approved != "" && !a.Holds(attempt.Target)
 }
 
 // healOperation names the resources, so Argo CD runs no hook.
-func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
+func healOperation(a *model.App, heal plan.Heal) *argoapi.Operation {
 	target := heal.Target
 	operation := pinnedTo(a, target, argoapi.KindHeal, 0)
 	operation.Sync.Resources, operation.Retry = heal.Resources, argoapi.Retry{}
@@ -182,7 +183,7 @@ func healOperation(a *model.App, heal judge.Heal) *argoapi.Operation {
 }
 
 // pruneOperation deletes only those of the resources that the revisions lack.
-func pruneOperation(a *model.App, target model.Target, resources []argoapi.ResourceRef, mark string) *argoapi.Operation {
+func pruneOperation(a *model.App, target record.Target, resources []argoapi.ResourceRef, mark string) *argoapi.Operation {
 	operation := pinnedTo(a, target, argoapi.KindPrune, 0)
 	operation.Sync.Prune, operation.Sync.Resources = true, resources
 	operation.Note(mark, "true")

@@ -1,7 +1,7 @@
 // Package release decides all that happens to an AppGraph's apps, and does no I/O. docs/architecture.md follows one commit through it.
 //
-// A round has four stages: observe enters what has happened, judge says what is to be done,
-// this package turns that into records and effects, and wording says where things stand.
+// A round has four stages: observe enters what has happened, plan says what is to be done,
+// this package turns that into records and effects, and status says where things stand.
 package release
 
 import (
@@ -12,16 +12,17 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/observe"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
-// Verdict is what Decide found. Its effects must be applied in the order of its fields.
-type Verdict struct {
+// Result is what Decide found. Its effects must be applied in the order of its fields.
+type Result struct {
 	// State and Memory are for the next Snapshot.
-	model.State
+	record.State
 	Memory model.Memory
 
 	// Keep are the specs to store.
@@ -43,34 +44,34 @@ type Verdict struct {
 	SpentRuns      []*wfv1.Workflow
 	// Diagnose are the apps whose unhealthy resource is wanted, by Memory.Diagnosed.
 	Diagnose []string
-	Events   []wording.Event
-	Notices  []wording.Notice
+	Events   []status.Event
+	Notices  []status.Notice
 	// Bypasses are for the history.
 	Bypasses []model.Bypass
 
-	// Wake is when time alone may change the verdict. It is zero for never.
+	// Wake is when time alone may change the result. It is zero for never.
 	Wake time.Time
 	// Automation counts the apps that Argo CD would sync by itself.
-	Automation wording.Automation
+	Automation status.Automation
 }
 
 // round is one call of Decide.
 type round struct {
-	wording.Round
-	verdict *Verdict
+	status.Round
+	result *Result
 }
 
 // Decide is the only place where an operation on an AppGraph's app begins. It changes nothing that it is given.
-func Decide(snapshot model.Snapshot, now time.Time) Verdict {
+func Decide(snapshot model.Snapshot, now time.Time) Result {
 	w := model.NewWorld(snapshot, now)
-	r := &round{wording.Round{World: w}, &Verdict{}}
+	r := &round{status.Round{World: w}, &Result{}}
 	if snapshot.Refusal != "" {
 		return r.refuse()
 	}
 	observe.Update(w)
 
-	r.Choices = judge.Choose(w)
-	r.RingChoices = judge.ChooseForRings(w, r.Choices)
+	r.Choices = plan.Choose(w)
+	r.RingChoices = plan.ChooseForRings(w, r.Choices)
 	r.enterChoices()
 	r.enterRingChoices()
 	r.matchParts()
@@ -81,7 +82,7 @@ func Decide(snapshot model.Snapshot, now time.Time) Verdict {
 
 	observe.NoteQuestions(w)
 	observe.NoteNews(w)
-	r.Automation = wording.AutomationOf(w)
+	r.Automation = status.AutomationOf(w)
 	r.Describe()
 	r.answer(answering)
 	return r.conclude()
@@ -113,17 +114,17 @@ func (r *round) enterRingChoices() {
 	for _, ring := range r.Rings {
 		choice := r.RingChoices[ring]
 		switch {
-		case choice.Gives:
-			observe.Give(ring)
-		case choice.EndsRoll:
-			observe.EndRoll(ring)
+		case choice.Promotes:
+			observe.Promote(ring)
+		case choice.EndsRollout:
+			observe.EndRollout(ring)
 		case choice.Passes != 0:
 			observe.PassUnchanged(ring, choice.Passes)
 		}
 		if failure := ring.Record.Failure; failure != nil && !failure.Final && ring.BackoffEnds().After(r.Now) {
 			r.WakeAt(ring.BackoffEnds())
 		}
-		if choice.Gives || choice.EndsRoll || choice.Passes != 0 || !slices.Equal(choice.Updating, ring.Record.Updating) {
+		if choice.Promotes || choice.EndsRollout || choice.Passes != 0 || !slices.Equal(choice.Updating, ring.Record.Updating) {
 			r.WakeAt(r.Now)
 		}
 		ring.Record.Updating = choice.Updating
@@ -133,44 +134,44 @@ func (r *round) enterRingChoices() {
 // othersRecheck is how often a wait for another AppGraph's app is looked at again, as it may have become a loop.
 const othersRecheck = 10 * time.Second
 
-func (r *round) wakeFor(a *model.App, choice *judge.Choice) {
+func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 	later := func(moment time.Time) {
 		if moment.After(r.Now) {
 			r.WakeAt(moment)
 		}
 	}
 	later(choice.Obstacle.Until)
-	later(judge.GivesUpAt(a))
+	later(plan.GivesUpAt(a))
 	if a.Record.Failure != nil {
 		later(a.RetryAt())
 	}
 	if a.Record.Attempt.Begun() && choice.Next != nil {
-		later(judge.StuckAt(a))
+		later(plan.StuckAt(a))
 	}
 	if blocker := choice.Blocker; blocker != nil && blocker.Record == nil && a.Busy() {
 		later(r.Now.Add(othersRecheck))
 	}
 }
 
-func (r *round) conclude() Verdict {
-	verdict, before := r.verdict, r.Snapshot.Status
-	verdict.State, verdict.Memory = r.Result()
-	verdict.Events, verdict.Notices, verdict.Automation = append(verdict.Events, r.Events()...), r.Notices(), r.Automation
-	verdict.Bypasses, verdict.Signed = r.Bypasses, r.Signed
-	verdict.Wake = model.Earliest(r.Wake, r.ChangesAt())
-	awaited := r.Status.Answer != before.Answer || wording.IsReady(r.Status) && !wording.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
+func (r *round) conclude() Result {
+	result, before := r.result, r.Snapshot.Status
+	result.State, result.Memory = r.Result()
+	result.Events, result.Notices, result.Automation = append(result.Events, r.Events()...), r.Notices(), r.Automation
+	result.Bypasses, result.Signed = r.Bypasses, r.Signed
+	result.Wake = model.Earliest(r.Wake, r.ChangesAt())
+	awaited := r.Status.Answer != before.Answer || status.IsReady(r.Status) && !status.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
 	// The admission policy reads the hold from the stored status.
 	holdChanged := !reflect.DeepEqual(r.Status.Hold, before.Hold)
-	restsOnIt := verdict.LateWrites != nil || verdict.Submit != nil || verdict.Nodes != nil || verdict.SpentApprovals != nil || verdict.SpentRuns != nil
-	verdict.Store = r.Urgent || awaited || holdChanged || restsOnIt
-	return *verdict
+	restsOnIt := result.LateWrites != nil || result.Submit != nil || result.Nodes != nil || result.SpentApprovals != nil || result.SpentRuns != nil
+	result.Store = r.Urgent || awaited || holdChanged || restsOnIt
+	return *result
 }
 
 // refuse keeps the records, so that correcting the spec loses nothing.
-func (r *round) refuse() Verdict {
+func (r *round) refuse() Result {
 	if request := observe.Unanswered(r.World); request != nil {
 		r.Status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: r.Snapshot.Refusal}
 	}
 	r.DescribeRefusal()
-	return Verdict{State: model.State{Status: r.Status, Ledger: r.Snapshot.Ledger, Unreadable: r.Snapshot.Unreadable}, Memory: r.Snapshot.Memory, Store: true, Notices: r.Notices()}
+	return Result{State: record.State{Status: r.Status, Ledger: r.Snapshot.Ledger, Unreadable: r.Snapshot.Unreadable}, Memory: r.Snapshot.Memory, Store: true, Notices: r.Notices()}
 }

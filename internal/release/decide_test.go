@@ -16,15 +16,16 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 func TestAnIdleGraphHasNoEffectsAndDecideChangesNothing(t *testing.T) {
 	app := newApp("a")
 	s := newScene(t, "", app)
-	verdict := Decide(s.Snapshot, noon.Add(time.Hour))
-	if verdict.Writes != nil || verdict.Store || !verdict.Wake.IsZero() || !reflect.DeepEqual(verdict.Status.Apps, s.Status.Apps) {
-		t.Errorf("got %+v", verdict)
+	result := Decide(s.Snapshot, noon.Add(time.Hour))
+	if result.Writes != nil || result.Store || !result.Wake.IsZero() || !reflect.DeepEqual(result.Status.Apps, s.Status.Apps) {
+		t.Errorf("got %+v", result)
 	}
 	compare(app, "c1", argoapi.OutOfSync)
 	before := s.Stored()
@@ -152,8 +153,8 @@ func TestAJobThatFailedAndWasRemovedIsNoAcceptedDifference(t *testing.T) {
 	// Argo CD leaves a resource that has gone out of the app's health.
 	app.Status.OperationState.Phase = argoapi.PhaseSucceeded
 	s.pass(5 * time.Minute)
-	if record := s.record("a"); record.State != v1alpha1.StateFailed {
-		t.Error(record.Sentence())
+	if rec := s.record("a"); rec.State != v1alpha1.StateFailed {
+		t.Error(rec.Sentence())
 	}
 }
 
@@ -162,9 +163,9 @@ func TestChildOfAnUnselectedParentIsToldOfThatOnesFault(t *testing.T) {
 	parent.Annotations[v1alpha1.AnnotationDependsOn] = "missing"
 	parent.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: "argoproj.io", Kind: "Application", Namespace: "argocd", Name: "child"}
 	compare(child, "c1", argoapi.OutOfSync)
-	record := newScene(t, "exclude: [{names: [parent]}]", parent, child).record("child")
-	if record.State != v1alpha1.StateWaiting || !strings.HasPrefix(record.Message, "waits, as argocd/parent depends on argocd/missing, which does not exist") {
-		t.Errorf("got %+v", record)
+	rec := newScene(t, "exclude: [{names: [parent]}]", parent, child).record("child")
+	if rec.State != v1alpha1.StateWaiting || !strings.HasPrefix(rec.Message, "waits, as argocd/parent depends on argocd/missing, which does not exist") {
+		t.Errorf("got %+v", rec)
 	}
 }
 
@@ -195,7 +196,7 @@ func TestInlineValuesStayOutOfTheStatusAndTheRun(t *testing.T) {
 		s.pass(time.Second)
 	}
 	told, _ := json.Marshal(struct {
-		model.State
+		record.State
 		Runs map[int64]model.RunView
 	}{s.State, s.Runs})
 	kept := s.decide().Keep
@@ -226,7 +227,7 @@ func TestAnAppThatLeavesGitWithItsFolderStallsNothing(t *testing.T) {
 		}
 		child.Status.Conditions = []argoapi.Condition{{Type: "ComparisonError", Message: "app path does not exist"}}
 		s.pass(time.Second)
-		if stalls := slices.Contains(s.triggers, wording.OnStalled); stalls == leaves {
+		if stalls := slices.Contains(s.triggers, status.OnStalled); stalls == leaves {
 			t.Errorf("it leaves: %t, and the notices are %v", leaves, s.triggers)
 		}
 	}
@@ -289,8 +290,8 @@ func TestNoDifferenceFromALaterCommitProvesNoSync(t *testing.T) {
 		app.Status.ReconciledAt = &metav1.Time{Time: s.now.Add(c.lag)}
 		compare(app, c.compared, argoapi.Synced)
 		s.pass(10 * time.Second)
-		if record := s.record("a"); record.State != c.want {
-			t.Errorf("%s: %s", name, record.Sentence())
+		if rec := s.record("a"); rec.State != c.want {
+			t.Errorf("%s: %s", name, rec.Sentence())
 		}
 	}
 }
@@ -327,8 +328,8 @@ func TestAnAppWhoseAutoSyncWasTurnedOffKeepsItsEditWithNoRecord(t *testing.T) {
 		compare(app, "c2", argoapi.OutOfSync)
 		anew := newScene(t, "hold: {}", app)
 		anew.pass(time.Minute)
-		if record := anew.record("a"); anew.operations != nil || !strings.Contains(record.Message, "auto-sync turned off") {
-			t.Errorf("%d syncs; %s", len(anew.operations), record.Sentence())
+		if rec := anew.record("a"); anew.operations != nil || !strings.Contains(rec.Message, "auto-sync turned off") {
+			t.Errorf("%d syncs; %s", len(anew.operations), rec.Sentence())
 		}
 	}
 }
@@ -339,13 +340,13 @@ func TestAcceptingADifferenceEndsItsFailureThoughAHealHasRun(t *testing.T) {
 	s.pass(time.Minute)
 	showOperation(app, *app.PinnedOperation("uid#0", argoapi.KindHeal, []string{"c1"}), argoapi.PhaseSucceeded)
 	s.pass(time.Minute)
-	if record := s.record("a"); record.State != v1alpha1.StateFailed || !strings.Contains(record.Message, "acceptOutOfSync") {
-		t.Fatal(record.Sentence())
+	if rec := s.record("a"); rec.State != v1alpha1.StateFailed || !strings.Contains(rec.Message, "acceptOutOfSync") {
+		t.Fatal(rec.Sentence())
 	}
 	s.edit("acceptOutOfSync: true")
 	s.pass(time.Minute)
-	if record := s.record("a"); record.State != v1alpha1.StateReleased || record.Message != "" {
-		t.Error(record.Sentence())
+	if rec := s.record("a"); rec.State != v1alpha1.StateReleased || rec.Message != "" {
+		t.Error(rec.Sentence())
 	}
 }
 
@@ -358,7 +359,7 @@ func TestAnEngineThatTakesUpNoRunIsAStall(t *testing.T) {
 	mayBeRestarting := !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled)
 	s.pass(time.Minute)
 	stalled := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionStalled)
-	if !mayBeRestarting || stalled.Status != metav1.ConditionTrue || !slices.Contains(s.triggers, wording.OnStalled) {
+	if !mayBeRestarting || stalled.Status != metav1.ConditionTrue || !slices.Contains(s.triggers, status.OnStalled) {
 		t.Errorf("got %+v", stalled)
 	}
 }

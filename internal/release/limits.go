@@ -139,16 +139,16 @@ func (l Limits) refuseObject(appGraph *v1alpha1.AppGraph, call v1alpha1.Template
 	return ""
 }
 
-// mostApps keeps the names of the held apps, which cannot be put on pages, within one object.
-const mostApps = 20_000
+// maxApps keeps the names of the held apps, which cannot be put on pages, within one object.
+const maxApps = 20_000
 
 // Unusable says why nothing can be released by an order, or returns "".
 func Unusable(layout *model.Layout, faults ordering.Faults) string {
 	if i := slices.IndexFunc(faults, func(f ordering.Fault) bool { return f.Name == ordering.FaultBadConfig }); i >= 0 {
 		return faults[i].Cause + ". " + faults[i].Remedy
 	}
-	if len(layout.Apps) > mostApps {
-		return fmt.Sprintf("selects %d apps, and the limit is %d; split it into several AppGraphs", len(layout.Apps), mostApps)
+	if len(layout.Apps) > maxApps {
+		return fmt.Sprintf("selects %d apps, and the limit is %d; split it into several AppGraphs", len(layout.Apps), maxApps)
 	}
 	return ""
 }

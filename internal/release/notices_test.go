@@ -13,7 +13,8 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 const (
@@ -103,7 +104,7 @@ func (s *shop) request(request v1alpha1.Request) string {
 func (s *shop) restart() { s.Memory = model.Memory{} }
 
 // approveAsTold follows the command of a message.
-func (s *shop) approveAsTold(notice wording.Notice) {
+func (s *shop) approveAsTold(notice status.Notice) {
 	s.Helper()
 	var release int64
 	_, flag, _ := strings.Cut(notice.Cause, "--release ")
@@ -120,15 +121,15 @@ func (s *shop) approveAsTold(notice wording.Notice) {
 }
 
 // wantTold takes the notices since the last call, each as its trigger and the number of its commit. It leaves out those of single apps' releases.
-func (s *shop) wantTold(when string, want ...string) []wording.Notice {
+func (s *shop) wantTold(when string, want ...string) []status.Notice {
 	s.Helper()
-	notices := slices.DeleteFunc(s.notices, func(notice wording.Notice) bool { return notice.Trigger == wording.OnReleased })
+	notices := slices.DeleteFunc(s.notices, func(notice status.Notice) bool { return notice.Trigger == status.OnReleased })
 	s.notices = nil
 	var got []string
 	for _, notice := range notices {
 		number := -1
 		for i := range s.commits + 1 {
-			if notice.Commit == (model.GitCommit{Repository: "https://example.com/shop.git", ID: commitID(i)}) {
+			if notice.Commit == (record.GitCommit{Repository: "https://example.com/shop.git", ID: commitID(i)}) {
 				number = i
 			}
 		}
@@ -157,7 +158,7 @@ func TestApproversAreAskedOnceAndTheCommandOutlastsOtherCommits(t *testing.T) {
 		}
 		s.wantTold("READMEs and restarts")
 		s.approveAsTold(asked)
-		if synced := s.apps[1].LastOperation().Revisions(); synced[0] != commitID(1) || !wording.IsReady(s.Status) {
+		if synced := s.apps[1].LastOperation().Revisions(); synced[0] != commitID(1) || !status.IsReady(s.Status) {
 			t.Errorf("prod is at %s: %+v", synced, s.Status.Conditions)
 		}
 	})
@@ -301,12 +302,12 @@ func TestANoticeIsAboutTheGitSourceThatHasChanged(t *testing.T) {
 	}
 	a := &model.App{Live: app, Facts: &model.Facts{Spec: app.SpecHash()}}
 	before := []string{"1.0.0", commitID(1), commitID(2)}
-	for want, revisions := range map[model.GitCommit][]string{
+	for want, revisions := range map[record.GitCommit][]string{
 		{Repository: "https://example.com/values", ID: commitID(3)}: {"1.0.0", commitID(1), commitID(3)},
 		{Repository: "git@example.com:base.git", ID: commitID(1)}:   {"1.1.0", commitID(1), commitID(2)},
 		{}: nil,
 	} {
-		if got := a.CommitOf(model.Target{Revisions: revisions, Spec: a.Spec}, before); got != want {
+		if got := a.CommitOf(record.Target{Revisions: revisions, Spec: a.Spec}, before); got != want {
 			t.Errorf("%v: got %+v", revisions, got)
 		}
 	}

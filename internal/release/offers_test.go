@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/view/review"
 )
 
@@ -42,8 +42,8 @@ func TestEveryHintToApproveNamesItsRelease(t *testing.T) {
 	appGraph := s.AppGraph.DeepCopy()
 	appGraph.Status = s.Status
 	for place, hint := range map[string]string{
-		"why":                 wording.Explain(appGraph, "argocd/a").Remedy,
-		"the app's condition": wording.WaitOf(appGraph, &appGraph.Status.Apps[0]).Advice.Message,
+		"why":                 status.Explain(appGraph, "argocd/a").Remedy,
+		"the app's condition": status.WaitOf(appGraph, &appGraph.Status.Apps[0]).Advice.Message,
 		"the notification":    s.notices[len(s.notices)-1].Cause,
 	} {
 		if !strings.Contains(hint, command) {

@@ -7,8 +7,8 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -22,10 +22,10 @@ type NodeWrite struct {
 func (r *round) matchParts() {
 	r.closeParts()
 	for _, a := range r.Recorded {
-		if !judge.NeedsRun(a) {
+		if !plan.NeedsRun(a) {
 			continue
 		}
-		if part := judge.PartFor(a); part != nil {
+		if part := plan.PartFor(a); part != nil {
 			a.Record.Attempt.Run = part.Run.Number
 			r.WakeAt(r.Now)
 		}
@@ -53,7 +53,7 @@ func (r *round) closePart(id string, part *model.Part) {
 	case a.Record.Attempt != nil && a.Record.Attempt.Run == part.Run.Number:
 		return
 	case part.Unused() && !a.IsRing():
-		why, passed = judge.WhyUnneeded(a, part, r.Choices[a])
+		why, passed = plan.WhyUnneeded(a, part, r.Choices[a])
 	}
 	if why == "" {
 		return
@@ -95,7 +95,7 @@ func (r *round) writeNodes() {
 			continue
 		}
 		if changed := workflow.NodesAhead(run.Workflow, run.Nodes, run.Tasks, r.Now); len(changed) > 0 {
-			r.verdict.Nodes = append(r.verdict.Nodes, NodeWrite{run.Workflow, run.Nodes, changed})
+			r.result.Nodes = append(r.result.Nodes, NodeWrite{run.Workflow, run.Nodes, changed})
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (r *round) askForRefresh(a *model.App, refresh model.Refresh, hydrates bool
 	} else if hydrates {
 		write.Patch, refresh.Hydration, refresh.HydrationAsked = a.Live.HydratePatch(), &last, r.Now
 	}
-	r.verdict.Writes = append(r.verdict.Writes, write)
+	r.result.Writes = append(r.result.Writes, write)
 	r.WakeAt(r.Now.Add(slowRefresh))
 }
 
@@ -88,7 +88,7 @@ func (r *round) nudge(a *model.App, wanted bool) {
 		return
 	}
 	a.Notes.Unanswered = silence.Touched(r.Now)
-	r.verdict.Writes = append(r.verdict.Writes, AppWrite{App: a.Live, Patch: a.Live.TouchPatch(r.Now)})
+	r.result.Writes = append(r.result.Writes, AppWrite{App: a.Live, Patch: a.Live.TouchPatch(r.Now)})
 }
 
 // refreshOutsiders asks the apps outside the order that an app's prune waits for, and nudges those that Argo CD leaves waiting. The prune has the round woken.
@@ -112,6 +112,6 @@ func (r *round) refreshOutsiders(a *model.App, outsiders []*argoapi.Application,
 			write.Patch = app.TouchPatch(r.Now)
 		}
 		written[app.ID()] = true
-		r.verdict.Writes = append(r.verdict.Writes, write)
+		r.result.Writes = append(r.result.Writes, write)
 	}
 }

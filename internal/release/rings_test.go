@@ -49,14 +49,14 @@ func TestALargeRingGetsAllItsRunsInOneRound(t *testing.T) {
 		compare(app, "c1", argoapi.OutOfSync)
 	}
 	for range 100 {
-		verdict := s.decide()
-		if verdict.Submit != nil {
-			if len(verdict.Submit) != 2 {
-				t.Errorf("%d runs", len(verdict.Submit))
+		result := s.decide()
+		if result.Submit != nil {
+			if len(result.Submit) != 2 {
+				t.Errorf("%d runs", len(result.Submit))
 			}
 			return
 		}
-		for _, write := range verdict.Writes {
+		for _, write := range result.Writes {
 			s.write(write)
 		}
 		s.now = s.now.Add(time.Second)

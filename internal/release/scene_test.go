@@ -13,7 +13,8 @@ import (
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -36,7 +37,7 @@ type scene struct {
 	operations []*argoapi.Operation
 	terminated int
 	triggers   []string
-	notices    []wording.Notice
+	notices    []status.Notice
 }
 
 // newApp returns one that is Ready at c0.
@@ -73,34 +74,34 @@ func newScene(t *testing.T, spec string, apps ...*argoapi.Application) *scene {
 	return s
 }
 
-func (s *scene) decide() Verdict {
+func (s *scene) decide() Result {
 	in := ordering.Input{Sets: s.sets}
 	for _, app := range s.apps {
 		s.Apps[app.ID()], in.Apps = app, append(in.Apps, ordering.App{Application: app})
 	}
 	order, _ := ordering.NewOrder(in, ordering.StoredRules(s.AppGraph))
 	s.Layout = model.NewLayout(order)
-	verdict := Decide(s.Snapshot, s.now)
-	s.State, s.Memory = model.Open(verdict.Stored()), verdict.Memory
-	s.notices = append(s.notices, verdict.Notices...)
-	for _, notice := range verdict.Notices {
+	result := Decide(s.Snapshot, s.now)
+	s.State, s.Memory = record.Open(result.Stored()), result.Memory
+	s.notices = append(s.notices, result.Notices...)
+	for _, notice := range result.Notices {
 		s.triggers = append(s.triggers, notice.Trigger)
 	}
-	return verdict
+	return result
 }
 
 // pass has rounds go on for a time.
 func (s *scene) pass(duration time.Duration) {
 	for end := s.now.Add(duration); !s.now.After(end); {
-		verdict := s.decide()
-		next := model.Earliest(verdict.Wake, end.Add(time.Millisecond))
-		for _, write := range append(verdict.Writes, verdict.LateWrites...) {
+		result := s.decide()
+		next := model.Earliest(result.Wake, end.Add(time.Millisecond))
+		for _, write := range append(result.Writes, result.LateWrites...) {
 			if s.write(write) {
 				next = s.now
 			}
 		}
-		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(verdict.SpentApprovals, approval.Name) })
-		for _, wf := range verdict.Submit {
+		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(result.SpentApprovals, approval.Name) })
+		for _, wf := range result.Submit {
 			wf.CreationTimestamp = metav1.NewTime(s.now)
 			if !s.engineIsDown {
 				wf.Status.Phase = wfv1.WorkflowRunning

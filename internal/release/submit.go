@@ -18,10 +18,11 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/observe"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -34,9 +35,9 @@ type Provenance struct {
 }
 
 // startRuns gives a run to each attempt that needs one, and then to the request under way. It returns the proposal for that, or nil.
-func (r *round) startRuns() (answering *judge.Proposal) {
+func (r *round) startRuns() (answering *plan.Proposal) {
 	for {
-		proposal := judge.Propose(r.World, r.Choices)
+		proposal := plan.Propose(r.World, r.Choices)
 		if proposal == nil {
 			return nil
 		}
@@ -53,7 +54,7 @@ func (r *round) startRuns() (answering *judge.Proposal) {
 }
 
 // startRun enters it in the records, and leaves in the proposal only the apps that are in it.
-func (r *round) startRun(proposal *judge.Proposal) {
+func (r *round) startRun(proposal *plan.Proposal) {
 	number := max(r.Status.LastRun, r.Snapshot.RunsTaken) + 1
 	wf, err := r.workflowOf(proposal, number)
 	// The apps that do not fit come to the release late, and get runs of their own.
@@ -69,24 +70,24 @@ func (r *round) startRun(proposal *judge.Proposal) {
 	r.mark(wf, number, proposal)
 	r.Status.LastRun, r.Ledger.OpenRuns = number, append(slices.Clone(r.Ledger.OpenRuns), number)
 	for _, a := range proposal.Apps {
-		switch record := a.Record; {
+		switch rec := a.Record; {
 		case proposal.Answers && r.Asks(a.ID):
 			ignoresDependencies := r.Request.IgnoreDependencies || proposal.Attempts[a].IgnoresDependencies
-			record.Asked = &model.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
+			rec.Asked = &record.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
 			if r.Request.IgnoreDependencies {
-				record.Asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason)}
+				rec.Asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason)}
 			}
 			if r.Request.Revisions == nil {
 				// Those after it wait until it has been checked.
-				record.Passed = record.Passed.Below(proposal.Release)
+				rec.Passed = rec.Passed.Below(proposal.Release)
 			}
-		case proposal.Attempts[a] == record.Attempt:
-			record.Attempt.Run = number
+		case proposal.Attempts[a] == rec.Attempt:
+			rec.Attempt.Run = number
 		}
 	}
 	r.AddRun(number, model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)})
-	r.verdict.Submit = append(r.verdict.Submit, wf)
-	r.verdict.Events = append(r.verdict.Events, r.eventsOfRun(wf, proposal)...)
+	r.result.Submit = append(r.result.Submit, wf)
+	r.result.Events = append(r.result.Events, r.eventsOfRun(wf, proposal)...)
 }
 
 func idsOf(apps []*model.App) (ids []string) {
@@ -97,7 +98,7 @@ func idsOf(apps []*model.App) (ids []string) {
 	return ids
 }
 
-func (r *round) workflowOf(proposal *judge.Proposal, number int64) (*wfv1.Workflow, error) {
+func (r *round) workflowOf(proposal *plan.Proposal, number int64) (*wfv1.Workflow, error) {
 	parts, commits := map[string]workflow.Part{}, graph.Set{}
 	for _, a := range proposal.Apps {
 		parts[a.ID] = a.PartFor(proposal.Attempts[a])
@@ -117,16 +118,16 @@ func (r *round) workflowOf(proposal *judge.Proposal, number int64) (*wfv1.Workfl
 }
 
 // failTooLarge is for the one app that is left of a proposal.
-func (r *round) failTooLarge(proposal *judge.Proposal, err error) {
+func (r *round) failTooLarge(proposal *plan.Proposal, err error) {
 	var faults ordering.Faults
 	errors.As(err, &faults)
 	a, why := proposal.Apps[0], "cannot be put into a run: "+faults[0].Cause+". Shorten the parameters of its gates"
 	a.Record.Attempt, proposal.Apps, proposal.Refusals[a] = proposal.Attempts[a], nil, why
 	observe.Fail(a, v1alpha1.Failure{Message: why})
-	r.verdict.Events = append(r.verdict.Events, wording.Warning("RunTooLarge", a.ID+" "+why))
+	r.result.Events = append(r.result.Events, status.Warning("RunTooLarge", a.ID+" "+why))
 }
 
-func (r *round) mark(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) {
+func (r *round) mark(wf *wfv1.Workflow, number int64, proposal *plan.Proposal) {
 	maps.Copy(wf.Labels, map[string]string{
 		v1alpha1.LabelGraph: r.Name(), v1alpha1.LabelGraphUID: string(r.Snapshot.AppGraph.UID),
 		v1alpha1.LabelRun: strconv.FormatInt(number, 10), v1alpha1.LabelRelease: strconv.FormatInt(cmp.Or(proposal.Release, r.Newest()), 10),
@@ -145,10 +146,10 @@ func (r *round) mark(wf *wfv1.Workflow, number int64, proposal *judge.Proposal) 
 	}
 }
 
-func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
-	const mostListed = 50
+func (r *round) provenanceOf(proposal *plan.Proposal) Provenance {
+	const maxListed = 50
 	first := proposal.Apps[0]
-	provenance := Provenance{Origin: v1alpha1.Origin{Cause: argoapi.OneLine(first.ID + ": " + wording.CauseOfRun(first))}, Approved: map[string]string{}}
+	provenance := Provenance{Origin: v1alpha1.Origin{Cause: argoapi.OneLine(first.ID + ": " + status.CauseOfRun(first))}, Approved: map[string]string{}}
 	if request := r.Request; proposal.Answers {
 		provenance.Origin = v1alpha1.Origin{
 			Cause: "it was asked for", AskedBy: r.Asker(), Reason: argoapi.OneLine(request.Reason), IgnoredDependencies: request.IgnoreDependencies,
@@ -159,11 +160,11 @@ func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	}
 	for _, a := range proposal.Apps {
 		attempt := proposal.Attempts[a]
-		if attempt.Approved != "" && len(provenance.Approved) < mostListed {
+		if attempt.Approved != "" && len(provenance.Approved) < maxListed {
 			provenance.Approved[a.ID] = attempt.Approved
 		}
 		app := a.WithSpec(attempt.Spec)
-		if app == nil || len(provenance.Commits) >= mostListed || len(app.Sources()) != len(attempt.Revisions) {
+		if app == nil || len(provenance.Commits) >= maxListed || len(app.Sources()) != len(attempt.Revisions) {
 			continue
 		}
 		for i, source := range app.Sources() {
@@ -175,17 +176,17 @@ func (r *round) provenanceOf(proposal *judge.Proposal) Provenance {
 	return provenance
 }
 
-func (r *round) eventsOfRun(wf *wfv1.Workflow, proposal *judge.Proposal) []wording.Event {
-	events := []wording.Event{wording.Normal(wording.ReasonRunStarted, fmt.Sprintf("Workflow %s/%s releases %s", wf.Namespace, wf.Name, ordering.Some(idsOf(proposal.Apps))))}
+func (r *round) eventsOfRun(wf *wfv1.Workflow, proposal *plan.Proposal) []status.Event {
+	events := []status.Event{status.Normal(status.ReasonRunStarted, fmt.Sprintf("Workflow %s/%s releases %s", wf.Namespace, wf.Name, ordering.Some(idsOf(proposal.Apps))))}
 	if waits := wf.Annotations[v1alpha1.AnnotationAddedWaits]; waits != "" {
-		events = append(events, wording.Warning("AddedWaits", fmt.Sprintf("In Workflow %s, %s", wf.Name, waits)))
+		events = append(events, status.Warning("AddedWaits", fmt.Sprintf("In Workflow %s, %s", wf.Name, waits)))
 	}
 	switch request := r.Request; {
 	case !proposal.Answers:
 	case request.IgnoreDependencies:
-		events = append(events, wording.Warning("DependenciesIgnored", fmt.Sprintf("%s releases %s past its dependencies: %s", r.Asker(), ordering.Some(request.Apps), request.Reason)))
+		events = append(events, status.Warning("DependenciesIgnored", fmt.Sprintf("%s releases %s past its dependencies: %s", r.Asker(), ordering.Some(request.Apps), request.Reason)))
 	case request.Revisions != nil:
-		events = append(events, wording.Warning("RollbackRequested",
+		events = append(events, status.Warning("RollbackRequested",
 			fmt.Sprintf("%s rolls %s back to %s. %s", r.Asker(), ordering.Some(request.Apps), argoapi.Short(request.Revisions), request.Reason)))
 	}
 	return events

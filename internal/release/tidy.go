@@ -13,7 +13,7 @@ import (
 
 // tidy keeps what is stored beside the status in line with it.
 func (r *round) tidy() {
-	r.verdict.SpentApprovals = r.Spent
+	r.result.SpentApprovals = r.Spent
 	r.tidyRuns()
 	r.tidySpecs()
 }
@@ -29,7 +29,7 @@ func (r *round) tidyRuns() {
 		}
 		isStray := !wf.Status.Fulfilled() && !workflow.Stopped(wf) && view.Broken == ""
 		if !r.isOpen(number) && (isStray || wf.Status.Fulfilled() && kept < 0) {
-			r.verdict.SpentRuns = append(r.verdict.SpentRuns, wf)
+			r.result.SpentRuns = append(r.result.SpentRuns, wf)
 		}
 	}
 }
@@ -40,7 +40,7 @@ func (r *round) tidySpecs() {
 	for _, spec := range r.Snapshot.EarlierSpecs {
 		stored[[2]string{spec.App, spec.Hash}] = true
 		if a := r.Nodes[spec.App]; a == nil || a.Record == nil || !a.MayNeedSpec(spec.Hash) {
-			r.verdict.SpentSpecs = append(r.verdict.SpentSpecs, spec)
+			r.result.SpentSpecs = append(r.result.SpentSpecs, spec)
 		}
 	}
 	for _, a := range r.Apps {
@@ -49,7 +49,7 @@ func (r *round) tidySpecs() {
 		}
 		for _, hash := range slices.Sorted(maps.Keys(a.Notes.Earlier)) {
 			if !stored[[2]string{a.ID, hash}] {
-				r.verdict.Keep = append(r.verdict.Keep, r.earlierSpec(a, hash))
+				r.result.Keep = append(r.result.Keep, r.earlierSpec(a, hash))
 			}
 		}
 	}

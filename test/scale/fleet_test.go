@@ -28,7 +28,7 @@ import (
 	"github.com/syncdag/syncdag/controller"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/view/draw"
 )
 
@@ -79,7 +79,7 @@ func newFleet(tb testing.TB, clusters int) *fleet {
 		controller.Options{AppNamespaces: []string{"argocd"}, WorkflowNamespaces: []string{v1alpha1.DefaultWorkflowNamespace}},
 		controller.Environment{
 			Cached: f.server, Direct: f.server, Events: &record.FakeRecorder{}, Now: func() time.Time { return f.now }, AtOnce: 1,
-			Notify: func(*v1alpha1.AppGraph, wording.Notice) {}, Wake: func(types.NamespacedName) {},
+			Notify: func(*v1alpha1.AppGraph, status.Notice) {}, Wake: func(types.NamespacedName) {},
 		})
 	return f
 }

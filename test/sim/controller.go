@@ -13,7 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/controller"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // controllerRun is one life of the real controller's reconciler. It stands in only for the work queue.
@@ -39,7 +39,7 @@ func (w *world) startController() {
 		controller.Environment{
 			Cached: apiClient{w: w, cached: true}, Direct: apiClient{w: w, mayWrite: c.mayWrite}, Events: eventLog{w},
 			Now: func() time.Time { return w.now }, AtOnce: 1, Wake: func(types.NamespacedName) { c.wake() },
-			Notify:   func(*v1alpha1.AppGraph, wording.Notice) {},
+			Notify:   func(*v1alpha1.AppGraph, status.Notice) {},
 			Diagnose: func(_ string, found func(string)) { w.after(w.lag(time.Second), func() { found("") }) },
 		})
 	c.look, w.controller = c.reconcile, c

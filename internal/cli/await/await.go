@@ -11,7 +11,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // Look is an AppGraph at one moment, with the order of its apps as they were read after it.
@@ -154,7 +154,7 @@ func (j judge) ofRing(ring *ordering.Ring) (standing App, isConcerned bool) {
 	return standing, true
 }
 
-func (j judge) heldUp(app App, why wording.Explanation) App {
+func (j judge) heldUp(app App, why status.Explanation) App {
 	app.Message, app.Remedy, app.WaitsFor = why.Sentence, why.Remedy, j.records[app.Name].WaitsFor
 	app.Culprit = j.culprit(why)
 	app.Stuck = app.Culprit != ""

@@ -6,7 +6,8 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // Gate is an approve gate at which the commit waits.
@@ -21,7 +22,7 @@ type Gate struct {
 // noteGates gives a Gate to each of the apps that waits for nothing but a person.
 // A record names only one thing that its app waits for, so all before the app must be released, or wait for a person too.
 func (j judge) noteGates(apps []App) {
-	isAsking := func(record v1alpha1.AppStatus) bool { return record.AwaitsApproval() }
+	isAsking := func(rec v1alpha1.AppStatus) bool { return rec.AwaitsApproval() }
 	if !slices.ContainsFunc(j.AppGraph.Status.Apps, isAsking) {
 		return
 	}
@@ -53,7 +54,7 @@ func (j judge) gateBefore(id string) *Gate {
 	}
 	asking := root.Record.Approval
 	offer := v1alpha1.Offer{Release: asking.Release, Revisions: asking.AskedFor}
-	return &Gate{Of: root.ID, Release: asking.Release, Command: wording.ApproveCommand(j.AppGraph.Name, root.ID, offer)}
+	return &Gate{Of: root.ID, Release: asking.Release, Command: status.ApproveCommand(j.AppGraph.Name, root.ID, offer)}
 }
 
 // isAboutToAskAnew reports a gate at which the commit will take an earlier release's place. At a gate after an app, it must wait its turn.
@@ -62,6 +63,6 @@ func (j judge) isAboutToAskAnew(a *model.App) bool {
 	if j.hasCommit(asking.AskedFor) || j.isIn(asking.Release) {
 		return false
 	}
-	isPastItsSync := attempt != nil && attempt.Stage != model.AtGatesBefore
+	isPastItsSync := attempt != nil && attempt.Stage != record.AtGatesBefore
 	return !isPastItsSync && (a.IsRing() || j.isConcerned(a.ID))
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // A status may be from before the commit, and tell of the very failure that the commit mends.
@@ -20,13 +21,13 @@ func (l Look) world() *model.World {
 			apps[id] = node.App.Application
 		}
 	}
-	snapshot := model.Snapshot{AppGraph: l.AppGraph, State: model.Open(l.AppGraph.Status), Layout: model.NewLayout(l.Order), Apps: apps}
+	snapshot := model.Snapshot{AppGraph: l.AppGraph, State: record.Open(l.AppGraph.Status), Layout: model.NewLayout(l.Order), Apps: apps}
 	return model.NewWorld(snapshot, time.Time{})
 }
 
 // explain follows what an app waits for. It goes on to a parent that has yet to apply the app at the end, as that may mend it.
-func (j judge) explain(id string) wording.Explanation {
-	why := wording.Explain(j.AppGraph, id)
+func (j judge) explain(id string) status.Explanation {
+	why := status.Explain(j.AppGraph, id)
 	root := j.rootOf(why)
 	if root == nil || !needsPerson(root) {
 		return why
@@ -35,13 +36,13 @@ func (j judge) explain(id string) wording.Explanation {
 	if parent == nil || j.records[parent.ID] == nil {
 		return why
 	}
-	ofParent := wording.Explain(j.AppGraph, parent.ID)
+	ofParent := status.Explain(j.AppGraph, parent.ID)
 	ofParent.Sentence = root.ID + " waits for its parent to apply it: " + ofParent.Sentence
 	return ofParent
 }
 
 // rootOf is nil for an app that has left the order.
-func (j judge) rootOf(why wording.Explanation) *model.App {
+func (j judge) rootOf(why status.Explanation) *model.App {
 	if root := j.World.Nodes[why.Chain[len(why.Chain)-1].Name]; root != nil && root.Record != nil {
 		return root
 	}
@@ -89,7 +90,7 @@ func (j judge) isConcerned(id string) bool {
 func (j judge) isUnreleased(id string) bool { return j.isConcerned(id) && !j.concerned[id] }
 
 // culprit returns the root cause where that is a verdict on the commit, or else "".
-func (j judge) culprit(why wording.Explanation) string {
+func (j judge) culprit(why status.Explanation) string {
 	root := j.rootOf(why)
 	if root == nil || !needsPerson(root) || !j.isVerdict(root) {
 		return ""

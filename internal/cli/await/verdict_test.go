@@ -9,18 +9,18 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // scene has apps that are released at the commit "old", and that Argo CD has compared with "ours".
 type scene struct {
 	in       ordering.Input
 	appGraph *v1alpha1.AppGraph
-	ledger   model.Ledger
+	ledger   record.Ledger
 }
 
 func newScene(apps string) *scene {
-	s := &scene{in: ordertest.Input(apps), appGraph: &v1alpha1.AppGraph{}, ledger: model.Ledger{Apps: map[string]model.Progress{}}}
+	s := &scene{in: ordertest.Input(apps), appGraph: &v1alpha1.AppGraph{}, ledger: record.Ledger{Apps: map[string]record.Progress{}}}
 	for _, app := range s.in.Apps {
 		s.appGraph.Status.Apps = append(s.appGraph.Status.Apps, v1alpha1.AppStatus{Name: app.ID(), State: v1alpha1.StateRunning, Revisions: []string{"old"}})
 		s.compare(app.Name, "git", "ours")
@@ -64,14 +64,14 @@ func (s *scene) manage(parent, child, status string) {
 }
 
 func (s *scene) rollBack(name, bad string, phase v1alpha1.RollbackPhase) {
-	record := s.record(name)
-	record.State, record.RolledBack, record.Rollback = v1alpha1.StateSuspended, true, phase
-	undo := &model.Undo{Bad: model.Target{Revisions: []string{bad}, Spec: record.Spec}, Applied: true, Kept: model.LeftoversHash(nil)}
-	s.ledger.Apps[record.Name] = model.Progress{Undo: undo}
+	rec := s.record(name)
+	rec.State, rec.RolledBack, rec.Rollback = v1alpha1.StateSuspended, true, phase
+	undo := &record.Undo{Bad: record.Target{Revisions: []string{bad}, Spec: rec.Spec}, Applied: true, Kept: record.LeftoversHash(nil)}
+	s.ledger.Apps[rec.Name] = record.Progress{Undo: undo}
 }
 
 func (s *scene) look() Look {
-	s.appGraph.Status = model.State{Status: s.appGraph.Status, Ledger: &s.ledger}.Stored()
+	s.appGraph.Status = record.State{Status: s.appGraph.Status, Ledger: &s.ledger}.Stored()
 	order, _ := ordering.NewOrder(s.in, ordering.Rules{Spec: s.appGraph.Spec})
 	relation := func(revision string) Relation {
 		if revision == "ours" || revision == "later" {
@@ -164,7 +164,7 @@ func TestAReleasedAppSaysThatItsHooksDidNotRun(t *testing.T) {
 		s.compare("db", "git", "later")
 		s.release("db")
 		s.record("db").LastSynced = hooksRanAt
-		s.ledger.Apps["argocd/db"] = model.Progress{HooksRanAt: []string{hooksRanAt}}
+		s.ledger.Apps["argocd/db"] = record.Progress{HooksRanAt: []string{hooksRanAt}}
 		app := Standings(s.look(), nil)[0]
 		if !app.Released || app.NotSynced != isNoted || strings.Contains(app.Note, "hooks did not run") != isNoted {
 			t.Errorf("with hooks that ran at %s: %+v", hooksRanAt, app)

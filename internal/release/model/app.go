@@ -8,6 +8,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // App is one node of the order in a round. Its methods only answer questions.
@@ -22,7 +23,7 @@ type App struct {
 	Live *argoapi.Application
 	*Facts
 	// Record is nil unless the app is selected. Stored is its entry in the status as the round found it, which is empty for a new app.
-	Record *Record
+	Record *record.Record
 	Stored *v1alpha1.AppStatus
 	Notes  Notes
 	// Ring is set for a ring's apps, its two joins and its own record. Cluster is set for those apps.
@@ -35,12 +36,12 @@ type App struct {
 	Follows string
 	// HooksFor is a release that a dependent is about to ship, and at which the app's hooks have yet to run, or 0.
 	HooksFor int64
-	// Discredited means that an app before it has failed or was rolled back.
-	Discredited bool
+	// UpstreamFailed means that an app before it has failed or was rolled back.
+	UpstreamFailed bool
 	// Uncut means that its last refresh has found something that no release has yet.
 	Uncut bool
 	// Blamed is the attempt that has just failed, where the release itself is the cause.
-	Blamed *Attempt
+	Blamed *record.Attempt
 	// Doing is a clause that says what its attempt is busy with.
 	Doing string
 	// PollAt is when its attempt needs a new status, or zero.
@@ -50,21 +51,23 @@ type App struct {
 }
 
 // Compared is what Argo CD last compared the app with. It is unknown where that was another spec, or ended in an error.
-func (a *App) Compared() Target {
+func (a *App) Compared() record.Target {
 	if !a.Current || a.Error != "" {
-		return Target{}
+		return record.Target{}
 	}
-	return Target{a.Revisions, a.Spec}
+	return record.Target{Revisions: a.Revisions, Spec: a.Spec}
 }
 
 // Released is what the app was last released with.
-func (a *App) Released() Target { return Target{a.Record.Revisions, a.Record.Spec} }
+func (a *App) Released() record.Target {
+	return record.Target{Revisions: a.Record.Revisions, Spec: a.Record.Spec}
+}
 
 // HasChange reports a revision or a spec other than the released one.
 func (a *App) HasChange() bool { return !a.Compared().Equal(a.Released()) }
 
 // SpecAt returns the app's spec in a release, or nil.
-func (a *App) SpecAt(release int64) *SpecVersion {
+func (a *App) SpecAt(release int64) *record.SpecVersion {
 	for i := range a.Record.Specs {
 		if version := &a.Record.Specs[i]; version.From <= release && release <= version.Through {
 			return version
@@ -74,12 +77,12 @@ func (a *App) SpecAt(release int64) *SpecVersion {
 }
 
 // TargetAt returns what a release has for the app.
-func (a *App) TargetAt(release int64) Target {
+func (a *App) TargetAt(release int64) record.Target {
 	version := a.SpecAt(release)
 	if version == nil {
-		return Target{}
+		return record.Target{}
 	}
-	return Target{a.World.Ledger.RevisionsAt(version.Branches, release), version.Hash}
+	return record.Target{Revisions: a.World.Ledger.RevisionsAt(version.Branches, release), Spec: version.Hash}
 }
 
 // OldestToTake is the first release that is older than neither what the app has nor what a person has asked for.
@@ -96,7 +99,7 @@ func (a *App) RevisionsAt(release int64) []string {
 }
 
 // ReleasesWith returns the live releases that have a target for the app.
-func (a *App) ReleasesWith(target Target) Releases {
+func (a *App) ReleasesWith(target record.Target) record.Releases {
 	return a.World.Ledger.Live.Where(func(release int64) bool { return a.TargetAt(release).Equal(target) })
 }
 
@@ -111,10 +114,10 @@ func (a *App) WithSpec(hash string) *argoapi.Application {
 
 // MayNeedSpec reports whether an earlier spec may still be synced or healed.
 func (a *App) MayNeedSpec(hash string) bool {
-	record := a.Record
-	stillAhead := func(version SpecVersion) bool { return version.Hash == hash && version.Through >= record.Deployed }
-	isInUse := hash == record.Spec || record.Attempt != nil && hash == record.Attempt.Spec || slices.ContainsFunc(record.Specs, stillAhead)
-	mayBeReturnedTo := func(replaced Replaced) bool { return replaced.Spec == hash }
+	rec := a.Record
+	stillAhead := func(version record.SpecVersion) bool { return version.Hash == hash && version.Through >= rec.Deployed }
+	isInUse := hash == rec.Spec || rec.Attempt != nil && hash == rec.Attempt.Spec || slices.ContainsFunc(rec.Specs, stillAhead)
+	mayBeReturnedTo := func(replaced record.Replaced) bool { return replaced.Spec == hash }
 	return hash != a.Spec && (isInUse || slices.ContainsFunc(a.Past(), mayBeReturnedTo))
 }
 
@@ -145,8 +148,8 @@ func (a *App) Fresh() bool {
 	return untouched || a.Refreshed()
 }
 
-// Informed reports whether Argo CD has compared the app with a release, or with something later.
-func (a *App) Informed(release int64) bool {
+// WasComparedWith reports whether Argo CD has compared the app with a release, or with something later.
+func (a *App) WasComparedWith(release int64) bool {
 	compared, answered := a.Compared(), a.Notes.Answered
 	if release == 0 || !compared.Known() || !a.Fresh() || a.Uncut {
 		return false
@@ -211,12 +214,12 @@ func (a *App) MayDiffer() bool {
 	return a.Accepts().OutOfSync && !a.Live.DiffersInJobs() || a.DiffersOnlyInChildren() && !a.SyncedByOthers()
 }
 
-// Unwell says why a dependent must not be synced now. A difference alone stops nobody.
-func (a *App) Unwell() string {
+// Unhealthy says why a dependent must not be synced now. A difference alone stops nobody.
+func (a *App) Unhealthy() string {
 	if a.Record == nil {
 		return a.NotReady()
 	}
-	if attempt := a.Record.Attempt; attempt.At(Verifying) || attempt == nil && a.Record.Unverified {
+	if attempt := a.Record.Attempt; attempt.At(record.Verifying) || attempt == nil && a.Record.Unverified {
 		return "has yet to be seen Ready"
 	}
 	return a.Live.WithoutExpiredJobs(argoapi.Accept{OutOfSync: true}).NotReadyAllowing(a.Accepts(), true)
@@ -233,7 +236,7 @@ func (a *App) OwnSync() *argoapi.OperationState {
 
 // TryOf identifies what an attempt at a target tries, so that the same is not tried again.
 // A dependency's sync may mend a failure, but takes back no stop.
-func (a *App) TryOf(target Target) string {
+func (a *App) TryOf(target record.Target) string {
 	if failure := a.Record.Failure; failure != nil && failure.Stopped {
 		return argoapi.Hash(append([]string{target.Spec}, target.Revisions...)...)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -18,9 +19,9 @@ func (a *App) ApproveGate() int {
 }
 
 // PartFor returns what a run must have for the rest of an attempt.
-func (a *App) PartFor(attempt *Attempt) workflow.Part {
-	part := workflow.Part{Revisions: attempt.Revisions, Rollback: attempt.Action == RollBack}
-	if attempt.Stage == AtGatesBefore {
+func (a *App) PartFor(attempt *record.Attempt) workflow.Part {
+	part := workflow.Part{Revisions: attempt.Revisions, Rollback: attempt.Action == record.RollBack}
+	if attempt.Stage == record.AtGatesBefore {
 		part.Before = a.Node.Policy.Before[attempt.Gate:]
 	}
 	if !part.Rollback {
@@ -34,7 +35,7 @@ func (a *App) PartFor(attempt *Attempt) workflow.Part {
 	return part
 }
 
-func (a *App) factsOf(attempt *Attempt) workflow.Facts {
+func (a *App) factsOf(attempt *record.Attempt) workflow.Facts {
 	if !a.IsRing() {
 		return workflow.Facts{Release: attempt.Release, Revisions: attempt.Revisions, Clusters: []string{a.Live.Spec.Destination.Cluster()}}
 	}
@@ -49,9 +50,9 @@ func (a *App) factsOf(attempt *Attempt) workflow.Facts {
 // Gate returns the one that the app's attempt is at, or nil.
 func (a *App) Gate() *v1alpha1.TemplateCall {
 	switch attempt := a.Record.Attempt; {
-	case attempt.At(AtGatesBefore):
+	case attempt.At(record.AtGatesBefore):
 		return &a.Node.Policy.Before[attempt.Gate]
-	case attempt.At(AtGatesAfter):
+	case attempt.At(record.AtGatesAfter):
 		return &a.Node.Policy.After[attempt.Gate]
 	}
 	return nil
@@ -83,11 +84,11 @@ func (a *App) Position() (part *Part, place int) {
 	// A part lacks the gates that had passed before its run began, so places count from its step.
 	attempt, place := a.Record.Attempt, part.stepPlace()
 	switch attempt.Stage {
-	case AtGatesBefore:
+	case record.AtGatesBefore:
 		place -= len(a.Node.Policy.Before) - attempt.Gate
-	case AtGatesAfter:
+	case record.AtGatesAfter:
 		place += 1 + attempt.Gate
-	case Confirming:
+	case record.Confirming:
 		return part, part.Len()
 	}
 	if place < 0 || place >= part.Len() {
@@ -120,8 +121,8 @@ func (a *App) Timeout() time.Duration {
 func (a *App) StuckAfter() time.Duration { return 30 * time.Second << min(a.Record.Interruptions, 10) }
 
 // ShowsGatesAfter reports whether a part has the gates that an attempt has after its sync.
-func ShowsGatesAfter(part *Part, attempt *Attempt) bool {
-	if attempt.Action == RollBack {
+func ShowsGatesAfter(part *Part, attempt *record.Attempt) bool {
+	if attempt.Action == record.RollBack {
 		return part.Step().RollsBack()
 	}
 	return !part.Step().RollsBack() && strings.HasSuffix(part.Step().Terms(), " "+attempt.After)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Inherited returns the resources that the app is to take over, as the app that still tracks them has let go.
@@ -31,7 +32,7 @@ func (w *World) isLetGo(shared argoapi.Shared) bool {
 
 // UnaskedOwners returns the apps that must be refreshed before a sync that refuses what they track.
 func (a *App) UnaskedOwners() (owners []*App) {
-	if !a.Record.Attempt.At(Starting) || !a.Live.HasSyncOption(argoapi.FailOnShared) {
+	if !a.Record.Attempt.At(record.Starting) || !a.Live.HasSyncOption(argoapi.FailOnShared) {
 		return nil
 	}
 	for _, shared := range a.Live.SharedResources() {
@@ -50,7 +51,7 @@ const collisionLasts = 2 * RefreshTimeout
 // Collides returns the leftovers that the app's sync waits for, and until when.
 func (a *App) Collides() (leftovers []argoapi.ResourceRef, until time.Time) {
 	attempt := a.Record.Attempt
-	if !attempt.At(Starting) || attempt.Colliding == nil || a.World.Now.Sub(attempt.Since) >= collisionLasts {
+	if !attempt.At(record.Starting) || attempt.Colliding == nil || a.World.Now.Sub(attempt.Since) >= collisionLasts {
 		return nil, until
 	}
 	leftovers = slices.DeleteFunc(a.Live.Leftovers(), func(r argoapi.ResourceRef) bool { return !slices.Contains(attempt.Colliding, r) })
@@ -74,10 +75,10 @@ func (a *App) UnaskedParents() (parents []*App) {
 
 // Dropping returns the release by which the app's present leftovers had all left its sources. If it drops
 // a Deployment in 7 and is synced to 8 and 9 with no other leftover, that is 7.
-func (a *App) Dropping() Dropping {
-	leftovers := LeftoversHash(a.Live.Leftovers())
+func (a *App) Dropping() record.Dropping {
+	leftovers := record.LeftoversHash(a.Live.Leftovers())
 	if known := a.Record.Dropping; known.Leftovers == leftovers {
 		return known
 	}
-	return Dropping{a.Record.Deployed, leftovers}
+	return record.Dropping{Release: a.Record.Deployed, Leftovers: leftovers}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -45,8 +46,8 @@ type Notes struct {
 	StartingSince time.Time
 	// FailedHook stays in sight, as Argo CD forgets it with each retry.
 	FailedHook string
-	// UnwellSince is since when it has looked as if it will never be Ready, and ErrorSince since when it has had an error.
-	UnwellSince, ErrorSince time.Time
+	// UnhealthySince is since when it has looked as if it will never be Ready, and ErrorSince since when it has had an error.
+	UnhealthySince, ErrorSince time.Time
 	// Diagnosis is nil until one has been asked for, and Diagnosing is set until it has come.
 	Diagnosis  *string
 	Diagnosing bool
@@ -84,7 +85,7 @@ type Refresh struct {
 	Epoch, Spec string
 	Shown       []string
 	// Found is empty where the refresh ended with an error, or the spec changed meanwhile.
-	Found Target
+	Found record.Target
 	// Hydration is set while the app is being hydrated, which comes first. It is the one before, and HydrationAsked the last request for another.
 	Hydration      *argoapi.Hydration
 	HydrationAsked time.Time

@@ -5,45 +5,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// Announcement is what an app's approvers were last asked in a notification. It is replaced, and never changed in place.
-type Announcement struct {
-	// Release is the one that the message's command approves.
-	Release int64 `json:"release"`
-	// Gate is a hash of the question and the gate that asks it.
-	Gate string `json:"gate"`
-	// Change is that of ChangeAtGate.
-	Change string    `json:"change,omitempty"`
-	At     time.Time `json:"at"`
-}
-
 // AnnouncedRelease is the one that the app's approvers have been told to approve, or 0.
-func (a *App) AnnouncedRelease() int64 { return cmp.Or(a.Record.Announced, &Announcement{}).Release }
-
-// Started is a release whose first sync has begun, and that some app has yet to pass.
-type Started struct {
-	Release int64 `json:"release"`
-	// App is the one that began it, and Commit what that was synced to.
-	App    string    `json:"app"`
-	Commit GitCommit `json:"commit,omitzero"`
-	// Failed means that an app has failed with it, or was rolled back from it.
-	Failed bool `json:"failed,omitempty"`
-}
-
-// GitCommit is a full commit ID, with its repository's URL, which has no credentials. It is zero for a chart or an image.
-type GitCommit struct {
-	Repository string `json:"repository"`
-	ID         string `json:"id"`
+func (a *App) AnnouncedRelease() int64 {
+	return cmp.Or(a.Record.Announced, &record.Announcement{}).Release
 }
 
 var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // CommitOf returns that of the first git source in which a target differs from the revisions before it, or else of the first git source.
-func (a *App) CommitOf(target Target, before []string) (first GitCommit) {
+func (a *App) CommitOf(target record.Target, before []string) (first record.GitCommit) {
 	app := a.WithSpec(target.Spec)
 	if app == nil || len(app.Sources()) != len(target.Revisions) {
 		return first
@@ -54,7 +29,7 @@ func (a *App) CommitOf(target Target, before []string) (first GitCommit) {
 		}
 		// A query can hold a token too.
 		url, _, _ := strings.Cut(argoapi.WithoutPasswords(source.RepoURL), "?")
-		commit := GitCommit{Repository: url, ID: target.Revisions[i]}
+		commit := record.GitCommit{Repository: url, ID: target.Revisions[i]}
 		if !slices.Contains(before, commit.ID) {
 			return commit
 		}
@@ -64,12 +39,12 @@ func (a *App) CommitOf(target Target, before []string) (first GitCommit) {
 }
 
 // CommitIn returns the commit that a live release brings to the app, or to a ring's apps.
-func (a *App) CommitIn(release int64) (first GitCommit) {
+func (a *App) CommitIn(release int64) (first record.GitCommit) {
 	for _, member := range a.selfOrMembers() {
 		target := member.TargetAt(release)
 		if !target.Known() {
 			// A hotfix does not wait for the parent that would give it a spec in the release.
-			target = Target{member.RevisionsAt(release), member.Spec}
+			target = record.Target{Revisions: member.RevisionsAt(release), Spec: member.Spec}
 		}
 		commit := member.CommitOf(target, member.Stored.Revisions)
 		if commit.ID != "" && !slices.Contains(member.Stored.Revisions, commit.ID) {
@@ -109,7 +84,7 @@ func (a *App) ChangeAtGate() string {
 }
 
 // StoredProgress is the app's as the round found it.
-func (a *App) StoredProgress() Progress { return a.World.StoredLedger().Apps[a.ID] }
+func (a *App) StoredProgress() record.Progress { return a.World.StoredLedger().Apps[a.ID] }
 
 // StoredLedger is the ledger as the round found it.
-func (w *World) StoredLedger() *Ledger { return cmp.Or(w.Snapshot.Ledger, &Ledger{}) }
+func (w *World) StoredLedger() *record.Ledger { return cmp.Or(w.Snapshot.Ledger, &record.Ledger{}) }

@@ -6,21 +6,22 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Pending says why the app has work of its own, whatever may be in the way. It returns "" where it has none.
 func (a *App) Pending() string {
-	record := a.Record
+	rec := a.Record
 	switch {
 	case a.Granted() != nil:
 		return argoapi.Short(a.Granted().Revisions) + " was " + a.Granted().Approved
-	case record.Asked != nil:
+	case rec.Asked != nil:
 		return "it was asked for"
-	case !a.Current || record.Spec != "" && record.Spec != a.Spec && !a.Refreshed():
+	case !a.Current || rec.Spec != "" && rec.Spec != a.Spec && !a.Refreshed():
 		return "its spec is new"
-	case record.OffTarget:
+	case rec.OutOfBand:
 		return "it was synced by someone else"
-	case record.DiffersFrom == 0 && !record.Unverified && record.Failure == nil && a.ResyncFrom() == nil && a.HooksFor == 0:
+	case rec.DiffersFrom == 0 && !rec.Unverified && rec.Failure == nil && a.ResyncFrom() == nil && a.HooksFor == 0:
 		return ""
 	}
 	if reason := a.SyncReason(a.Compared()); reason != "" {
@@ -41,12 +42,12 @@ func (a *App) Resyncs() bool {
 
 // OwesHooks reports whether the app's hooks must run before a dependent ships a release. Argo CD does not compare hooks, so any commit may have changed them.
 func (a *App) OwesHooks(release int64) bool {
-	record := a.Record
-	if record == nil || record.HooksRanAt == nil || record.Deployed > release {
+	rec := a.Record
+	if rec == nil || rec.HooksRanAt == nil || rec.Deployed > release {
 		return false
 	}
 	target := a.TargetAt(release)
-	isNew := target.Known() && !slices.Equal(target.Revisions, record.HooksRanAt) && a.WithSpec(target.Spec) != nil
+	isNew := target.Known() && !slices.Equal(target.Revisions, rec.HooksRanAt) && a.WithSpec(target.Spec) != nil
 	syncsUnasked := !Paused(*a.World.Spec()) && a.Node.Trigger != v1alpha1.TriggerManual && !a.Suspended() && !a.TurnedOff() && !a.SyncedByOthers()
 	return isNew && syncsUnasked && !a.Live.KeepsDataInHook()
 }
@@ -59,7 +60,7 @@ func (a *App) OwesOnlyHooks() bool {
 // AwaitedHooks returns the dependencies whose hooks the app's sync waits for.
 func (a *App) AwaitedHooks() (dependencies []*App) {
 	attempt := a.Record.Attempt
-	if !attempt.At(Starting) || attempt.Action != Sync || attempt.IgnoresDependencies {
+	if !attempt.At(record.Starting) || attempt.Action != record.Sync || attempt.IgnoresDependencies {
 		return nil
 	}
 	for _, id := range a.Node.Needs {
@@ -88,7 +89,7 @@ func (a *App) ResyncFrom() (found *App) {
 
 // NeedsNoGate reports an app behind a gate that a sync to the target cannot change: it has no difference from that, and no hook.
 // The commit could add the first hook, which Argo CD would not show, so such a sync must run none.
-func (a *App) NeedsNoGate(target Target) bool {
+func (a *App) NeedsNoGate(target record.Target) bool {
 	isBehindGate := len(a.Node.Policy.Before) > 0 || a.Cluster != nil && len(a.Ring.Layout.Before) > 0
 	if !isBehindGate || a.Record.HooksRanAt != nil || !target.Equal(a.Compared()) {
 		return false
@@ -97,7 +98,7 @@ func (a *App) NeedsNoGate(target Target) bool {
 }
 
 // SyncReason is the one rule for whether the app needs a sync to have a target: it says why, or returns "".
-func (a *App) SyncReason(target Target) string {
+func (a *App) SyncReason(target record.Target) string {
 	switch reason := a.OwnSyncReason(target); {
 	case reason != "":
 		return reason
@@ -110,7 +111,7 @@ func (a *App) SyncReason(target Target) string {
 }
 
 // OwnSyncReason is SyncReason apart from the app's dependencies.
-func (a *App) OwnSyncReason(target Target) string {
+func (a *App) OwnSyncReason(target record.Target) string {
 	switch {
 	case a.Live.NeverSynced():
 		return "it has never been synced"
@@ -125,13 +126,13 @@ func (a *App) OwnSyncReason(target Target) string {
 }
 
 // Holds reports whether a target is known to be what was last applied.
-func (a *App) Holds(target Target) bool {
+func (a *App) Holds(target record.Target) bool {
 	asReleased := !a.Record.Unverified && target.Equal(a.Released())
 	return asReleased || target.Equal(a.Record.Applied) || target.Spec == a.Spec && a.Live.SyncedTo(target.Revisions)
 }
 
 // differsFrom takes an unknown difference for one. Argo CD compares only with the newest commit.
-func (a *App) differsFrom(target Target) bool {
+func (a *App) differsFrom(target record.Target) bool {
 	if !a.Compared().Equal(target) {
 		return !a.Holds(target)
 	}
@@ -139,12 +140,12 @@ func (a *App) differsFrom(target Target) bool {
 }
 
 // ShowsDifference reports one that a sync to the compared target is to remove.
-func (a *App) ShowsDifference(target Target) bool {
+func (a *App) ShowsDifference(target record.Target) bool {
 	return a.Live.Differs(a.Prunes() && !a.leftoversAreDeferred(target))
 }
 
 // leftoversAreDeferred reports that they wait for a prune of their own, and so are no reason to sync.
-func (a *App) leftoversAreDeferred(target Target) bool {
+func (a *App) leftoversAreDeferred(target record.Target) bool {
 	if !a.Record.PruneOwed {
 		return false
 	}
@@ -156,9 +157,9 @@ func (a *App) leftoversAreDeferred(target Target) bool {
 
 // DiffersAsEver reports an app whose only reason to be synced is a difference that outlasted its last sync.
 func (a *App) DiffersAsEver() bool {
-	record := a.Record
-	sound := !record.Unverified && record.Failure == nil && a.Follows == "" && a.ResyncFrom() == nil
-	return sound && record.LastingDifference != "" && record.LastingDifference == a.Live.Difference(a.Prunes())
+	rec := a.Record
+	sound := !rec.Unverified && rec.Failure == nil && a.Follows == "" && a.ResyncFrom() == nil
+	return sound && rec.LastingDifference != "" && rec.LastingDifference == a.Live.Difference(a.Prunes())
 }
 
 // HasNewTry reports whether a failed app has something else to try than what failed.
@@ -175,8 +176,8 @@ func (a *App) HasNewTry() bool {
 
 const (
 	firstBackoff = 5 * time.Second
-	// LongestBackoff is the longest pause between self-heals, and between attempts that nobody asked for.
-	LongestBackoff = 10 * time.Minute
+	// MaxBackoff is the longest pause between self-heals, and between attempts that nobody asked for.
+	MaxBackoff = 10 * time.Minute
 )
 
 // BackoffEnds is when a failed attempt or a self-heal may be repeated.
@@ -184,13 +185,13 @@ func (a *App) BackoffEnds() time.Time {
 	if a.Record.AttemptedAt == nil {
 		return a.World.Now
 	}
-	return a.Record.AttemptedAt.Add(min(firstBackoff<<min(max(a.Record.Attempts-1, 0), 10), LongestBackoff))
+	return a.Record.AttemptedAt.Add(min(firstBackoff<<min(max(a.Record.Attempts-1, 0), 10), MaxBackoff))
 }
 
 // PeriodicPause is the one that retryAfter sets after the app's failures in a row, or 0.
 func (a *App) PeriodicPause() time.Duration {
-	const mostDoublings = 4
-	return a.Node.Policy.RetryAfter.Or(0) << min(max(a.Record.Attempts-1, 0), mostDoublings)
+	const maxDoublings = 4
+	return a.Node.Policy.RetryAfter.Or(0) << min(max(a.Record.Attempts-1, 0), maxDoublings)
 }
 
 // RetryAt is when a failure is tried again with nothing having changed. It is zero for never.
@@ -242,17 +243,17 @@ func (a *App) IsBrokenApartFrom(child *App) bool {
 
 // AtRest reports a selected app that has been released with just what Argo CD last compared.
 func (a *App) AtRest() bool {
-	record := a.Record
-	return record != nil && record.Attempt == nil && !record.Unverified && !record.RolledBack && record.Failure == nil && !a.HasChange()
+	rec := a.Record
+	return rec != nil && rec.Attempt == nil && !rec.Unverified && !rec.RolledBack && rec.Failure == nil && !a.HasChange()
 }
 
 // IsShownToHave reports a status that can be believed, is about a target, and gives no reason to sync to that.
-func (a *App) IsShownToHave(target Target) bool {
+func (a *App) IsShownToHave(target record.Target) bool {
 	return target.Equal(a.Compared()) && a.Fresh() && a.SyncReason(target) == ""
 }
 
 // Reverted reports that a later commit has undone the change which the app was to get.
-func (a *App) Reverted(target Target) bool {
+func (a *App) Reverted(target record.Target) bool {
 	compared := a.Compared()
 	return a.Record.DiffersFrom != 0 && compared.Known() && a.OwnSyncReason(compared) == "" && a.OwnSyncReason(target) != ""
 }

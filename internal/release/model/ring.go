@@ -6,6 +6,7 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // A ring has a record and attempts as an app has, so its gates, approvals and runs need no path of their own.
@@ -40,17 +41,6 @@ type Cluster struct {
 	Updating bool
 }
 
-// RingProgress is what a ring's record has beyond an app's.
-type RingProgress struct {
-	// Settled is the release that it gives to a cluster that returns or joins: the last that it has both given and passed.
-	Settled int64 `json:"settled,omitempty"`
-	// Bypassed is a release that an app has got without the ring, such as by a hotfix, until the gates after the ring have passed it.
-	Bypassed int64 `json:"bypassed,omitempty"`
-	// Updating and FailedClusters are sorted.
-	Updating       []string `json:"updating,omitempty"`
-	FailedClusters []string `json:"failedClusters,omitempty"`
-}
-
 // IsRing reports the App that holds a ring's record.
 func (a *App) IsRing() bool { return a.Ring != nil && a.Ring.App == a }
 
@@ -65,22 +55,22 @@ func (r *Ring) Members(yield func(*App) bool) {
 	}
 }
 
-// Given is the last release that it has let its clusters have, or 0.
-func (r *Ring) Given() int64 { return r.Record.Deployed }
+// Promoted is the last release that it has let its clusters have, or 0.
+func (r *Ring) Promoted() int64 { return r.Record.Deployed }
 
-// IsSettled reports that it has passed the release which it has given.
-func (r *Ring) IsSettled() bool { return r.Given() != 0 && r.Given() == r.Record.Settled }
+// IsStable reports that it has passed the release which it has given.
+func (r *Ring) IsStable() bool { return r.Promoted() != 0 && r.Promoted() == r.Record.Stable }
 
 // OwesGates reports that the ring must go through the gates after it to pass a release, even if that makes no difference to it now.
 func (r *Ring) OwesGates(release int64) bool {
-	record := r.Record
-	return record.Unverified || record.Failure != nil || record.Bypassed != 0 && release >= record.Bypassed
+	rec := r.Record
+	return rec.Unverified || rec.Failure != nil || rec.Bypassed != 0 && release >= rec.Bypassed
 }
 
 // HasWork reports a ring with an attempt or a gate to pass, or an app that is waited for and has not passed all that is known of it.
 func (r *Ring) HasWork() bool {
-	record := r.Record
-	if record.Attempt != nil || r.OwesGates(r.World.Newest()) && r.Clusters != nil {
+	rec := r.Record
+	if rec.Attempt != nil || r.OwesGates(r.World.Newest()) && r.Clusters != nil {
 		return true
 	}
 	for a := range r.Members {
@@ -125,20 +115,20 @@ func (c *Cluster) HasItsTurn() bool {
 func (c *Cluster) MayTake(release int64) bool {
 	ring := c.Ring
 	attempt := ring.Record.Attempt
-	isGiving := ring.IsSettled() || attempt.Begun() && attempt.Release == ring.Given()
-	return release == ring.Given() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
+	isGiving := ring.IsStable() || attempt.Begun() && attempt.Release == ring.Promoted()
+	return release == ring.Promoted() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
 }
 
 // NeedsNoRing reports a sound app that has work in a release, but that it cannot change: a check, as after a revert, or a
 // resync. So it does not wait for its ring to give that release.
 func (a *App) NeedsNoRing(release int64) bool {
-	record, target := a.Record, a.TargetAt(release)
-	isAtRest := record.Attempt == nil && record.Asked == nil && record.Failure == nil && !record.Unverified
+	rec, target := a.Record, a.TargetAt(release)
+	isAtRest := rec.Attempt == nil && rec.Asked == nil && rec.Failure == nil && !rec.Unverified
 	if !isAtRest || !target.Equal(a.Compared()) {
 		return false
 	}
 	if a.SyncReason(target) == "" {
-		return record.DiffersFrom != 0
+		return rec.DiffersFrom != 0
 	}
 	return a.NeedsNoGate(target)
 }
@@ -169,7 +159,7 @@ func (w *World) addRings() {
 	for _, layout := range w.Snapshot.Layout.Rings {
 		id := layout.Own.ID
 		ring := &Ring{Layout: layout, Entry: w.Nodes[layout.Entry], Exit: w.Nodes[layout.Exit]}
-		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Facts: &Facts{}, Record: &Record{}, Ring: ring}
+		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Facts: &Facts{}, Record: &record.Record{}, Ring: ring}
 		ring.loadRecord()
 		ring.Entry.Ring, ring.Exit.Ring = ring, ring
 		for i := range layout.Clusters {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Snapshot is what the controller knows of one AppGraph at one moment.
@@ -16,7 +17,7 @@ type Snapshot struct {
 	// AppGraph's own status is not read.
 	AppGraph *v1alpha1.AppGraph
 	// State is the newest, which may not have been stored yet.
-	State
+	record.State
 	Memory Memory
 	// Refusal says why the AppGraph cannot be acted on at all, if so. Then only Hold is read of the rest.
 	Refusal string
@@ -48,8 +49,8 @@ type Snapshot struct {
 // OthersRecord returns what another AppGraph says of an app that it releases, or nil.
 func (s *Snapshot) OthersRecord(app string) *v1alpha1.AppStatus {
 	for _, status := range s.Others {
-		if record := status.Record(app); record != nil {
-			return record
+		if rec := status.Record(app); rec != nil {
+			return rec
 		}
 	}
 	return nil

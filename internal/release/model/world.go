@@ -10,6 +10,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/store/migrate/ledger"
 )
 
@@ -20,7 +21,7 @@ type World struct {
 	Rules    ordering.Rules
 	// Status and Ledger are the next ones. Their records are in Apps until Result puts them back.
 	Status v1alpha1.AppGraphStatus
-	Ledger Ledger
+	Ledger record.Ledger
 	// Nodes holds every node of the order. Sorted has each after all that come before it.
 	Nodes  map[string]*App
 	Sorted []*App
@@ -95,7 +96,7 @@ func (w *World) addApps() {
 	layout := w.Snapshot.Layout
 	w.Nodes = make(map[string]*App, len(layout.sorted))
 	// Apps that lie side by side are much quicker to go through, which each stage does.
-	apps, records := make([]App, len(layout.sorted)), make([]Record, len(layout.Apps))
+	apps, records := make([]App, len(layout.sorted)), make([]record.Record, len(layout.Apps))
 	for i, id := range layout.sorted {
 		a := &apps[i]
 		*a = App{World: w, ID: id, Node: layout.Nodes[id], Place: layout.places[id], Live: w.Snapshot.Apps[id], Notes: w.Snapshot.Memory.Notes[id]}
@@ -125,23 +126,23 @@ func (a *App) loadRecord() {
 		a.Stored = &noRecord
 		return
 	}
-	record := a.Record
-	*record = Record{*a.Stored, a.World.Ledger.Apps[a.ID]}
-	record.Approval = record.Approval.DeepCopy()
-	if record.Attempt != nil {
-		record.Attempt = ptr.To(*record.Attempt)
+	rec := a.Record
+	*rec = record.Record{AppStatus: *a.Stored, Progress: a.World.Ledger.Apps[a.ID]}
+	rec.Approval = rec.Approval.DeepCopy()
+	if rec.Attempt != nil {
+		rec.Attempt = ptr.To(*rec.Attempt)
 	}
-	if record.Undo != nil {
-		record.Undo = ptr.To(*record.Undo)
+	if rec.Undo != nil {
+		rec.Undo = ptr.To(*rec.Undo)
 	}
 }
 
 // Result returns what the next round goes on from.
-func (w *World) Result() (State, Memory) {
+func (w *World) Result() (record.State, Memory) {
 	next := w.Ledger
 	next.Version = ledger.Version
-	state := State{Status: w.Status, Ledger: &next}
-	state.Status.Apps, next.Apps = slices.Grow([]v1alpha1.AppStatus(nil), len(w.Recorded)), make(map[string]Progress, len(w.Apps))
+	state := record.State{Status: w.Status, Ledger: &next}
+	state.Status.Apps, next.Apps = slices.Grow([]v1alpha1.AppStatus(nil), len(w.Recorded)), make(map[string]record.Progress, len(w.Apps))
 	for _, a := range w.ByName {
 		state.Status.Apps, next.Apps[a.ID] = append(state.Status.Apps, a.Record.AppStatus), a.Record.Progress
 	}

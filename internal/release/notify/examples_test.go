@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 const fullCommit = "abc1234000000000000000000000000000000000"
@@ -54,7 +54,7 @@ func exampleWithReceiver(t *testing.T, name string) (*Settings, chan commitStatu
 }
 
 func TestTheExamplesSetACommitsStatus(t *testing.T) {
-	triggers := []string{wording.OnStarted, wording.OnComplete, wording.OnSuperseded, wording.OnFailed, wording.OnRolledBack}
+	triggers := []string{status.OnStarted, status.OnComplete, status.OnSuperseded, status.OnFailed, status.OnRolledBack}
 	for name, c := range map[string]struct {
 		repositories  []string
 		target, token string
@@ -73,12 +73,12 @@ func TestTheExamplesSetACommitsStatus(t *testing.T) {
 		settings, statuses := exampleWithReceiver(t, name)
 		cause := `"}, {{ .graph }} \ ` + strings.Repeat("ï", 300)
 		for i, trigger := range triggers {
-			commit := model.GitCommit{Repository: c.repositories[i%len(c.repositories)], ID: fullCommit}
+			commit := record.GitCommit{Repository: c.repositories[i%len(c.repositories)], ID: fullCommit}
 			to, _ := settings.Destinations(shop, trigger, limits)
 			if len(to) != 1 {
 				t.Fatalf("%s %s: the subscribers are %v", name, trigger, to)
 			}
-			if err := settings.Send(shop, wording.Notice{Trigger: trigger, Commit: commit, Cause: cause}, to[0]); err != nil {
+			if err := settings.Send(shop, status.Notice{Trigger: trigger, Commit: commit, Cause: cause}, to[0]); err != nil {
 				t.Fatal(err)
 			}
 			got := <-statuses
@@ -87,8 +87,8 @@ func TestTheExamplesSetACommitsStatus(t *testing.T) {
 				t.Errorf("%s %s: got %+v", name, trigger, got)
 			}
 		}
-		for _, commit := range []model.GitCommit{{}, {Repository: "https://git.example.com/example/shop", ID: fullCommit}} {
-			err := settings.Send(shop, wording.Notice{Trigger: wording.OnStarted, Commit: commit}, services.Destination{Service: name})
+		for _, commit := range []record.GitCommit{{}, {Repository: "https://git.example.com/example/shop", ID: fullCommit}} {
+			err := settings.Send(shop, status.Notice{Trigger: status.OnStarted, Commit: commit}, services.Destination{Service: name})
 			if !errors.Is(err, ErrEmpty) || len(statuses) != 0 {
 				t.Fatalf("%s is told of %+v: %v", name, commit, err)
 			}
@@ -112,7 +112,7 @@ func TestASubscriptionWithNoTriggerGetsNoneOfAWholeRelease(t *testing.T) {
 	settings := settingsOf(t, map[string]string{"subscriptions": "[{recipients: ['pager:ops']}]"})
 	appGraph := shop.DeepCopy()
 	appGraph.Annotations = map[string]string{"notifications.argoproj.io/subscribe.slack": "ops"}
-	for trigger, want := range map[string]int{wording.OnFailed: 2, wording.OnStarted: 0, wording.OnComplete: 0, wording.OnSuperseded: 0} {
+	for trigger, want := range map[string]int{status.OnFailed: 2, status.OnStarted: 0, status.OnComplete: 0, status.OnSuperseded: 0} {
 		if to, _ := settings.Destinations(appGraph, trigger, limits); len(to) != want {
 			t.Errorf("%s goes to %v", trigger, to)
 		}

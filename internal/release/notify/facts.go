@@ -6,20 +6,20 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 var headlines = map[string]string{
-	wording.OnStarted: "started", wording.OnFailed: "failed", wording.OnApprovalNeeded: "waiting for approval", wording.OnStalled: "stalled",
-	wording.OnReleased: "released", wording.OnBypassed: "bypassed", wording.OnComplete: "complete", wording.OnSuperseded: "superseded",
-	wording.OnRolledBack: "rolled back", wording.OnUnreachable: "unreachable", OnTest: "test",
+	status.OnStarted: "started", status.OnFailed: "failed", status.OnApprovalNeeded: "waiting for approval", status.OnStalled: "stalled",
+	status.OnReleased: "released", status.OnBypassed: "bypassed", status.OnComplete: "complete", status.OnSuperseded: "superseded",
+	status.OnRolledBack: "rolled back", status.OnUnreachable: "unreachable", OnTest: "test",
 }
 
 // inert keeps a chat from taking an app's text for a mention or a link.
 var inert = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
 
 // factsOf returns the fields of a template, in the form that the library takes.
-func factsOf(appGraph *v1alpha1.AppGraph, notice wording.Notice) map[string]any {
+func factsOf(appGraph *v1alpha1.AppGraph, notice status.Notice) map[string]any {
 	summary := fmt.Sprintf("syncdag %s, %s: %s", appGraph.Name, headlines[notice.Trigger], notice.Cause)
 	if notice.Revisions != "" && !strings.Contains(summary, notice.Revisions) {
 		summary += " (at " + notice.Revisions + ")"

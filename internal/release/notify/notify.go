@@ -17,7 +17,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // The settings are in Argo CD's namespace, where no step can change them.
@@ -56,7 +56,7 @@ func ReadSettings(ctx context.Context, reader client.Reader, namespace string) (
 		return nil, err
 	}
 	if config.DefaultTriggers == nil {
-		config.DefaultTriggers = []string{wording.OnFailed, wording.OnApprovalNeeded, wording.OnStalled, wording.OnReleased, wording.OnBypassed, wording.OnRolledBack, wording.OnUnreachable}
+		config.DefaultTriggers = []string{status.OnFailed, status.OnApprovalNeeded, status.OnStalled, status.OnReleased, status.OnBypassed, status.OnRolledBack, status.OnUnreachable}
 	}
 	settings.subscriptions = config
 	return settings, nil
@@ -104,7 +104,7 @@ func (s *Settings) Destinations(appGraph *v1alpha1.AppGraph, trigger string, lim
 }
 
 // Send blocks for as long as the receiver takes. Its error holds no secret.
-func (s *Settings) Send(appGraph *v1alpha1.AppGraph, notice wording.Notice, to services.Destination) (err error) {
+func (s *Settings) Send(appGraph *v1alpha1.AppGraph, notice status.Notice, to services.Destination) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("it broke down: %v", fault)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 var (
@@ -40,14 +40,14 @@ func settingsOf(t *testing.T, data map[string]string) *Settings {
 	return settings
 }
 
-func failure(cause string) wording.Notice {
-	return wording.Notice{Trigger: wording.OnFailed, App: "argocd/web", Revisions: "abc1234", Cause: cause}
+func failure(cause string) status.Notice {
+	return status.Notice{Trigger: status.OnFailed, App: "argocd/web", Revisions: "abc1234", Cause: cause}
 }
 
 func TestAChatGetsAnAppsTextWithNoMentionOrLink(t *testing.T) {
 	settings := settingsOf(t, map[string]string{"service.mattermost": "apiURL: URL/chat", "subscriptions": "[{recipients: ['mattermost:ops'], triggers: [on-failed]}]"})
-	to, _ := settings.Destinations(shop, wording.OnFailed, limits)
-	ofReleases, _ := settings.Destinations(shop, wording.OnReleased, limits)
+	to, _ := settings.Destinations(shop, status.OnFailed, limits)
+	ofReleases, _ := settings.Destinations(shop, status.OnReleased, limits)
 	if len(to) != 1 || len(ofReleases) != 0 {
 		t.Fatalf("the subscribers are %v", to)
 	}
@@ -141,7 +141,7 @@ func TestOtherAnnotationsSubscribeToNothing(t *testing.T) {
 	for i := range 100 {
 		appGraph.Annotations[fmt.Sprint("example.com/note-", i)] = "x"
 	}
-	if allowed, _ := settingsOf(t, map[string]string{}).Destinations(appGraph, wording.OnFailed, limits); fmt.Sprint(allowed) != "[{slack ops}]" {
+	if allowed, _ := settingsOf(t, map[string]string{}).Destinations(appGraph, status.OnFailed, limits); fmt.Sprint(allowed) != "[{slack ops}]" {
 		t.Errorf("the subscribers are %v", allowed)
 	}
 }
@@ -160,7 +160,7 @@ func TestATenantSubscribesOnlyToWhatItIsAllowed(t *testing.T) {
 		{"team", release.TenantLimits{Restricted: true, Notifications: []string{"slack"}}, "[{pager ops} {slack team-a} {slack ops}]", "[]"},
 	} {
 		appGraph := &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Annotations: map[string]string{"notifications.argoproj.io/subscribe.on-failed.slack": "team-a;ops"}}}
-		allowed, refused := settings.Destinations(appGraph, wording.OnFailed, release.Limits{AppNamespaces: limits.AppNamespaces, Tenants: c.tenants})
+		allowed, refused := settings.Destinations(appGraph, status.OnFailed, release.Limits{AppNamespaces: limits.AppNamespaces, Tenants: c.tenants})
 		if fmt.Sprint(allowed) != c.allowed || fmt.Sprint(refused) != c.refused {
 			t.Errorf("%+v: allowed %v, refused %v", c, allowed, refused)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 const (
@@ -35,7 +35,7 @@ type Outbox struct {
 
 type letter struct {
 	appGraph *v1alpha1.AppGraph
-	notice   wording.Notice
+	notice   status.Notice
 	settings *Settings
 	to       services.Destination
 }
@@ -46,7 +46,7 @@ func NewOutbox(reader client.Reader, limits release.Limits, failed func(*v1alpha
 }
 
 // Post never blocks.
-func (o *Outbox) Post(appGraph *v1alpha1.AppGraph, notice wording.Notice) {
+func (o *Outbox) Post(appGraph *v1alpha1.AppGraph, notice status.Notice) {
 	// A queue must not keep a large status alive.
 	o.enqueue(o.posted, letter{appGraph: &v1alpha1.AppGraph{ObjectMeta: appGraph.ObjectMeta}, notice: notice})
 }
@@ -106,7 +106,7 @@ func (o *Outbox) deliver(ctx context.Context, queue chan letter) {
 }
 
 // SendInTime is Send that gives up on a receiver which never answers.
-func (s *Settings) SendInTime(ctx context.Context, appGraph *v1alpha1.AppGraph, notice wording.Notice, to services.Destination) error {
+func (s *Settings) SendInTime(ctx context.Context, appGraph *v1alpha1.AppGraph, notice status.Notice, to services.Destination) error {
 	ctx, cancel := context.WithTimeout(ctx, longestSend)
 	defer cancel()
 	result := make(chan error, 1)

@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -16,9 +17,9 @@ import (
 // so it can still be approved after a newer one has taken its place there.
 
 const (
-	mostOffers = 20
-	// mostOffersInAll bounds a status in which many apps wait. Each keeps at least two: the newest, and the one that its approvers were sent.
-	mostOffersInAll = 1000
+	maxOffers = 20
+	// maxOffersInAll bounds a status in which many apps wait. Each keeps at least two: the newest, and the one that its approvers were sent.
+	maxOffersInAll = 1000
 )
 
 func question(a *model.App) string {
@@ -72,10 +73,10 @@ func noteVerdict(a *model.App, approves bool, signature string) {
 		return
 	}
 	endTask(a, wfv1.NodeSucceeded, signature)
-	if attempt.Stage == model.AtGatesBefore {
+	if attempt.Stage == record.AtGatesBefore {
 		attempt.Approved = signature
 	}
-	if attempt.Stage == model.AtGatesBefore && attempt.Gate == a.ApproveGate() {
+	if attempt.Stage == record.AtGatesBefore && attempt.Gate == a.ApproveGate() {
 		grant(a, attempt.Release, signature)
 	}
 	passGate(a)
@@ -106,12 +107,12 @@ func keepOffers(a *model.App, keep func(v1alpha1.Offer) bool) {
 func dropVoidOffers(a *model.App) {
 	keepOffers(a, func(offer v1alpha1.Offer) bool {
 		stillAhead := offer.Release >= a.Record.Deployed && offer.Release > a.Record.Passed.Newest()
-		return stillAhead && !a.Discredited && a.World.Ledger.Live.Has(offer.Release) && a.WithSpec(offer.Spec) != nil
+		return stillAhead && !a.UpstreamFailed && a.World.Ledger.Live.Has(offer.Release) && a.WithSpec(offer.Spec) != nil
 	})
 }
 
 // DropSkippedOffers voids those of releases that an app before this one has gone past without passing them.
-func DropSkippedOffers(a *model.App, available model.Releases) {
+func DropSkippedOffers(a *model.App, available record.Releases) {
 	before := len(a.Offers())
 	keepOffers(a, func(offer v1alpha1.Offer) bool {
 		return available.Has(offer.Release) || offer.Release > available.Newest()
@@ -125,7 +126,7 @@ func DropSkippedOffers(a *model.App, available model.Releases) {
 func NoteQuestions(w *model.World) {
 	asking := slices.DeleteFunc(slices.Clone(w.Recorded), func(a *model.App) bool { return a.Record.Approval == nil && !a.AwaitsApproval() })
 	for _, a := range asking {
-		noteQuestion(a, min(max(mostOffersInAll/len(asking), 2), mostOffers))
+		noteQuestion(a, min(max(maxOffersInAll/len(asking), 2), maxOffers))
 	}
 }
 
@@ -137,9 +138,9 @@ func noteQuestion(a *model.App, room int) {
 		asking.AskedFor, asking.Release = attempt.Revisions, attempt.Release
 		asking.Hotfix = attempt.Hotfix
 	}
-	isOffer := a.AwaitsApproval() && attempt.Stage == model.AtGatesBefore && attempt.Gate == a.ApproveGate() && !attempt.IgnoresDependencies
+	isOffer := a.AwaitsApproval() && attempt.Stage == record.AtGatesBefore && attempt.Gate == a.ApproveGate() && !attempt.IgnoresDependencies
 	if isOffer && !slices.ContainsFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == attempt.Release }) {
-		asking.Offers = append(asking.Offers, v1alpha1.Offer{Release: attempt.Release, Revisions: attempt.Revisions, Spec: attempt.Spec, Prunes: attempt.Filled})
+		asking.Offers = append(asking.Offers, v1alpha1.Offer{Release: attempt.Release, Revisions: attempt.Revisions, Spec: attempt.Spec, Prunes: attempt.NonEmpty})
 	}
 	for len(asking.Offers) > room {
 		spare := spareOffer(a, asking.Offers)

@@ -10,32 +10,33 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // Begin gives the app an attempt.
-func Begin(a *model.App, attempt *model.Attempt) {
+func Begin(a *model.App, attempt *record.Attempt) {
 	a.Record.Attempt, a.Record.Asked = attempt, nil
 	notes := &a.Notes
-	notes.FailedHook, notes.Refusal, notes.UnwellSince = "", "", time.Time{}
+	notes.FailedHook, notes.Refusal, notes.UnhealthySince = "", "", time.Time{}
 	notes.Diagnosis, notes.Diagnosing = nil, false
 	gate := attempt.Gate
 	enter(a, attempt.Stage)
 	attempt.Gate = gate
-	if a.Cluster != nil && attempt.Action == model.Check {
+	if a.Cluster != nil && attempt.Action == record.Check {
 		noteBypass(a.Ring, attempt.Release)
 	}
 	a.World.WakeAt(a.World.Now)
 }
 
 // enter moves the app's attempt to the start of a stage.
-func enter(a *model.App, stage model.Stage) {
+func enter(a *model.App, stage record.Stage) {
 	attempt, now := a.Record.Attempt, a.World.Now
 	// A sync and the wait for Ready after it are one step, with one deadline.
-	if continuesStep := attempt.Stage == model.Syncing && stage == model.Verifying; !continuesStep {
+	if continuesStep := attempt.Stage == record.Syncing && stage == record.Verifying; !continuesStep {
 		attempt.Since, attempt.Deadline, attempt.Extended = now, time.Time{}, false
 	}
-	if attempt.Deadline.IsZero() && (stage == model.Syncing || stage == model.Verifying) {
+	if attempt.Deadline.IsZero() && (stage == record.Syncing || stage == record.Verifying) {
 		attempt.Deadline = now.Add(a.Timeout())
 	}
 	attempt.Stage, attempt.Gate, attempt.ReadySince = stage, 0, time.Time{}
@@ -44,7 +45,7 @@ func enter(a *model.App, stage model.Stage) {
 }
 
 func noteStarting(a *model.App) {
-	if a.Record == nil || !a.Record.Attempt.At(model.Starting) {
+	if a.Record == nil || !a.Record.Attempt.At(record.Starting) {
 		a.Notes.StartingSince = time.Time{}
 	} else if a.Notes.StartingSince.IsZero() {
 		a.Notes.StartingSince = a.World.Now
@@ -57,7 +58,7 @@ func Abandon(a *model.App, why string) {
 		// The gates may have been edited, so the attempt's position in them says nothing of the part.
 		endTaskAt(a, part, part.FirstOpen(), wfv1.NodeFailed, workflow.SupersededPrefix+a.ID+" "+why)
 	}
-	if a.Record.Attempt.At(model.Syncing) {
+	if a.Record.Attempt.At(record.Syncing) {
 		a.Record.LostCluster = hasLostItsCluster(a)
 	}
 	a.Record.Attempt = nil
@@ -65,9 +66,9 @@ func Abandon(a *model.App, why string) {
 
 // Interrupt is Abandon for a sync that is failing or stuck. Neither the app nor any after it takes that release again.
 func Interrupt(a *model.App, why string) {
-	record := a.Record
-	record.Deployed, record.Passed = max(record.Deployed, record.Attempt.Release+1), nil
-	record.Interruptions++
+	rec := a.Record
+	rec.Deployed, rec.Passed = max(rec.Deployed, rec.Attempt.Release+1), nil
+	rec.Interruptions++
 	Abandon(a, why)
 }
 
@@ -75,8 +76,8 @@ func Interrupt(a *model.App, why string) {
 func leaveRun(a *model.App) {
 	attempt := a.Record.Attempt
 	attempt.Run = 0
-	if attempt.Stage >= model.AtGatesAfter {
-		enter(a, model.Verifying)
+	if attempt.Stage >= record.AtGatesAfter {
+		enter(a, record.Verifying)
 	}
 }
 
@@ -107,10 +108,10 @@ func advance(a *model.App) {
 func advanceOnce(a *model.App) {
 	attempt := a.Record.Attempt
 	switch attempt.Stage {
-	case model.Syncing:
+	case record.Syncing:
 		followSync(a)
 		return
-	case model.Confirming:
+	case record.Confirming:
 		confirm(a)
 		return
 	}
@@ -133,7 +134,7 @@ func advanceOnce(a *model.App) {
 		fail(a, strings.TrimPrefix(task.Message, a.ID+" "))
 	case a.IsRing():
 		// Its step is what its clusters do, which is judged.
-	case attempt.Stage == model.Starting:
+	case attempt.Stage == record.Starting:
 		checkStart(a)
 	default:
 		verify(a)
@@ -146,15 +147,15 @@ func checkStart(a *model.App) {
 		fail(a, "could not be synced: "+a.Notes.Refusal)
 		return
 	}
-	if attempt.Action != model.Sync || !attempt.Equal(a.Compared()) || !a.Fresh() {
+	if attempt.Action != record.Sync || !attempt.Equal(a.Compared()) || !a.Fresh() {
 		return
 	}
-	attempt.Filled = !a.Live.Emptied()
+	attempt.NonEmpty = !a.Live.Emptied()
 	switch {
 	case a.SyncReason(attempt.Target) == "" || a.SyncedByOthers():
-		attempt.Action = model.Check
-		enter(a, model.Verifying)
-	case !attempt.Filled && a.Prunes() && !a.Live.Automated().AllowEmpty:
+		attempt.Action = record.Check
+		enter(a, record.Verifying)
+	case !attempt.NonEmpty && a.Prunes() && !a.Live.Automated().AllowEmpty:
 		fail(a, "has no resources at "+argoapi.Short(attempt.Revisions)+", so pruning would delete all of it; set automated.allowEmpty if that is meant")
 	}
 }
@@ -172,10 +173,10 @@ func followSync(a *model.App) {
 	switch {
 	case last.Succeeded():
 		a.Record.LostCluster = false
-		enter(a, model.Verifying)
+		enter(a, record.Verifying)
 	case attempt.Colliding == nil && last.DefersPrune() && !last.HookRunning() && len(a.Live.Colliding()) > 0:
 		attempt.Colliding = a.Live.Colliding()
-		enter(a, model.Starting)
+		enter(a, record.Starting)
 	case a.Cluster != nil && last.LostItsCluster() && !last.HookRunning():
 		// Argo CD's own retries would update the cluster out of its turn.
 		fail(a, "failed to sync: "+cause)
@@ -217,7 +218,7 @@ func wait(a *model.App, clause string) {
 	attempt, now := a.Record.Attempt, a.World.Now
 	attempt.Extended = attempt.Extended || a.Live.AwaitsPerson() && a.Gate() == nil
 	if !now.Before(attempt.Deadline) {
-		hookRuns := attempt.Stage == model.Syncing && a.Live.LastOperation().HookRunning()
+		hookRuns := attempt.Stage == record.Syncing && a.Live.LastOperation().HookRunning()
 		if !attempt.Extended && !hookRuns {
 			failForHealth(a, "timed out: "+a.ID+" "+clause)
 			return

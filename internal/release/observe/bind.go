@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // bindSpec gives the app's present spec to the newest release that it can be said to belong to.
@@ -24,7 +25,7 @@ func bindSpec(a *model.App, hasCut bool) {
 		a.Record.Specs[last].Through = release
 	case a.Cluster != nil && a.Live.Set() != "" && release <= a.Notes.SpecAfter:
 	default:
-		a.Record.Specs = append(slices.Clone(specs), model.SpecVersion{Hash: a.Spec, Branches: a.Notes.Branches, From: release, Through: release})
+		a.Record.Specs = append(slices.Clone(specs), record.SpecVersion{Hash: a.Spec, Branches: a.Notes.Branches, From: release, Through: release})
 	}
 }
 
@@ -49,7 +50,7 @@ func appliedByParent(a *model.App) (release int64) {
 	if !parent.Record.Unverified {
 		consider(parent.Record.Passed.Newest())
 	}
-	if attempt := parent.Record.Attempt; attempt.Begun() && attempt.Action == model.Sync && parent.Live.SyncApplied(a.ID, a.Live, attempt.Revisions) {
+	if attempt := parent.Record.Attempt; attempt.Begun() && attempt.Action == record.Sync && parent.Live.SyncApplied(a.ID, a.Live, attempt.Revisions) {
 		consider(attempt.Release)
 	}
 	compared := parent.Compared()

@@ -7,12 +7,13 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // isSound reports an app that holds what it was released with, and has nothing against it.
 func isSound(a *model.App) bool {
-	record := a.Record
-	return !record.Unverified && record.Failure == nil && !record.RolledBack && !record.OffTarget
+	rec := a.Record
+	return !rec.Unverified && rec.Failure == nil && !rec.RolledBack && !rec.OutOfBand
 }
 
 // isUnchanged reports that what Argo CD last compared makes no difference to a sound app.
@@ -30,16 +31,16 @@ func hasPassedCompared(a *model.App) bool {
 
 // noteComparison passes the releases that make no difference, and notes the first that makes one.
 func noteComparison(a *model.App) {
-	record, compared := a.Record, a.Compared()
-	switch isAttempted := record.Attempt != nil && record.Attempt.Equal(compared); {
+	rec, compared := a.Record, a.Compared()
+	switch isAttempted := rec.Attempt != nil && rec.Attempt.Equal(compared); {
 	case !a.HasChange():
-		record.DiffersFrom, record.PendingSince = 0, nil
-	case !compared.Known() || isAttempted || record.DiffersFrom != 0 || hasPassedCompared(a):
+		rec.DiffersFrom, rec.PendingSince = 0, nil
+	case !compared.Known() || isAttempted || rec.DiffersFrom != 0 || hasPassedCompared(a):
 	case a.OwnSyncReason(compared) != "":
-		record.DiffersFrom = firstReleaseWith(a, compared.Revisions)
+		rec.DiffersFrom = firstReleaseWith(a, compared.Revisions)
 	}
-	if a.HasChange() && record.PendingSince == nil {
-		record.PendingSince = &metav1.Time{Time: a.World.Now}
+	if a.HasChange() && rec.PendingSince == nil {
+		rec.PendingSince = &metav1.Time{Time: a.World.Now}
 	}
 	noteDrift(a)
 	if !isSound(a) {
@@ -47,8 +48,8 @@ func noteComparison(a *model.App) {
 	}
 	unchanged := a.HasChange() && isUnchanged(a)
 	for _, release := range a.World.Ledger.Live {
-		awaited := record.Attempt != nil && release >= record.Attempt.Release || record.Asked != nil && release >= record.Asked.Release
-		if awaited || release < record.Deployed || record.Passed.Has(release) {
+		awaited := rec.Attempt != nil && release >= rec.Attempt.Release || rec.Asked != nil && release >= rec.Asked.Release
+		if awaited || release < rec.Deployed || rec.Passed.Has(release) {
 			continue
 		}
 		if target := a.TargetAt(release); target.Equal(a.Released()) || unchanged && target.Equal(compared) {
@@ -72,10 +73,10 @@ func noteDrift(a *model.App) {
 	drift, compared := &a.Record.Drift, a.Compared()
 	switch {
 	case !a.HasChange() || a.Record.Unverified || a.Record.RolledBack || !a.Live.Automated().SelfHeal:
-		*drift = model.Drift{}
+		*drift = record.Drift{}
 	case compared.Known():
 		changed, _ := a.Live.Differing()
-		now := model.Drift{
+		now := record.Drift{
 			Compared: argoapi.Hash(append([]string{compared.Spec}, compared.Revisions...)...), Differing: len(changed), Missing: a.Live.Status.Health.Status == argoapi.Missing,
 		}
 		worse := now.Compared == drift.Compared && (now.Differing > drift.Differing || now.Missing && !drift.Missing)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Only a refresh can tell which of two commits is the later: one that was asked for after a commit
@@ -153,10 +154,10 @@ func cut(w *model.World, findings map[string]finding) {
 		allSeenAt = w.Now
 	}
 	if w.Ledger.Branches == nil {
-		w.Ledger.Branches = map[string][]model.Commit{}
+		w.Ledger.Branches = map[string][]record.Commit{}
 	}
 	for branch, finding := range findings {
-		commit := model.Commit{Revision: finding.revision, From: number, Confirmed: finding.by.Release}
+		commit := record.Commit{Revision: finding.revision, From: number, Confirmed: finding.by.Release}
 		if isOnlyChange := len(findings) == 1 && !specsChange && finding.by.Release == previous; isOnlyChange {
 			commit.Confirmed = number
 		}

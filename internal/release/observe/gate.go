@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	durations "github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -49,13 +50,13 @@ func passGate(a *model.App) {
 	stage, next := attempt.Stage, attempt.Gate+1
 	notSoak := func(gate v1alpha1.TemplateCall) bool { return !gate.Is(templates.Soak) }
 	switch {
-	case stage == model.AtGatesBefore && next == len(policy.Before):
-		enter(a, model.Starting)
-	case stage == model.AtGatesBefore || next < len(policy.After):
+	case stage == record.AtGatesBefore && next == len(policy.Before):
+		enter(a, record.Starting)
+	case stage == record.AtGatesBefore || next < len(policy.After):
 		enter(a, stage)
 		attempt.Gate = next
 	case slices.ContainsFunc(policy.After, notSoak):
-		enter(a, model.Confirming)
+		enter(a, record.Confirming)
 	default:
 		pass(a)
 	}
@@ -106,11 +107,11 @@ func whyNotSoaking(a *model.App) (why string, witness *model.App) {
 	attempt := a.Record.Attempt
 	why, witness = "has no cluster in sight", a
 	for member := range a.Ring.Members {
-		hasRelease := attempt.At(model.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
+		hasRelease := attempt.At(record.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
 		switch {
 		case !hasRelease || member.IsOutOfSight() || member.Cluster.Skipped || member.Node.Skipped:
-		case member.Unwell() != "":
-			return "has " + member.ID + ", which " + member.Unwell(), member
+		case member.Unhealthy() != "":
+			return "has " + member.ID + ", which " + member.Unhealthy(), member
 		default:
 			why, witness = "", member
 		}

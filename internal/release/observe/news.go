@@ -8,6 +8,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // NoteNews enters what subscribers are told only once, so that a restart does not repeat it. It comes after NoteQuestions.
@@ -22,25 +23,25 @@ func NoteNews(w *model.World) {
 const remindAfter = 24 * time.Hour
 
 func noteAnnouncement(a *model.App) {
-	record, w := a.Record, a.World
-	if record.Announced != nil && !canBeApproved(a, record.Announced.Release) {
-		record.Announced = nil
+	rec, w := a.Record, a.World
+	if rec.Announced != nil && !canBeApproved(a, rec.Announced.Release) {
+		rec.Announced = nil
 	}
 	if !a.AwaitsApproval() {
 		return
 	}
-	attempt, last := record.Attempt, record.Announced
+	attempt, last := rec.Attempt, rec.Announced
 	gate := argoapi.Hash(question(a), fmt.Sprint(attempt.Stage, attempt.Gate))
-	now := model.Announcement{Release: attempt.Release, Gate: gate, Change: a.ChangeAtGate(), At: w.Now}
+	now := record.Announcement{Release: attempt.Release, Gate: gate, Change: a.ChangeAtGate(), At: w.Now}
 	switch {
 	case last == nil || isWorthAskingAgain(a, *last, now):
-		record.Announced, w.Urgent = &now, true
+		rec.Announced, w.Urgent = &now, true
 	case last.Release == now.Release && now.Change != "":
 		// Drift is no news, but the next release is compared with it.
 		now.At = last.At
-		record.Announced = &now
+		rec.Announced = &now
 	}
-	w.WakeAt(record.Announced.At.Add(remindAfter))
+	w.WakeAt(rec.Announced.At.Add(remindAfter))
 }
 
 func canBeApproved(a *model.App, release int64) bool {
@@ -48,7 +49,7 @@ func canBeApproved(a *model.App, release int64) bool {
 	return isAtGate || slices.ContainsFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return offer.Release == release })
 }
 
-func isWorthAskingAgain(a *model.App, last, now model.Announcement) bool {
+func isWorthAskingAgain(a *model.App, last, now record.Announcement) bool {
 	if now.Gate != last.Gate || now.At.Sub(last.At) >= remindAfter {
 		return true
 	}
@@ -69,26 +70,26 @@ func changedAnAncestor(a *model.App, after, through int64) bool {
 	if a.IsRing() {
 		place = a.Ring.Entry.ID
 	}
-	isBetween := func(replaced model.Replaced) bool { return after < replaced.Until && replaced.Until <= through }
+	isBetween := func(replaced record.Replaced) bool { return after < replaced.Until && replaced.Until <= through }
 	for id := range a.World.Snapshot.Layout.Graph.Ancestors(place) {
-		if record := a.World.Nodes[id].Record; record != nil && slices.ContainsFunc(record.Past, isBetween) {
+		if rec := a.World.Nodes[id].Record; rec != nil && slices.ContainsFunc(rec.Past, isBetween) {
 			return true
 		}
 	}
 	return false
 }
 
-// mostStarted bounds the ledger of a graph in which no release is ever complete.
-const mostStarted = 100
+// maxStarted bounds the ledger of a graph in which no release is ever complete.
+const maxStarted = 100
 
 func noteStartedReleases(w *model.World) {
-	started := slices.DeleteFunc(slices.Clone(w.Ledger.Started), func(s model.Started) bool { return w.Complete != nil && s.Release <= w.CompleteAt })
+	started := slices.DeleteFunc(slices.Clone(w.Ledger.Started), func(s record.Started) bool { return w.Complete != nil && s.Release <= w.CompleteAt })
 	for _, a := range w.Apps {
 		attempt := a.Record.Attempt
-		if !hasJustBegunToSync(a) || slices.ContainsFunc(started, func(s model.Started) bool { return s.Release == attempt.Release }) {
+		if !hasJustBegunToSync(a) || slices.ContainsFunc(started, func(s record.Started) bool { return s.Release == attempt.Release }) {
 			continue
 		}
-		started = append(started, model.Started{Release: attempt.Release, App: a.ID, Commit: a.CommitOf(attempt.Target, a.Record.Revisions)})
+		started = append(started, record.Started{Release: attempt.Release, App: a.ID, Commit: a.CommitOf(attempt.Target, a.Record.Revisions)})
 		w.Urgent = true
 	}
 	for i := range started {
@@ -97,13 +98,13 @@ func noteStartedReleases(w *model.World) {
 	}
 	w.Ledger.Started = nil
 	if len(started) > 0 {
-		w.Ledger.Started = started[max(len(started)-mostStarted, 0):]
+		w.Ledger.Started = started[max(len(started)-maxStarted, 0):]
 	}
 }
 
 func hasJustBegunToSync(a *model.App) bool {
 	attempt := a.Record.Attempt
-	if !attempt.Begun() || attempt.Action != model.Sync || attempt.InVain {
+	if !attempt.Begun() || attempt.Action != record.Sync || attempt.NoOp {
 		return false
 	}
 	before := a.StoredProgress().Attempt
@@ -111,9 +112,9 @@ func hasJustBegunToSync(a *model.App) bool {
 }
 
 func hasFailedWith(a *model.App, release int64) bool {
-	record := a.Record
+	rec := a.Record
 	if a.IsUndoing() {
-		return record.Undo.To < release && release <= record.Deployed
+		return rec.Undo.To < release && release <= rec.Deployed
 	}
-	return record.Failure != nil && record.Failure.Release == release && !record.LostCluster
+	return rec.Failure != nil && rec.Failure.Release == release && !rec.LostCluster
 }

@@ -39,7 +39,7 @@ func Update(w *model.World) {
 	noteOwedHooks(w)
 	for _, a := range w.ParentsFirst {
 		bindSpec(a, hasCut)
-		placeForeignSync(a)
+		placeOutOfBandSync(a)
 		dropImpossibleUndo(a)
 		resumeIfCorrected(a)
 		advance(a)

@@ -6,24 +6,25 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // noteOperation accounts for each operation once, whoever started it. Argo CD keeps only the last, so all that matters of one goes into the record.
 func noteOperation(a *model.App) {
-	record, last := a.Record, a.Live.LastOperation()
-	if record.Operation != a.Operation && !last.Is(record.Operation) {
+	rec, last := a.Record, a.Live.LastOperation()
+	if rec.Operation != a.Operation && !last.Is(rec.Operation) {
 		noteHiddenRollback(a)
 		noteHiddenSync(a)
 		noteOperationBegan(a, last)
 	}
-	record.Operation, record.Deployments = a.Operation, a.Live.Deployments()
-	if record.InFlight && record.OffTarget && last.Full() {
-		followForeignSync(a, last)
+	rec.Operation, rec.Deployments = a.Operation, a.Live.Deployments()
+	if rec.InFlight && rec.OutOfBand && last.Full() {
+		followOutOfBandSync(a, last)
 	}
-	if record.InFlight {
+	if rec.InFlight {
 		noteAutoSynced(a)
 	}
-	if record.InFlight && !last.InFlight() {
+	if rec.InFlight && !last.InFlight() {
 		noteOperationEnded(a, last)
 	}
 	if last.Full() && last.Succeeded() && !last.SkipsHooks() {
@@ -34,11 +35,11 @@ func noteOperation(a *model.App) {
 // noteHiddenRollback lets one stand that another operation has replaced before it was seen to end.
 func noteHiddenRollback(a *model.App) {
 	attempt := a.Record.Attempt
-	if attempt == nil || attempt.Action != model.RollBack || a.IsUndoing() {
+	if attempt == nil || attempt.Action != record.RollBack || a.IsUndoing() {
 		return
 	}
 	hidden := hiddenSync(a)
-	if attempt.At(model.Syncing) || attempt.At(model.Starting) && hidden.Initiator() == argoapi.Username {
+	if attempt.At(record.Syncing) || attempt.At(record.Starting) && hidden.Initiator() == argoapi.Username {
 		noteRollback(a, attempt.Revisions)
 	}
 }
@@ -57,26 +58,26 @@ func noteHooks(a *model.App, last *argoapi.OperationState) {
 }
 
 func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
-	record := a.Record
-	record.InFlight = last != nil
-	wasSyncing := record.Attempt.At(model.Syncing)
+	rec := a.Record
+	rec.InFlight = last != nil
+	wasSyncing := rec.Attempt.At(record.Syncing)
 	if wasSyncing {
 		// Its operation was replaced before it was seen to end.
-		enter(a, model.Starting)
+		enter(a, record.Starting)
 	}
-	target := model.Target{Revisions: last.Revisions(), Spec: a.Spec}
+	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
 	nothingNew := !last.Full() && target.Equal(a.Released()) && a.Holds(target)
 	switch {
-	case last.AfterRollback() && record.Undo != nil:
-		record.Undo.Added = nil
+	case last.AfterRollback() && rec.Undo != nil:
+		rec.Undo.Added = nil
 	case last == nil || last.DryRun() || last.Prune():
 	case last.Heal():
-		record.Drift.HealOwed = false
+		rec.Drift.HealOwed = false
 		countAttempt(a)
 	case a.OwnSync() != nil:
 		noteOwnSyncBegan(a, last)
 	case !nothingNew:
-		noteForeignSyncBegan(a, last)
+		noteOutOfBandSync(a, last)
 		if wasSyncing && last.Full() {
 			yieldUndoTo(a, last)
 		}
@@ -84,32 +85,32 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 }
 
 func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
-	record := a.Record
-	target := model.Target{Revisions: last.Revisions(), Spec: last.Spec()}
-	if expected := record.Attempt.At(model.Starting) && record.Attempt.Equal(target); !expected {
+	rec := a.Record
+	target := record.Target{Revisions: last.Revisions(), Spec: last.Spec()}
+	if expected := rec.Attempt.At(record.Starting) && rec.Attempt.Equal(target); !expected {
 		adopt(a, last, target)
 	}
-	enter(a, model.Syncing)
+	enter(a, record.Syncing)
 	if last.Rollback() {
 		return
 	}
-	release := record.Attempt.Release
-	record.PruneAsked = last.DefersPrune() && record.Attempt.Asked
-	record.HealthBefore = a.Live.Status.Health.Status
-	record.Unverified, record.SyncOwed, record.PruneOwed = true, true, last.DefersPrune()
-	record.Deployed, record.Passed = max(record.Deployed, release), record.Passed.Below(release)
-	record.DiffersFrom, record.OffTarget, record.Applied = 0, false, model.Target{}
+	release := rec.Attempt.Release
+	rec.PruneAsked = last.DefersPrune() && rec.Attempt.Asked
+	rec.HealthBefore = a.Live.Status.Health.Status
+	rec.Unverified, rec.SyncOwed, rec.PruneOwed = true, true, last.DefersPrune()
+	rec.Deployed, rec.Passed = max(rec.Deployed, release), rec.Passed.Below(release)
+	rec.DiffersFrom, rec.OutOfBand, rec.Applied = 0, false, record.Target{}
 	clearFailure(a)
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release > release })
 	noteAgainst(a)
 }
 
 // adopt follows a sync whose start was never stored.
-func adopt(a *model.App, last *argoapi.OperationState, target model.Target) {
+func adopt(a *model.App, last *argoapi.OperationState, target record.Target) {
 	w := a.World
-	attempt := &model.Attempt{Target: target, Action: model.Sync, After: a.Place.AfterHash, Ungated: last.SkipsHooks()}
+	attempt := &record.Attempt{Target: target, Action: record.Sync, After: a.Place.AfterHash, Ungated: last.SkipsHooks()}
 	if last.Rollback() {
-		attempt.Action = model.RollBack
+		attempt.Action = record.RollBack
 	}
 	uid, run, _ := model.ParseRunID(last.Run())
 	if uid == string(w.Snapshot.AppGraph.UID) && last.Release() != 0 {
@@ -140,19 +141,19 @@ func noteAgainst(a *model.App) {
 }
 
 func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
-	record := a.Record
-	record.InFlight = false
+	rec := a.Record
+	rec.InFlight = false
 	switch {
 	case !last.Full() || last.RefusedRollback():
-	case last.Rollback() && a.IsUndoing() && record.Undo.Equal(model.Target{Revisions: last.Revisions(), Spec: last.Spec()}):
+	case last.Rollback() && a.IsUndoing() && rec.Undo.Equal(record.Target{Revisions: last.Revisions(), Spec: last.Spec()}):
 		noteUndoApplied(a, last)
 	case last.Rollback():
 		noteRollback(a, last.Revisions())
 	case !last.Succeeded():
-	case a.OwnSync() == nil || record.Attempt != nil && record.Attempt.InVain:
-		record.SyncOwed = false
+	case a.OwnSync() == nil || rec.Attempt != nil && rec.Attempt.NoOp:
+		rec.SyncOwed = false
 	default:
-		record.SyncOwed = false
+		rec.SyncOwed = false
 		countSync(a)
 	}
 	if last.Full() && a.Live.SyncedTo(last.Revisions()) {
@@ -161,10 +162,10 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 }
 
 func noteApplied(a *model.App, revisions []string) {
-	record := a.Record
-	record.Applied, record.LastSynced = model.Target{Revisions: revisions, Spec: a.Spec}, ""
-	if !slices.Equal(revisions, record.Revisions) {
-		record.LastSynced = argoapi.Short(revisions)
+	rec := a.Record
+	rec.Applied, rec.LastSynced = record.Target{Revisions: revisions, Spec: a.Spec}, ""
+	if !slices.Equal(revisions, rec.Revisions) {
+		rec.LastSynced = argoapi.Short(revisions)
 	}
 }
 
@@ -175,12 +176,12 @@ func countSync(a *model.App) {
 }
 
 func noteRollback(a *model.App, revisions []string) {
-	record := a.Record
-	record.RolledBack, record.Unverified, record.OffTarget, record.Failure, record.Passed = true, true, false, nil, nil
-	record.Revisions, record.LastSynced, record.Spec, record.Against = revisions, "", "", a.World.Status.Syncs
-	record.Applied, record.Undo, record.Rollback = model.Target{}, nil, ""
+	rec := a.Record
+	rec.RolledBack, rec.Unverified, rec.OutOfBand, rec.Failure, rec.Passed = true, true, false, nil, nil
+	rec.Revisions, rec.LastSynced, rec.Spec, rec.Against = revisions, "", "", a.World.Status.Syncs
+	rec.Applied, rec.Undo, rec.Rollback = record.Target{}, nil, ""
 	// Its revision may be of any release, so once resumed it takes none that is older.
-	record.Deployed = max(record.Deployed, a.World.Newest())
+	rec.Deployed = max(rec.Deployed, a.World.Newest())
 	keepOffers(a, func(v1alpha1.Offer) bool { return false })
 	a.World.Urgent = true
 }
@@ -188,7 +189,7 @@ func noteRollback(a *model.App, revisions []string) {
 // noteFailedSync is for one that no attempt has started.
 func noteFailedSync(a *model.App, beforeOurTime bool) {
 	last := a.Live.LastOperation()
-	target := model.Target{Revisions: last.Revisions(), Spec: a.Spec}
+	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
 	a.Record.LostCluster = a.Cluster != nil && last.LostItsCluster()
 	wasTried := !a.Record.LostCluster && (beforeOurTime || !worthRepeating(a))
 	noteFailure(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: wasTried})

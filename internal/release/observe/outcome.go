@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -18,32 +19,32 @@ func pass(a *model.App) {
 		passRing(a.Ring)
 		return
 	}
-	record, attempt, w := a.Record, a.Record.Attempt, a.World
+	rec, attempt, w := a.Record, a.Record.Attempt, a.World
 	notePast(a)
-	syncedByOthers := !slices.Equal(record.Revisions, attempt.Revisions) && a.Live.SyncedTo(attempt.Revisions)
-	if attempt.Action == model.Sync || syncedByOthers {
+	syncedByOthers := !slices.Equal(rec.Revisions, attempt.Revisions) && a.Live.SyncedTo(attempt.Revisions)
+	if attempt.Action == record.Sync || syncedByOthers {
 		released := model.Released{App: a.ID, Revisions: attempt.Revisions}
-		if record.PendingSince != nil {
-			released.LeadTime = w.Now.Sub(record.PendingSince.Time)
+		if rec.PendingSince != nil {
+			released.LeadTime = w.Now.Sub(rec.PendingSince.Time)
 		}
-		w.Released, record.Unannounced = append(w.Released, released), true
+		w.Released, rec.Unannounced = append(w.Released, released), true
 	}
 	noteReleased(a, attempt.Target)
 	clearFailure(a)
-	record.Attempt, record.Unverified, record.Applied = nil, false, model.Target{}
-	record.Attempts, record.AttemptedAt, record.Interruptions = 0, nil, 0
-	record.LostCluster, record.Undo, record.Rollback, record.HealthBefore = false, nil, "", ""
-	record.Deployed = max(record.Deployed, attempt.Release)
-	if record.DiffersFrom <= attempt.Release || a.OwnSyncReason(a.Compared()) == "" {
-		record.DiffersFrom = 0
+	rec.Attempt, rec.Unverified, rec.Applied = nil, false, record.Target{}
+	rec.Attempts, rec.AttemptedAt, rec.Interruptions = 0, nil, 0
+	rec.LostCluster, rec.Undo, rec.Rollback, rec.HealthBefore = false, nil, "", ""
+	rec.Deployed = max(rec.Deployed, attempt.Release)
+	if rec.DiffersFrom <= attempt.Release || a.OwnSyncReason(a.Compared()) == "" {
+		rec.DiffersFrom = 0
 	}
 	// A hotfix or an adopted sync may have had another spec than the release turns out to have.
 	if version := a.SpecAt(attempt.Release); version != nil && version.Hash == attempt.Spec {
 		passRelease(a, attempt.Release)
 	}
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release > attempt.Release })
-	if record.Approval != nil {
-		record.Approval.Rejection = ""
+	if rec.Approval != nil {
+		rec.Approval.Rejection = ""
 	}
 }
 
@@ -80,7 +81,7 @@ func fail(a *model.App, clause string) {
 	}
 	a.Record.LostCluster = hasLostItsCluster(a)
 	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !worthRepeating(a)
-	if failure.Tried && attempt.Action != model.RollBack && !isOutage(a) {
+	if failure.Tried && attempt.Action != record.RollBack && !isOutage(a) {
 		a.Blamed = attempt
 	}
 	Fail(a, failure)
@@ -89,22 +90,22 @@ func fail(a *model.App, clause string) {
 // hasLostItsCluster reports an attempt whose step cannot reach a ring's cluster.
 func hasLostItsCluster(a *model.App) bool {
 	attempt := a.Record.Attempt
-	isAtItsStep := attempt.Begun() && attempt.Action != model.RollBack && a.Gate() == nil
+	isAtItsStep := attempt.Begun() && attempt.Action != record.RollBack && a.Gate() == nil
 	return a.Cluster != nil && isAtItsStep && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
 }
 
 // Fail ends the app's attempt with a failure. After a rollback's, all is as its operation has left it.
 func Fail(a *model.App, failure v1alpha1.Failure) {
-	record, attempt := a.Record, a.Record.Attempt
-	record.Attempt = nil
-	if attempt.Action == model.RollBack {
+	rec, attempt := a.Record, a.Record.Attempt
+	rec.Attempt = nil
+	if attempt.Action == record.RollBack {
 		endUndo(a, failure.Message)
 		return
 	}
 	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release != attempt.Release })
 	countAttempt(a)
-	if earlier := record.Failure; earlier != nil && earlier.Final && earlier.Release > attempt.Release {
-		record.Passed = nil
+	if earlier := rec.Failure; earlier != nil && earlier.Final && earlier.Release > attempt.Release {
+		rec.Passed = nil
 		return
 	}
 	failure.Release = attempt.Release
@@ -112,7 +113,7 @@ func Fail(a *model.App, failure v1alpha1.Failure) {
 }
 
 // noteFailure keeps every release from the apps after this one, until it has passed another.
-func noteFailure(a *model.App, target model.Target, failure v1alpha1.Failure) {
+func noteFailure(a *model.App, target record.Target, failure v1alpha1.Failure) {
 	a.Record.Failure, a.Record.Passed = &failure, nil
 	if failure.Final {
 		// No retry would show that the cluster has returned, so the app waits for a person and not for that.
@@ -125,22 +126,22 @@ func noteFailure(a *model.App, target model.Target, failure v1alpha1.Failure) {
 // isOutage reports that Argo CD has not done its part, or could not.
 func isOutage(a *model.App) bool {
 	last, attempt := a.Live.LastOperation(), a.Record.Attempt
-	isUnanswered := attempt.At(model.Verifying) && !a.Refreshed()
+	isUnanswered := attempt.At(record.Verifying) && !a.Refreshed()
 	return last.Pending() || last.Interrupted() || last.LostItsCluster() || isUnanswered || a.Live.RepoServerAway() || a.Live.CannotSeeItsCluster()
 }
 
 // worthRepeating gives a sync that an outage cut short a few more chances at the same revision.
 func worthRepeating(a *model.App) bool {
-	const mostAttempts = 5
-	return a.Live.LastOperation().Interrupted() && a.Record.Attempts+1 < mostAttempts
+	const maxAttempts = 5
+	return a.Live.LastOperation().Interrupted() && a.Record.Attempts+1 < maxAttempts
 }
 
 // countAttempt lengthens the pause before the next retry or self-heal. A long quiet time starts the count again.
 func countAttempt(a *model.App) {
-	record, now := a.Record, a.World.Now
-	if record.AttemptedAt != nil && now.Sub(record.AttemptedAt.Time) > 2*max(model.LongestBackoff, a.PeriodicPause()) {
-		record.Attempts = 0
+	rec, now := a.Record, a.World.Now
+	if rec.AttemptedAt != nil && now.Sub(rec.AttemptedAt.Time) > 2*max(model.MaxBackoff, a.PeriodicPause()) {
+		rec.Attempts = 0
 	}
-	record.Attempts++
-	record.AttemptedAt = &metav1.Time{Time: now}
+	rec.Attempts++
+	rec.AttemptedAt = &metav1.Time{Time: now}
 }

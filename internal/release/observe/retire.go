@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// mostLive bounds the releases that apps may still take.
-const mostLive = 32
+// maxLive bounds the releases that apps may still take.
+const maxLive = 32
 
 func isAtRest(w *model.World) bool {
 	return !slices.ContainsFunc(w.Apps, (*model.App).Busy) && !slices.ContainsFunc(w.Rings, (*model.Ring).HasWork)
@@ -19,10 +20,10 @@ func retireReleases(w *model.World) {
 	live := w.Ledger.Live
 	if isAtRest(w) {
 		live = live.Where(func(release int64) bool {
-			return release == w.Newest() || slices.ContainsFunc(w.Rings, func(ring *model.Ring) bool { return ring.Given() == release })
+			return release == w.Newest() || slices.ContainsFunc(w.Rings, func(ring *model.Ring) bool { return ring.Promoted() == release })
 		})
 	}
-	if len(live) > mostLive {
+	if len(live) > maxLive {
 		need := needOfReleases(w)
 		least := slices.MinFunc(live[:len(live)-1], func(a, b int64) int { return need[a] - need[b] })
 		live = live.Where(func(release int64) bool { return release != least })
@@ -31,16 +32,16 @@ func retireReleases(w *model.World) {
 	used := map[string]bool{}
 	for _, a := range w.Recorded {
 		retireSpecs(a)
-		for _, version := range append(slices.Clone(a.Record.Specs), model.SpecVersion{Branches: a.Notes.Branches}) {
+		for _, version := range append(slices.Clone(a.Record.Specs), record.SpecVersion{Branches: a.Notes.Branches}) {
 			for _, branch := range version.Branches {
 				used[branch] = true
 			}
 		}
 	}
-	maps.DeleteFunc(w.Ledger.Branches, func(branch string, _ []model.Commit) bool { return !used[branch] })
+	maps.DeleteFunc(w.Ledger.Branches, func(branch string, _ []record.Commit) bool { return !used[branch] })
 	for branch, commits := range w.Ledger.Branches {
 		if len(commits) > 1 {
-			w.Ledger.Branches[branch] = slices.DeleteFunc(slices.Clone(commits), func(commit model.Commit) bool {
+			w.Ledger.Branches[branch] = slices.DeleteFunc(slices.Clone(commits), func(commit record.Commit) bool {
 				return !slices.ContainsFunc(live, func(release int64) bool { return w.Ledger.CommitAt(branch, release) == commit })
 			})
 		}
@@ -52,7 +53,7 @@ func needOfReleases(w *model.World) map[int64]int {
 	need := map[int64]int{}
 	rank := func(release int64, rank int) { need[release] = max(need[release], rank) }
 	for _, ring := range w.Rings {
-		rank(ring.Given(), 3)
+		rank(ring.Promoted(), 3)
 	}
 	for _, a := range w.Recorded {
 		for _, offer := range a.Offers() {
@@ -71,13 +72,13 @@ func needOfReleases(w *model.World) map[int64]int {
 }
 
 func retireSpecs(a *model.App) {
-	record, live := a.Record, a.World.Ledger.Live
-	record.Passed = record.Passed.Where(live.Has)
-	if last := len(record.Specs) - 1; last > 0 {
-		earlier := slices.DeleteFunc(slices.Clone(record.Specs[:last]), func(version model.SpecVersion) bool {
+	rec, live := a.Record, a.World.Ledger.Live
+	rec.Passed = rec.Passed.Where(live.Has)
+	if last := len(rec.Specs) - 1; last > 0 {
+		earlier := slices.DeleteFunc(slices.Clone(rec.Specs[:last]), func(version record.SpecVersion) bool {
 			return !slices.ContainsFunc(live, func(release int64) bool { return version.From <= release && release <= version.Through })
 		})
-		record.Specs = append(earlier, record.Specs[last])
+		rec.Specs = append(earlier, rec.Specs[last])
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // openRing assumes the careful thing of a new record: the gates after the ring have not passed.
@@ -39,7 +40,7 @@ func inheritFailures(ring *model.Ring) {
 		if a := w.Nodes[stored.Name]; a != nil && a.Record != nil {
 			a.Record.Failure = nil
 		}
-		if attempt := ring.Record.Attempt; attempt.At(model.Verifying) && attempt.Release <= stored.Failure.Release {
+		if attempt := ring.Record.Attempt; attempt.At(record.Verifying) && attempt.Release <= stored.Failure.Release {
 			clause := "had " + stored.Name + " fail, which was then deleted; a fix goes on by itself, and this release after `syncdag retry " + w.Name() + "`"
 			endTask(ring.App, wfv1.NodeFailed, ring.ID+" "+clause)
 			Fail(ring.App, v1alpha1.Failure{Message: clause, Final: true})
@@ -58,26 +59,26 @@ func lendRelease(ring *model.Ring) {
 	var lent graph.Set
 	for a := range ring.Members {
 		specs := a.Record.Specs
-		if len(specs) != 1 || specs[0].From <= ring.Given() || specs[0].Hash != a.Spec || !a.Live.NeverSynced() || a.RevisionsAt(ring.Given()) == nil {
+		if len(specs) != 1 || specs[0].From <= ring.Promoted() || specs[0].Hash != a.Spec || !a.Live.NeverSynced() || a.RevisionsAt(ring.Promoted()) == nil {
 			continue
 		}
 		if lent == nil {
-			lent = unchangedSinceGiven(ring)
+			lent = unchangedSincePromotion(ring)
 		}
-		hasNoNewerCommit := slices.Equal(a.RevisionsAt(ring.Given()), a.RevisionsAt(a.World.Newest()))
+		hasNoNewerCommit := slices.Equal(a.RevisionsAt(ring.Promoted()), a.RevisionsAt(a.World.Newest()))
 		if byFiles, byBranches := likeness(a); lent[byFiles] || hasNoNewerCommit && lent[byBranches] {
 			version := specs[0]
-			version.From = ring.Given()
-			a.Record.Specs = []model.SpecVersion{version}
+			version.From = ring.Promoted()
+			a.Record.Specs = []record.SpecVersion{version}
 		}
 	}
 }
 
-// unchangedSinceGiven holds the likeness of each app that has been synced, and has its present spec in the ring's release.
-func unchangedSinceGiven(ring *model.Ring) graph.Set {
+// unchangedSincePromotion holds the likeness of each app that has been synced, and has its present spec in the ring's release.
+func unchangedSincePromotion(ring *model.Ring) graph.Set {
 	likes := graph.Set{}
 	for a := range ring.Members {
-		if version := a.SpecAt(ring.Given()); version != nil && version.Hash == a.Spec && !a.Live.NeverSynced() {
+		if version := a.SpecAt(ring.Promoted()); version != nil && version.Hash == a.Spec && !a.Live.NeverSynced() {
 			byFiles, byBranches := likeness(a)
 			likes[byFiles], likes[byBranches] = true, true
 		}
@@ -100,13 +101,13 @@ func likeness(a *model.App) (byFiles, byBranches string) {
 
 // noteClusters finds how each stands, and whether that stops the ring.
 func noteClusters(ring *model.Ring) {
-	record := ring.Record
+	rec := ring.Record
 	var failed []string
 	var beyondBudget *model.App
 	budget := ring.Layout.MaxFailures
 	for _, cluster := range ring.Clusters {
-		_, cluster.Updating = slices.BinarySearch(record.Updating, cluster.Name)
-		_, hasFailed := slices.BinarySearch(record.FailedClusters, cluster.Name)
+		_, cluster.Updating = slices.BinarySearch(rec.Updating, cluster.Name)
+		_, hasFailed := slices.BinarySearch(rec.FailedClusters, cluster.Name)
 		culprit, behind := noteMembers(cluster)
 		if cluster.Failed = culprit != nil || hasFailed && behind != nil; !cluster.Failed {
 			continue
@@ -119,23 +120,23 @@ func noteClusters(ring *model.Ring) {
 			beyondBudget = cmp.Or(culprit, behind)
 		}
 	}
-	record.FailedClusters, ring.StoppedBy = failed, cmp.Or(ring.StoppedBy, beyondBudget)
+	rec.FailedClusters, ring.StoppedBy = failed, cmp.Or(ring.StoppedBy, beyondBudget)
 }
 
 // notePlacesInFleet says in each record where its app stands among the rings, and whether it is passed over.
 func notePlacesInFleet(w *model.World) {
 	for _, a := range w.Apps {
-		record := a.Record
-		record.Ring, record.Cluster, record.AddOn, record.Unreachable = "", "", "", false
-		record.PassedOver = a.Node.Skipped
+		rec := a.Record
+		rec.Ring, rec.Cluster, rec.AddOn, rec.Unreachable = "", "", "", false
+		rec.PassedOver = a.Node.Skipped
 	}
 	for _, ring := range w.Rings {
 		isWithinBudget := ring.IsWithinBudget()
 		for a := range ring.Members {
-			record, cluster := a.Record, a.Cluster
-			record.Ring, record.Cluster, record.AddOn = ring.Layout.Name, cluster.Name, a.Node.AddOn
-			record.Unreachable = cluster.Unreachable != nil
-			record.PassedOver = record.PassedOver || cluster.Skipped || cluster.IsTroubled() && isWithinBudget
+			rec, cluster := a.Record, a.Cluster
+			rec.Ring, rec.Cluster, rec.AddOn = ring.Layout.Name, cluster.Name, a.Node.AddOn
+			rec.Unreachable = cluster.Unreachable != nil
+			rec.PassedOver = rec.PassedOver || cluster.Skipped || cluster.IsTroubled() && isWithinBudget
 		}
 	}
 }
@@ -144,18 +145,18 @@ func notePlacesInFleet(w *model.World) {
 func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 	ring := cluster.Ring
 	for _, a := range cluster.Members {
-		record, failure := a.Record, a.Record.Failure
-		if record.Unverified {
-			noteBypass(ring, record.Deployed)
+		rec, failure := a.Record, a.Record.Failure
+		if rec.Unverified {
+			noteBypass(ring, rec.Deployed)
 		}
 		switch {
 		case a.OrdersNothing():
 			continue
-		case !cluster.Skipped && (record.RolledBack || a.Node.Fault != nil && a.Node.Fault.Name == ordering.FaultCycle):
+		case !cluster.Skipped && (rec.RolledBack || a.Node.Fault != nil && a.Node.Fault.Name == ordering.FaultCycle):
 			haltRing(ring, a)
-		case record.LostCluster || a.IsOutOfSight():
+		case rec.LostCluster || a.IsOutOfSight():
 			cluster.Unreachable = a
-		case failure != nil && (failure.Release >= ring.Given() || a.StaysFailed()):
+		case failure != nil && (failure.Release >= ring.Promoted() || a.StaysFailed()):
 			failed = a
 			if (failure.Stopped || failure.Rejected) && !cluster.Skipped {
 				ring.StoppedBy = cmp.Or(ring.StoppedBy, a)
@@ -163,7 +164,7 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 		case a.Error != "" || a.Node.Fault != nil:
 			cluster.Invalid = a
 		}
-		if record.Passed.Newest() < ring.Given() {
+		if rec.Passed.Newest() < ring.Promoted() {
 			behind = a
 		}
 	}
@@ -172,7 +173,7 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 
 // noteBypass makes the ring owe its gates for a release that one of its apps gets without it.
 func noteBypass(ring *model.Ring, release int64) {
-	if release > max(ring.Given(), ring.Record.Passed.Newest()) {
+	if release > max(ring.Promoted(), ring.Record.Passed.Newest()) {
 		ring.Record.Bypassed = cmp.Or(ring.Record.Bypassed, release)
 	}
 }
@@ -184,7 +185,7 @@ func haltRing(ring *model.Ring, by *model.App) {
 	}
 	if by.Record.RolledBack {
 		Abandon(ring.App, "has "+by.ID+", which was rolled back")
-		ring.Record.Passed, ring.Record.Settled, ring.Record.Unverified = nil, 0, true
+		ring.Record.Passed, ring.Record.Stable, ring.Record.Unverified = nil, 0, true
 	}
 }
 
@@ -192,51 +193,51 @@ func haltRing(ring *model.Ring, by *model.App) {
 func noteRingJoin(join *model.App, behindGate bool) bool {
 	ring := join.Ring
 	if join == ring.Entry {
-		ring.Discredited = join.Discredited
+		ring.UpstreamFailed = join.UpstreamFailed
 		dropVoidOffers(ring.App)
 		return behindGate || len(ring.Layout.Before) > 0 || ring.Halted
 	}
-	join.Discredited = ring.Discredited || ring.StoppedBy != nil || ring.Record.Failure != nil
+	join.UpstreamFailed = ring.UpstreamFailed || ring.StoppedBy != nil || ring.Record.Failure != nil
 	return behindGate || len(ring.Layout.After) > 0 || ring.Halted
 }
 
-// Give lets a ring's clusters have the release of its attempt.
-func Give(ring *model.Ring) {
-	record := ring.Record
-	release := record.Attempt.Release
-	if release != record.Deployed {
-		record.FailedClusters = nil
+// Promote lets a ring's clusters have the release of its attempt.
+func Promote(ring *model.Ring) {
+	rec := ring.Record
+	release := rec.Attempt.Release
+	if release != rec.Deployed {
+		rec.FailedClusters = nil
 	}
-	record.Deployed, record.Unverified, record.Failure = release, true, nil
+	rec.Deployed, rec.Unverified, rec.Failure = release, true, nil
 	keepOffers(ring.App, func(offer v1alpha1.Offer) bool { return offer.Release > release })
-	enter(ring.App, model.Verifying)
+	enter(ring.App, record.Verifying)
 	ring.World.Urgent = true
 }
 
-// EndRoll takes a ring whose clusters have its attempt's release on to the gates after it.
-func EndRoll(ring *model.Ring) {
+// EndRollout takes a ring whose clusters have its attempt's release on to the gates after it.
+func EndRollout(ring *model.Ring) {
 	endTask(ring.App, wfv1.NodeSucceeded, ring.ID+" has its clusters at "+argoapi.Short(ring.Record.Attempt.Revisions))
 	if len(ring.Layout.After) > 0 {
-		enter(ring.App, model.AtGatesAfter)
+		enter(ring.App, record.AtGatesAfter)
 	} else {
 		passRing(ring)
 	}
 }
 
 func passRing(ring *model.Ring) {
-	record, attempt := ring.Record, ring.Record.Attempt
-	if attempt.Action == model.Sync {
+	rec, attempt := ring.Record, ring.Record.Attempt
+	if attempt.Action == record.Sync {
 		ring.World.Released = append(ring.World.Released, model.Released{App: ring.ID, Revisions: attempt.Revisions})
 	}
-	record.Attempt, record.Failure, record.Unverified, record.Revisions = nil, nil, false, attempt.Revisions
-	record.Attempts, record.AttemptedAt = 0, nil
-	if record.Bypassed <= attempt.Release {
-		record.Bypassed = 0
+	rec.Attempt, rec.Failure, rec.Unverified, rec.Revisions = nil, nil, false, attempt.Revisions
+	rec.Attempts, rec.AttemptedAt = 0, nil
+	if rec.Bypassed <= attempt.Release {
+		rec.Bypassed = 0
 	}
-	if record.Approval != nil {
-		record.Approval.Rejection = ""
+	if rec.Approval != nil {
+		rec.Approval.Rejection = ""
 	}
-	settleRing(ring, attempt.Release)
+	stabilizeRing(ring, attempt.Release)
 }
 
 // PassUnchanged notes a release that makes no difference to the ring. With every cluster in sight, it counts as given too.
@@ -245,18 +246,18 @@ func PassUnchanged(ring *model.Ring, release int64) {
 	if ring.SeesAllClusters() {
 		ring.Record.Deployed = max(ring.Record.Deployed, release)
 	}
-	settleRing(ring, release)
+	stabilizeRing(ring, release)
 }
 
-// settleRing gives the release to the clusters that were passed over only if no gate could have kept it from them.
-func settleRing(ring *model.Ring, release int64) {
-	record := ring.Record
+// stabilizeRing gives the release to the clusters that were passed over only if no gate could have kept it from them.
+func stabilizeRing(ring *model.Ring, release int64) {
+	rec := ring.Record
 	passRelease(ring.App, release)
 	if len(ring.Layout.Before) == 0 {
-		record.Deployed = max(record.Deployed, release)
+		rec.Deployed = max(rec.Deployed, release)
 	}
-	if record.Deployed <= release {
-		record.Settled = record.Deployed
+	if rec.Deployed <= release {
+		rec.Stable = rec.Deployed
 	}
 	keepOffers(ring.App, func(offer v1alpha1.Offer) bool { return offer.Release > release })
 }

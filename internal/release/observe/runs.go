@@ -9,6 +9,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -18,14 +19,14 @@ func closeRun(w *model.World, number int64) {
 		run.Closed = true
 	}
 	for _, a := range w.Recorded {
-		if attempt := a.Record.Attempt; attempt != nil && attempt.Run == number && attempt.Stage != model.Confirming {
+		if attempt := a.Record.Attempt; attempt != nil && attempt.Run == number && attempt.Stage != record.Confirming {
 			leaveRun(a)
 		}
 		if asked := a.Record.Asked; asked != nil && asked.Run == number {
 			a.Record.Asked = nil
 		}
 	}
-	w.Ledger.OpenRuns = model.Releases(w.Ledger.OpenRuns).Where(func(open int64) bool { return open != number })
+	w.Ledger.OpenRuns = record.Releases(w.Ledger.OpenRuns).Where(func(open int64) bool { return open != number })
 	w.Runs = slices.DeleteFunc(w.Runs, func(run *model.Run) bool { return run.Number == number })
 }
 
@@ -66,7 +67,7 @@ func noteStop(w *model.World, run *model.Run) {
 			failure.Release = w.Newest()
 		}
 		keepOffers(a, func(v1alpha1.Offer) bool { return false })
-		noteFailure(a, model.Target{Revisions: a.RevisionsAt(failure.Release), Spec: a.Spec}, failure)
+		noteFailure(a, record.Target{Revisions: a.RevisionsAt(failure.Release), Spec: a.Spec}, failure)
 	}
 }
 
@@ -77,26 +78,26 @@ func isIn(a *model.App, run *model.Run) bool {
 }
 
 func wasStopped(a *model.App, part *model.Part) bool {
-	record, run := a.Record, part.Run
-	if isAtEarlierRelease := record.Attempt != nil && record.Attempt.Release < run.Release; isIn(a, run) || record.Attempt != nil && !isAtEarlierRelease {
+	rec, run := a.Record, part.Run
+	if isAtEarlierRelease := rec.Attempt != nil && rec.Attempt.Release < run.Release; isIn(a, run) || rec.Attempt != nil && !isAtEarlierRelease {
 		return isIn(a, run)
 	}
 	if a.IsRing() {
 		return false
 	}
-	isDone := part.Task(part.Len()-1).Phase == wfv1.NodeSucceeded || record.Deployed > run.Release
-	passedElsewhere := record.Deployed == run.Release && record.Passed.Has(run.Release) && strings.HasPrefix(part.Task(0).Message, workflow.SupersededPrefix)
-	hasFailed := record.Failure != nil && record.Failure.Final && record.Failure.Release >= a.World.Newest()
-	return !isDone && !passedElsewhere && !hasFailed && !record.RolledBack
+	isDone := part.Task(part.Len()-1).Phase == wfv1.NodeSucceeded || rec.Deployed > run.Release
+	passedElsewhere := rec.Deployed == run.Release && rec.Passed.Has(run.Release) && strings.HasPrefix(part.Task(0).Message, workflow.SupersededPrefix)
+	hasFailed := rec.Failure != nil && rec.Failure.Final && rec.Failure.Release >= a.World.Newest()
+	return !isDone && !passedElsewhere && !hasFailed && !rec.RolledBack
 }
 
 // noteFinishedRuns fails the attempts that are left in a run which has ended, or never began. A sync is first followed to its end.
 func noteFinishedRuns(w *model.World) {
 	for _, run := range slices.Clone(w.Runs) {
 		isLeft := func(a *model.App) bool {
-			return a.Record.Attempt != nil && a.Record.Attempt.Run == run.Number && !a.Record.Attempt.At(model.Confirming)
+			return a.Record.Attempt != nil && a.Record.Attempt.Run == run.Number && !a.Record.Attempt.At(record.Confirming)
 		}
-		if !run.Over() || slices.ContainsFunc(w.Apps, func(a *model.App) bool { return isLeft(a) && a.Record.Attempt.At(model.Syncing) }) {
+		if !run.Over() || slices.ContainsFunc(w.Apps, func(a *model.App) bool { return isLeft(a) && a.Record.Attempt.At(record.Syncing) }) {
 			continue
 		}
 		why := cmp.Or(run.Broken, "was not reached by "+run.Workflow.Name+": "+cmp.Or(run.Workflow.Status.Message, "it ended first"))

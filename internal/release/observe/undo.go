@@ -10,30 +10,31 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// mostPast is how many earlier targets an app can be rolled back to.
-const mostPast = 5
+// maxPast is how many earlier targets an app can be rolled back to.
+const maxPast = 5
 
 // notePast keeps what the attempt that is about to pass has replaced.
 func notePast(a *model.App) {
-	record, attempt := a.Record, a.Record.Attempt
-	past := slices.Clone(record.Past)
+	rec, attempt := a.Record, a.Record.Attempt
+	past := slices.Clone(rec.Past)
 	switch {
-	case record.Undo != nil && len(past) > 0:
+	case rec.Undo != nil && len(past) > 0:
 		past[len(past)-1].Until = attempt.Release
-	case !a.Released().Known() || record.Spec == "":
-		past, record.KnownFrom = nil, attempt.Release
-	case record.Unverified && !attempt.InVain && !a.Released().Equal(attempt.Target):
-		past = append(past, model.Replaced{Until: attempt.Release, Target: a.Released(), First: record.First})
+	case !a.Released().Known() || rec.Spec == "":
+		past, rec.KnownFrom = nil, attempt.Release
+	case rec.Unverified && !attempt.NoOp && !a.Released().Equal(attempt.Target):
+		past = append(past, record.Replaced{Until: attempt.Release, Target: a.Released(), First: rec.First})
 	default:
 		return
 	}
-	record.First = model.Target{}
-	if len(past) > mostPast {
-		past, record.KnownFrom = past[1:], past[0].Until
+	rec.First = record.Target{}
+	if len(past) > maxPast {
+		past, rec.KnownFrom = past[1:], past[0].Until
 	}
-	record.Past = past
+	rec.Past = past
 }
 
 // undoPlan is a rollback of some apps to one release.
@@ -43,13 +44,13 @@ type undoPlan struct {
 	request string
 	// apps have each before those that it comes after.
 	apps    []*model.App
-	targets map[*model.App]model.Target
+	targets map[*model.App]record.Target
 	// kept are sentences about the apps that have changed since, and stay as they are.
 	kept []string
 }
 
 func planUndo(w *model.World, chosen func(*model.App) bool, to int64) undoPlan {
-	plan := undoPlan{to: to, targets: map[*model.App]model.Target{}}
+	plan := undoPlan{to: to, targets: map[*model.App]record.Target{}}
 	barriers := barriersOf(w)
 	for _, a := range slices.Backward(w.Apps) {
 		if !chosen(a) {
@@ -66,21 +67,21 @@ func planUndo(w *model.World, chosen func(*model.App) bool, to int64) undoPlan {
 }
 
 // targetOfUndo returns neither for an app that has not changed since the release.
-func targetOfUndo(a *model.App, to int64, barrier *model.App) (target model.Target, whyNot string) {
-	record, past := a.Record, a.Past()
-	if i := slices.IndexFunc(past, func(replaced model.Replaced) bool { return replaced.Until > to }); i >= 0 {
+func targetOfUndo(a *model.App, to int64, barrier *model.App) (target record.Target, whyNot string) {
+	rec, past := a.Record, a.Past()
+	if i := slices.IndexFunc(past, func(replaced record.Replaced) bool { return replaced.Until > to }); i >= 0 {
 		target = past[i].Target
 		// A later commit than the release's could have a migration that it never had.
-		if mayBeLater := to < past[i].Until-1; mayBeLater && record.HooksRanAt != nil && past[i].First.Known() {
+		if mayBeLater := to < past[i].Until-1; mayBeLater && rec.HooksRanAt != nil && past[i].First.Known() {
 			target = past[i].First
 		}
 	}
-	isNew := record.Unverified && record.Deployed > to && !a.Released().Known() || record.KnownFrom > to && !a.Live.NeverSynced()
+	isNew := rec.Unverified && rec.Deployed > to && !a.Released().Known() || rec.KnownFrom > to && !a.Live.NeverSynced()
 	switch {
-	case record.RolledBack && (record.Undo == nil || record.Undo.Equal(target) && record.Rollback != v1alpha1.RollbackFailed):
-		return model.Target{}, "is rolled back already"
+	case rec.RolledBack && (rec.Undo == nil || rec.Undo.Equal(target) && rec.Rollback != v1alpha1.RollbackFailed):
+		return record.Target{}, "is rolled back already"
 	case isNew:
-		return model.Target{}, "has no earlier release on record"
+		return record.Target{}, "has no earlier release on record"
 	case !target.Known():
 		return target, ""
 	case barrier == a:
@@ -115,23 +116,23 @@ func barriersOf(w *model.World) map[*model.App]*model.App {
 // begin suspends all the apps at once, so that the bad release goes no further while they wait for their turns.
 func (p undoPlan) begin(cause string) {
 	for _, a := range p.apps {
-		record, past := a.Record, a.Past()
-		undo := &model.Undo{To: p.to, Target: p.targets[a], Bad: a.Deployed(), Cause: argoapi.OneLine(cause), Invisible: record.Failure != nil && a.Live.LastOperation().Resync()}
+		rec, past := a.Record, a.Past()
+		undo := &record.Undo{To: p.to, Target: p.targets[a], Bad: a.Deployed(), Cause: argoapi.OneLine(cause), Invisible: rec.Failure != nil && a.Live.LastOperation().Resync()}
 		undo.Request, undo.Commit = p.request, a.CommitOf(firstWithDeployed(a), undo.Revisions)
-		if record.Undo != nil && record.RolledBack {
-			undo.Bad, undo.Commit, undo.Invisible = record.Undo.Bad, record.Undo.Commit, record.Undo.Invisible
+		if rec.Undo != nil && rec.RolledBack {
+			undo.Bad, undo.Commit, undo.Invisible = rec.Undo.Bad, rec.Undo.Commit, rec.Undo.Invisible
 		}
 		Abandon(a, "is being rolled back")
 		// What is undone is never returned to.
-		record.Past = past[:slices.IndexFunc(past, func(replaced model.Replaced) bool { return replaced.Until > p.to })+1]
-		record.Undo, record.Rollback, record.RolledBack = undo, v1alpha1.RollbackRunning, true
-		record.Asked, record.Passed, record.PruneOwed = nil, nil, false
+		rec.Past = past[:slices.IndexFunc(past, func(replaced record.Replaced) bool { return replaced.Until > p.to })+1]
+		rec.Undo, rec.Rollback, rec.RolledBack = undo, v1alpha1.RollbackRunning, true
+		rec.Asked, rec.Passed, rec.PruneOwed = nil, nil, false
 		a.World.Urgent = true
 	}
 }
 
 // firstWithDeployed is the oldest target that is known to render as the deployed one does.
-func firstWithDeployed(a *model.App) model.Target {
+func firstWithDeployed(a *model.App) record.Target {
 	if a.Record.First.Known() && a.Deployed().Equal(a.Released()) {
 		return a.Record.First
 	}
@@ -153,12 +154,12 @@ func undoFailedReleases(w *model.World) {
 			continue
 		}
 		chosen, to := func(other *model.App) bool { return other == a }, a.Blamed.Release-1
-		isCatchingUp := a.Cluster != nil && a.Ring.IsSettled()
+		isCatchingUp := a.Cluster != nil && a.Ring.IsStable()
 		if a.IsRing() || policy == v1alpha1.RollBackRing && !isCatchingUp {
 			chosen = inRing(a.Ring)
 		}
-		if a.Ring != nil && a.Ring.Record.Settled != 0 {
-			to = min(to, a.Ring.Record.Settled)
+		if a.Ring != nil && a.Ring.Record.Stable != 0 {
+			to = min(to, a.Ring.Record.Stable)
 		}
 		planUndo(w, chosen, to).begin(a.ID + " " + a.Record.Failure.Message)
 	}
@@ -192,8 +193,8 @@ func releaseBeforeLastChange(w *model.World, chosen func(*model.App) bool) (to i
 			continue
 		}
 		before := past[len(past)-1].Until - 1
-		if a.Ring != nil && a.Ring.Record.Settled != 0 {
-			before = min(before, a.Ring.Record.Settled)
+		if a.Ring != nil && a.Ring.Record.Stable != 0 {
+			before = min(before, a.Ring.Record.Stable)
 		}
 		to = max(to, before)
 	}
@@ -201,9 +202,9 @@ func releaseBeforeLastChange(w *model.World, chosen func(*model.App) bool) (to i
 }
 
 func (p undoPlan) describe() *v1alpha1.RollbackPlan {
-	const mostListed = 200
-	described := &v1alpha1.RollbackPlan{To: p.to, Apps: len(p.apps), Kept: p.kept[:min(len(p.kept), mostListed)]}
-	for _, a := range p.apps[:min(len(p.apps), mostListed)] {
+	const maxListed = 200
+	described := &v1alpha1.RollbackPlan{To: p.to, Apps: len(p.apps), Kept: p.kept[:min(len(p.kept), maxListed)]}
+	for _, a := range p.apps[:min(len(p.apps), maxListed)] {
 		step := fmt.Sprintf("%s: %s → %s", a.ID, argoapi.Short(a.Deployed().Revisions), argoapi.Short(p.targets[a].Revisions))
 		if p.targets[a].Spec != a.Deployed().Spec {
 			step += ", with the sources and values of the time"
@@ -226,7 +227,7 @@ func noteUndoApplied(a *model.App, last *argoapi.OperationState) {
 			kept = append(kept, leftover)
 		}
 	}
-	undo.Kept = model.LeftoversHash(kept)
+	undo.Kept = record.LeftoversHash(kept)
 }
 
 // endUndo takes "" for one that has succeeded. A rollback is never tried again by itself.
@@ -261,12 +262,12 @@ func resumeIfCorrected(a *model.App) {
 }
 
 func resumeApp(a *model.App) {
-	record := a.Record
+	rec := a.Record
 	if a.IsUndoing() {
 		Abandon(a, "was resumed")
 	}
-	record.Unverified = record.Unverified || record.RolledBack
-	record.RolledBack, record.Rollback = false, ""
+	rec.Unverified = rec.Unverified || rec.RolledBack
+	rec.RolledBack, rec.Rollback = false, ""
 	if a.Ring != nil {
 		retryRing(a.Ring)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Argo CD compares only with the newest commit, so an app that has an earlier release is OutOfSync. Ready then means
@@ -26,7 +27,7 @@ func verify(a *model.App) {
 	if a.Live.ShowsLastSync() {
 		notes.CaughtUp = a.Record.Operation
 	}
-	if undo := a.Record.Undo; attempt.Action == model.RollBack && undo != nil && undo.Added != nil {
+	if undo := a.Record.Undo; attempt.Action == record.RollBack && undo != nil && undo.Added != nil {
 		wait(a, "is about to prune "+undo.Added[0].String())
 		return
 	}
@@ -40,16 +41,16 @@ func verify(a *model.App) {
 	if why != "" {
 		attempt.ReadySince = time.Time{}
 	}
-	if !isHopeless(a, why) {
-		notes.UnwellSince = time.Time{}
-	} else if notes.UnwellSince.IsZero() {
-		notes.UnwellSince = now
+	if !isTerminal(a, why) {
+		notes.UnhealthySince = time.Time{}
+	} else if notes.UnhealthySince.IsZero() {
+		notes.UnhealthySince = now
 	}
-	graceEnds := notes.UnwellSince.Add(a.Node.Policy.Grace.Or(v1alpha1.DefaultGrace))
+	graceEnds := notes.UnhealthySince.Add(a.Node.Policy.Grace.Or(v1alpha1.DefaultGrace))
 	switch {
-	case attempt.Action == model.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
+	case attempt.Action == record.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
-	case attempt.Action == model.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
+	case attempt.Action == record.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
 		Abandon(a, "needs a sync after all")
 	case why == "" && notes.CaughtUp != a.Record.Operation && a.Live.HealthMayBeStale():
 		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
@@ -59,7 +60,7 @@ func verify(a *model.App) {
 		wait(a, "waits for Argo CD to show its rollback")
 	case why == "":
 		settle(a)
-	case notes.UnwellSince.IsZero():
+	case notes.UnhealthySince.IsZero():
 		wait(a, why+hint(a))
 	case now.Before(graceEnds):
 		a.World.WakeAt(graceEnds)
@@ -81,7 +82,7 @@ func awaitsDifference(a *model.App) bool {
 // followOthers moves the attempt on to a later release that someone else has synced the app to.
 func followOthers(a *model.App) {
 	attempt, compared := a.Record.Attempt, a.Compared()
-	if attempt.Action != model.Check || !a.SyncedByOthers() || attempt.Equal(compared) || a.Live.Differs(false) {
+	if attempt.Action != record.Check || !a.SyncedByOthers() || attempt.Equal(compared) || a.Live.Differs(false) {
 		return
 	}
 	later := a.ReleasesWith(compared).Newest()
@@ -99,16 +100,16 @@ func followOthers(a *model.App) {
 func notReady(a *model.App) string {
 	attempt := a.Record.Attempt
 	isBehind := !attempt.Equal(a.Compared())
-	hasTarget := attempt.Action != model.Check || !a.SyncedByOthers() || a.Holds(attempt.Target)
-	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(model.AtGatesBefore) || hasTarget && (isBehind || a.MayDiffer()))
+	hasTarget := attempt.Action != record.Check || !a.SyncedByOthers() || a.Holds(attempt.Target)
+	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(record.AtGatesBefore) || hasTarget && (isBehind || a.MayDiffer()))
 	switch {
 	case why != "":
 		return why
 	case hasFailedSync(a):
 		return "has not been synced since its sync failed"
-	case a.Record.OffTarget || !hasTarget && isBehind && a.Record.Attempt.At(model.Verifying):
+	case a.Record.OutOfBand || !hasTarget && isBehind && a.Record.Attempt.At(record.Verifying):
 		return "was synced by someone else, and is being checked"
-	case isBehind && a.Live.DiffersInJobs() && !a.Notes.UnwellSince.IsZero():
+	case isBehind && a.Live.DiffersInJobs() && !a.Notes.UnhealthySince.IsZero():
 		return "was unwell, and has a Job that may have gone since"
 	}
 	return ""
@@ -116,11 +117,11 @@ func notReady(a *model.App) string {
 
 // hasFailedSync asks the record, as any later operation hides a failure in Argo CD.
 func hasFailedSync(a *model.App) bool {
-	return a.Record.Attempt.Action == model.Check && a.Record.SyncOwed && a.Record.Failure != nil
+	return a.Record.Attempt.Action == record.Check && a.Record.SyncOwed && a.Record.Failure != nil
 }
 
-// isHopeless reports whether an app that is not Ready is unlikely to become so by waiting.
-func isHopeless(a *model.App, why string) bool {
+// isTerminal reports whether an app that is not Ready is unlikely to become so by waiting.
+func isTerminal(a *model.App, why string) bool {
 	attempt, app := a.Record.Attempt, a.Live
 	byOthers := a.SyncedByOthers()
 	switch {
@@ -134,7 +135,7 @@ func isHopeless(a *model.App, why string) bool {
 	case app.Status.Health.Status == argoapi.Degraded:
 		return !byOthers || !app.Differs(false)
 	case !attempt.Equal(a.Compared()):
-		return app.DiffersInJobs() && !a.Notes.UnwellSince.IsZero()
+		return app.DiffersInJobs() && !a.Notes.UnhealthySince.IsZero()
 	}
 	return !byOthers && app.Differs(false) && (!a.Accepts().OutOfSync || app.DiffersInJobs())
 }
@@ -191,11 +192,11 @@ func endStep(a *model.App, clause string) {
 	endTask(a, wfv1.NodeSucceeded, a.ID+" "+clause)
 	noteLastingDifference(a)
 	switch {
-	case a.Record.Attempt.Action == model.RollBack:
+	case a.Record.Attempt.Action == record.RollBack:
 		a.Record.Attempt = nil
 		endUndo(a, "")
 	case len(a.Node.Policy.After) > 0:
-		enter(a, model.AtGatesAfter)
+		enter(a, record.AtGatesAfter)
 	default:
 		pass(a)
 	}
@@ -203,13 +204,13 @@ func endStep(a *model.App, clause string) {
 
 // noteLastingDifference keeps what still differs after a sync. A later commit hides that, and leaves the record as it is.
 func noteLastingDifference(a *model.App) {
-	record, attempt := a.Record, a.Record.Attempt
-	if attempt.Action == model.RollBack || !attempt.Equal(a.Compared()) {
+	rec, attempt := a.Record, a.Record.Attempt
+	if attempt.Action == record.RollBack || !attempt.Equal(a.Compared()) {
 		return
 	}
 	difference := a.Live.Difference(a.Prunes())
-	if attempt.InVain && difference != record.LastingDifference {
+	if attempt.NoOp && difference != rec.LastingDifference {
 		countSync(a)
 	}
-	attempt.InVain, record.LastingDifference = false, difference
+	attempt.NoOp, rec.LastingDifference = false, difference
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // Claim is what AppGraphs have to say to a run that is not theirs, about one app.
@@ -73,7 +73,7 @@ func (g claimant) doubt() string {
 		return "whose records cannot be read: " + g.pagesUnread.Error()
 	case g.Status.ObservedGeneration != g.Generation:
 		return "whose spec the controller has yet to see"
-	case stalled != nil && stalled.Reason == wording.ReasonInvalidSpec:
+	case stalled != nil && stalled.Reason == status.ReasonInvalidSpec:
 		return "whose spec is invalid"
 	}
 	return ""

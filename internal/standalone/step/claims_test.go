@@ -19,7 +19,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/store/pages"
 )
 
@@ -74,7 +74,7 @@ func TestWhatAnAppGraphKeepsFromOtherRuns(t *testing.T) {
 	asItIs := func(*v1alpha1.AppGraph) {}
 	neverSeen := func(g *v1alpha1.AppGraph) { g.Status = v1alpha1.AppGraphStatus{ObservedGeneration: -1} }
 	justEdited := func(g *v1alpha1.AppGraph) { g.Generation++ }
-	invalid := func(g *v1alpha1.AppGraph) { g.Status.Conditions[0].Reason = wording.ReasonInvalidSpec }
+	invalid := func(g *v1alpha1.AppGraph) { g.Status.Conditions[0].Reason = status.ReasonInvalidSpec }
 	webIsGated := func(g *v1alpha1.AppGraph) { g.Status.Record("argocd/web").Gated = true }
 	const gate = "overrides: [{apps: {names: [web]}, before: [{template: approve}]}]"
 	for name, c := range map[string]struct {

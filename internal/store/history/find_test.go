@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 func runAt(run, release int64, revision string, outcome v1alpha1.Outcome) v1alpha1.Run {
@@ -42,14 +42,14 @@ func TestTheNumberBesideARevisionIsItsReleases(t *testing.T) {
 }
 
 func TestACommitNamesExactlyOneRelease(t *testing.T) {
-	had := func(revision string, until int64) model.Replaced {
-		return model.Replaced{Until: until, Target: model.Target{Revisions: []string{revision}}}
+	had := func(revision string, until int64) record.Replaced {
+		return record.Replaced{Until: until, Target: record.Target{Revisions: []string{revision}}}
 	}
 	runs := append(slices.Clone(afterARetry), runAt(6, 3, "edited", v1alpha1.OutcomeReleased), runAt(7, 4, "edited", v1alpha1.OutcomeReleased))
-	ledger := &model.Ledger{Apps: map[string]model.Progress{
-		"web":   {Past: []model.Replaced{had("adopted", 1), had("good", 2), had("readme", 6)}},
-		"gated": {Past: []model.Replaced{had("adopted", 6)}},
-		"chart": {Past: []model.Replaced{had("1.0.0", 4)}},
+	ledger := &record.Ledger{Apps: map[string]record.Progress{
+		"web":   {Past: []record.Replaced{had("adopted", 1), had("good", 2), had("readme", 6)}},
+		"gated": {Past: []record.Replaced{had("adopted", 6)}},
+		"chart": {Past: []record.Replaced{had("1.0.0", 4)}},
 	}}
 	for revision, want := range map[string]string{
 		"good": "release 1", "bad": "release 2", "adopted": "release 0",

@@ -19,7 +19,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/store/migrate/configmaps"
 )
 
@@ -77,7 +77,7 @@ func (s Store) Begin(ctx context.Context, wf *wfv1.Workflow) error {
 func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass, now time.Time) error {
 	run := v1alpha1.Run{
 		Release: release, Started: metav1.NewTime(now), Outcome: v1alpha1.OutcomeBypassed, Origin: v1alpha1.Origin{Cause: "a sync", AskedBy: argoapi.OneLine(bypass.By)},
-		Apps: []v1alpha1.AppRun{{Name: bypass.App, Revisions: bypass.Revisions, Outcome: v1alpha1.OutcomeBypassed, Message: wording.DescribeBypass(bypass)}},
+		Apps: []v1alpha1.AppRun{{Name: bypass.App, Revisions: bypass.Revisions, Outcome: v1alpha1.OutcomeBypassed, Message: status.DescribeBypass(bypass)}},
 	}
 	return s.update(ctx, release, nil, func(status *v1alpha1.ReleaseStatus) {
 		status.Runs, status.Outcome = append(status.Runs, run), cmp.Or(status.Outcome, run.Outcome)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/standalone/step"
 	"github.com/syncdag/syncdag/internal/view/review"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -88,7 +88,7 @@ func (r Run) explain(ctx context.Context, c client.WithWatch, wf *wfv1.Workflow)
 		case task.Phase != wfv1.NodeRunning || task.App == "" || task.Message != "" || reads >= mostReads:
 		case task.Gate == "approve" && task.ForPerson:
 			reads++
-			command := wording.ApproveCommand(wf.Labels[v1alpha1.LabelGraph], task.App, review.InWorkflow(ctx, c, wf, task.App))
+			command := status.ApproveCommand(wf.Labels[v1alpha1.LabelGraph], task.App, review.InWorkflow(ctx, c, wf, task.App))
 			r.Tasks[i].Message = "waits for `" + command + "`"
 		case task.Gate == "":
 			reads++

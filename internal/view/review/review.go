@@ -10,7 +10,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/wording"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/templates"
 )
 
@@ -117,7 +117,7 @@ func New(f Facts) *Review {
 	if f.AppGraph == nil {
 		return r
 	}
-	r.Command = wording.ApproveCommand(f.AppGraph.Name, f.App, f.Offer)
+	r.Command = status.ApproveCommand(f.AppGraph.Name, f.App, f.Offer)
 	earlier := f.earlier()
 	r.Hotfix, r.Verdicts, r.Untried = f.hotfix(earlier), f.verdicts(earlier), f.untried(earlier, r.Changes)
 	r.Needed = f.signaturesNeeded()

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 func must[T any](value T, err error) T {
@@ -37,23 +37,23 @@ func allButStages(t *testing.T, status v1alpha1.AppGraphStatus) (rest any) {
 func TestALedgerWithNoVersionOpensWhole(t *testing.T) {
 	for file, want := range map[string]struct {
 		app   string
-		stage model.Stage
+		stage record.Stage
 	}{
-		"gates-before": {"argocd/a", model.AtGatesBefore},
-		"starting":     {"argocd/a", model.Starting},
-		"syncing":      {"argocd/a", model.Syncing},
-		"verifying":    {"argocd/a", model.Verifying},
-		"gates-after":  {"argocd/a", model.AtGatesAfter},
-		"confirming":   {"argocd/a", model.Confirming},
-		"rollback":     {"argocd/b", model.Syncing},
-		"ring":         {"ring:canary", model.Verifying},
+		"gates-before": {"argocd/a", record.AtGatesBefore},
+		"starting":     {"argocd/a", record.Starting},
+		"syncing":      {"argocd/a", record.Syncing},
+		"verifying":    {"argocd/a", record.Verifying},
+		"gates-after":  {"argocd/a", record.AtGatesAfter},
+		"confirming":   {"argocd/a", record.Confirming},
+		"rollback":     {"argocd/b", record.Syncing},
+		"ring":         {"ring:canary", record.Verifying},
 	} {
 		var stored v1alpha1.AppGraphStatus
 		if err := json.Unmarshal(must(os.ReadFile("testdata/"+file+".json")), &stored); err != nil {
 			t.Fatal(err)
 		}
-		storedAgain := model.Open(stored).Stored()
-		if got := model.Open(storedAgain).Ledger.Apps[want.app].Attempt; !got.At(want.stage) {
+		storedAgain := record.Open(stored).Stored()
+		if got := record.Open(storedAgain).Ledger.Apps[want.app].Attempt; !got.At(want.stage) {
 			t.Errorf("%s: the attempt is %+v", file, got)
 		}
 		if before, after := allButStages(t, stored), allButStages(t, storedAgain); !reflect.DeepEqual(before, after) {
@@ -63,8 +63,8 @@ func TestALedgerWithNoVersionOpensWhole(t *testing.T) {
 }
 
 func TestALedgerOfALaterReleaseIsKeptAndRefused(t *testing.T) {
-	stored := model.State{Ledger: &model.Ledger{Version: 99}}.Stored()
-	state := model.Open(stored)
+	stored := record.State{Ledger: &record.Ledger{Version: 99}}.Stored()
+	state := record.Open(stored)
 	if state.Unreadable == "" || !bytes.Equal(state.Stored().Ledger, stored.Ledger) {
 		t.Errorf("got %+v", state)
 	}

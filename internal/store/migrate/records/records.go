@@ -7,6 +7,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Migrate takes each record's revisions for its baseline, so nothing is synced that was left alone.
@@ -14,13 +15,13 @@ import (
 func Migrate(w *model.World) {
 	stored := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return a.Record.Name == "" })
 	for _, a := range stored {
-		record := a.Record
+		rec := a.Record
 		if !w.Status.HashesNulls {
 			migrateHashes(a)
 		}
-		record.SyncOwed = a.Live.LastSyncFailed() && record.Failure != nil
-		if record.InFlight || record.OffTarget {
-			record.Operation, record.InFlight, record.OffTarget = "", false, false
+		rec.SyncOwed = a.Live.LastSyncFailed() && rec.Failure != nil
+		if rec.InFlight || rec.OutOfBand {
+			rec.Operation, rec.InFlight, rec.OutOfBand = "", false, false
 		}
 	}
 	// The number of a run that is about to be deleted must not be given again.
@@ -37,14 +38,14 @@ func Migrate(w *model.World) {
 
 // migrateHashes is for records whose spec hashes lack the nulls in Helm values. Otherwise such an app would look edited.
 func migrateHashes(a *model.App) {
-	record, stored := a.Record, argoapi.WithoutNulls(a.Spec)
-	if record.Spec == stored {
-		record.Spec = a.Spec
+	rec, stored := a.Record, argoapi.WithoutNulls(a.Spec)
+	if rec.Spec == stored {
+		rec.Spec = a.Spec
 	}
-	if record.Failure != nil && record.Failure.Target == a.TryOf(model.Target{Revisions: a.Revisions, Spec: stored}) {
-		failure := *record.Failure
-		failure.Target = a.TryOf(model.Target{Revisions: a.Revisions, Spec: a.Spec})
-		record.Failure = &failure
+	if rec.Failure != nil && rec.Failure.Target == a.TryOf(record.Target{Revisions: a.Revisions, Spec: stored}) {
+		failure := *rec.Failure
+		failure.Target = a.TryOf(record.Target{Revisions: a.Revisions, Spec: a.Spec})
+		rec.Failure = &failure
 	}
 }
 
@@ -61,28 +62,28 @@ func migrateOffers(a *model.App) {
 	asking.Sources = nil
 	asking.Offers = slices.DeleteFunc(asking.Offers, func(offer v1alpha1.Offer) bool {
 		app := a.WithSpec(offer.Spec)
-		comesAgain := offer.Approved == "" && a.Compared().Equal(model.Target{Revisions: offer.Revisions, Spec: offer.Spec})
+		comesAgain := offer.Approved == "" && a.Compared().Equal(record.Target{Revisions: offer.Revisions, Spec: offer.Spec})
 		return app == nil || len(app.Sources()) != len(offer.Revisions) || comesAgain
 	})
 	if w.Ledger.Branches == nil {
-		w.Ledger.Branches = map[string][]model.Commit{}
+		w.Ledger.Branches = map[string][]record.Commit{}
 	}
 	for i := range asking.Offers {
 		offer, release := &asking.Offers[i], max(w.Status.LastRelease, w.Snapshot.ReleasesTaken)+1
 		offer.Release, w.Status.LastRelease, w.Ledger.Live = release, release, w.Ledger.Live.With(release)
 		branches := model.BranchKeys(a.WithSpec(offer.Spec).Sources())
 		for place, branch := range branches {
-			w.Ledger.Branches[branch] = append(w.Ledger.Branches[branch], model.Commit{Revision: offer.Revisions[place], From: release})
+			w.Ledger.Branches[branch] = append(w.Ledger.Branches[branch], record.Commit{Revision: offer.Revisions[place], From: release})
 		}
-		a.Record.Specs = append(a.Record.Specs, model.SpecVersion{Hash: offer.Spec, Branches: branches, From: release, Through: release})
+		a.Record.Specs = append(a.Record.Specs, record.SpecVersion{Hash: offer.Spec, Branches: branches, From: release, Through: release})
 		for id := range w.Snapshot.Layout.Graph.Ancestors(a.ID) {
-			if record := w.Nodes[id].Record; record != nil {
-				record.Passed = record.Passed.With(release)
+			if rec := w.Nodes[id].Record; rec != nil {
+				rec.Passed = rec.Passed.With(release)
 			}
 		}
 	}
 	if len(asking.Offers) > 0 {
 		// This keeps the last spec from being extended over the offers of other apps.
-		a.Record.Specs = append(a.Record.Specs, model.SpecVersion{From: w.Newest() + 1, Through: w.Newest()})
+		a.Record.Specs = append(a.Record.Specs, record.SpecVersion{From: w.Newest() + 1, Through: w.Newest()})
 	}
 }

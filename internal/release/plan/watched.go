@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"maps"

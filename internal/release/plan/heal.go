@@ -1,16 +1,17 @@
-package judge
+package plan
 
 import (
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Heal is what self-heal wants of one app.
 type Heal struct {
 	// Target is unknown where the app is not to be healed now.
-	Target    model.Target
+	Target    record.Target
 	Resources []argoapi.ResourceRef
 	// NeedsRefresh means that its status may be from before its last operation.
 	NeedsRefresh bool
@@ -21,8 +22,8 @@ type Heal struct {
 func JudgeHeal(a *model.App) Heal {
 	attempt := a.Record.Attempt
 	target, resources := toRestore(a)
-	aboutToSync := attempt != nil && attempt.Stage >= model.Starting && attempt.Stage <= model.Verifying || a.Granted() != nil || a.Record.Asked != nil
-	if !target.Known() || aboutToSync || a.Record.OffTarget || a.Live.LastOperation().InFlight() || a.WithSpec(target.Spec) == nil {
+	aboutToSync := attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying || a.Granted() != nil || a.Record.Asked != nil
+	if !target.Known() || aboutToSync || a.Record.OutOfBand || a.Live.LastOperation().InFlight() || a.WithSpec(target.Spec) == nil {
 		return Heal{}
 	}
 	switch obstacle := obstacleTo(a, intent{heals: true}, counts{}); {
@@ -37,7 +38,7 @@ func JudgeHeal(a *model.App) Heal {
 }
 
 // toRestore also has an app apply what it has inherited and Argo CD shows as Synced, as the old owner keeps that until then.
-func toRestore(a *model.App) (model.Target, []argoapi.ResourceRef) {
+func toRestore(a *model.App) (record.Target, []argoapi.ResourceRef) {
 	if target := drifted(a); target.Known() {
 		changed, _ := a.Live.Differing()
 		return target, changed
@@ -45,7 +46,7 @@ func toRestore(a *model.App) (model.Target, []argoapi.ResourceRef) {
 	if inherited := a.Inherited(); inherited != nil && a.AtRest() && !a.SyncedByOthers() {
 		return a.Released(), inherited
 	}
-	return model.Target{}, nil
+	return record.Target{}, nil
 }
 
 // autoSyncWouldRestore is also true with no selfHeal, once for each revision that has yet to be synced.
@@ -58,21 +59,21 @@ func autoSyncWouldRestore(a *model.App) bool {
 }
 
 // drifted returns what the app should be healed to, if it has drifted.
-func drifted(a *model.App) model.Target {
-	record, compared := a.Record, a.Compared()
-	if !a.Live.Differs(false) || !autoSyncWouldRestore(a) || a.Accepts().OutOfSync || record.SyncOwed || a.SyncedByOthers() {
-		return model.Target{}
+func drifted(a *model.App) record.Target {
+	rec, compared := a.Record, a.Compared()
+	if !a.Live.Differs(false) || !autoSyncWouldRestore(a) || a.Accepts().OutOfSync || rec.SyncOwed || a.SyncedByOthers() {
+		return record.Target{}
 	}
 	if changed, _ := a.Live.Differing(); changed == nil {
-		return model.Target{}
+		return record.Target{}
 	}
-	wasSeenReady := record.Attempt.Begun() && record.Attempt.Equal(compared)
-	failedAfterItsSync := record.Failure != nil && record.Unverified && record.Failure.Tried && record.Failure.Target == a.TryOf(compared)
+	wasSeenReady := rec.Attempt.Begun() && rec.Attempt.Equal(compared)
+	failedAfterItsSync := rec.Failure != nil && rec.Unverified && rec.Failure.Tried && rec.Failure.Target == a.TryOf(compared)
 	switch {
-	case !record.Unverified && (!a.HasChange() || record.Drift.HealOwed):
+	case !rec.Unverified && (!a.HasChange() || rec.Drift.HealOwed):
 		return a.Released()
 	case wasSeenReady || failedAfterItsSync:
 		return compared
 	}
-	return model.Target{}
+	return record.Target{}
 }

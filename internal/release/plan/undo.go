@@ -1,9 +1,10 @@
-package judge
+package plan
 
 import (
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // undoneAfter holds, for each node, an app after it whose rollback has yet to end. That one goes first.
@@ -24,7 +25,7 @@ func undoneAfter(w *model.World) map[*model.App]*model.App {
 	return after
 }
 
-func undoAttempt(a *model.App, choice *Choice) *model.Attempt {
+func undoAttempt(a *model.App, choice *Choice) *record.Attempt {
 	undo := a.Record.Undo
 	if choice.UndoneAfter != nil || a.Record.Attempt != nil {
 		return nil
@@ -37,5 +38,5 @@ func undoAttempt(a *model.App, choice *Choice) *model.Attempt {
 // PrunesAfterRollback reports an app that is back at an earlier release, and still has what the bad one added.
 func PrunesAfterRollback(a *model.App) bool {
 	undo := a.Record.Undo
-	return a.IsUndoing() && undo.Added != nil && a.Record.Attempt.At(model.Verifying) && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
+	return a.IsUndoing() && undo.Added != nil && a.Record.Attempt.At(record.Verifying) && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
 }

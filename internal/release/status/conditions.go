@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // States are all that an app can be in, the worst first.
@@ -81,7 +82,7 @@ func (r Round) DescribeRefusal() {
 }
 
 // records yields those of the selected apps and the rings, sorted by name.
-func (r Round) records(yield func(*model.App, *model.Record) bool) {
+func (r Round) records(yield func(*model.App, *record.Record) bool) {
 	for _, a := range r.ByName {
 		if !yield(a, a.Record) {
 			return
@@ -93,15 +94,15 @@ func (r Round) records(yield func(*model.App, *model.Record) bool) {
 func (r Round) setConditions() {
 	byState := map[v1alpha1.State][]string{}
 	released := 0
-	for a, record := range r.records {
-		if a.IsRing() && record.State == v1alpha1.StateReleased {
+	for a, rec := range r.records {
+		if a.IsRing() && rec.State == v1alpha1.StateReleased {
 			continue
 		}
-		if record.State == v1alpha1.StateReleased {
+		if rec.State == v1alpha1.StateReleased {
 			released++
 		}
-		if !record.PassedOver || record.State == v1alpha1.StateRunning {
-			byState[record.State] = append(byState[record.State], record.Name)
+		if !rec.PassedOver || rec.State == v1alpha1.StateRunning {
+			byState[rec.State] = append(byState[rec.State], rec.Name)
 		}
 	}
 	r.Status.Released = fmt.Sprintf("%d/%d", released, len(r.Apps))
@@ -130,14 +131,14 @@ func (r Round) stall() (reason, message string) {
 	if message := r.engineStall(); message != "" {
 		return reasonEngineStalled, message
 	}
-	for a, record := range r.records {
+	for a, rec := range r.records {
 		if r.Prunings[a].Stalled {
-			return reasonPruneStalled, a.ID + " " + record.Pruning
+			return reasonPruneStalled, a.ID + " " + rec.Pruning
 		}
 	}
-	for _, record := range r.records {
-		if record.RolledBack && record.State == v1alpha1.StateSuspended && !record.PassedOver {
-			return reasonRolledBack, record.Sentence()
+	for _, rec := range r.records {
+		if rec.RolledBack && rec.State == v1alpha1.StateSuspended && !rec.PassedOver {
+			return reasonRolledBack, rec.Sentence()
 		}
 	}
 	if message := r.ringStall(); message != "" {
@@ -151,8 +152,8 @@ func (r Round) stall() (reason, message string) {
 		if leftOut == nil || leftOut.Record != nil || leftOut.SyncedByOthers() || !leftOut.Live.Differs(false) {
 			continue
 		}
-		for a, record := range r.records {
-			if record.WaitsFor == id {
+		for a, rec := range r.records {
+			if rec.WaitsFor == id {
 				return reasonSetAppsLeftOut, a.ID + " waits for " + id + ", which comes from an ApplicationSet and is not released; set spec.includeSetApps"
 			}
 		}
@@ -162,9 +163,9 @@ func (r Round) stall() (reason, message string) {
 
 // blocked finds an app that auto-sync would ship, and that waits for one which only a person can move.
 func (r Round) blocked() (reason, message string) {
-	for a, record := range r.records {
-		other := r.Nodes[record.WaitsFor]
-		if other == nil || other.Record == nil || other.IsRing() || record.State != v1alpha1.StateWaiting || record.PassedOver {
+	for a, rec := range r.records {
+		other := r.Nodes[rec.WaitsFor]
+		if other == nil || other.Record == nil || other.IsRing() || rec.State != v1alpha1.StateWaiting || rec.PassedOver {
 			continue
 		}
 		if obstacle := r.Choices[other].Obstacle; obstacle.NeedsAsking && other.Busy() {
@@ -221,14 +222,14 @@ func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message st
 	case state != v1alpha1.StateReleased:
 		return string(state), r.Nodes[apps[0]].Record.Sentence()
 	}
-	for _, record := range r.records {
-		if record.Message != "" && !record.PassedOver {
-			return "AppNotReady", record.Sentence()
+	for _, rec := range r.records {
+		if rec.Message != "" && !rec.PassedOver {
+			return "AppNotReady", rec.Sentence()
 		}
 	}
-	for _, record := range r.records {
-		if record.Pruning != "" {
-			return reasonPruning, record.Sentence()
+	for _, rec := range r.records {
+		if rec.Pruning != "" {
+			return reasonPruning, rec.Sentence()
 		}
 	}
 	if troubled := r.troubled(); len(troubled) > 0 {
@@ -241,8 +242,8 @@ func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message st
 }
 
 func (r Round) passedOver() (apps []string) {
-	for a, record := range r.records {
-		if record.PassedOver {
+	for a, rec := range r.records {
+		if rec.PassedOver {
 			apps = append(apps, a.ID)
 		}
 	}
@@ -251,9 +252,9 @@ func (r Round) passedOver() (apps []string) {
 
 // atApproval names the apps at an approve gate, each with its revision and its release.
 func (r Round) atApproval() (apps []string) {
-	for a, record := range r.records {
-		if record.AwaitsApproval() {
-			apps = append(apps, fmt.Sprintf("%s at %s (release %d)", a.ID, argoapi.Short(record.Approval.AskedFor), record.Approval.Release))
+	for a, rec := range r.records {
+		if rec.AwaitsApproval() {
+			apps = append(apps, fmt.Sprintf("%s at %s (release %d)", a.ID, argoapi.Short(rec.Approval.AskedFor), rec.Approval.Release))
 		}
 	}
 	return apps
@@ -282,12 +283,12 @@ func (r Round) loop() string {
 		}
 		return ptr.Deref(r.Snapshot.OthersRecord(id), v1alpha1.AppStatus{}).WaitsFor
 	}
-	for a, record := range r.records {
-		if record.WaitsFor == "" || r.Snapshot.Layout.Selects(record.WaitsFor) {
+	for a, rec := range r.records {
+		if rec.WaitsFor == "" || r.Snapshot.Layout.Selects(rec.WaitsFor) {
 			continue
 		}
 		path := []string{a.ID}
-		for next := record.WaitsFor; next != "" && !slices.Contains(path[1:], next); next = waitsFor(next) {
+		for next := rec.WaitsFor; next != "" && !slices.Contains(path[1:], next); next = waitsFor(next) {
 			path = append(path, next)
 			if next == a.ID {
 				return "apps of several AppGraphs wait for each other: " + strings.Join(path, " → ") + "; remove one of these dependencies"

@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"strings"
@@ -13,13 +13,13 @@ const (
 	wholeMessages = 20
 )
 
-func textsOf(record *v1alpha1.AppStatus) []*string {
-	texts := []*string{&record.Message, &record.Pruning}
-	if record.Failure != nil {
-		texts = append(texts, &record.Failure.Message)
+func textsOf(rec *v1alpha1.AppStatus) []*string {
+	texts := []*string{&rec.Message, &rec.Pruning}
+	if rec.Failure != nil {
+		texts = append(texts, &rec.Failure.Message)
 	}
-	if record.Approval != nil {
-		texts = append(texts, &record.Approval.Rejection)
+	if rec.Approval != nil {
+		texts = append(texts, &rec.Approval.Rejection)
 	}
 	return texts
 }
@@ -37,14 +37,14 @@ func (r Round) shortenMessages() {
 	}
 	longest, whole := messagesRoom/count, 0
 	for _, a := range r.Apps {
-		record := &a.Record.AppStatus
-		if len(record.Message)+len(record.Pruning) > longest && whole < wholeMessages {
+		rec := &a.Record.AppStatus
+		if len(rec.Message)+len(rec.Pruning) > longest && whole < wholeMessages {
 			whole++
 			continue
 		}
 		// Earlier rounds share the failure.
-		record.Failure = record.Failure.DeepCopy()
-		for _, text := range textsOf(record) {
+		rec.Failure = rec.Failure.DeepCopy()
+		for _, text := range textsOf(rec) {
 			if len(*text) > longest+len(ellipsis) {
 				*text = strings.ToValidUTF8((*text)[:longest], "") + ellipsis
 			}

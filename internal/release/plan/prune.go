@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // A release applies forwards and prunes backwards. An app is synced without pruning,
@@ -18,11 +19,11 @@ import (
 type Pruning struct {
 	// Next are the leftovers for a new operation, which is pinned to Target.
 	Next   []argoapi.ResourceRef
-	Target model.Target
+	Target record.Target
 	// Uncompared are the apps to refresh first.
 	Uncompared []*argoapi.Application
 	// NewClaims are those that the record lacks.
-	NewClaims []model.Claim
+	NewClaims []record.Claim
 	// Message is empty where nothing is left to prune. Stalled means that only a person can change it.
 	Message string
 	Stalled bool
@@ -49,7 +50,7 @@ func Prunings(w *model.World) map[*model.App]Pruning {
 func DefersPrune(a *model.App) bool {
 	attempt, wanted := a.Record.Attempt, a.Node.Policy.DeferPrune
 	switch {
-	case !attempt.Filled && !a.Live.Automated().AllowEmpty:
+	case !attempt.NonEmpty && !a.Live.Automated().AllowEmpty:
 		return true
 	case wanted != nil && !*wanted:
 		return false
@@ -68,13 +69,13 @@ func atRest(a *model.App) bool { return a.AtRest() && !a.Busy() && isIdle(a) }
 
 // mayPrune reports an app whose leftovers are those of a release that it has been synced to.
 func mayPrune(a *model.App) bool {
-	record := a.Record
+	rec := a.Record
 	if colliding, _ := a.Collides(); len(colliding) > 0 || atRest(a) {
 		return isIdle(a)
 	}
-	isBeingChecked := record.Attempt != nil && record.Attempt.Stage >= model.Verifying
-	hasFailedSince := record.Attempt == nil && record.Failure != nil && !record.Failure.Final
-	hasCompared := !record.SyncOwed && !record.RolledBack && record.Applied.Equal(a.Compared())
+	isBeingChecked := rec.Attempt != nil && rec.Attempt.Stage >= record.Verifying
+	hasFailedSince := rec.Attempt == nil && rec.Failure != nil && !rec.Failure.Final
+	hasCompared := !rec.SyncOwed && !rec.RolledBack && rec.Applied.Equal(a.Compared())
 	return (isBeingChecked || hasFailedSince) && hasCompared && isIdle(a)
 }
 
@@ -114,13 +115,13 @@ func judgeLeftovers(a *model.App, leftovers []argoapi.ResourceRef, watched *watc
 	}
 	site := newSite(a, watched)
 	judged := Pruning{Target: a.Compared(), Uncompared: site.uncompared}
-	if attempt := a.Record.Attempt; attempt.At(model.Starting) {
+	if attempt := a.Record.Attempt; attempt.At(record.Starting) {
 		judged.Target = attempt.Target
 	}
 	for _, leftover := range unasked {
 		keeper := site.keeperOf(leftover)
 		judged.Wake = model.Earliest(judged.Wake, keeper.until)
-		if claim := (model.Claim{By: keeper.taker, Leftover: leftover}); claim.By != "" && !slices.Contains(a.Record.Claims, claim) {
+		if claim := (record.Claim{By: keeper.taker, Leftover: leftover}); claim.By != "" && !slices.Contains(a.Record.Claims, claim) {
 			judged.NewClaims = append(judged.NewClaims, claim)
 		}
 		switch {

@@ -1,10 +1,11 @@
-package judge
+package plan
 
 import (
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -16,7 +17,7 @@ type Proposal struct {
 	Release int64
 	// Apps are in order, and Attempts holds what each is expected to do.
 	Apps     []*model.App
-	Attempts map[*model.App]*model.Attempt
+	Attempts map[*model.App]*record.Attempt
 	// Answers means that it is for the request under way.
 	Answers bool
 	// Refusals says what keeps apps out that were asked for, where that is not the order.
@@ -30,7 +31,7 @@ func NeedsRun(a *model.App) bool {
 
 // Propose returns nil where no run is needed now.
 func Propose(w *model.World, choices Choices) *Proposal {
-	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*model.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices}
+	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*record.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices}
 	switch first := slices.IndexFunc(w.Recorded, NeedsRun); {
 	case first >= 0 && w.Recorded[first].IsRing():
 		ring := w.Recorded[first]
@@ -50,10 +51,10 @@ func Propose(w *model.World, choices Choices) *Proposal {
 
 // clustersOfRun are those with an attempt that needs one, as far as their apps make a Workflow that the engine is quick with.
 func clustersOfRun(w *model.World, release int64) map[*model.Cluster]bool {
-	const mostApps = 500
+	const maxApps = 500
 	clusters, apps := map[*model.Cluster]bool{}, 0
 	for _, a := range w.Apps {
-		if a.Cluster != nil && !clusters[a.Cluster] && apps < mostApps && NeedsRun(a) && a.Record.Attempt.Release == release {
+		if a.Cluster != nil && !clusters[a.Cluster] && apps < maxApps && NeedsRun(a) && a.Record.Attempt.Release == release {
 			clusters[a.Cluster], apps = true, apps+len(a.Cluster.Members)
 		}
 	}
@@ -77,7 +78,7 @@ func (f forecast) walk() {
 		isClear := !slices.ContainsFunc(a.Before, func(before *model.App) bool { return !clear[before] })
 		if ring := a.Ring; ring != nil && a.Cluster == nil {
 			// A ring decides by itself when its clusters and the next ring start.
-			isPast := a == ring.Entry && ring.Given() == f.Release || ring.Record.Passed.Has(f.Release)
+			isPast := a == ring.Entry && ring.Promoted() == f.Release || ring.Record.Passed.Has(f.Release)
 			clear[a] = isPast || isClear && (f.Answers || ring.Clusters == nil)
 			continue
 		}
@@ -94,7 +95,7 @@ func (f forecast) walk() {
 		}
 		// A parent's sync may create or reorder its children, which what follows it must wait for.
 		changesChildren := (a.Live.Children() != nil || a.Live.Sets() != nil) && a.Live.Differs(false)
-		reached[a], clear[a] = true, isClear && !changesChildren && attempt.Action != model.RollBack
+		reached[a], clear[a] = true, isClear && !changesChildren && attempt.Action != record.RollBack
 	}
 }
 
@@ -105,7 +106,7 @@ func (f forecast) letsThrough(a *model.App) bool {
 	return a.Record.Passed.Has(f.Release) || a.Record.Attempt == nil && a.Pending() == "" && a.UnappliedBy() == nil
 }
 
-func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *model.Attempt {
+func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *record.Attempt {
 	switch {
 	case a.Record == nil:
 		return nil
@@ -128,7 +129,7 @@ func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *model.Attemp
 	return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.SyncReason(target) != "")
 }
 
-func (f forecast) askedAttempt(a *model.App, isClear bool) *model.Attempt {
+func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 	request := f.world.Request
 	isOrdered := request.IgnoreDependencies || isClear && a.UnappliedBy() == nil
 	goesForward := isYetToCome(a, request.Revisions)
@@ -171,11 +172,11 @@ func isYetToCome(a *model.App, typed []string) bool {
 }
 
 // targetOf takes a child's present spec where its parent has yet to be confirmed.
-func (f forecast) targetOf(a *model.App) model.Target {
+func (f forecast) targetOf(a *model.App) record.Target {
 	if target := a.TargetAt(f.Release); target.Known() {
 		return target
 	}
-	return model.Target{Revisions: a.RevisionsAt(f.Release), Spec: a.Spec}
+	return record.Target{Revisions: a.RevisionsAt(f.Release), Spec: a.Spec}
 }
 
 // follows reports an app that is to be resynced after a dependency in the run.
@@ -183,10 +184,10 @@ func (f forecast) follows(a *model.App) bool {
 	return a.Resyncs() && slices.ContainsFunc(a.Node.Needs, func(id string) bool {
 		need := f.world.Nodes[id]
 		attempt := f.Attempts[need]
-		if attempt == nil || attempt.InVain {
+		if attempt == nil || attempt.NoOp {
 			return false
 		}
-		return attempt.Action == model.Sync && attempt.Stage <= model.Syncing || a.Follows == id && need.SyncedByOthers()
+		return attempt.Action == record.Sync && attempt.Stage <= record.Syncing || a.Follows == id && need.SyncedByOthers()
 	})
 }
 
@@ -204,25 +205,25 @@ func PartFor(a *model.App) *model.Part {
 
 // WhyUnneeded says why no attempt will begin in an unused part, as a clause about its app, or returns "". passed means that the app has the run's release.
 func WhyUnneeded(a *model.App, part *model.Part, choice *Choice) (why string, passed bool) {
-	record, attempt, run := a.Record, a.Record.Attempt, part.Run
-	isAsked := record.Asked != nil && record.Asked.Run == run.Number
-	outOfReach := choice.Stuck && !choice.Available.Has(run.Release) && (!isAsked || !record.Asked.IgnoresDependencies)
+	rec, attempt, run := a.Record, a.Record.Attempt, part.Run
+	isAsked := rec.Asked != nil && rec.Asked.Run == run.Number
+	outOfReach := choice.Stuck && !choice.Available.Has(run.Release) && (!isAsked || !rec.Asked.IgnoresDependencies)
 	switch {
 	case choice.Obstacle.Why != "":
 		return choice.Obstacle.Why, false
-	case a.Cluster != nil && !isAsked && !NeedsRun(a) && (!a.Cluster.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Vouched.Has(run.Release):
+	case a.Cluster != nil && !isAsked && !NeedsRun(a) && (!a.Cluster.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Verified.Has(run.Release):
 		return "waits for " + a.Ring.ID, false
 	case outOfReach && !NeedsRun(a):
 		return "waits for " + choice.Blocker.ID, false
 	case isAsked || NeedsRun(a):
 		return "", false
-	case attempt != nil && (attempt.Release >= run.Release || attempt.Run > run.Number), record.Asked != nil:
+	case attempt != nil && (attempt.Release >= run.Release || attempt.Run > run.Number), rec.Asked != nil:
 		return "was taken over by a newer run", false
-	case record.Deployed > run.Release || !a.World.Ledger.Live.Has(run.Release):
+	case rec.Deployed > run.Release || !a.World.Ledger.Live.Has(run.Release):
 		return "has gone on to a later release", false
 	case a.StaysFailed():
 		return "has failed", false
-	case !a.Busy() || choice.Vouched.Has(run.Release) && (a.Follows == "" || part.TurnHasCome):
+	case !a.Busy() || choice.Verified.Has(run.Release) && (a.Follows == "" || part.TurnHasCome):
 		return "has nothing to sync at " + argoapi.Short(a.RevisionsAt(run.Release)), true
 	}
 	return "", false

@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 const (
@@ -51,7 +52,7 @@ func intentOf(a *model.App) intent {
 	wish := intent{approved: a.Granted() != nil}
 	if attempt := a.Record.Attempt; attempt != nil && !attempt.Begun() {
 		wish.asked, wish.ignoresDependencies = attempt.Asked, attempt.IgnoresDependencies
-		if attempt.Action == model.RollBack {
+		if attempt.Action == record.RollBack {
 			wish.rollBackTo = attempt.Revisions
 		}
 	}
@@ -104,8 +105,8 @@ func obstacleInGraph(a *model.App, wish intent, counts counts) Obstacle {
 	for _, id := range a.Node.Needs {
 		// One that is busy may be about to mend.
 		need := a.World.Nodes[id]
-		if isIdle := need != nil && (need.Record == nil || !need.Busy() && !need.Live.LastOperation().InFlight()); isIdle && !wish.ignoresDependencies && need.Unwell() != "" {
-			return Obstacle{State: waiting, Why: "waits for " + id + ", which " + need.Unwell(), WaitsFor: id}
+		if isIdle := need != nil && (need.Record == nil || !need.Busy() && !need.Live.LastOperation().InFlight()); isIdle && !wish.ignoresDependencies && need.Unhealthy() != "" {
+			return Obstacle{State: waiting, Why: "waits for " + id + ", which " + need.Unhealthy(), WaitsFor: id}
 		}
 	}
 	switch lowerWavesKnown := lowerWavesKnownAt(a, time.Unix(counts.newestApp, 0)); {
@@ -153,9 +154,9 @@ func lowerWavesKnownAt(a *model.App, newestApp time.Time) time.Time {
 		return time.Time{}
 	}
 	// Each further app extends the wait, up to a bound.
-	const mostDelays = 6
+	const maxDelays = 6
 	delay := a.World.Spec().NewAppDelay.Or(v1alpha1.DefaultNewAppDelay)
-	return model.Earliest(a.Live.CreationTimestamp.Add(mostDelays*delay), newestApp.Add(delay))
+	return model.Earliest(a.Live.CreationTimestamp.Add(maxDelays*delay), newestApp.Add(delay))
 }
 
 // escapesGates says why a new app must not take over the resources of one with gates, as after a rename, or returns "".

@@ -1,4 +1,4 @@
-package model
+package record
 
 import (
 	"fmt"
@@ -92,9 +92,9 @@ type Progress struct {
 	Unannounced bool `json:"unannounced,omitempty"`
 	// Interruptions counts the attempts in a row that were ended for a newer release.
 	Interruptions int `json:"interruptions,omitempty"`
-	// Foreign is set with OffTarget.
-	Foreign ForeignSync `json:"foreign,omitzero"`
-	Drift   Drift       `json:"drift,omitzero"`
+	// OutOfBandSync is set with OutOfBand.
+	OutOfBandSync OutOfBandSync `json:"foreign,omitzero"`
+	Drift         Drift         `json:"drift,omitzero"`
 	// Automated is set from when it is known to have had auto-sync, for as long as it is held or about to be.
 	Automated bool `json:"automated,omitempty"`
 	// AutoSyncedAt is a hash of the revisions of the last operation that auto-sync would have made too.
@@ -147,8 +147,8 @@ type Asked struct {
 	Hotfix *v1alpha1.Hotfix `json:"hotfix,omitempty"`
 }
 
-// ForeignSync is someone else's operation, whose release is yet to be found.
-type ForeignSync struct {
+// OutOfBandSync is someone else's operation, whose release is yet to be found.
+type OutOfBandSync struct {
 	Revisions []string `json:"revisions,omitempty"`
 	// Newest was the newest release when it was first seen.
 	Newest int64 `json:"newest,omitempty"`
@@ -257,10 +257,10 @@ type Attempt struct {
 	Approved string `json:"approved,omitempty"`
 	// Ungated means that it is a resync which can change nothing, and so has gone round the gates before the app and its ring.
 	Ungated bool `json:"ungated,omitempty"`
-	// Filled means that the app was seen to have resources at the target, so pruning cannot empty it.
-	Filled bool `json:"filled,omitempty"`
-	// InVain means that the sync is to change nothing: it is for its hooks, or for a difference that the last one did not remove.
-	InVain bool `json:"inVain,omitempty"`
+	// NonEmpty means that the app was seen to have resources at the target, so pruning cannot empty it.
+	NonEmpty bool `json:"filled,omitempty"`
+	// NoOp means that the sync is to change nothing: it is for its hooks, or for a difference that the last one did not remove.
+	NoOp bool `json:"inVain,omitempty"`
 	// Colliding are the leftovers that its sync has failed on. They are pruned, and the sync starts again.
 	Colliding []argoapi.ResourceRef `json:"colliding,omitempty"`
 }

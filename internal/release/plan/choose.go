@@ -1,19 +1,20 @@
-// Package judge is the second stage of a round: it says what each app is to do, and changes nothing.
+// Package plan is the second stage of a round: it says what each app is to do, and changes nothing.
 //
 // One rule moves everything: an app takes the newest release that all its ancestors have passed, and never one older than it has.
-package judge
+package plan
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Choice is what is to become of one node.
 type Choice struct {
-	// Available are the releases that all before it have passed, and Vouched those of them that it has passed too.
-	Available, Vouched model.Releases
+	// Available are the releases that all before it have passed, and Verified those of them that it has passed too.
+	Available, Verified record.Releases
 	// Blocker is the nearest app before it that has yet to pass something. Stuck means that one of those needs a person or a commit.
 	Blocker *model.App
 	Stuck   bool
@@ -25,7 +26,7 @@ type Choice struct {
 	Abandon    string
 	Interrupts bool
 	// Next is the attempt that it would make now. IsReady means that only its cluster's turn can be lacking, and Begins that it may.
-	Next            *model.Attempt
+	Next            *record.Attempt
 	IsReady, Begins bool
 }
 
@@ -38,12 +39,12 @@ func Choose(w *model.World) Choices {
 	for _, a := range w.Sorted {
 		choice := &Choice{Available: w.Ledger.Live, UndoneAfter: undone[a]}
 		for _, before := range a.Before {
-			choice.Available = choice.Available.Where(choices[before].Vouched.Has)
+			choice.Available = choice.Available.Where(choices[before].Verified.Has)
 			if blocker, stuck := passesOn(before, choices[before]); choice.Blocker == nil || stuck && !choice.Stuck {
 				choice.Blocker, choice.Stuck = blocker, stuck
 			}
 		}
-		choice.Vouched = choice.Available.Where(vouched(a).Has)
+		choice.Verified = choice.Available.Where(vouched(a).Has)
 		switch {
 		case a.Record != nil:
 			choose(a, choice, counts)
@@ -56,19 +57,19 @@ func Choose(w *model.World) Choices {
 }
 
 // vouched returns the releases that the apps after a node may take, as far as that node goes.
-func vouched(a *model.App) model.Releases {
-	live, record := a.World.Ledger.Live, a.Record
+func vouched(a *model.App) record.Releases {
+	live, rec := a.World.Ledger.Live, a.Record
 	switch {
 	case isBroken(a):
 		return nil
 	case a.Node.Join != "" || a.OrdersNothing():
 		return live
-	case record == nil && a.Refreshed() && awaitedParent(a) == nil:
+	case rec == nil && a.Refreshed() && awaitedParent(a) == nil:
 		return live.Below(a.Notes.Answered.Release + 1)
-	case record == nil:
+	case rec == nil:
 		return nil
 	}
-	return record.Passed.Below(a.Confirmed(record.Passed.Newest()) + 1)
+	return rec.Passed.Below(a.Confirmed(rec.Passed.Newest()) + 1)
 }
 
 // awaitedParent returns a selected parent that has yet to change an app outside the selection, unless it waits for that app itself.
@@ -85,18 +86,18 @@ func awaitedParent(outsider *model.App) *model.App {
 
 // isBroken reports a node that lets no release through, whatever it has passed.
 func isBroken(a *model.App) bool {
-	switch record := a.Record; {
+	switch rec := a.Record; {
 	case a.Node.Join != "":
 		return a.Node.Fault != nil
 	case a.OrdersNothing():
 		return false
-	case record == nil:
+	case rec == nil:
 		return a.NotReady() != ""
 	case a.Node.Fault != nil || a.Node.PendingSet != "" || a.World.Snapshot.Contested[a.ID] != "":
 		return true
 	default:
-		mayBeRollback := record.OffTarget && (!record.Foreign.Forward || record.Foreign.OtherSources) || record.Attempt.Begun() && record.Attempt.Action == model.RollBack
-		return mayBeRollback || record.RolledBack
+		mayBeRollback := rec.OutOfBand && (!rec.OutOfBandSync.Forward || rec.OutOfBandSync.OtherSources) || rec.Attempt.Begun() && rec.Attempt.Action == record.RollBack
+		return mayBeRollback || rec.RolledBack
 	}
 }
 
@@ -137,7 +138,7 @@ func choose(a *model.App, choice *Choice, counts counts) {
 			return
 		}
 	}
-	isFree := !a.Record.OffTarget && isIdle(a)
+	isFree := !a.Record.OutOfBand && isIdle(a)
 	choice.IsReady = choice.Next != nil && choice.Obstacle.Why == "" && isFree
 	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.HasItsTurn() || !choice.Next.IsOrdered())
 }

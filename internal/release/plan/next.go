@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"cmp"
@@ -8,19 +8,20 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // nextAttempt applies the rule. It returns nil where the app has nothing to take, or Argo CD has yet to show enough.
-func nextAttempt(a *model.App, available model.Releases, counts counts) *model.Attempt {
+func nextAttempt(a *model.App, available record.Releases, counts counts) *record.Attempt {
 	if asked := a.Record.Asked; asked != nil {
 		return askedAttempt(a, asked, available)
 	}
 	if offer := a.Granted(); offer != nil {
-		if !available.Has(offer.Release) || !a.Informed(offer.Release) {
+		if !available.Has(offer.Release) || !a.WasComparedWith(offer.Release) {
 			return nil
 		}
-		attempt := newAttempt(a, offer.Release, model.Target{Revisions: offer.Revisions, Spec: offer.Spec}, a.ApproveGate()+1)
-		attempt.Approved, attempt.Filled = offer.Approved, attempt.Filled || offer.Prunes
+		attempt := newAttempt(a, offer.Release, record.Target{Revisions: offer.Revisions, Spec: offer.Spec}, a.ApproveGate()+1)
+		attempt.Approved, attempt.NonEmpty = offer.Approved, attempt.NonEmpty || offer.Prunes
 		return attempt
 	}
 	if a.Pending() == "" {
@@ -28,7 +29,7 @@ func nextAttempt(a *model.App, available model.Releases, counts counts) *model.A
 	}
 	if available.Has(a.HooksFor) && a.Record.Passed.Has(a.HooksFor) && a.Record.Attempt == nil {
 		attempt := newAttempt(a, a.HooksFor, a.TargetAt(a.HooksFor), 0)
-		attempt.InVain = a.ResyncFrom() == nil
+		attempt.NoOp = a.ResyncFrom() == nil
 		return attempt
 	}
 	candidates := available.Where(func(release int64) bool { return hasWorkIn(a, release) })
@@ -40,7 +41,7 @@ func nextAttempt(a *model.App, available model.Releases, counts counts) *model.A
 	if votes := counts.votes[a.Place.Siblings]; a.ApproveGate() < 0 && a.Record.Failure == nil {
 		release = slices.MaxFunc(candidates, func(x, y int64) int { return cmp.Or(votes[x]-votes[y], cmp.Compare(x, y)) })
 	}
-	if !a.Informed(release) {
+	if !a.WasComparedWith(release) {
 		return nil
 	}
 	return newAttempt(a, release, a.TargetAt(release), 0)
@@ -48,17 +49,17 @@ func nextAttempt(a *model.App, available model.Releases, counts counts) *model.A
 
 // isAhead reports whether the app may take a release without going back.
 func isAhead(a *model.App, release int64) bool {
-	record := a.Record
-	return release >= record.Deployed && release > record.Passed.Newest() && (record.Attempt == nil || release > record.Attempt.Release)
+	rec := a.Record
+	return release >= rec.Deployed && release > rec.Passed.Newest() && (rec.Attempt == nil || release > rec.Attempt.Release)
 }
 
 // hasWorkIn reports whether a release is known to hold something for the app that it has not tried.
 func hasWorkIn(a *model.App, release int64) bool {
-	record, target := a.Record, a.TargetAt(release)
+	rec, target := a.Record, a.TargetAt(release)
 	if !isAhead(a, release) || !target.Known() || a.WithSpec(target.Spec) == nil || a.Reverted(target) {
 		return false
 	}
-	if failure := record.Failure; failure != nil {
+	if failure := rec.Failure; failure != nil {
 		isNew := a.TryOf(target) != failure.Target && (release > failure.Release || !failure.Final && release == failure.Release)
 		return isNew || release >= failure.Release && a.RetryIsDue()
 	}
@@ -68,27 +69,27 @@ func hasWorkIn(a *model.App, release int64) bool {
 // mayDifferIn keeps an app from being synced to an earlier release only because it was never compared with that one.
 // It takes the later one instead, unless a gate or a ring may keep that from it.
 func mayDifferIn(a *model.App, release int64) bool {
-	record, dependency := a.Record, a.ResyncFrom()
-	isKnownToDiffer := release >= min(record.DiffersFrom, a.World.Newest())
+	rec, dependency := a.Record, a.ResyncFrom()
+	isKnownToDiffer := release >= min(rec.DiffersFrom, a.World.Newest())
 	cannotWait := a.Place.BehindGate && !a.TargetAt(release).Equal(a.Released())
-	differs := record.DiffersFrom != 0 && (isKnownToDiffer || cannotWait)
-	return differs || record.Unverified && record.Attempt == nil || dependency != nil && release >= dependency.Record.Deployed
+	differs := rec.DiffersFrom != 0 && (isKnownToDiffer || cannotWait)
+	return differs || rec.Unverified && rec.Attempt == nil || dependency != nil && release >= dependency.Record.Deployed
 }
 
-func askedAttempt(a *model.App, asked *model.Asked, available model.Releases) (attempt *model.Attempt) {
+func askedAttempt(a *model.App, asked *record.Asked, available record.Releases) (attempt *record.Attempt) {
 	switch {
 	case asked.RollBackTo != nil:
 		attempt = rollback(a, asked.Release, asked.RollBackTo)
-	case asked.IgnoresDependencies && a.Informed(asked.Release):
+	case asked.IgnoresDependencies && a.WasComparedWith(asked.Release):
 		release := a.OldestToTake()
-		attempt = newAttempt(a, release, model.Target{Revisions: a.RevisionsAt(release), Spec: a.Spec}, 0)
+		attempt = newAttempt(a, release, record.Target{Revisions: a.RevisionsAt(release), Spec: a.Spec}, 0)
 	default:
 		// The release that was asked for, unless those before the app have skipped it.
 		first := slices.IndexFunc(available, func(release int64) bool {
 			target := a.TargetAt(release)
 			return release >= a.OldestToTake() && target.Known() && a.WithSpec(target.Spec) != nil
 		})
-		if first < 0 || !a.Informed(available[first]) {
+		if first < 0 || !a.WasComparedWith(available[first]) {
 			return nil
 		}
 		attempt = newAttempt(a, available[first], a.TargetAt(available[first]), 0)
@@ -101,29 +102,29 @@ func askedAttempt(a *model.App, asked *model.Asked, available model.Releases) (a
 	return attempt
 }
 
-func rollback(a *model.App, release int64, revisions []string) *model.Attempt {
-	return &model.Attempt{Release: release, Target: model.Target{Revisions: revisions, Spec: a.Spec}, Action: model.RollBack, Stage: model.Starting, After: a.Place.AfterHash}
+func rollback(a *model.App, release int64, revisions []string) *record.Attempt {
+	return &record.Attempt{Release: release, Target: record.Target{Revisions: revisions, Spec: a.Spec}, Action: record.RollBack, Stage: record.Starting, After: a.Place.AfterHash}
 }
 
 // newAttempt begins after the gates that have been passed.
-func newAttempt(a *model.App, release int64, target model.Target, gatesPassed int) *model.Attempt {
+func newAttempt(a *model.App, release int64, target record.Target, gatesPassed int) *record.Attempt {
 	return plannedAttempt(a, release, target, gatesPassed, a.SyncReason(target) != "")
 }
 
 // plannedAttempt has no gates before an app that it cannot change.
-func plannedAttempt(a *model.App, release int64, target model.Target, gatesPassed int, syncs bool) *model.Attempt {
-	attempt := &model.Attempt{Release: release, Target: target, Action: model.Sync, Stage: model.Starting, After: a.Place.AfterHash}
+func plannedAttempt(a *model.App, release int64, target record.Target, gatesPassed int, syncs bool) *record.Attempt {
+	attempt := &record.Attempt{Release: release, Target: target, Action: record.Sync, Stage: record.Starting, After: a.Place.AfterHash}
 	switch {
 	case !syncs || a.SyncedByOthers():
-		attempt.Action, attempt.Stage = model.Check, model.Verifying
+		attempt.Action, attempt.Stage = record.Check, record.Verifying
 		return attempt
 	case a.NeedsNoGate(target):
 		attempt.Ungated = true
 	case gatesPassed < len(a.Node.Policy.Before):
-		attempt.Stage, attempt.Gate = model.AtGatesBefore, gatesPassed
+		attempt.Stage, attempt.Gate = record.AtGatesBefore, gatesPassed
 	}
 	if target.Equal(a.Compared()) {
-		attempt.Filled, attempt.InVain = !a.Live.Emptied(), a.DiffersAsEver()
+		attempt.NonEmpty, attempt.NoOp = !a.Live.Emptied(), a.DiffersAsEver()
 	}
 	return attempt
 }
@@ -132,7 +133,7 @@ func plannedAttempt(a *model.App, release int64, target model.Target, gatesPasse
 func whyAbandon(a *model.App, choice *Choice) (why string, interrupts bool) {
 	attempt := a.Record.Attempt
 	switch {
-	case a.Record.Asked != nil && !attempt.At(model.Syncing) && !a.IsUndoing():
+	case a.Record.Asked != nil && !attempt.At(record.Syncing) && !a.IsUndoing():
 		return "was asked for anew", false
 	case !attempt.Begun():
 		return whyNotStart(a, choice), false
@@ -140,18 +141,18 @@ func whyAbandon(a *model.App, choice *Choice) (why string, interrupts bool) {
 		return "", false
 	}
 	last := a.Live.LastOperation()
-	isRetrying := attempt.At(model.Syncing) && last.AwaitsRetry()
-	if last.HookRunning() && attempt.At(model.Syncing) || !isRetrying && a.World.Now.Before(StuckAt(a)) {
+	isRetrying := attempt.At(record.Syncing) && last.AwaitsRetry()
+	if last.HookRunning() && attempt.At(record.Syncing) || !isRetrying && a.World.Now.Before(StuckAt(a)) {
 		return "", false
 	}
 	return fmt.Sprintf("was failing or stuck, and has the newer revision %s", argoapi.Short(choice.Next.Revisions)), true
 }
 
 // MayInterrupt reports whether a newer release could end the app's sync. What a person has approved, a hotfix and a rollback are left to finish.
-func MayInterrupt(a *model.App, newer *model.Attempt) bool {
+func MayInterrupt(a *model.App, newer *record.Attempt) bool {
 	attempt := a.Record.Attempt
-	couldHelp := attempt.At(model.Syncing) || attempt.At(model.Verifying) && a.Live.Differs(a.Prunes())
-	isPersons := attempt.Approved != "" || attempt.IgnoresDependencies || attempt.Action == model.RollBack
+	couldHelp := attempt.At(record.Syncing) || attempt.At(record.Verifying) && a.Live.Differs(a.Prunes())
+	isPersons := attempt.Approved != "" || attempt.IgnoresDependencies || attempt.Action == record.RollBack
 	return couldHelp && !newer.Equal(attempt.Target) && !isPersons && a.ApproveGate() < 0
 }
 
@@ -172,27 +173,27 @@ func whyNotStart(a *model.App, choice *Choice) string {
 		return "has had its spec changed"
 	case a.IsUndoing() && choice.UndoneAfter != nil:
 		return "is to be rolled back after " + choice.UndoneAfter.ID
-	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.Discredited || next != nil && next.Release != attempt.Release):
+	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.UpstreamFailed || next != nil && next.Release != attempt.Release):
 		return "comes after an app that is no longer released"
 	case attempt.Ungated && !a.NeedsNoGate(attempt.Target):
 		return "may be changed by its sync after all"
 	case ordered && a.Cluster != nil && !attempt.Ungated && !a.Cluster.MayTake(attempt.Release):
 		return "is in " + a.Ring.ID + ", which no longer gives that release"
-	case offer != nil && offer.Release != attempt.Release && attempt.Action != model.RollBack && !attempt.IgnoresDependencies:
+	case offer != nil && offer.Release != attempt.Release && attempt.Action != record.RollBack && !attempt.IgnoresDependencies:
 		return "was approved at " + argoapi.Short(offer.Revisions)
 	case byPerson || !ordered:
 		return ""
 	case a.Reverted(attempt.Target):
 		return "has had its change reverted"
-	case attempt.At(model.AtGatesBefore) && a.IsShownToHave(attempt.Target):
+	case attempt.At(record.AtGatesBefore) && a.IsShownToHave(attempt.Target):
 		return "has nothing to sync any more"
-	case attempt.At(model.AtGatesBefore) && a.Fresh() && a.NeedsNoGate(attempt.Target):
+	case attempt.At(record.AtGatesBefore) && a.Fresh() && a.NeedsNoGate(attempt.Target):
 		return "cannot be changed by its sync any more"
 	case next == nil:
 		return ""
 	}
 	isFreeToSwitch := len(a.Node.Policy.Before) == 0 && halted(a) == "" && !needsHooks(a) && attempt.Colliding == nil
-	hasWaited := attempt.At(model.Starting) && isFreeToSwitch && a.World.Now.Sub(attempt.Since) > patience
+	hasWaited := attempt.At(record.Starting) && isFreeToSwitch && a.World.Now.Sub(attempt.Since) > patience
 	hasNewerPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release > attempt.Release && part.TurnHasCome })
 	if (a.AwaitsPerson() || hasWaited) && (!next.Equal(attempt.Target) || hasNewerPart) {
 		return "has the newer revision " + argoapi.Short(next.Revisions)

@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"fmt"
@@ -24,9 +24,9 @@ func ApproveCommand(appGraph, app string, offer v1alpha1.Offer) string {
 }
 
 // approveAdvice is for an app or a ring that awaits approval.
-func approveAdvice(appGraph string, record *v1alpha1.AppStatus) string {
-	atGate := v1alpha1.Offer{Release: record.Approval.Release, Revisions: record.Approval.AskedFor}
-	return "Let it pass with `" + ApproveCommand(appGraph, record.Name, atGate) + "`."
+func approveAdvice(appGraph string, rec *v1alpha1.AppStatus) string {
+	atGate := v1alpha1.Offer{Release: rec.Approval.Release, Revisions: rec.Approval.AskedFor}
+	return "Let it pass with `" + ApproveCommand(appGraph, rec.Name, atGate) + "`."
 }
 
 // describeSignatures has a clause for each approval that waits for more, also of a release that is no longer the one at the gate.

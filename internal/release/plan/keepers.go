@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Three things keep a leftover: another app may want it, it holds others' things, or a later app may still use it.
@@ -56,7 +57,7 @@ func newSite(a *model.App, watched *watchedApps) site {
 
 // lagsBehindATaker reports an app that has yet to show a commit which may have moved a leftover on, from the app that was to take it.
 func (s site) lagsBehindATaker(app *argoapi.Application) bool {
-	return slices.ContainsFunc(s.Record.Claims, func(claim model.Claim) bool {
+	return slices.ContainsFunc(s.Record.Claims, func(claim record.Claim) bool {
 		taker := s.World.Snapshot.Apps[claim.By]
 		return taker != nil && !taker.HasError() && app.MayLagBehind(taker)
 	})
@@ -178,12 +179,12 @@ func (s site) isAboutToMakeApps(parent *argoapi.Application) bool {
 }
 
 // isKeptBack reports an app of another AppGraph that will not be synced soon.
-func isKeptBack(record *v1alpha1.AppStatus) bool {
-	if record == nil {
+func isKeptBack(rec *v1alpha1.AppStatus) bool {
+	if rec == nil {
 		return false
 	}
-	isOnItsWay := record.State == v1alpha1.StateReleased || record.State == v1alpha1.StateDue || record.State == v1alpha1.StateRunning
-	return !isOnItsWay || record.Gate != "" || record.Gated && record.WaitsFor != ""
+	isOnItsWay := rec.State == v1alpha1.StateReleased || rec.State == v1alpha1.StateDue || rec.State == v1alpha1.StateRunning
+	return !isOnItsWay || rec.Gate != "" || rec.Gated && rec.WaitsFor != ""
 }
 
 // wantedBy finds an app that has the leftover in its sources, or a resource of an app that goes with it.
@@ -279,20 +280,20 @@ func (s site) isInTheWay(leftover argoapi.ResourceRef) bool {
 	if slices.ContainsFunc(s.watched.around(s.Live), refusesIt) {
 		return true
 	}
-	return s.isUnwellAsBefore() && s.suspectsLeftoversAt().IsZero() && !leftover.HasNoHealth()
+	return s.isUnhealthyAsBefore() && s.suspectsLeftoversAt().IsZero() && !leftover.HasNoHealth()
 }
 
-// isUnwellAsBefore reports a health that the sync has not changed. Leftovers count in that, and are all that it left alone.
-func (s site) isUnwellAsBefore() bool {
-	record, health := s.Record, s.Live.Status.Health.Status
-	isUnready := record.Attempt.At(model.Verifying) || record.Attempt == nil && record.Failure != nil
-	return isUnready && health == record.HealthBefore && health != argoapi.Healthy && health != argoapi.Missing
+// isUnhealthyAsBefore reports a health that the sync has not changed. Leftovers count in that, and are all that it left alone.
+func (s site) isUnhealthyAsBefore() bool {
+	rec, health := s.Record, s.Live.Status.Health.Status
+	isUnready := rec.Attempt.At(record.Verifying) || rec.Attempt == nil && rec.Failure != nil
+	return isUnready && health == rec.HealthBefore && health != argoapi.Healthy && health != argoapi.Missing
 }
 
 // suspectsLeftoversAt is when that will have lasted too long to be from before the sync. It is zero once it has.
 func (s site) suspectsLeftoversAt() time.Time {
 	at := s.Notes.ProgressedAt.Add(s.Node.Policy.Grace.Or(v1alpha1.DefaultGrace) / 2)
-	if !s.isUnwellAsBefore() || !at.After(s.World.Now) {
+	if !s.isUnhealthyAsBefore() || !at.After(s.World.Now) {
 		return time.Time{}
 	}
 	return at
@@ -300,7 +301,7 @@ func (s site) suspectsLeftoversAt() time.Time {
 
 // usedLater keeps a leftover for the apps that come after it, in the old order or the new.
 func (s site) usedLater(leftover argoapi.ResourceRef, goingAlong []*argoapi.Application) keeper {
-	if s.Record.Attempt.At(model.Starting) || leftover.MayHoldData() && !atRest(s.App) {
+	if s.Record.Attempt.At(record.Starting) || leftover.MayHoldData() && !atRest(s.App) {
 		return keeper{why: "until it is released"}
 	}
 	for _, id := range s.usersOf(leftover, goingAlong).Sorted() {

@@ -1,10 +1,11 @@
-package judge
+package plan
 
 import (
 	"slices"
 	"time"
 
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -12,14 +13,14 @@ import (
 const WaitsForItsTurn = "waits for its turn"
 
 const (
-	// mostQueued is how many syncs may be waiting for Argo CD to pick them up, for each cluster. In its
+	// maxQueued is how many syncs may be waiting for Argo CD to pick them up, for each cluster. In its
 	// own queue they would use up their deadlines, and delay the one that most others wait for.
-	mostQueued = 3
-	// longestQueued keeps an app that Argo CD ignores from holding up the others.
-	longestQueued = 2 * time.Second
-	// An app lets a dependent go first for at least shortestYield, and for as long as that has waited already up to longestYield.
-	shortestYield = 10 * time.Second
-	longestYield  = time.Minute
+	maxQueued = 3
+	// maxQueueTime keeps an app that Argo CD ignores from holding up the others.
+	maxQueueTime = 2 * time.Second
+	// An app lets a dependent go first for at least minYield, and for as long as that has waited already up to maxYield.
+	minYield = 10 * time.Second
+	maxYield = time.Minute
 )
 
 // Starts says which attempts start their sync now, and what each of the others at that stage waits for.
@@ -27,7 +28,7 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 	waits = map[*model.App]Obstacle{}
 	var ready []*model.App
 	for _, a := range w.Apps {
-		if !a.Record.Attempt.At(model.Starting) {
+		if !a.Record.Attempt.At(record.Starting) {
 			continue
 		}
 		if wait := whyWait(a, choices[a]); wait.Why != "" {
@@ -46,8 +47,8 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 			waits[a] = Obstacle{Why: "lets the apps that depend on it go first", Until: until}
 		case limit > 0 && atWork >= limit && takesASlot(a):
 			waits[a] = Obstacle{Why: WaitsForItsTurn}
-		case queued >= mostQueued*clusters:
-			waits[a] = Obstacle{Why: WaitsForItsTurn, Until: model.Earliest(queueMoves, w.Now.Add(longestQueued))}
+		case queued >= maxQueued*clusters:
+			waits[a] = Obstacle{Why: WaitsForItsTurn, Until: model.Earliest(queueMoves, w.Now.Add(maxQueueTime))}
 		default:
 			starts, queued = append(starts, a), queued+1
 			if takesASlot(a) {
@@ -86,8 +87,8 @@ func whyWait(a *model.App, choice *Choice) Obstacle {
 		return Obstacle{Why: "waits for the hooks of " + a.AwaitedHooks()[0].ID, WaitsFor: a.AwaitedHooks()[0].ID}
 	}
 	for _, id := range a.Node.Needs {
-		if need := a.World.Nodes[id]; need != nil && need.Unwell() != "" {
-			return Obstacle{Why: "waits for " + id + ", which " + need.Unwell(), WaitsFor: id}
+		if need := a.World.Nodes[id]; need != nil && need.Unhealthy() != "" {
+			return Obstacle{Why: "waits for " + id + ", which " + need.Unhealthy(), WaitsFor: id}
 		}
 	}
 	return Obstacle{}
@@ -97,7 +98,7 @@ func whyWait(a *model.App, choice *Choice) Obstacle {
 // That shows every edit of the apps that came before the last gate's end.
 func AwaitsStatusAfterGates(a *model.App) bool {
 	attempt := a.Record.Attempt
-	return attempt.At(model.Starting) && attempt.Action == model.Sync && len(a.Node.Policy.Before) > 0 && !a.RefreshedSince(attempt.Since)
+	return attempt.At(record.Starting) && attempt.Action == record.Sync && len(a.Node.Policy.Before) > 0 && !a.RefreshedSince(attempt.Since)
 }
 
 // halted says why the attempt's Workflow lets no sync start, or returns "".
@@ -118,7 +119,7 @@ func takesASlot(a *model.App) bool { return a.Live.Children() == nil && a.Live.S
 func load(w *model.World) (atWork int64, queued int, queueMoves time.Time) {
 	for _, a := range w.Apps {
 		attempt := a.Record.Attempt
-		isAtItsStep := attempt.Begun() && attempt.Stage <= model.Verifying && attempt.Action != model.Check
+		isAtItsStep := attempt.Begun() && attempt.Stage <= record.Verifying && attempt.Action != record.Check
 		// A sync that is being ended has no attempt any more.
 		if (isAtItsStep || a.OwnSync().InFlight()) && takesASlot(a) {
 			atWork++
@@ -126,7 +127,7 @@ func load(w *model.World) (atWork int64, queued int, queueMoves time.Time) {
 		if !isAtItsStep {
 			continue
 		}
-		if until := attempt.Since.Add(longestQueued); a.Live.LastOperation().Pending() && until.After(w.Now) {
+		if until := attempt.Since.Add(maxQueueTime); a.Live.LastOperation().Pending() && until.After(w.Now) {
 			queued, queueMoves = queued+1, model.Earliest(queueMoves, until)
 		}
 	}
@@ -144,7 +145,7 @@ func updatingClusters(w *model.World) (count int) {
 func dependentsAtWork(w *model.World) map[string][]*model.App {
 	dependents := map[string][]*model.App{}
 	for _, a := range w.Apps {
-		if attempt := a.Record.Attempt; attempt.At(model.Starting) || attempt.At(model.Syncing) {
+		if attempt := a.Record.Attempt; attempt.At(record.Starting) || attempt.At(record.Syncing) {
 			for _, id := range a.Node.Needs {
 				dependents[id] = append(dependents[id], a)
 			}
@@ -156,7 +157,7 @@ func dependentsAtWork(w *model.World) map[string][]*model.App {
 // yieldsUntil keeps an app from starving a dependent, which can start only while the app is healthy and not in mid-sync.
 func yieldsUntil(a *model.App, dependents []*model.App, choices Choices) (until time.Time) {
 	own := a.Record.Attempt
-	if own.Asked || own.Action == model.RollBack || a.HooksFor != 0 || dependents == nil || a.Unwell() != "" {
+	if own.Asked || own.Action == record.RollBack || a.HooksFor != 0 || dependents == nil || a.Unhealthy() != "" {
 		return until
 	}
 	for _, dependent := range dependents {
@@ -166,11 +167,11 @@ func yieldsUntil(a *model.App, dependents []*model.App, choices Choices) (until 
 		}
 		var end time.Time
 		switch {
-		case theirs.At(model.Syncing):
-			end = theirs.Since.Add(shortestYield)
-		case theirs.At(model.Starting) && choices[dependent].Available.Has(theirs.Release) && canStartSoon(dependent):
+		case theirs.At(record.Syncing):
+			end = theirs.Since.Add(minYield)
+		case theirs.At(record.Starting) && choices[dependent].Available.Has(theirs.Release) && canStartSoon(dependent):
 			since := a.Notes.StartingSince
-			end = since.Add(min(max(since.Sub(dependent.Notes.StartingSince), shortestYield), longestYield))
+			end = since.Add(min(max(since.Sub(dependent.Notes.StartingSince), minYield), maxYield))
 		}
 		if end.After(until) {
 			until = end
@@ -185,20 +186,20 @@ func canStartSoon(a *model.App) bool { return a.AwaitedHooks() == nil && !awaits
 func awaitsRepair(a *model.App) bool {
 	return slices.ContainsFunc(a.Node.Needs, func(id string) bool {
 		need := a.World.Nodes[id]
-		return need != nil && need.Unwell() != "" && (need.Record == nil || !need.Record.Attempt.Begun())
+		return need != nil && need.Unhealthy() != "" && (need.Record == nil || !need.Record.Attempt.Begun())
 	})
 }
 
 // EndsOperation reports an operation of ours that must be terminated: a prune that is in the way of a sync, or a sync whose attempt is over.
 // A hook that is running is ended only by a person's stop.
 func EndsOperation(a *model.App) bool {
-	last, record := a.Live.LastOperation(), a.Record
+	last, rec := a.Live.LastOperation(), a.Record
 	if !last.InFlight() || last.Pending() || last.Terminating() {
 		return false
 	}
 	if last.Prune() {
-		return record.Attempt.At(model.Starting) && record.Attempt.Colliding == nil
+		return rec.Attempt.At(record.Starting) && rec.Attempt.Colliding == nil
 	}
-	wasStopped := record.Attempt == nil && record.Failure != nil && record.Failure.Final
-	return a.OwnSync() != nil && !record.Attempt.At(model.Syncing) && (wasStopped || !last.HookRunning())
+	wasStopped := rec.Attempt == nil && rec.Failure != nil && rec.Failure.Final
+	return a.OwnSync() != nil && !rec.Attempt.At(record.Syncing) && (wasStopped || !last.HookRunning())
 }

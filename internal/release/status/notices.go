@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Notice is news for the AppGraph's subscribers. An attempt that was superseded makes none.
@@ -23,7 +24,7 @@ type Notice struct {
 	// Revisions are shortened for people.
 	Revisions string
 	// Commit is the one that the news is about, where there is one. For a rollback, it is the one that was taken back.
-	Commit model.GitCommit
+	Commit record.GitCommit
 	Cause  string
 	// LeadTime is how long a released change had been known.
 	LeadTime time.Duration
@@ -54,7 +55,7 @@ func (r Round) ofReleasedApps() (notices []Notice) {
 		a, revisions := r.Nodes[released.App], argoapi.Short(released.Revisions)
 		notice := Notice{Trigger: OnReleased, App: a.ID, Revisions: revisions, Cause: a.ID + " is released at " + revisions, LeadTime: released.LeadTime}
 		if a.IsRing() {
-			notice.Commit = a.CommitIn(a.Ring.Given())
+			notice.Commit = a.CommitIn(a.Ring.Promoted())
 		} else {
 			notice.Commit = a.CommitOf(a.Released(), a.Stored.Revisions)
 		}
@@ -68,7 +69,7 @@ func (r Round) ofBypasses() (notices []Notice) {
 		a := r.Nodes[bypass.App]
 		notices = append(notices, Notice{
 			Trigger: OnBypassed, App: a.ID, Revisions: argoapi.Short(bypass.Revisions), Cause: a.ID + " " + DescribeBypass(bypass),
-			Commit: a.CommitOf(model.Target{Revisions: bypass.Revisions, Spec: a.Spec}, a.Stored.Revisions),
+			Commit: a.CommitOf(record.Target{Revisions: bypass.Revisions, Spec: a.Spec}, a.Stored.Revisions),
 		})
 	}
 	return notices
@@ -98,14 +99,14 @@ func (r Round) ofCompleteReleases() (notices []Notice) {
 
 func (r Round) ofStartedReleases() (notices []Notice) {
 	for _, started := range r.Ledger.Started {
-		if !slices.ContainsFunc(r.StoredLedger().Started, func(known model.Started) bool { return known.Release == started.Release }) {
+		if !slices.ContainsFunc(r.StoredLedger().Started, func(known record.Started) bool { return known.Release == started.Release }) {
 			notices = append(notices, noticeOf(started, OnStarted, fmt.Sprintf("release %d has started, with %s", started.Release, started.App)))
 		}
 	}
 	return notices
 }
 
-func noticeOf(started model.Started, trigger, cause string) Notice {
+func noticeOf(started record.Started, trigger, cause string) Notice {
 	return Notice{Trigger: trigger, Revisions: argoapi.Short([]string{started.Commit.ID}), Commit: started.Commit, Cause: cause}
 }
 
@@ -134,12 +135,12 @@ func (r Round) ofFailures() (notices []Notice) {
 	return notices
 }
 
-func failedCommit(a *model.App) model.GitCommit {
+func failedCommit(a *model.App) record.GitCommit {
 	if release := a.Record.Failure.Release; release != 0 {
 		return a.CommitIn(release)
 	}
 	// The sync was someone else's.
-	return a.CommitOf(model.Target{Revisions: a.Live.LastOperation().Revisions(), Spec: a.Spec}, a.Stored.Revisions)
+	return a.CommitOf(record.Target{Revisions: a.Live.LastOperation().Revisions(), Spec: a.Spec}, a.Stored.Revisions)
 }
 
 // ofRollbacks has one for all the apps of a rollback, once it has gone as far as it can.
@@ -168,20 +169,20 @@ func (r Round) ofRollbacks() (notices []Notice) {
 
 func (r Round) ofRollbacksToRevisions() (notices []Notice) {
 	for _, a := range r.Recorded {
-		record, before := a.Record, a.StoredProgress().Attempt
-		wasAskedFor := before != nil && before.Action == model.RollBack && record.Undo == nil
-		hasJustMoved := record.RolledBack && (!a.Stored.RolledBack || !slices.Equal(a.Stored.Revisions, record.Revisions))
+		rec, before := a.Record, a.StoredProgress().Attempt
+		wasAskedFor := before != nil && before.Action == record.RollBack && rec.Undo == nil
+		hasJustMoved := rec.RolledBack && (!a.Stored.RolledBack || !slices.Equal(a.Stored.Revisions, rec.Revisions))
 		if wasAskedFor && hasJustMoved {
 			notices = append(notices, Notice{
-				Trigger: OnRolledBack, App: a.ID, Revisions: argoapi.Short(record.Revisions), Cause: a.ID + " " + describeSuspension(a),
-				Commit: a.CommitOf(model.Target{Revisions: a.Stored.Revisions, Spec: a.Spec}, record.Revisions),
+				Trigger: OnRolledBack, App: a.ID, Revisions: argoapi.Short(rec.Revisions), Cause: a.ID + " " + describeSuspension(a),
+				Commit: a.CommitOf(record.Target{Revisions: a.Stored.Revisions, Spec: a.Spec}, rec.Revisions),
 			})
 		}
 	}
 	return notices
 }
 
-func isSameRollback(one, other *model.Undo) bool {
+func isSameRollback(one, other *record.Undo) bool {
 	return other != nil && one.To == other.To && one.Cause == other.Cause && one.Request == other.Request
 }
 
@@ -224,20 +225,20 @@ func (r Round) ofQuestions() (notices []Notice) {
 }
 
 func isNewAnnouncement(a *model.App) bool {
-	before, now := cmp.Or(a.StoredProgress().Announced, &model.Announcement{}), a.Record.Announced
+	before, now := cmp.Or(a.StoredProgress().Announced, &record.Announcement{}), a.Record.Announced
 	return before.Release != now.Release || before.Gate != now.Gate || !before.At.Equal(now.At)
 }
 
 // ofInvalidApps tells only of the first, as one cause, such as a repository that is away, can make every app Invalid.
 func (r Round) ofInvalidApps() []Notice {
-	if slices.ContainsFunc(r.Snapshot.Status.Apps, func(record v1alpha1.AppStatus) bool { return record.State == v1alpha1.StateInvalid }) {
+	if slices.ContainsFunc(r.Snapshot.Status.Apps, func(rec v1alpha1.AppStatus) bool { return rec.State == v1alpha1.StateInvalid }) {
 		return nil
 	}
 	for _, a := range r.Recorded {
 		if a.Record.State == v1alpha1.StateInvalid {
 			return []Notice{{
 				Trigger: OnStalled, App: a.ID, Revisions: argoapi.Short(a.Revisions), Cause: a.Record.Sentence(),
-				Commit: a.CommitOf(model.Target{Revisions: a.Revisions, Spec: a.Spec}, a.Stored.Revisions),
+				Commit: a.CommitOf(record.Target{Revisions: a.Revisions, Spec: a.Spec}, a.Stored.Revisions),
 			}}
 		}
 	}

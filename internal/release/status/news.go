@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"strings"
@@ -31,13 +31,13 @@ func Warning(reason, message string) Event {
 
 // Events has one for each app that newly needs a person, and one for a release that is complete.
 func (r Round) Events() (events []Event) {
-	for a, record := range r.records {
-		needsPerson := record.State == v1alpha1.StateFailed || record.State == v1alpha1.StateInvalid || record.State == v1alpha1.StateSuspended && record.RolledBack
-		if needsPerson && a.Stored.State != record.State {
-			events = append(events, Warning("App"+string(record.State), record.Sentence()))
+	for a, rec := range r.records {
+		needsPerson := rec.State == v1alpha1.StateFailed || rec.State == v1alpha1.StateInvalid || rec.State == v1alpha1.StateSuspended && rec.RolledBack
+		if needsPerson && a.Stored.State != rec.State {
+			events = append(events, Warning("App"+string(rec.State), rec.Sentence()))
 		}
-		if r.Prunings[a].Stalled && a.Stored.Pruning != record.Pruning {
-			events = append(events, Warning(reasonPruneStalled, a.ID+" "+record.Pruning))
+		if r.Prunings[a].Stalled && a.Stored.Pruning != rec.Pruning {
+			events = append(events, Warning(reasonPruneStalled, a.ID+" "+rec.Pruning))
 		}
 	}
 	for _, a := range r.newlyUnreachable() {

@@ -1,5 +1,5 @@
-// Package wording is the last stage of a round: it says where things stand. No decision reads what it writes.
-package wording
+// Package status is the last stage of a round: it says where things stand. No decision reads what it writes.
+package status
 
 import (
 	"cmp"
@@ -9,18 +9,19 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/templates"
 )
 
 // Round is what has been judged.
 type Round struct {
 	*model.World
-	Choices     judge.Choices
-	RingChoices map[*model.Ring]*judge.RingChoice
-	Waits       map[*model.App]judge.Obstacle
-	Prunings    map[*model.App]judge.Pruning
+	Choices     plan.Choices
+	RingChoices map[*model.Ring]*plan.RingChoice
+	Waits       map[*model.App]plan.Obstacle
+	Prunings    map[*model.App]plan.Pruning
 	Automation  Automation
 }
 
@@ -47,23 +48,23 @@ func (r Round) Describe() {
 }
 
 func (r Round) describe(a *model.App, now standing) {
-	record := a.Record
-	if record.Message != now.message {
+	rec := a.Record
+	if rec.Message != now.message {
 		now.message = argoapi.OneLine(now.message)
 	}
-	record.State, record.Message, record.WaitsFor = now.state, now.message, now.waitsFor
-	record.Run, record.Gate, record.Pruning = 0, "", r.Prunings[a].Message
-	if record.Pruning != "" {
-		record.Pruning = argoapi.OneLine(record.Pruning)
+	rec.State, rec.Message, rec.WaitsFor = now.state, now.message, now.waitsFor
+	rec.Run, rec.Gate, rec.Pruning = 0, "", r.Prunings[a].Message
+	if rec.Pruning != "" {
+		rec.Pruning = argoapi.OneLine(rec.Pruning)
 	}
 	if parts := a.UnusedParts(); parts != nil {
-		record.Run = parts[0].Run.Number
+		rec.Run = parts[0].Run.Number
 	}
-	if record.Attempt != nil {
-		record.Run = record.Attempt.Run
+	if rec.Attempt != nil {
+		rec.Run = rec.Attempt.Run
 	}
 	if gate := a.Gate(); gate != nil {
-		record.Gate = gate.Template
+		rec.Gate = gate.Template
 	}
 }
 
@@ -90,22 +91,22 @@ func (r Round) ofUndo(a *model.App) standing {
 }
 
 func (r Round) standingOf(a *model.App) standing {
-	choice, record := r.Choices[a], a.Record
+	choice, rec := r.Choices[a], a.Record
 	obstacle := choice.Obstacle
 	switch {
 	case obstacle.Unfit && a.UnaskedParents() != nil && a.Stored.State != v1alpha1.StateInvalid:
 		return standing{state: v1alpha1.StateWaiting, message: obstacle.Why}
 	case obstacle.Unfit:
 		return standing{state: obstacle.State, message: obstacle.Why}
-	case record.Attempt != nil:
+	case rec.Attempt != nil:
 		return r.ofAttempt(a)
 	case obstacle.State == v1alpha1.StateSuspended:
 		return standing{state: obstacle.State, message: describeSuspension(a)}
 	case !a.Busy():
 		return standing{state: v1alpha1.StateReleased, message: a.NotReady()}
-	case record.LostCluster && record.Failure != nil:
-		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(record.Failure.Message, "failed to sync: ")}
-	case record.Failure != nil && !a.HasNewTry():
+	case rec.LostCluster && rec.Failure != nil:
+		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(rec.Failure.Message, "failed to sync: ")}
+	case rec.Failure != nil && !a.HasNewTry():
 		return standing{state: v1alpha1.StateFailed, message: describeFailure(a)}
 	case a.UnusedParts() != nil:
 		return r.ofQueued(a, a.UnusedParts()[0].Run)
@@ -196,7 +197,7 @@ func (r Round) ChangesAt() (at time.Time) {
 }
 
 func (r Round) ofQueued(a *model.App, run *model.Run) standing {
-	queued := standing{state: v1alpha1.StateRunning, message: judge.WaitsForItsTurn}
+	queued := standing{state: v1alpha1.StateRunning, message: plan.WaitsForItsTurn}
 	blocker := r.Choices[a].Blocker
 	admittedByRing := blocker != nil && blocker.IsRing() && a.Cluster != nil && a.Cluster.Updating
 	if r.isIgnored(run) {
@@ -215,21 +216,21 @@ func (r Round) ofAttempt(a *model.App) standing {
 		message = notTakenUp
 	case a.AwaitsApproval():
 		message = describeQuestion(a)
-	case attempt.At(model.Syncing) && a.Live.AwaitsPerson():
+	case attempt.At(record.Syncing) && a.Live.AwaitsPerson():
 		message = "waits for a person, and " + message
-	case newer != nil && judge.MayInterrupt(a, newer):
+	case newer != nil && plan.MayInterrupt(a, newer):
 		message += fmt.Sprintf("; the newer revision %s goes out once that ends, or makes no progress for %s with no hook running", argoapi.Short(newer.Revisions), a.StuckAfter())
 	}
 	return standing{v1alpha1.StateRunning, message, wait.WaitsFor}
 }
 
 func describeQuestion(a *model.App) string {
-	record := a.Record
+	rec := a.Record
 	text := fmt.Sprintf("is at its gate %s, for %s (release %d); the released revision is %s",
-		templates.Approve, argoapi.Short(record.Attempt.Revisions), record.Attempt.Release, cmp.Or(argoapi.Short(record.Revisions), "none"))
-	text += describeSignatures(record.Approval.Signatures, record.Attempt.Release)
-	if record.Approval.Rejection != "" {
-		text += "; before this, " + record.Approval.Rejection
+		templates.Approve, argoapi.Short(rec.Attempt.Revisions), rec.Attempt.Release, cmp.Or(argoapi.Short(rec.Revisions), "none"))
+	text += describeSignatures(rec.Approval.Signatures, rec.Attempt.Release)
+	if rec.Approval.Rejection != "" {
+		text += "; before this, " + rec.Approval.Rejection
 	}
 	return text
 }
@@ -247,13 +248,13 @@ func describeFailure(a *model.App) string {
 }
 
 func describeSuspension(a *model.App) string {
-	switch record := a.Record; {
-	case record.RolledBack && record.Revisions == nil:
+	switch rec := a.Record; {
+	case rec.RolledBack && rec.Revisions == nil:
 		return "may have been rolled back before its record was lost, and stays as it is until it is resumed"
-	case record.RolledBack && record.Undo != nil:
+	case rec.RolledBack && rec.Undo != nil:
 		return describeUndo(a)
-	case record.RolledBack:
-		return "was rolled back to " + argoapi.Short(record.Revisions) + ", and stays there until it is resumed"
+	case rec.RolledBack:
+		return "was rolled back to " + argoapi.Short(rec.Revisions) + ", and stays there until it is resumed"
 	case whyDue(a) != "":
 		return "is suspended, or else it would be due: " + whyDue(a)
 	}

@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // RefreshTimes says when each app must next be refreshed, if at all. Only apps with work, and those before them, are:
@@ -23,7 +24,7 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		for _, owner := range a.UnaskedOwners() {
 			need(owner, w.Now)
 		}
-		if AwaitsStatusAfterGates(a) || a.Record.OffTarget && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
+		if AwaitsStatusAfterGates(a) || a.Record.OutOfBand && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
 			need(a, soonest(a))
 		}
 		if a.WasCorrected() {
@@ -36,7 +37,7 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 			continue
 		}
 		withWork = append(withWork, a)
-		if !a.Informed(w.Newest()) && !hasAnswered(a) {
+		if !a.WasComparedWith(w.Newest()) && !hasAnswered(a) {
 			need(a, soonest(a))
 			if a.Notes.Asked.At.IsZero() && !slices.Equal(a.RevisionsAt(w.Newest()), a.Revisions) {
 				withNews = append(withNews, a)
@@ -44,7 +45,7 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		}
 	}
 	for _, ring := range w.Rings {
-		isOwed := ring.Record.Attempt != nil || ring.OwesGates(w.Newest()) && !ring.Halted || ring.Record.Passed == nil && ring.Given() == 0
+		isOwed := ring.Record.Attempt != nil || ring.OwesGates(w.Newest()) && !ring.Halted || ring.Record.Passed == nil && ring.Promoted() == 0
 		if isOwed && !model.Paused(*w.Spec()) {
 			withWork = append(withWork, ring.Exit)
 		}
@@ -75,15 +76,15 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 
 // wantsRelease reports an app with work that no person has set aside.
 func wantsRelease(a *model.App, choice *Choice) bool {
-	state, record := choice.Obstacle.State, a.Record
+	state, rec := choice.Obstacle.State, a.Record
 	if a.IsUndoing() {
 		return false
 	}
 	if state == v1alpha1.StateSuspended || state == v1alpha1.StateDue || choice.Obstacle.Unfit || a.StaysFailed() {
 		return false
 	}
-	if record.Attempt.Begun() {
-		return record.DiffersFrom != 0 || record.Asked != nil
+	if rec.Attempt.Begun() {
+		return rec.DiffersFrom != 0 || rec.Asked != nil
 	}
 	return a.Busy()
 }
@@ -135,7 +136,7 @@ func upstream(w *model.World, apps []*model.App) []*model.App {
 func unconfirmed(w *model.World, apps []*model.App) (stale []*model.App) {
 	newest, asked := w.Newest(), map[string]bool{}
 	for _, a := range apps {
-		if refresh := a.Notes.Asked; !refresh.At.IsZero() && refresh.Release >= newest && w.Now.Sub(refresh.At) < longestQueued {
+		if refresh := a.Notes.Asked; !refresh.At.IsZero() && refresh.Release >= newest && w.Now.Sub(refresh.At) < maxQueueTime {
 			for _, branch := range a.Notes.Branches {
 				asked[branch] = true
 			}
@@ -146,7 +147,7 @@ func unconfirmed(w *model.World, apps []*model.App) (stale []*model.App) {
 	}
 	for _, a := range apps {
 		// One that is syncing is refreshed afterwards, and a refresh now would only slow its sync.
-		needsNoStatus := a.Record != nil && (a.Informed(newest) || a.Record.Attempt.At(model.Syncing))
+		needsNoStatus := a.Record != nil && (a.WasComparedWith(newest) || a.Record.Attempt.At(record.Syncing))
 		if hasAnswered(a) || needsNoStatus && !slices.ContainsFunc(a.Notes.Branches, isOpen) {
 			continue
 		}

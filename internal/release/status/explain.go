@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ type Explanation struct {
 func Explain(appGraph *v1alpha1.AppGraph, id string) Explanation {
 	why := Explanation{Graph: appGraph.Name}
 	for {
-		named := func(record v1alpha1.AppStatus) bool { return record.Name == id }
+		named := func(rec v1alpha1.AppStatus) bool { return rec.Name == id }
 		found := slices.IndexFunc(appGraph.Status.Apps, named)
 		if found < 0 || slices.ContainsFunc(why.Chain, named) {
 			break
@@ -38,8 +38,8 @@ func Explain(appGraph *v1alpha1.AppGraph, id string) Explanation {
 	why.Sentence, why.Remedy = root.Sentence(), remedy(appGraph, root)
 	if len(why.Chain) > 1 {
 		var links []string
-		for _, record := range why.Chain[1:] {
-			links = append(links, "waits for "+record.Name)
+		for _, rec := range why.Chain[1:] {
+			links = append(links, "waits for "+rec.Name)
 		}
 		joint, cause := ", which ", strings.TrimPrefix(why.Sentence, root.Name+" ")
 		if cause == why.Sentence {

@@ -1,4 +1,4 @@
-package judge
+package plan
 
 import (
 	"cmp"
@@ -8,13 +8,14 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/templates"
 )
 
 // RingChoice is what is to become of a ring, beside the Choice of its record.
 type RingChoice struct {
-	// Gives means that its attempt may let the clusters have its release, and EndsRoll that they have passed it.
-	Gives, EndsRoll bool
+	// Promotes means that its attempt may let the clusters have its release, and EndsRollout that they have passed it.
+	Promotes, EndsRollout bool
 	// Passes is a release that makes no difference to it, or 0.
 	Passes int64
 	// Updating are the clusters that count against maxUpdate from now on, sorted.
@@ -28,12 +29,12 @@ func chooseAtRingJoin(join *model.App, choice *Choice, choices Choices) {
 	ring := join.Ring
 	if join == ring.Entry {
 		if ring.Layout.PendingSet != "" {
-			choice.Vouched = nil
+			choice.Verified = nil
 		}
-		choices[ring.App] = &Choice{Available: choice.Vouched, Blocker: choice.Blocker, Stuck: choice.Stuck}
+		choices[ring.App] = &Choice{Available: choice.Verified, Blocker: choice.Blocker, Stuck: choice.Stuck}
 		// What it has passed stays its own, whatever has become of the rings before.
-		if ring.IsSettled() && join.World.Ledger.Live.Has(ring.Given()) && join.Node.Fault == nil {
-			choice.Vouched = choice.Vouched.With(ring.Given())
+		if ring.IsStable() && join.World.Ledger.Live.Has(ring.Promoted()) && join.Node.Fault == nil {
+			choice.Verified = choice.Verified.With(ring.Promoted())
 		}
 		choice.Blocker = ring.App
 		return
@@ -42,13 +43,13 @@ func chooseAtRingJoin(join *model.App, choice *Choice, choices Choices) {
 	if own == nil || join.Node.Fault != nil {
 		return
 	}
-	*choice = Choice{Available: own.Available, Vouched: own.Available, Blocker: own.Blocker, Stuck: own.Stuck}
+	*choice = Choice{Available: own.Available, Verified: own.Available, Blocker: own.Blocker, Stuck: own.Stuck}
 	if ring.Clusters == nil {
 		return
 	}
-	choice.Vouched = own.Available.Where(ring.Record.Passed.Has)
+	choice.Verified = own.Available.Where(ring.Record.Passed.Has)
 	if ring.StoppedBy != nil {
-		choice.Vouched = nil
+		choice.Verified = nil
 	}
 	if ring.HasWork() {
 		choice.Blocker, choice.Stuck = ring.App, own.Stuck || ring.StoppedBy != nil || ring.Record.Failure != nil && ring.Record.Attempt == nil
@@ -84,14 +85,14 @@ func (j ringJudge) choose() {
 		j.chooseAtRest()
 	case !attempt.Begun():
 		j.own.Next = j.next()
-		j.own.Abandon = j.whyNotGive()
+		j.own.Abandon = j.whyNotPromote()
 		j.own.Begins = j.own.Abandon != "" && j.own.Next != nil
-		j.Gives = j.own.Abandon == "" && attempt.At(model.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || halted(j.App) == "")
+		j.Promotes = j.own.Abandon == "" && attempt.At(record.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || halted(j.App) == "")
 	case !j.awaitsItsApps():
 		// A newer release interrupts no gate that can end without it.
-	case attempt.At(model.Verifying) && j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
-		j.EndsRoll = !NeedsRun(j.App)
-	case j.StoppedBy != nil || attempt.Action == model.Check || !j.makesProgress():
+	case attempt.At(record.Verifying) && j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
+		j.EndsRollout = !NeedsRun(j.App)
+	case j.StoppedBy != nil || attempt.Action == record.Check || !j.makesProgress():
 		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
 			j.own.Next, j.own.Begins, j.own.Abandon = next, true, "could not finish, and has the newer release "+fmt.Sprint(next.Release)
 		}
@@ -101,7 +102,7 @@ func (j ringJudge) choose() {
 // awaitsItsApps reports a ring whose clusters are on their way to its release, or whose soak waits for them to be Ready.
 func (j ringJudge) awaitsItsApps() bool {
 	attempt, gate := j.Record.Attempt, j.Gate()
-	return attempt.At(model.Verifying) || gate != nil && gate.Is(templates.Soak) && attempt.ReadySince.IsZero()
+	return attempt.At(record.Verifying) || gate != nil && gate.Is(templates.Soak) && attempt.ReadySince.IsZero()
 }
 
 // isOvertaken reports that an app has gone on to a later release, which the ring can take too. The app may never have
@@ -119,14 +120,14 @@ func (j ringJudge) isOvertaken(release int64) bool {
 }
 
 func (j ringJudge) chooseAtRest() {
-	record := j.Record
+	rec := j.Record
 	j.own.Next = j.next()
 	j.own.Begins = j.own.Next != nil
 	if j.own.Begins {
 		return
 	}
 	for _, release := range slices.Backward(j.own.Available) {
-		isNew := release > record.Passed.Newest() || release > j.Given() && j.SeesAllClusters()
+		isNew := release > rec.Passed.Newest() || release > j.Promoted() && j.SeesAllClusters()
 		if isNew && !j.OwesGates(release) && j.haveRelease(release) {
 			j.Passes = release
 			return
@@ -135,12 +136,12 @@ func (j ringJudge) chooseAtRest() {
 }
 
 func (j ringJudge) hasPassed(a *model.App, release int64) bool {
-	return j.choices[a].Vouched.Newest() >= release
+	return j.choices[a].Verified.Newest() >= release
 }
 
 // IsDone reports a cluster whose apps have all passed a release.
 func (c Choices) IsDone(cluster *model.Cluster, release int64) bool {
-	return !slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return !a.OrdersNothing() && c[a].Vouched.Newest() < release })
+	return !slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return !a.OrdersNothing() && c[a].Verified.Newest() < release })
 }
 
 // haveRelease reports that at least one cluster has passed it, and all but those that may be passed over.
@@ -171,30 +172,30 @@ func (j ringJudge) makesProgress() bool {
 
 // isMoving reports a cluster that is on its way to the given release, and needs nothing but time.
 func (j ringJudge) isMoving(cluster *model.Cluster) bool {
-	return cluster.Unreachable == nil && cluster.MayTake(j.Given()) && slices.ContainsFunc(cluster.Members, j.movesOn)
+	return cluster.Unreachable == nil && cluster.MayTake(j.Promoted()) && slices.ContainsFunc(cluster.Members, j.movesOn)
 }
 
 // movesOn reports an app that has an attempt, can make one, or waits only for Argo CD or its parent to tell more.
 func (j ringJudge) movesOn(a *model.App) bool {
-	record, choice, given := a.Record, j.choices[a], j.Given()
+	rec, choice, promoted := a.Record, j.choices[a], j.Promoted()
 	switch {
-	case record.Attempt.At(model.Starting) && awaitsRepair(a):
+	case rec.Attempt.At(record.Starting) && awaitsRepair(a):
 		return false
-	case record.Attempt != nil:
+	case rec.Attempt != nil:
 		return !a.Live.LastOperation().AwaitsRetry()
-	case j.hasPassed(a, given) || !choice.Available.Has(given) || choice.Obstacle.Why != "" && choice.Obstacle.Until.IsZero():
+	case j.hasPassed(a, promoted) || !choice.Available.Has(promoted) || choice.Obstacle.Why != "" && choice.Obstacle.Until.IsZero():
 		return false
 	case choice.Next != nil:
 		return true
-	case record.Failure != nil || record.Asked != nil:
+	case rec.Failure != nil || rec.Asked != nil:
 		return false
-	case record.Passed.Has(given):
+	case rec.Passed.Has(promoted):
 		// Only a refresh that finds its commits still in place lets it vouch for the release.
-		return slices.Equal(a.RevisionsAt(given), a.RevisionsAt(a.World.Newest()))
-	case !a.TargetAt(given).Known():
-		return a.Node.Parent != "" && (record.Specs == nil || record.Specs[len(record.Specs)-1].Through < given)
+		return slices.Equal(a.RevisionsAt(promoted), a.RevisionsAt(a.World.Newest()))
+	case !a.TargetAt(promoted).Known():
+		return a.Node.Parent != "" && (rec.Specs == nil || rec.Specs[len(rec.Specs)-1].Through < promoted)
 	}
-	return !a.Informed(given)
+	return !a.WasComparedWith(promoted)
 }
 
 // admit counts the clusters that are at work. The free places stay with those that had one and are moving, and then go to those that are ready, the sound ones first.
@@ -226,7 +227,7 @@ func (j ringJudge) admit() {
 	slices.Sort(j.Updating)
 }
 
-func (j ringJudge) beginning(a *model.App) *model.Attempt {
+func (j ringJudge) beginning(a *model.App) *record.Attempt {
 	if choice := j.choices[a]; choice.Begins {
 		return choice.Next
 	}
@@ -241,19 +242,19 @@ func (j ringJudge) noteAwaited(cluster *model.Cluster) {
 }
 
 // next returns an attempt at the release that has been approved, or else at the newest that all its apps have been compared with.
-func (j ringJudge) next() *model.Attempt {
+func (j ringJudge) next() *record.Attempt {
 	if offer := j.Granted(); offer != nil && j.own.Available.Has(offer.Release) && j.isWanted(offer.Release) {
 		attempt := j.attemptAt(offer.Release, j.ApproveGate()+1)
 		attempt.Revisions, attempt.Approved = offer.Revisions, offer.Approved
 		return attempt
 	}
-	record := j.Record
+	rec := j.Record
 	for _, release := range slices.Backward(j.own.Available) {
-		hasFailedWithIt := record.Failure != nil && release <= record.Failure.Release && (record.Failure.Final || !j.backoffHasEnded())
-		if release < j.Given() || release == j.Given() && !j.OwesGates(release) || hasFailedWithIt || j.Halted {
+		hasFailedWithIt := rec.Failure != nil && release <= rec.Failure.Release && (rec.Failure.Final || !j.backoffHasEnded())
+		if release < j.Promoted() || release == j.Promoted() && !j.OwesGates(release) || hasFailedWithIt || j.Halted {
 			return nil
 		}
-		if !j.areInformed(release) {
+		if !j.wereComparedWith(release) {
 			continue
 		}
 		owesGates := j.OwesGates(release) && !model.Paused(*j.World.Spec())
@@ -262,7 +263,7 @@ func (j ringJudge) next() *model.Attempt {
 			return j.attemptAt(release, 0)
 		case owesGates && j.haveRelease(release):
 			attempt := j.attemptAt(release, 0)
-			attempt.Action, attempt.Stage = model.Check, model.Verifying
+			attempt.Action, attempt.Stage = record.Check, record.Verifying
 			return attempt
 		}
 		return nil
@@ -272,14 +273,14 @@ func (j ringJudge) next() *model.Attempt {
 
 func (j ringJudge) backoffHasEnded() bool { return !j.BackoffEnds().After(j.World.Now) }
 
-func (j ringJudge) areInformed(release int64) bool {
+func (j ringJudge) wereComparedWith(release int64) bool {
 	for a := range j.Members {
 		cluster, parent := a.Cluster, a.World.Nodes[a.Node.Parent]
 		if cluster.Skipped || cluster.Unreachable != nil || j.choices[a].Obstacle.Unfit || a.Record.Attempt != nil || j.hasPassed(a, release) {
 			continue
 		}
 		isBound := a.TargetAt(release).Known() || parent != nil && parent.Ring == j.Ring
-		if !isBound || !a.Informed(release) {
+		if !isBound || !a.WasComparedWith(release) {
 			return false
 		}
 	}
@@ -288,18 +289,18 @@ func (j ringJudge) areInformed(release int64) bool {
 
 // wants leaves out an app that is catching up, and one that cannot be reached. Each has its ring's release to take first.
 func (j ringJudge) wants(a *model.App, release int64) bool {
-	record := a.Record
+	rec := a.Record
 	switch {
 	case j.choices[a].Obstacle.Why != "" || j.isRetried(a.Cluster.Unreachable):
 		return false
-	case record.Asked != nil:
-		isOrdered := record.Asked.RollBackTo == nil && !record.Asked.IgnoresDependencies
+	case rec.Asked != nil:
+		isOrdered := rec.Asked.RollBackTo == nil && !rec.Asked.IgnoresDependencies
 		return isOrdered && a.OldestToTake() <= release && !a.Cluster.MayTake(a.OldestToTake())
 	}
 	if a.Pending() == "" || !hasWorkIn(a, release) || a.NeedsNoRing(release) {
 		return false
 	}
-	isCatchingUp := j.IsSettled() && !j.hasPassed(a, j.Given()) && a.TargetAt(j.Given()).Known() && j.isMoving(a.Cluster)
+	isCatchingUp := j.IsStable() && !j.hasPassed(a, j.Promoted()) && a.TargetAt(j.Promoted()).Known() && j.isMoving(a.Cluster)
 	return !isCatchingUp
 }
 
@@ -308,10 +309,10 @@ func (j ringJudge) isRetried(a *model.App) bool {
 	if a == nil || a.IsOutOfSight() {
 		return a != nil
 	}
-	given := j.Given()
-	target := a.TargetAt(given)
-	needsLaterRelease := a.OldestToTake() > given || !target.Known() || a.WithSpec(target.Spec) == nil
-	canStart := a.Cluster.MayTake(given) && j.choices[a].Available.Has(given) && !awaitsRepair(a)
+	promoted := j.Promoted()
+	target := a.TargetAt(promoted)
+	needsLaterRelease := a.OldestToTake() > promoted || !target.Known() || a.WithSpec(target.Spec) == nil
+	canStart := a.Cluster.MayTake(promoted) && j.choices[a].Available.Has(promoted) && !awaitsRepair(a)
 	return canStart && !needsLaterRelease
 }
 
@@ -324,17 +325,17 @@ func (j ringJudge) isWanted(release int64) bool {
 	return false
 }
 
-func (j ringJudge) attemptAt(release int64, gatesPassed int) *model.Attempt {
-	attempt := &model.Attempt{Release: release, Target: model.Target{Revisions: j.revisionsOf(release)}, Action: model.Sync, Stage: model.Starting, After: j.Place.AfterHash}
+func (j ringJudge) attemptAt(release int64, gatesPassed int) *record.Attempt {
+	attempt := &record.Attempt{Release: release, Target: record.Target{Revisions: j.revisionsOf(release)}, Action: record.Sync, Stage: record.Starting, After: j.Place.AfterHash}
 	if gatesPassed < len(j.Layout.Before) {
-		attempt.Stage, attempt.Gate = model.AtGatesBefore, gatesPassed
+		attempt.Stage, attempt.Gate = record.AtGatesBefore, gatesPassed
 	}
 	return attempt
 }
 
 // revisionsOf are the first few that are new to the ring's apps or, where none is, that they have.
 func (j ringJudge) revisionsOf(release int64) []string {
-	const mostShown = 3
+	const maxShown = 3
 	fresh, all := graph.Set{}, graph.Set{}
 	for a := range j.Members {
 		for _, revision := range a.TargetAt(release).Revisions {
@@ -346,21 +347,21 @@ func (j ringJudge) revisionsOf(release int64) []string {
 	}
 	for _, revisions := range []graph.Set{fresh, all} {
 		if len(revisions) > 0 {
-			return revisions.Sorted()[:min(len(revisions), mostShown)]
+			return revisions.Sorted()[:min(len(revisions), maxShown)]
 		}
 	}
 	return []string{fmt.Sprint("release-", release)}
 }
 
-func (j ringJudge) whyNotGive() string {
+func (j ringJudge) whyNotPromote() string {
 	attempt, next := j.Record.Attempt, j.own.Next
 	hasOther := next != nil && next.Release != attempt.Release
 	switch {
 	case j.Halted:
 		return "is stopped by " + j.StoppedBy.ID
-	case !j.own.Available.Has(attempt.Release) && (j.own.Stuck || j.Discredited || hasOther):
+	case !j.own.Available.Has(attempt.Release) && (j.own.Stuck || j.UpstreamFailed || hasOther):
 		return "comes after a ring that no longer has that release"
-	case !j.isWanted(attempt.Release) && j.areInformed(attempt.Release):
+	case !j.isWanted(attempt.Release) && j.wereComparedWith(attempt.Release):
 		return "has nothing to sync now"
 	case hasOther && next.Approved != "":
 		return "was approved at " + argoapi.Short(next.Revisions)

@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	"cmp"
@@ -6,24 +6,25 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/judge"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 func (r Round) ofRing(ring *model.Ring) standing {
-	record, choice := ring.Record, r.Choices[ring.App]
-	attempt := record.Attempt
+	rec, choice := ring.Record, r.Choices[ring.App]
+	attempt := rec.Attempt
 	switch {
 	case ring.Clusters == nil:
 		return standing{state: v1alpha1.StateReleased}
-	case attempt != nil && !attempt.At(model.Verifying):
+	case attempt != nil && !attempt.At(record.Verifying):
 		return r.ofAttempt(ring.App)
-	case record.Failure != nil && attempt == nil && !ring.Halted:
-		return standing{state: v1alpha1.StateFailed, message: record.Failure.Message}
-	case ring.StoppedBy != nil && (ring.Halted || record.Updating == nil):
+	case rec.Failure != nil && attempt == nil && !ring.Halted:
+		return standing{state: v1alpha1.StateFailed, message: rec.Failure.Message}
+	case ring.StoppedBy != nil && (ring.Halted || rec.Updating == nil):
 		return standing{v1alpha1.StateWaiting, "is stopped by " + ring.StoppedBy.ID, ring.StoppedBy.ID}
-	case record.Updating != nil:
-		return standing{state: v1alpha1.StateRunning, message: r.describeRoll(ring) + "; updating " + ordering.Some(record.Updating)}
+	case rec.Updating != nil:
+		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring) + "; updating " + ordering.Some(rec.Updating)}
 	case !ring.HasWork():
 		return standing{state: v1alpha1.StateReleased}
 	case model.Paused(*r.Spec()) && attempt == nil:
@@ -32,7 +33,7 @@ func (r Round) ofRing(ring *model.Ring) standing {
 	return r.ofWaitingRing(ring, choice)
 }
 
-func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
+func (r Round) ofWaitingRing(ring *model.Ring, choice *plan.Choice) standing {
 	wait := func(other *model.App) standing {
 		return standing{v1alpha1.StateWaiting, "waits for " + other.ID, other.ID}
 	}
@@ -51,13 +52,13 @@ func (r Round) ofWaitingRing(ring *model.Ring, choice *judge.Choice) standing {
 	case awaited != nil:
 		return wait(awaited)
 	case ring.Record.Attempt != nil:
-		return standing{state: v1alpha1.StateRunning, message: r.describeRoll(ring)}
+		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring)}
 	}
 	return standing{state: v1alpha1.StateRunning, message: "is being checked"}
 }
 
-func (r Round) describeRoll(ring *model.Ring) string {
-	done, release := 0, ring.Given()
+func (r Round) describeRollout(ring *model.Ring) string {
+	done, release := 0, ring.Promoted()
 	if attempt := ring.Record.Attempt; attempt.Begun() {
 		release = attempt.Release
 	}

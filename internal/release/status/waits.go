@@ -1,4 +1,4 @@
-package wording
+package status
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -18,22 +18,22 @@ type Wait struct {
 }
 
 // WaitOf returns a zero Wait for an app that does not wait.
-func WaitOf(appGraph *v1alpha1.AppGraph, record *v1alpha1.AppStatus) Wait {
-	sentence := whyNotSynced(appGraph, record)
+func WaitOf(appGraph *v1alpha1.AppGraph, rec *v1alpha1.AppStatus) Wait {
+	sentence := whyNotSynced(appGraph, rec)
 	if sentence == "" {
 		return Wait{}
 	}
-	root := rootOf(&appGraph.Status, record)
+	root := rootOf(&appGraph.Status, rec)
 	wait := Wait{Event: Event{corev1.EventTypeNormal, "Release" + string(v1alpha1.StateWaiting), "AppGraph " + appGraph.Name + ": " + sentence}}
 	wait.Advice = argoapi.Condition{Type: argoapi.AdviceInfo, Message: wait.Event.Message + "."}
 	wait.InQueue = root.State == v1alpha1.StateRunning && root.Gate == ""
-	if needsPerson(record) {
-		wait.Event.Type, wait.Event.Reason = corev1.EventTypeWarning, "Release"+string(record.State)
+	if needsPerson(rec) {
+		wait.Event.Type, wait.Event.Reason = corev1.EventTypeWarning, "Release"+string(rec.State)
 	}
 	if needsPerson(root) {
 		wait.Advice.Type = argoapi.AdviceWarning
 	}
-	if root != record && !wait.InQueue {
+	if root != rec && !wait.InQueue {
 		wait.Advice.Message += " " + root.Sentence() + "."
 	}
 	if !wait.InQueue {
@@ -43,33 +43,33 @@ func WaitOf(appGraph *v1alpha1.AppGraph, record *v1alpha1.AppStatus) Wait {
 	return wait
 }
 
-func needsPerson(record *v1alpha1.AppStatus) bool {
-	return record.State == v1alpha1.StateFailed || record.State == v1alpha1.StateInvalid
+func needsPerson(rec *v1alpha1.AppStatus) bool {
+	return rec.State == v1alpha1.StateFailed || rec.State == v1alpha1.StateInvalid
 }
 
-func whyNotSynced(appGraph *v1alpha1.AppGraph, record *v1alpha1.AppStatus) string {
-	switch state := record.State; {
-	case state == v1alpha1.StateRunning && record.WaitsFor != "":
-		return record.Name + " waits for " + record.WaitsFor
+func whyNotSynced(appGraph *v1alpha1.AppGraph, rec *v1alpha1.AppStatus) string {
+	switch state := rec.State; {
+	case state == v1alpha1.StateRunning && rec.WaitsFor != "":
+		return rec.Name + " waits for " + rec.WaitsFor
 	case state == v1alpha1.StateDue && appGraph.Spec.Suspend:
-		return record.Sentence() + "; the AppGraph is suspended"
+		return rec.Sentence() + "; the AppGraph is suspended"
 	case state == v1alpha1.StateDue && model.Paused(appGraph.Spec):
-		return record.Sentence() + "; the AppGraph releases only when asked"
-	case needsPerson(record) || state == v1alpha1.StateWaiting || state == v1alpha1.StateSuspended || record.Gate != "":
-		return record.Sentence()
+		return rec.Sentence() + "; the AppGraph releases only when asked"
+	case needsPerson(rec) || state == v1alpha1.StateWaiting || state == v1alpha1.StateSuspended || rec.Gate != "":
+		return rec.Sentence()
 	}
 	return ""
 }
 
 // rootOf follows an app's waits some way, as this is done for every app, and they can form a loop.
-func rootOf(status *v1alpha1.AppGraphStatus, record *v1alpha1.AppStatus) *v1alpha1.AppStatus {
+func rootOf(status *v1alpha1.AppGraphStatus, rec *v1alpha1.AppStatus) *v1alpha1.AppStatus {
 	const farthest = 100
 	for range farthest {
-		next := status.Record(record.WaitsFor)
+		next := status.Record(rec.WaitsFor)
 		if next == nil {
 			break
 		}
-		record = next
+		rec = next
 	}
-	return record
+	return rec
 }

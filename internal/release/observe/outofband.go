@@ -6,32 +6,33 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // A sync by anyone else proves nothing: the app must be seen Ready, and pass the gates after it.
 // Once a refresh has told where the sync went, it either counts as deployed or as a rollback.
 
-func noteForeignSyncBegan(a *model.App, last *argoapi.OperationState) {
-	record, w := a.Record, a.World
+func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {
+	rec, w := a.Record, a.World
 	if wasOurs := a.Stored.Name != "" && !a.SyncedByOthers(); wasOurs {
 		w.Bypasses, w.Urgent = append(w.Bypasses, bypassBy(a, last)), true
 	}
-	if awaitsIt := record.Attempt.At(model.Verifying) && a.SyncedByOthers(); !awaitsIt {
+	if awaitsIt := rec.Attempt.At(record.Verifying) && a.SyncedByOthers(); !awaitsIt {
 		Abandon(a, "was synced by "+last.Initiator())
 	}
-	if a.IsUndoing() && record.Undo.Applied {
+	if a.IsUndoing() && rec.Undo.Applied {
 		yieldUndoTo(a, last)
 	}
-	if last.Full() || !record.OffTarget {
-		record.Foreign = model.ForeignSync{
+	if last.Full() || !rec.OutOfBand {
+		rec.OutOfBandSync = record.OutOfBandSync{
 			Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
 			Forward: !last.Full() || last.Ours() || last.Operation.InitiatedBy.Automated || namesOwnTarget(a.Live, last.Operation.Sync),
 		}
 	}
 	if last.Full() {
-		record.SyncOwed, record.PruneOwed = true, false
+		rec.SyncOwed, rec.PruneOwed = true, false
 	}
-	record.Unverified, record.OffTarget, record.Applied = true, true, model.Target{}
+	rec.Unverified, rec.OutOfBand, rec.Applied = true, true, record.Target{}
 }
 
 // yieldUndoTo ends a rollback that has been started. Rolling back again would undo what a person has done since.
@@ -49,17 +50,17 @@ func hiddenSync(a *model.App) *argoapi.OperationState {
 }
 
 func noteHiddenSync(a *model.App) {
-	record, hidden := a.Record, hiddenSync(a)
+	rec, hidden := a.Record, hiddenSync(a)
 	if hidden == nil {
 		return
 	}
-	wasSeenToBegin, isOurs := record.InFlight && record.SyncOwed, hidden.Initiator() == argoapi.Username
-	if wasSeenToBegin || isOurs && record.Attempt != nil {
+	wasSeenToBegin, isOurs := rec.InFlight && rec.SyncOwed, hidden.Initiator() == argoapi.Username
+	if wasSeenToBegin || isOurs && rec.Attempt != nil {
 		return
 	}
-	noteForeignSyncBegan(a, hidden)
-	followForeignSync(a, hidden)
-	record.SyncOwed, record.Foreign.Forward = false, record.Foreign.Forward || isOurs
+	noteOutOfBandSync(a, hidden)
+	followOutOfBandSync(a, hidden)
+	rec.SyncOwed, rec.OutOfBandSync.Forward = false, rec.OutOfBandSync.Forward || isOurs
 }
 
 func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
@@ -85,57 +86,57 @@ func namesOwnTarget(app *argoapi.Application, sync argoapi.SyncOperation) bool {
 	return !namesOther(sync.Revision) && !slices.ContainsFunc(sync.Revisions, namesOther)
 }
 
-func followForeignSync(a *model.App, last *argoapi.OperationState) {
-	foreign, asked := &a.Record.Foreign, last.Operation.Sync
-	foreign.Revisions = last.Revisions()
+func followOutOfBandSync(a *model.App, last *argoapi.OperationState) {
+	sync, asked := &a.Record.OutOfBandSync, last.Operation.Sync
+	sync.Revisions = last.Revisions()
 	hasSources := asked.Source != nil || asked.Sources != nil
-	foreign.OtherSources = hasSources && !last.Ours() && !a.Live.Targets(last.Revisions())
-	foreign.Forward = foreign.Forward || slices.Equal(foreign.Revisions, a.Revisions)
+	sync.OtherSources = hasSources && !last.Ours() && !a.Live.Targets(last.Revisions())
+	sync.Forward = sync.Forward || slices.Equal(sync.Revisions, a.Revisions)
 }
 
-func placeForeignSync(a *model.App) {
-	record := a.Record
-	if !record.OffTarget || a.Live.LastOperation().InFlight() || !a.Refreshed() || found(a) == nil || a.Uncut {
+func placeOutOfBandSync(a *model.App) {
+	rec := a.Record
+	if !rec.OutOfBand || a.Live.LastOperation().InFlight() || !a.Refreshed() || found(a) == nil || a.Uncut {
 		return
 	}
-	foreign := record.Foreign
-	record.OffTarget, record.Foreign = false, model.ForeignSync{}
-	if foreign.Full && wentBack(a, foreign) {
-		noteRollback(a, foreign.Revisions)
+	sync := rec.OutOfBandSync
+	rec.OutOfBand, rec.OutOfBandSync = false, record.OutOfBandSync{}
+	if sync.Full && wentBack(a, sync) {
+		noteRollback(a, sync.Revisions)
 		return
 	}
-	record.Deployed = max(record.Deployed, a.World.Newest())
-	first := min(firstReleaseWith(a, foreign.Revisions), record.Deployed)
-	record.Passed = record.Passed.Below(first)
-	if !foreign.Forward {
+	rec.Deployed = max(rec.Deployed, a.World.Newest())
+	first := min(firstReleaseWith(a, sync.Revisions), rec.Deployed)
+	rec.Passed = rec.Passed.Below(first)
+	if !sync.Forward {
 		// A commit that nobody saw at the head may be older than every release.
-		record.Passed = nil
+		rec.Passed = nil
 	}
-	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release >= record.Deployed })
+	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release >= rec.Deployed })
 	switch {
-	case !foreign.Full:
-	case record.SyncOwed && a.Live.LastSyncFailed() && !record.RolledBack:
+	case !sync.Full:
+	case rec.SyncOwed && a.Live.LastSyncFailed() && !rec.RolledBack:
 		noteFailedSync(a, false)
-	case !record.SyncOwed:
+	case !rec.SyncOwed:
 		noteAgainst(a)
 		countSync(a)
 	}
 }
 
 // wentBack tells a rollback from a sync to what was the newest commit at the time.
-func wentBack(a *model.App, foreign model.ForeignSync) bool {
-	went, head := foreign.Revisions, found(a)
+func wentBack(a *model.App, sync record.OutOfBandSync) bool {
+	went, head := sync.Revisions, found(a)
 	switch {
-	case foreign.OtherSources:
+	case sync.OtherSources:
 		return true
-	case foreign.Forward || slices.Equal(went, head):
+	case sync.Forward || slices.Equal(went, head):
 		return false
-	case !foreign.Unwatched || a.Live.MovedOnFrom(went):
+	case !sync.Unwatched || a.Live.MovedOnFrom(went):
 		return true
 	}
 	// With nobody watching, a commit may have followed the sync.
 	isLastKnown := func(revisions []string) bool {
-		return slices.Equal(revisions, a.Record.Revisions) || slices.Equal(revisions, a.RevisionsAt(foreign.Newest))
+		return slices.Equal(revisions, a.Record.Revisions) || slices.Equal(revisions, a.RevisionsAt(sync.Newest))
 	}
 	ofEarlierRelease := slices.ContainsFunc(a.World.Ledger.Live, func(release int64) bool { return slices.Equal(a.RevisionsAt(release), went) })
 	return isLastKnown(head) || ofEarlierRelease && !isLastKnown(went)
