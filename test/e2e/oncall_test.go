@@ -78,7 +78,7 @@ func TestTheReviewerSeesWhatTheyApprove(t *testing.T) {
 	w.awaitReady("@")
 	earlier := w.offer()
 	w.eventually("the soak in the run", func() bool {
-		return strings.Contains(w.syncdag("why @-prod", 0), w.expand("gate soak of @-staging: Succeeded"))
+		return strings.Contains(w.syncdag("why @-prod", 0), w.expand("@-staging passed soak"))
 	})
 	w.syncdag("status @", 0, "NeedsApproval")
 	w.apps["prod"].source = annotated("after")

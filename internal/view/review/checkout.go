@@ -72,20 +72,41 @@ func (c *checkout) removeCopies() {
 	}
 }
 
-// addCommits matches revisions by what the checkout has, as sources may have been added or moved.
+// move is from the revision that a source has to the one on offer.
+type move struct{ from, to string }
+
+// moves has each once. Where sources were added or removed, it pairs those that follow the same branch.
+func moves(changes []Change) (all []move) {
+	for _, change := range changes {
+		for i, revision := range change.Revisions {
+			was := i
+			if len(change.Released) != len(change.Revisions) {
+				was = slices.IndexFunc(change.before, func(source argoapi.Source) bool {
+					return i < len(change.Sources) && source.Branch() == change.Sources[i]
+				})
+			}
+			if was >= 0 && was < len(change.Released) && !slices.Contains(all, move{change.Released[was], revision}) {
+				all = append(all, move{change.Released[was], revision})
+			}
+		}
+	}
+	return all
+}
+
 func (r *Review) addCommits(ctx context.Context, c *checkout) {
 	var logged []Commit
-	lacks := func(revision string) bool { return !c.has(ctx, revision) }
-	for _, change := range r.Changes {
-		released := slices.DeleteFunc(onlyIn(change.Released, change.Revisions), lacks)
-		offered := slices.DeleteFunc(onlyIn(change.Revisions, change.Released), lacks)
-		for i := range min(len(released), len(offered)) {
-			commits, _ := commitsBetween(ctx, c.top, released[i], offered[i]) // then they stay without subjects
+	for _, moved := range moves(r.Changes) {
+		if c.has(ctx, moved.from) && c.has(ctx, moved.to) {
+			commits, _ := commitsBetween(ctx, c.top, moved.from, moved.to) // then they stay without subjects
 			logged = withCommits(logged, commits...)
 		}
 	}
 	r.Commits = withCommits(logged, r.Commits...)
-	if len(r.Commits) > len(logged) && r.Released != nil {
+	lacks := func(commit Commit) bool { return !c.has(ctx, commit.Revision) }
+	lacksStart := func(moved move) bool {
+		return moved.from != moved.to && commitID.MatchString(moved.from) && !c.has(ctx, moved.from)
+	}
+	if slices.ContainsFunc(r.Commits[len(logged):], lacks) || slices.ContainsFunc(moves(r.Changes), lacksStart) {
 		r.Missing = append(r.Missing, "some commits, as this checkout lacks them; run `git fetch`, or use a checkout of their repository")
 	}
 }

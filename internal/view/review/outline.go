@@ -165,6 +165,8 @@ func (o *outline) verdict(v Verdict) {
 		o.add(1, Alert, "✖ "+subject+" was rolled back")
 	case Bypassed:
 		o.add(1, Alert, "! "+subject+" was synced by hand, past "+gates)
+	case Unchanged:
+		o.add(1, Plain, "○ "+subject+" had nothing to change, so "+gates+" did not run")
 	default:
 		o.add(1, Plain, "○ "+subject+" has no verdict from "+gates)
 	}

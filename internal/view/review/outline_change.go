@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -15,9 +16,9 @@ func (o *outline) change(c Change) {
 		o.add(depth, Plain, c.heading())
 		depth++
 	}
-	if len(c.Sources) > 1 && len(c.Sources) == len(c.Revisions) {
-		for i, source := range c.Sources {
-			o.add(depth, Verbatim, "source "+source+" at "+argoapi.Short(c.Revisions[i:i+1]))
+	if sources := c.distinctSources(); len(sources) > 1 {
+		for _, source := range sources {
+			o.add(depth, Verbatim, "source "+source)
 		}
 	}
 	if c.Manifests != nil {
@@ -39,6 +40,16 @@ func (o *outline) change(c Change) {
 		o.add(depth, Gap, "Argo CD lists differences only for the newest revision and spec")
 	}
 	o.gaps(depth, c.Missing)
+}
+
+// distinctSources says what each revision is of. A chart and its values are often two sources on one branch.
+func (c Change) distinctSources() (sources []string) {
+	for i, source := range c.Sources[:min(len(c.Sources), len(c.Revisions))] {
+		if text := source + " at " + argoapi.Short(c.Revisions[i:i+1]); !slices.Contains(sources, text) {
+			sources = append(sources, text)
+		}
+	}
+	return sources
 }
 
 func (c Change) heading() string {

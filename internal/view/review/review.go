@@ -101,6 +101,14 @@ func (f Facts) node() *ordering.Node {
 	return f.Order.Nodes[f.App]
 }
 
+// offeredRelease is empty where the history does not have it.
+func (f Facts) offeredRelease() v1alpha1.Release {
+	if last := len(f.Releases) - 1; last >= 0 && f.Releases[last].Spec.Number == f.Offer.Release {
+		return f.Releases[last]
+	}
+	return v1alpha1.Release{}
+}
+
 // New works out all that needs no checkout.
 func New(f Facts) *Review {
 	asking := f.asking()
@@ -120,6 +128,7 @@ func New(f Facts) *Review {
 	r.Command = status.ApproveCommand(f.AppGraph.Name, f.App, f.Offer)
 	earlier := f.earlier()
 	r.Hotfix, r.Verdicts, r.Untried = f.hotfix(earlier), f.verdicts(earlier), f.untried(earlier, r.Changes)
+	r.Missing = append(r.Missing, f.unfinishedReleases()...)
 	r.Needed = f.signaturesNeeded()
 	for _, signature := range asking.Signatures {
 		if signature.Release == f.Offer.Release {

@@ -76,12 +76,8 @@ func (f Facts) revisionsInRelease(id string) (revisions []string) {
 
 // revisionOf returns what the offer's Release has for a source, or "".
 func (f Facts) revisionOf(source argoapi.Source) string {
-	if len(f.Releases) == 0 {
-		return ""
-	}
-	newest := f.Releases[len(f.Releases)-1].Spec
-	for _, commit := range newest.Commits {
-		if newest.Number == f.Offer.Release && commit.Source == source.Branch() {
+	for _, commit := range f.offeredRelease().Spec.Commits {
+		if commit.Source == source.Branch() {
 			return commit.Revision
 		}
 	}

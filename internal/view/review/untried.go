@@ -72,7 +72,7 @@ func (f Facts) hasRun(app *argoapi.Application, revision string) bool {
 	for _, deployment := range app.Status.History {
 		known = append(append(known, deployment.Revision), deployment.Revisions...)
 	}
-	for _, part := range partsOf(app.ID(), f.Releases) {
+	for _, part := range partsOf(app.ID(), f.Releases...) {
 		if part.Outcome == v1alpha1.OutcomeReleased {
 			known = append(known, part.Revisions...)
 		}
@@ -84,11 +84,10 @@ func (f Facts) hasRun(app *argoapi.Application, revision string) bool {
 // no run of the release had it, then what it ran at the time was the same as at that revision.
 func (f Facts) hadNothingToChange(app *argoapi.Application, source argoapi.Source) bool {
 	followsIt := slices.ContainsFunc(app.Sources(), func(other argoapi.Source) bool { return other.Branch() == source.Branch() })
-	offered := slices.DeleteFunc(slices.Clone(f.Releases), func(release v1alpha1.Release) bool { return release.Spec.Number != f.Offer.Release })
-	return followsIt && partsOf(app.ID(), offered) == nil
+	return followsIt && partsOf(app.ID(), f.offeredRelease()) == nil
 }
 
-func partsOf(id string, releases []v1alpha1.Release) (parts []v1alpha1.AppRun) {
+func partsOf(id string, releases ...v1alpha1.Release) (parts []v1alpha1.AppRun) {
 	for _, release := range releases {
 		for _, run := range release.Status.Runs {
 			if i := slices.IndexFunc(run.Apps, func(app v1alpha1.AppRun) bool { return app.Name == id }); i >= 0 {

@@ -2,22 +2,26 @@ package review
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
 )
 
 // Result is what became of a release at an app or a ring.
 type Result string
 
-// The results. Undecided was overtaken by a later release, passed over, or has yet to get there. Bypassed was synced by hand.
+// The results. Bypassed was synced by hand. Unchanged had nothing to sync, so no gate ran.
+// Undecided was overtaken by a later release, passed over, or has yet to get there.
 const (
 	Passed     Result = "Passed"
 	Failed     Result = "Failed"
 	RolledBack Result = "RolledBack"
 	Bypassed   Result = "Bypassed"
+	Unchanged  Result = "Unchanged"
 	Undecided  Result = "Undecided"
 )
 
@@ -103,7 +107,7 @@ func (f Facts) withVerdict(verdicts []Verdict, verdict Verdict) []Verdict {
 				verdicts[i].Alike++
 				return verdicts
 			}
-		case known.Result == verdict.Result || verdict.Result == Undecided:
+		case known.Result == verdict.Result || verdict.Result == Undecided || verdict.Result == Unchanged:
 			return verdicts
 		case known.Result == Undecided:
 			verdicts[i] = verdict
@@ -161,6 +165,8 @@ func (f Facts) verdictsOnOffer(earlier []stage) (verdicts []Verdict) {
 		verdict := Verdict{Release: f.Offer.Release, App: s.name, Gates: s.gates, Result: Passed}
 		if !f.hasPassed(s) {
 			verdict.Result = Undecided
+		} else if f.wasUnchanged(s) {
+			verdict.Result = Unchanged
 		}
 		if s.gates != nil {
 			verdicts = append(verdicts, verdict)
@@ -173,4 +179,22 @@ func (f Facts) verdictsOnOffer(earlier []stage) (verdicts []Verdict) {
 		}
 	}
 	return verdicts
+}
+
+// wasUnchanged is for a stage that has passed the release. Its apps have moved on with no sync, or the release's runs have ended without it.
+func (f Facts) wasUnchanged(s stage) bool {
+	wasSynced := func(node *ordering.Node) bool { return f.recordOf(node.ID).LastSynced == "" }
+	offered := f.offeredRelease()
+	hasEnded := offered.Status.Runs != nil && offered.Status.Outcome != v1alpha1.OutcomeRunning
+	return s.apps != nil && !slices.ContainsFunc(s.apps, wasSynced) || hasEnded && partsOf(s.name, offered) == nil
+}
+
+// unfinishedReleases names the earlier ones whose verdicts the history may lack.
+func (f Facts) unfinishedReleases() (missing []string) {
+	for _, release := range f.Releases {
+		if release.Spec.Number < f.Offer.Release && release.Status.Outcome == v1alpha1.OutcomeRunning {
+			missing = append(missing, fmt.Sprintf("some verdicts on release %d, whose run has not ended", release.Spec.Number))
+		}
+	}
+	return missing
 }
