@@ -24,11 +24,31 @@ type ApplicationSetList struct {
 	Items           []ApplicationSet `json:"items"`
 }
 
-// SetSpec is the part of a set's spec that bears on order.
+// SetSpec is the part of a set's spec that bears on order and on deletion.
 // +kubebuilder:object:generate=true
 type SetSpec struct {
 	Generators []Generator `json:"generators,omitempty"`
 	Strategy   Strategy    `json:"strategy,omitzero"`
+	SyncPolicy SetPolicy   `json:"syncPolicy,omitzero"`
+	Template   SetTemplate `json:"template,omitzero"`
+}
+
+// SetPolicy limits what a set does to its apps.
+type SetPolicy struct {
+	ApplicationsSync            string `json:"applicationsSync,omitempty"`
+	PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion,omitempty"`
+}
+
+// SetTemplate is what a set makes each app from.
+// +kubebuilder:object:generate=true
+type SetTemplate struct {
+	Metadata TemplateMetadata `json:"metadata,omitzero"`
+}
+
+// TemplateMetadata has only the finalizers, which take the place of the one that a set would add.
+// +kubebuilder:object:generate=true
+type TemplateMetadata struct {
+	Finalizers []string `json:"finalizers,omitempty"`
 }
 
 // Generator has only what tells whether a set's apps are the previews of pull requests.
@@ -99,6 +119,19 @@ func (s *ApplicationSet) Rolls() bool { return s.Spec.Strategy.Type == "RollingS
 // FollowsPullRequests reports a set that makes apps for open pull requests.
 func (s *ApplicationSet) FollowsPullRequests() bool {
 	return slices.ContainsFunc(s.Spec.Generators, Generator.followsPullRequests)
+}
+
+// DeletesResources reports a set that deletes an app together with its resources once no generator yields it.
+func (s *ApplicationSet) DeletesResources() bool {
+	policy, finalizers := s.Spec.SyncPolicy, s.Spec.Template.Metadata.Finalizers
+	switch {
+	case policy.ApplicationsSync == "create-only" || policy.ApplicationsSync == "create-update":
+		return false
+	case len(finalizers) > 0:
+		generated := Application{ObjectMeta: metav1.ObjectMeta{Finalizers: finalizers}}
+		return generated.DeletesResources()
+	}
+	return !policy.PreserveResourcesOnDeletion
 }
 
 // UpToDate reports whether the set says that it has generated all its apps.
