@@ -24,6 +24,8 @@ const (
 	OrphanScan        = "orphan-scan"
 	MissingEdge       = "missing-edge"
 	CreatedLater      = "needs-what-comes-later"
+	SetDeletes        = "set-deletes-past-gates"
+	MovingBase        = "moving-base"
 )
 
 // Check returns every finding, sorted by place: what reading and ordering found, and lint's own.
@@ -59,7 +61,7 @@ func check(read manifest.Result, order *ordering.Order, findings ordering.Faults
 			Cause:  fmt.Sprintf("%s is on %s; syncdag orders apps, not the resources inside one", stray.Annotation, stray.On),
 			Remedy: "Put it on an Application, or order resources with sync-wave."})
 	}
-	findings = slices.Concat(findings, contradictions(order), undeclared(order), skippedHooks(read, order))
+	findings = slices.Concat(findings, contradictions(order), undeclared(order), skippedHooks(read, order), pastGates(read, order))
 	// The apps of one template have one fault between them.
 	findings = findings.Merged(func(f ordering.Fault) string {
 		if f.File == "" || len(f.Apps) != 1 {

@@ -151,6 +151,7 @@ func (a *assembly) addContent(c *content, selected bool) {
 	a.declaring, a.unlikelyGaps = append(a.declaring, c.consulted...), append(a.unlikelyGaps, c.unlikelyGaps...)
 	maps.Copy(a.settings.Data, c.settings)
 	a.Strays, a.MissingPaths, a.Values = append(a.Strays, c.strays...), append(a.MissingPaths, c.missing...), cmp.Or(a.Values, c.values)
+	a.RemoteBases = append(a.RemoteBases, c.remoteBases...)
 	if c.hasHook && c.owner != nil && len(c.objects) == 0 {
 		a.WithHooks = append(a.WithHooks, c.owner.id())
 	}

@@ -26,8 +26,9 @@ type content struct {
 	settings  map[string]string
 	values    *Values
 	strays    []Stray
-	// missing is for lint alone.
+	// missing and remoteBases are for lint alone.
 	faults, missing ordering.Faults
+	remoteBases     []RemoteBase
 	// unlikelyGaps are those in a source with no sign of Applications.
 	unlikelyGaps ordering.Faults
 

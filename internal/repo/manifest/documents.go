@@ -169,6 +169,9 @@ func (c *content) addSet(from origin, document *yaml.Node) {
 		return
 	}
 	_ = decode(get(spec, "generators"), &set.Spec.Generators) // expanding the set reports a bad one
+	// A bad one of these brakes no deletion, which lint then says.
+	_ = decode(get(spec, "syncPolicy"), &set.Spec.SyncPolicy)
+	_ = decode(get(spec, "template", "metadata", "finalizers"), &set.Spec.Template.Metadata.Finalizers)
 	c.noteStrays(from, get(document, "metadata", "annotations"), "ApplicationSet "+set.Name+" (not on its template)")
 	// One that was read from a cluster comes with its apps.
 	set.Expanded = set.UID == ""

@@ -89,7 +89,7 @@ func (o *overlay) inspect(file string, settings *appSettings) {
 // inspectEntry reports whether Kustomize can be given the entry of a field.
 func (o *overlay) inspectEntry(file, field string, entry *yaml.Node) bool {
 	if remoteReference.MatchString(entry.Value) {
-		o.lacks = append(o.lacks, lack{what: entry.Value, at: o.top.beside(file).at(entry.Line)})
+		o.lacks = append(o.lacks, lack{what: entry.Value, at: o.top.beside(file).at(entry.Line), isRemoteBase: true})
 		return false
 	}
 	if strings.Contains(entry.Value, "\n") {

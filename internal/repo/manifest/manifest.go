@@ -72,6 +72,8 @@ type Result struct {
 	Strays []Stray
 	// MissingPaths are the sources that a checkout lacks, of apps that do not look like parents.
 	MissingPaths ordering.Faults
+	// RemoteBases are those that the apps' kustomizations take in.
+	RemoteBases []RemoteBase
 	// WithHooks are the apps whose files declare a sync hook.
 	WithHooks []string
 	// Values is set where apps came from values of the argocd-apps chart.
@@ -121,6 +123,12 @@ type Stray struct {
 	Annotation string
 	// On describes where it is instead.
 	On string
+}
+
+// RemoteBase is a base, a component or a file that Kustomize fetches whenever it renders an app.
+type RemoteBase struct {
+	App, URL string
+	Place    ordering.Place
 }
 
 // reader holds what one call of Read has learnt.

@@ -82,6 +82,8 @@ type lack struct {
 	ordinary bool
 	// mayHoldApps means that there is such a sign.
 	mayHoldApps bool
+	// isRemoteBase marks a kustomization's entry that is a URL, which is then all of what.
+	isRemoteBase bool
 }
 
 // errNoCheckout is the error for a source in a repository that is not at hand.
@@ -155,6 +157,9 @@ func (r *reader) readSource(app *object, source *yaml.Node) *content {
 		c.faults = append(c.faults, gap(app, app.place(), "its Applications go to "+app.app.Spec.Destination.Server+", for another Argo CD"))
 	}
 	for _, missing := range made.lacks {
+		if missing.isRemoteBase {
+			c.remoteBases = append(c.remoteBases, RemoteBase{App: app.id(), URL: missing.what, Place: missing.at})
+		}
 		fault := gap(app, cmp.Or(missing.at, app.place()), "it needs "+missing.what+", and syncdag fetches and runs nothing")
 		switch {
 		case missing.ordinary:
