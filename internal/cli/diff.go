@@ -89,8 +89,8 @@ func (s *source) assess(ctx context.Context, args []string, base impact.Base, to
 			report.Notes = append(report.Notes, name+" is not in the base, so what it holds is not compared with anything")
 		}
 	}
-	if slices.ContainsFunc(in.Faults, func(f ordering.Fault) bool { return f.Name == ordering.FaultSeveralAppGraphs }) {
-		report.Notes = append(report.Notes, "the repository has several AppGraphs, so no gates are shown; name one with --config")
+	if after.Several != nil {
+		report.Notes = append(report.Notes, "the repository has several AppGraphs, so no gates are shown but those that are lost; name one with --config")
 	}
 	return report, err
 }
@@ -99,6 +99,11 @@ func (s *source) assess(ctx context.Context, args []string, base impact.Base, to
 func (s *source) sideOfChange(in *loaded, top string) (impact.Reading, error) {
 	side := impact.Reading{Result: in.Result, Rules: in.rules}
 	side.Order, side.Faults = in.Order(in.rules)
+	if slices.ContainsFunc(in.Faults, func(f ordering.Fault) bool { return f.Name == ordering.FaultSeveralAppGraphs }) {
+		for _, declared := range in.DeclaredAppGraphs {
+			side.Several = append(side.Several, s.narrowed(declared.RulesFor(in.Input)))
+		}
+	}
 	for _, name := range s.namedFiles() {
 		path, _ := filepath.Abs(name) // it has been read
 		side.Given = append(side.Given, path)

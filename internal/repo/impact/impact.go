@@ -23,6 +23,8 @@ type Report struct {
 	RemovedEdges []Edge   `json:"removedEdges"`
 	// RenamedApps are among the removed and the added ones too.
 	RenamedApps []Rename `json:"renamedApps"`
+	// LostGates are those that apps no longer have to pass.
+	LostGates []LostGate `json:"lostGates"`
 	// Notes say what else a reviewer should know, such as that a gate goes or the hold changes.
 	Notes []string `json:"notes"`
 	// Unrendered says where the report rests on an assumption.
@@ -68,6 +70,8 @@ type Reading struct {
 	manifest.Result
 	Order *ordering.Order
 	Rules ordering.Rules
+	// Several are the rules of each AppGraph, where there are several and so none is in Rules.
+	Several []ordering.Rules
 	// Top is the folder of the checkout. Given are the files that flags name, as absolute paths.
 	Top   string
 	Given []string
@@ -117,6 +121,7 @@ func Assess(ctx context.Context, base Base, changed []string, before, after Read
 		}
 	}
 	a.RenamedApps = a.renames()
+	a.LostGates = a.lostGates()
 	a.Notes = slices.Concat(a.Notes, holdNotes(before, after), selectionNotes(before, after), a.gateNotes())
 	a.noteGaps()
 	a.accountFor(changed)

@@ -21,7 +21,14 @@ type Rename struct {
 
 func (a *assessment) renames() []Rename {
 	renames, owners := []Rename{}, map[string]string{}
-	added := slices.DeleteFunc(a.after.Order.Selected(), a.before.Has)
+	// Under its new name, an app may no longer be selected.
+	var added []string
+	for _, app := range a.after.Apps {
+		if a.after.Has(app.ID()) && !a.before.Has(app.ID()) {
+			added = append(added, app.ID())
+		}
+	}
+	slices.Sort(added)
 	if len(added) == 0 {
 		return renames
 	}
@@ -95,18 +102,25 @@ func describeRings(order *ordering.Order) string {
 
 func describeGates(node *ordering.Node) string {
 	var words []string
-	describe := func(when string, calls []v1alpha1.TemplateCall) {
-		for _, call := range calls {
-			word := when + " " + strings.TrimPrefix(call.WorkflowTemplate+call.ClusterWorkflowTemplate+"/"+call.Template, "/")
-			for _, name := range slices.Sorted(maps.Keys(call.Parameters)) {
-				word += " " + name + "=" + call.Parameters[name]
-			}
-			words = append(words, word)
-		}
+	for _, call := range node.Policy.Before {
+		words = append(words, "before: "+describeCall(call))
 	}
-	describe("before:", node.Policy.Before)
-	describe("after:", node.Policy.After)
+	for _, call := range node.Policy.After {
+		words = append(words, "after: "+describeCall(call))
+	}
 	return cmp.Or(strings.Join(words, ", "), "none")
+}
+
+func describeCall(call v1alpha1.TemplateCall) string {
+	text := strings.TrimPrefix(call.WorkflowTemplate+call.ClusterWorkflowTemplate+"/"+call.Template, "/")
+	for _, name := range slices.Sorted(maps.Keys(call.Parameters)) {
+		text += " " + name + "=" + call.Parameters[name]
+	}
+	if approvers := call.Approvers; approvers != nil {
+		names := slices.Sorted(slices.Values(slices.Concat(approvers.Users, approvers.Groups)))
+		text += fmt.Sprintf(" by %d of %s", max(approvers.Count, 1), cmp.Or(strings.Join(names, ", "), "anyone"))
+	}
+	return text
 }
 
 func (r Reading) appGraphs() map[string]*v1alpha1.AppGraphSpec {

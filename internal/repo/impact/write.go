@@ -2,15 +2,29 @@ package impact
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"unicode"
 
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/view/draw"
 )
 
+// headline also warns of a lost gate, as such a change may sync nothing.
 func (r Report) headline() string {
+	apps := graph.Set{}
+	for _, lost := range r.LostGates {
+		maps.Copy(apps, graph.SetOf(lost.Apps...))
+	}
+	if len(apps) == 0 {
+		return r.summary()
+	}
+	return r.summary() + " It takes " + ordering.Count(len(apps), "app") + " out of a gate."
+}
+
+func (r Report) summary() string {
 	against := "Against " + argoapi.Short([]string{r.Base}) + ", "
 	switch {
 	case len(r.Apps) > 0:
@@ -49,11 +63,16 @@ func (r Report) lists(heading, item string, safe func(string) string) string {
 	for _, file := range r.Unaccounted {
 		unaccounted = append(unaccounted, file.File+" may be read by "+ordering.Some(file.MayBeReadBy))
 	}
+	var lost []string
+	for _, gate := range r.LostGates {
+		lost = append(lost, gate.String())
+	}
 	var out strings.Builder
 	for _, list := range []struct {
 		title string
 		lines []string
 	}{
+		{"Taken out of a gate", someFiles(lost)},
 		{"Take note", r.Notes}, {"Renamed apps", arrows(r.RenamedApps)}, {"Removed apps", r.RemovedApps},
 		{"Added edges", arrows(r.AddedEdges)}, {"Removed edges", arrows(r.RemovedEdges)},
 		{"Could not render", r.Unrendered}, {"Could not account for", someFiles(unaccounted)}, {"Read by no app", someFiles(r.Unread)},
