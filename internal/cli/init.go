@@ -26,11 +26,12 @@ import (
 func (c *cli) adopt() *cobra.Command {
 	command := &cobra.Command{
 		Use: "init [PATH...]", Short: "Write a suspended AppGraph for the apps of the cluster, or of a repository",
-		Example: "  syncdag init\n  syncdag init --export > appgraph.yaml\n  syncdag init . > appgraph.yaml",
+		Example: "  syncdag init\n  syncdag init --export > appgraph.yaml\n  syncdag init . > appgraph.yaml\n  syncdag init --rings ring=canary,prod",
 	}
 	source := c.lookingFlags(command)
 	name := command.Flags().String("name", "", "of the AppGraph (default that of the only root, or apps)")
 	export := command.Flags().Bool("export", false, "print it instead of creating it, as is always done for paths")
+	rings := command.Flags().String("rings", "", "make a ring of each value of a label, in this order, as LABEL=FIRST,SECOND")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		if source.live = source.live || len(args) == 0; source.live && (len(args) > 0 || source.allNamespaces) {
@@ -40,7 +41,15 @@ func (c *cli) adopt() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		proposal, err := c.propose(ctx, in, adopt.Surroundings{Live: in.live, FilesSkipped: !in.live && source.exclude != nil})
+		around := adopt.Surroundings{Live: in.live, FilesSkipped: !in.live && source.exclude != nil, Hooks: in.hookNames}
+		in.rules.Namespace = cmp.Or(in.rules.Namespace, c.namespace())
+		in.rules.Spec.ExcludePullRequests = true
+		if command.Flags().Changed("rings") {
+			if in.rules.Spec.Rings, err = adopt.RingsInOrder(in.Input, in.rules, *rings); err != nil {
+				return badInput("--rings %s: %s", *rings, c.short(err.Error()))
+			}
+		}
+		proposal, err := c.propose(ctx, in, around)
 		if err != nil {
 			return err
 		}
@@ -49,7 +58,9 @@ func (c *cli) adopt() *cobra.Command {
 		if err := c.showProposal(proposal, in); err != nil {
 			return err
 		}
-		if *export || !in.live {
+		onlyPrints := *export || !in.live
+		c.suggestRings(appGraph, in, onlyPrints)
+		if onlyPrints {
 			// In git, self-heal would put suspend back after `syncdag resume`.
 			appGraph.Spec.Suspend, appGraph.Spec.StartSuspended = false, true
 			c.sayf("Commit or apply this AppGraph. It changes nothing until `syncdag resume %s`.", appGraph.Name)
@@ -61,8 +72,6 @@ func (c *cli) adopt() *cobra.Command {
 }
 
 func (c *cli) propose(ctx context.Context, in *loaded, around adopt.Surroundings) (adopt.Proposal, error) {
-	in.rules.Namespace = cmp.Or(in.rules.Namespace, c.namespace())
-	in.rules.Spec.ExcludePullRequests = true
 	order, faults := in.Order(in.rules)
 	faults = append(faults, ordering.RefuseAgents(order)...)
 	if c.warn(faults); faults.Err() != nil {
@@ -131,6 +140,7 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 		{appGraph.Spec.HoldExcept, "Left to auto-sync, so that they can repair Argo CD, Argo Workflows and syncdag"},
 		{proposal.Manual, "Not automated today, so released only by `syncdag run --app`"},
 		{in.rules.SetsLeftOut(in.Input), "Left out with all later sets of pull requests, so that no preview holds a release up"},
+		{proposal.Barriers, "Given `barrier: true` for a migration hook, so neither these nor the apps before them are ever rolled back"},
 		{proposal.Listed, "Chosen by name, so add later ones beside them to spec.sets or spec.parents"},
 	} {
 		if len(note.apps) > 0 {
@@ -141,6 +151,32 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 		c.sayf("%s", c.short(advice))
 	}
 	return nil
+}
+
+// suggestRings leaves their order to the person: a guess could put production first.
+func (c *cli) suggestRings(appGraph *v1alpha1.AppGraph, in *loaded, onlyPrints bool) {
+	grouping, found := adopt.FindGrouping(in.Input, ordering.StoredRules(appGraph))
+	if !found {
+		return
+	}
+	again := "run this again"
+	if !onlyPrints {
+		again = fmt.Sprintf("run `kubectl -n %s delete appgraph %s` before you resume it, and then this again", appGraph.Namespace, appGraph.Name)
+	}
+	c.sayf("The label %s could make rings of your clusters: %s.\n  To release those one after another, %s with their order: --rings %[1]s=FIRST,SECOND",
+		grouping.Label, draw.Printable(grouping.String()), again)
+}
+
+// hookNames are those that an app's last sync ran, or that its files declare.
+func (in *loaded) hookNames(app *ordering.App) []string {
+	names := app.Hooks()
+	if slices.Contains(in.WithHooks, app.ID()) && in.Has(app.ID()) {
+		hooks, _ := in.Hooks(app.ID()) // those that cannot be rendered cannot be named
+		for _, hook := range hooks {
+			names = append(names, hook.Name)
+		}
+	}
+	return names
 }
 
 func (c *cli) createProposed(ctx context.Context, appGraph *v1alpha1.AppGraph) error {

@@ -55,7 +55,7 @@ func newShapedWorld(t *testing.T) *shapedWorld {
 	w.apps["kustomize"].source = `source: {repoURL: "$REPO", targetRevision: main, path: kustomize, kustomize: {commonAnnotations: {by: kustomize}}}`
 	w.write("kustomize/kustomization.yaml", "resources: [deployment.yaml, extra.yaml]")
 	w.write("waves/first.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: first, annotations: {argocd.argoproj.io/sync-wave: "-1"}}}`)
-	w.write("waves/hook.yaml", `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {argocd.argoproj.io/hook: PreSync, `+stack.ReadyAfter+`: 100ms}},
+	w.write("waves/hook.yaml", `{apiVersion: batch/v1, kind: Job, metadata: {name: prepare, annotations: {argocd.argoproj.io/hook: PreSync, `+stack.ReadyAfter+`: 100ms}},
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: "`+stack.WorkloadImage+`", command: [/bin/busybox, "true"]}]}}}}`)
 	w.apps["serverside"].policy = "{automated: {prune: true, selfHeal: true}, syncOptions: [ServerSideApply=true]}"
 	w.apps["elsewhere"].namespace = otherAppNamespace

@@ -25,6 +25,8 @@ type Proposal struct {
 	Taken []string
 	// Listed are the sets and the lone apps that had to be chosen by name. One that is added beside them is not released.
 	Listed []string
+	// Barriers are the apps and sets that have a migration hook, each with its name.
+	Barriers []string
 	// Rollout is that of its RollingSync sets.
 	Rollout Rollout
 }
@@ -37,6 +39,8 @@ type Surroundings struct {
 	FilesSkipped bool
 	// Taken are the apps that other AppGraphs release.
 	Taken graph.Set
+	// Hooks names an app's. It is nil where none are known.
+	Hooks func(*ordering.App) []string
 }
 
 // Propose covers all that an order selects, except what is taken. rules are those of the order.
@@ -81,6 +85,10 @@ func Propose(order *ordering.Order, rules ordering.Rules, around Surroundings) (
 	if manual := syncedByHand(order, covered); len(manual) < len(covered) {
 		proposal.Manual, spec.KeepManual = manual, true
 		spec.Overrides = append(rolledOverrides(order, covered, spec.Trigger, names), spec.Overrides...)
+	}
+	for _, found := range migrations(order, covered, around.Hooks) {
+		spec.Overrides = append(spec.Overrides, found.barrier(names))
+		proposal.Barriers = append(proposal.Barriers, found.String())
 	}
 	proposal.AppGraph = appGraph
 	return proposal

@@ -158,14 +158,16 @@ func ringsOf(sets []*ordering.Set) (rings []v1alpha1.Ring) {
 	return rings
 }
 
+// longestRingName is the CRD's limit.
+const longestRingName = 40
+
 // nameOf is the one value that a step asks for, if that can be a ring's name.
 func nameOf(step argoapi.RollingStep) string {
-	const longest = 40
 	if len(step.MatchExpressions) != 1 {
 		return ""
 	}
 	only := step.MatchExpressions[0]
-	if only.Operator != metav1.LabelSelectorOpIn || len(only.Values) != 1 || len(only.Values[0]) > longest || validation.IsDNS1123Label(only.Values[0]) != nil {
+	if only.Operator != metav1.LabelSelectorOpIn || len(only.Values) != 1 || len(only.Values[0]) > longestRingName || validation.IsDNS1123Label(only.Values[0]) != nil {
 		return ""
 	}
 	return only.Values[0]
