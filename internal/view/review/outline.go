@@ -96,14 +96,22 @@ func (r *Review) Outline() []Line {
 }
 
 func (r *Review) signatures() string {
-	names := strings.Join(r.Signed, " and ")
-	switch {
+	counted := func(names []string, where string) string {
+		text := "by " + cmp.Or(strings.Join(names, " and "), "nobody") + where
+		if r.Needed > 1 {
+			text += fmt.Sprintf(" (%d of %d)", len(names), r.Needed)
+		}
+		return text
+	}
+	switch inArgoCD := counted(r.SignedInArgoCD, " in Argo CD"); {
 	case r.Approved != "":
 		return "already " + r.Approved
-	case r.Needed > 1:
-		return fmt.Sprintf("signed so far by %s (%d of %d)", cmp.Or(names, "nobody"), len(r.Signed), r.Needed)
-	case names != "":
-		return "signed so far by " + names
+	case r.Signed != nil && r.SignedInArgoCD != nil:
+		return "signed so far " + counted(r.Signed, "") + ", and " + inArgoCD + "; those do not add up"
+	case r.SignedInArgoCD != nil:
+		return "signed so far " + inArgoCD
+	case r.Signed != nil || r.Needed > 1:
+		return "signed so far " + counted(r.Signed, "")
 	}
 	return ""
 }

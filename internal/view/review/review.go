@@ -33,8 +33,10 @@ type Review struct {
 	// PassedOver are a ring's clusters that would not get it now.
 	PassedOver []string `json:"passedOver,omitempty"`
 	// Signed are those who have approved it so far, of the Needed. That is 0 where it is not known.
-	Signed []string `json:"signed,omitempty"`
-	Needed int      `json:"needed,omitempty"`
+	// Those who did so in Argo CD are apart, as the two kinds of name never add up.
+	Signed         []string `json:"signed,omitempty"`
+	SignedInArgoCD []string `json:"signedInArgoCD,omitempty"`
+	Needed         int      `json:"needed,omitempty"`
 	// Approved says who has approved it, where it has all its signatures and has yet to sync.
 	Approved string `json:"approved,omitempty"`
 	// Missing says what the review lacks, and why.
@@ -131,7 +133,11 @@ func New(f Facts) *Review {
 	r.Missing = append(r.Missing, f.unfinishedReleases()...)
 	r.Needed = f.signaturesNeeded()
 	for _, signature := range asking.Signatures {
-		if signature.Release == f.Offer.Release {
+		switch {
+		case signature.Release != f.Offer.Release:
+		case signature.InArgoCD:
+			r.SignedInArgoCD = append(r.SignedInArgoCD, signature.By)
+		default:
 			r.Signed = append(r.Signed, signature.By)
 		}
 	}

@@ -213,6 +213,10 @@ func TestAReviewTellsWhatCameBeforeTheGate(t *testing.T) {
 			s.records[1] = `name: argocd/prod, revisions: [$2], approval: {release: 4, askedFor: [$4], offers: [{release: 3, revisions: [$3]}],
 			  signatures: [{by: first, release: 4}, {by: other, release: 3}]}`
 		}, []string{"signed so far by first (1 of 2)", "also on offer: 3333333 (release 3)", "NOT other"}},
+		"signatures by both ways in": {func(s *scene) {
+			s.records[1] = `name: argocd/prod, revisions: [$2], approval: {release: 4, askedFor: [$4],
+			  signatures: [{by: first, release: 4}, {by: other, release: 4, inArgoCD: true}]}`
+		}, []string{"by first (1 of 2), and by other in Argo CD (1 of 2); those do not add up"}},
 		"an earlier run that has not ended": {func(s *scene) { s.releases[2] = releaseWith(3) }, []string{"not shown: some verdicts on release 3"}},
 		"with no right to Releases":         {func(s *scene) { s.forbidden = "Release" }, []string{"not shown: verdicts on earlier releases"}},
 		"with no right to Applications": {func(s *scene) { s.forbidden = "Application" }, []string{
