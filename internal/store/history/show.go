@@ -26,15 +26,16 @@ func deploysItsRelease(r v1alpha1.Run) bool {
 	return r.Release != 0 && r.Outcome != v1alpha1.OutcomeBypassed && !isRollback
 }
 
-// numberShown is what `syncdag rollback --to` takes to return to the run's revisions.
-func numberShown(r v1alpha1.Run) string {
+// NumberShown is what `syncdag rollback --to` takes to return to the run's revisions.
+func NumberShown(r v1alpha1.Run) string {
 	if !deploysItsRelease(r) {
 		return "-"
 	}
 	return fmt.Sprint(r.Release)
 }
 
-func commitsOf(r v1alpha1.Run) string {
+// CommitsOf names the revisions of a run, shortened.
+func CommitsOf(r v1alpha1.Run) string {
 	commits := graph.Set{}
 	for _, app := range r.Apps {
 		commits[argoapi.Short(app.Revisions)] = true
@@ -42,8 +43,8 @@ func commitsOf(r v1alpha1.Run) string {
 	return ordering.Some(commits.Sorted())
 }
 
-// why tells the cause and who had a hand in the release.
-func whyOf(r v1alpha1.Run) string {
+// WhyOf tells the cause and who had a hand in the release.
+func WhyOf(r v1alpha1.Run) string {
 	why := r.Cause
 	if r.AskedBy != "" {
 		why += " by " + r.AskedBy
@@ -95,9 +96,9 @@ func Table(releases []v1alpha1.Run, clean func(string) string) string {
 	return render(releases, clean, func(w writer) {
 		w.row("RELEASE", "STARTED", "APP", "REVISION", "OUTCOME", "TOOK", "NOTE")
 		for _, r := range releases {
-			w.row(numberShown(r), r.Started.Local().Format(time.DateTime), "", commitsOf(r), string(r.Outcome), duration(r.Seconds).String(), whyOf(r))
+			w.row(NumberShown(r), r.Started.Local().Format(time.DateTime), "", CommitsOf(r), string(r.Outcome), duration(r.Seconds).String(), WhyOf(r))
 			for _, app := range r.Apps {
-				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), noteOf(app))
+				w.row("", "", app.Name, argoapi.Short(app.Revisions), string(app.Outcome), duration(app.Seconds).String(), NoteOf(app))
 			}
 			if r.AppsLeftOut > 0 {
 				w.row("", "", fmt.Sprintf("and %d more", r.AppsLeftOut), "", "", "", "")
@@ -107,14 +108,15 @@ func Table(releases []v1alpha1.Run, clean func(string) string) string {
 }
 
 func heading(r v1alpha1.Run) string {
-	text := fmt.Sprintf("%s, %s in %s at %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), commitsOf(r), whyOf(r))
+	text := fmt.Sprintf("%s, %s in %s at %s: %s", r.Started.Local().Format(time.DateTime), r.Outcome, duration(r.Seconds), CommitsOf(r), WhyOf(r))
 	if deploysItsRelease(r) {
 		return fmt.Sprintf("Release %d, %s", r.Release, text)
 	}
 	return text
 }
 
-func noteOf(a v1alpha1.AppRun) string { return strings.Trim(a.Approved+"; "+a.Message, "; ") }
+// NoteOf tells who has approved an app, and how its part ended.
+func NoteOf(a v1alpha1.AppRun) string { return strings.Trim(a.Approved+"; "+a.Message, "; ") }
 
 // Timeline draws when each app of each release was at work. A star marks the critical path.
 func Timeline(releases []v1alpha1.Run, clean func(string) string) string {
@@ -135,7 +137,7 @@ func Timeline(releases []v1alpha1.Run, clean func(string) string) string {
 					worked = max(worked, 1)
 				}
 				bar := strings.Repeat(" ", before) + strings.Repeat("░", waited) + strings.Repeat("█", worked)
-				w.row(mark+" "+app.Name, bar, duration(app.Seconds).String(), string(app.Outcome), noteOf(app))
+				w.row(mark+" "+app.Name, bar, duration(app.Seconds).String(), string(app.Outcome), NoteOf(app))
 			}
 			w.row("")
 		}
