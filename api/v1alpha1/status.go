@@ -109,6 +109,8 @@ type AppStatus struct {
 	Unreachable bool `json:"unreachable,omitempty"`
 	// Revisions are what it was last released at, one for each source.
 	Revisions []string `json:"revisions,omitempty"`
+	// Release is the last that it has passed. It is 0 before the first, and after a rollback.
+	Release int64 `json:"release,omitempty"`
 	// LastSynced has the revisions of its last sync, shortened, where those are not Revisions.
 	LastSynced string `json:"lastSynced,omitempty"`
 	// Pruning says what its deferred prune waits for.

@@ -1504,7 +1504,7 @@ spec:
                       description: Name is namespace/name.
                       type: string
                     offTarget:
-                      description: OffTarget is set from someone else's sync until
+                      description: OutOfBand is set from someone else's sync until
                         a refresh has told which release it went to, if any.
                       type: boolean
                     operation:
@@ -1527,6 +1527,11 @@ spec:
                     pruning:
                       description: Pruning says what its deferred prune waits for.
                       type: string
+                    release:
+                      description: Release is the last that it has passed. It is 0
+                        before the first, and after a rollback.
+                      format: int64
+                      type: integer
                     revisions:
                       description: Revisions are what it was last released at, one
                         for each source.

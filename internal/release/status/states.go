@@ -66,6 +66,10 @@ func (r Round) describe(a *model.App, now standing) {
 	if gate := a.Gate(); gate != nil {
 		rec.Gate = gate.Template
 	}
+	rec.Release = cmp.Or(rec.Passed.Newest(), rec.Release)
+	if rec.RolledBack {
+		rec.Release = 0
+	}
 }
 
 // CauseOfRun says why an app or a ring needs one.
