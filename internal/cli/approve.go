@@ -1,25 +1,19 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/cli/await"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/store/pages"
+	"github.com/syncdag/syncdag/internal/store/approval"
 	"github.com/syncdag/syncdag/internal/view/review"
 )
 
@@ -113,52 +107,14 @@ func (a *approver) answerAppGraph(ctx context.Context) error {
 		return nil
 	}
 	user := a.whoAmI(ctx)
-	approval := &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
+	outcome, err := approval.Give(ctx, a.connected, a.appGraph, &v1alpha1.Approval{Spec: v1alpha1.ApprovalSpec{
 		Graph: a.appGraph.Name, App: a.app, Release: offer.Release, Revisions: offer.Revisions, Question: a.record.Approval.Question,
 		Reject: a.reject, By: user.Username, Groups: user.Groups, Reason: a.reason,
-	}}
-	approval.Namespace, approval.GenerateName = a.appGraph.Namespace, a.appGraph.Name+"-"
-	if err := a.connected.Create(ctx, approval); apierrors.IsForbidden(err) {
-		return fmt.Errorf("%w\nThe Role syncdag-approver has that right", err)
-	} else if err != nil {
-		return err
+	}})
+	if err == nil {
+		a.sayf("%s", outcome)
 	}
-	return a.tellOutcome(ctx, approval)
-}
-
-func (a *approver) tellOutcome(ctx context.Context, approval *v1alpha1.Approval) error {
-	spec := approval.Spec
-	subject := fmt.Sprintf("%s at %s, release %d, was %s", a.app, argoapi.Short(spec.Revisions), spec.Release, a.signature(spec.By))
-	switch record, err := a.awaitCount(ctx, approval); {
-	case wait.Interrupted(err):
-		a.sayf("! The controller has yet to act on Approval %s, and will once it runs; see `syncdag check`.", approval.Name)
-	case err != nil:
-		return err
-	case record.LastVerdict == approval.Name:
-		a.sayf("✔ %s", subject)
-	case isSigned(record, approval):
-		a.sayf("◷ %s; its gate needs someone else's approval too", subject)
-	case record.Approval != nil && record.Approval.Question == spec.Question && record.Approval.Refusal != "":
-		return fmt.Errorf("that did not count for %s: %s", a.app, record.Approval.Refusal)
-	default:
-		return fmt.Errorf("that did not count, as %s had just had another answer or left its gate; see `syncdag why %[1]s`", a.app)
-	}
-	return nil
-}
-
-func isSigned(record v1alpha1.AppStatus, approval *v1alpha1.Approval) bool {
-	return record.Approval != nil && slices.ContainsFunc(record.Approval.Signatures, func(signature v1alpha1.Signature) bool { return signature.Approval == approval.Name })
-}
-
-// awaitCount returns the app's record once the controller has dealt with an Approval. It then lists that, or deletes it.
-func (a *approver) awaitCount(ctx context.Context, approval *v1alpha1.Approval) (record v1alpha1.AppStatus, err error) {
-	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 15*time.Second, true, func(ctx context.Context) (bool, error) {
-		gone := a.connected.Get(ctx, client.ObjectKeyFromObject(approval), &v1alpha1.Approval{})
-		current, err := pages.Get(ctx, a.connected, client.ObjectKeyFromObject(a.appGraph))
-		record = recordIn(current, a.app)
-		return apierrors.IsNotFound(gone) || isSigned(record, approval), cmp.Or(client.IgnoreNotFound(gone), err)
-	})
-	return record, err
+	return err
 }
 
 func (a *approver) showReview(ctx context.Context, offer v1alpha1.Offer) {
