@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/view/fleet"
+	"github.com/syncdag/syncdag/internal/view/standing"
 )
 
 // fleetFlags name apps by their ring or their cluster.
@@ -75,7 +76,7 @@ func (c *cli) writeFleet(out io.Writer, appGraph *v1alpha1.AppGraph) {
 	rings := fleet.Rings(appGraph)
 	rows, header := [][]string{{"RING", "STATE", "CLUSTERS", "MESSAGE"}}, []string{"ADD-ON"}
 	for _, ring := range rings {
-		rows, header = append(rows, []string{ring.Name, shownState(ring.Record), ring.Summary(), ring.Record.Message}), append(header, ring.Name)
+		rows, header = append(rows, []string{ring.Name, standing.State(ring.Record), ring.Summary(), ring.Record.Message}), append(header, ring.Name)
 	}
 	c.writeRows(out, rows)
 	rows = [][]string{nil, header}

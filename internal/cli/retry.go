@@ -9,6 +9,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/view/progress"
+	"github.com/syncdag/syncdag/internal/view/standing"
 	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
@@ -17,7 +18,7 @@ func (c *cli) retry() *cobra.Command {
 	command := c.graphCommand("retry", "Try failed apps again, at the same revision", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
 		if apps == nil {
 			for _, record := range appGraph.Status.Apps {
-				if record.State == v1alpha1.StateFailed || record.Unreachable && record.Failure != nil {
+				if standing.MayRetry(record) {
 					apps = append(apps, record.Name)
 				}
 			}

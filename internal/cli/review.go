@@ -33,11 +33,7 @@ func (c *cli) reviews(ctx context.Context, appGraph *v1alpha1.AppGraph, records 
 
 func (c *cli) describeReview(found *review.Review) string {
 	var text strings.Builder
-	for _, line := range found.Outline() {
-		// An image or a path may begin as the user's namespace does.
-		if line.Tone != review.Verbatim {
-			line.Text = c.short(line.Text)
-		}
+	for _, line := range review.Reworded(found.Outline(), c.short) {
 		text.WriteString(draw.Printable(line.String()) + "\n")
 	}
 	return text.String()

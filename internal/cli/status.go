@@ -12,10 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/view/draw"
 	"github.com/syncdag/syncdag/internal/view/review"
+	"github.com/syncdag/syncdag/internal/view/standing"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
@@ -86,20 +85,11 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph, everyApp bool) string {
 	status := appGraph.Status
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 	if ready == nil {
-		return appGraph.Name + ": the controller has not looked at it yet; run `syncdag check`\n"
+		return appGraph.Name + ": " + standing.NotLookedAt + "\n"
 	}
 	fmt.Fprintf(&out, "%s: %s released; %s\n", appGraph.Name, status.Released, c.short(ready.Message))
-	if status.ObservedGeneration != appGraph.Generation {
-		fmt.Fprintln(&out, "! this is from before its last edit; is the controller running?")
-	}
-	if appGraph.Spec.Suspend {
-		fmt.Fprintf(&out, "! it is suspended; `syncdag resume %s` lets it go on\n", appGraph.Name)
-	}
-	if ordered := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionOrdered); ordered != nil && ordered.Message != "" {
-		fmt.Fprintln(&out, "!", c.short(ordered.Message))
-	}
-	for _, skip := range appGraph.Spec.Skip {
-		fmt.Fprintf(&out, "! nothing waits for %s: %s\n", c.short(skip.App+skip.Cluster), c.short(skip.Reason))
+	for _, warning := range standing.Warnings(appGraph) {
+		fmt.Fprintln(&out, "!", c.short(warning))
 	}
 	if appGraph.Spec.Rings == nil || everyApp {
 		c.writeRows(&out, appRows(status.Apps))
@@ -112,7 +102,7 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph, everyApp bool) string {
 func appRows(records []v1alpha1.AppStatus) [][]string {
 	rows := [][]string{{"APP", "STATE", "REVISION", "MESSAGE"}}
 	for _, record := range records {
-		rows = append(rows, []string{record.Name, shownState(record), revisions(record), cmp.Or(record.Message, record.Pruning)})
+		rows = append(rows, []string{record.Name, standing.State(record), standing.Revisions(record), cmp.Or(record.Message, record.Pruning)})
 	}
 	return rows
 }
@@ -126,27 +116,4 @@ func (c *cli) writeRows(out io.Writer, rows [][]string) {
 		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	_ = table.Flush() // it writes to memory
-}
-
-// shownState tells the apps that are at work from those that only have a part in a run.
-func shownState(record v1alpha1.AppStatus) string {
-	switch {
-	case record.AwaitsApproval():
-		return "NeedsApproval"
-	case record.State == v1alpha1.StateRunning && (record.WaitsFor != "" || record.Message == plan.WaitsForItsTurn):
-		return "Queued"
-	}
-	return string(record.State)
-}
-
-// revisions shows the released ones, with those that failed or were last synced where they are others.
-func revisions(record v1alpha1.AppStatus) string {
-	released := argoapi.Short(record.Revisions)
-	switch failure := record.Failure; {
-	case failure != nil && failure.Revision != "" && failure.Revision != released:
-		return fmt.Sprintf("%s (failed: %s)", cmp.Or(released, "none"), failure.Revision)
-	case record.LastSynced != "":
-		return fmt.Sprintf("%s (synced: %s)", cmp.Or(released, "none"), record.LastSynced)
-	}
-	return released
 }

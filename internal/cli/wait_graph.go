@@ -19,6 +19,7 @@ import (
 	"github.com/syncdag/syncdag/internal/standalone/step/logic"
 	"github.com/syncdag/syncdag/internal/store/history"
 	"github.com/syncdag/syncdag/internal/store/pages"
+	"github.com/syncdag/syncdag/internal/view/standing"
 )
 
 // askAgainAfter is how often Argo CD is made to look while it has not found the commit.
@@ -216,9 +217,9 @@ func (w *waiter) rootCause(ctx context.Context) string {
 		return "the AppGraph could not be read"
 	}
 	if stuck := slices.IndexFunc(w.apps, isStuck); stuck >= 0 {
-		why := w.explain(ctx, w.look.AppGraph, w.apps[stuck].Name)
+		why := standing.Explain(ctx, w.look.AppGraph, w.apps[stuck].Name, w.diagnose)
 		if why.Chain[len(why.Chain)-1].Name != w.apps[stuck].Culprit {
-			why = w.explain(ctx, w.look.AppGraph, w.apps[stuck].Culprit)
+			why = standing.Explain(ctx, w.look.AppGraph, w.apps[stuck].Culprit, w.diagnose)
 		}
 		return w.short(why.Sentence) + "\n" + w.short(why.Remedy)
 	}

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/view/review"
+	"github.com/syncdag/syncdag/internal/view/standing"
 )
 
 func (c *cli) why() *cobra.Command {
@@ -20,13 +18,13 @@ func (c *cli) why() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		why := c.explain(command.Context(), appGraph, c.qualify(args[0]))
+		why := standing.Explain(command.Context(), appGraph, c.qualify(args[0]), c.diagnose)
 		reviews, text := c.reviews(command.Context(), appGraph, why.Chain[len(why.Chain)-1:]), ""
 		for _, found := range reviews {
 			text += c.describeReview(found)
 		}
 		if absence := c.absence(command.Context(), appGraph); absence != "" {
-			why.Sentence, why.Remedy = absence+". What it last said: "+why.Sentence, "Start the controller first."
+			why = standing.WithoutController(why, absence)
 		}
 		return printAs(c, format, struct {
 			status.Explanation
@@ -34,13 +32,4 @@ func (c *cli) why() *cobra.Command {
 		}{why, reviews}, c.short(why.Sentence)+"\n"+text+c.short(why.Remedy)+"\n")
 	}
 	return command
-}
-
-// explain adds what the user's own rights show of the root cause.
-func (c *cli) explain(ctx context.Context, appGraph *v1alpha1.AppGraph, id string) status.Explanation {
-	diagnosed := *appGraph
-	chain := status.Explain(appGraph, id).Chain
-	c.diagnose(ctx, chain[len(chain)-1:])
-	diagnosed.Status.Apps = chain
-	return status.Explain(&diagnosed, id)
 }

@@ -32,6 +32,17 @@ const (
 
 func (l Line) String() string { return strings.Repeat("  ", l.Depth) + l.Text }
 
+// Reworded changes the text of all but verbatim lines, in which an image or a path may begin as a namespace does.
+func Reworded(lines []Line, reword func(string) string) []Line {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if line.Tone != Verbatim {
+			lines[i].Text = reword(line.Text)
+		}
+	}
+	return lines
+}
+
 type outline []Line
 
 func (o *outline) add(depth int, tone Tone, text string) { *o = append(*o, Line{depth, tone, text}) }
