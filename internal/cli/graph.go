@@ -9,6 +9,7 @@ import (
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/view/draw"
+	"github.com/syncdag/syncdag/internal/view/live"
 )
 
 func (c *cli) graph() *cobra.Command {
@@ -35,7 +36,7 @@ func (c *cli) graph() *cobra.Command {
 		case "mermaid":
 			return c.print(picture.Mermaid())
 		case "html":
-			page, err := picture.HTML()
+			page, err := live.StaticPage(picture, order)
 			return c.printEncoded([]byte(page), err)
 		}
 		width, _, _ := terminalSize(c.stdout)

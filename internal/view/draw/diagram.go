@@ -13,7 +13,7 @@ func (p Picture) DOT() string {
 	}
 	var out strings.Builder
 	out.WriteString("digraph syncdag {\n  rankdir=LR\n  node [shape=box, style=rounded]\n")
-	if doubt := p.doubt(); doubt != "" {
+	if doubt := p.Doubt(); doubt != "" {
 		fmt.Fprintf(&out, "  label=%s\n", quote(doubt))
 	}
 	for i, node := range p.Nodes {
@@ -54,7 +54,7 @@ func (p Picture) Mermaid() string {
 	}
 	var out strings.Builder
 	out.WriteString("flowchart LR\n")
-	if doubt := p.doubt(); doubt != "" {
+	if doubt := p.Doubt(); doubt != "" {
 		fmt.Fprintf(&out, "  doubt>%s]\n", quote(doubt))
 	}
 	for i, node := range p.Nodes {

@@ -19,7 +19,4 @@ func TestNamesAndReasonsStayText(t *testing.T) {
 	if mermaid := picture.Mermaid(); strings.Count(mermaid, "\n") != 4 || strings.Count(mermaid, `"`) != 6 || strings.ContainsAny(mermaid, "<%") {
 		t.Errorf("Mermaid:\n%s", mermaid)
 	}
-	if page, err := picture.HTML(); err != nil || strings.Count(page, "<script>") != 1 || !strings.Contains(page, "&lt;script&gt;") || strings.Contains(page, "http://") {
-		t.Errorf("HTML: %v\n%s", err, page)
-	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Sizes in pixels.
 const (
-	rowHeight, boxHeight = 32, 22
+	rowGap = 10
 	// passHeight is the room of an edge that crosses a column.
 	passHeight        = 10
 	characterWidth    = 7.3
@@ -27,26 +27,59 @@ type slot struct {
 	before []*slot
 	// x and width are the column's; y is the top.
 	x, y, width float64
+	boxHeight   float64
 }
 
 func (s *slot) height() float64 {
 	if s.isPass {
 		return passHeight
 	}
-	return rowHeight
+	return s.boxHeight + rowGap
 }
 
 func (s *slot) middle() float64 {
 	if s.isPass {
 		return s.y + passHeight/2
 	}
-	return s.y + boxHeight/2
+	return s.y + s.boxHeight/2
 }
 
-// band is the frame around the children of one parent.
-type band struct {
-	Parent              string
-	X, Y, Width, Height float64
+// Rect is a place on the page.
+type Rect struct {
+	X      float64 `json:"x"`
+	Y      float64 `json:"y"`
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+}
+
+// Band is the frame around the children of one parent.
+type Band struct {
+	Parent string `json:"parent"`
+	Rect
+}
+
+// BoxSize says how much room a node needs. Padding is what its width has beside the label.
+type BoxSize struct{ Height, Padding, MinWidth float64 }
+
+// Plan places a picture on a page. Boxes are in the order of its nodes, and Paths, for SVG, in that of its edges.
+type Plan struct {
+	Boxes         []Rect
+	Paths         []string
+	Bands         []Band
+	Width, Height float64
+}
+
+// Plan lays the picture out from left to right.
+func (p Picture) Plan(size BoxSize) Plan {
+	l := p.layOut(size)
+	plan := Plan{Bands: l.bands, Width: l.width, Height: l.height}
+	for _, s := range l.nodes {
+		plan.Boxes = append(plan.Boxes, Rect{s.x, s.y, s.width, s.boxHeight})
+	}
+	for _, route := range l.routes {
+		plan.Paths = append(plan.Paths, path(route))
+	}
+	return plan
 }
 
 // layout gives each family a band of rows, and each edge a slot in every column that it crosses, so that none runs behind a box.
@@ -54,14 +87,15 @@ type layout struct {
 	// nodes and routes are in the order of the picture's nodes and edges.
 	nodes         []*slot
 	routes        [][]*slot
-	bands         []band
+	bands         []Band
 	width, height float64
 }
 
-func (p Picture) layOut() layout {
+func (p Picture) layOut(size BoxSize) layout {
 	l, index := layout{}, p.index()
 	for _, node := range p.Nodes {
-		l.nodes = append(l.nodes, &slot{family: node.Parent, width: float64(int(float64(len(node.Label))*characterWidth + 16))})
+		width := max(math.Ceil(float64(len(node.Label))*characterWidth+size.Padding), size.MinWidth)
+		l.nodes = append(l.nodes, &slot{family: node.Parent, width: width, boxHeight: size.Height})
 	}
 	for _, edge := range p.Edges { // in dependency order
 		from, to := l.nodes[index[edge.From]], l.nodes[index[edge.To]]
@@ -157,7 +191,7 @@ func (l *layout) placeRows(slots []*slot) {
 	}
 	l.height = margin
 	for _, family := range families {
-		frame := band{Parent: family, X: l.width, Y: l.height}
+		frame := Band{Parent: family, Rect: Rect{X: l.width, Y: l.height}}
 		if family != "" {
 			l.height += titleHeight
 		}

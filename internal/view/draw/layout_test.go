@@ -6,6 +6,8 @@ import (
 	"testing"
 )
 
+const boxHeight = 22
+
 func TestNoEdgeRunsBehindABoxAndBandsHoldOnlyTheirChildren(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20 {
@@ -16,7 +18,7 @@ func TestNoEdgeRunsBehindABoxAndBandsHoldOnlyTheirChildren(t *testing.T) {
 				picture.Edges = append(picture.Edges, Edge{From: fmt.Sprint(random.IntN(to)), To: fmt.Sprint(to)})
 			}
 		}
-		l := picture.layOut()
+		l := picture.layOut(BoxSize{Height: boxHeight, Padding: 16})
 		for _, route := range l.routes {
 			for i, step := range route[1:] {
 				if step.column != route[i].column+1 {
@@ -55,7 +57,7 @@ func TestACrowdedStageIsWrappedToAboutTheShapeOfAWindow(t *testing.T) {
 			}
 		}
 		picture.Edges = append(picture.Edges, toLast...)
-		if l := picture.layOut(); l.height > 1000 || l.width > 1400 {
+		if l := picture.layOut(BoxSize{Height: boxHeight, Padding: 16}); l.height > 1000 || l.width > 1400 {
 			t.Errorf("with edges %t, the page is %v by %v", ordered, l.width, l.height)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package draw shows an order: on a terminal, as DOT, Mermaid or JSON, or as a web page.
+// Package draw shows an order: on a terminal, or as DOT, Mermaid or JSON. It also lays one out for a web page.
 package draw
 
 import (
@@ -109,19 +109,20 @@ func New(order *ordering.Order, state func(*ordering.Node) string) Picture {
 	return picture
 }
 
-// howToBegin is for a picture with no edge.
-const howToBegin = "No order is declared, so all apps sync at once. To begin, give an Application the annotation " +
+// HowToBegin is for a picture with no edge.
+const HowToBegin = "No order is declared, so all apps sync at once. To begin, give an Application the annotation " +
 	v1alpha1.AnnotationDependsOn + ", or see what `syncdag suggest --live` finds."
 
-func (p Picture) stages() (last int) {
+// Stages counts the apps of the longest chain.
+func (p Picture) Stages() (last int) {
 	for _, node := range p.Nodes {
 		last = max(last, node.Stage)
 	}
 	return last
 }
 
-// doubt says why the picture may be incomplete, or returns "".
-func (p Picture) doubt() string {
+// Doubt says why the picture may be incomplete, or returns "".
+func (p Picture) Doubt() string {
 	switch {
 	case len(p.Unrendered) > 0:
 		return "This may be incomplete: any Applications in what could not be rendered of " + ordering.Some(p.Unrendered) + " are missing."

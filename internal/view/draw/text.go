@@ -43,11 +43,11 @@ func (p Picture) Text(width int) string {
 	}
 	fmt.Fprintf(&out, "\n%s in %s.\n", ordering.Count(apps, "app"), ordering.Count(stage, "stage"))
 	if len(p.Edges) == 0 {
-		writeParagraph(&out, width, howToBegin)
+		writeParagraph(&out, width, HowToBegin)
 	} else {
 		writeWrapped(&out, "* critical path:", 1, width, strings.Join(path, " → "))
 	}
-	if doubt := p.doubt(); doubt != "" {
+	if doubt := p.Doubt(); doubt != "" {
 		writeParagraph(&out, width, doubt)
 	}
 	return out.String()
