@@ -16,7 +16,7 @@ CONCURRENT = TenQuickCommits|SlowOrFailedBranch|NotificationsAndExit|LocalRunIsI
 VERSIONED = InitAndResume|SeveralSources|RootDoesNotParse|FreezeThatIsCommitted|RenamedChild|DeletedResourceComesBack|ExpiredJob|OrderHoldsWhen|HooksCount|OurSyncApplies|AutomatedEnabledFalse|WindowsMatchClusters|ADependentLeaves|GatesAndSuspension|TouchesARun
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
-.PHONY: build demo demo-fleet playground tutorial test test-full unit race sim traces e2e older lint lint-oracles bench parity chaos image release generate
+.PHONY: build demo demo-fleet playground tutorial test test-full unit race sim traces e2e older lint lint-script lint-oracles bench parity chaos image release generate
 
 build: ## bin/syncdag
 	go build -o bin/syncdag ./cmd/syncdag
@@ -72,12 +72,16 @@ older: ## what differs between Argo's releases, on the older ones
 	$(MAKE) e2e ARGOCD=3.2 RUN='$(VERSIONED)'
 	$(MAKE) e2e ARGOCD=2.14 WORKFLOWS=3 RUN='$(VERSIONED)'
 
-lint: ## needs golangci-lint 2
+lint: lint-script ## needs golangci-lint 2
 	go vet ./...
 	go -C test vet ./...
 	go -C hack vet ./...
 	for module in . test hack; do (cd $$module && golangci-lint run) || exit; done
 	for module in $(ORACLES); do (cd $$module && golangci-lint run --fast-only ./oracle) || exit; done
+
+lint-script: ## the view's script; needs TypeScript 5 and Biome 2
+	for config in $$(find internal test -name tsconfig.json); do tsc --project $$config || exit; done
+	biome lint --error-on-warnings
 
 lint-oracles: ## the linters that need Argo CD and Argo Events compiled
 	for module in $(ORACLES); do (cd $$module && go vet ./oracle && golangci-lint run ./oracle) || exit; done

@@ -4,6 +4,8 @@ go 1.25.7
 
 require (
 	github.com/argoproj/argo-workflows/v3 v3.7.14
+	github.com/chromedp/cdproto v0.160.1
+	github.com/chromedp/chromedp v0.24.0
 	github.com/go-logr/logr v1.4.3
 	github.com/google/go-cmp v0.7.0
 	github.com/google/go-containerregistry v0.20.5
@@ -20,7 +22,10 @@ require (
 	sigs.k8s.io/yaml v1.5.0
 )
 
-require go.yaml.in/yaml/v2 v2.4.2 // indirect
+require (
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
+	go.yaml.in/yaml/v2 v2.4.2 // indirect
+)
 
 require (
 	cloud.google.com/go/auth v0.16.1 // indirect
