@@ -35,6 +35,9 @@ type workload struct {
 	drifted bool
 }
 
+func (w workload) isHealthy() bool  { return w.health == argoapi.Healthy }
+func (w workload) isDegraded() bool { return w.health == argoapi.Degraded }
+
 func (w *world) newApplication(declared App, spec int) *argoapi.Application {
 	automated := &argoapi.Automated{Enabled: ptr.To(w.script.Held || declared.Auto), SelfHeal: true, Prune: true}
 	app := &argoapi.Application{Spec: argoapi.Spec{SyncPolicy: &argoapi.SyncPolicy{Automated: automated, Retry: &argoapi.Retry{Limit: 2}}}}
@@ -77,6 +80,15 @@ func (a *argoApp) declared() App { return a.truth.app(a.name).App }
 // shownCommit is the one that Argo CD last compared an app with.
 func shownCommit(status argoapi.Status) string {
 	return cmp.Or(status.Sync.Revision, commitIn(status.Sync.Revisions))
+}
+
+func (w *world) comparisonOf(name string) comparison {
+	app := w.apps.live[id(name)]
+	if app == nil {
+		return comparison{}
+	}
+	commit, _ := strconv.Atoi(shownCommit(app.Status)) // none is 0
+	return comparison{commit, app.Status.Sync.Status == argoapi.OutOfSync}
 }
 
 // later does something unless the Application has been deleted by then.
@@ -203,7 +215,11 @@ func (w *world) admit(name string) error {
 func (a *argoApp) autoSync() {
 	app := a.object()
 	denied := slices.ContainsFunc(a.projects.live[projectName].Spec.SyncWindows, func(window argoapi.Window) bool { return window.Matches(app) })
-	if !app.AutoSyncs() || app.Operation != nil || app.Status.Sync.Status != argoapi.OutOfSync || !app.StatusIsCurrent() || denied || a.admit(a.name) != nil {
+	if !app.AutoSyncs() || app.Operation != nil || app.Status.Sync.Status != argoapi.OutOfSync || !app.StatusIsCurrent() {
+		return
+	}
+	if denied || a.admit(a.name) != nil {
+		a.truth.checkHold(a.name, false)
 		return
 	}
 	operation := &argoapi.Operation{Sync: argoapi.SyncOperation{Revision: app.Status.Sync.Revision, Revisions: app.Status.Sync.Revisions, Prune: true}, InitiatedBy: argoapi.Initiator{Automated: true}}
@@ -214,6 +230,7 @@ func (a *argoApp) autoSync() {
 		}
 		operation.Sync.Resources = append(operation.Sync.Resources, app.Leftovers()...)
 	}
+	a.truth.checkHold(a.name, true)
 	a.startOperation(a.name, operation)
 }
 

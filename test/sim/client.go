@@ -239,16 +239,17 @@ func (w *world) patchApplication(into *argoapi.Application, kind types.PatchType
 		}
 	})
 	*into = *after.DeepCopy()
+	if bytes.Contains(patch, []byte(`"/operation"`)) {
+		w.truth.enter(overwritingRule, brokenIf(before.Operation != nil, "the operation of %s was overwritten", into.Name))
+	}
 	switch {
 	case before.Operation == nil && after.Operation != nil:
 		w.operationBegan(into.Name, after.Operation)
-	case before.Operation != nil && bytes.Contains(patch, []byte(`"/operation"`)):
-		w.truth.report("doubling", "the operation of %s was overwritten", into.Name)
 	case after.LastOperation().Terminating() && !before.LastOperation().Terminating():
 		w.logf("the sync of %s is terminated", into.Name)
 		w.outline.event("TERMINATE", into.Name)
-		w.truth.checkTermination(into.Name, before.LastOperation())
-		w.truth.terminated(into.Name, before.LastOperation())
+		w.truth.checkTermination(into.Name, before.LastOperation().HookRunning())
+		w.truth.terminated(into.Name, strings.Contains(before.LastOperation().Message, refused))
 	}
 	return nil
 }

@@ -63,13 +63,10 @@ func (c *controllerRun) reconcile() {
 		c.busySince, c.rounds = c.w.now, 0
 	}
 	c.rounds++
-	if c.rounds > mostRoundsInAMinute {
-		c.w.truth.report("rest", "the controller is in a loop")
-	}
+	c.w.truth.enter(restRule, brokenIf(c.rounds > mostRoundsInAMinute, "the controller is in a loop"))
 	defer func() {
-		if cause := recover(); cause != nil {
-			c.w.truth.report("panic", "%v", cause)
-		}
+		cause := recover()
+		c.w.truth.enter(panicRule, brokenIf(cause != nil, "%v", cause))
 	}()
 	result, err := c.reconciler.Reconcile(quiet, reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace, Name: graphName}})
 	switch {
@@ -100,7 +97,7 @@ func (c *controllerRun) stopFor(pause time.Duration) {
 	}
 	c.dead = true
 	c.w.logf("the controller stops for %s", pause)
-	c.w.truth.controllerAway(pause)
+	c.w.truth.controllerStopped(pause)
 	c.w.after(pause, c.w.startController)
 }
 

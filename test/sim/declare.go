@@ -98,6 +98,7 @@ func (w *world) declareWindows() {
 // rewriteProject drops the hold's window, as `kubectl apply` does.
 func (w *world) rewriteProject() {
 	w.projects.live[projectName] = &argoapi.AppProject{}
+	w.truth.windowLost()
 	w.declareWindows()
 }
 

@@ -32,10 +32,12 @@ func (w *world) submit(wf *wfv1.Workflow) {
 	e := &engine{process: process{clock: &w.clock}, w: w, name: wf.Name, pods: map[string]wfv1.NodeStatus{}}
 	e.look, w.engines[wf.Name] = e.pass, e
 	w.workflows.put(wf.Name, wf)
+	w.truth.workflowSubmitted(shownSteps(wf))
 	e.wakeIn(w.lag(time.Second))
 }
 
 func (w *world) deleteWorkflow(name string) {
+	w.truth.workflowFreed(name)
 	w.workflows.put(name, nil)
 	w.plans.put(name, nil)
 }
@@ -159,7 +161,7 @@ func (p *enginePass) startPod(task wfv1.DAGTask, nodeID string) {
 		case wf == nil || wf.Status.Fulfilled() || e.w.engines[e.name] != e:
 		case task.TemplateRef != nil:
 			app := task.Arguments.GetParameterByName("target").GetValue()
-			exit(e.w.truth.smokeTest(nameOf(app), commitIn(e.w.revisionsIn(wf, app)), strings.Contains(task.Name, "-before-")), "the smoke test ended")
+			exit(e.w.truth.runSmokeTest(nameOf(app), commitIn(e.w.revisionsIn(wf, app)), strings.Contains(task.Name, "-before-")), "the smoke test ended")
 		case task.Template == templates.Runner:
 			e.w.startRunner(e.name, exit)
 		}

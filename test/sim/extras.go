@@ -97,6 +97,19 @@ func (w *world) strayExtra() string {
 	return ""
 }
 
+// droppedExtras returns those that git has had and no longer has, each with the app that still has it, or "".
+func (w *world) droppedExtras() owners {
+	dropped := owners{}
+	for _, commit := range w.git {
+		for extra := range commit.extras {
+			if w.git[w.git.last()].extras[extra] == "" {
+				dropped[extra] = w.liveExtras[extra]
+			}
+		}
+	}
+	return dropped
+}
+
 // droppedBy is the first commit from which on, up to a last one, an app has none of some extras.
 func (h history) droppedBy(app string, extras []string, last int) int {
 	first := last

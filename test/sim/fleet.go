@@ -48,7 +48,7 @@ func (r Ring) String() string {
 }
 
 func (w *world) declareFleet(spec *v1alpha1.AppGraphSpec) {
-	spec.OnFailure = w.truth.fleet.onFailure
+	spec.OnFailure = v1alpha1.OnFailure(w.truth.fleet.onFailure)
 	for _, ring := range w.script.Rings {
 		declared := v1alpha1.Ring{Name: ring.Name, Before: callsOf(ring.Before, 0, false), After: callsOf(ring.Gate, 0, false), MaxFailures: ring.Budget}
 		declared.Apps.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"ring": ring.Name}}
@@ -80,11 +80,7 @@ func (w *world) setOutage(cluster string, state *outage) {
 }
 
 func (w *world) skipCluster(cluster string, skipped bool) {
-	fleet := &w.truth.fleet
-	delete(fleet.skipped, cluster)
-	if skipped {
-		fleet.skipped[cluster], fleet.everSkipped[cluster] = true, true
-	}
+	w.truth.setSkipped(cluster, skipped)
 	w.declareGraph()
 }
 
@@ -98,7 +94,6 @@ func (w *world) undo(names []string) {
 			request.Apps = append(request.Apps, id(name))
 		}
 	}
-	w.truth.fleet.mayUndo = true
 	w.ask(request)
 }
 
@@ -113,5 +108,7 @@ func (w *world) revertLast() {
 // mendFleet is a part of mend.
 func (w *world) mendFleet() {
 	clear(w.truth.fleet.outages)
-	clear(w.truth.fleet.skipped)
+	for cluster := range w.truth.fleet.skipped {
+		w.truth.setSkipped(cluster, false)
+	}
 }

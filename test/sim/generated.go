@@ -31,6 +31,7 @@ func (w *world) release() {
 	}
 	wf, _ := must(workflow.Write(order, workflow.Options{Rules: rules})).Objects[0].(*wfv1.Workflow)
 	wf.Name = model.RunName("release", w.submitted+1)
+	w.truth.workflowGenerated()
 	w.submit(wf)
 	if w.script.Steps == v1alpha1.StepsLocal {
 		w.startRunner(wf.Name, func(bool, string) {})

@@ -52,6 +52,11 @@ func (h history) pushesOf(repository string, revision int) (pushes []int) {
 	return pushes
 }
 
+// lastPushOf is 0 for a revision that the branch never had.
+func (h history) lastPushOf(repository string, revision int) int {
+	return slices.Max(append(h.pushesOf(repository, revision), 0))
+}
+
 // push moves the branches of the repositories that hold the named apps.
 func (w *world) push(names []string, change func(next commit)) {
 	last := w.git[w.git.last()]

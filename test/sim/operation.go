@@ -13,6 +13,8 @@ import (
 // slowHook is longer than the timeout of every script.
 const slowHook = 100 * time.Second
 
+const notRendered = "ComparisonError: unable to render the revision"
+
 // operation is one that Argo CD is carrying out.
 type operation struct {
 	*argoApp
@@ -67,7 +69,7 @@ func (o *operation) proceed() {
 	case hangs || o.now.Before(o.hookEnds):
 		o.later(time.Second, o.proceed)
 	case !o.found || o.wanted.flaw == "render":
-		o.end("Error", "ComparisonError: unable to render the revision")
+		o.end("Error", notRendered)
 	case asked.Sync.DryRun:
 		o.end(argoapi.PhaseSucceeded, "")
 	case o.wanted.flaw == "hook" && runsHooks && o.state.RetryCount < asked.Retry.Limit:
@@ -112,7 +114,9 @@ func (o *operation) end(phase, message string) {
 	}
 	o.state.Phase, o.state.Message, o.state.FinishedAt, o.state.SyncResult = phase, message, o.timestamp(), &result
 	o.operating = false
-	o.truth.syncEnded(o.name, &o.state, o.commit)
+	if kind := o.kindOf(o.state.Operation); kind != prune && kind != dryRun {
+		o.truth.operationEnded(o.name, outcomeOf(phase, message), kind == release)
+	}
 	o.editApp(o.name, func(app *argoapi.Application) {
 		app.Operation, app.Status.OperationState = nil, ptr.To(o.state)
 		if o.state.Succeeded() && o.state.Full() {
@@ -122,6 +126,18 @@ func (o *operation) end(phase, message string) {
 	})
 	// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.
 	o.compare(o.lag(2*time.Second), true)
+}
+
+func outcomeOf(phase, message string) outcome {
+	switch {
+	case phase == argoapi.PhaseSucceeded:
+		return succeeded
+	case message == notRendered:
+		return unrendered
+	case message == refused:
+		return unreachable
+	}
+	return failed
 }
 
 func (o *operation) applies(resource argoapi.ResourceRef) bool {
@@ -197,7 +213,8 @@ func (w *world) operationBegan(name string, asked *argoapi.Operation) {
 	commit, found := w.git.resolve(a.repository, revision)
 	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), name, revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
 	w.outline.operation(name, revision, state)
-	s := syncStart{app: name, state: state, revision: revision, commit: commit, found: found, content: w.git.at(commit, name), run: w.runOf(state), shown: a.object().Status}
+	s := syncStart{app: name, by: initiatorOf(*asked), kind: a.kindOf(*asked), skipsHooks: state.SkipsHooks(), shown: w.comparisonOf(name)}
+	s.revision, s.commit, s.found, s.content = revision, commit, found, w.git.at(commit, name)
 	s.content.spec = specOf(syncedSources(a.object(), asked.Sync))
 	for _, resource := range a.extrasAt(commit) {
 		s.changesExtras = s.changesExtras || resource.Status != argoapi.Synced
@@ -212,5 +229,28 @@ func (w *world) operationBegan(name string, asked *argoapi.Operation) {
 			s.deletes = append(s.deletes, resource.Name)
 		}
 	}
-	w.truth.syncBegan(s)
+	w.truth.operationBegan(s)
+}
+
+func initiatorOf(asked argoapi.Operation) initiator {
+	switch {
+	case asked.InitiatedBy.Automated:
+		return byAutoSync
+	case asked.InitiatedBy.Username == argoapi.Username:
+		return bySyncdag
+	}
+	return byPerson
+}
+
+// kindOf reads only what Argo CD acts on, and none of syncdag's marks.
+func (a *argoApp) kindOf(asked argoapi.Operation) syncKind {
+	switch filter := asked.Sync.Resources; {
+	case asked.Sync.DryRun:
+		return dryRun
+	case len(filter) == 0:
+		return release
+	case asked.Sync.Prune && !asked.InitiatedBy.Automated && !slices.Contains(filter, a.workloadRef()):
+		return prune
+	}
+	return partial
 }

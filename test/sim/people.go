@@ -22,10 +22,23 @@ func (w *world) ask(request v1alpha1.Request) {
 	}
 	request.ID, w.request = w.nextVersion(), &request
 	w.logf("a person asks %s", must(json.Marshal(request)))
-	w.truth.asked(request)
+	w.truth.asked(meaningOf(request))
 	w.editGraph(func(appGraph *v1alpha1.AppGraph) {
 		appGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
 	})
+}
+
+// meaningOf puts a request into the checker's words.
+func meaningOf(asked v1alpha1.Request) request {
+	meaning := request{id: asked.ID, resumes: asked.Resume, undoes: asked.Rollback != nil}
+	meaning.wish = wish{asked: true, forced: asked.IgnoreDependencies, rollBackTo: commitIn(asked.Revisions)}
+	for _, app := range asked.Apps {
+		meaning.apps = append(meaning.apps, nameOf(app))
+	}
+	if meaning.undoes {
+		meaning.rings = asked.Rollback.Rings
+	}
+	return meaning
 }
 
 // revisionBack is what an app's branch was some pushes ago.
@@ -57,13 +70,31 @@ func (w *world) retry([]string) {
 	}
 }
 
+// stop does what `argo stop` does, to every unfinished Workflow.
 func (w *world) stop([]string) {
 	for _, name := range w.unfinished() {
 		wf := w.workflows.live[name]
-		w.truth.stopped(runKey(wf), workflow.TasksAt(wf, wf.Status.Nodes))
+		for _, task := range workflow.TasksAt(wf, nil) {
+			if v1alpha1.IsRing(task.App) {
+				w.refusedRings[nameOf(task.App)] = true
+			}
+		}
+		w.truth.workflowFreed(name)
+		w.truth.stopped(shownSteps(wf))
 		w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Shutdown = wfv1.ShutdownStrategyStop })
 		w.cancelSyncs(name)
 	}
+}
+
+// shownSteps are what a person sees of the apps in a Workflow.
+func shownSteps(wf *wfv1.Workflow) (steps []shownStep) {
+	for _, task := range workflow.TasksAt(wf, wf.Status.Nodes) {
+		if task.App != "" && !v1alpha1.IsRing(task.App) && task.Gate == "" {
+			revision := commitIn(strings.Fields(task.Revisions()))
+			steps = append(steps, shownStep{nameOf(task.App), revision, task.Phase == wfv1.NodeSucceeded, task.RollsBack()})
+		}
+	}
+	return steps
 }
 
 func (w *world) suspend(names []string, suspended bool) {
@@ -81,7 +112,11 @@ func (w *world) suspend(names []string, suspended bool) {
 func (w *world) pause(suspended bool) {
 	for _, name := range w.unfinished() {
 		if wf := w.workflows.live[name]; workflow.Suspended(wf) != suspended && !workflow.Stopped(wf) {
-			w.truth.paused(runKey(wf), suspended)
+			if suspended {
+				w.truth.workflowSuspended(name, shownSteps(wf))
+			} else {
+				w.truth.workflowFreed(name)
+			}
 			w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Suspend = ptr.To(suspended) })
 		}
 	}
@@ -117,12 +152,12 @@ func (w *world) hasSigners(name string) bool {
 
 // createApproval has all answer whom the gate needs.
 func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisions []string, approves bool) {
-	spec := ""
+	spec := anySpec
 	if i := slices.IndexFunc(record.Approval.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == release }); i >= 0 {
-		spec = record.Approval.Offers[i].Spec
+		spec = w.specWithHash(nameOf(record.Name), record.Approval.Offers[i].Spec)
 	}
 	w.logf("%s at %v, release %d, is approved: %t", record.Name, revisions, release, approves)
-	w.truth.gateAnswered(nameOf(record.Name), revisions, spec, approves)
+	w.answerGate(nameOf(record.Name), revisions, spec, approves)
 	people := signers[:1]
 	if w.hasSigners(nameOf(record.Name)) {
 		people = signers
@@ -135,6 +170,30 @@ func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisio
 		approval.Name = "approval-" + approval.ResourceVersion
 		w.approvals.put(approval.Name, approval)
 	}
+}
+
+// specWithHash finds the spec that an offer shows to a person.
+func (w *world) specWithHash(name, hash string) int {
+	if w.script.hasRing(name) {
+		return anySpec
+	}
+	for commit := range w.git {
+		app := &argoapi.Application{}
+		app.Spec.Destination.Name = w.truth.app(name).Cluster
+		spec := w.git.at(commit, name).spec
+		app.Spec.Source, app.Spec.Sources = sourcesOf(w.truth.app(name).App, spec)
+		if app.SpecHash() == hash {
+			return spec
+		}
+	}
+	panic("an offer has a spec that " + name + " never had")
+}
+
+func (w *world) answerGate(name string, revisions []string, spec int, approves bool) {
+	if !approves && w.script.hasRing(name) {
+		w.refusedRings[name] = true
+	}
+	w.truth.gateAnswered(name, revisions, spec, approves)
 }
 
 // answerNodes ends the nodes of approve gates, as a person can in Argo Workflows. That approves nothing where the gate has signers.
@@ -154,11 +213,7 @@ func (w *world) answerNodes(name string, approves bool) {
 			if approves && w.hasSigners(nameOf(task.App)) {
 				continue
 			}
-			w.truth.gateAnswered(nameOf(task.App), w.revisionsIn(wf, task.App), "", approves)
-			if approves {
-				// A generated workflow's gate approves the run, which may plan a new app only later.
-				w.truth.approved[approval{app: nameOf(task.App), kind: "approve", run: string(wf.UID)}]++
-			}
+			w.answerGate(nameOf(task.App), w.revisionsIn(wf, task.App), anySpec, approves)
 		}
 	}
 }
@@ -193,10 +248,6 @@ func (w *world) syncByHand(name string, pushesBack int, asked argoapi.SyncOperat
 	}
 	asked.Revision, asked.Revisions = revisionsOf(w.truth.app(name).App, w.revisionBack(name, pushesBack))
 	w.startOperation(name, &argoapi.Operation{Sync: asked, InitiatedBy: argoapi.Initiator{Username: "admin"}})
-	// A resume that has not returned yet may take effect before this sync or after it.
-	if w.request != nil && w.request.Resume {
-		w.truth.asked(*w.request)
-	}
 }
 
 // crash kills the controller now, or just before its n-th write from now.
@@ -239,6 +290,7 @@ func (w *world) fakeSuccess(name string) {
 		if wf := w.workflows.live[run]; wf.Status.Nodes[wf.NodeID(run+"."+name)].Outputs != nil {
 			w.endNode(run, wf.NodeID(run+"."+name), wfv1.NodeSucceeded)
 			w.calledDone[name] = string(wf.UID)
+			w.truth.stepEndedByHand(name)
 		}
 	}
 }

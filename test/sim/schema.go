@@ -58,11 +58,9 @@ func (w *world) checkAgainstCRD(app string, changes []change) {
 			continue
 		}
 		field := w.schemas.at(change.Path)
-		if err := field.validator.Validate(value).AsError(); err != nil {
-			w.truth.report("schema", "a write to %s is refused: %v", app, err)
-		}
-		if dropped := pruning.PruneWithOptions(value, field.structure, false, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}); len(dropped) > 0 {
-			w.truth.report("schema", "a write to %s loses %v", app, dropped)
-		}
+		err := field.validator.Validate(value).AsError()
+		dropped := pruning.PruneWithOptions(value, field.structure, false, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		isRefused := brokenIf(err != nil, "a write to %s is refused: %v", app, err)
+		w.truth.enter(schemaRule, worse(isRefused, brokenIf(len(dropped) > 0, "a write to %s loses %v", app, dropped)))
 	}
 }

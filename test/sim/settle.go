@@ -19,8 +19,7 @@ func (w *world) settle() {
 	w.mend()
 	for end := w.now.Add(convergeWithin); !w.failed() && w.unsettled() != ""; w.pass(lookEvery) {
 		if w.now.After(end) {
-			w.truth.report("convergence", "%s", w.unsettled())
-			return
+			break
 		}
 		w.answerGates("", true)
 		if w.script.hasAppGraph() {
@@ -30,6 +29,9 @@ func (w *world) settle() {
 			w.release()
 		}
 	}
+	w.truth.checkLeftovers(w.droppedExtras())
+	w.truth.enter(convergenceRule, brokenIf(w.unsettled() != "", "%s", w.unsettled()))
+	w.truth.checkResyncs()
 	w.noteStandings()
 }
 
@@ -92,16 +94,16 @@ func (w *world) takeBack() {
 		case record.State == v1alpha1.StateSuspended && record.RolledBack:
 			w.suspend([]string{name}, false)
 		case v1alpha1.IsRing(record.Name):
-			if record.State == v1alpha1.StateFailed && w.truth.fleet.refused[name] {
+			if record.State == v1alpha1.StateFailed && w.refusedRings[name] {
 				failed = append(failed, record.Name)
 			}
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).Auto && strings.Contains(record.Message, "`argocd app sync "+record.Name+"`"):
 			w.syncByHand(name, 0, argoapi.SyncOperation{})
-		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refused,
-			record.State == v1alpha1.StateFailed && w.wasTerminated(name) && w.truth.app(name).undone:
+		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refusal.stands(),
+			record.State == v1alpha1.StateFailed && w.wasTerminated(name) && w.truth.app(name).mayBeRolledBack():
 			failed = append(failed, record.Name)
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:
-			w.truth.excuses[ForgottenOutage]++
+			w.truth.waive(convergenceRule, forgottenOutage)
 			failed = append(failed, record.Name)
 		}
 	}

@@ -36,11 +36,11 @@ func explain(script Script) string {
 // search is what the drawn scripts have come to so far.
 type search struct {
 	sync.Mutex
-	began   time.Time
-	tried   uint64
-	edges   int
-	excuses map[Excuse]int
-	failed  []Script
+	began  time.Time
+	tried  uint64
+	edges  int
+	tally  Tally
+	failed []Script
 }
 
 // next returns false once the search is over.
@@ -59,16 +59,14 @@ func (s *search) note(script Script, result Result) {
 	s.Lock()
 	defer s.Unlock()
 	s.edges += result.Edges
-	for excuse, count := range result.Excuses {
-		s.excuses[excuse] += count
-	}
+	s.tally.add(result.Tally)
 	if result.Violation.Rule != "" {
 		s.failed = append(s.failed, script)
 	}
 }
 
 func TestDrawnScripts(t *testing.T) {
-	s := &search{began: time.Now(), excuses: map[Excuse]int{}}
+	s := &search{began: time.Now(), tally: newTally()}
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
@@ -78,7 +76,7 @@ func TestDrawnScripts(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	t.Logf("%d scripts from seed %d on crossed %d edges in %s; excuses: %v", s.tried, *firstSeed, s.edges, time.Since(s.began).Round(time.Second), s.excuses)
+	t.Logf("%d scripts from seed %d on crossed %d edges in %s:\n%s", s.tried, *firstSeed, s.edges, time.Since(s.began).Round(time.Second), s.tally)
 	for _, script := range s.failed {
 		workers.Go(func() {
 			t.Errorf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(script)))

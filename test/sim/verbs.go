@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ func init() {
 		"expect": (*world).expect,
 		"expect-extras": func(w *world, args []string) {
 			if len(w.liveExtras) != number(args[0]) {
-				w.truth.report("expectation", "want %s extras, got %v", args[0], w.liveExtras)
+				w.truth.fail("expectation", fmt.Sprintf("want %s extras, got %v", args[0], w.liveExtras))
 			}
 		},
 		"await-sync": func(w *world, args []string) { w.awaitSync(args[0]) },
@@ -50,18 +51,19 @@ func init() {
 			})
 		},
 		"wave":   func(w *world, args []string) { w.redeclare(args[0], func(app *App) { app.Wave = number(args[1]) }) },
-		"before": editing(func(app *appTruth, args []string) { app.Before = gatesNamed(args[1]) }),
-		"gate": editing(func(app *appTruth, args []string) {
-			app.Gate, app.owed, app.gateWasEdited = gatesNamed(args[1]), "", true
+		"before": editing(func(_ *truth, app *appTruth, args []string) { app.Before = gatesNamed(args[1]) }),
+		"gate":   editing(func(t *truth, app *appTruth, args []string) { t.setGatesAfter(app, gatesNamed(args[1])) }),
+		"gates": editing(func(t *truth, app *appTruth, args []string) {
+			app.Before = gatesNamed(args[1])
+			t.setGatesAfter(app, gatesNamed(args[2]))
 		}),
-		"gates": editing(func(app *appTruth, args []string) {
-			app.Before, app.Gate, app.owed, app.gateWasEdited = gatesNamed(args[1]), gatesNamed(args[2]), "", true
+		"suite": editing(func(_ *truth, app *appTruth, _ []string) { app.suite++ }),
+		"prune": editing(func(_ *truth, app *appTruth, args []string) {
+			app.keepsLeftovers, app.mayHaveKept = args[1] == "false", true
 		}),
-		"suite":   editing(func(app *appTruth, _ []string) { app.suite++ }),
-		"prune":   editing(func(app *appTruth, args []string) { app.keepsLeftovers = args[1] == "false"; app.mayHaveKept = true }),
-		"resync":  editing(func(app *appTruth, args []string) { app.neverResynced = args[1] == "never" }),
-		"exclude": editing(func(app *appTruth, _ []string) { app.excluded = true; app.loseRecord() }),
-		"include": editing(func(app *appTruth, _ []string) { app.excluded = false }),
+		"resync":  editing(func(_ *truth, app *appTruth, args []string) { app.neverResynced = args[1] == "never" }),
+		"exclude": editing(func(t *truth, app *appTruth, _ []string) { t.exclude(app) }),
+		"include": editing(func(_ *truth, app *appTruth, _ []string) { app.excluded = false }),
 		"parallelism": func(w *world, args []string) {
 			w.truth.present.parallelism = number(args[0])
 			w.declareGraph()
@@ -98,7 +100,7 @@ func init() {
 		"revert-last": func(w *world, _ []string) { w.revertLast() },
 		"undo":        (*world).undo,
 		"on-failure": func(w *world, args []string) {
-			w.truth.fleet.onFailure, w.truth.fleet.mayUndo = v1alpha1.OnFailure(args[0]), true
+			w.truth.fleet.onFailure = args[0]
 			w.declareGraph()
 		},
 
@@ -160,7 +162,7 @@ func (w *world) expect(args []string) {
 	commit, orLater := strings.CutSuffix(args[1], "+")
 	hasCommit := got.Version == number(commit) || orLater && got.Version > number(commit)
 	if !hasCommit || len(args) > 2 && string(got.State) != args[2] {
-		w.truth.report("expectation", "want %v, got %+v", args, got)
+		w.truth.fail("expectation", fmt.Sprintf("want %v, got %+v", args, got))
 	}
 }
 
@@ -207,9 +209,9 @@ func (w *world) deleteOrCreate(name string, exists bool) {
 }
 
 // editing makes a verb that changes the AppGraph's spec.
-func editing(change func(app *appTruth, args []string)) func(*world, []string) {
+func editing(change func(t *truth, app *appTruth, args []string)) func(*world, []string) {
 	return func(w *world, args []string) {
-		change(w.truth.app(args[0]), args)
+		change(w.truth, w.truth.app(args[0]), args)
 		w.truth.reordered()
 		w.declareGraph()
 	}

@@ -30,8 +30,7 @@ type Result struct {
 	Violation Violation
 	// Edges counts, for each sync, the apps directly before it.
 	Edges int
-	// Excuses counts how often each was needed.
-	Excuses map[Excuse]int
+	Tally Tally
 	// Rests holds where the apps stood at each "rest" and "settle".
 	Rests []map[string]Standing
 	// SyncsBeforeSettling counts each app's successful full syncs up to the end of the script.
@@ -67,11 +66,13 @@ type world struct {
 	// deafUntil is when watches deliver events again.
 	deafUntil time.Time
 	request   *v1alpha1.Request
-	submitted int64
-	began     time.Time
-	logs      bool
-	outline   outline
-	result    Result
+	// refusedRings are those that a person has stopped or rejected.
+	refusedRings map[string]bool
+	submitted    int64
+	began        time.Time
+	logs         bool
+	outline      outline
+	result       Result
 }
 
 // Run plays a script, and then stops all faults and checks that everything converges.
@@ -85,7 +86,7 @@ func play(script Script, logs bool) Result {
 		script: script, logs: logs, git: history{{map[string]content{}, owners{}, map[string]int{}}}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		argoCD: map[string]*argoApp{}, engines: map[string]*engine{}, executors: map[string]*executorRun{}, cancelled: map[string]bool{}, calledDone: map[string]string{},
 	}
-	w.schemas = fieldSchemas{}
+	w.schemas, w.refusedRings = fieldSchemas{}, map[string]bool{}
 	w.clock = clock{now: w.began, random: rand.New(rand.NewPCG(script.Seed, 0))}
 	w.truth = newTruth(script, &w.now, &w.git)
 	w.api = api{
@@ -98,7 +99,7 @@ func play(script Script, logs bool) Result {
 	}
 	w.result.SyncsBeforeSettling = maps.Clone(w.truth.syncs)
 	w.act(Action{"settle"})
-	w.result.Violation, w.result.Edges, w.result.Excuses = w.truth.violation, w.truth.edges, w.truth.excuses
+	w.result.Violation, w.result.Edges, w.result.Tally = w.truth.violation, w.truth.edges, w.truth.tally
 	w.result.Outline = w.outline.lines
 	return w.result
 }
@@ -142,7 +143,7 @@ func (w *world) logf(format string, args ...any) {
 	}
 }
 
-// lookEvery is how often the checker looks for an app that waits for nothing.
+// lookEvery is how often the checker looks for what is overdue.
 const lookEvery = 5 * time.Second
 
 func (w *world) pass(duration time.Duration) {
@@ -152,7 +153,7 @@ func (w *world) pass(duration time.Duration) {
 			running = w.step(next)
 		}
 		if w.controller != nil {
-			w.truth.checkIndependence(w.apps.live)
+			w.truth.look(w.comparisonOf)
 		}
 	}
 }
@@ -175,47 +176,32 @@ func (w *world) sets() (sets []ordering.Set) {
 	return sets
 }
 
-// runOf names the Workflow that an operation says it is from.
-func (w *world) runOf(operation *argoapi.OperationState) string {
-	if uid, number, ofController := model.ParseRunID(operation.Run()); ofController {
-		return uid + " " + model.RunName(graphName, number)
-	}
-	return operation.Run()
-}
-
-// runKey is runOf for a Workflow.
-func runKey(wf *wfv1.Workflow) string {
-	if uid := wf.Labels[v1alpha1.LabelGraphUID]; uid != "" {
-		return uid + " " + wf.Name
-	}
-	return string(wf.UID)
-}
-
 // statusStored reads what the controller has written, as the command line and people do.
 func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 	w.outline.status(status)
-	var rollbackSteps []string
 	if answer := status.Answer; w.request != nil && answer != nil && answer.ID == w.request.ID {
-		rollbackSteps = ptr.Deref(answer.Rollback, v1alpha1.RollbackPlan{}).Steps
 		w.logf("the answer is %s", must(json.Marshal(answer)))
-		w.truth.answered(*w.request, answer)
+		w.truth.answered()
 		w.request = nil
 		w.editGraph(func(appGraph *v1alpha1.AppGraph) { appGraph.Annotations = nil })
 	}
 	for _, record := range status.Apps {
 		old := ptr.Deref(before.Record(record.Name), v1alpha1.AppStatus{})
-		isNewApp := old.Name == "" && !v1alpha1.IsRing(record.Name)
-		if isNewApp {
-			w.truth.recordMade(nameOf(record.Name))
-		}
-		isInPlan := slices.ContainsFunc(rollbackSteps, func(step string) bool { return strings.HasPrefix(step, record.Name+":") })
-		if isNewApp || isInPlan || old.Rollback != record.Rollback {
-			w.truth.undoAnnounced(nameOf(record.Name), record.Rollback == v1alpha1.RollbackRunning)
-		}
 		if old.Message != record.Message || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
 			w.logf("status: %s %v: %s", record.State, record.Revisions, record.Sentence())
-			w.truth.checkRecord(record)
+			w.checkRecord(record)
 		}
+	}
+}
+
+// checkRecord has the checker compare what a record claims with the truth.
+func (w *world) checkRecord(record v1alpha1.AppStatus) {
+	switch name := nameOf(record.Name); {
+	case v1alpha1.IsRing(record.Name):
+	case record.State == v1alpha1.StateReleased && record.Message == "" && record.Revisions != nil:
+		w.truth.checkCalledReleased(name, commitIn(record.Revisions))
+	case record.RolledBack:
+		w.truth.checkCalledRolledBack(name)
 	}
 }
 

@@ -1,6 +1,9 @@
 package sim
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // The order as people have declared it, worked out with none of the product's code.
 
@@ -74,4 +77,81 @@ func (m moment) ancestors(name string) (found []string) {
 
 func (m moment) hasCycle() bool {
 	return slices.ContainsFunc(m.apps, func(app appTruth) bool { return slices.Contains(m.ancestors(app.Name), app.Name) })
+}
+
+// parents returns an app's own, and those above that.
+func (m moment) parents(name string) (names []string) {
+	for parent := m.app(name).Parent; parent != ""; parent = m.app(parent).Parent {
+		names = append(names, parent)
+	}
+	return names
+}
+
+func (m moment) hasExcludedRelative(name string) bool {
+	return slices.ContainsFunc(m.apps, func(other appTruth) bool {
+		return other.excluded && (m.manages(name, other.Name) || m.manages(other.Name, name))
+	})
+}
+
+type edge struct{ earlier, later string }
+
+// formerEdge is the time for which one app depended on another.
+type formerEdge struct {
+	since, until time.Time
+	wasNoticed   bool
+}
+
+// reordered follows an edit.
+func (t *truth) reordered() {
+	clear(t.waits)
+	t.present.isCyclic = t.present.hasCycle()
+	for i := range t.present.apps {
+		t.noteNeeds(&t.present.apps[i])
+		t.noteAncestors(&t.present.apps[i])
+	}
+	t.notePassed()
+}
+
+func (t *truth) noteNeeds(app *appTruth) {
+	needs := t.present.dependencies(app.Name)
+	for _, name := range app.needs {
+		if since, wasOrdered := t.orderedSince[edge{name, app.Name}]; wasOrdered && !slices.Contains(needs, name) {
+			t.formerEdges[edge{name, app.Name}] = formerEdge{since, *t.now, t.hasNoticed(since)}
+		}
+	}
+	app.needs = needs
+	for _, name := range needs {
+		app.neededSinceSync = with(app.neededSinceSync, name)
+	}
+	if !app.takesResyncs() || !slices.Contains(needs, app.resync.after) {
+		app.resync = owedResync{}
+	}
+}
+
+func (t *truth) noteAncestors(later *appTruth) {
+	ancestors := t.present.ancestors(later.Name)
+	for _, earlier := range t.present.apps {
+		pair := edge{earlier.Name, later.Name}
+		areSelected := later.exists && !later.excluded && !earlier.excluded
+		if t.present.isCyclic || !areSelected || !slices.Contains(ancestors, earlier.Name) {
+			delete(t.orderedSince, pair)
+		} else if _, wasOrdered := t.orderedSince[pair]; !wasOrdered {
+			t.orderedSince[pair] = *t.now
+		}
+	}
+}
+
+func (t *truth) wasOrderedSince(earlier, later string, at time.Time) bool {
+	since, isOrdered := t.orderedSince[edge{earlier, later}]
+	return isOrdered && !since.After(at)
+}
+
+// recentNeeds are the dependencies that an app has had within the blind spot.
+func (t *truth) recentNeeds(name string) (needs []string) {
+	for _, m := range t.recent() {
+		for _, need := range m.app(name).needs {
+			needs = with(needs, need)
+		}
+	}
+	return needs
 }

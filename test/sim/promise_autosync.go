@@ -1,0 +1,223 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// autoSyncPromise: apart from the order and the gates, an app gets what auto-sync would have given it.
+var autoSyncPromise = promise{"as auto-sync", []*rule{
+	{"doubling", []excuse{unknownOutcome, staleComparison, notCompared, lostRecord}, (*truth).judgeRepeat},
+	{"going back", nil, (*truth).judgeDirection},
+	{"own hooks", []excuse{unseenHooks}, (*truth).judgeOwnHooks},
+	{"heal target", []excuse{inBlindSpot}, (*truth).judgeHealTarget},
+	healRule,
+	{"prune setting", []excuse{inBlindSpot}, onDeletion((*truth).judgePruneSetting)},
+	{"takeover", []excuse{inBlindSpot, pruneOfRollback}, onDeletion((*truth).judgeTakeover)},
+	{"early deletion", []excuse{inBlindSpot, pruneOfRollback, editedOrder}, onDeletion((*truth).judgeDependents)},
+	{"old order", []excuse{inBlindSpot, pruneOfRollback, editedOrder, lostRecord}, onDeletion((*truth).judgeFormerDependents)},
+	pruneRule,
+	cutShortRule,
+	overwritingRule,
+	schemaRule,
+	{"parallelism", []excuse{inBlindSpot, lostRecord}, (*truth).judgeParallelism},
+}}
+
+var (
+	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, behindGit, notReleased}}
+	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
+	cutShortRule    = &rule{name: "cut short"}
+	overwritingRule = &rule{name: "overwriting"}
+	schemaRule      = &rule{name: "schema"}
+)
+
+const (
+	// unknownOutcome is a sync that another operation has replaced before syncdag could see how it ended.
+	unknownOutcome excuse = "unknown outcome"
+	// staleComparison is a difference that Argo CD shows, as its cache lags.
+	staleComparison excuse = "stale comparison"
+	// notCompared is a commit that a later one has overtaken. Argo CD compares only with the newest.
+	notCompared excuse = "not compared"
+	// behindGit is an app with a change to come, which hides its drift.
+	behindGit excuse = "behind git"
+	// notReleased is an app whose last sync has failed, was someone else's, or has yet to pass.
+	notReleased excuse = "not released"
+	// pruneOfRollback deletes what the bad release had added, at once.
+	pruneOfRollback excuse = "prune of a rollback"
+	// editedOrder is a pair of apps that was not in that order all the while.
+	editedOrder excuse = "edited order"
+	// forgottenPrune is a leftover that stays until its app's next release. docs/removing.md says when.
+	forgottenPrune excuse = "forgotten prune"
+)
+
+// judgeRepeat: an app gets no sync that auto-sync and a resync would not have given it.
+func (t *truth) judgeRepeat(_ moment, s syncStart) verdict {
+	app := t.app(s.app)
+	if s.kind != release {
+		return notJudged
+	}
+	differs := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren
+	mayHaveNewHooks := app.Hooks && s.commit != app.commit
+	wasSyncedSince := func(name string) bool { return t.app(name).syncEnded.After(app.syncBegan.Add(-blindSpot)) }
+	if differs || mayHaveNewHooks || app.syncFailed || s.wish.asked || slices.ContainsFunc(app.neededSinceSync, wasSyncedSince) {
+		return kept
+	}
+	lostItsRecord := func(name string) bool { return t.app(name).recordLost }
+	return broken("it has that content, and no dependency has been synced").
+		unless(app.outcomeUnknown, unknownOutcome).
+		unless(s.shown.commit == s.commit && s.shown.differs, staleComparison).
+		unless(s.shown.commit != s.commit && (s.commit != app.commit || app.syncedByOthers), notCompared).
+		unless(app.recordLost || slices.ContainsFunc(t.present.dependencies(s.app), lostItsRecord), lostRecord)
+}
+
+// judgeDirection also finds a rollback that nobody has asked for, as that counts as a release.
+func (t *truth) judgeDirection(_ moment, s syncStart) verdict {
+	app := t.app(s.app)
+	if s.kind != release {
+		return notJudged
+	}
+	goesBack := t.git.lastPushOf(app.Repository, s.commit) < app.commit && !t.git.isFrom(app.commit, s.app, s.content)
+	return brokenIf(goesBack, "it has been synced to %d", app.commit)
+}
+
+func (t *truth) judgeOwnHooks(_ moment, s syncStart) verdict {
+	app := t.app(s.app)
+	if s.kind != release || !app.Hooks {
+		return notJudged
+	}
+	return brokenIf(s.skipsHooks, "it leaves its hooks out").unless(!app.hooksAreKnown(), unseenHooks)
+}
+
+// judgeHealTarget: a sync of single resources passes no gate, so it may only restore what is deployed.
+func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
+	if s.kind != partial {
+		return notJudged
+	}
+	app := m.app(s.app)
+	return brokenIf(s.content != app.content, "it has %v", app.content)
+}
+
+// healDue finds a held app whose drift Argo CD shows. The pause between heals doubles.
+func (t *truth) healDue(app *appTruth, shown comparison) due {
+	isSetAside := !app.exists || app.excluded || app.suspended || app.closed || t.present.suspended
+	isReachable := t.fleet.outages[app.Cluster] == nil
+	if !t.script.Held || app.Auto || !app.drifted || !shown.differs || app.syncing || isSetAside || !isReachable {
+		return due{}
+	}
+	var excuse excuse
+	switch {
+	case t.isAway():
+		excuse = controllerAway
+	case app.content != t.git.at(shown.commit, app.Name):
+		excuse = behindGit
+	case app.syncFailed || app.syncedByOthers || app.owesGate() || !app.isHealthy():
+		excuse = notReleased
+	}
+	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute
+	pause := min(firstPause<<min(app.heals, 10), longestPause)
+	return due{"has drifted, and has not been healed", cmp.Or(excuse, t.excuseOfApp(app)), longestIdle + pause}
+}
+
+// onDeletion makes a rule about each operation of an AppGraph's that deletes something.
+func onDeletion(judge func(*truth, moment, syncStart) verdict) func(*truth, moment, syncStart) verdict {
+	return func(t *truth, m moment, s syncStart) verdict {
+		if len(s.deletes) == 0 || !t.script.hasAppGraph() {
+			return notJudged
+		}
+		return judge(t, m, s)
+	}
+}
+
+func (t *truth) judgePruneSetting(m moment, s syncStart) verdict {
+	return brokenIf(m.app(s.app).keepsLeftovers, "it is not to prune")
+}
+
+// judgeTakeover: what moves to another app is never deleted.
+func (t *truth) judgeTakeover(m moment, s syncStart) verdict {
+	for _, extra := range s.deletes {
+		taker := (*t.git)[s.commit].extras[extra]
+		if taker != "" && m.app(taker).exists && !t.git.isFrom(s.commit, taker, m.app(taker).content) {
+			return broken("%s has yet to take over %s", taker, extra).unless(s.followsRollback, pruneOfRollback)
+		}
+	}
+	return kept
+}
+
+// droppedBy is the push that made the leftovers. A prune of its own ends that release, whichever commit it is pinned to.
+func (t *truth) droppedBy(m moment, s syncStart) int {
+	if s.kind == prune {
+		return t.git.droppedBy(s.app, s.deletes, m.app(s.app).commit)
+	}
+	return s.commit
+}
+
+// judgeUser: a leftover stays until an app that may use it has the push that dropped it.
+func (t *truth) judgeUser(m moment, s syncStart, user appTruth) verdict {
+	hasMovedOn := t.git.isFrom(min(s.commit, t.droppedBy(m, s)), user.Name, user.content)
+	return brokenIf(!hasMovedOn, "%s has yet to be released, and may use %v", user.Name, s.deletes).unless(s.followsRollback, pruneOfRollback)
+}
+
+func (t *truth) judgeDependents(m moment, s syncStart) (v verdict) {
+	droppedAt := t.pushedAt[t.droppedBy(m, s)]
+	for _, other := range m.apps {
+		if other.Name != s.app && other.exists && !other.excluded && slices.Contains(m.dependencies(other.Name), s.app) {
+			v = worse(v, t.judgeUser(m, s, other).unless(!t.wasOrderedSince(s.app, other.Name, droppedAt), editedOrder))
+		}
+	}
+	return v
+}
+
+// judgeFormerDependents: so it does for an app that depended on its owner at that push, unless the edge has been turned round.
+func (t *truth) judgeFormerDependents(m moment, s syncStart) (v verdict) {
+	droppedAt := t.pushedAt[t.droppedBy(m, s)]
+	for _, other := range m.apps {
+		former, wasDropped := t.formerEdges[edge{s.app, other.Name}]
+		isTurnedRound := slices.Contains(m.ancestors(s.app), other.Name)
+		if !wasDropped || former.until.Before(droppedAt) || isTurnedRound || !other.exists || other.excluded {
+			continue
+		}
+		v = worse(v, t.judgeUser(m, s, other).
+			unless(former.since.After(droppedAt) || !former.wasNoticed, editedOrder).
+			unless(other.recordLost, lostRecord))
+	}
+	return v
+}
+
+// mustPrune reports whether an app's leftovers have to go before the script has settled.
+func (t *truth) mustPrune(name string) bool {
+	return !t.app(name).keepsLeftovers && !t.app(name).mayHaveKept
+}
+
+// checkLeftovers takes the owner of each resource that git has dropped, or "" where it is gone.
+func (t *truth) checkLeftovers(dropped owners) {
+	for _, extra := range sortedKeys(dropped) {
+		if owner := dropped[extra]; owner == "" {
+			t.enter(pruneRule, kept)
+		} else if app := t.app(owner); !app.keepsLeftovers {
+			t.enter(pruneRule, broken("%s keeps %s", owner, extra).unless(app.mayHaveKept, forgottenPrune))
+		}
+	}
+}
+
+// checkTermination: a hook that is running is ended only by a person's stop.
+func (t *truth) checkTermination(name string, hookIsRunning bool) {
+	t.enter(cutShortRule, brokenIf(hookIsRunning && !t.app(name).refusal.isStop, "a hook of %s is ended, and nobody has stopped it", name))
+}
+
+// judgeParallelism leaves parents out, as their syncs may wait for their children's.
+func (t *truth) judgeParallelism(m moment, s syncStart) verdict {
+	if m.parallelism == 0 || !s.isFull() || t.script.isParent(s.app) {
+		return notJudged
+	}
+	atWork, forgotten := 0, 0
+	for _, app := range m.apps {
+		if app.ours && !app.excluded && !t.script.isParent(app.Name) {
+			atWork++
+			if app.recordLost {
+				forgotten++
+			}
+		}
+	}
+	return brokenIf(atWork >= m.parallelism, "%d others are being synced", atWork).unless(atWork-forgotten < m.parallelism, lostRecord)
+}

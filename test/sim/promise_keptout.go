@@ -1,0 +1,124 @@
+package sim
+
+import (
+	"slices"
+	"time"
+)
+
+// keptOutPromise: what a person or a gate keeps out of a cluster stays out.
+var keptOutPromise = promise{"kept out", []*rule{
+	{"selection", []excuse{inBlindSpot}, (*truth).judgeSelection},
+	{"suspension", []excuse{inBlindSpot}, (*truth).judgeSuspension},
+	{"suspended workflow", []excuse{inBlindSpot, otherWorkflow}, (*truth).judgePause},
+	{"window", []excuse{inBlindSpot}, (*truth).judgeWindow},
+	{"stop", []excuse{inBlindSpot, lostRecord, severalBranches}, (*truth).judgeStop},
+	{"gate", []excuse{inBlindSpot}, (*truth).judgeGates},
+	holdRule,
+}}
+
+var holdRule = &rule{name: "hold", excuses: []excuse{notYetHeld, holdLostTwice}}
+
+const (
+	// otherWorkflow has been submitted for the app since its own was suspended.
+	otherWorkflow excuse = "other workflow"
+	// notYetHeld is an app that was made anew or selected again, before the controller could take it in.
+	notYetHeld excuse = "not yet held"
+	// holdLostTwice is the loss of both the hold's window and the status, before the controller could put one back.
+	holdLostTwice excuse = "window and status lost"
+)
+
+func (t *truth) judgeSelection(m moment, s syncStart) verdict {
+	return brokenIf(m.app(s.app).excluded, "it is excluded")
+}
+
+// judgeSuspension lets rollbacks through, and in a suspended AppGraph also what a person asks for.
+func (t *truth) judgeSuspension(m moment, s syncStart) verdict {
+	if s.kind == rollback || s.followsRollback {
+		return notJudged
+	}
+	isAsked := s.wish.asked || s.kind == prune && t.app(s.app).syncWasAsked
+	return brokenIf(m.app(s.app).suspended || m.suspended && !isAsked, "it is suspended")
+}
+
+// judgePause is about `argo suspend`.
+func (t *truth) judgePause(m moment, s syncStart) verdict {
+	if !s.isFull() {
+		return notJudged
+	}
+	paused := m.app(s.app).paused
+	isItsStep := paused.workflow != "" && (paused.revision == s.revision || !t.script.hasAppGraph())
+	return brokenIf(isItsStep, "its Workflow %s is suspended", paused.workflow).unless(t.app(s.app).paused.hasOtherWorkflow, otherWorkflow)
+}
+
+func (t *truth) judgeWindow(m moment, s syncStart) verdict {
+	return brokenIf(m.app(s.app).closed, "its window is closed")
+}
+
+func (t *truth) judgeStop(m moment, s syncStart) verdict {
+	if s.kind != release || s.wish.asked {
+		return notJudged
+	}
+	app := m.app(s.app)
+	if !t.script.hasAppGraph() {
+		return brokenIf(app.refusal.isStop, "its Workflow was stopped")
+	}
+	lostItsRecord := func(name string) bool { return t.app(name).recordLost }
+	// A commit to another branch that was yet to be noticed makes a new release.
+	mayHaveNews := app.stoppedCommit < t.git.last() && !t.script.hasOneBranch()
+	return brokenIf(app.stoppedCommit >= t.git.lastPushOf(app.Repository, s.commit), "it was stopped, and nobody has asked or committed since").
+		unless(lostItsRecord(s.app) || slices.ContainsFunc(m.dependencies(s.app), lostItsRecord), lostRecord).
+		unless(mayHaveNews, severalBranches)
+}
+
+// judgeGates leaves out a resync that can change nothing.
+func (t *truth) judgeGates(m moment, s syncStart) verdict {
+	app := m.app(s.app)
+	if s.kind != release || app.Before == "" || s.changesNothing(app) {
+		return notJudged
+	}
+	lacksAnswers := func(kind string) bool {
+		answers := t.approved[approval{s.app, kind, s.revision, anySpec}] + t.approved[approval{s.app, kind, s.revision, s.content.spec}]
+		if kind == "approve" {
+			answers += t.approvedInWorkflow[s.app]
+		}
+		return answers < app.Before.count(kind)
+	}
+	return brokenIf(slices.ContainsFunc(app.Before.kinds(), lacksAnswers), "that has not passed all of %s", app.Before)
+}
+
+// checkHold judges each time that auto-sync wants to sync an app.
+func (t *truth) checkHold(name string, getsThrough bool) {
+	app := t.app(name)
+	if !t.script.Held || t.adoptedAt.IsZero() || app.Auto || app.excluded {
+		return
+	}
+	t.enter(holdRule, brokenIf(getsThrough, "auto-sync syncs %s", name).
+		unless(app.outsideHold.isOpen, notYetHeld).
+		unless(t.holdsWindow.isOpen && t.holdsStatus.isOpen, holdLostTwice))
+}
+
+// gap is the time from when a part of the hold is lost, until the controller must have put it back.
+type gap struct {
+	isOpen   bool
+	openedAt time.Time
+}
+
+func (t *truth) openGap() gap { return gap{true, *t.now} }
+
+// closeGaps takes it that no hold begins or grows while the AppGraph is suspended, or has a cycle.
+func (t *truth) closeGaps() {
+	isOver := func(g gap, keepsOpen func(moment) bool) bool {
+		hinders := func(m moment) bool { return m.suspended || m.isCyclic || keepsOpen(m) }
+		return g.isOpen && t.isCaughtUp() && t.hasNoticed(g.openedAt) && !slices.ContainsFunc(t.recent(), hinders)
+	}
+	for _, g := range []*gap{&t.holdsWindow, &t.holdsStatus} {
+		if isOver(*g, func(moment) bool { return false }) {
+			*g = gap{}
+		}
+	}
+	for i := range t.present.apps {
+		if app := &t.present.apps[i]; isOver(app.outsideHold, func(m moment) bool { return m.apps[i].excluded || !m.apps[i].exists }) {
+			app.outsideHold = gap{}
+		}
+	}
+}

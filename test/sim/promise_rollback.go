@@ -1,0 +1,173 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// rollbackPromise: a rollback returns to what has passed, takes dependents first, and stays.
+var rollbackPromise = promise{"rollbacks", []*rule{
+	{"rollback target", []excuse{lostRecord, perhapsARelease}, (*truth).judgeRollbackTarget},
+	{"reverse order", []excuse{perhapsARelease, severalRollbacks, editedOrder}, (*truth).judgeReverseOrder},
+	{"rollback stays", []excuse{inBlindSpot, perhapsARelease, lostRecord, unwatchedRollback}, (*truth).judgePin},
+}}
+
+const (
+	// perhapsARelease is a sync to a commit that both a rollback and a release could have chosen.
+	perhapsARelease excuse = "perhaps a release"
+	// severalRollbacks were asked for or set off at once, so it cannot be told which one a sync is of.
+	severalRollbacks excuse = "several rollbacks"
+	// unwatchedRollback is one by hand that cannot be told from a sync to what was then the newest commit.
+	unwatchedRollback excuse = "unwatched rollback"
+)
+
+// rollbackTruth is an app's part in rollbacks. An "undo" is one to an earlier release, as against one to a named revision.
+type rollbackTruth struct {
+	// undoCauses are the requests and failures for which syncdag may undo the app, until its next full sync.
+	undoCauses []string
+	// undoneFor are those of its last full sync, if that was an undo. bad and badCommit are what it had before.
+	undoneFor []string
+	bad       content
+	badCommit int
+	// pinned is set by a rollback of syncdag's and pinnedByHand by a person's, until the app is resumed.
+	pinned, pinnedByHand bool
+	// mayBePinned is set by anything that could be taken for one, until the app is resumed or released.
+	mayBePinned bool
+	// resumedMeanwhile means that it was resumed while its undo was under way.
+	resumedMeanwhile bool
+	// leftByHand is the commit that a person took it back from, to one that it never had. unwatched means that no controller saw that begin.
+	leftByHand int
+	unwatched  bool
+	// handCommit is that of its last sync by hand.
+	handCommit int
+	// passedWith is all that it has been healthy and past its gate with. A hotfix may have had what no commit has.
+	passedWith []content
+	// foundWith is what it had while syncdag had no record of it. That is its first release, so a rollback may return to it.
+	foundWith []content
+}
+
+func (a *appTruth) wasUndone() bool { return a.undoneFor != nil }
+
+func (a *appTruth) mayBeRolledBack() bool { return a.mayBePinned || a.undoCauses != nil }
+
+// noteUndoCauses enters the request that is waiting, and each failure that the policy may act on.
+func (t *truth) noteUndoCauses() {
+	note := func(cause string, covers func(*appTruth) bool) {
+		for i := range t.present.apps {
+			if app := &t.present.apps[i]; covers(app) {
+				app.undoCauses = with(app.undoCauses, cause)
+			}
+		}
+	}
+	if request := t.request; request != nil && request.undoes {
+		note("request "+request.id, request.covers)
+	}
+	if !t.fleet.rollsBackApps() {
+		return
+	}
+	for i := range t.present.apps {
+		if failed := &t.present.apps[i]; t.mayHaveFailed(failed) {
+			cause := fmt.Sprint("failure of ", failed.Name, " in its release ", failed.releases)
+			note(cause, func(app *appTruth) bool { return app == failed || t.fleet.rollsBackRings() && app.Ring == failed.Ring })
+		}
+	}
+	for ring, at := range t.fleet.gateFailedAt {
+		if !t.hasNoticed(at.Add(longestEnginePass)) {
+			note(fmt.Sprint("gate of ", ring, " at ", at), func(app *appTruth) bool { return app.Ring == ring })
+		}
+	}
+}
+
+// longestEnginePass is how long the engine may take to tell that a gate's pod has ended.
+const longestEnginePass = 15 * time.Second
+
+func (t *truth) mayHaveFailed(app *appTruth) bool {
+	doesNotRender := t.git.at(t.git.last(), app.Name).flaw == "render"
+	return app.syncFailed || app.gateFailed || app.isDegraded() || app.drifted || doesNotRender
+}
+
+// mayBeUndo reports a sync of syncdag's that has a cause and may go back, or repeats an undo which did not end well.
+func (t *truth) mayBeUndo(s syncStart) bool {
+	app := t.app(s.app)
+	mayGoBack := s.commit < app.furthestPush || s.content.spec < app.lastFull.content.spec
+	// syncdag can take a release that has passed with no sync for a change, and then undoes it with the commit that the app has.
+	mayGoBack = mayGoBack || s.commit == app.furthestPush && s.commit < app.head
+	isRepeat := app.wasUndone() && app.outcomeUnknown && s.revision == app.lastFull.revision
+	return app.undoCauses != nil && mayGoBack || isRepeat
+}
+
+// surelyGoesBack reports a sync that no release could have made.
+func (t *truth) surelyGoesBack(s syncStart) bool {
+	app := t.app(s.app)
+	return !s.found || t.git.lastPushOf(app.Repository, s.commit) < app.commit
+}
+
+func (t *truth) judgeRollbackTarget(_ moment, s syncStart) verdict {
+	app := t.app(s.app)
+	if !s.undoes || s.wish.rollBackTo == s.revision {
+		return notJudged
+	}
+	seemedToPass := false
+	for commit := range *t.git {
+		seemedToPass = seemedToPass || t.git.at(commit, s.app) == s.content && t.seemedToPass[pass{s.app, commit}]
+	}
+	isKnownGood := slices.Contains(app.foundWith, s.content) || slices.Contains(app.passedWith, s.content)
+	return brokenIf(!isKnownGood, "it has never passed with %v", s.content).unless(seemedToPass, lostRecord).unless(s.isInDoubt, perhapsARelease)
+}
+
+// judgeReverseOrder cannot know which apps an undo is for until each begins. So it looks for an earlier app that has gone first.
+func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
+	app := m.app(s.app)
+	if !s.undoes || s.wish.rollBackTo == s.revision {
+		return notJudged
+	}
+	v := kept
+	for i := range m.apps {
+		other := &m.apps[i]
+		isShared := func(cause string) bool { return slices.Contains(app.undoCauses, cause) }
+		if !other.lastFull.undoes || !slices.ContainsFunc(other.undoneFor, isShared) {
+			continue
+		}
+		earlier, later := other, app
+		if other.syncing && t.comesAfter(other, app) {
+			earlier, later = app, other
+		} else if !t.comesAfter(app, other) || !other.syncBegan.After(app.syncBegan) {
+			continue
+		}
+		wasOrdered := later.Ring != "" || t.wasOrderedSince(earlier.Name, later.Name, other.syncBegan.Add(-blindSpot))
+		v = worse(v, broken("%s is rolled back before %s has been", earlier.Name, later.Name).
+			unless(s.isInDoubt || other.lastFull.isInDoubt, perhapsARelease).
+			unless(len(app.undoCauses) > 1 || len(other.undoneFor) > 1, severalRollbacks).
+			unless(!wasOrdered, editedOrder))
+	}
+	return v
+}
+
+func (t *truth) comesAfter(later, earlier *appTruth) bool {
+	inLaterRing := earlier.Ring != "" && t.ringIndex(later) > t.ringIndex(earlier)
+	return inLaterRing || slices.Contains(t.present.ancestors(later.Name), earlier.Name)
+}
+
+// judgePin: nothing but another rollback moves an app that was rolled back, until it is resumed or git is corrected.
+func (t *truth) judgePin(m moment, s syncStart) verdict {
+	then, app := m.app(s.app), t.app(s.app)
+	if s.kind == rollback || s.followsRollback || !then.mayBePinned {
+		return notJudged
+	}
+	isPinned := then.pinned && !t.wasCorrected(then, s.commit)
+	// Argo CD tells only of the last operation.
+	isHidden := then.syncedByOthers || then.pinnedByHand
+	return brokenIf(isPinned || then.pinnedByHand, "it was rolled back").
+		unless(app.lastFull.isInDoubt, perhapsARelease).
+		unless(isHidden && app.recordLost, lostRecord).
+		unless(isHidden && app.unwatched && app.leftByHand != 0 && s.commit != app.leftByHand, unwatchedRollback)
+}
+
+// wasCorrected reports that git has been reverted for an app that was undone, or has given it another spec, by a push.
+func (t *truth) wasCorrected(app *appTruth, revision int) bool {
+	last := t.git.lastPushOf(app.Repository, revision)
+	return app.wasUndone() && slices.ContainsFunc((*t.git)[min(app.badCommit+1, last+1):last+1], func(c commit) bool {
+		return c.apps[app.Name] == app.content || c.apps[app.Name].spec != app.bad.spec
+	})
+}

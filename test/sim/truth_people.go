@@ -1,0 +1,289 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// What people have done: pushes, edits, requests, stops and answers.
+
+// pushed also stretches what syncdag has yet to notice over the push, as it may see them in either order.
+func (t *truth) pushed() {
+	last := t.git.last()
+	t.pushedAt[last] = *t.now
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		app.stoppedCommit = 0
+		app.head, _ = t.git.resolve(app.Repository, "")
+		// A force-push can make the commit that a person went back to the newest.
+		if app.head == app.handCommit {
+			app.pinnedByHand = false
+		}
+		if app.refusal.stands() && !t.hasNoticed(app.refusal.at) {
+			app.refusal.head = app.head
+		}
+		if app.gateEditCovers > 0 && !t.hasNoticed(app.gateEditedAt) {
+			app.gateEditCovers = last
+		}
+	}
+	for cluster, was := range t.fleet.skips {
+		if t.fleet.skipped[cluster] || !t.hasNoticed(was.endedAt) {
+			t.fleet.skips[cluster] = skip{was.endedAt, last}
+		}
+	}
+	t.notePassed()
+}
+
+func (t *truth) appCreated(name string) {
+	app := t.app(name)
+	t.joinsRing(app)
+	app.exists = true
+	if !t.adoptedAt.IsZero() {
+		app.outsideHold = t.openGap()
+	}
+	t.reordered()
+}
+
+func (t *truth) appDeleted(name string) {
+	app := t.app(name)
+	app.exists, app.syncing, app.ours, app.pinned, app.syncFailed = false, false, false, false, false
+	t.loseRecord(app)
+	t.reordered()
+}
+
+func (t *truth) exclude(app *appTruth) {
+	app.excluded, app.outsideHold = true, t.openGap()
+	t.loseRecord(app)
+}
+
+func (t *truth) setGatesAfter(app *appTruth, gates Gates) {
+	app.Gate, app.owed = gates, ""
+	app.gateEditCovers, app.gateEditedAt = t.git.last(), *t.now
+}
+
+func (t *truth) setSkipped(cluster string, skipped bool) {
+	if skipped || t.fleet.skipped[cluster] {
+		t.fleet.skips[cluster] = skip{*t.now, t.git.last()}
+	}
+	delete(t.fleet.skipped, cluster)
+	if skipped {
+		t.fleet.skipped[cluster] = true
+	}
+}
+
+// request is what a person asks of the AppGraph. With neither apps nor rings it is for all.
+type request struct {
+	id          string
+	apps, rings []string
+	// One that neither resumes nor undoes asks for a run, with the wish.
+	resumes, undoes bool
+	wish            wish
+}
+
+func (r *request) covers(app *appTruth) bool {
+	return r.apps == nil && r.rings == nil || slices.Contains(r.apps, app.Name) || r.undoes && slices.Contains(r.rings, app.Ring)
+}
+
+// wish is what a person has asked for one app, until its next sync.
+type wish struct {
+	asked, forced bool
+	rollBackTo    string
+}
+
+func (t *truth) askedFor() (apps []*appTruth) {
+	for i := range t.present.apps {
+		if app := &t.present.apps[i]; t.request != nil && t.request.covers(app) {
+			apps = append(apps, app)
+		}
+	}
+	return apps
+}
+
+func (t *truth) asked(request request) {
+	t.request = &request
+	t.grantRequest()
+}
+
+// grantRequest is repeated for as long as the request waits, as it may take effect at any time until its answer.
+func (t *truth) grantRequest() {
+	for _, app := range t.askedFor() {
+		switch {
+		case t.request.resumes:
+			app.pinned, app.pinnedByHand = false, false
+			app.resumedMeanwhile = app.syncing && app.lastFull.undoes
+			if app.mayBeRolledBack() {
+				app.stoppedCommit = 0
+			}
+		case !t.request.undoes:
+			app.wish, app.stoppedCommit = t.request.wish, 0
+		}
+	}
+	t.remember()
+}
+
+// answered is told only that the person's command has returned.
+func (t *truth) answered() {
+	t.grantRequest()
+	for _, app := range t.askedFor() {
+		if t.request.resumes {
+			app.undoCauses = nil
+			// A sync that is yet to be taken for a rollback is not resumed.
+			app.mayBePinned = app.mayBePinned && (app.syncing || !t.hasNoticed(app.syncEnded.Add(blindSpot)))
+		}
+	}
+	t.request = nil
+	t.remember()
+}
+
+// refusal is a stop or a rejection, until syncdag next syncs the app.
+type refusal struct {
+	at     time.Time
+	isStop bool
+	// head is the newest commit that it may be about.
+	head int
+}
+
+func (r refusal) stands() bool { return !r.at.IsZero() }
+
+// holdsAt reports that no commit has come since, which the app would try by itself.
+func (r refusal) holdsAt(head int) bool { return r.stands() && r.head == head }
+
+// shownStep is what a person sees of an app, in what they stop or suspend.
+type shownStep struct {
+	app, revision     string
+	isDone, rollsBack bool
+}
+
+// stopped takes the steps that were stopped, of which the unfinished ones are not to be released.
+func (t *truth) stopped(steps []shownStep) {
+	for _, step := range steps {
+		app := t.app(step.app)
+		app.refusal = refusal{*t.now, true, app.head}
+		if commit, err := strconv.Atoi(step.revision); err == nil && !step.rollsBack && !step.isDone {
+			app.stoppedCommit = max(app.stoppedCommit, t.git.pushesOf(app.Repository, commit)[0])
+		}
+	}
+	t.remember()
+}
+
+// pause is an app's unfinished step in a suspended Workflow.
+type pause struct {
+	workflow, revision string
+	hasOtherWorkflow   bool
+}
+
+func (t *truth) workflowSuspended(workflow string, steps []shownStep) {
+	for _, step := range steps {
+		if !step.isDone {
+			t.app(step.app).paused = pause{workflow: workflow, revision: step.revision}
+		}
+	}
+	t.remember()
+}
+
+// workflowFreed follows one that is resumed, stopped or deleted.
+func (t *truth) workflowFreed(workflow string) {
+	for i := range t.present.apps {
+		if app := &t.present.apps[i]; app.paused.workflow == workflow {
+			app.paused = pause{}
+		}
+	}
+	t.remember()
+}
+
+func (t *truth) workflowSubmitted(steps []shownStep) {
+	for _, step := range steps {
+		t.app(step.app).paused.hasOtherWorkflow = true
+	}
+}
+
+// stepEndedByHand counts as a failure, whatever the person has called it.
+func (t *truth) stepEndedByHand(name string) {
+	t.app(name).gateFailed = true
+	t.remember()
+}
+
+// workflowGenerated follows a person who starts anew.
+func (t *truth) workflowGenerated() {
+	clear(t.approvedInWorkflow)
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		app.refusal, app.paused = refusal{}, pause{}
+	}
+	t.remember()
+}
+
+// gateAnswered counts a gate after an app only for content that it has, and has been healthy with.
+func (t *truth) gateAnswered(name string, revisions []string, spec int, passed bool) {
+	if t.script.hasRing(name) {
+		t.ringAnswered(name, revisions, passed)
+		return
+	}
+	app, revision := t.app(name), commitIn(revisions)
+	if !passed {
+		app.refusal, app.gateFailed = refusal{*t.now, app.refusal.isStop, app.head}, true
+		t.remember()
+		return
+	}
+	t.approved[approval{name, "approve", revision, spec}]++
+	if !t.script.hasAppGraph() {
+		t.approvedInWorkflow[name]++
+	}
+	commit, found := t.git.resolve(app.Repository, revision)
+	if found && t.git.at(commit, name).version == app.version && !app.healthySince.IsZero() {
+		app.owed = app.owed.without("approve")
+	}
+	t.notePassed()
+}
+
+func (t *truth) ringAnswered(name string, revisions []string, passed bool) {
+	if !passed {
+		t.ringGateFailed(name)
+		return
+	}
+	t.fleet.approvedAt[name] = append(t.fleet.approvedAt[name], moment{apps: slices.Clone(t.present.apps)})
+	for _, revision := range revisions {
+		if commit, err := strconv.Atoi(revision); err == nil {
+			t.fleet.approved[name] = append(t.fleet.approved[name], commit)
+		}
+	}
+}
+
+func (t *truth) ringGateFailed(name string) {
+	t.fleet.gateFailedAt[name] = *t.now
+	t.remember()
+}
+
+// runSmokeTest judges the app as it is when the test's pod runs.
+func (t *truth) runSmokeTest(name, revision string, isBefore bool) (passed bool) {
+	switch {
+	case t.script.hasRing(name):
+		return isBefore || t.runSmokeTestOfRing(name, revision)
+	case isBefore:
+		t.approved[approval{name, "smoke", revision, anySpec}]++
+		return true
+	}
+	app := t.app(name)
+	if app.flaw == "smoke" {
+		app.gateFailed = true
+	} else if !app.healthySince.IsZero() {
+		app.owed = app.owed.without("smoke")
+	}
+	t.notePassed()
+	return app.flaw != "smoke"
+}
+
+// runSmokeTestOfRing overlooks a cluster that was passed over, and still has the flaw of an earlier release.
+func (t *truth) runSmokeTestOfRing(name, revision string) (passed bool) {
+	commit, err := strconv.Atoi(revision)
+	namesACommit := err == nil
+	hasTheFlaw := func(app appTruth) bool {
+		return app.Ring == name && app.flaw == "smoke" && (!namesACommit || t.git.at(commit, app.Name).flaw == "smoke")
+	}
+	if slices.ContainsFunc(t.present.apps, hasTheFlaw) {
+		t.ringGateFailed(name)
+		return false
+	}
+	return true
+}
