@@ -1,7 +1,6 @@
 package release
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -95,15 +94,13 @@ func (r *round) notePruning(a *model.App) {
 	if !judged {
 		return
 	}
-	a.Record.PruneOwed = pruning.Message != ""
-	a.Record.PruneAsked = a.Record.PruneAsked && a.Record.PruneOwed
-	a.Record.Claims = slices.Concat(a.Record.Claims, pruning.NewClaims)
-	a.Record.Dropping = a.Dropping()
-	if !a.Record.PruneOwed {
-		a.Record.Claims, a.Record.Dropping = nil, record.Dropping{}
+	if pruning.Message != "" {
+		a.Record.KeepPruning(a.Dropping(), pruning.NewClaims)
+	} else {
+		a.Record.EndPrune()
 	}
 	if !a.Live.Differs(false) {
-		a.Record.LastingDifference = a.Live.Difference(a.Prunes())
+		a.Record.SeeLastingDifference(a.Live.Difference(a.Prunes()))
 	}
 }
 

@@ -12,10 +12,13 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/attempts"
+	"github.com/syncdag/syncdag/internal/release/gates"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/observe"
 	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/rings"
 	"github.com/syncdag/syncdag/internal/release/status"
 )
 
@@ -80,8 +83,8 @@ func Decide(snapshot model.Snapshot, now time.Time) Result {
 	r.writeNodes()
 	r.tidy()
 
-	observe.NoteQuestions(w)
-	observe.NoteNews(w)
+	gates.Ask(w)
+	observe.NoteStartedReleases(w)
 	r.Automation = status.AutomationOf(w)
 	r.Describe()
 	r.answer(answering)
@@ -93,17 +96,17 @@ func (r *round) enterChoices() {
 		choice := r.Choices[a]
 		switch {
 		case choice.Interrupts:
-			observe.Interrupt(a, choice.Abandon)
+			attempts.Interrupt(a, choice.Abandon)
 		case choice.Abandon != "":
-			observe.Abandon(a, choice.Abandon)
+			attempts.Abandon(a, choice.Abandon)
 		}
 		if choice.Begins {
-			observe.Begin(a, choice.Next)
+			attempts.Begin(a, choice.Next)
 		}
 		if choice.Abandon != "" {
 			r.WakeAt(r.Now)
 		}
-		observe.DropSkippedOffers(a, choice.Available)
+		gates.DropSkippedOffers(a, choice.Available)
 		if !a.IsRing() {
 			r.wakeFor(a, choice)
 		}
@@ -115,11 +118,11 @@ func (r *round) enterRingChoices() {
 		choice := r.RingChoices[ring]
 		switch {
 		case choice.Promotes:
-			observe.Promote(ring)
+			rings.Promote(ring)
 		case choice.EndsRollout:
-			observe.EndRollout(ring)
+			rings.EndRollout(ring)
 		case choice.Passes != 0:
-			observe.PassUnchanged(ring, choice.Passes)
+			rings.PassUnchanged(ring, choice.Passes)
 		}
 		if failure := ring.Record.Failure; failure != nil && !failure.Final && ring.BackoffEnds().After(r.Now) {
 			r.WakeAt(ring.BackoffEnds())
@@ -127,7 +130,7 @@ func (r *round) enterRingChoices() {
 		if choice.Promotes || choice.EndsRollout || choice.Passes != 0 || !slices.Equal(choice.Updating, ring.Record.Updating) {
 			r.WakeAt(r.Now)
 		}
-		ring.Record.Updating = choice.Updating
+		ring.Record.AdmitClusters(choice.Updating)
 	}
 }
 

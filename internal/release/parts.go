@@ -26,7 +26,7 @@ func (r *round) matchParts() {
 			continue
 		}
 		if part := plan.PartFor(a); part != nil {
-			a.Record.Attempt.Run = part.Run.Number
+			a.Record.Attempt.MoveToRun(part.Run.Number)
 			r.WakeAt(r.Now)
 		}
 	}
@@ -59,7 +59,7 @@ func (r *round) closePart(id string, part *model.Part) {
 		return
 	}
 	if a != nil && a.Record != nil && a.Record.Asked != nil && a.Record.Asked.Run == part.Run.Number {
-		a.Record.Asked = nil
+		a.Record.DropAsked()
 		r.WakeAt(r.Now)
 	}
 	for place := range part.Len() {

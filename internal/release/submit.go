@@ -18,8 +18,8 @@ import (
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/observe"
 	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/status"
@@ -73,16 +73,13 @@ func (r *round) startRun(proposal *plan.Proposal) {
 		switch rec := a.Record; {
 		case proposal.Answers && r.Asks(a.ID):
 			ignoresDependencies := r.Request.IgnoreDependencies || proposal.Attempts[a].IgnoresDependencies
-			rec.Asked = &record.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
+			asked := record.Asked{Run: number, Release: proposal.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
 			if r.Request.IgnoreDependencies {
-				rec.Asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason)}
+				asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason)}
 			}
-			if r.Request.Revisions == nil {
-				// Those after it wait until it has been checked.
-				rec.Passed = rec.Passed.Below(proposal.Release)
-			}
+			rec.Ask(asked)
 		case proposal.Attempts[a] == rec.Attempt:
-			rec.Attempt.Run = number
+			rec.Attempt.MoveToRun(number)
 		}
 	}
 	r.AddRun(number, model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)})
@@ -122,8 +119,9 @@ func (r *round) failTooLarge(proposal *plan.Proposal, err error) {
 	var faults ordering.Faults
 	errors.As(err, &faults)
 	a, why := proposal.Apps[0], "cannot be put into a run: "+faults[0].Cause+". Shorten the parameters of its gates"
-	a.Record.Attempt, proposal.Apps, proposal.Refusals[a] = proposal.Attempts[a], nil, why
-	observe.Fail(a, v1alpha1.Failure{Message: why})
+	proposal.Apps, proposal.Refusals[a] = nil, why
+	a.Record.BeginAttempt(proposal.Attempts[a])
+	attempts.FailWith(a, v1alpha1.Failure{Message: why})
 	r.result.Events = append(r.result.Events, status.Warning("RunTooLarge", a.ID+" "+why))
 }
 

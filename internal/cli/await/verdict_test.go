@@ -50,7 +50,7 @@ func (s *scene) release(name string) {
 // fail has the app fail at what it was last compared with.
 func (s *scene) fail(name string) {
 	a := s.look().world().Nodes["argocd/"+name]
-	s.record(name).State, s.record(name).Failure = v1alpha1.StateFailed, &v1alpha1.Failure{Target: a.TryOf(a.Compared()), Tried: true}
+	s.record(name).State, s.record(name).Failure = v1alpha1.StateFailed, &v1alpha1.Failure{Target: a.TryOf(a.Compared(), false), Tried: true}
 }
 
 func (s *scene) breakSource(name, message string) {

@@ -58,18 +58,13 @@ func (a *App) Compared() record.Target {
 	return record.Target{Revisions: a.Revisions, Spec: a.Spec}
 }
 
-// Released is what the app was last released with.
-func (a *App) Released() record.Target {
-	return record.Target{Revisions: a.Record.Revisions, Spec: a.Record.Spec}
-}
-
 // HasChange reports a revision or a spec other than the released one.
-func (a *App) HasChange() bool { return !a.Compared().Equal(a.Released()) }
+func (a *App) HasChange() bool { return !a.Compared().Equal(a.Record.Released()) }
 
 // SpecAt returns the app's spec in a release, or nil.
 func (a *App) SpecAt(release int64) *record.SpecVersion {
 	for i := range a.Record.Specs {
-		if version := &a.Record.Specs[i]; version.From <= release && release <= version.Through {
+		if version := &a.Record.Specs[i]; version.Covers(release) {
 			return version
 		}
 	}
@@ -158,7 +153,7 @@ func (a *App) WasComparedWith(release int64) bool {
 		return true
 	}
 	needsOwnRefresh := a.Node.Policy.HardRefresh != nil && *a.Node.Policy.HardRefresh
-	specIsKnown := len(a.Record.Specs) > 0 && a.Record.Specs[len(a.Record.Specs)-1].Hash == a.Spec
+	specIsKnown := a.Record.LastSpec().Hash == a.Spec
 	return !needsOwnRefresh && specIsKnown && slices.ContainsFunc(a.World.Ledger.Live, func(later int64) bool {
 		return later >= release && slices.Equal(a.RevisionsAt(later), compared.Revisions)
 	})
@@ -234,10 +229,15 @@ func (a *App) OwnSync() *argoapi.OperationState {
 	return last
 }
 
-// TryOf identifies what an attempt at a target tries, so that the same is not tried again.
-// A dependency's sync may mend a failure, but takes back no stop.
-func (a *App) TryOf(target record.Target) string {
-	if failure := a.Record.Failure; failure != nil && failure.Stopped {
+// HasTried reports whether an attempt at a target would only repeat the app's failure.
+func (a *App) HasTried(target record.Target) bool {
+	failure := a.Record.Failure
+	return failure.Target == a.TryOf(target, failure.Stopped)
+}
+
+// TryOf identifies what an attempt at a target tries. A dependency's sync may mend a failure, but takes back no stop.
+func (a *App) TryOf(target record.Target, wasStopped bool) string {
+	if wasStopped {
 		return argoapi.Hash(append([]string{target.Spec}, target.Revisions...)...)
 	}
 	var newestSync int64
@@ -257,18 +257,10 @@ func (a *App) SkipCommand() string {
 	return "syncdag skip " + a.World.Name() + " --app " + a.ID + " --reason TEXT"
 }
 
-// Offers are the releases that may be approved, the oldest first.
-func (a *App) Offers() []v1alpha1.Offer {
-	if a.Record.Approval == nil {
-		return nil
-	}
-	return a.Record.Approval.Offers
-}
-
 // Granted returns the offer that has been approved and whose sync has yet to begin, or nil.
 func (a *App) Granted() *v1alpha1.Offer {
-	if i := slices.IndexFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return offer.Approved != "" }); i >= 0 {
-		return &a.Offers()[i]
+	if i := slices.IndexFunc(a.Record.Offers(), func(offer v1alpha1.Offer) bool { return offer.Approved != "" }); i >= 0 {
+		return &a.Record.Offers()[i]
 	}
 	return nil
 }
@@ -276,4 +268,22 @@ func (a *App) Granted() *v1alpha1.Offer {
 // OrdersNothing reports an app that no other waits for.
 func (a *App) OrdersNothing() bool {
 	return a.Node.Skipped || a.Record != nil && a.Live.DeletionTimestamp != nil
+}
+
+// Found returns the revisions of the app's last refresh, if they are those of its present sources.
+func (a *App) Found() []string {
+	if a.Notes.Answered.Found.Spec != a.Spec {
+		return nil
+	}
+	return a.Notes.Answered.Found.Revisions
+}
+
+// FirstReleaseWith returns the next one to be cut where none has the revisions.
+func (a *App) FirstReleaseWith(revisions []string) int64 {
+	for _, release := range a.World.Ledger.Live {
+		if release >= a.Record.Deployed && slices.Equal(a.RevisionsAt(release), revisions) {
+			return release
+		}
+	}
+	return a.World.Newest() + 1
 }

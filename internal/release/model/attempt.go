@@ -127,3 +127,27 @@ func ShowsGatesAfter(part *Part, attempt *record.Attempt) bool {
 	}
 	return !part.Step().RollsBack() && strings.HasSuffix(part.Step().Terms(), " "+attempt.After)
 }
+
+// NotReadyWithTarget says why the app is not Ready with its attempt's target, or returns "".
+func (a *App) NotReadyWithTarget() string {
+	attempt := a.Record.Attempt
+	isBehind := !attempt.Equal(a.Compared())
+	hasTarget := attempt.Action != record.Check || !a.SyncedByOthers() || a.Holds(attempt.Target)
+	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(record.AtGatesBefore) || hasTarget && (isBehind || a.MayDiffer()))
+	switch {
+	case why != "":
+		return why
+	case a.HasFailedSync():
+		return "has not been synced since its sync failed"
+	case a.Record.OutOfBand || !hasTarget && isBehind && a.Record.Attempt.At(record.Verifying):
+		return "was synced by someone else, and is being checked"
+	case isBehind && a.Live.DiffersInJobs() && !a.Notes.UnhealthySince.IsZero():
+		return "was unwell, and has a Job that may have gone since"
+	}
+	return ""
+}
+
+// HasFailedSync asks the record, as any later operation hides a failure in Argo CD.
+func (a *App) HasFailedSync() bool {
+	return a.Record.Attempt.Action == record.Check && a.Record.SyncOwed && a.Record.Failure != nil
+}

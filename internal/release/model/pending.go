@@ -127,7 +127,7 @@ func (a *App) OwnSyncReason(target record.Target) string {
 
 // Holds reports whether a target is known to be what was last applied.
 func (a *App) Holds(target record.Target) bool {
-	asReleased := !a.Record.Unverified && target.Equal(a.Released())
+	asReleased := !a.Record.Unverified && target.Equal(a.Record.Released())
 	return asReleased || target.Equal(a.Record.Applied) || target.Spec == a.Spec && a.Live.SyncedTo(target.Revisions)
 }
 
@@ -168,7 +168,7 @@ func (a *App) HasNewTry() bool {
 	if a.Follows != "" || a.Granted() != nil || a.Record.Asked != nil || !a.Current {
 		return true
 	}
-	if a.TryOf(a.Compared()) == failure.Target {
+	if a.HasTried(a.Compared()) {
 		return false
 	}
 	return !failure.Final || a.World.Newest() > failure.Release || a.ReleasesWith(a.Compared()) == nil

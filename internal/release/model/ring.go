@@ -149,8 +149,7 @@ func (a *App) IsOutOfSight() bool {
 
 // AwaitsCut reports a ring's app whose set has given it a spec that only the next release can have. Its like in other rings must get theirs in the same one.
 func (a *App) AwaitsCut() bool {
-	specs := a.Record.Specs
-	isUnbound := len(specs) == 0 || specs[len(specs)-1].Hash != a.Spec
+	isUnbound := a.Record.LastSpec().Hash != a.Spec
 	return a.Cluster != nil && isUnbound && a.World.Newest() <= a.Notes.SpecAfter && a.Live.Set() != ""
 }
 

@@ -15,11 +15,11 @@ func (a *App) IsUndoing() bool {
 // Past returns what the app has had, the oldest first. What it was released with is among that while something else is deployed.
 func (a *App) Past() []record.Replaced {
 	rec := a.Record
-	isReplaced := rec.Unverified && !rec.RolledBack && rec.Spec != "" && a.Released().Known() && !a.Deployed().Equal(a.Released())
+	isReplaced := rec.Unverified && !rec.RolledBack && rec.Spec != "" && a.Record.Released().Known() && !a.Deployed().Equal(a.Record.Released())
 	if !isReplaced {
 		return rec.Past
 	}
-	return append(slices.Clone(rec.Past), record.Replaced{Until: rec.Deployed, Target: a.Released(), First: rec.First})
+	return append(slices.Clone(rec.Past), record.Replaced{Until: rec.Deployed, Target: a.Record.Released(), First: rec.First})
 }
 
 // Deployed is what the app was last synced to, as far as that is known.
@@ -27,7 +27,7 @@ func (a *App) Deployed() record.Target {
 	rec := a.Record
 	switch inRelease := a.TargetAt(rec.Deployed); {
 	case !rec.Unverified:
-		return a.Released()
+		return a.Record.Released()
 	case rec.Applied.Known():
 		return rec.Applied
 	case inRelease.Known():

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -126,15 +124,7 @@ func (a *App) loadRecord() {
 		a.Stored = &noRecord
 		return
 	}
-	rec := a.Record
-	*rec = record.Record{AppStatus: *a.Stored, Progress: a.World.Ledger.Apps[a.ID]}
-	rec.Approval = rec.Approval.DeepCopy()
-	if rec.Attempt != nil {
-		rec.Attempt = ptr.To(*rec.Attempt)
-	}
-	if rec.Undo != nil {
-		rec.Undo = ptr.To(*rec.Undo)
-	}
+	a.Record.Load(a.Stored, a.World.Ledger.Apps[a.ID])
 }
 
 // Result returns what the next round goes on from.

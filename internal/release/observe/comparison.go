@@ -1,11 +1,8 @@
 package observe
 
 import (
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -34,13 +31,13 @@ func noteComparison(a *model.App) {
 	rec, compared := a.Record, a.Compared()
 	switch isAttempted := rec.Attempt != nil && rec.Attempt.Equal(compared); {
 	case !a.HasChange():
-		rec.DiffersFrom, rec.PendingSince = 0, nil
+		rec.SeeNoChange()
 	case !compared.Known() || isAttempted || rec.DiffersFrom != 0 || hasPassedCompared(a):
 	case a.OwnSyncReason(compared) != "":
-		rec.DiffersFrom = firstReleaseWith(a, compared.Revisions)
+		rec.SeeDifference(a.FirstReleaseWith(compared.Revisions))
 	}
-	if a.HasChange() && rec.PendingSince == nil {
-		rec.PendingSince = &metav1.Time{Time: a.World.Now}
+	if a.HasChange() {
+		rec.SeeChange(a.World.Now)
 	}
 	noteDrift(a)
 	if !isSound(a) {
@@ -52,28 +49,18 @@ func noteComparison(a *model.App) {
 		if awaited || release < rec.Deployed || rec.Passed.Has(release) {
 			continue
 		}
-		if target := a.TargetAt(release); target.Equal(a.Released()) || unchanged && target.Equal(compared) {
-			passRelease(a, release)
+		if target := a.TargetAt(release); target.Equal(a.Record.Released()) || unchanged && target.Equal(compared) {
+			attempts.PassRelease(a, release)
 		}
 	}
-}
-
-// firstReleaseWith returns the next one to be cut where none has the revisions.
-func firstReleaseWith(a *model.App, revisions []string) int64 {
-	for _, release := range a.World.Ledger.Live {
-		if release >= a.Record.Deployed && slices.Equal(a.RevisionsAt(release), revisions) {
-			return release
-		}
-	}
-	return a.World.Newest() + 1
 }
 
 // noteDrift tells drift from a change that waits, by a difference that grows with no new change.
 func noteDrift(a *model.App) {
-	drift, compared := &a.Record.Drift, a.Compared()
+	drift, compared := a.Record.Drift, a.Compared()
 	switch {
 	case !a.HasChange() || a.Record.Unverified || a.Record.RolledBack || !a.Live.Automated().SelfHeal:
-		*drift = record.Drift{}
+		a.Record.SeeDrift(record.Drift{})
 	case compared.Known():
 		changed, _ := a.Live.Differing()
 		now := record.Drift{
@@ -81,6 +68,6 @@ func noteDrift(a *model.App) {
 		}
 		worse := now.Compared == drift.Compared && (now.Differing > drift.Differing || now.Missing && !drift.Missing)
 		now.HealOwed = (drift.HealOwed || worse) && changed != nil
-		*drift = now
+		a.Record.SeeDrift(now)
 	}
 }

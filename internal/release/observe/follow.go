@@ -3,8 +3,12 @@ package observe
 import (
 	"slices"
 
+	"github.com/syncdag/syncdag/internal/release/attempts"
+	"github.com/syncdag/syncdag/internal/release/gates"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/revisions"
+	"github.com/syncdag/syncdag/internal/release/rings"
 )
 
 func noteOwedHooks(w *model.World) {
@@ -26,7 +30,7 @@ func noteWhatFollows(w *model.World) {
 		keepsFromLater[a], a.UpstreamFailed = behindGate, slices.ContainsFunc(a.Before, failsDownstream)
 		rec := a.Record
 		if rec == nil && a.Ring != nil {
-			keepsFromLater[a] = noteRingJoin(a, behindGate)
+			keepsFromLater[a] = rings.CarryThroughJoin(a, behindGate)
 		}
 		if rec == nil {
 			continue
@@ -35,18 +39,18 @@ func noteWhatFollows(w *model.World) {
 			a.Follows = a.Node.Needs[i]
 		}
 		if dependency := a.ResyncFrom(); dependency != nil {
-			rec.Passed = rec.Passed.Below(dependency.Record.Deployed)
+			rec.TakeBackFrom(dependency.Record.Deployed)
 		} else if a.Follows == "" && rec.Attempt == nil && a.HasChange() && (isUnchanged(a) || hasPassedCompared(a)) {
-			noteReleased(a, a.Compared())
+			attempts.Release(a, a.Compared())
 		}
 		if rec.Dropped != nil && !rec.PruneOwed && !a.Busy() && a.WasComparedWith(w.Newest()) {
-			rec.Dropped = nil
+			rec.ForgetOldOrder()
 		}
-		dropVoidOffers(a)
-		forgetEarlierSpecs(a)
+		gates.DropVoidOffers(a)
+		revisions.ForgetEarlierSpecs(a)
 		leading[a.ID] = leads(a)
 		haltedByPerson := rec.Failure != nil && rec.Failure.Final || a.Suspended() || rec.OutOfBand && !rec.OutOfBandSync.Forward
-		rec.Gated = behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson
+		rec.ShowGated(behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson)
 		keepsFromLater[a] = rec.Gated || len(a.Node.Policy.After) > 0
 	}
 }

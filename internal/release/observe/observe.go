@@ -1,10 +1,12 @@
 // Package observe is the first stage of a round: it enters what has happened in the records.
-//
-// What is merely seen can add doubt. Only an attempt passes a release that changes an app, or clears a failure.
 package observe
 
 import (
+	"github.com/syncdag/syncdag/internal/release/gates"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/revisions"
+	"github.com/syncdag/syncdag/internal/release/rings"
+	"github.com/syncdag/syncdag/internal/release/rollback"
 	"github.com/syncdag/syncdag/internal/store/migrate/records"
 )
 
@@ -12,18 +14,17 @@ import (
 func Update(w *model.World) {
 	for _, a := range w.Sorted {
 		if a.Live != nil {
-			takeNotes(a)
+			revisions.TakeNotes(a)
 		}
 	}
-	recallEarlierSpecs(w)
+	revisions.RecallEarlierSpecs(w)
 	if w.Snapshot.Ledger == nil {
 		records.Migrate(w)
 	}
 	for _, a := range w.Apps {
 		openRecord(a)
-		recallReleasedSpec(a)
+		revisions.RecallReleasedSpec(a)
 		notePlace(a)
-		noteAutomated(a)
 		noteDroppedEdges(a)
 		noteOperation(a)
 		forgiveExpiredJobs(a)
@@ -33,32 +34,32 @@ func Update(w *model.World) {
 		openRing(ring)
 	}
 	takeRequest(w)
-	hasCut := cutRelease(w)
+	hasCut := revisions.Cut(w)
 	noteStoppedAndLostRuns(w)
-	noteApprovals(w)
+	gates.CountApprovals(w)
 	noteOwedHooks(w)
 	for _, a := range w.ParentsFirst {
-		bindSpec(a, hasCut)
+		revisions.BindSpec(a, hasCut)
 		placeOutOfBandSync(a)
-		dropImpossibleUndo(a)
-		resumeIfCorrected(a)
+		rollback.DropIfImpossible(a)
+		rollback.ResumeIfCorrected(a)
 		advance(a)
 		noteComparison(a)
 	}
 	for _, ring := range w.Rings {
-		lendRelease(ring)
+		rings.LendRelease(ring)
 		advance(ring.App)
 	}
-	undoFailedReleases(w)
+	rollback.OnFailure(w)
 	noteFinishedRuns(w)
 	for _, ring := range w.Rings {
-		noteClusters(ring)
+		rings.JudgeClusters(ring)
 	}
-	notePlacesInFleet(w)
+	rings.ShowPlaces(w)
 	noteOwedHooks(w)
 	noteWhatFollows(w)
 	noteCompleteReleases(w)
-	if hasCut || len(w.Ledger.Live) > 1 && isAtRest(w) {
-		retireReleases(w)
+	if hasCut || len(w.Ledger.Live) > 1 && revisions.AllAtRest(w) {
+		revisions.Retire(w)
 	}
 }

@@ -5,8 +5,10 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/rollback"
 )
 
 // noteOperation accounts for each operation once, whoever started it. Argo CD keeps only the last, so all that matters of one goes into the record.
@@ -17,9 +19,9 @@ func noteOperation(a *model.App) {
 		noteHiddenSync(a)
 		noteOperationBegan(a, last)
 	}
-	rec.Operation, rec.Deployments = a.Operation, a.Live.Deployments()
+	rec.SeeOperation(a.Operation, a.Live.Deployments())
 	if rec.InFlight && rec.OutOfBand && last.Full() {
-		followOutOfBandSync(a, last)
+		followOutOfBandSync(a, last, false)
 	}
 	if rec.InFlight {
 		noteAutoSynced(a)
@@ -40,40 +42,45 @@ func noteHiddenRollback(a *model.App) {
 	}
 	hidden := hiddenSync(a)
 	if attempt.At(record.Syncing) || attempt.At(record.Starting) && hidden.Initiator() == argoapi.Username {
-		noteRollback(a, attempt.Revisions)
+		rollback.Pin(a, attempt.Revisions)
 	}
 }
 
 func noteAutoSynced(a *model.App) {
 	if last := a.Live.LastOperation(); last != nil && !last.Resync() && !last.Prune() {
-		a.Record.AutoSyncedAt = argoapi.Hash(last.Revisions()...)
+		a.Record.MatchAutoSync(last.Revisions())
 	}
 }
 
 func noteHooks(a *model.App, last *argoapi.OperationState) {
-	a.Record.HooksRanAt = nil
+	var ranAt []string
 	if a.Live.Hooks() != nil {
-		a.Record.HooksRanAt = last.Revisions()
+		ranAt = last.Revisions()
 	}
+	a.Record.RunHooks(ranAt)
 }
 
 func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 	rec := a.Record
-	rec.InFlight = last != nil
+	if last != nil {
+		rec.BeginOperation()
+	} else {
+		rec.EndOperation()
+	}
 	wasSyncing := rec.Attempt.At(record.Syncing)
 	if wasSyncing {
 		// Its operation was replaced before it was seen to end.
-		enter(a, record.Starting)
+		attempts.Enter(a, record.Starting)
 	}
 	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
-	nothingNew := !last.Full() && target.Equal(a.Released()) && a.Holds(target)
+	nothingNew := !last.Full() && target.Equal(a.Record.Released()) && a.Holds(target)
 	switch {
 	case last.AfterRollback() && rec.Undo != nil:
-		rec.Undo.Added = nil
+		rec.BeginPruneOfUndo()
 	case last == nil || last.DryRun() || last.Prune():
 	case last.Heal():
-		rec.Drift.HealOwed = false
-		countAttempt(a)
+		rec.BeginHeal()
+		attempts.Count(a)
 	case a.OwnSync() != nil:
 		noteOwnSyncBegan(a, last)
 	case !nothingNew:
@@ -90,25 +97,18 @@ func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
 	if expected := rec.Attempt.At(record.Starting) && rec.Attempt.Equal(target); !expected {
 		adopt(a, last, target)
 	}
-	enter(a, record.Syncing)
+	attempts.Enter(a, record.Syncing)
 	if last.Rollback() {
 		return
 	}
-	release := rec.Attempt.Release
-	rec.PruneAsked = last.DefersPrune() && rec.Attempt.Asked
-	rec.HealthBefore = a.Live.Status.Health.Status
-	rec.Unverified, rec.SyncOwed, rec.PruneOwed = true, true, last.DefersPrune()
-	rec.Deployed, rec.Passed = max(rec.Deployed, release), rec.Passed.Below(release)
-	rec.DiffersFrom, rec.OutOfBand, rec.Applied = 0, false, record.Target{}
-	clearFailure(a)
-	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release > release })
+	rec.BeginSync(a.Live.Status.Health.Status, last.DefersPrune())
 	noteAgainst(a)
 }
 
 // adopt follows a sync whose start was never stored.
 func adopt(a *model.App, last *argoapi.OperationState, target record.Target) {
 	w := a.World
-	attempt := &record.Attempt{Target: target, Action: record.Sync, After: a.Place.AfterHash, Ungated: last.SkipsHooks()}
+	attempt := record.Attempt{Target: target, Action: record.Sync, After: a.Place.AfterHash, Ungated: last.SkipsHooks()}
 	if last.Rollback() {
 		attempt.Action = record.RollBack
 	}
@@ -116,12 +116,12 @@ func adopt(a *model.App, last *argoapi.OperationState, target record.Target) {
 	if uid == string(w.Snapshot.AppGraph.UID) && last.Release() != 0 {
 		attempt.Release = last.Release()
 	} else {
-		a.Record.Deployed = max(a.Record.Deployed, w.Newest())
+		a.Record.TakeNoneBefore(w.Newest())
 	}
-	if part := w.Run(run).Part(a.ID); part != nil && !part.Step().Ended() && model.ShowsGatesAfter(part, attempt) {
+	if part := w.Run(run).Part(a.ID); part != nil && !part.Step().Ended() && model.ShowsGatesAfter(part, &attempt) {
 		attempt.Run = run
 	}
-	a.Record.Attempt, a.Record.Asked = attempt, nil
+	a.Record.BeginAttempt(&attempt)
 }
 
 // noteAgainst clears the resync that the app owes, unless a dependency was synced later while the controller was away.
@@ -136,61 +136,42 @@ func noteAgainst(a *model.App) {
 		return theirs.Full() && theirs.FinishedAt != nil && theirs.FinishedAt.After(own.StartedAt.Time)
 	}
 	if !slices.ContainsFunc(a.Node.Needs, syncedLater) {
-		a.Record.Against = a.World.Status.Syncs
+		a.Record.FollowSyncs(a.World.Status.Syncs)
 	}
 }
 
 func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 	rec := a.Record
-	rec.InFlight = false
+	rec.EndOperation()
 	switch {
 	case !last.Full() || last.RefusedRollback():
 	case last.Rollback() && a.IsUndoing() && rec.Undo.Equal(record.Target{Revisions: last.Revisions(), Spec: last.Spec()}):
-		noteUndoApplied(a, last)
+		rollback.EndSync(a, last)
 	case last.Rollback():
-		noteRollback(a, last.Revisions())
+		rollback.Pin(a, last.Revisions())
 	case !last.Succeeded():
 	case a.OwnSync() == nil || rec.Attempt != nil && rec.Attempt.NoOp:
-		rec.SyncOwed = false
+		rec.SucceedSync()
 	default:
-		rec.SyncOwed = false
+		rec.SucceedSync()
 		countSync(a)
 	}
 	if last.Full() && a.Live.SyncedTo(last.Revisions()) {
-		noteApplied(a, last.Revisions())
-	}
-}
-
-func noteApplied(a *model.App, revisions []string) {
-	rec := a.Record
-	rec.Applied, rec.LastSynced = record.Target{Revisions: revisions, Spec: a.Spec}, ""
-	if !slices.Equal(revisions, rec.Revisions) {
-		rec.LastSynced = argoapi.Short(revisions)
+		rec.ApplyTarget(record.Target{Revisions: last.Revisions(), Spec: a.Spec})
 	}
 }
 
 // countSync makes the app's depends-on dependents owe a resync.
 func countSync(a *model.App) {
 	a.World.Status.Syncs++
-	a.Record.Sync = a.World.Status.Syncs
-}
-
-func noteRollback(a *model.App, revisions []string) {
-	rec := a.Record
-	rec.RolledBack, rec.Unverified, rec.OutOfBand, rec.Failure, rec.Passed = true, true, false, nil, nil
-	rec.Revisions, rec.LastSynced, rec.Spec, rec.Against = revisions, "", "", a.World.Status.Syncs
-	rec.Applied, rec.Undo, rec.Rollback = record.Target{}, nil, ""
-	// Its revision may be of any release, so once resumed it takes none that is older.
-	rec.Deployed = max(rec.Deployed, a.World.Newest())
-	keepOffers(a, func(v1alpha1.Offer) bool { return false })
-	a.World.Urgent = true
+	a.Record.CountSync(a.World.Status.Syncs)
 }
 
 // noteFailedSync is for one that no attempt has started.
 func noteFailedSync(a *model.App, beforeOurTime bool) {
 	last := a.Live.LastOperation()
 	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
-	a.Record.LostCluster = a.Cluster != nil && last.LostItsCluster()
-	wasTried := !a.Record.LostCluster && (beforeOurTime || !worthRepeating(a))
-	noteFailure(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: wasTried})
+	a.Record.SeeCluster(a.Cluster != nil && last.LostItsCluster())
+	wasTried := !a.Record.LostCluster && (beforeOurTime || !attempts.IsWorthRepeating(a))
+	attempts.FailAt(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: wasTried})
 }

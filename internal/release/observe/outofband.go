@@ -5,8 +5,10 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/rollback"
 )
 
 // A sync by anyone else proves nothing: the app must be seen Ready, and pass the gates after it.
@@ -18,26 +20,20 @@ func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {
 		w.Bypasses, w.Urgent = append(w.Bypasses, bypassBy(a, last)), true
 	}
 	if awaitsIt := rec.Attempt.At(record.Verifying) && a.SyncedByOthers(); !awaitsIt {
-		Abandon(a, "was synced by "+last.Initiator())
+		attempts.Abandon(a, "was synced by "+last.Initiator())
 	}
 	if a.IsUndoing() && rec.Undo.Applied {
 		yieldUndoTo(a, last)
 	}
-	if last.Full() || !rec.OutOfBand {
-		rec.OutOfBandSync = record.OutOfBandSync{
-			Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
-			Forward: !last.Full() || last.Ours() || last.Operation.InitiatedBy.Automated || namesOwnTarget(a.Live, last.Operation.Sync),
-		}
-	}
-	if last.Full() {
-		rec.SyncOwed, rec.PruneOwed = true, false
-	}
-	rec.Unverified, rec.OutOfBand, rec.Applied = true, true, record.Target{}
+	rec.BeginOutOfBand(record.OutOfBandSync{
+		Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
+		Forward: !last.Full() || last.Ours() || last.Operation.InitiatedBy.Automated || namesOwnTarget(a.Live, last.Operation.Sync),
+	})
 }
 
 // yieldUndoTo ends a rollback that has been started. Rolling back again would undo what a person has done since.
 func yieldUndoTo(a *model.App, last *argoapi.OperationState) {
-	endUndo(a, "was synced by "+last.Initiator()+" meanwhile")
+	attempts.EndUndo(a, "was synced by "+last.Initiator()+" meanwhile")
 }
 
 // hiddenSync finds in the app's history a full sync that a lesser operation has replaced since the last round, or returns nil.
@@ -59,8 +55,8 @@ func noteHiddenSync(a *model.App) {
 		return
 	}
 	noteOutOfBandSync(a, hidden)
-	followOutOfBandSync(a, hidden)
-	rec.SyncOwed, rec.OutOfBandSync.Forward = false, rec.OutOfBandSync.Forward || isOurs
+	followOutOfBandSync(a, hidden, isOurs)
+	rec.SucceedSync()
 }
 
 func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
@@ -86,33 +82,32 @@ func namesOwnTarget(app *argoapi.Application, sync argoapi.SyncOperation) bool {
 	return !namesOther(sync.Revision) && !slices.ContainsFunc(sync.Revisions, namesOther)
 }
 
-func followOutOfBandSync(a *model.App, last *argoapi.OperationState) {
-	sync, asked := &a.Record.OutOfBandSync, last.Operation.Sync
-	sync.Revisions = last.Revisions()
+func followOutOfBandSync(a *model.App, last *argoapi.OperationState, isKnownForward bool) {
+	revisions, asked := last.Revisions(), last.Operation.Sync
 	hasSources := asked.Source != nil || asked.Sources != nil
-	sync.OtherSources = hasSources && !last.Ours() && !a.Live.Targets(last.Revisions())
-	sync.Forward = sync.Forward || slices.Equal(sync.Revisions, a.Revisions)
+	hasOtherSources := hasSources && !last.Ours() && !a.Live.Targets(revisions)
+	a.Record.ResolveOutOfBand(revisions, hasOtherSources, isKnownForward || slices.Equal(revisions, a.Revisions))
 }
 
 func placeOutOfBandSync(a *model.App) {
 	rec := a.Record
-	if !rec.OutOfBand || a.Live.LastOperation().InFlight() || !a.Refreshed() || found(a) == nil || a.Uncut {
+	if !rec.OutOfBand || a.Live.LastOperation().InFlight() || !a.Refreshed() || a.Found() == nil || a.Uncut {
 		return
 	}
 	sync := rec.OutOfBandSync
-	rec.OutOfBand, rec.OutOfBandSync = false, record.OutOfBandSync{}
+	rec.EndOutOfBand()
 	if sync.Full && wentBack(a, sync) {
-		noteRollback(a, sync.Revisions)
+		rollback.Pin(a, sync.Revisions)
 		return
 	}
-	rec.Deployed = max(rec.Deployed, a.World.Newest())
-	first := min(firstReleaseWith(a, sync.Revisions), rec.Deployed)
-	rec.Passed = rec.Passed.Below(first)
+	rec.TakeNoneBefore(a.World.Newest())
+	first := min(a.FirstReleaseWith(sync.Revisions), rec.Deployed)
+	rec.TakeBackFrom(first)
 	if !sync.Forward {
 		// A commit that nobody saw at the head may be older than every release.
-		rec.Passed = nil
+		rec.TakeBackAll()
 	}
-	keepOffers(a, func(offer v1alpha1.Offer) bool { return offer.Release >= rec.Deployed })
+	a.Record.KeepOffers(func(offer v1alpha1.Offer) bool { return offer.Release >= rec.Deployed })
 	switch {
 	case !sync.Full:
 	case rec.SyncOwed && a.Live.LastSyncFailed() && !rec.RolledBack:
@@ -125,7 +120,7 @@ func placeOutOfBandSync(a *model.App) {
 
 // wentBack tells a rollback from a sync to what was the newest commit at the time.
 func wentBack(a *model.App, sync record.OutOfBandSync) bool {
-	went, head := sync.Revisions, found(a)
+	went, head := sync.Revisions, a.Found()
 	switch {
 	case sync.OtherSources:
 		return true

@@ -5,6 +5,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/rollback"
 )
 
 // Unanswered returns the request in the AppGraph's annotation, unless it has had its answer.
@@ -47,14 +48,14 @@ func takeRequest(w *model.World) {
 	for _, ring := range w.Rings {
 		isAsked := w.Asks(ring.ID) || slices.ContainsFunc(request.Apps, func(id string) bool { return w.Nodes[id] != nil && w.Nodes[id].Ring == ring })
 		if isAsked && !request.IgnoreDependencies && request.Revisions == nil && !request.Resume && request.Rollback == nil {
-			retryRing(ring)
+			ring.Record.RetryRing()
 		}
 	}
 	switch namesApp := func(name string) bool { return !v1alpha1.IsRing(name) }; {
 	case request.Resume:
 		resume(w)
 	case request.Rollback != nil:
-		answer = answerRollback(w)
+		answer = rollback.Answer(w)
 	case request.Apps == nil || slices.ContainsFunc(request.Apps, namesApp):
 		return
 	}
@@ -64,7 +65,7 @@ func takeRequest(w *model.World) {
 func resume(w *model.World) {
 	for _, a := range w.Apps {
 		if w.Asks(a.ID) && a.Record.RolledBack {
-			resumeApp(a)
+			rollback.Resume(a)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -20,10 +21,10 @@ func closeRun(w *model.World, number int64) {
 	}
 	for _, a := range w.Recorded {
 		if attempt := a.Record.Attempt; attempt != nil && attempt.Run == number && attempt.Stage != record.Confirming {
-			leaveRun(a)
+			attempts.LeaveRun(a)
 		}
 		if asked := a.Record.Asked; asked != nil && asked.Run == number {
-			a.Record.Asked = nil
+			a.Record.DropAsked()
 		}
 	}
 	w.Ledger.OpenRuns = record.Releases(w.Ledger.OpenRuns).Where(func(open int64) bool { return open != number })
@@ -57,17 +58,17 @@ func noteStop(w *model.World, run *model.Run) {
 		}
 		failure := v1alpha1.Failure{Message: "was not released, as " + run.Workflow.Name + " was stopped", Final: true, Stopped: true, Release: run.Release}
 		if isIn(a, run) {
-			a.Record.Attempt = nil
+			a.Record.DropAttempt()
 		}
 		if part.Step().RollsBack() {
-			endUndo(a, run.Workflow.Name+" was stopped")
+			attempts.EndUndo(a, run.Workflow.Name+" was stopped")
 			continue
 		}
 		if a.UnusedParts() == nil {
 			failure.Release = w.Newest()
 		}
-		keepOffers(a, func(v1alpha1.Offer) bool { return false })
-		noteFailure(a, record.Target{Revisions: a.RevisionsAt(failure.Release), Spec: a.Spec}, failure)
+		a.Record.DropOffers()
+		attempts.FailAt(a, record.Target{Revisions: a.RevisionsAt(failure.Release), Spec: a.Spec}, failure)
 	}
 }
 
@@ -104,7 +105,7 @@ func noteFinishedRuns(w *model.World) {
 		isUnreadable := run.Broken != "" && run.Workflow.UID != ""
 		for _, a := range w.Recorded {
 			if isLeft(a) {
-				Fail(a, v1alpha1.Failure{Message: why, Final: isUnreadable})
+				attempts.FailWith(a, v1alpha1.Failure{Message: why, Final: isUnreadable})
 			}
 		}
 		closeRun(w, run.Number)

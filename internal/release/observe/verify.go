@@ -8,6 +8,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -28,18 +29,18 @@ func verify(a *model.App) {
 		notes.CaughtUp = a.Record.Operation
 	}
 	if undo := a.Record.Undo; attempt.Action == record.RollBack && undo != nil && undo.Added != nil {
-		wait(a, "is about to prune "+undo.Added[0].String())
+		attempts.Wait(a, "is about to prune "+undo.Added[0].String())
 		return
 	}
 	if !a.Refreshed() {
 		a.PollAt = now
-		wait(a, a.Live.AwaitedRefresh())
+		attempts.Wait(a, a.Live.AwaitedRefresh())
 		return
 	}
 	followOthers(a)
-	why := notReady(a)
+	why := a.NotReadyWithTarget()
 	if why != "" {
-		attempt.ReadySince = time.Time{}
+		attempt.SeeUnready()
 	}
 	if !isTerminal(a, why) {
 		notes.UnhealthySince = time.Time{}
@@ -51,24 +52,24 @@ func verify(a *model.App) {
 	case attempt.Action == record.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
 	case attempt.Action == record.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
-		Abandon(a, "needs a sync after all")
+		attempts.Abandon(a, "needs a sync after all")
 	case why == "" && notes.CaughtUp != a.Record.Operation && a.Live.HealthMayBeStale():
 		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
-		wait(a, argoapi.StaleHealth)
+		attempts.Wait(a, argoapi.StaleHealth)
 	case why == "" && awaitsDifference(a):
 		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
-		wait(a, "waits for Argo CD to show its rollback")
+		attempts.Wait(a, "waits for Argo CD to show its rollback")
 	case why == "":
 		settle(a)
 	case notes.UnhealthySince.IsZero():
-		wait(a, why+hint(a))
+		attempts.Wait(a, why+hint(a))
 	case now.Before(graceEnds):
 		a.World.WakeAt(graceEnds)
-		wait(a, why)
+		attempts.Wait(a, why)
 	case a.Live.Status.Health.Status != argoapi.Degraded && a.Live.Differs(false) && attempt.Equal(a.Compared()):
-		fail(a, why+", even after its sync; "+remedyForDifference(a))
+		attempts.Fail(a, why+", even after its sync; "+remedyForDifference(a))
 	default:
-		failForHealth(a, why)
+		attempts.FailForHealth(a, why)
 	}
 }
 
@@ -89,35 +90,11 @@ func followOthers(a *model.App) {
 	if later <= attempt.Release {
 		return
 	}
-	attempt.Release, attempt.Target = later, compared
+	attempt.FollowTo(later, compared)
 	if len(a.Node.Policy.After) > 0 {
 		// The gates in its run name the earlier revisions.
-		leaveRun(a)
+		attempts.LeaveRun(a)
 	}
-}
-
-// notReady says why the app is not Ready with its attempt's target, or returns "".
-func notReady(a *model.App) string {
-	attempt := a.Record.Attempt
-	isBehind := !attempt.Equal(a.Compared())
-	hasTarget := attempt.Action != record.Check || !a.SyncedByOthers() || a.Holds(attempt.Target)
-	why := a.Live.NotReadyAllowing(a.Accepts(), attempt.At(record.AtGatesBefore) || hasTarget && (isBehind || a.MayDiffer()))
-	switch {
-	case why != "":
-		return why
-	case hasFailedSync(a):
-		return "has not been synced since its sync failed"
-	case a.Record.OutOfBand || !hasTarget && isBehind && a.Record.Attempt.At(record.Verifying):
-		return "was synced by someone else, and is being checked"
-	case isBehind && a.Live.DiffersInJobs() && !a.Notes.UnhealthySince.IsZero():
-		return "was unwell, and has a Job that may have gone since"
-	}
-	return ""
-}
-
-// hasFailedSync asks the record, as any later operation hides a failure in Argo CD.
-func hasFailedSync(a *model.App) bool {
-	return a.Record.Attempt.Action == record.Check && a.Record.SyncOwed && a.Record.Failure != nil
 }
 
 // isTerminal reports whether an app that is not Ready is unlikely to become so by waiting.
@@ -127,7 +104,7 @@ func isTerminal(a *model.App, why string) bool {
 	switch {
 	case why == "" || app.HasError() || app.LastOperation().InFlight() || !a.Current:
 		return false
-	case app.LastSyncFailed() || hasFailedSync(a):
+	case app.LastSyncFailed() || a.HasFailedSync():
 		return !byOthers || app.Targets(app.Revisions()) || !app.Differs(false)
 	case app.Children() != nil:
 		// A parent's health follows its children's, which may be waiting for their turn.
@@ -165,40 +142,25 @@ func settle(a *model.App) {
 	if !attempt.Equal(a.Compared()) && a.Live.Differs(false) {
 		settle = max(settle, behindSettle)
 	}
-	startReady(a, settle)
-	if !hasStayedReady(a, settle) {
-		wait(a, fmt.Sprintf("is %s, and must stay so for %s", a.Live.Status.Health.Status, settle))
+	attempts.StartReady(a, settle)
+	if !attempts.HasStayedReady(a, settle) {
+		attempts.Wait(a, fmt.Sprintf("is %s, and must stay so for %s", a.Live.Status.Health.Status, settle))
 		return
 	}
 	endStep(a, "is "+a.Live.Status.Health.Status+" at "+argoapi.Short(attempt.Revisions))
 }
 
-// startReady notes that the app is Ready now, and wakes the controller once that has lasted for a time.
-func startReady(a *model.App, lasting time.Duration) {
-	attempt := a.Record.Attempt
-	if attempt.ReadySince.IsZero() {
-		attempt.ReadySince = a.World.Now
-	}
-	if !hasStayedReady(a, lasting) {
-		a.World.WakeAt(attempt.ReadySince.Add(lasting))
-	}
-}
-
-func hasStayedReady(a *model.App, lasting time.Duration) bool {
-	return a.World.Now.Sub(a.Record.Attempt.ReadySince) >= lasting
-}
-
 func endStep(a *model.App, clause string) {
-	endTask(a, wfv1.NodeSucceeded, a.ID+" "+clause)
+	attempts.EndTask(a, wfv1.NodeSucceeded, a.ID+" "+clause)
 	noteLastingDifference(a)
 	switch {
 	case a.Record.Attempt.Action == record.RollBack:
-		a.Record.Attempt = nil
-		endUndo(a, "")
+		a.Record.DropAttempt()
+		attempts.EndUndo(a, "")
 	case len(a.Node.Policy.After) > 0:
-		enter(a, record.AtGatesAfter)
+		attempts.Enter(a, record.AtGatesAfter)
 	default:
-		pass(a)
+		attempts.Pass(a)
 	}
 }
 
@@ -212,5 +174,6 @@ func noteLastingDifference(a *model.App) {
 	if attempt.NoOp && difference != rec.LastingDifference {
 		countSync(a)
 	}
-	attempt.NoOp, rec.LastingDifference = false, difference
+	attempt.EndNoOp()
+	rec.SeeLastingDifference(difference)
 }

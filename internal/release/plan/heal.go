@@ -44,7 +44,7 @@ func toRestore(a *model.App) (record.Target, []argoapi.ResourceRef) {
 		return target, changed
 	}
 	if inherited := a.Inherited(); inherited != nil && a.AtRest() && !a.SyncedByOthers() {
-		return a.Released(), inherited
+		return a.Record.Released(), inherited
 	}
 	return record.Target{}, nil
 }
@@ -68,10 +68,10 @@ func drifted(a *model.App) record.Target {
 		return record.Target{}
 	}
 	wasSeenReady := rec.Attempt.Begun() && rec.Attempt.Equal(compared)
-	failedAfterItsSync := rec.Failure != nil && rec.Unverified && rec.Failure.Tried && rec.Failure.Target == a.TryOf(compared)
+	failedAfterItsSync := rec.Failure != nil && rec.Unverified && rec.Failure.Tried && a.HasTried(compared)
 	switch {
 	case !rec.Unverified && (!a.HasChange() || rec.Drift.HealOwed):
-		return a.Released()
+		return a.Record.Released()
 	case wasSeenReady || failedAfterItsSync:
 		return compared
 	}

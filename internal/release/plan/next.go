@@ -60,7 +60,7 @@ func hasWorkIn(a *model.App, release int64) bool {
 		return false
 	}
 	if failure := rec.Failure; failure != nil {
-		isNew := a.TryOf(target) != failure.Target && (release > failure.Release || !failure.Final && release == failure.Release)
+		isNew := !a.HasTried(target) && (release > failure.Release || !failure.Final && release == failure.Release)
 		return isNew || release >= failure.Release && a.RetryIsDue()
 	}
 	return mayDifferIn(a, release)
@@ -71,7 +71,7 @@ func hasWorkIn(a *model.App, release int64) bool {
 func mayDifferIn(a *model.App, release int64) bool {
 	rec, dependency := a.Record, a.ResyncFrom()
 	isKnownToDiffer := release >= min(rec.DiffersFrom, a.World.Newest())
-	cannotWait := a.Place.BehindGate && !a.TargetAt(release).Equal(a.Released())
+	cannotWait := a.Place.BehindGate && !a.TargetAt(release).Equal(a.Record.Released())
 	differs := rec.DiffersFrom != 0 && (isKnownToDiffer || cannotWait)
 	return differs || rec.Unverified && rec.Attempt == nil || dependency != nil && release >= dependency.Record.Deployed
 }

@@ -193,7 +193,7 @@ func (j ringJudge) movesOn(a *model.App) bool {
 		// Only a refresh that finds its commits still in place lets it vouch for the release.
 		return slices.Equal(a.RevisionsAt(promoted), a.RevisionsAt(a.World.Newest()))
 	case !a.TargetAt(promoted).Known():
-		return a.Node.Parent != "" && (rec.Specs == nil || rec.Specs[len(rec.Specs)-1].Through < promoted)
+		return a.Node.Parent != "" && (rec.Specs == nil || rec.LastSpec().Through < promoted)
 	}
 	return !a.WasComparedWith(promoted)
 }

@@ -30,3 +30,9 @@ type GitCommit struct {
 	Repository string `json:"repository"`
 	ID         string `json:"id"`
 }
+
+// Announce takes nil once the release that was announced can no longer be approved.
+func (r *Record) Announce(announcement *Announcement) { r.Announced = announcement }
+
+// CompleteRelease is for a change of the app's whose release every app has now passed.
+func (r *Record) CompleteRelease() { r.Unannounced = false }

@@ -1,66 +1,36 @@
+// Package record holds what is stored of an AppGraph's apps, and each transition that can change it.
+//
+// Nothing outside this package writes to a Record. What is merely seen can add doubt: only an attempt passes a change or clears a failure.
 package record
 
 import (
-	"fmt"
 	"slices"
-	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/argoapi"
 )
-
-// State is all that is stored of an AppGraph. It is written in one piece, so no crash can tear it.
-type State struct {
-	// Status has no encoded ledger.
-	Status v1alpha1.AppGraphStatus
-	// Ledger is nil for a status that was stored without one.
-	Ledger *Ledger
-	// Unreadable says why the stored ledger must be left as it is, if so. Status then still has it.
-	Unreadable string
-}
-
-// Ledger is the part of the state that only the controller reads.
-// Rounds share its slices, so they are replaced and never changed in place.
-type Ledger struct {
-	// Version is that of its format.
-	Version int `json:"version"`
-	// Live are the releases that an app may still take, the oldest first. The last is the newest that has been cut.
-	Live Releases `json:"live,omitempty"`
-	// Branches holds the commits of each branch, by a hash of Source.Branch. A release has the last commit whose From is not above it.
-	Branches map[string][]Commit `json:"branches,omitempty"`
-	// OpenRuns are those whose end has yet to be entered in the records.
-	OpenRuns []int64 `json:"openRuns,omitempty"`
-	// NeedLists are those of the last round's Layout.
-	NeedLists map[string][]string `json:"needLists,omitempty"`
-	// Started are the releases whose start subscribers have been told of, and not their end.
-	Started []Started `json:"started,omitempty"`
-	// Apps holds what each app's entry in the status lacks.
-	Apps map[string]Progress `json:"apps,omitempty"`
-}
-
-// Commit is what a branch pointed at, from one release on.
-type Commit struct {
-	Revision string `json:"revision"`
-	From     int64  `json:"from"`
-	// Confirmed is the newest release after whose other changes the branch was found still here.
-	// Beyond that, a commit to it may have come first and gone unnoticed.
-	Confirmed int64 `json:"confirmed"`
-}
-
-// SpecVersion is the spec that an app has in the releases From to Through.
-type SpecVersion struct {
-	Hash string `json:"hash"`
-	// Branches has a key of Ledger.Branches for each source.
-	Branches []string `json:"branches"`
-	From     int64    `json:"from"`
-	Through  int64    `json:"through"`
-}
 
 // Record is all that is stored of one app.
 type Record struct {
 	v1alpha1.AppStatus
 	Progress
 }
+
+// Load makes the record a copy of a stored one, which earlier rounds share.
+func (r *Record) Load(status *v1alpha1.AppStatus, progress Progress) {
+	*r = Record{*status, progress}
+	r.Approval = r.Approval.DeepCopy()
+	if r.Attempt != nil {
+		r.Attempt = ptr.To(*r.Attempt)
+	}
+	if r.Undo != nil {
+		r.Undo = ptr.To(*r.Undo)
+	}
+}
+
+// Start replaces it with that of an app or a ring which is seen for the first time.
+func (r *Record) Start(first Record) { *r = first }
 
 // Progress is how far an app has come with the releases.
 type Progress struct {
@@ -124,54 +94,6 @@ type Progress struct {
 	RingProgress
 }
 
-// Dropping is a release, and the LeftoversHash of what an app has left over since.
-type Dropping struct {
-	Release   int64  `json:"release"`
-	Leftovers string `json:"leftovers"`
-}
-
-// Claim is another app's wish to take a leftover over.
-type Claim struct {
-	By       string              `json:"by"`
-	Leftover argoapi.ResourceRef `json:"leftover"`
-}
-
-// Asked is what a person wants of one app.
-type Asked struct {
-	Run                 int64 `json:"run"`
-	Release             int64 `json:"release"`
-	IgnoresDependencies bool  `json:"ignoresDependencies,omitempty"`
-	// RollBackTo has a revision for each source.
-	RollBackTo []string `json:"rollBackTo,omitempty"`
-	// Hotfix is what the app's approvers are told of a request that ignores dependencies.
-	Hotfix *v1alpha1.Hotfix `json:"hotfix,omitempty"`
-}
-
-// OutOfBandSync is someone else's operation, whose release is yet to be found.
-type OutOfBandSync struct {
-	Revisions []string `json:"revisions,omitempty"`
-	// Newest was the newest release when it was first seen.
-	Newest int64 `json:"newest,omitempty"`
-	// Full means that it applies the whole app, and OtherSources that those are not the app's own.
-	Full         bool `json:"full,omitempty"`
-	OtherSources bool `json:"otherSources,omitempty"`
-	// Forward means that it cannot have been a rollback.
-	Forward bool `json:"forward,omitempty"`
-	// Unwatched means that it ended while no controller ran.
-	Unwatched bool `json:"unwatched,omitempty"`
-}
-
-// Drift is how an app looked when it was last compared with a change that it has not taken.
-type Drift struct {
-	// Compared is a hash of that change.
-	Compared string `json:"compared,omitempty"`
-	// Differing counts the resources that differed, and Missing means that one of them did not exist.
-	Differing int  `json:"differing,omitempty"`
-	Missing   bool `json:"missing,omitempty"`
-	// HealOwed is set from when that got worse until a self-heal begins.
-	HealOwed bool `json:"healOwed,omitempty"`
-}
-
 // Target is what one release has for one app.
 type Target struct {
 	Revisions []string `json:"revisions"`
@@ -185,99 +107,3 @@ func (t Target) Equal(other Target) bool {
 
 // Known reports whether there is a target.
 func (t Target) Known() bool { return len(t.Revisions) > 0 }
-
-// Action is what an attempt does.
-type Action string
-
-// The actions. Check is for an app that has the release already, or that someone else syncs.
-const (
-	Sync     Action = "sync"
-	Check    Action = "check"
-	RollBack Action = "rollback"
-)
-
-// Stage is how far an attempt has come. It goes through them in this order.
-type Stage int
-
-// The stages.
-const (
-	AtGatesBefore Stage = iota
-	// Starting waits for the moment at which the sync may start.
-	Starting
-	Syncing
-	// Verifying waits for a fresh status that shows the app Ready.
-	Verifying
-	AtGatesAfter
-	// Confirming waits for a status from after the last gate.
-	Confirming
-)
-
-var stageNames = []string{
-	AtGatesBefore: "GatesBefore", Starting: "Starting", Syncing: "Syncing", Verifying: "Verifying", AtGatesAfter: "GatesAfter", Confirming: "Confirming",
-}
-
-// MarshalText stores a stage by its name, so that another can be put before it.
-func (s Stage) MarshalText() ([]byte, error) { return []byte(stageNames[s]), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *Stage) UnmarshalText(name []byte) error {
-	place := slices.Index(stageNames, string(name))
-	if place < 0 {
-		return fmt.Errorf("unknown stage %q", name)
-	}
-	*s = Stage(place)
-	return nil
-}
-
-// Attempt is an app's way through one release: its gates, its sync, and being seen Ready.
-type Attempt struct {
-	Release int64 `json:"release"`
-	Target
-	Action Action `json:"action"`
-	Stage  Stage  `json:"stage"`
-	// Gate counts those of the stage that have passed.
-	Gate int `json:"gate,omitempty"`
-	// Since is when the present gate or stage began, and Deadline when it times out, if it can.
-	Since    time.Time `json:"since"`
-	Deadline time.Time `json:"deadline,omitzero"`
-	// Extended means that the deadline starts again, as some of the time went to a person, a hook or a freeze.
-	Extended bool `json:"extended,omitempty"`
-	// ReadySince is zero while the app is not Ready.
-	ReadySince time.Time `json:"readySince,omitzero"`
-	// Run is the Workflow that shows it, or 0 while it needs one.
-	Run int64 `json:"run,omitempty"`
-	// After is a hash of the gates after the app, as they were when it began.
-	After string `json:"after"`
-	// Asked means that a person asked for it, and IgnoresDependencies that it is not to wait for others.
-	Asked               bool `json:"asked,omitempty"`
-	IgnoresDependencies bool `json:"ignoresDependencies,omitempty"`
-	// Hotfix is that of Asked.
-	Hotfix *v1alpha1.Hotfix `json:"hotfix,omitempty"`
-	// Approved says who let it through a gate before the sync.
-	Approved string `json:"approved,omitempty"`
-	// Ungated means that it is a resync which can change nothing, and so has gone round the gates before the app and its ring.
-	Ungated bool `json:"ungated,omitempty"`
-	// NonEmpty means that the app was seen to have resources at the target, so pruning cannot empty it.
-	NonEmpty bool `json:"filled,omitempty"`
-	// NoOp means that the sync is to change nothing: it is for its hooks, or for a difference that the last one did not remove.
-	NoOp bool `json:"inVain,omitempty"`
-	// Colliding are the leftovers that its sync has failed on. They are pruned, and the sync starts again.
-	Colliding []argoapi.ResourceRef `json:"colliding,omitempty"`
-}
-
-// Begun reports whether it is too late to keep the attempt from the cluster.
-func (a *Attempt) Begun() bool { return a != nil && a.Stage >= Syncing }
-
-// IsOrdered is false for a hotfix and for a rollback, which wait for no app before them.
-func (a *Attempt) IsOrdered() bool { return !a.IgnoresDependencies && a.Action != RollBack }
-
-// At reports whether there is an attempt, and it is at that stage.
-func (a *Attempt) At(stage Stage) bool { return a != nil && a.Stage == stage }
-
-// OpenRuns are those that a round needs the tasks of.
-func (s State) OpenRuns() []int64 {
-	if s.Ledger == nil {
-		return nil
-	}
-	return s.Ledger.OpenRuns
-}

@@ -41,25 +41,3 @@ func (r Releases) Where(keep func(release int64) bool) Releases {
 func (r Releases) Below(limit int64) Releases {
 	return r.Where(func(release int64) bool { return release < limit })
 }
-
-// CommitAt returns a branch's commit in a release. It is zero where that is not known.
-func (l *Ledger) CommitAt(branch string, release int64) Commit {
-	for _, commit := range slices.Backward(l.Branches[branch]) {
-		if commit.From <= release {
-			return commit
-		}
-	}
-	return Commit{}
-}
-
-// RevisionsAt returns nil unless the release has a commit of each branch.
-func (l *Ledger) RevisionsAt(branches []string, release int64) (revisions []string) {
-	for _, branch := range branches {
-		revision := l.CommitAt(branch, release).Revision
-		if revision == "" {
-			return nil
-		}
-		revisions = append(revisions, revision)
-	}
-	return revisions
-}

@@ -1,5 +1,9 @@
 package record
 
+import (
+	"cmp"
+)
+
 // RingProgress is what a ring's record has beyond an app's.
 type RingProgress struct {
 	// Stable is the release that it gives to a cluster that returns or joins: the last that it has both given and passed.
@@ -10,3 +14,61 @@ type RingProgress struct {
 	Updating       []string `json:"updating,omitempty"`
 	FailedClusters []string `json:"failedClusters,omitempty"`
 }
+
+// Promote lets a ring's clusters have the release of its attempt.
+func (r *Record) Promote() {
+	release := r.Attempt.Release
+	if release != r.Deployed {
+		r.FailedClusters = nil
+	}
+	r.Deployed = release
+	r.Failure = nil
+	r.Doubt()
+	r.dropOffersThrough(release)
+}
+
+// PassRingAttempt is PassAttempt for a ring.
+func (r *Record) PassRingAttempt() {
+	if r.Bypassed <= r.Attempt.Release {
+		r.Bypassed = 0
+	}
+	r.Revisions = r.Attempt.Revisions
+	r.Failure = nil
+	r.endAttemptWell()
+}
+
+// Stabilize follows a release that a ring has passed. That is Stable only if it has also promoted it.
+func (r *Record) Stabilize(release int64) {
+	if r.Deployed <= release {
+		r.Stable = r.Deployed
+	}
+	r.dropOffersThrough(release)
+}
+
+// Bypass makes a ring owe its gates for a release that one of its apps gets without it.
+func (r *Record) Bypass(release int64) {
+	if release > max(r.Deployed, r.Passed.Newest()) {
+		r.Bypassed = cmp.Or(r.Bypassed, release)
+	}
+}
+
+// Destabilize is for a ring of which an app was rolled back.
+func (r *Record) Destabilize() {
+	r.Stable = 0
+	r.Doubt()
+	r.TakeBackAll()
+}
+
+// RetryRing has a ring that has failed go through its gates again.
+func (r *Record) RetryRing() {
+	if r.Failure != nil {
+		r.Failure = nil
+		r.Doubt()
+	}
+}
+
+// FailClusters takes all that count as failed.
+func (r *Record) FailClusters(names []string) { r.FailedClusters = names }
+
+// AdmitClusters takes all that count against maxUpdate.
+func (r *Record) AdmitClusters(names []string) { r.Updating = names }

@@ -2,8 +2,8 @@ package record
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -39,12 +39,88 @@ type Undo struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// LeftoversHash is the same for the same resources in any order.
-func LeftoversHash(resources []argoapi.ResourceRef) string {
-	var names []string
-	for _, r := range resources {
-		names = append(names, strings.Join([]string{r.Group, r.Kind, r.Namespace, r.Name}, "/"))
+// maxPast is how many earlier targets an app can be rolled back to.
+const maxPast = 5
+
+// KeepPast notes what the attempt that is about to pass has replaced.
+func (r *Record) KeepPast() {
+	attempt, past := r.Attempt, slices.Clone(r.Past)
+	switch {
+	case r.Undo != nil && len(past) > 0:
+		past[len(past)-1].Until = attempt.Release
+	case !r.Released().Known() || r.Spec == "":
+		past, r.KnownFrom = nil, attempt.Release
+	case r.Unverified && !attempt.NoOp && !r.Released().Equal(attempt.Target):
+		past = append(past, Replaced{Until: attempt.Release, Target: r.Released(), First: r.First})
+	default:
+		return
 	}
-	slices.Sort(names)
-	return argoapi.Hash(names...)
+	r.First = Target{}
+	if len(past) > maxPast {
+		past, r.KnownFrom = past[1:], past[0].Until
+	}
+	r.Past = past
+}
+
+// BeginUndo suspends the app at once. past ends with what it returns to, as what is undone is never returned to.
+func (r *Record) BeginUndo(undo Undo, past []Replaced) {
+	r.Undo = &undo
+	r.Past = past
+	r.Rollback = v1alpha1.RollbackRunning
+	r.RolledBack = true
+	r.Asked = nil
+	r.PruneOwed = false
+	r.TakeBackAll()
+}
+
+// AssumeRolledBack is for an app with no record whose last operation may hide a rollback.
+func (r *Record) AssumeRolledBack() { r.RolledBack = true }
+
+// RollBack is for a sync that has taken the app back. Its revisions may be of any release, so once resumed it takes none older than the newest.
+func (r *Record) RollBack(revisions []string, newest, syncs int64) {
+	r.RolledBack = true
+	r.Revisions = revisions
+	r.Spec = ""
+	r.LastSynced = ""
+	r.Applied = Target{}
+	r.OutOfBand = false
+	r.Failure = nil
+	r.Undo = nil
+	r.Rollback = ""
+	r.Doubt()
+	r.FollowSyncs(syncs)
+	r.TakeNoneBefore(newest)
+	r.TakeBackAll()
+	r.DropOffers()
+}
+
+// ApplyUndo is RollBack for the sync of the Undo. Of what the bad release had added, some is to be pruned and the rest is kept.
+func (r *Record) ApplyUndo(succeeded bool, toPrune, kept []argoapi.ResourceRef, newest, syncs int64) {
+	undo := r.Undo
+	r.RollBack(undo.Revisions, newest, syncs)
+	undo.Applied = succeeded
+	undo.Added = toPrune
+	undo.Kept = LeftoversHash(kept)
+	r.Undo = undo
+	r.Rollback = v1alpha1.RollbackRunning
+	r.SyncOwed = !succeeded
+}
+
+// BeginPruneOfUndo is for the operation that deletes Undo.Added.
+func (r *Record) BeginPruneOfUndo() { r.Undo.Added = nil }
+
+// EndUndo takes "" for one that has succeeded.
+func (r *Record) EndUndo(failure string) {
+	r.Undo.Failure = argoapi.OneLine(failure)
+	r.Rollback = v1alpha1.RollbackSucceeded
+	if failure != "" {
+		r.Rollback = v1alpha1.RollbackFailed
+	}
+}
+
+// Resume lets an app that was rolled back take releases again.
+func (r *Record) Resume() {
+	r.Doubt()
+	r.RolledBack = false
+	r.Rollback = ""
 }

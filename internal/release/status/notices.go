@@ -57,7 +57,7 @@ func (r Round) ofReleasedApps() (notices []Notice) {
 		if a.IsRing() {
 			notice.Commit = a.CommitIn(a.Ring.Promoted())
 		} else {
-			notice.Commit = a.CommitOf(a.Released(), a.Stored.Revisions)
+			notice.Commit = a.CommitOf(a.Record.Released(), a.Stored.Revisions)
 		}
 		notices = append(notices, notice)
 	}

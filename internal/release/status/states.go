@@ -48,28 +48,22 @@ func (r Round) Describe() {
 }
 
 func (r Round) describe(a *model.App, now standing) {
-	rec := a.Record
-	if rec.Message != now.message {
-		now.message = argoapi.OneLine(now.message)
+	shown := record.Standing{State: now.state, Message: now.message, WaitsFor: now.waitsFor, Pruning: r.Prunings[a].Message}
+	if shown.Message != a.Record.Message {
+		shown.Message = argoapi.OneLine(shown.Message)
 	}
-	rec.State, rec.Message, rec.WaitsFor = now.state, now.message, now.waitsFor
-	rec.Run, rec.Gate, rec.Pruning = 0, "", r.Prunings[a].Message
-	if rec.Pruning != "" {
-		rec.Pruning = argoapi.OneLine(rec.Pruning)
+	if shown.Pruning != "" {
+		shown.Pruning = argoapi.OneLine(shown.Pruning)
 	}
-	if parts := a.UnusedParts(); parts != nil {
-		rec.Run = parts[0].Run.Number
-	}
-	if rec.Attempt != nil {
-		rec.Run = rec.Attempt.Run
+	if attempt := a.Record.Attempt; attempt != nil {
+		shown.Run = attempt.Run
+	} else if parts := a.UnusedParts(); parts != nil {
+		shown.Run = parts[0].Run.Number
 	}
 	if gate := a.Gate(); gate != nil {
-		rec.Gate = gate.Template
+		shown.Gate = gate.Template
 	}
-	rec.Release = cmp.Or(rec.Passed.Newest(), rec.Release)
-	if rec.RolledBack {
-		rec.Release = 0
-	}
+	a.Record.Show(shown)
 }
 
 // CauseOfRun says why an app or a ring needs one.

@@ -30,7 +30,7 @@ func Migrate(w *model.World) {
 		migrateOffers(a)
 	}
 	for _, a := range stored {
-		if len(a.Offers()) == 0 && w.Newest() != 0 {
+		if len(a.Record.Offers()) == 0 && w.Newest() != 0 {
 			a.Record.Deployed = w.Newest() + 1
 		}
 	}
@@ -42,9 +42,9 @@ func migrateHashes(a *model.App) {
 	if rec.Spec == stored {
 		rec.Spec = a.Spec
 	}
-	if rec.Failure != nil && rec.Failure.Target == a.TryOf(record.Target{Revisions: a.Revisions, Spec: stored}) {
+	if rec.Failure != nil && a.HasTried(record.Target{Revisions: a.Revisions, Spec: stored}) {
 		failure := *rec.Failure
-		failure.Target = a.TryOf(record.Target{Revisions: a.Revisions, Spec: a.Spec})
+		failure.Target = a.TryOf(record.Target{Revisions: a.Revisions, Spec: a.Spec}, failure.Stopped)
 		rec.Failure = &failure
 	}
 }

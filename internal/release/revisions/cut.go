@@ -1,4 +1,5 @@
-package observe
+// Package revisions cuts releases from what refreshes have found, gives each app its spec in them, and retires them.
+package revisions
 
 import (
 	"maps"
@@ -24,8 +25,8 @@ type finding struct {
 	seenAt time.Time
 }
 
-// cutRelease reports whether it has made a new one.
-func cutRelease(w *model.World) bool {
+// Cut reports whether it has made a new one.
+func Cut(w *model.World) bool {
 	findings, firstFound := map[string]finding{}, time.Time{}
 	for _, a := range w.Apps {
 		a.Uncut = collectFindings(a, findings) || hasNewSpec(a)
@@ -83,17 +84,9 @@ func mayFindMore(a *model.App) bool {
 	return !a.Notes.Asked.At.IsZero() && !a.Record.Attempt.Begun() && a.World.Now.Sub(a.Notes.Asked.At) < gatherFor
 }
 
-// found returns the revisions of the app's last refresh, if they are those of its present sources.
-func found(a *model.App) []string {
-	if a.Notes.Answered.Found.Spec != a.Spec {
-		return nil
-	}
-	return a.Notes.Answered.Found.Revisions
-}
-
 func collectFindings(a *model.App, findings map[string]finding) (hasAny bool) {
 	refresh := a.Notes.Answered
-	for i, revision := range found(a) {
+	for i, revision := range a.Found() {
 		branch := a.Notes.Branches[i]
 		known := a.World.Ledger.CommitAt(branch, a.World.Newest())
 		if mayBeOlder := refresh.Release < known.From; mayBeOlder || known.Revision == revision {
@@ -120,7 +113,7 @@ func (f finding) replaces(other finding) bool {
 
 // hasNewSpec reports a spec that only a new release can have. A child's may still be bound to the newest.
 func hasNewSpec(a *model.App) bool {
-	if found(a) == nil {
+	if a.Found() == nil {
 		return false
 	}
 	if a.AwaitsCut() {
@@ -135,7 +128,7 @@ func hasNewSpec(a *model.App) bool {
 // confirmBranches notes the commits that the app's last refresh found still in place.
 func confirmBranches(a *model.App) {
 	refresh, ledger := a.Notes.Answered, &a.World.Ledger
-	for i, revision := range found(a) {
+	for i, revision := range a.Found() {
 		commits := ledger.Branches[a.Notes.Branches[i]]
 		if last := len(commits) - 1; last >= 0 && commits[last].Revision == revision && commits[last].Confirmed < refresh.Release {
 			commits = slices.Clone(commits)

@@ -1,14 +1,12 @@
-package observe
+package revisions
 
 import (
-	"slices"
-
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// bindSpec gives the app's present spec to the newest release that it can be said to belong to.
-func bindSpec(a *model.App, hasCut bool) {
+// BindSpec gives the app's present spec to the newest release that it can be said to belong to.
+func BindSpec(a *model.App, hasCut bool) {
 	var release int64
 	switch {
 	case a.Node.Parent != "":
@@ -16,16 +14,11 @@ func bindSpec(a *model.App, hasCut bool) {
 	case hasCut:
 		release = a.World.Newest()
 	}
-	specs := a.Record.Specs
-	last := len(specs) - 1
-	switch {
-	case release == 0 || last >= 0 && release <= specs[last].Through:
-	case last >= 0 && specs[last].Hash == a.Spec:
-		a.Record.Specs = slices.Clone(specs)
-		a.Record.Specs[last].Through = release
-	case a.Cluster != nil && a.Live.Set() != "" && release <= a.Notes.SpecAfter:
-	default:
-		a.Record.Specs = append(slices.Clone(specs), record.SpecVersion{Hash: a.Spec, Branches: a.Notes.Branches, From: release, Through: release})
+	last := a.Record.LastSpec()
+	// A set's new spec must be in the same release for the apps of all rings.
+	awaitsCut := last.Hash != a.Spec && a.Cluster != nil && a.Live.Set() != "" && release <= a.Notes.SpecAfter
+	if release > last.Through && !awaitsCut {
+		a.Record.BindSpec(a.Spec, a.Notes.Branches, release)
 	}
 }
 

@@ -1,4 +1,4 @@
-package observe
+package revisions
 
 import (
 	"maps"
@@ -11,14 +11,15 @@ import (
 // maxLive bounds the releases that apps may still take.
 const maxLive = 32
 
-func isAtRest(w *model.World) bool {
+// AllAtRest reports that nothing is under way.
+func AllAtRest(w *model.World) bool {
 	return !slices.ContainsFunc(w.Apps, (*model.App).Busy) && !slices.ContainsFunc(w.Rings, (*model.Ring).HasWork)
 }
 
-// retireReleases keeps only the newest and the rings' own while nothing is under way, and otherwise drops the oldest that nobody needs.
-func retireReleases(w *model.World) {
+// Retire keeps only the newest and the rings' own while nothing is under way, and otherwise drops the oldest that nobody needs.
+func Retire(w *model.World) {
 	live := w.Ledger.Live
-	if isAtRest(w) {
+	if AllAtRest(w) {
 		live = live.Where(func(release int64) bool {
 			return release == w.Newest() || slices.ContainsFunc(w.Rings, func(ring *model.Ring) bool { return ring.Promoted() == release })
 		})
@@ -31,7 +32,7 @@ func retireReleases(w *model.World) {
 	w.Ledger.Live = live
 	used := map[string]bool{}
 	for _, a := range w.Recorded {
-		retireSpecs(a)
+		a.Record.KeepReleases(live)
 		for _, version := range append(slices.Clone(a.Record.Specs), record.SpecVersion{Branches: a.Notes.Branches}) {
 			for _, branch := range version.Branches {
 				used[branch] = true
@@ -56,7 +57,7 @@ func needOfReleases(w *model.World) map[int64]int {
 		rank(ring.Promoted(), 3)
 	}
 	for _, a := range w.Recorded {
-		for _, offer := range a.Offers() {
+		for _, offer := range a.Record.Offers() {
 			rank(offer.Release, 1)
 		}
 		rank(a.Record.Passed.Newest(), 2)
@@ -69,33 +70,4 @@ func needOfReleases(w *model.World) map[int64]int {
 		}
 	}
 	return need
-}
-
-func retireSpecs(a *model.App) {
-	rec, live := a.Record, a.World.Ledger.Live
-	rec.Passed = rec.Passed.Where(live.Has)
-	if last := len(rec.Specs) - 1; last > 0 {
-		earlier := slices.DeleteFunc(slices.Clone(rec.Specs[:last]), func(version record.SpecVersion) bool {
-			return !slices.ContainsFunc(live, func(release int64) bool { return version.From <= release && release <= version.Through })
-		})
-		rec.Specs = append(earlier, rec.Specs[last])
-	}
-}
-
-func noteCompleteReleases(w *model.World) {
-	if !slices.ContainsFunc(w.Apps, func(a *model.App) bool { return a.Record.Unannounced }) {
-		return
-	}
-	w.CompleteAt = w.Newest()
-	for _, a := range w.Apps {
-		mayHaveWork := a.Busy() || a.Error != ""
-		if mayHaveWork && !a.Record.PassedOver && !a.Node.OnlyByName {
-			w.CompleteAt = min(w.CompleteAt, a.Record.Passed.Newest())
-		}
-	}
-	for _, a := range w.Apps {
-		if a.Record.Unannounced && a.Record.Deployed <= w.CompleteAt {
-			w.Complete, a.Record.Unannounced = append(w.Complete, a.ID), false
-		}
-	}
 }

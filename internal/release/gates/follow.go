@@ -1,4 +1,5 @@
-package observe
+// Package gates follows the gates of an app or a ring: soaks, approvals, and those that Argo Workflows runs.
+package gates
 
 import (
 	"cmp"
@@ -11,25 +12,26 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	durations "github.com/syncdag/syncdag/internal/duration"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/templates"
 )
 
-// followGate takes a gate's verdict from its task. That of a soak is the core's own.
-func followGate(a *model.App, task *workflow.Task) {
+// Follow takes a gate's verdict from its task. That of a soak is the core's own.
+func Follow(a *model.App, task *workflow.Task) {
 	gate := *a.Gate()
 	switch {
 	case task.Ended() && gate.Is(templates.Approve):
 		noteAnswerInWorkflow(a, task)
 	case task.Phase == wfv1.NodeSucceeded && gate.Is(templates.Soak):
 		// A soak that has passed is behind the attempt, so someone else has ended this one.
-		leaveRun(a)
+		attempts.LeaveRun(a)
 	case task.Phase == wfv1.NodeSucceeded:
 		passGate(a)
 	case task.Ended():
-		fail(a, task.Message)
+		attempts.Fail(a, task.Message)
 		if task.Phase == wfv1.NodeError {
 			// The engine could not run the gate, which says nothing of the release.
 			a.Blamed = nil
@@ -51,14 +53,13 @@ func passGate(a *model.App) {
 	notSoak := func(gate v1alpha1.TemplateCall) bool { return !gate.Is(templates.Soak) }
 	switch {
 	case stage == record.AtGatesBefore && next == len(policy.Before):
-		enter(a, record.Starting)
+		attempts.Enter(a, record.Starting)
 	case stage == record.AtGatesBefore || next < len(policy.After):
-		enter(a, stage)
-		attempt.Gate = next
+		attempts.EnterGate(a, stage, next)
 	case slices.ContainsFunc(policy.After, notSoak):
-		enter(a, record.Confirming)
+		attempts.Enter(a, record.Confirming)
 	default:
-		pass(a)
+		attempts.Pass(a)
 	}
 }
 
@@ -67,22 +68,22 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 	duration, badDuration := durations.Parse(cmp.Or(gate.Parameters["duration"], v1alpha1.DefaultSoak.String()))
 	timeout, badTimeout := durations.Parse(cmp.Or(gate.Parameters["timeout"], v1alpha1.DefaultTimeout.String()))
 	if err := cmp.Or(badDuration, badTimeout); err != nil {
-		fail(a, fmt.Sprintf("%v; write it as %s", err, durations.Examples))
+		attempts.Fail(a, fmt.Sprintf("%v; write it as %s", err, durations.Examples))
 		a.Blamed = nil
 		return
 	}
-	attempt.Deadline = attempt.Since.Add(duration + timeout)
+	attempt.SetDeadline(attempt.Since.Add(duration+timeout), attempt.Extended)
 	switch why, witness := whyNotSoaking(a); {
 	case why != "" && witness.Live.Status.Health.Status == argoapi.Degraded:
-		attempt.ReadySince = time.Time{}
-		failForHealth(a, why)
+		attempt.SeeUnready()
+		attempts.FailForHealth(a, why)
 	case why != "":
-		attempt.ReadySince = time.Time{}
-		wait(a, "is at its gate soak, and "+why)
+		attempt.SeeUnready()
+		attempts.Wait(a, "is at its gate soak, and "+why)
 	default:
-		startReady(a, duration)
+		attempts.StartReady(a, duration)
 		a.Doing = fmt.Sprintf("is at its gate soak, and must stay Ready for %s", duration)
-		if hasStayedReady(a, duration) {
+		if attempts.HasStayedReady(a, duration) {
 			endSoak(a, witness, duration)
 		}
 	}
@@ -92,17 +93,17 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 func endSoak(a, witness *model.App, duration time.Duration) {
 	if !witness.RefreshedSince(a.Record.Attempt.ReadySince.Add(duration)) {
 		witness.PollAt = a.World.Now
-		wait(a, a.Doing)
+		attempts.Wait(a, a.Doing)
 		return
 	}
-	endTask(a, wfv1.NodeSucceeded, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
+	attempts.EndTask(a, wfv1.NodeSucceeded, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
 	passGate(a)
 }
 
 // whyNotSoaking also returns the app that it tells of, which for a ring is one of those that have its release.
 func whyNotSoaking(a *model.App) (why string, witness *model.App) {
 	if !a.IsRing() {
-		return notReady(a), a
+		return a.NotReadyWithTarget(), a
 	}
 	attempt := a.Record.Attempt
 	why, witness = "has no cluster in sight", a

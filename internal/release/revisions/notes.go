@@ -1,4 +1,4 @@
-package observe
+package revisions
 
 import (
 	"maps"
@@ -6,18 +6,19 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
-// takeNotes keeps what Argo CD shows only for a moment.
-func takeNotes(a *model.App) {
+// TakeNotes keeps what Argo CD shows only for a moment.
+func TakeNotes(a *model.App) {
 	notes, now := &a.Notes, a.World.Now
 	noteSpec(a)
 	if !slices.Equal(notes.Shown, a.Revisions) {
 		notes.Shown, notes.ShownSince = a.Revisions, now
 	}
 	noteEndOfRefresh(a)
-	noteStarting(a)
+	attempts.NoteStarting(a)
 	if notes.ProgressedAt.IsZero() {
 		notes.ProgressedAt = now
 	}
@@ -45,7 +46,8 @@ func noteSpec(a *model.App) {
 	notes.Sources = a.Sources
 }
 
-func recallEarlierSpecs(w *model.World) {
+// RecallEarlierSpecs reads the stored ones into the notes.
+func RecallEarlierSpecs(w *model.World) {
 	for i := range w.Snapshot.EarlierSpecs {
 		if stored := &w.Snapshot.EarlierSpecs[i]; w.Nodes[stored.App] != nil {
 			w.Nodes[stored.App].Notes.KeepEncodedSpec(stored.Hash, stored.Sources)
@@ -53,8 +55,8 @@ func recallEarlierSpecs(w *model.World) {
 	}
 }
 
-// recallReleasedSpec finds the sources of a spec that was replaced while no controller ran, as the last operation may have them.
-func recallReleasedSpec(a *model.App) {
+// RecallReleasedSpec finds the sources of a spec that was replaced while no controller ran, as the last operation may have them.
+func RecallReleasedSpec(a *model.App) {
 	released := a.Record.Spec
 	if released == "" || released == a.Spec || a.Notes.Earlier[released] != nil {
 		return
@@ -77,7 +79,8 @@ func noteEndOfRefresh(a *model.App) {
 	a.Notes.Asked, a.Notes.Answered = model.Refresh{}, refresh
 }
 
-func forgetEarlierSpecs(a *model.App) {
+// ForgetEarlierSpecs drops those that nothing needs any more.
+func ForgetEarlierSpecs(a *model.App) {
 	if a.Notes.Earlier != nil {
 		a.Notes.Earlier = maps.Clone(a.Notes.Earlier)
 		maps.DeleteFunc(a.Notes.Earlier, func(hash string, _ []argoapi.Source) bool { return !a.MayNeedSpec(hash) })

@@ -1,4 +1,4 @@
-package observe
+package gates
 
 import (
 	"cmp"
@@ -13,7 +13,8 @@ import (
 
 // An Approval stays until it has made a verdict, or never can. So those that wait for more people need no record of their own.
 
-func noteApprovals(w *model.World) {
+// CountApprovals turns them into verdicts.
+func CountApprovals(w *model.World) {
 	waiting := map[*model.App][]*v1alpha1.Approval{}
 	for i := range w.Snapshot.Approvals {
 		approval := &w.Snapshot.Approvals[i]
@@ -47,7 +48,7 @@ func isListed(a *model.App, approval *v1alpha1.Approval) bool {
 
 // outlasts reports whether a waiting Approval is for another offer, which a verdict leaves open.
 func outlasts(a *model.App, waiting, verdict v1alpha1.ApprovalSpec) bool {
-	isOpen := slices.ContainsFunc(a.Offers(), func(offer v1alpha1.Offer) bool { return offer.Release == waiting.Release && offer.Approved == "" })
+	isOpen := slices.ContainsFunc(a.Record.Offers(), func(offer v1alpha1.Offer) bool { return offer.Release == waiting.Release && offer.Approved == "" })
 	return isOpen && (waiting.Release > verdict.Release || verdict.Reject && waiting.Release != verdict.Release)
 }
 
@@ -64,7 +65,7 @@ func countApproval(a *model.App, approval *v1alpha1.Approval, waiting []*v1alpha
 	w, spec := a.World, approval.Spec
 	agreeing := slices.DeleteFunc(slices.Clone(waiting), func(other *v1alpha1.Approval) bool { return !addUp(other.Spec, spec) })
 	if why := whyNotCounted(a, approval, agreeing); why != "" {
-		refuse(a, why)
+		a.Record.RefuseApproval(why)
 		w.Spent = append(w.Spent, approval.Name)
 		return waiting
 	}
@@ -81,8 +82,7 @@ func countApproval(a *model.App, approval *v1alpha1.Approval, waiting []*v1alpha
 		}
 	}
 	noteApproval(a, agreeing)
-	a.Record.Approval = cmp.Or(a.Record.Approval, &v1alpha1.Asking{})
-	a.Record.Approval.Refusal = ""
+	a.Record.RefuseApproval("")
 	return stillWaiting
 }
 
@@ -105,7 +105,7 @@ func gateFor(a *model.App, spec v1alpha1.ApprovalSpec) *v1alpha1.TemplateCall {
 	switch {
 	case isAtGateFor(a, spec):
 		return a.Gate()
-	case a.ApproveGate() >= 0 && slices.ContainsFunc(a.Offers(), isMeant):
+	case a.ApproveGate() >= 0 && slices.ContainsFunc(a.Record.Offers(), isMeant):
 		return &a.Node.Policy.Before[a.ApproveGate()]
 	}
 	return nil
@@ -138,11 +138,6 @@ func isApprover(spec v1alpha1.ApprovalSpec, approvers *v1alpha1.Approvers) bool 
 	return namesNobody || inGroup && !spec.InArgoCD() || slices.Contains(approvers.Users, spec.Person())
 }
 
-func refuse(a *model.App, why string) {
-	a.Record.Approval = cmp.Or(a.Record.Approval, &v1alpha1.Asking{})
-	a.Record.Approval.Refusal = argoapi.OneLine(why)
-}
-
 func noteSignatures(a *model.App, waiting []*v1alpha1.Approval) {
 	var signatures []v1alpha1.Signature
 	for _, approval := range waiting {
@@ -152,7 +147,8 @@ func noteSignatures(a *model.App, waiting []*v1alpha1.Approval) {
 		})
 	}
 	if !slices.Equal(signatures, a.Record.Approval.Signatures) {
-		a.Record.Approval.Signatures, a.World.Urgent = signatures, true
+		a.Record.ListSignatures(signatures)
+		a.World.Urgent = true
 	}
 }
 

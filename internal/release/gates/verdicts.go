@@ -1,0 +1,72 @@
+package gates
+
+import (
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+func question(a *model.App) string {
+	return argoapi.Hash(string(a.World.Snapshot.AppGraph.UID), a.ID, a.Record.Basis, a.Place.AfterHash, a.Record.LastVerdict)
+}
+
+// noteApproval takes the signatures that together make a verdict.
+func noteApproval(a *model.App, approvals []*v1alpha1.Approval) {
+	last := approvals[len(approvals)-1]
+	spec, signature := last.Spec, argoapi.OneLine(signatureOf(a.World, approvals))
+	switch {
+	case isAtGateFor(a, spec):
+		noteVerdict(a, !spec.Reject, signature)
+	case spec.Reject:
+		a.Record.DropOffer(spec.Release)
+		a.Record.Reject(spec.Revisions, signature)
+	default:
+		a.Record.Grant(spec.Release, signature)
+	}
+	a.Record.TakeVerdict(last.Name)
+}
+
+// noteAnswerInWorkflow is for an approve gate whose node someone has ended. An Approval takes the attempt
+// past the gate before the node is written, so nothing that the node says can be from one.
+func noteAnswerInWorkflow(a *model.App, task *workflow.Task) {
+	approves := task.Phase == wfv1.NodeSucceeded
+	if approves && a.Gate().Approvers != nil {
+		a.World.Urgent = true
+		a.Record.RefuseApproval("its gate was passed in Argo Workflows, which proves no name")
+		attempts.LeaveRun(a)
+		return
+	}
+	a.Record.TakeVerdict(argoapi.Hash(question(a), task.NodeID))
+	if approves {
+		noteVerdict(a, true, "approved in Argo Workflows")
+	} else {
+		noteVerdict(a, false, argoapi.OneLine(model.Signature("rejected", "someone in Argo Workflows", task.Message)))
+	}
+}
+
+// noteVerdict ends the approve gate that the app is at.
+func noteVerdict(a *model.App, approves bool, signature string) {
+	attempt := a.Record.Attempt
+	a.World.Urgent = true
+	if part := a.Part(); part != nil {
+		a.World.NoteSigned(part.Run.Release, signature)
+	}
+	if !approves {
+		a.Record.Reject(attempt.Revisions, signature)
+		attempts.Fail(a, signature)
+		return
+	}
+	attempts.EndTask(a, wfv1.NodeSucceeded, signature)
+	if attempt.Stage == record.AtGatesBefore {
+		attempt.Approve(signature)
+	}
+	if attempt.Stage == record.AtGatesBefore && attempt.Gate == a.ApproveGate() {
+		a.Record.Grant(attempt.Release, signature)
+	}
+	passGate(a)
+}

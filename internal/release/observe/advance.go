@@ -1,0 +1,146 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
+	"github.com/syncdag/syncdag/internal/release/gates"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// advance takes the app's attempt as far as what has been seen allows.
+func advance(a *model.App) {
+	for a.Record.Attempt != nil {
+		before := *a.Record.Attempt
+		advanceOnce(a)
+		if after := a.Record.Attempt; after == nil || after.Stage == before.Stage && after.Gate == before.Gate {
+			return
+		}
+	}
+}
+
+func advanceOnce(a *model.App) {
+	attempt := a.Record.Attempt
+	switch attempt.Stage {
+	case record.Syncing:
+		followSync(a)
+		return
+	case record.Confirming:
+		confirm(a)
+		return
+	}
+	part, place := a.Position()
+	if part == nil {
+		if lacksTheTask := a.Part() != nil; lacksTheTask {
+			attempts.LeaveRun(a)
+		}
+		return
+	}
+	for earlier := range place {
+		part.End(earlier, workflow.Ending{Phase: wfv1.NodeSucceeded, Started: a.World.Now, Finished: a.World.Now})
+	}
+	switch task := part.Task(place); {
+	case task.Superseded():
+		attempts.LeaveRun(a)
+	case a.Gate() != nil:
+		gates.Follow(a, task)
+	case task.Ended() && task.Phase != wfv1.NodeSucceeded:
+		attempts.Fail(a, strings.TrimPrefix(task.Message, a.ID+" "))
+	case a.IsRing():
+		// Its step is what its clusters do, which is judged.
+	case attempt.Stage == record.Starting:
+		checkStart(a)
+	default:
+		verify(a)
+	}
+}
+
+func checkStart(a *model.App) {
+	attempt := a.Record.Attempt
+	if a.Notes.Refusal != "" {
+		attempts.Fail(a, "could not be synced: "+a.Notes.Refusal)
+		return
+	}
+	if attempt.Action != record.Sync || !attempt.Equal(a.Compared()) || !a.Fresh() {
+		return
+	}
+	attempt.SeeResources(!a.Live.Emptied())
+	switch {
+	case a.SyncReason(attempt.Target) == "" || a.SyncedByOthers():
+		attempt.SkipSync()
+		attempts.Enter(a, record.Verifying)
+	case !attempt.NonEmpty && a.Prunes() && !a.Live.Automated().AllowEmpty:
+		attempts.Fail(a, "has no resources at "+argoapi.Short(attempt.Revisions)+", so pruning would delete all of it; set automated.allowEmpty if that is meant")
+	}
+}
+
+func followSync(a *model.App) {
+	attempt, notes, last := a.Record.Attempt, &a.Notes, a.Live.LastOperation()
+	notes.FailedHook = cmp.Or(last.FailedHook(), notes.FailedHook)
+	if progress := last.Phase + last.Message; progress != notes.Progress || last.HookRunning() {
+		notes.Progress, notes.ProgressedAt = progress, a.World.Now
+	}
+	cause := last.Cause()
+	if !strings.Contains(cause, notes.FailedHook) {
+		cause = notes.FailedHook + "; since then: " + cause
+	}
+	switch {
+	case last.Succeeded():
+		a.Record.SeeCluster(false)
+		attempts.Enter(a, record.Verifying)
+	case attempt.Colliding == nil && last.DefersPrune() && !last.HookRunning() && len(a.Live.Colliding()) > 0:
+		attempt.Collide(a.Live.Colliding())
+		attempts.Enter(a, record.Starting)
+	case a.Cluster != nil && last.LostItsCluster() && !last.HookRunning():
+		// Argo CD's own retries would update the cluster out of its turn.
+		attempts.Fail(a, "failed to sync: "+cause)
+	case last.Failed() && last.DefersPrune() && len(a.Live.MayCollide()) > 0:
+		attempts.Fail(a, "failed to sync; if its leftover "+a.Live.MayCollide()[0].String()+" is in the way, give it deferPrune: false; "+cause)
+	case last.Failed():
+		attempts.FailForHealth(a, "failed to sync: "+cause)
+	case last.Pending():
+		attempts.Wait(a, "waits for Argo CD to start the sync")
+	case last.HeldByWindow():
+		awaitWindow(a)
+	case a.Live.Status.Health.Status == argoapi.Suspended:
+		attempts.Wait(a, "has a resource that is paused, as a Rollout is until it is promoted; its sync to "+argoapi.Short(attempt.Revisions)+" is "+cause)
+	case cause == last.Phase:
+		attempts.Wait(a, "is syncing to "+argoapi.Short(attempt.Revisions))
+	default:
+		attempts.Wait(a, "is syncing to "+argoapi.Short(attempt.Revisions)+": "+cause)
+	}
+}
+
+// awaitWindow is for a sync that Argo CD has paused. The time of a freeze is not the app's. The hold pauses one for a moment only.
+func awaitWindow(a *model.App) {
+	// Argo CD goes on with it at its next look at the app.
+	const lookEvery = 30 * time.Second
+	attempt, now := a.Record.Attempt, a.World.Now
+	clause := "is syncing to " + argoapi.Short(attempt.Revisions)
+	if closed := a.Project().Closed(a.Live, now); closed != "" {
+		attempt.Extend()
+		a.Notes.ProgressedAt = now
+		a.World.WakeAt(now.Add(lookEvery))
+		attempts.Wait(a, clause+", and is paused by a sync window: "+closed)
+		return
+	}
+	a.PollAt = slices.MaxFunc([]time.Time{a.Notes.Answered.Ended, attempt.Since}, time.Time.Compare).Add(lookEvery)
+	attempts.Wait(a, clause)
+}
+
+// confirm waits for a status from after the last gate. That shows every edit of the apps that came before the gate's end.
+func confirm(a *model.App) {
+	if a.IsRing() || a.RefreshedSince(a.Record.Attempt.Since) {
+		attempts.Pass(a)
+		return
+	}
+	a.Doing, a.PollAt = "is being checked", a.World.Now
+}
