@@ -1527,6 +1527,10 @@ spec:
                     pruning:
                       description: Pruning says what its deferred prune waits for.
                       type: string
+                    reason:
+                      description: Reason names what holds it up, where that is no
+                        failure and no gate.
+                      type: string
                     release:
                       description: Release is the last that it has passed. It is 0
                         before the first, and after a rollback.

@@ -85,6 +85,9 @@ const (
 	StateInvalid State = "Invalid"
 )
 
+// ReasonQueued is that of a running app which waits only for its turn.
+const ReasonQueued = "Queued"
+
 // AppStatus is the record of one app.
 type AppStatus struct {
 	// Name is namespace/name.
@@ -95,6 +98,8 @@ type AppStatus struct {
 	AddOn   string `json:"addOn,omitempty"`
 	// State is Released, Due, Running, Waiting, Failed, Suspended or Invalid.
 	State State `json:"state"`
+	// Reason names what holds it up, where that is no failure and no gate.
+	Reason string `json:"reason,omitempty"`
 	// Message says why.
 	Message string `json:"message,omitempty"`
 	// WaitsFor is the app that holds this one up.

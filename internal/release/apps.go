@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/prune"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/status"
 )
@@ -46,7 +47,7 @@ func operateOn(app *argoapi.Application, operation *argoapi.Operation, reason, v
 // writeToApps gives each app at most one write, as a second would fail the first one's lock.
 func (r *round) writeToApps() {
 	starts, waits := plan.Starts(r.World, r.Choices)
-	r.Waits, r.Prunings = waits, plan.Prunings(r.World)
+	r.Waits, r.Prunings = waits, prune.Judge(r.World, r.guard)
 	written, refreshAt := map[*model.App]bool{}, plan.RefreshTimes(r.World, r.Choices)
 	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
 	for _, a := range starts {
@@ -58,7 +59,7 @@ func (r *round) writeToApps() {
 	}
 	writtenOutside := graph.Set{}
 	for _, a := range r.Apps {
-		heal, pruning := plan.JudgeHeal(a), r.Prunings[a]
+		heal, pruning := plan.JudgeHeal(a, r.guard), r.Prunings[a]
 		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
 		var outsiders []*argoapi.Application
 		for _, app := range pruning.Uncompared {
@@ -94,7 +95,7 @@ func (r *round) notePruning(a *model.App) {
 	if !judged {
 		return
 	}
-	if pruning.Message != "" {
+	if pruning.IsOwed() {
 		a.Record.KeepPruning(a.Dropping(), pruning.NewClaims)
 	} else {
 		a.Record.EndPrune()
@@ -124,7 +125,7 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	}
 	operation := pinnedTo(a, attempt.Target, argoapi.KindSync, attempt.Run)
 	operation.Note(argoapi.InfoRelease, strconv.FormatInt(attempt.Release, 10))
-	if a.Prunes() && plan.DefersPrune(a) {
+	if a.Prunes() && prune.IsDeferred(a) {
 		operation.Note(argoapi.InfoPrune, "true")
 	} else {
 		operation.Sync.Prune = a.Prunes()

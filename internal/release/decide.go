@@ -14,6 +14,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/gates"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/observe"
 	"github.com/syncdag/syncdag/internal/release/plan"
@@ -61,19 +62,21 @@ type Result struct {
 // round is one call of Decide.
 type round struct {
 	status.Round
+	guard  guard.Guard
 	result *Result
 }
 
 // Decide is the only place where an operation on an AppGraph's app begins. It changes nothing that it is given.
 func Decide(snapshot model.Snapshot, now time.Time) Result {
 	w := model.NewWorld(snapshot, now)
-	r := &round{status.Round{World: w}, &Result{}}
+	r := &round{Round: status.Round{World: w}, result: &Result{}}
 	if snapshot.Refusal != "" {
 		return r.refuse()
 	}
 	observe.Update(w)
 
-	r.Choices = plan.Choose(w)
+	r.guard = guard.New(w)
+	r.Choices = plan.Choose(w, r.guard)
 	r.RingChoices = plan.ChooseForRings(w, r.Choices)
 	r.enterChoices()
 	r.enterRingChoices()
@@ -96,14 +99,14 @@ func (r *round) enterChoices() {
 		choice := r.Choices[a]
 		switch {
 		case choice.Interrupts:
-			attempts.Interrupt(a, choice.Abandon)
-		case choice.Abandon != "":
-			attempts.Abandon(a, choice.Abandon)
+			attempts.Interrupt(a, choice.Abandon.Clause())
+		case choice.Abandon.Blocks():
+			attempts.Abandon(a, choice.Abandon.Clause())
 		}
 		if choice.Begins {
 			attempts.Begin(a, choice.Next)
 		}
-		if choice.Abandon != "" {
+		if choice.Abandon.Blocks() {
 			r.WakeAt(r.Now)
 		}
 		gates.DropSkippedOffers(a, choice.Available)
@@ -143,7 +146,7 @@ func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 			r.WakeAt(moment)
 		}
 	}
-	later(choice.Obstacle.Until)
+	later(choice.Block.Until)
 	later(plan.GivesUpAt(a))
 	if a.Record.Failure != nil {
 		later(a.RetryAt())

@@ -37,7 +37,7 @@ type Provenance struct {
 // startRuns gives a run to each attempt that needs one, and then to the request under way. It returns the proposal for that, or nil.
 func (r *round) startRuns() (answering *plan.Proposal) {
 	for {
-		proposal := plan.Propose(r.World, r.Choices)
+		proposal := plan.Propose(r.World, r.guard, r.Choices)
 		if proposal == nil {
 			return nil
 		}

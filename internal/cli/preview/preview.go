@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/standalone/step/logic"
 )
 
@@ -90,7 +91,7 @@ func actionFor(a *model.App, target logic.Target, chosen bool) (action, why stri
 		return "none", "it is suspended"
 	}
 	if a.Live != nil && chosen && !a.SyncedByOthers() {
-		why = a.SyncReason(a.Compared())
+		why = status.DescribeWork(a, a.SyncReason(a.Compared()))
 		if why == "" && a.Follows != "" {
 			why = "it follows " + a.Follows
 		}

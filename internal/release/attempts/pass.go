@@ -26,7 +26,7 @@ func Pass(a *model.App) {
 	rec.KeepPast()
 	Release(a, attempt.Target)
 	rec.PassAttempt(hasChanged)
-	if a.OwnSyncReason(a.Compared()) == "" {
+	if !a.NeedsOwnSync(a.Compared()) {
 		rec.SeeDifference(0)
 	}
 	// A hotfix or an adopted sync may have had another spec than the release turns out to have.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -227,26 +226,6 @@ func (a *App) OwnSync() *argoapi.OperationState {
 		return nil
 	}
 	return last
-}
-
-// HasTried reports whether an attempt at a target would only repeat the app's failure.
-func (a *App) HasTried(target record.Target) bool {
-	failure := a.Record.Failure
-	return failure.Target == a.TryOf(target, failure.Stopped)
-}
-
-// TryOf identifies what an attempt at a target tries. A dependency's sync may mend a failure, but takes back no stop.
-func (a *App) TryOf(target record.Target, wasStopped bool) string {
-	if wasStopped {
-		return argoapi.Hash(append([]string{target.Spec}, target.Revisions...)...)
-	}
-	var newestSync int64
-	for _, id := range a.Node.Needs {
-		if dependency := a.World.Nodes[id]; dependency != nil && dependency.Record != nil {
-			newestSync = max(newestSync, dependency.Record.Sync)
-		}
-	}
-	return argoapi.Hash(append([]string{target.Spec, strconv.FormatInt(newestSync, 10)}, target.Revisions...)...)
 }
 
 // RunCommand is what a person types to release the app.

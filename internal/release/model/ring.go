@@ -123,11 +123,10 @@ func (c *Cluster) MayTake(release int64) bool {
 // resync. So it does not wait for its ring to give that release.
 func (a *App) NeedsNoRing(release int64) bool {
 	rec, target := a.Record, a.TargetAt(release)
-	isAtRest := rec.Attempt == nil && rec.Asked == nil && rec.Failure == nil && !rec.Unverified
-	if !isAtRest || !target.Equal(a.Compared()) {
+	if !rec.IsSound() || rec.Attempt != nil || rec.Asked != nil || !target.Equal(a.Compared()) {
 		return false
 	}
-	if a.SyncReason(target) == "" {
+	if !a.NeedsSync(target) {
 		return rec.DiffersFrom != 0
 	}
 	return a.NeedsNoGate(target)

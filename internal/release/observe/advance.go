@@ -74,7 +74,7 @@ func checkStart(a *model.App) {
 	}
 	attempt.SeeResources(!a.Live.Emptied())
 	switch {
-	case a.SyncReason(attempt.Target) == "" || a.SyncedByOthers():
+	case !a.NeedsSync(attempt.Target) || a.SyncedByOthers():
 		attempt.SkipSync()
 		attempts.Enter(a, record.Verifying)
 	case !attempt.NonEmpty && a.Prunes() && !a.Live.Automated().AllowEmpty:

@@ -7,23 +7,17 @@ import (
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// isSound reports an app that holds what it was released with, and has nothing against it.
-func isSound(a *model.App) bool {
-	rec := a.Record
-	return !rec.Unverified && rec.Failure == nil && !rec.RolledBack && !rec.OutOfBand
-}
-
 // isUnchanged reports that what Argo CD last compared makes no difference to a sound app.
 // Having once differed, it may have been made the same by other means than a sync.
 func isUnchanged(a *model.App) bool {
 	compared := a.Compared()
-	return isSound(a) && compared.Known() && a.Record.DiffersFrom == 0 && a.Fresh() && a.OwnSyncReason(compared) == "" && a.UnappliedBy() == nil
+	return a.Record.IsSound() && compared.Known() && a.Record.DiffersFrom == 0 && a.Fresh() && !a.NeedsOwnSync(compared) && a.UnappliedBy() == nil
 }
 
 // hasPassedCompared looks only at the newest release, as earlier ones may have been skipped.
 func hasPassedCompared(a *model.App) bool {
 	release := a.Record.Passed.Newest()
-	return isSound(a) && release >= a.Record.Deployed && a.TargetAt(release).Equal(a.Compared())
+	return a.Record.IsSound() && release >= a.Record.Deployed && a.TargetAt(release).Equal(a.Compared())
 }
 
 // noteComparison passes the releases that make no difference, and notes the first that makes one.
@@ -33,14 +27,14 @@ func noteComparison(a *model.App) {
 	case !a.HasChange():
 		rec.SeeNoChange()
 	case !compared.Known() || isAttempted || rec.DiffersFrom != 0 || hasPassedCompared(a):
-	case a.OwnSyncReason(compared) != "":
+	case a.NeedsOwnSync(compared):
 		rec.SeeDifference(a.FirstReleaseWith(compared.Revisions))
 	}
 	if a.HasChange() {
 		rec.SeeChange(a.World.Now)
 	}
 	noteDrift(a)
-	if !isSound(a) {
+	if !a.Record.IsSound() {
 		return
 	}
 	unchanged := a.HasChange() && isUnchanged(a)

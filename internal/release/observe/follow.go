@@ -68,7 +68,7 @@ func leads(a *model.App) bool {
 	case a.Follows != "" || rec.OutOfBand && rec.OutOfBandSync.Full:
 		return true
 	case attempt == nil || a.SyncedByOthers():
-		return a.Pending() != "" && a.SyncReason(a.Compared()) != "" && !a.DiffersAsEver() && !a.OwesOnlyHooks()
+		return a.HasWork() && a.NeedsSync(a.Compared()) && !a.DiffersAsEver() && !a.OwesOnlyHooks()
 	}
 	aboutToCount := attempt.Action == record.Sync && attempt.Stage <= record.Syncing && !attempt.NoOp
 	return aboutToCount || rec.DiffersFrom > attempt.Release || a.ResyncFrom() != nil

@@ -51,7 +51,7 @@ func verify(a *model.App) {
 	switch {
 	case attempt.Action == record.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
-	case attempt.Action == record.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.SyncReason(attempt.Target) != "":
+	case attempt.Action == record.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.NeedsSync(attempt.Target):
 		attempts.Abandon(a, "needs a sync after all")
 	case why == "" && notes.CaughtUp != a.Record.Operation && a.Live.HealthMayBeStale():
 		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -30,8 +31,8 @@ func NeedsRun(a *model.App) bool {
 }
 
 // Propose returns nil where no run is needed now.
-func Propose(w *model.World, choices Choices) *Proposal {
-	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*record.Attempt{}, Refusals: map[*model.App]string{}}, world: w, choices: choices}
+func Propose(w *model.World, g guard.Guard, choices Choices) *Proposal {
+	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*record.Attempt{}, Refusals: map[*model.App]string{}}, world: w, guard: g, choices: choices}
 	switch first := slices.IndexFunc(w.Recorded, NeedsRun); {
 	case first >= 0 && w.Recorded[first].IsRing():
 		ring := w.Recorded[first]
@@ -44,7 +45,7 @@ func Propose(w *model.World, choices Choices) *Proposal {
 	default:
 		return nil
 	}
-	f.counts, f.clusters = count(w), clustersOfRun(w, f.Release)
+	f.clusters = clustersOfRun(w, f.Release)
 	f.walk()
 	return f.Proposal
 }
@@ -65,7 +66,7 @@ type forecast struct {
 	*Proposal
 	world   *model.World
 	choices Choices
-	counts  counts
+	guard   guard.Guard
 	// clusters are those of rings whose apps it may have.
 	clusters map[*model.Cluster]bool
 }
@@ -100,10 +101,10 @@ func (f forecast) walk() {
 }
 
 func (f forecast) letsThrough(a *model.App) bool {
-	if a.Record == nil || isBroken(a) || a.OrdersNothing() {
-		return !isBroken(a)
+	if a.Record == nil || a.IsBroken() || a.OrdersNothing() {
+		return !a.IsBroken()
 	}
-	return a.Record.Passed.Has(f.Release) || a.Record.Attempt == nil && a.Pending() == "" && a.UnappliedBy() == nil
+	return a.Record.Passed.Has(f.Release) || a.Record.Attempt == nil && !a.HasWork() && a.UnappliedBy() == nil
 }
 
 func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *record.Attempt {
@@ -116,27 +117,27 @@ func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *record.Attem
 		return nil
 	case NeedsRun(a) && a.Record.Attempt.Release == f.Release:
 		return a.Record.Attempt
-	case !isReached || !isClear || f.choices[a].Obstacle.Why != "" || a.UnappliedBy() != nil || a.Record.Asked != nil || a.Granted() != nil:
+	case !isReached || !isClear || f.choices[a].Block.Blocks() || a.UnappliedBy() != nil || a.Record.Asked != nil || a.Granted() != nil:
 		return nil
 	}
 	target, attempt := f.targetOf(a), a.Record.Attempt
-	hasOwnWork := a.Pending() != "" && isAhead(a, f.Release) && (mayDifferIn(a, f.Release) || a.Record.Failure != nil || !a.Current)
+	hasOwnWork := a.HasWork() && isAhead(a, f.Release) && (mayDifferIn(a, f.Release) || a.Record.Failure != nil || !a.Current)
 	isBehind := f.Release >= a.Record.Deployed && (attempt == nil || attempt.Release < f.Release)
 	hasPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release == f.Release })
 	if !target.Known() || !isBehind || hasPart || a.StaysFailed() || !hasOwnWork && !f.follows(a) {
 		return nil
 	}
-	return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.SyncReason(target) != "")
+	return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.NeedsSync(target))
 }
 
 func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 	request := f.world.Request
 	isOrdered := request.IgnoreDependencies || isClear && a.UnappliedBy() == nil
 	goesForward := isYetToCome(a, request.Revisions)
-	obstacle := obstacleTo(a, intent{asked: true, ignoresDependencies: request.IgnoreDependencies, rollBackTo: request.Revisions}, f.counts)
+	block := f.guard.Check(a, guard.AskedFor(request.IgnoreDependencies, request.Revisions))
 	switch target := f.targetOf(a); {
-	case obstacle.Why != "":
-		f.Refusals[a] = obstacle.Why
+	case block.Blocks():
+		f.Refusals[a] = block.Clause()
 		return nil
 	case goesForward && (a.Place.BehindGate || model.HasGates(a.Node)):
 		f.Refusals[a] = "has yet to be released with " + argoapi.Short(request.Revisions) + ", and a rollback takes no release past its gates"
@@ -150,7 +151,7 @@ func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 	case !target.Known():
 		return nil
 	default:
-		return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.SyncReason(target) != "")
+		return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.NeedsSync(target))
 	}
 }
 
@@ -209,8 +210,8 @@ func WhyUnneeded(a *model.App, part *model.Part, choice *Choice) (why string, pa
 	isAsked := rec.Asked != nil && rec.Asked.Run == run.Number
 	outOfReach := choice.Stuck && !choice.Available.Has(run.Release) && (!isAsked || !rec.Asked.IgnoresDependencies)
 	switch {
-	case choice.Obstacle.Why != "":
-		return choice.Obstacle.Why, false
+	case choice.Block.Blocks():
+		return choice.Block.Clause(), false
 	case a.Cluster != nil && !isAsked && !NeedsRun(a) && (!a.Cluster.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Verified.Has(run.Release):
 		return "waits for " + a.Ring.ID, false
 	case outOfReach && !NeedsRun(a):

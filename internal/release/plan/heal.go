@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -19,16 +20,16 @@ type Heal struct {
 }
 
 // JudgeHeal restores what is deployed, as auto-sync would were we not standing in for it.
-func JudgeHeal(a *model.App) Heal {
+func JudgeHeal(a *model.App, g guard.Guard) Heal {
 	attempt := a.Record.Attempt
 	target, resources := toRestore(a)
 	aboutToSync := attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying || a.Granted() != nil || a.Record.Asked != nil
 	if !target.Known() || aboutToSync || a.Record.OutOfBand || a.Live.LastOperation().InFlight() || a.WithSpec(target.Spec) == nil {
 		return Heal{}
 	}
-	switch obstacle := obstacleTo(a, intent{heals: true}, counts{}); {
-	case obstacle.Why != "":
-		return Heal{Wake: obstacle.Until}
+	switch block := g.Check(a, guard.Operation{Kind: guard.Heal}); {
+	case block.Blocks():
+		return Heal{Wake: block.Until}
 	case a.BackoffEnds().After(a.World.Now):
 		return Heal{Wake: a.BackoffEnds()}
 	case !a.Refreshed():

@@ -2,17 +2,14 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
-	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // nextAttempt applies the rule. It returns nil where the app has nothing to take, or Argo CD has yet to show enough.
-func nextAttempt(a *model.App, available record.Releases, counts counts) *record.Attempt {
+func nextAttempt(a *model.App, available record.Releases, votes votes) *record.Attempt {
 	if asked := a.Record.Asked; asked != nil {
 		return askedAttempt(a, asked, available)
 	}
@@ -24,7 +21,7 @@ func nextAttempt(a *model.App, available record.Releases, counts counts) *record
 		attempt.Approved, attempt.NonEmpty = offer.Approved, attempt.NonEmpty || offer.Prunes
 		return attempt
 	}
-	if a.Pending() == "" {
+	if !a.HasWork() {
 		return nil
 	}
 	if available.Has(a.HooksFor) && a.Record.Passed.Has(a.HooksFor) && a.Record.Attempt == nil {
@@ -38,7 +35,7 @@ func nextAttempt(a *model.App, available record.Releases, counts counts) *record
 	}
 	release := candidates.Newest()
 	// Before a join, an app with gates takes what its siblings have passed, or they might never have a release in common.
-	if votes := counts.votes[a.Place.Siblings]; a.ApproveGate() < 0 && a.Record.Failure == nil {
+	if votes := votes[a.Place.Siblings]; a.ApproveGate() < 0 && a.Record.Failure == nil {
 		release = slices.MaxFunc(candidates, func(x, y int64) int { return cmp.Or(votes[x]-votes[y], cmp.Compare(x, y)) })
 	}
 	if !a.WasComparedWith(release) {
@@ -108,7 +105,7 @@ func rollback(a *model.App, release int64, revisions []string) *record.Attempt {
 
 // newAttempt begins after the gates that have been passed.
 func newAttempt(a *model.App, release int64, target record.Target, gatesPassed int) *record.Attempt {
-	return plannedAttempt(a, release, target, gatesPassed, a.SyncReason(target) != "")
+	return plannedAttempt(a, release, target, gatesPassed, a.NeedsSync(target))
 }
 
 // plannedAttempt has no gates before an app that it cannot change.
@@ -127,84 +124,4 @@ func plannedAttempt(a *model.App, release int64, target record.Target, gatesPass
 		attempt.NonEmpty, attempt.NoOp = !a.Live.Emptied(), a.DiffersAsEver()
 	}
 	return attempt
-}
-
-// whyAbandon returns "" for an attempt that goes on.
-func whyAbandon(a *model.App, choice *Choice) (why string, interrupts bool) {
-	attempt := a.Record.Attempt
-	switch {
-	case a.Record.Asked != nil && !attempt.At(record.Syncing) && !a.IsUndoing():
-		return "was asked for anew", false
-	case !attempt.Begun():
-		return whyNotStart(a, choice), false
-	case choice.Next == nil || choice.Obstacle.Why != "" || !MayInterrupt(a, choice.Next):
-		return "", false
-	}
-	last := a.Live.LastOperation()
-	isRetrying := attempt.At(record.Syncing) && last.AwaitsRetry()
-	if last.HookRunning() && attempt.At(record.Syncing) || !isRetrying && a.World.Now.Before(StuckAt(a)) {
-		return "", false
-	}
-	return fmt.Sprintf("was failing or stuck, and has the newer revision %s", argoapi.Short(choice.Next.Revisions)), true
-}
-
-// MayInterrupt reports whether a newer release could end the app's sync. What a person has approved, a hotfix and a rollback are left to finish.
-func MayInterrupt(a *model.App, newer *record.Attempt) bool {
-	attempt := a.Record.Attempt
-	couldHelp := attempt.At(record.Syncing) || attempt.At(record.Verifying) && a.Live.Differs(a.Prunes())
-	isPersons := attempt.Approved != "" || attempt.IgnoresDependencies || attempt.Action == record.RollBack
-	return couldHelp && !newer.Equal(attempt.Target) && !isPersons && a.ApproveGate() < 0
-}
-
-// StuckAt is when the app's attempt will have made no progress for long enough.
-func StuckAt(a *model.App) time.Time { return a.Notes.ProgressedAt.Add(a.StuckAfter()) }
-
-// patience is how long an attempt that waits to start keeps its release, though there is a newer one.
-const patience = 5 * time.Second
-
-func whyNotStart(a *model.App, choice *Choice) string {
-	attempt, next := a.Record.Attempt, choice.Next
-	ordered := attempt.IsOrdered()
-	byPerson := attempt.Approved != "" || attempt.Asked && !a.AwaitsPerson()
-	switch offer := a.Granted(); {
-	case choice.Obstacle.Why != "":
-		return choice.Obstacle.Why
-	case a.WithSpec(attempt.Spec) == nil:
-		return "has had its spec changed"
-	case a.IsUndoing() && choice.UndoneAfter != nil:
-		return "is to be rolled back after " + choice.UndoneAfter.ID
-	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.UpstreamFailed || next != nil && next.Release != attempt.Release):
-		return "comes after an app that is no longer released"
-	case attempt.Ungated && !a.NeedsNoGate(attempt.Target):
-		return "may be changed by its sync after all"
-	case ordered && a.Cluster != nil && !attempt.Ungated && !a.Cluster.MayTake(attempt.Release):
-		return "is in " + a.Ring.ID + ", which no longer gives that release"
-	case offer != nil && offer.Release != attempt.Release && attempt.Action != record.RollBack && !attempt.IgnoresDependencies:
-		return "was approved at " + argoapi.Short(offer.Revisions)
-	case byPerson || !ordered:
-		return ""
-	case a.Reverted(attempt.Target):
-		return "has had its change reverted"
-	case attempt.At(record.AtGatesBefore) && a.IsShownToHave(attempt.Target):
-		return "has nothing to sync any more"
-	case attempt.At(record.AtGatesBefore) && a.Fresh() && a.NeedsNoGate(attempt.Target):
-		return "cannot be changed by its sync any more"
-	case next == nil:
-		return ""
-	}
-	isFreeToSwitch := len(a.Node.Policy.Before) == 0 && halted(a) == "" && !needsHooks(a) && attempt.Colliding == nil
-	hasWaited := attempt.At(record.Starting) && isFreeToSwitch && a.World.Now.Sub(attempt.Since) > patience
-	hasNewerPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release > attempt.Release && part.TurnHasCome })
-	if (a.AwaitsPerson() || hasWaited) && (!next.Equal(attempt.Target) || hasNewerPart) {
-		return "has the newer revision " + argoapi.Short(next.Revisions)
-	}
-	return ""
-}
-
-// needsHooks reports an app for which a newer release would begin with a dependency's hooks again.
-func needsHooks(a *model.App) bool {
-	return slices.ContainsFunc(a.Node.Needs, func(id string) bool {
-		need := a.World.Nodes[id]
-		return need != nil && need.Record != nil && need.Record.HooksRanAt != nil
-	})
 }

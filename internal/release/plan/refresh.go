@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -76,11 +75,11 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 
 // wantsRelease reports an app with work that no person has set aside.
 func wantsRelease(a *model.App, choice *Choice) bool {
-	state, rec := choice.Obstacle.State, a.Record
+	rec := a.Record
 	if a.IsUndoing() {
 		return false
 	}
-	if state == v1alpha1.StateSuspended || state == v1alpha1.StateDue || choice.Obstacle.Unfit || a.StaysFailed() {
+	if choice.Block.IsSetAside() || choice.Block.IsUnfit() || a.StaysFailed() {
 		return false
 	}
 	if rec.Attempt.Begun() {

@@ -7,9 +7,20 @@ import (
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/templates"
+)
+
+// These end a ring's attempt that has no outcome yet.
+var (
+	ringEmptied     = &guard.Reason{Format: "has no apps any more"}
+	ringStuck       = &guard.Reason{Format: "could not finish, and has the newer release %[1]s"}
+	ringStopped     = &guard.Reason{Format: "is stopped by %[1]s"}
+	ringTakenBack   = &guard.Reason{Format: "comes after a ring that no longer has that release"}
+	ringUnchanged   = &guard.Reason{Format: "has nothing to sync now"}
+	ringNewerAtGate = &guard.Reason{Format: "has the newer release %[1]s"}
 )
 
 // RingChoice is what is to become of a ring, beside the Choice of its record.
@@ -79,22 +90,22 @@ func (j ringJudge) choose() {
 	attempt := j.Record.Attempt
 	switch {
 	case j.Clusters == nil && attempt != nil:
-		j.own.Abandon = "has no apps any more"
+		j.own.Abandon = ringEmptied.With()
 	case j.Clusters == nil || j.Halted && attempt == nil:
 	case attempt == nil:
 		j.chooseAtRest()
 	case !attempt.Begun():
 		j.own.Next = j.next()
 		j.own.Abandon = j.whyNotPromote()
-		j.own.Begins = j.own.Abandon != "" && j.own.Next != nil
-		j.Promotes = j.own.Abandon == "" && attempt.At(record.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || halted(j.App) == "")
+		j.own.Begins = j.own.Abandon.Blocks() && j.own.Next != nil
+		j.Promotes = !j.own.Abandon.Blocks() && attempt.At(record.Starting) && j.own.Available.Has(attempt.Release) && (!model.HasGates(j.Node) || !halted(j.App).Blocks())
 	case !j.awaitsItsApps():
 		// A newer release interrupts no gate that can end without it.
 	case attempt.At(record.Verifying) && j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
 		j.EndsRollout = !NeedsRun(j.App)
 	case j.StoppedBy != nil || attempt.Action == record.Check || !j.makesProgress():
 		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
-			j.own.Next, j.own.Begins, j.own.Abandon = next, true, "could not finish, and has the newer release "+fmt.Sprint(next.Release)
+			j.own.Next, j.own.Begins, j.own.Abandon = next, true, ringStuck.With(fmt.Sprint(next.Release))
 		}
 	}
 }
@@ -183,7 +194,7 @@ func (j ringJudge) movesOn(a *model.App) bool {
 		return false
 	case rec.Attempt != nil:
 		return !a.Live.LastOperation().AwaitsRetry()
-	case j.hasPassed(a, promoted) || !choice.Available.Has(promoted) || choice.Obstacle.Why != "" && choice.Obstacle.Until.IsZero():
+	case j.hasPassed(a, promoted) || !choice.Available.Has(promoted) || choice.Block.Blocks() && choice.Block.Until.IsZero():
 		return false
 	case choice.Next != nil:
 		return true
@@ -235,7 +246,7 @@ func (j ringJudge) beginning(a *model.App) *record.Attempt {
 }
 
 func (j ringJudge) noteAwaited(cluster *model.Cluster) {
-	isKept := func(a *model.App) bool { return j.choices[a].Obstacle.Why != "" && a.Busy() && !a.OrdersNothing() }
+	isKept := func(a *model.App) bool { return j.choices[a].Block.Blocks() && a.Busy() && !a.OrdersNothing() }
 	if i := slices.IndexFunc(cluster.Members, isKept); i >= 0 && j.Awaited == nil && cluster.IsSound() {
 		j.Awaited = cluster.Members[i]
 	}
@@ -276,7 +287,7 @@ func (j ringJudge) backoffHasEnded() bool { return !j.BackoffEnds().After(j.Worl
 func (j ringJudge) wereComparedWith(release int64) bool {
 	for a := range j.Members {
 		cluster, parent := a.Cluster, a.World.Nodes[a.Node.Parent]
-		if cluster.Skipped || cluster.Unreachable != nil || j.choices[a].Obstacle.Unfit || a.Record.Attempt != nil || j.hasPassed(a, release) {
+		if cluster.Skipped || cluster.Unreachable != nil || j.choices[a].Block.IsUnfit() || a.Record.Attempt != nil || j.hasPassed(a, release) {
 			continue
 		}
 		isBound := a.TargetAt(release).Known() || parent != nil && parent.Ring == j.Ring
@@ -291,13 +302,13 @@ func (j ringJudge) wereComparedWith(release int64) bool {
 func (j ringJudge) wants(a *model.App, release int64) bool {
 	rec := a.Record
 	switch {
-	case j.choices[a].Obstacle.Why != "" || j.isRetried(a.Cluster.Unreachable):
+	case j.choices[a].Block.Blocks() || j.isRetried(a.Cluster.Unreachable):
 		return false
 	case rec.Asked != nil:
 		isOrdered := rec.Asked.RollBackTo == nil && !rec.Asked.IgnoresDependencies
 		return isOrdered && a.OldestToTake() <= release && !a.Cluster.MayTake(a.OldestToTake())
 	}
-	if a.Pending() == "" || !hasWorkIn(a, release) || a.NeedsNoRing(release) {
+	if !a.HasWork() || !hasWorkIn(a, release) || a.NeedsNoRing(release) {
 		return false
 	}
 	isCatchingUp := j.IsStable() && !j.hasPassed(a, j.Promoted()) && a.TargetAt(j.Promoted()).Known() && j.isMoving(a.Cluster)
@@ -353,20 +364,20 @@ func (j ringJudge) revisionsOf(release int64) []string {
 	return []string{fmt.Sprint("release-", release)}
 }
 
-func (j ringJudge) whyNotPromote() string {
+func (j ringJudge) whyNotPromote() guard.Block {
 	attempt, next := j.Record.Attempt, j.own.Next
 	hasOther := next != nil && next.Release != attempt.Release
 	switch {
 	case j.Halted:
-		return "is stopped by " + j.StoppedBy.ID
+		return ringStopped.With(j.StoppedBy.ID)
 	case !j.own.Available.Has(attempt.Release) && (j.own.Stuck || j.UpstreamFailed || hasOther):
-		return "comes after a ring that no longer has that release"
+		return ringTakenBack.With()
 	case !j.isWanted(attempt.Release) && j.wereComparedWith(attempt.Release):
-		return "has nothing to sync now"
+		return ringUnchanged.With()
 	case hasOther && next.Approved != "":
-		return "was approved at " + argoapi.Short(next.Revisions)
+		return otherApproved.With(argoapi.Short(next.Revisions))
 	case hasOther && next.Release > attempt.Release && attempt.Approved == "" && j.AwaitsPerson():
-		return "has the newer release " + fmt.Sprint(next.Release)
+		return ringNewerAtGate.With(fmt.Sprint(next.Release))
 	}
-	return ""
+	return guard.Block{}
 }

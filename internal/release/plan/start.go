@@ -4,13 +4,27 @@ import (
 	"slices"
 	"time"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
-// WaitsForItsTurn is said of an app that nothing but other apps, or a limit, holds up.
-const WaitsForItsTurn = "waits for its turn"
+// These keep a sync from starting for a while, and end by themselves.
+var (
+	// Queued is for an app that nothing but other apps, or a limit, holds up.
+	Queued        = &guard.Reason{Name: v1alpha1.ReasonQueued, Format: "waits for its turn"}
+	yielding      = &guard.Reason{Name: "Yielding", Format: "lets the apps that depend on it go first"}
+	runHalted     = &guard.Reason{Name: "RunHalted", Format: "is in %[1]s, which %[2]s"}
+	pruning       = &guard.Reason{Name: "Pruning", Format: "waits for its prune to end"}
+	otherSync     = &guard.Reason{Name: "OtherSync", Format: "is being synced by %[1]s"}
+	beingChecked  = &guard.Reason{Format: "is being checked"}
+	noProject     = &guard.Reason{Name: "NoProject", Format: "waits for its project %[1]s, which does not exist"}
+	upstreamBusy  = &guard.Reason{Name: "Upstream", Format: "waits for %[1]s"}
+	collision     = &guard.Reason{Name: "Collision", Format: "waits until %[1]s is pruned, which is in its way"}
+	upstreamHooks = &guard.Reason{Name: "UpstreamHooks", Format: "waits for the hooks of %[1]s"}
+)
 
 const (
 	// maxQueued is how many syncs may be waiting for Argo CD to pick them up, for each cluster. In its
@@ -24,14 +38,14 @@ const (
 )
 
 // Starts says which attempts start their sync now, and what each of the others at that stage waits for.
-func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*model.App]Obstacle) {
-	waits = map[*model.App]Obstacle{}
+func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*model.App]guard.Block) {
+	waits = map[*model.App]guard.Block{}
 	var ready []*model.App
 	for _, a := range w.Apps {
 		if !a.Record.Attempt.At(record.Starting) {
 			continue
 		}
-		if wait := whyWait(a, choices[a]); wait.Why != "" {
+		if wait := whyWait(a, choices[a]); wait.Blocks() {
 			waits[a] = wait
 		} else {
 			ready = append(ready, a)
@@ -44,11 +58,11 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 		limit := w.Spec().Parallelism
 		switch until := yieldsUntil(a, dependents[a.ID], choices); {
 		case until.After(w.Now):
-			waits[a] = Obstacle{Why: "lets the apps that depend on it go first", Until: until}
+			waits[a] = yielding.With().LookAgainAt(until)
 		case limit > 0 && atWork >= limit && takesASlot(a):
-			waits[a] = Obstacle{Why: WaitsForItsTurn}
+			waits[a] = Queued.With()
 		case queued >= maxQueued*clusters:
-			waits[a] = Obstacle{Why: WaitsForItsTurn, Until: model.Earliest(queueMoves, w.Now.Add(maxQueueTime))}
+			waits[a] = Queued.With().LookAgainAt(model.Earliest(queueMoves, w.Now.Add(maxQueueTime)))
 		default:
 			starts, queued = append(starts, a), queued+1
 			if takesASlot(a) {
@@ -59,39 +73,39 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 	return starts, waits
 }
 
-// whyWait is the part of the guard that passes by itself. An attempt with an Obstacle has been abandoned already.
-func whyWait(a *model.App, choice *Choice) Obstacle {
+// whyWait finds what passes by itself. An attempt that the guard blocks has been abandoned already.
+func whyWait(a *model.App, choice *Choice) guard.Block {
 	attempt, last := a.Record.Attempt, a.Live.LastOperation()
 	ordered := attempt.IsOrdered()
 	colliding, collisionEnds := a.Collides()
 	switch {
-	case halted(a) != "":
-		return Obstacle{Why: halted(a)}
+	case halted(a).Blocks():
+		return halted(a)
 	case last.InFlight() && last.Prune():
-		return Obstacle{Why: "waits for its prune to end"}
+		return pruning.With()
 	case last.InFlight():
-		return Obstacle{Why: "is being synced by " + last.Initiator()}
+		return otherSync.With(last.Initiator())
 	case AwaitsStatusAfterGates(a) || ordered && !choice.Available.Has(attempt.Release) && choice.Blocker == nil:
-		return Obstacle{Why: "is being checked"}
+		return beingChecked.With()
 	case a.Project() == nil:
-		return Obstacle{Why: "waits for its project " + a.Live.ProjectID() + ", which does not exist"}
+		return noProject.With(a.Live.ProjectID())
 	case ordered && !choice.Available.Has(attempt.Release):
-		return Obstacle{Why: "waits for " + choice.Blocker.ID, WaitsFor: choice.Blocker.ID}
+		return upstreamBusy.For(choice.Blocker.ID)
 	case len(colliding) > 0:
-		return Obstacle{Why: "waits until " + colliding[0].String() + " is pruned, which is in its way", Until: collisionEnds}
+		return collision.With(colliding[0].String()).LookAgainAt(collisionEnds)
 	case a.UnaskedOwners() != nil:
-		return Obstacle{Why: "is being checked"}
+		return beingChecked.With()
 	case attempt.IgnoresDependencies:
-		return Obstacle{}
+		return guard.Block{}
 	case a.AwaitedHooks() != nil:
-		return Obstacle{Why: "waits for the hooks of " + a.AwaitedHooks()[0].ID, WaitsFor: a.AwaitedHooks()[0].ID}
+		return upstreamHooks.For(a.AwaitedHooks()[0].ID)
 	}
 	for _, id := range a.Node.Needs {
 		if need := a.World.Nodes[id]; need != nil && need.Unhealthy() != "" {
-			return Obstacle{Why: "waits for " + id + ", which " + need.Unhealthy(), WaitsFor: id}
+			return guard.DependencyUnhealthy.For(id, need.Unhealthy())
 		}
 	}
-	return Obstacle{}
+	return guard.Block{}
 }
 
 // AwaitsStatusAfterGates reports an attempt that has passed its gates, and needs a status from after them.
@@ -101,16 +115,16 @@ func AwaitsStatusAfterGates(a *model.App) bool {
 	return attempt.At(record.Starting) && attempt.Action == record.Sync && len(a.Node.Policy.Before) > 0 && !a.RefreshedSince(attempt.Since)
 }
 
-// halted says why the attempt's Workflow lets no sync start, or returns "".
-func halted(a *model.App) string {
+// halted says why the attempt's Workflow lets no sync start.
+func halted(a *model.App) guard.Block {
 	run := a.World.Run(a.Record.Attempt.Run)
 	if run == nil || run.Workflow.Status.Phase == "" {
-		return WaitsForItsTurn
+		return Queued.With()
 	}
 	if why := workflow.Halted(run.Workflow, a.World.Now); why != "" {
-		return "is in " + run.Workflow.Name + ", which " + why
+		return runHalted.With(run.Workflow.Name, why)
 	}
-	return ""
+	return guard.Block{}
 }
 
 // takesASlot leaves parents out of spec.parallelism, as one may be waiting for its children.

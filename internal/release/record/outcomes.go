@@ -13,6 +13,11 @@ import (
 // Released is what the app was last released with.
 func (r *Record) Released() Target { return Target{r.Revisions, r.Spec} }
 
+// IsSound reports an app that holds what it was released with, and has nothing against it.
+func (r *Record) IsSound() bool {
+	return !r.Unverified && !r.OutOfBand && !r.RolledBack && r.Failure == nil
+}
+
 // TakeNoneBefore keeps every older release from the app.
 func (r *Record) TakeNoneBefore(release int64) { r.Deployed = max(r.Deployed, release) }
 

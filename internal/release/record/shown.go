@@ -9,14 +9,14 @@ import (
 
 // Standing is what people are shown of an app. No decision about it reads that.
 type Standing struct {
-	State                            v1alpha1.State
-	Message, WaitsFor, Gate, Pruning string
-	Run                              int64
+	State                                    v1alpha1.State
+	Reason, Message, WaitsFor, Gate, Pruning string
+	Run                                      int64
 }
 
 // Show puts a standing into the status.
 func (r *Record) Show(standing Standing) {
-	r.State, r.Message, r.WaitsFor = standing.State, standing.Message, standing.WaitsFor
+	r.State, r.Reason, r.Message, r.WaitsFor = standing.State, standing.Reason, standing.Message, standing.WaitsFor
 	r.Gate, r.Pruning, r.Run = standing.Gate, standing.Pruning, standing.Run
 	r.Release = cmp.Or(r.Passed.Newest(), r.Release)
 	if r.RolledBack {

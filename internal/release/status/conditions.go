@@ -168,8 +168,8 @@ func (r Round) blocked() (reason, message string) {
 		if other == nil || other.Record == nil || other.IsRing() || rec.State != v1alpha1.StateWaiting || rec.PassedOver {
 			continue
 		}
-		if obstacle := r.Choices[other].Obstacle; obstacle.NeedsAsking && other.Busy() {
-			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + obstacle.Why + "; or pass it over with `" + other.SkipCommand() + "`"
+		if block := r.Choices[other].Block; block.Blocks() && block.Reason.NeedsAsking && other.Busy() {
+			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + block.Clause() + "; or pass it over with `" + other.SkipCommand() + "`"
 		}
 		health := other.Live.Status.Health.Status
 		if other.Record.State == v1alpha1.StateReleased && health != argoapi.Healthy && health != argoapi.Progressing {

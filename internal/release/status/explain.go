@@ -61,7 +61,7 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `%s`.", root.Cluster, skipCommand(appGraph.Name, root.Cluster))
 	case root.State == v1alpha1.StateRunning && root.Run == 0:
 		return "It is at work."
-	case root.State == v1alpha1.StateFailed && strings.HasPrefix(root.Message, needsSyncByHand):
+	case root.State == v1alpha1.StateFailed && root.Reason == reasonNeedsSyncByHand:
 		return "Push a fix that changes it, or sync it by hand; syncdag syncs no automated app."
 	case root.State == v1alpha1.StateFailed && root.Failure != nil && root.Failure.Workflow != "":
 		namespace, name := argoapi.SplitID(root.Failure.Workflow)

@@ -187,7 +187,7 @@ func isSameRollback(one, other *record.Undo) bool {
 }
 
 func (r Round) isFreeToRollBack(a *model.App) bool {
-	return a.Record.Attempt != nil || r.Choices[a].Obstacle.Why == "" && r.Choices[a].UndoneAfter == nil
+	return a.Record.Attempt != nil || !r.Choices[a].Block.Blocks() && r.Choices[a].UndoneAfter == nil
 }
 
 // noticeOfRollback tells of one app in full, and names the others.

@@ -22,7 +22,7 @@ func (r Round) ofRing(ring *model.Ring) standing {
 	case rec.Failure != nil && attempt == nil && !ring.Halted:
 		return standing{state: v1alpha1.StateFailed, message: rec.Failure.Message}
 	case ring.StoppedBy != nil && (ring.Halted || rec.Updating == nil):
-		return standing{v1alpha1.StateWaiting, "is stopped by " + ring.StoppedBy.ID, ring.StoppedBy.ID}
+		return standing{state: v1alpha1.StateWaiting, message: "is stopped by " + ring.StoppedBy.ID, waitsFor: ring.StoppedBy.ID}
 	case rec.Updating != nil:
 		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring) + "; updating " + ordering.Some(rec.Updating)}
 	case !ring.HasWork():
@@ -35,7 +35,7 @@ func (r Round) ofRing(ring *model.Ring) standing {
 
 func (r Round) ofWaitingRing(ring *model.Ring, choice *plan.Choice) standing {
 	wait := func(other *model.App) standing {
-		return standing{v1alpha1.StateWaiting, "waits for " + other.ID, other.ID}
+		return standing{state: v1alpha1.StateWaiting, message: "waits for " + other.ID, waitsFor: other.ID}
 	}
 	switch awaited := r.RingChoices[ring].Awaited; {
 	case ring.Layout.PendingSet != "":

@@ -9,8 +9,10 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/prune"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/templates"
 )
@@ -20,15 +22,19 @@ type Round struct {
 	*model.World
 	Choices     plan.Choices
 	RingChoices map[*model.Ring]*plan.RingChoice
-	Waits       map[*model.App]plan.Obstacle
-	Prunings    map[*model.App]plan.Pruning
+	Waits       map[*model.App]guard.Block
+	Prunings    map[*model.App]prune.Pruning
 	Automation  Automation
 }
 
 // standing is how an app's record reads.
 type standing struct {
-	state             v1alpha1.State
-	message, waitsFor string
+	state                     v1alpha1.State
+	reason, message, waitsFor string
+}
+
+func blockedBy(block guard.Block) standing {
+	return standing{state: block.State(), reason: block.Reason.Name, message: block.Clause(), waitsFor: block.WaitsFor}
 }
 
 // Describe writes each app's state and the AppGraph's conditions.
@@ -48,7 +54,7 @@ func (r Round) Describe() {
 }
 
 func (r Round) describe(a *model.App, now standing) {
-	shown := record.Standing{State: now.state, Message: now.message, WaitsFor: now.waitsFor, Pruning: r.Prunings[a].Message}
+	shown := record.Standing{State: now.state, Reason: now.reason, Message: now.message, WaitsFor: now.waitsFor, Pruning: r.Prunings[a].Clause()}
 	if shown.Message != a.Record.Message {
 		shown.Message = argoapi.OneLine(shown.Message)
 	}
@@ -74,38 +80,38 @@ func CauseOfRun(a *model.App) string {
 	case a.IsUndoing():
 		return "a rollback, as " + a.Record.Undo.Cause
 	}
-	return a.Pending()
+	return DescribeWork(a, a.Pending())
 }
 
 func (r Round) ofUndo(a *model.App) standing {
 	message := fmt.Sprintf("is to be rolled back to %s", argoapi.Short(a.Record.Undo.Revisions))
-	switch obstacle, first := r.Choices[a].Obstacle, r.Choices[a].UndoneAfter; {
-	case obstacle.Why != "":
-		return standing{state: v1alpha1.StateWaiting, message: message + ", but " + obstacle.Why}
+	switch block, first := r.Choices[a].Block, r.Choices[a].UndoneAfter; {
+	case block.Blocks():
+		return standing{state: v1alpha1.StateWaiting, message: message + ", but " + block.Clause()}
 	case first != nil:
-		return standing{v1alpha1.StateRunning, message + " after " + first.ID, first.ID}
+		return standing{state: v1alpha1.StateRunning, message: message + " after " + first.ID, waitsFor: first.ID}
 	}
 	return standing{state: v1alpha1.StateRunning, message: message + ", once its last operation has ended"}
 }
 
 func (r Round) standingOf(a *model.App) standing {
 	choice, rec := r.Choices[a], a.Record
-	obstacle := choice.Obstacle
+	block := choice.Block
 	switch {
-	case obstacle.Unfit && a.UnaskedParents() != nil && a.Stored.State != v1alpha1.StateInvalid:
-		return standing{state: v1alpha1.StateWaiting, message: obstacle.Why}
-	case obstacle.Unfit:
-		return standing{state: obstacle.State, message: obstacle.Why}
+	case block.IsUnfit() && a.UnaskedParents() != nil && a.Stored.State != v1alpha1.StateInvalid:
+		return standing{state: v1alpha1.StateWaiting, message: block.Clause()}
+	case block.IsUnfit():
+		return blockedBy(block)
 	case rec.Attempt != nil:
 		return r.ofAttempt(a)
-	case obstacle.State == v1alpha1.StateSuspended:
-		return standing{state: obstacle.State, message: describeSuspension(a)}
+	case block.State() == v1alpha1.StateSuspended:
+		return standing{state: block.State(), message: describeSuspension(a)}
 	case !a.Busy():
 		return standing{state: v1alpha1.StateReleased, message: a.NotReady()}
 	case rec.LostCluster && rec.Failure != nil:
 		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(rec.Failure.Message, "failed to sync: ")}
 	case rec.Failure != nil && !a.HasNewTry():
-		return standing{state: v1alpha1.StateFailed, message: describeFailure(a)}
+		return ofFailure(a)
 	case a.UnusedParts() != nil:
 		return r.ofQueued(a, a.UnusedParts()[0].Run)
 	}
@@ -113,8 +119,8 @@ func (r Round) standingOf(a *model.App) standing {
 		return wait
 	}
 	switch last := a.Live.LastOperation(); {
-	case obstacle.State == v1alpha1.StateWaiting:
-		return standing{obstacle.State, obstacle.Why, obstacle.WaitsFor}
+	case block.State() == v1alpha1.StateWaiting:
+		return blockedBy(block)
 	case last.InFlight() && a.OwnSync() != nil:
 		return standing{state: v1alpha1.StateWaiting, message: "waits for its last sync to end"}
 	case last.InFlight() && !last.Prune():
@@ -127,13 +133,13 @@ func whyDue(a *model.App) string {
 	if a.Follows != "" && a.Record.DiffersFrom == 0 {
 		return "follows " + a.Follows
 	}
-	return a.Pending()
+	return DescribeWork(a, a.Pending())
 }
 
 // waitForOthers has no message where the app waits only for apps that are due themselves.
 func (r Round) waitForOthers(a *model.App) standing {
 	wait := func(message string, other *model.App) standing {
-		return standing{v1alpha1.StateWaiting, message, other.ID}
+		return standing{state: v1alpha1.StateWaiting, message: message, waitsFor: other.ID}
 	}
 	switch parent, blocker := a.UnappliedBy(), r.Choices[a].Blocker; {
 	case parent != nil && parent.Node.PendingSet != "":
@@ -141,7 +147,7 @@ func (r Round) waitForOthers(a *model.App) standing {
 	case parent != nil:
 		return wait("waits for its parent "+parent.ID+" to apply it", parent)
 	case blocker == nil:
-	case blocker.IsRing() && blocker.Ring == a.Ring && (r.Choices[a].Obstacle.Why != "" || blocker.Record.State == v1alpha1.StateReleased):
+	case blocker.IsRing() && blocker.Ring == a.Ring && (r.Choices[a].Block.Blocks() || blocker.Record.State == v1alpha1.StateReleased):
 	case blocker.Record == nil && blocker.Node.Fault != nil:
 		return wait("waits, as "+blocker.Node.Fault.Cause, blocker)
 	case blocker.Record == nil:
@@ -195,11 +201,11 @@ func (r Round) ChangesAt() (at time.Time) {
 }
 
 func (r Round) ofQueued(a *model.App, run *model.Run) standing {
-	queued := standing{state: v1alpha1.StateRunning, message: plan.WaitsForItsTurn}
+	queued := standing{state: v1alpha1.StateRunning, message: plan.Queued.Format, reason: plan.Queued.Name}
 	blocker := r.Choices[a].Blocker
 	admittedByRing := blocker != nil && blocker.IsRing() && a.Cluster != nil && a.Cluster.Updating
 	if r.isIgnored(run) {
-		queued.message = notTakenUp
+		queued.message, queued.reason = notTakenUp, ""
 	} else if blocker != nil && !admittedByRing {
 		queued.waitsFor = blocker.ID
 	}
@@ -208,7 +214,7 @@ func (r Round) ofQueued(a *model.App, run *model.Run) standing {
 
 func (r Round) ofAttempt(a *model.App) standing {
 	attempt, wait := a.Record.Attempt, r.Waits[a]
-	message := cmp.Or(wait.Why, a.Doing, "is being checked")
+	message := cmp.Or(wait.Clause(), a.Doing, "is being checked")
 	switch newer := r.Choices[a].Next; {
 	case r.isIgnored(r.Run(attempt.Run)) && !attempt.Begun():
 		message = notTakenUp
@@ -219,7 +225,11 @@ func (r Round) ofAttempt(a *model.App) standing {
 	case newer != nil && plan.MayInterrupt(a, newer):
 		message += fmt.Sprintf("; the newer revision %s goes out once that ends, or makes no progress for %s with no hook running", argoapi.Short(newer.Revisions), a.StuckAfter())
 	}
-	return standing{v1alpha1.StateRunning, message, wait.WaitsFor}
+	running := standing{state: v1alpha1.StateRunning, message: message, waitsFor: wait.WaitsFor}
+	if wait.Blocks() && message == wait.Clause() {
+		running.reason = wait.Reason.Name
+	}
+	return running
 }
 
 func describeQuestion(a *model.App) string {
@@ -233,16 +243,17 @@ func describeQuestion(a *model.App) string {
 	return text
 }
 
-// needsSyncByHand begins what is said of an app whose failed sync neither auto-sync nor syncdag will repeat.
-const needsSyncByHand = "is automated and shows no difference, so it needs "
+// reasonNeedsSyncByHand is that of an app whose failed sync neither auto-sync nor syncdag will repeat.
+const reasonNeedsSyncByHand = "NeedsSyncByHand"
 
-func describeFailure(a *model.App) string {
-	message := cmp.Or(a.Record.Failure.Message, "failed")
+func ofFailure(a *model.App) standing {
+	failed := standing{state: v1alpha1.StateFailed, message: cmp.Or(a.Record.Failure.Message, "failed")}
 	owesSync := a.Record.SyncOwed || a.Live.LastSyncFailed()
 	if owesSync && a.SyncedByOthers() && !a.Live.Differs(false) {
-		return needsSyncByHand + "`argocd app sync " + a.ID + "`; it " + message
+		failed.reason = reasonNeedsSyncByHand
+		failed.message = "is automated and shows no difference, so it needs `argocd app sync " + a.ID + "`; it " + failed.message
 	}
-	return message
+	return failed
 }
 
 func describeSuspension(a *model.App) string {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/status"
 )
 
@@ -28,7 +27,7 @@ func State(record v1alpha1.AppStatus) string {
 	switch {
 	case record.AwaitsApproval():
 		return NeedsApproval
-	case record.State == v1alpha1.StateRunning && (record.WaitsFor != "" || record.Message == plan.WaitsForItsTurn):
+	case record.State == v1alpha1.StateRunning && (record.WaitsFor != "" || record.Reason == v1alpha1.ReasonQueued):
 		return Queued
 	}
 	return string(record.State)

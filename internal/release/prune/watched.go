@@ -1,4 +1,4 @@
-package plan
+package prune
 
 import (
 	"maps"
