@@ -47,7 +47,7 @@ func nameAndState(record v1alpha1.AppStatus) v1alpha1.AppStatus {
 	case record.AwaitsApproval():
 		bare.Approval = &v1alpha1.Asking{AskedFor: []string{}, Release: record.Approval.Release}
 	case state == standing.Queued && record.WaitsFor == "":
-		bare.Message = plan.WaitsForItsTurn
+		bare.Message = plan.Queued.Format
 	case state == notReady:
 		bare.Message = "is " + strings.ToLower(lookOf(state).Label)
 	}
