@@ -17,6 +17,8 @@ import (
 // soakFor is how long the gate soak lasts.
 const soakFor = 10 * time.Second
 
+const stepTimeout = 90 * time.Second
+
 // signers must both approve, at the gates of an app that has them.
 var signers = []string{"one", "two"}
 
@@ -40,7 +42,7 @@ func callsOf(gates Gates, suite int, hasSigners bool) (calls []v1alpha1.Template
 func (w *world) spec() v1alpha1.AppGraphSpec {
 	present := w.truth.present
 	spec := v1alpha1.AppGraphSpec{Steps: w.script.Steps, RunHistory: 1, Suspend: present.suspended, NewAppDelay: ptr.To[v1alpha1.Duration]("0s"), Parallelism: int64(present.parallelism)}
-	spec.Workflow.Inline, spec.Timeout, spec.Grace = true, ptr.To[v1alpha1.Duration]("90s"), ptr.To[v1alpha1.Duration]("5s")
+	spec.Workflow.Inline, spec.Timeout, spec.Grace = true, ptr.To(v1alpha1.Duration(stepTimeout.String())), ptr.To[v1alpha1.Duration]("5s")
 	if w.script.Held {
 		spec.Hold = &v1alpha1.Hold{}
 	}

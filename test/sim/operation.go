@@ -200,7 +200,9 @@ func (a *argoApp) change(changed workload) {
 			return
 		}
 		a.seen = changed
-		if isLost := a.chance(100); !isLost {
+		if isLost := a.chance(100); isLost {
+			a.truth.statusWentStale(a.name)
+		} else {
 			a.compare(0, false)
 		}
 	})

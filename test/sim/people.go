@@ -31,7 +31,10 @@ func (w *world) ask(request v1alpha1.Request) {
 // meaningOf puts a request into the checker's words.
 func meaningOf(asked v1alpha1.Request) request {
 	meaning := request{id: asked.ID, resumes: asked.Resume, undoes: asked.Rollback != nil}
-	meaning.wish = wish{asked: true, forced: asked.IgnoreDependencies, rollBackTo: commitIn(asked.Revisions)}
+	meaning.wish = wish{asked: true, forced: asked.IgnoreDependencies}
+	if asked.Revisions != nil {
+		meaning.wish = wish{rollBackTo: []string{commitIn(asked.Revisions)}}
+	}
 	for _, app := range asked.Apps {
 		meaning.apps = append(meaning.apps, nameOf(app))
 	}

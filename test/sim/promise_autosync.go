@@ -41,7 +41,7 @@ const (
 	notCompared excuse = "not compared"
 	// behindGit is an app with a change to come, which hides its drift.
 	behindGit excuse = "behind git"
-	// notReleased is an app whose last sync has failed, was someone else's, or has yet to pass.
+	// notReleased is an app whose last sync has failed, or has yet to pass.
 	notReleased excuse = "not released"
 	// pruneOfRollback deletes what the bad release had added, at once.
 	pruneOfRollback excuse = "prune of a rollback"
@@ -111,7 +111,7 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 		excuse = controllerAway
 	case app.content != t.git.at(shown.commit, app.Name):
 		excuse = behindGit
-	case app.syncFailed || app.syncedByOthers || app.owesGate() || !app.isHealthy():
+	case app.syncFailed || app.owesGate() || !app.isHealthy():
 		excuse = notReleased
 	}
 	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute

@@ -145,7 +145,7 @@ func (t *truth) judgeMigrations(m moment, s syncStart, push int) (v verdict) {
 
 // hooksAreKnown reports that syncdag has seen a sync of the app run them.
 func (a *appTruth) hooksAreKnown() bool {
-	return !a.recordLost && !a.syncedByOthers && !a.mayBePinned && !a.skippedHooks && a.commit != 0
+	return !a.recordLost && !a.mayBePinned && !a.skippedHooks && a.commit != 0
 }
 
 // owedResync is what a dependency's sync has made due to an app, until the app's own next sync begins.

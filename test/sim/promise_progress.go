@@ -39,6 +39,7 @@ func (t *truth) checkCalledReleased(name, revision string) {
 }
 
 func (t *truth) checkCalledRolledBack(name string) {
+	t.remember()
 	mayBe := slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).mayBeRolledBack() })
 	t.enter(rolledBackRule, brokenIf(!mayBe, "%s is called rolled back, with no cause", name))
 }

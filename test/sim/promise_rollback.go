@@ -84,7 +84,8 @@ const longestEnginePass = 15 * time.Second
 
 func (t *truth) mayHaveFailed(app *appTruth) bool {
 	doesNotRender := t.git.at(t.git.last(), app.Name).flaw == "render"
-	return app.syncFailed || app.gateFailed || app.isDegraded() || app.drifted || doesNotRender
+	isOverdue := app.ours && t.now.Sub(app.syncBegan) > stepTimeout-blindSpot
+	return app.syncFailed || isOverdue || app.mayBeBlamed || app.isDegraded() || app.drifted || doesNotRender
 }
 
 // mayBeUndo reports a sync of syncdag's that has a cause and may go back, or repeats an undo which did not end well.
@@ -105,7 +106,7 @@ func (t *truth) surelyGoesBack(s syncStart) bool {
 
 func (t *truth) judgeRollbackTarget(_ moment, s syncStart) verdict {
 	app := t.app(s.app)
-	if !s.undoes || s.wish.rollBackTo == s.revision {
+	if !s.undoes || s.isToNamedRevision() {
 		return notJudged
 	}
 	seemedToPass := false
@@ -119,7 +120,7 @@ func (t *truth) judgeRollbackTarget(_ moment, s syncStart) verdict {
 // judgeReverseOrder cannot know which apps an undo is for until each begins. So it looks for an earlier app that has gone first.
 func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 	app := m.app(s.app)
-	if !s.undoes || s.wish.rollBackTo == s.revision {
+	if !s.undoes || s.isToNamedRevision() {
 		return notJudged
 	}
 	v := kept

@@ -91,9 +91,10 @@ type appTruth struct {
 	needs, neededSinceSync []string
 	resync                 owedResync
 
-	// healthySince, gateFailed and owed, the gates that it has yet to pass, are about the content that it has now.
+	// mayBeBlamed means that its release may count as failed, though its sync and its health do not say so.
+	mayBeBlamed bool
+	// healthySince and owed, the gates that it has yet to pass, are about the content that it has now.
 	healthySince time.Time
-	gateFailed   bool
 	owed         Gates
 	// gateEditCovers is the last push that it may have passed with other gates after it than it has had since gateEditedAt.
 	gateEditCovers int

@@ -85,10 +85,18 @@ func (r *request) covers(app *appTruth) bool {
 	return r.apps == nil && r.rings == nil || slices.Contains(r.apps, app.Name) || r.undoes && slices.Contains(r.rings, app.Ring)
 }
 
-// wish is what a person has asked for one app, until its next sync.
+// wish is what people have asked for one app, and it has yet to get. A later request may be refused, so it takes nothing away.
 type wish struct {
 	asked, forced bool
-	rollBackTo    string
+	rollBackTo    []string
+}
+
+func (w wish) and(other wish) wish {
+	w.asked, w.forced = w.asked || other.asked, w.forced || other.forced
+	for _, revision := range other.rollBackTo {
+		w.rollBackTo = with(w.rollBackTo, revision)
+	}
+	return w
 }
 
 func (t *truth) askedFor() (apps []*appTruth) {
@@ -116,7 +124,7 @@ func (t *truth) grantRequest() {
 				app.stoppedCommit = 0
 			}
 		case !t.request.undoes:
-			app.wish, app.stoppedCommit = t.request.wish, 0
+			app.wish, app.stoppedCommit = app.wish.and(t.request.wish), 0
 		}
 	}
 	t.remember()
@@ -200,7 +208,7 @@ func (t *truth) workflowSubmitted(steps []shownStep) {
 
 // stepEndedByHand counts as a failure, whatever the person has called it.
 func (t *truth) stepEndedByHand(name string) {
-	t.app(name).gateFailed = true
+	t.app(name).mayBeBlamed = true
 	t.remember()
 }
 
@@ -222,7 +230,7 @@ func (t *truth) gateAnswered(name string, revisions []string, spec int, passed b
 	}
 	app, revision := t.app(name), commitIn(revisions)
 	if !passed {
-		app.refusal, app.gateFailed = refusal{*t.now, app.refusal.isStop, app.head}, true
+		app.refusal, app.mayBeBlamed = refusal{*t.now, app.refusal.isStop, app.head}, true
 		t.remember()
 		return
 	}
@@ -266,7 +274,7 @@ func (t *truth) runSmokeTest(name, revision string, isBefore bool) (passed bool)
 	}
 	app := t.app(name)
 	if app.flaw == "smoke" {
-		app.gateFailed = true
+		app.mayBeBlamed = true
 	} else if !app.healthySince.IsZero() {
 		app.owed = app.owed.without("smoke")
 	}

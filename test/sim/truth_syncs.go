@@ -64,6 +64,8 @@ type syncStart struct {
 
 func (s *syncStart) isFull() bool { return s.kind == release || s.kind == rollback }
 
+func (s *syncStart) isToNamedRevision() bool { return slices.Contains(s.wish.rollBackTo, s.revision) }
+
 // mayBeRollback reports what syncdag could take for one, with no record.
 func (s *syncStart) mayBeRollback() bool { return s.kind == rollback || s.by == byPerson }
 
@@ -108,7 +110,7 @@ func (t *truth) classify(s syncStart) syncStart {
 	s.wish = app.wish
 	s.followsRollback = s.kind == prune && app.wasUndone()
 	s.undoes = s.kind == release && t.mayBeUndo(s)
-	if s.undoes || s.kind == release && s.wish.rollBackTo == s.revision {
+	if s.undoes || s.kind == release && s.isToNamedRevision() {
 		s.kind, s.isInDoubt = rollback, !t.surelyGoesBack(s)
 	}
 	return s
@@ -160,7 +162,7 @@ func (t *truth) fullSyncBegan(app *appTruth, s syncStart) {
 	} else {
 		t.excuseResyncs(s.app, perhapsRolledBack)
 	}
-	app.lastFull, app.gateFailed = &s, false
+	app.lastFull, app.mayBeBlamed = &s, false
 	if s.found {
 		app.syncBegan, app.neededSinceSync = *t.now, t.recentNeeds(s.app)
 	}
@@ -176,14 +178,12 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 	if t.hasNoticed(app.refusal.at) && t.script.hasAppGraph() {
 		app.refusal = refusal{}
 	}
-	// A rollback to a named revision may follow an undo.
-	if !s.undoes || s.wish.rollBackTo == s.revision {
-		app.wish = wish{}
-	}
+	app.wish.rollBackTo = slices.DeleteFunc(slices.Clone(app.wish.rollBackTo), func(revision string) bool { return revision == s.revision })
 	app.recordLost, app.pinnedByHand, app.leftByHand, app.resumedMeanwhile = false, false, 0, false
 	app.mayBePinned = s.kind == rollback
 	if s.kind == release {
-		app.pinned, app.mayHaveKept, app.undoCauses, app.heals = false, false, nil, 0
+		app.pinned, app.mayHaveKept = false, false
+		app.wish, app.undoCauses, app.heals = wish{}, nil, 0
 	}
 	if s.undoes && !app.wasUndone() {
 		app.bad, app.badCommit = app.content, app.commit
@@ -272,6 +272,12 @@ func (t *truth) workloadChanged(name string, changed workload) {
 		t.noteFound(app)
 	}
 	t.notePassed()
+}
+
+// statusWentStale follows a change that Argo CD has failed to write. The scripts' grace is shorter than the wait for a refresh.
+func (t *truth) statusWentStale(name string) {
+	t.app(name).mayBeBlamed = true
+	t.remember()
 }
 
 // lastingGates are those after an app that it has had throughout the blind spot.
