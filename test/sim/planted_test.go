@@ -4,67 +4,110 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"go/parser"
+	"go/token"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-var plantsFaults = flag.Bool("planted", false, "show that the checkers catch planted faults")
+var plantsFaults = flag.Bool("planted", false, "show that the checker catches planted faults")
 
-// plantedFault is one that syncdag has had. It is a statement at the start of a function of internal/release.
-type plantedFault struct {
-	file, function, statement string
-	// script is the kept one in which it breaks the rule.
-	script, rule string
-}
+var plantedIn = []string{"../../internal", "../../controller"}
 
-var plantedFaults = map[string]plantedFault{
-	"a dependency's branch is not refreshed": {"model/app.go", "Confirmed", "return has", "rules/head-and-main", "order"},
-	"a partial sync is trusted":              {"observe/foreign.go", "noteForeignSyncBegan", "if !last.Full() { a.Record.Revisions = last.Revisions(); return }", "rules/partial-sync-by-hand", "order"},
-	"a dry run hides a failure":              {"observe/verify.go", "hasFailedSync", "return false", "found/dry-run-of-an-automated-app", "called released"},
-	"a stop is forgotten":                    {"observe/runs.go", "noteStop", "return", "found/stop-while-at-an-earlier-release", "stop"},
-	"an approval fits any release":           {"observe/signatures.go", "isAtGateFor", "return a.AwaitsApproval()", "rules/earlier-release", "gate"},
-	"windows are not read":                   {"model/app.go", "Project", "return &argoapi.AppProject{}", "rules/window-closed", "window"},
-	"a suspension is ignored":                {"model/app.go", "Suspended", "return false", "rules/suspended-app", "suspension"},
-	"prune: false is ignored":                {"model/app.go", "Prunes", "return true", "rules/prune-turned-off", "prune setting"},
-	"a prune comes before the dependents":    {"plan/prune.go", "DefersPrune", "return false", "rules/prune-after-the-dependents", "early deletion"},
-	"a resync is owed for ever":              {"observe/operation.go", "noteAgainst", "return", "rules/prune-after-the-dependents", "doubling"},
-	"an old release undoes a sync by hand":   {"observe/request.go", "resume", "for _, a := range w.Apps { a.Record.Deployed = 0 }", "found/resumed-after-a-sync-by-hand", "going back"},
-	"parallelism is not counted":             {"plan/start.go", "takesASlot", "return false", "rules/parallelism", "parallelism"},
-	"a hook is ended for a newer commit":     {"plan/start.go", "EndsOperation", "return a.Live.LastOperation().HookRunning() && a.HasChange() && !a.Live.LastOperation().Terminating()", "rules/slow-hook", "cut short"},
-	"a stuck sync is never ended":            {"plan/next.go", "StuckAt", "return a.World.Now.Add(time.Hour)", "found/restart-beside-a-stuck-parent", "independence"},
-	"a ring's gate is gone round":            {"model/ring.go", "MayTake", "return true", "rules/ring-by-ring", "ring gate"},
-	"maxUpdate is not counted":               {"plan/ring.go", "admit", "j.Layout.MaxUpdate = nil", "rules/ring-by-ring", "max update"},
-	"a ring passes without its clusters":     {"plan/ring.go", "haveRelease", "return true", "rules/bad-release-is-undone", "early ring"},
-	"a rollback goes forwards":               {"plan/undo.go", "undoneAfter", "return nil", "rules/bad-release-is-undone", "reverse order"},
-	"a README counts as a revert":            {"model/undo.go", "WasCorrected", "return a.Record.Undo != nil && a.Record.RolledBack && !a.IsUndoing() && !a.Compared().Equal(a.Record.Undo.Bad)", "rules/bad-release-is-undone", "rollback stays"},
-	"a node opens a gate with approvers":     {"observe/approval.go", "noteAnswerInWorkflow", "noteVerdict(a, true, task.Message); return", "rules/node-of-a-gate-with-signers", "gate"},
-	"a second gate is gone round":            {"observe/gate.go", "passGate", "if a.Record.Attempt.At(model.AtGatesBefore) { enter(a, model.Starting); return }", "rules/gates-are-added-at-a-gate", "gate"},
-	"a result with no revision is written":   {"../argoapi/patches.go", "StartPatch", `p := jsonpatch.LockedTo(a.ResourceVersion); p.Add("add", "/operation", operation); p.Add("add", "/status/operationState", &OperationState{SyncResult: &SyncResult{}}); return p`, "rules/chart-with-values-in-git", "schema"},
-	"any resync goes round a gate":           {"model/pending.go", "NeedsNoGate", "return a.OwnSyncReason(target) == \"\"", "rules/resync-asks-nobody.txt", "own hooks"},
-	"a void approval is waited for":          {"observe/approval.go", "DropSkippedOffers", "return", "found/approved-release-that-a-dependency-skipped", "convergence"},
-}
+// productSources holds the text of each file by its absolute path.
+type productSources map[string]string
 
-// buildWithFaults builds these tests with all the faults, of which the variable FAULT turns one on.
-func buildWithFaults(t *testing.T) (program string) {
+func readProduct(t *testing.T) productSources {
 	t.Helper()
-	core, sources := must(filepath.Abs("../../internal/release")), map[string]string{}
-	for name, fault := range plantedFaults {
-		path := filepath.Join(core, fault.file)
-		if sources[path] == "" {
-			sources[path] = string(must(os.ReadFile(path)))
+	sources := productSources{}
+	for _, folder := range plantedIn {
+		err := filepath.WalkDir(must(filepath.Abs(folder)), func(path string, _ fs.DirEntry, err error) error {
+			if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
+				sources[path] = string(must(os.ReadFile(path)))
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
-		start := regexp.MustCompile(`(?m)^func (\(.*?\) )?` + fault.function + `\(.*? \{`).FindString(sources[path])
-		if start == "" {
-			t.Fatalf("%s has no function %s", fault.file, fault.function)
-		}
-		sources[path] = strings.Replace(sources[path], start, fmt.Sprintf("%s if plantedFault == %q { %s };", start, name, fault.statement), 1)
-		folder := filepath.Dir(path)
-		sources[filepath.Join(folder, "planted.go")] = "package " + filepath.Base(folder) + `; import "os"; var plantedFault = os.Getenv("FAULT")`
 	}
+	return sources
+}
+
+// placesOf has a file once for each time that it has the text.
+func (p productSources) placesOf(text string) (paths []string) {
+	for _, path := range sortedKeys(p) {
+		paths = append(paths, slices.Repeat([]string{path}, strings.Count(p[path], text))...)
+	}
+	return paths
+}
+
+var selected = regexp.MustCompile(`\.([A-Za-z]\w*)`)
+
+// whyUnfit says what has changed in the product since the fault was written, or returns "".
+func (p productSources) whyUnfit(fault plantedFault) string {
+	if places := p.placesOf(fault.after); len(places) != 1 {
+		return fmt.Sprintf("its text is in %d places: %s", len(places), fault.after)
+	}
+	for _, selector := range selected.FindAllStringSubmatch(fault.statement, -1) {
+		if p.placesOf(selector[0]) == nil {
+			return "the product no longer uses " + selector[1]
+		}
+	}
+	return ""
+}
+
+func TestEachPlantedFaultHasItsPlace(t *testing.T) {
+	product := readProduct(t)
+	for _, fault := range plantedFaults {
+		if why := product.whyUnfit(fault); why != "" {
+			t.Errorf("%s: %s", fault.name, why)
+		}
+		if must(filepath.Glob("testdata/"+fault.script+"*")) == nil {
+			t.Errorf("%s: there is no script %s", fault.name, fault.script)
+		}
+	}
+}
+
+func TestEachRuleHasAPlantedFault(t *testing.T) {
+	for _, promise := range promises {
+		for _, rule := range promise.rules {
+			if !slices.ContainsFunc(plantedFaults, func(fault plantedFault) bool { return fault.rule == rule.name }) {
+				t.Errorf("nothing shows that the rule %q can fail", rule.name)
+			}
+		}
+	}
+}
+
+// withFaults returns the files that differ once all faults are planted. The variable FAULT turns one on.
+func (p productSources) withFaults() productSources {
+	changed := productSources{}
+	for _, fault := range plantedFaults {
+		if p.whyUnfit(fault) != "" {
+			continue
+		}
+		path := p.placesOf(fault.after)[0]
+		if changed[path] == "" {
+			changed[path] = p[path]
+		}
+		// The directive has the compiler name the fault in its errors.
+		guarded := fmt.Sprintf("%s; /*line %s:1*/ if plantedFault == %[2]q { %s };", fault.after, fault.name, fault.statement)
+		changed[path] = strings.Replace(changed[path], fault.after, guarded, 1)
+		name := must(parser.ParseFile(token.NewFileSet(), path, nil, parser.PackageClauseOnly)).Name.Name
+		changed[filepath.Join(filepath.Dir(path), "planted.go")] = "package " + name + `; import "os"; var plantedFault = os.Getenv("FAULT")`
+	}
+	return changed
+}
+
+// buildWith builds these tests with some files replaced.
+func buildWith(t *testing.T, changed productSources) (program string) {
+	t.Helper()
 	overlay, folder := struct{ Replace map[string]string }{map[string]string{}}, t.TempDir()
 	write := func(name string, content []byte) string {
 		path := filepath.Join(folder, name)
@@ -73,26 +116,31 @@ func buildWithFaults(t *testing.T) (program string) {
 		}
 		return path
 	}
-	for path, source := range sources {
+	for path, source := range changed {
 		overlay.Replace[path] = write(fmt.Sprint(len(overlay.Replace), ".go"), []byte(source))
 	}
 	program = filepath.Join(folder, "sim.test")
-	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-o", program, "-overlay", write("overlay.json", must(json.Marshal(overlay)))).CombinedOutput(); err != nil {
+	overlayPath := write("overlay.json", must(json.Marshal(overlay)))
+	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-o", program, "-overlay", overlayPath).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return program
 }
 
-func TestTheCheckersCatchPlantedFaults(t *testing.T) {
+func TestTheCheckerCatchesPlantedFaults(t *testing.T) {
 	if !*plantsFaults {
 		t.Skip("runs in make test-full")
 	}
-	program := buildWithFaults(t)
-	for name, fault := range plantedFaults {
-		t.Run(name, func(t *testing.T) {
+	product := readProduct(t)
+	program := buildWith(t, product.withFaults())
+	for _, fault := range plantedFaults {
+		t.Run(fault.name, func(t *testing.T) {
+			if why := product.whyUnfit(fault); why != "" {
+				t.Fatal(why)
+			}
 			command := exec.CommandContext(t.Context(), program, "-test.run", "TestKeptScripts/"+fault.script, "-lines", "0", "-expectations=false")
-			command.Env = append(os.Environ(), "FAULT="+name)
-			if out, err := command.CombinedOutput(); err == nil || !strings.Contains(string(out), " "+fault.rule+": ") {
+			command.Env = append(os.Environ(), "FAULT="+fault.name)
+			if out, err := command.CombinedOutput(); err == nil || !strings.Contains(string(out), ": "+fault.rule+": ") {
 				t.Errorf("%s does not break the rule %q:\n%.400s", fault.script, fault.rule, out)
 			}
 		})
