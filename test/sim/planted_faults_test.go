@@ -5,225 +5,182 @@ type plantedFault struct {
 	name, rule string
 	// script is the kept one in which it breaks the rule.
 	script string
-	// after is the text that it follows. That must be in one place, in any file of plantedIn.
-	after, statement string
+	// function is a part of the first line of the one that the statement begins. It must be in one place, in any file of plantedIn.
+	function, statement string
 }
 
 var plantedFaults = []plantedFault{
 	{
-		"an exclusion is ignored", "selection", "both/excluded-while-queued",
-		`Excludes(app *App) bool {`,
+		"an exclusion is ignored", "selection", "both/excluded-while-queued", `) Excludes(`,
 		`return false`,
 	},
 	{
-		"a suspension is ignored", "suspension", "rules/suspended-app",
-		`(a *App) Suspended() bool {`,
+		"a suspension is ignored", "suspension", "rules/suspended-app", `App) Suspended(`,
 		`return false`,
 	},
 	{
-		"a suspended Workflow goes on", "suspended workflow", "rules/suspended-workflow",
-		`func Suspended(wf *wfv1.Workflow) bool {`,
+		"a suspended Workflow goes on", "suspended workflow", "rules/suspended-workflow", `func Suspended(`,
 		`return false`,
 	},
 	{
-		"windows are not read", "window", "rules/window-closed",
-		`(a *App) Project() *argoapi.AppProject {`,
+		"windows are not read", "window", "rules/window-closed", `App) Project(`,
 		`return &argoapi.AppProject{}`,
 	},
 	{
-		"a stop is forgotten", "stop", "found/stop-while-at-an-earlier-release",
-		`func noteStop(w *model.World, run *model.Run) {`,
+		"a stop is forgotten", "stop", "found/stop-while-at-an-earlier-release", `func noteStop(`,
 		`return`,
 	},
 	{
-		"an approval fits any release", "gate", "rules/earlier-release",
-		`func isAtGateFor(a *model.App, spec v1alpha1.ApprovalSpec) bool {`,
+		"an approval fits any release", "gate", "rules/earlier-release", `func isAtGateFor(`,
 		`return a.AwaitsApproval()`,
 	},
 	{
-		"a node opens a gate with approvers", "gate", "rules/node-of-a-gate-with-signers",
-		`func noteAnswerInWorkflow(a *model.App, task *workflow.Task) {`,
+		"a node opens a gate with approvers", "gate", "rules/node-of-a-gate-with-signers", `func noteAnswerInWorkflow(`,
 		`noteVerdict(a, true, task.Message); return`,
 	},
 	{
-		"a second gate is gone round", "gate", "rules/gates-are-added-at-a-gate",
-		`func passGate(a *model.App) {`,
-		`if a.Record.Attempt.At(record.AtGatesBefore) { enter(a, record.Starting); return }`,
+		"a second gate is gone round", "gate", "rules/gates-are-added-at-a-gate", `func passGate(`,
+		`if a.Record.Attempt.At(record.AtGatesBefore) { attempts.Enter(a, record.Starting); return }`,
 	},
 	{
-		"a lost status gets no hold again", "hold", "rules/hold-outlasts-a-lost-status",
-		`newStatus(held, lapsing graph.Set) *v1alpha1.HoldStatus {`,
+		"a lost status gets no hold again", "hold", "rules/hold-outlasts-a-lost-status", `) newStatus(`,
 		`if k.Status.Hold == nil && k.begun() { return nil }`,
 	},
 	{
-		"a dependency's branch is not refreshed", "order", "rules/head-and-main",
-		`Confirmed(has int64) int64 {`,
+		"a dependency's branch is not refreshed", "order", "rules/head-and-main", `) Confirmed(`,
 		`return has`,
 	},
 	{
-		"a partial sync is trusted", "order", "rules/partial-sync-by-hand",
-		`func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {`,
+		"a partial sync is trusted", "order", "rules/partial-sync-by-hand", `func noteOutOfBandSync(`,
 		`if !last.Full() { a.Record.Revisions = last.Revisions(); return }`,
 	},
 	{
-		"a child does not wait for its parent", "parent first", "rules/child-waits-for-its-spec",
-		`IsBrokenApartFrom(child *App) bool {`,
+		"a child does not wait for its parent", "parent first", "rules/child-waits-for-its-spec", `) IsBrokenApartFrom(`,
 		`return true`,
 	},
 	{
-		"a dependency's health is not read", "healthy dependency", "found/no-yield-to-an-app-that-cannot-start",
-		`(a *App) Unhealthy() string {`,
+		"a dependency's health is not read", "healthy dependency", "found/no-yield-to-an-app-that-cannot-start", `App) Unhealthy(`,
 		`return ""`,
 	},
 	{
-		"a migration is not waited for", "migration first", "rules/migration-before-a-dependent",
-		`AwaitedHooks() (dependencies []*App) {`,
+		"a migration is not waited for", "migration first", "rules/migration-before-a-dependent", `) AwaitedHooks(`,
 		`return nil`,
 	},
 	{
-		"no resync is owed", "resync", "rules/resync-asks-nobody.txt",
-		`func countSync(a *model.App) {`,
+		"no resync is owed", "resync", "rules/resync-asks-nobody.txt", `func countSync(`,
 		`return`,
 	},
 	{
-		"a stuck sync is never ended", "independence", "found/restart-beside-a-stuck-parent",
-		`func StuckAt(a *model.App) time.Time {`,
+		"a stuck sync is never ended", "independence", "found/restart-beside-a-stuck-parent", `func StuckAt(`,
 		`return a.World.Now.Add(time.Hour)`,
 	},
 	{
-		"a stop holds up every app", "independence", "rules/stop-holds-up-no-other-app",
-		`func obstacleInGraph(a *model.App, wish intent, counts counts) Obstacle {`,
-		`if counts.failures > 0 && a.Record.Failure == nil { return Obstacle{State: waiting, Why: "waits"} }`,
+		"a stop holds up every app", "independence", "rules/stop-holds-up-no-other-app", `(g Guard) inGraph(`,
+		`if g.failures > 0 && a.Record.Failure == nil { return NotHeld.With() }`,
 	},
 	{
-		"a resync is owed for ever", "doubling", "rules/prune-after-the-dependents",
-		`func noteAgainst(a *model.App) {`,
+		"a resync is owed for ever", "doubling", "rules/prune-after-the-dependents", `func noteAgainst(`,
 		`return`,
 	},
 	{
-		"an old release undoes a sync by hand", "going back", "found/resumed-after-a-sync-by-hand",
-		`func resume(w *model.World) {`,
+		"an old release undoes a sync by hand", "going back", "found/resumed-after-a-sync-by-hand", `func resume(`,
 		`for _, a := range w.Apps { a.Record.Deployed = 0 }`,
 	},
 	{
-		"a rollback undoes a sync by hand", "going back", "found/sync-by-hand-right-after-a-rollback",
-		`func yieldUndoTo(a *model.App, last *argoapi.OperationState) {`,
+		"a rollback undoes a sync by hand", "going back", "found/sync-by-hand-right-after-a-rollback", `func yieldUndoTo(`,
 		`return`,
 	},
 	{
-		"any resync goes round a gate", "own hooks", "rules/resync-asks-nobody.txt",
-		`NeedsNoGate(target record.Target) bool {`,
-		`return a.OwnSyncReason(target) == ""`,
+		"any resync goes round a gate", "own hooks", "rules/resync-asks-nobody.txt", `) NeedsNoGate(`,
+		`return !a.NeedsOwnSync(target)`,
 	},
 	{
-		"a waiting change is taken for drift", "heal target", "rules/prune-after-the-dependents",
-		`func toRestore(a *model.App) (record.Target, []argoapi.ResourceRef) {`,
+		"a waiting change is taken for drift", "heal target", "rules/prune-after-the-dependents", `func toRestore(`,
 		`if changed, _ := a.Live.Differing(); changed != nil && a.AwaitsApproval() { return a.Compared(), changed }`,
 	},
 	{
-		"nothing is healed", "heal", "rules/drift-is-healed",
-		`func JudgeHeal(a *model.App) Heal {`,
+		"nothing is healed", "heal", "rules/drift-is-healed", `func JudgeHeal(`,
 		`return Heal{}`,
 	},
 	{
-		"prune: false is ignored", "prune setting", "rules/prune-turned-off",
-		`(a *App) Prunes() bool {`,
+		"prune: false is ignored", "prune setting", "rules/prune-turned-off", `App) Prunes(`,
 		`return true`,
 	},
 	{
-		"nothing keeps a leftover", "takeover", "found/resource-moves-twice",
-		`keeperOf(leftover argoapi.ResourceRef) keeper {`,
-		`return keeper{}`,
+		"nothing keeps a leftover", "takeover", "found/resource-moves-twice", `) blockerOf(`,
+		`return blocker{}`,
 	},
 	{
-		"a prune comes before the dependents", "early deletion", "rules/prune-after-the-dependents",
-		`func DefersPrune(a *model.App) bool {`,
+		"a prune comes before the dependents", "early deletion", "rules/prune-after-the-dependents", `func IsDeferred(`,
 		`return false`,
 	},
 	{
-		"a dropped edge is forgotten", "old order", "rules/prune-after-a-former-dependent",
-		`func noteDroppedEdges(a *model.App) {`,
+		"a dropped edge is forgotten", "old order", "rules/prune-after-a-former-dependent", `func noteDroppedEdges(`,
 		`return`,
 	},
 	{
-		"a deferred prune never comes", "prune", "rules/prune-after-the-dependents",
-		`func mayPrune(a *model.App) bool {`,
+		"a deferred prune never comes", "prune", "rules/prune-after-the-dependents", `func mayPrune(`,
 		`return false`,
 	},
 	{
-		"a hook is ended for a newer commit", "cut short", "rules/slow-hook",
-		`func EndsOperation(a *model.App) bool {`,
+		"a hook is ended for a newer commit", "cut short", "rules/slow-hook", `func EndsOperation(`,
 		`return a.Live.LastOperation().HookRunning() && a.HasChange() && !a.Live.LastOperation().Terminating()`,
 	},
 	{
-		"a heal waits for no sync", "overwriting", "rules/slow-hook",
-		`func JudgeHeal(a *model.App) Heal {`,
-		`if a.Live.LastOperation().HookRunning() { return Heal{Target: a.Released()} }`,
+		"a heal waits for no sync", "overwriting", "rules/slow-hook", `func JudgeHeal(`,
+		`if a.Live.LastOperation().HookRunning() { return Heal{Target: a.Record.Released()} }`,
 	},
 	{
-		"a result with no revision is written", "schema", "rules/chart-with-values-in-git",
-		`StartPatch(operation *Operation) client.Patch {`,
+		"a result with no revision is written", "schema", "rules/chart-with-values-in-git", `) StartPatch(`,
 		`p := jsonpatch.LockedTo(a.ResourceVersion); p.Add("add", "/operation", operation)
 		p.Add("add", "/status/operationState", &OperationState{SyncResult: &SyncResult{}}); return p`,
 	},
 	{
-		"parallelism is not counted", "parallelism", "rules/parallelism",
-		`func takesASlot(a *model.App) bool {`,
+		"parallelism is not counted", "parallelism", "rules/parallelism", `func takesASlot(`,
 		`return false`,
 	},
 	{
-		"a ring's gate is gone round", "ring gate", "rules/ring-by-ring",
-		`MayTake(release int64) bool {`,
+		"a ring's gate is gone round", "ring gate", "rules/ring-by-ring", `) MayTake(`,
 		`return true`,
 	},
 	{
-		"maxUpdate is not counted", "max update", "rules/ring-by-ring",
-		`(j ringJudge) admit() {`,
+		"maxUpdate is not counted", "max update", "rules/ring-by-ring", `ringJudge) admit(`,
 		`j.Layout.MaxUpdate = nil`,
 	},
 	{
-		"a ring passes without its clusters", "early ring", "rules/bad-release-is-undone",
-		`haveRelease(release int64) bool {`,
+		"a ring passes without its clusters", "early ring", "rules/bad-release-is-undone", `) haveRelease(`,
 		`return true`,
 	},
 	{
-		"a rollback takes the sync before, passed or not", "rollback target", "rules/rollback-passes-over-a-failed-release",
-		`barrier *model.App) (target record.Target, whyNot string) {`,
+		"a rollback takes the sync before, passed or not", "rollback target", "rules/rollback-passes-over-a-failed-release", `func targetOfUndo(`,
 		`if h := a.Live.Status.History; len(h) > 1 { return record.Target{Revisions: []string{h[len(h)-2].Revision}, Spec: a.Spec}, "" }`,
 	},
 	{
-		"a rollback goes forwards", "reverse order", "rules/bad-release-is-undone",
-		`func undoneAfter(w *model.World) map[*model.App]*model.App {`,
+		"a rollback goes forwards", "reverse order", "rules/bad-release-is-undone", `func undoneAfter(`,
 		`return nil`,
 	},
 	{
-		"a README counts as a revert", "rollback stays", "rules/bad-release-is-undone",
-		`WasCorrected() bool {`,
+		"a README counts as a revert", "rollback stays", "rules/bad-release-is-undone", `) WasCorrected(`,
 		`return a.Record.Undo != nil && a.Record.RolledBack && !a.IsUndoing() && !a.Compared().Equal(a.Record.Undo.Bad)`,
 	},
 	{
-		"a void approval is waited for", "convergence", "found/approved-release-that-a-dependency-skipped",
-		`func DropSkippedOffers(a *model.App, available record.Releases) {`,
+		"a void approval is waited for", "convergence", "found/approved-release-that-a-dependency-skipped", `func DropSkippedOffers(`,
 		`return`,
 	},
 	{
-		"a dry run hides a failure", "called released", "found/dry-run-of-an-automated-app",
-		`func hasFailedSync(a *model.App) bool {`,
+		"a dry run hides a failure", "called released", "found/dry-run-of-an-automated-app", `) HasFailedSync(`,
 		`return false`,
 	},
 	{
-		"a failure is taken for a rollback", "called rolled back", "rules/dry-run-after-a-failed-hook",
-		`func noteFailure(a *model.App, target record.Target, failure v1alpha1.Failure) {`,
-		`a.Record.RolledBack = true`,
+		"a failure is taken for a rollback", "called rolled back", "rules/dry-run-after-a-failed-hook", `Record) Fail(`,
+		`r.RolledBack = true`,
 	},
 	{
-		"each round asks for the next", "rest", "rules/window-closed",
-		`(w *World) WakeAt(moment time.Time) {`,
+		"each round asks for the next", "rest", "rules/window-closed", `World) WakeAt(`,
 		`moment = w.Now.Add(time.Millisecond)`,
 	},
 	{
-		"an app is taken to have a rollback", "panic", "rules/window-closed",
-		`(a *App) Project() *argoapi.AppProject {`,
+		"an app is taken to have a rollback", "panic", "rules/window-closed", `App) Project(`,
 		`if a.HasChange() { _ = *a.Record.Undo }`,
 	},
 }

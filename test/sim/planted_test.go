@@ -52,8 +52,8 @@ var selected = regexp.MustCompile(`\.([A-Za-z]\w*)`)
 
 // whyUnfit says what has changed in the product since the fault was written, or returns "".
 func (p productSources) whyUnfit(fault plantedFault) string {
-	if places := p.placesOf(fault.after); len(places) != 1 {
-		return fmt.Sprintf("its text is in %d places: %s", len(places), fault.after)
+	if places := p.placesOf(fault.function); len(places) != 1 {
+		return fmt.Sprintf("its text is in %d places: %s", len(places), fault.function)
 	}
 	for _, selector := range selected.FindAllStringSubmatch(fault.statement, -1) {
 		if p.placesOf(selector[0]) == nil {
@@ -92,13 +92,14 @@ func (p productSources) withFaults() productSources {
 		if p.whyUnfit(fault) != "" {
 			continue
 		}
-		path := p.placesOf(fault.after)[0]
+		path := p.placesOf(fault.function)[0]
 		if changed[path] == "" {
 			changed[path] = p[path]
 		}
 		// The directive has the compiler name the fault in its errors.
-		guarded := fmt.Sprintf("%s; /*line %s:1*/ if plantedFault == %[2]q { %s };", fault.after, fault.name, fault.statement)
-		changed[path] = strings.Replace(changed[path], fault.after, guarded, 1)
+		guarded := fmt.Sprintf(" /*line %s:1*/ if plantedFault == %[1]q { %s };", fault.name, fault.statement)
+		opening := regexp.MustCompile(regexp.QuoteMeta(fault.function) + `.*? \{`).FindString(changed[path])
+		changed[path] = strings.Replace(changed[path], opening, opening+guarded, 1)
 		name := must(parser.ParseFile(token.NewFileSet(), path, nil, parser.PackageClauseOnly)).Name.Name
 		changed[filepath.Join(filepath.Dir(path), "planted.go")] = "package " + name + `; import "os"; var plantedFault = os.Getenv("FAULT")`
 	}

@@ -92,8 +92,8 @@ func (t *truth) mayHaveFailed(app *appTruth) bool {
 func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
 	mayGoBack := s.commit < app.furthestPush || s.content.spec < app.lastFull.content.spec
-	// syncdag can take a release that has passed with no sync for a change, and then undoes it with the commit that the app has.
-	mayGoBack = mayGoBack || s.commit == app.furthestPush && s.commit < app.head
+	// syncdag can take a release that has passed with no sync for a change, and then undoes it with what the app has.
+	mayGoBack = mayGoBack || s.content == app.content
 	isRepeat := app.wasUndone() && app.outcomeUnknown && s.revision == app.lastFull.revision
 	return app.undoCauses != nil && mayGoBack || isRepeat
 }
