@@ -8,6 +8,9 @@ spec:
     - clusters:
         selector:
           matchExpressions: [{key: ring, operator: Exists}]
+  # A slip in the generator then deletes no workload.
+  syncPolicy:
+    preserveResourcesOnDeletion: true
   template:
     metadata:
       name: "monitoring-{{name}}"
