@@ -19,15 +19,15 @@ func (c *cli) review(ctx context.Context, appGraph *v1alpha1.AppGraph, id string
 }
 
 // reviews has one for each of the apps that waits for approval.
-func (c *cli) reviews(ctx context.Context, appGraph *v1alpha1.AppGraph, records []v1alpha1.AppStatus) (reviews []*review.Review) {
+func (c *cli) reviews(ctx context.Context, appGraph *v1alpha1.AppGraph, records []v1alpha1.AppStatus) []*review.Review {
+	var questions []review.Question
 	for _, record := range records {
-		if !record.AwaitsApproval() || len(reviews) == mostDiagnoses {
-			continue
-		}
-		if found := c.review(ctx, appGraph, record.Name, review.AskedFor(record)); found != nil {
-			reviews = append(reviews, found)
+		if record.AwaitsApproval() && len(questions) < mostDiagnoses {
+			questions = append(questions, review.Question{AppGraph: appGraph, App: record.Name, Offer: review.AskedFor(record)})
 		}
 	}
+	reviews := review.ReadEach(ctx, c.connected, questions...)
+	review.AddCheckoutToEach(ctx, ".", reviews...)
 	return reviews
 }
 

@@ -16,14 +16,26 @@ import (
 
 // AddCheckout adds what the git checkout that holds a folder can tell: the commits, and how the manifests differ.
 // It reads only what is committed, and fetches nothing. Outside a checkout it says what is missing.
-func (r *Review) AddCheckout(ctx context.Context, folder string) {
-	top, _ := manifest.Checkout(ctx, folder)
-	if top == "" {
+func (r *Review) AddCheckout(ctx context.Context, folder string) { AddCheckoutToEach(ctx, folder, r) }
+
+// AddCheckoutToEach is AddCheckout with one copy of each commit for all the reviews.
+func AddCheckoutToEach(ctx context.Context, folder string, reviews ...*Review) {
+	if len(reviews) == 0 {
+		return
+	}
+	c := &checkout{copies: map[string]string{}, known: map[string]bool{}}
+	c.top, _ = manifest.Checkout(ctx, folder)
+	defer c.removeCopies()
+	for _, r := range reviews {
+		r.addFrom(ctx, c)
+	}
+}
+
+func (r *Review) addFrom(ctx context.Context, c *checkout) {
+	if c.top == "" {
 		r.Missing = append(r.Missing, "commit messages and how the manifests differ; run this in a checkout of the repository")
 		return
 	}
-	c := &checkout{top: top, copies: map[string]string{}, known: map[string]bool{}}
-	defer c.removeCopies()
 	r.addCommits(ctx, c)
 	for i := range r.Changes[:min(len(r.Changes), mostListed)] {
 		if change := &r.Changes[i]; change.app != nil {

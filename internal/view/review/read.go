@@ -20,12 +20,31 @@ import (
 
 // Read makes the review from what the reader may read. It is nil where the offer's revisions are not known.
 func Read(ctx context.Context, reader client.Reader, question Question) *Review {
-	if len(question.Offer.Revisions) == 0 {
-		return nil
+	if reviews := ReadEach(ctx, reader, question); reviews != nil {
+		return reviews[0]
 	}
-	f := Facts{Question: question, Apps: map[string]*argoapi.Application{}}
+	return nil
+}
+
+// ReadEach takes questions of one AppGraph, and lists its apps once. It leaves out those whose revisions are not known.
+func ReadEach(ctx context.Context, reader client.Reader, questions ...Question) (reviews []*Review) {
+	questions = slices.DeleteFunc(slices.Clone(questions), func(q Question) bool { return len(q.Offer.Revisions) == 0 })
+	shared := Facts{Apps: map[string]*argoapi.Application{}}
+	if len(questions) > 0 && questions[0].AppGraph != nil {
+		shared.readOrder(ctx, reader, questions[0].AppGraph)
+	}
+	for _, question := range questions {
+		f := shared
+		f.Question, f.Unread = question, slices.Clone(shared.Unread)
+		f.readOwn(ctx, reader)
+		reviews = append(reviews, New(f))
+	}
+	return reviews
+}
+
+// readOwn reads what only this question needs.
+func (f *Facts) readOwn(ctx context.Context, reader client.Reader) {
 	if f.AppGraph != nil {
-		f.readOrder(ctx, reader)
 		f.readReleases(ctx, reader)
 	}
 	if f.Apps[f.App] == nil && !v1alpha1.IsRing(f.App) {
@@ -35,11 +54,10 @@ func Read(ctx context.Context, reader client.Reader, question Question) *Review 
 		}
 	}
 	f.readSpecs(ctx, reader)
-	return New(f)
 }
 
-func (f *Facts) readOrder(ctx context.Context, reader client.Reader) {
-	rules := ordering.StoredRules(f.AppGraph)
+func (f *Facts) readOrder(ctx context.Context, reader client.Reader, appGraph *v1alpha1.AppGraph) {
+	rules := ordering.StoredRules(appGraph)
 	// Projects and settings are read last, and the order can do without them.
 	in, err := kube.ReadInput(ctx, reader, rules.Spec.Namespaces)
 	for _, app := range in.Apps {
