@@ -20,7 +20,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi/kube"
 )
 
-func cacheOptions(options Options) cache.Options {
+func cacheOptions(options Options, withoutEngine bool) cache.Options {
 	ours := labels.SelectorFromSet(labels.Set{v1alpha1.LabelManagedBy: v1alpha1.ManagedBy})
 	apps, workflows, configMaps := map[string]cache.Config{}, map[string]cache.Config{}, map[string]cache.Config{}
 	for _, namespace := range options.AppNamespaces {
@@ -35,7 +35,7 @@ func cacheOptions(options Options) cache.Options {
 			configMaps[namespace] = cache.Config{LabelSelector: ours}
 		}
 	}
-	return cache.Options{
+	all := cache.Options{
 		DefaultNamespaces: apps,
 		DefaultTransform:  kube.Trim,
 		NewInformer:       kube.NewInformer,
@@ -43,10 +43,13 @@ func cacheOptions(options Options) cache.Options {
 			// Nothing here changes a cached object, and copying thousands on each event would dominate.
 			&argoapi.Application{}: {UnsafeDisableDeepCopy: ptr.To(true)},
 			&v1alpha1.AppGraph{}:   {UnsafeDisableDeepCopy: ptr.To(true)},
-			&wfv1.Workflow{}:       {Namespaces: workflows, UnsafeDisableDeepCopy: ptr.To(true)},
 			&corev1.ConfigMap{}:    {Namespaces: configMaps, UnsafeDisableDeepCopy: ptr.To(true)},
 		},
 	}
+	if !withoutEngine {
+		all.ByObject[&wfv1.Workflow{}] = cache.ByObject{Namespaces: workflows, UnsafeDisableDeepCopy: ptr.To(true)}
+	}
+	return all
 }
 
 func cacheSynced(c cache.Cache) healthz.Checker {

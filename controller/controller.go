@@ -8,11 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -25,7 +23,6 @@ import (
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/notify"
 	"github.com/syncdag/syncdag/internal/standalone/step"
-	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // LeaseName is the Lease that the leading controller holds.
@@ -61,15 +58,22 @@ type shared struct {
 	doctor  *diagnose.Doctor
 	outbox  *notify.Outbox
 	graphs  *Reconciler
+	// withoutEngine means that Argo Workflows was not installed when the controller started.
+	withoutEngine bool
 	// user is the controller's own name at the API server.
 	user string
 }
 
 // Run runs the controller until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
+	direct, err := kube.NewClient(config)
+	if err != nil {
+		return err
+	}
+	withoutEngine := lacksEngine(direct)
 	mgr, err := manager.New(kube.Unthrottled(config), manager.Options{
 		Scheme:                        kube.Scheme(),
-		Cache:                         cacheOptions(options),
+		Cache:                         cacheOptions(options, withoutEngine),
 		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress:        options.ProbeAddress,
 		LeaderElection:                options.LeaseNamespace != "",
@@ -78,12 +82,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {
-		return fmt.Errorf("starting the controller (are the CRDs of Argo CD, Argo Workflows and syncdag installed? `syncdag check` tells): %w", err)
+		return fmt.Errorf("starting the controller (are the CRDs of Argo CD and syncdag installed? `syncdag check` tells): %w", err)
 	}
 	s := &shared{options: options, cached: mgr.GetClient(), plans: &planCache{}, doctor: diagnose.New(kube.Unthrottled(config))}
-	if s.direct, err = kube.NewClient(config); err != nil {
-		return err
-	}
+	s.direct, s.withoutEngine = direct, withoutEngine
 	if s.user, err = ownUser(ctx, s.direct); err != nil {
 		return err
 	}
@@ -101,9 +103,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		func() error { return mgr.AddHealthzCheck("alive", healthz.Ping) },
 		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
 		func() error { return watchGraphs(ctx, mgr, s, events) },
-		func() error { return addExecutors(ctx, mgr, s) },
-		func() error { return addSupervisor(mgr, s) },
-		func() error { return addRecorder(mgr, s) },
+		func() error { return addEngine(ctx, mgr, s) },
 		func() error { return mgr.Add(s.outbox) },
 		func() error { return mgr.Add(waitReporter{s, events}) },
 		func() error { return mgr.Add(appCollector{s}) },
@@ -119,11 +119,6 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 // lead runs while this controller is the leader.
 func (s *shared) lead(ctx context.Context) error {
 	leading.Set(1)
-	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(s.options.WorkflowNamespaces))) {
-		go runs.TouchWhenPodsEnd(ctx, s.direct, namespace, func(name string) bool {
-			return s.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &wfv1.Workflow{}) == nil
-		})
-	}
 	<-ctx.Done()
 	return nil
 }

@@ -3,26 +3,18 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	"github.com/syncdag/syncdag/internal/release"
-	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/status"
-	"github.com/syncdag/syncdag/internal/store/history"
-	"github.com/syncdag/syncdag/internal/workflow"
-	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
 // apply goes on past any failure but that of the status, so a fault in one app stops nothing else.
@@ -33,9 +25,6 @@ func (p *pass) apply(ctx context.Context, result release.Result) error {
 	for i := range result.Keep {
 		failures = append(failures, client.IgnoreAlreadyExists(p.Direct.Create(ctx, &result.Keep[i])))
 	}
-	for _, signed := range result.Signed {
-		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddSigned(ctx, signed, result.Submit))
-	}
 	failures = append(failures, p.writeToApps(ctx, result.Writes))
 	if due := p.storeDue(); result.Store || !due.IsZero() && !due.After(p.Now()) {
 		if err := p.store(ctx); err != nil {
@@ -43,20 +32,13 @@ func (p *pass) apply(ctx context.Context, result release.Result) error {
 		}
 	}
 	failures = append(failures, p.writeToApps(ctx, result.LateWrites))
-	for _, wf := range result.Submit {
-		failures = append(failures, p.submit(ctx, wf))
-	}
-	for _, write := range result.Nodes {
-		// The Workflow that overtook this one's copy brings another pass.
-		if err := runs.WriteNodes(ctx, p.Direct, write.Workflow, write.Nodes, write.Changed); !jsonpatch.Overtaken(err) {
-			failures = append(failures, client.IgnoreNotFound(err))
-		}
-	}
+	failures = append(failures, p.writeWorkflows(ctx, result))
 	failures = append(failures, p.deleteSpent(ctx, result))
 	for _, bypass := range result.Bypasses {
-		failures = append(failures, history.Store{Client: p.Direct, AppGraph: p.graph}.AddBypass(ctx, result.Status.LastRelease, bypass, p.Now()))
+		failures = append(failures, p.history().AddBypass(ctx, result.Status.LastRelease, bypass, p.Now()))
 	}
 	p.tell(result)
+	p.writeHistory(ctx, result)
 	return errors.Join(failures...)
 }
 
@@ -107,21 +89,6 @@ func isRefusal(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 }
 
-func (p *pass) submit(ctx context.Context, wf *wfv1.Workflow) error {
-	err := runs.Submit(ctx, p.Direct, wf.DeepCopy(), p.graph.Spec.Workflow.ByReference)
-	if err == nil {
-		log.FromContext(ctx).Info("submitted a run", "workflow", wf.Name)
-		return nil
-	}
-	p.Events.Eventf(p.graph, corev1.EventTypeWarning, "SubmitFailed", "Workflow %s: %v", wf.Name, err)
-	// After any other error the run is simply missing, and is made again.
-	if isRefusal(err) {
-		why := fmt.Sprintf("is in a run that could not be submitted: %v", err)
-		p.memory.read[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil), Broken: why}
-	}
-	return err
-}
-
 func (p *pass) deleteSpent(ctx context.Context, result release.Result) (failures error) {
 	remove := func(object client.Object, options ...client.DeleteOption) {
 		if err := p.Direct.Delete(ctx, object, options...); !apierrors.IsConflict(err) {
@@ -134,17 +101,9 @@ func (p *pass) deleteSpent(ctx context.Context, result release.Result) (failures
 	for i := range result.SpentSpecs {
 		remove(&result.SpentSpecs[i])
 	}
-	for _, wf := range result.SpentRuns {
-		if !wf.Status.Fulfilled() {
-			cutShort := wf.DeepCopy()
-			cutShort.Status.FinishedAt = metav1.NewTime(p.Now())
-			_, err := addToHistory(ctx, history.Store{Client: p.Direct, AppGraph: p.graph}, cutShort)
-			failures = errors.Join(failures, err)
-		}
-		// A run that the cache shows as unfinished may just have ended.
-		if !awaitsRecorder(wf, p.Now()) {
-			remove(wf, client.Preconditions{ResourceVersion: &wf.ResourceVersion})
-		}
+	for _, wf := range result.Runs.Spent {
+		// One that the cache shows as unfinished may just have ended.
+		remove(wf, client.Preconditions{ResourceVersion: &wf.ResourceVersion})
 	}
 	return failures
 }

@@ -41,10 +41,12 @@ type Environment struct {
 // Reconciler reads each AppGraph's snapshot, and applies what release.Decide says of it.
 type Reconciler struct {
 	Environment
-	options  Options
-	layouts  layoutCache
-	mutex    sync.Mutex
-	memories map[types.NamespacedName]*memory
+	options Options
+	// withoutEngine means that the cache has no Workflows.
+	withoutEngine bool
+	layouts       layoutCache
+	mutex         sync.Mutex
+	memories      map[types.NamespacedName]*memory
 }
 
 // NewReconciler returns one that remembers nothing yet.
@@ -99,6 +101,9 @@ func (p *pass) run(ctx context.Context) (wake time.Time, err error) {
 	if err != nil {
 		return wake, err
 	}
+	if err := p.importRuns(ctx, snapshot); err != nil {
+		return wake, err
+	}
 	unwritten := p.writeWindows(ctx)
 	if errors.Is(unwritten, errStaleRules) {
 		return wake, unwritten
@@ -120,7 +125,7 @@ func (p *pass) run(ctx context.Context) (wake time.Time, err error) {
 	if windowsAreWritten := unwritten == nil; windowsAreWritten {
 		err = p.wakeFreedApps(ctx)
 	}
-	return model.Earliest(wake, result.Wake, p.storeDue()), err
+	return model.Earliest(wake, result.Wake, p.storeDue(), p.historyDue()), err
 }
 
 // restAfter keeps a large graph's reconciles to a share of the time.

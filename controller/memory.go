@@ -38,7 +38,9 @@ type memory struct {
 	proven        map[string]bool
 	// written holds the apps as our own last write left them, until the cache has that.
 	written map[string]*argoapi.Application
-	// read holds each open run as it was last read, and those that the API server refused to take.
+	// historyRetryAt is set after the history could not be written.
+	historyRetryAt time.Time
+	// read holds each run of the ledger as it was last read, and those that the API server has not taken.
 	read map[int64]model.RunView
 	// The rest is guarded by the reconciler's mutex. diagnoses are those that core has yet to get.
 	diagnoses map[string]string

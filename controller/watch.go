@@ -35,7 +35,12 @@ func watchGraphs(ctx context.Context, mgr manager.Manager, s *shared, events rec
 	s.graphs = r
 	every := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.graphsWith(ctx, "") })
 	isSettings := predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetName() == argoapi.SettingsName })
-	return builder.ControllerManagedBy(mgr).Named("appgraphs").
+	r.withoutEngine = s.withoutEngine
+	watches := builder.ControllerManagedBy(mgr).Named("appgraphs")
+	if !s.withoutEngine {
+		watches.Watches(&wfv1.Workflow{}, handler.EnqueueRequestsFromMapFunc(r.ownerOf))
+	}
+	return watches.
 		// Each AppGraph must know of the others, which may select the same apps.
 		Watches(&v1alpha1.AppGraph{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
 			return append(r.graphsWith(ctx, ""), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(changed)})
@@ -44,7 +49,6 @@ func watchGraphs(ctx context.Context, mgr manager.Manager, s *shared, events rec
 		Watches(&argoapi.ApplicationSet{}, every).
 		Watches(&argoapi.AppProject{}, every).
 		Watches(&corev1.ConfigMap{}, every, builder.WithPredicates(isSettings)).
-		Watches(&wfv1.Workflow{}, handler.EnqueueRequestsFromMapFunc(r.ownerOf)).
 		Watches(&v1alpha1.EarlierSpec{}, handler.EnqueueRequestsFromMapFunc(r.ownerOf)).
 		Watches(&v1alpha1.Approval{}, handler.EnqueueRequestsFromMapFunc(graphOfApproval)).
 		WatchesRawSource(&background).

@@ -1287,6 +1287,12 @@ spec:
                     description: Run is the run that was started, if any.
                     format: int64
                     type: integer
+                  stopped:
+                    description: Stopped are the runs that were ended.
+                    items:
+                      format: int64
+                      type: integer
+                    type: array
                 required:
                 - id
                 type: object
@@ -1589,7 +1595,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled and Ordered.
+                description: Conditions are Ready, Reconciling, Stalled and Ordered,
+                  and at times EngineDown.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2010,9 +2017,10 @@ spec:
                 description: Outcome is that of its newest run.
                 type: string
               runs:
-                description: Runs are its finished Workflows, the oldest first.
+                description: Runs are those that have ended, the oldest first.
                 items:
-                  description: Run is one finished Workflow of a release.
+                  description: Run is one that has ended. Its Workflow had the same
+                    number.
                   properties:
                     apps:
                       items:
@@ -2098,8 +2106,8 @@ spec:
                   type: object
                 type: array
               signed:
-                description: Signed are the last verdicts and authors of requests
-                  whose names the API server has vouched for.
+                description: Signed are the proven names that syncdag 0.3 has entered
+                  for the release.
                 items:
                   type: string
                 type: array

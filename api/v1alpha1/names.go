@@ -44,9 +44,7 @@ const (
 	AnnotationExecutor = "syncdag.io/executor"
 	// AnnotationTouched changes whenever Argo or the controller should look at a Workflow or an Application at once. Its value means nothing.
 	AnnotationTouched = "syncdag.io/touched"
-	// AnnotationOrigin on a run says, as JSON, what caused it and who asked.
-	AnnotationOrigin = "syncdag.io/origin"
-	// AnnotationRecorded marks a finished run that is in its AppGraph's history.
+	// AnnotationRecorded marks a Workflow from which its AppGraph's history needs nothing.
 	AnnotationRecorded = "syncdag.io/recorded"
 	// LabelHistory and LabelGraphNamespace name the AppGraph whose earlier history a ConfigMap holds a part of.
 	LabelHistory        = "syncdag.io/history"

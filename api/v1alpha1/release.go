@@ -49,14 +49,14 @@ type Commit struct {
 type ReleaseStatus struct {
 	// Outcome is that of its newest run.
 	Outcome Outcome `json:"outcome,omitempty"`
-	// Runs are its finished Workflows, the oldest first.
+	// Runs are those that have ended, the oldest first.
 	Runs []Run `json:"runs,omitempty"`
-	// Signed are the last verdicts and authors of requests whose names the API server has vouched for.
+	// Signed are the proven names that syncdag 0.3 has entered for the release.
 	// +listType=atomic
 	Signed []string `json:"signed,omitempty"`
 }
 
-// Run is one finished Workflow of a release.
+// Run is one that has ended. Its Workflow had the same number.
 type Run struct {
 	Run     int64       `json:"run"`
 	Release int64       `json:"release,omitempty"`

@@ -9,6 +9,8 @@ type Request struct {
 	ID string `json:"id"`
 	// Apps are namespace/name. None means all.
 	Apps []string `json:"apps,omitempty"`
+	// Stop ends every run under way instead of starting one.
+	Stop bool `json:"stop,omitempty"`
 	// Resume ends the apps' rollback instead of starting a run.
 	Resume bool `json:"resume,omitempty"`
 	// IgnoreDependencies goes past whatever the apps wait for. It needs a Reason.
@@ -51,6 +53,8 @@ type Answer struct {
 	ID string `json:"id"`
 	// Run is the run that was started, if any.
 	Run int64 `json:"run,omitempty"`
+	// Stopped are the runs that were ended.
+	Stopped []int64 `json:"stopped,omitempty"`
 	// Left are the apps that are not in it.
 	Left []string `json:"left,omitempty"`
 	// Rollback is the plan of one.

@@ -18,13 +18,15 @@ const (
 	ConditionStalled = "Stalled"
 	// ConditionOrdered is false while something else may sync an app ahead of the order.
 	ConditionOrdered = "Ordered"
+	// ConditionEngineDown is there only while Argo Workflows does not take the runs up.
+	ConditionEngineDown = "EngineDown"
 )
 
 // AppGraphStatus is the controller's record of what it has released.
 type AppGraphStatus struct {
 	// ObservedGeneration is the generation of the spec that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready, Reconciling, Stalled and Ordered.
+	// Conditions are Ready, Reconciling, Stalled and Ordered, and at times EngineDown.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

@@ -12,7 +12,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/cli/await"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/store/approval"
 	"github.com/syncdag/syncdag/internal/view/review"
 )
@@ -81,9 +81,9 @@ func (a *approver) isNamed() bool { return a.revision != "" || a.release != 0 }
 
 func (a *approver) signature(by string) string {
 	if a.reject {
-		return model.Signature("rejected", by, a.reason)
+		return record.Signature("rejected", by, a.reason)
 	}
-	return model.Signature("approved", by, a.reason)
+	return record.Signature("approved", by, a.reason)
 }
 
 func (a *approver) meantOffer(ctx context.Context) (v1alpha1.Offer, error) {

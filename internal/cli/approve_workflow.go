@@ -11,7 +11,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/view/review"
 	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/internal/workflow/runs"
@@ -108,7 +108,7 @@ func (a *approver) answerGate(ctx context.Context, gate openGate) error {
 		a.endDryRun(gate.offer)
 		return nil
 	}
-	ending := workflow.Ending{Phase: wfv1.NodeSucceeded, Message: a.signature(model.Signer(a.whoAmI(ctx).Username, false))}
+	ending := workflow.Ending{Phase: wfv1.NodeSucceeded, Message: a.signature(record.Signer(a.whoAmI(ctx).Username, false))}
 	if a.reject {
 		ending.Phase = wfv1.NodeFailed
 		if err := runs.ForbidRetries(ctx, a.connected, gate.workflow); err != nil {

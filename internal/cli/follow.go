@@ -11,9 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/view/progress"
-	"github.com/syncdag/syncdag/internal/workflow"
 	"github.com/syncdag/syncdag/internal/workflow/runs"
 )
 
@@ -114,7 +112,7 @@ func (f *follower) request(ctx context.Context, appGraph *v1alpha1.AppGraph, req
 			f.sayf("Not released:\n%s", answer.Refused)
 			return errReported
 		}
-		err = f.follow(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: model.RunName(appGraph.Name, answer.Run)})
+		err = f.followRun(ctx, appGraph, answer.Run)
 		if answer.Left == nil {
 			return err
 		}

@@ -99,15 +99,15 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 
 // timeLeft estimates the runs that are under way. Whatever cannot be read only costs the estimate.
 func (c *cli) timeLeft(ctx context.Context, appGraph *v1alpha1.AppGraph) (longest time.Duration, known bool) {
-	open := record.Open(appGraph.Status).OpenRuns()
+	open := slices.DeleteFunc(record.Open(appGraph.Status).Runs(), func(run record.Run) bool { return !run.Ended.IsZero() })
 	inNoRun := func(rec v1alpha1.AppStatus) bool { return rec.Run == 0 && rec.WaitsFor != "" }
 	if len(open) == 0 || appGraph.Spec.Rings != nil || slices.ContainsFunc(appGraph.Status.Apps, inNoRun) {
 		return 0, false
 	}
 	recent, _ := history.Store{Client: c.connected, AppGraph: appGraph}.Recent(ctx)
-	for _, number := range open {
+	for _, run := range open {
 		wf := &wfv1.Workflow{}
-		if c.connected.Get(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: model.RunName(appGraph.Name, number)}, wf) != nil {
+		if c.connected.Get(ctx, client.ObjectKey{Namespace: workflow.Namespace(appGraph.Spec), Name: model.RunName(appGraph.Name, run.Number)}, wf) != nil {
 			return 0, false
 		}
 		tasks, err := workflow.Tasks(wf)

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/gates"
@@ -20,6 +18,7 @@ import (
 	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/rings"
+	"github.com/syncdag/syncdag/internal/release/runs"
 	"github.com/syncdag/syncdag/internal/release/status"
 )
 
@@ -31,8 +30,6 @@ type Result struct {
 
 	// Keep are the specs to store.
 	Keep []v1alpha1.EarlierSpec
-	// Signed are for the history, which must have them before any Workflow does.
-	Signed []model.Signed
 	// Writes are independent of each other. One that fails is simply decided again.
 	Writes []AppWrite
 	// Store means that the state must be stored now, and none of what follows be done unless it is. Otherwise changes may be gathered for a moment.
@@ -40,12 +37,10 @@ type Result struct {
 	Store bool
 	// LateWrites replace an operation, and so what Argo CD knows of the last sync.
 	LateWrites []AppWrite
-	Submit     []*wfv1.Workflow
-	Nodes      []NodeWrite
-	// SpentApprovals, SpentSpecs and SpentRuns are to be deleted.
+	Runs       runs.Effects
+	// SpentApprovals and SpentSpecs are to be deleted.
 	SpentApprovals []string
 	SpentSpecs     []v1alpha1.EarlierSpec
-	SpentRuns      []*wfv1.Workflow
 	// Diagnose are the apps whose unhealthy resource is wanted, by Memory.Diagnosed.
 	Diagnose []string
 	Events   []status.Event
@@ -80,17 +75,16 @@ func Decide(snapshot model.Snapshot, now time.Time) Result {
 	r.RingChoices = plan.ChooseForRings(w, r.Choices)
 	r.enterChoices()
 	r.enterRingChoices()
-	r.matchParts()
-	answering := r.startRuns()
+	followed := runs.Follow(w, r.guard, r.Choices)
+	r.result.Runs, r.result.Events = followed.Effects, followed.Events
 	r.writeToApps()
-	r.writeNodes()
 	r.tidy()
 
 	gates.Ask(w)
 	observe.NoteStartedReleases(w)
 	r.Automation = status.AutomationOf(w)
 	r.Describe()
-	r.answer(answering)
+	followed.Answer(w, r.Choices)
 	return r.conclude()
 }
 
@@ -163,12 +157,12 @@ func (r *round) conclude() Result {
 	result, before := r.result, r.Snapshot.Status
 	result.State, result.Memory = r.Result()
 	result.Events, result.Notices, result.Automation = append(result.Events, r.Events()...), r.Notices(), r.Automation
-	result.Bypasses, result.Signed = r.Bypasses, r.Signed
+	result.Bypasses = r.Bypasses
 	result.Wake = model.Earliest(r.Wake, r.ChangesAt())
 	awaited := r.Status.Answer != before.Answer || status.IsReady(r.Status) && !status.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
 	// The admission policy reads the hold from the stored status.
 	holdChanged := !reflect.DeepEqual(r.Status.Hold, before.Hold)
-	restsOnIt := result.LateWrites != nil || result.Submit != nil || result.Nodes != nil || result.SpentApprovals != nil || result.SpentRuns != nil
+	restsOnIt := result.LateWrites != nil || !result.Runs.IsEmpty() || result.SpentApprovals != nil
 	result.Store = r.Urgent || awaited || holdChanged || restsOnIt
 	return *result
 }

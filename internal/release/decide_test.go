@@ -350,20 +350,6 @@ func TestAcceptingADifferenceEndsItsFailureThoughAHealHasRun(t *testing.T) {
 	}
 }
 
-func TestAnEngineThatTakesUpNoRunIsAStall(t *testing.T) {
-	app := newApp("a")
-	s := newScene(t, "", app)
-	s.engineIsDown = true
-	compare(app, "c1", argoapi.OutOfSync)
-	s.pass(30 * time.Second)
-	mayBeRestarting := !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled)
-	s.pass(time.Minute)
-	stalled := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionStalled)
-	if !mayBeRestarting || stalled.Status != metav1.ConditionTrue || !slices.Contains(s.triggers, status.OnStalled) {
-		t.Errorf("got %+v", stalled)
-	}
-}
-
 func TestAManualAppRunsOnlyWhenItIsNamed(t *testing.T) {
 	for request, syncs := range map[string]int{`{"id":"1"}`: 0, `{"id":"1","apps":["argocd/restore"]}`: 1} {
 		app := newApp("restore")
@@ -373,6 +359,24 @@ func TestAManualAppRunsOnlyWhenItIsNamed(t *testing.T) {
 		s.pass(time.Minute)
 		if answer := s.Status.Answer; len(s.operations) != syncs || answer.Left != nil {
 			t.Errorf("%s: %d syncs, and the answer %+v", request, len(s.operations), answer)
+		}
+	}
+}
+
+func TestOnlyAGateThatIsAPodWaitsForTheEngine(t *testing.T) {
+	for spec, stalls := range map[string]bool{"": false, "before: [{workflowTemplate: own, template: check}]": true} {
+		app := newApp("a")
+		s := newScene(t, spec, app)
+		s.engineIsDown = true
+		compare(app, "c1", argoapi.OutOfSync)
+		s.pass(30 * time.Second)
+		holds := func(condition string) bool { return meta.IsStatusConditionTrue(s.Status.Conditions, condition) }
+		if synced := s.operations != nil; synced == stalls || holds(v1alpha1.ConditionStalled) || holds(v1alpha1.ConditionEngineDown) {
+			t.Errorf("%q, while the engine may be restarting: %d syncs, and %+v", spec, len(s.operations), s.Status.Conditions)
+		}
+		s.pass(time.Minute)
+		if !holds(v1alpha1.ConditionEngineDown) || holds(v1alpha1.ConditionStalled) != stalls || slices.Contains(s.triggers, status.OnStalled) != stalls {
+			t.Errorf("%q: %+v", spec, s.Status.Conditions)
 		}
 	}
 }

@@ -50,9 +50,9 @@ func TestALargeRingGetsAllItsRunsInOneRound(t *testing.T) {
 	}
 	for range 100 {
 		result := s.decide()
-		if result.Submit != nil {
-			if len(result.Submit) != 2 {
-				t.Errorf("%d runs", len(result.Submit))
+		if result.Runs.Submit != nil {
+			if len(result.Runs.Submit) != 2 {
+				t.Errorf("%d runs", len(result.Runs.Submit))
 			}
 			return
 		}

@@ -101,7 +101,7 @@ func (s *scene) pass(duration time.Duration) {
 			}
 		}
 		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(result.SpentApprovals, approval.Name) })
-		for _, wf := range result.Submit {
+		for _, wf := range result.Runs.Submit {
 			wf.CreationTimestamp = metav1.NewTime(s.now)
 			if !s.engineIsDown {
 				wf.Status.Phase = wfv1.WorkflowRunning

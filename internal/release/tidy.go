@@ -8,30 +8,12 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // tidy keeps what is stored beside the status in line with it.
 func (r *round) tidy() {
 	r.result.SpentApprovals = r.Spent
-	r.tidyRuns()
 	r.tidySpecs()
-}
-
-// tidyRuns deletes finished runs beyond the history, and unfinished ones that the records know nothing of.
-func (r *round) tidyRuns() {
-	kept := max(r.Spec().RunHistory, 1)
-	for _, number := range slices.Backward(slices.Sorted(maps.Keys(r.Snapshot.Runs))) {
-		view := r.Snapshot.Runs[number]
-		wf := view.Workflow
-		if wf.Status.Fulfilled() {
-			kept--
-		}
-		isStray := !wf.Status.Fulfilled() && !workflow.Stopped(wf) && view.Broken == ""
-		if !r.isOpen(number) && (isStray || wf.Status.Fulfilled() && kept < 0) {
-			r.result.SpentRuns = append(r.result.SpentRuns, wf)
-		}
-	}
 }
 
 // tidySpecs stores the earlier specs that may still be needed, so that those outlast the controller.

@@ -68,7 +68,7 @@ func (w *nodeWriter) writeDAG(dag *wfv1.DAGTemplate, within string) {
 		}
 		if stage := w.dag(declared.Template); stage != nil && task.Join {
 			w.writeStage(declared, stage, within)
-		} else if task.Join || task.EndsAhead() {
+		} else if task.Join || task.EndsAhead() || task.Superseded() {
 			w.writeSuspendNode(task, within)
 		}
 		// Links are checked each time: an engine that meets a conflict writes its own lists of children over ours.
@@ -86,7 +86,7 @@ func (w *nodeWriter) newNode(declared *wfv1.DAGTask, within string, kind wfv1.No
 	name, boundary := within+"."+declared.Name, w.node(within)
 	return wfv1.NodeStatus{
 		ID: w.wf.NodeID(name), Name: name, DisplayName: declared.Name, Type: kind, Phase: wfv1.NodeRunning, StartedAt: metav1.NewTime(w.now),
-		TemplateName: declared.Template, TemplateScope: boundary.TemplateScope, BoundaryID: boundary.ID,
+		TemplateName: declared.Template, TemplateRef: declared.TemplateRef, TemplateScope: boundary.TemplateScope, BoundaryID: boundary.ID,
 	}
 }
 
@@ -97,7 +97,7 @@ func (w *nodeWriter) writeSuspendNode(task Task, within string) {
 		w.endWaitingNode(task)
 	default:
 		node := w.newNode(task.declared, within, wfv1.NodeTypeSuspend)
-		if !task.Join {
+		if task.EndsAhead() {
 			node.Inputs = &wfv1.Inputs{Parameters: Inputs(w.wf, nil, task)}
 		}
 		if task.Step != "" {

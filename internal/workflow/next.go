@@ -32,6 +32,12 @@ func Halted(wf *wfv1.Workflow, now time.Time) string {
 	return ""
 }
 
+// RanOutOfTime reports a task that has failed at or after the deadline of its whole Workflow.
+func RanOutOfTime(wf *wfv1.Workflow, task Task) bool {
+	seconds := wf.GetExecSpec().ActiveDeadlineSeconds
+	return seconds != nil && task.Phase.FailedOrError() && !task.Finished.Before(wf.Status.StartedAt.Add(time.Duration(*seconds)*time.Second))
+}
+
 // Stopped reports whether someone has stopped or terminated the Workflow.
 func Stopped(wf *wfv1.Workflow) bool { return wf.Spec.Shutdown.Enabled() }
 

@@ -98,7 +98,7 @@ func (s *server) List(_ context.Context, objects client.ObjectList, _ ...client.
 func (s *server) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
 	s.writes, s.largest = s.writes+1, max(s.largest, len(must(json.Marshal(object))))
 	if wf, isWorkflow := object.(*wfv1.Workflow); isWorkflow {
-		wf.UID, wf.Status.Phase, wf.Annotations[v1alpha1.AnnotationRecorded] = types.UID(wf.Name), wfv1.WorkflowRunning, "true"
+		wf.UID, wf.Status.Phase = types.UID(wf.Name), wfv1.WorkflowRunning
 		wf.Status.Nodes = wfv1.Nodes{wf.Name: {ID: wf.Name, Name: wf.Name, Type: wfv1.NodeTypeDAG, Phase: wfv1.NodeRunning}}
 		s.touch(wf)
 		s.workflows[wf.Name] = wf

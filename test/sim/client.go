@@ -182,6 +182,10 @@ func (c apiClient) Patch(_ context.Context, object client.Object, patch client.P
 		}
 		return err
 	}
+	if isStop := patch.Type() == types.MergePatchType; isStop {
+		c.w.editWorkflow(object.GetName(), func(wf *wfv1.Workflow) { wf.Spec.Shutdown = wfv1.ShutdownStrategyStop })
+		return nil
+	}
 	return c.w.patchNodes(object.GetName(), data)
 }
 

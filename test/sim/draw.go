@@ -23,9 +23,9 @@ var (
 		"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "gates A G H", "suite A", "exclude A", "include A", "prune A false", "prune A true",
 		"resync A never", "resync A always", "parallelism N", "parallelism 0", "rewrite-project", "delete A", "delete A; wait T; create A",
 	}
-	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", stopMidRun, "suspend", "resume", "suspend A", "resume A", "pause; wait T; unpause"}
+	asks    = []string{"run A", "run", "force A", "rollback A N", "rollback A missing", "retry", "stop", "ask-stop", "commit; notice; wait T; ask-stop; wait 45s", stopMidRun, "suspend", "resume", "suspend A", "resume A", "pause; wait T; unpause"}
 	byHand  = []string{"handsync A 0", "handsync A N", "dryrun A", "partial A", "break A health; partial A; commit B; notice", "break A posthook; notice; wait 45s; dryrun A", "reset; notice"}
-	crashes = []string{"crash 0", "crash N", "crash N", "down T", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
+	crashes = []string{"crash 0", "crash N", "crash N", "down T", "engine-down T", "engine-down 200s; commit; notice; wait 45s", "clear-status", "clear-status; crash 0", "restore", "delete-run", "deafen T", "fake-success A"}
 	extras  = []string{"add A; notice", "add A; settle; drop A; notice A", "add A; settle; move A B; notice A", "drop A; commit; notice A", "move A B; notice"}
 	ofRuns  = []string{"release", "release", "commit; release", "evict", "take-over", "pause", "unpause", "stop", "deafen T", "fake-success A"}
 	// In these X stands for any other template of the script's, which so falls into a run, or into a wait at a gate.

@@ -27,8 +27,6 @@ func (w *world) submit(wf *wfv1.Workflow) {
 	wf.UID, wf.ResourceVersion, wf.CreationTimestamp = types.UID("uid-"+w.nextVersion()), w.nextVersion(), *w.timestamp()
 	w.submitted++
 	w.logf("%s is submitted for release %s", wf.Name, wf.Labels[v1alpha1.LabelRelease])
-	// No history is kept here, so nothing need wait for it.
-	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.AnnotationRecorded, "true")
 	e := &engine{process: process{clock: &w.clock}, w: w, name: wf.Name, pods: map[string]wfv1.NodeStatus{}}
 	e.look, w.engines[wf.Name] = e.pass, e
 	w.workflows.put(wf.Name, wf)
@@ -44,6 +42,10 @@ func (w *world) deleteWorkflow(name string) {
 
 // pass reads the Workflow, and writes its changes a moment later over whatever has been written meanwhile, unless that has ended a node.
 func (e *engine) pass() {
+	if away := e.w.engineBackAt.Sub(e.w.now); away > 0 {
+		e.wakeIn(away)
+		return
+	}
 	read := e.w.workflows.live[e.name]
 	if read == nil || e.w.engines[e.name] != e || read.Status.Fulfilled() || read.Spec.Suspend != nil && *read.Spec.Suspend && !read.Spec.Shutdown.Enabled() {
 		return

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,9 @@ func (w *world) ask(request v1alpha1.Request) {
 	}
 	request.ID, w.request = w.nextVersion(), &request
 	w.logf("a person asks %s", must(json.Marshal(request)))
-	w.truth.asked(meaningOf(request))
+	if !request.Stop {
+		w.truth.asked(meaningOf(request))
+	}
 	w.editGraph(func(appGraph *v1alpha1.AppGraph) {
 		appGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
 	})
@@ -76,16 +79,37 @@ func (w *world) retry([]string) {
 // stop does what `argo stop` does, to every unfinished Workflow.
 func (w *world) stop([]string) {
 	for _, name := range w.unfinished() {
-		wf := w.workflows.live[name]
-		for _, task := range workflow.TasksAt(wf, nil) {
-			if v1alpha1.IsRing(task.App) {
-				w.refusedRings[nameOf(task.App)] = true
-			}
-		}
-		w.truth.workflowFreed(name)
-		w.truth.stopped(shownSteps(wf))
+		w.noteStopped(w.workflows.live[name])
 		w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Shutdown = wfv1.ShutdownStrategyStop })
 		w.cancelSyncs(name)
+	}
+}
+
+func (w *world) noteStopped(wf *wfv1.Workflow) {
+	for _, task := range workflow.TasksAt(wf, nil) {
+		if v1alpha1.IsRing(task.App) {
+			w.refusedRings[nameOf(task.App)] = true
+		}
+	}
+	w.truth.workflowFreed(wf.Name)
+	w.truth.stopped(shownSteps(wf))
+}
+
+// stopAnswered is the end of `syncdag stop`. The person is told which runs have ended, and had seen which apps were in a run.
+func (w *world) stopAnswered(runs []int64, before v1alpha1.AppGraphStatus) {
+	for _, record := range before.Apps {
+		switch name := nameOf(record.Name); {
+		case record.Run == 0:
+		case v1alpha1.IsRing(record.Name):
+			w.refusedRings[name] = true
+		default:
+			w.truth.stopped([]shownStep{{app: name}})
+		}
+	}
+	for _, number := range runs {
+		if wf := w.workflows.live[fmt.Sprint(graphName, "-", number)]; wf != nil {
+			w.noteStopped(wf)
+		}
 	}
 }
 

@@ -79,6 +79,7 @@ func init() {
 		"rollback":        (*world).rollBack,
 		"retry":           (*world).retry,
 		"stop":            (*world).stop,
+		"ask-stop":        func(w *world, _ []string) { w.ask(v1alpha1.Request{Stop: true}) },
 		"suspend":         func(w *world, args []string) { w.suspend(args, true) },
 		"resume":          func(w *world, args []string) { w.suspend(args, false) },
 		"approve":         func(w *world, args []string) { w.answerGates(append(args, "")[0], true) },
@@ -106,6 +107,7 @@ func init() {
 
 		"crash":        (*world).crash,
 		"down":         func(w *world, args []string) { w.controller.stopFor(duration(args[0])) },
+		"engine-down":  func(w *world, args []string) { w.engineBackAt = w.now.Add(duration(args[0])) },
 		"clear-status": (*world).clearStatus,
 		"restore":      (*world).restore,
 		"delete-run":   (*world).deleteRun,

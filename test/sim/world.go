@@ -65,7 +65,9 @@ type world struct {
 	calledDone map[string]string
 	// deafUntil is when watches deliver events again.
 	deafUntil time.Time
-	request   *v1alpha1.Request
+	// engineBackAt is when Argo Workflows is no longer down.
+	engineBackAt time.Time
+	request      *v1alpha1.Request
 	// refusedRings are those that a person has stopped or rejected.
 	refusedRings map[string]bool
 	submitted    int64
@@ -181,6 +183,9 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 	w.outline.status(status)
 	if answer := status.Answer; w.request != nil && answer != nil && answer.ID == w.request.ID {
 		w.logf("the answer is %s", must(json.Marshal(answer)))
+		if w.request.Stop {
+			w.stopAnswered(answer.Stopped, before)
+		}
 		w.truth.answered()
 		w.request = nil
 		w.editGraph(func(appGraph *v1alpha1.AppGraph) { appGraph.Annotations = nil })

@@ -4,12 +4,8 @@ package attempts
 import (
 	"time"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
-	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
-	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // Begin gives the app an attempt.
@@ -46,10 +42,7 @@ func NoteStarting(a *model.App) {
 
 // Abandon ends the app's attempt with no outcome, if it has one. why is a clause about the app.
 func Abandon(a *model.App, why string) {
-	if part := a.Part(); part != nil {
-		// The gates may have been edited, so the attempt's position in them says nothing of the part.
-		endTaskAt(a, part, part.FirstOpen(), wfv1.NodeFailed, workflow.SupersededPrefix+a.ID+" "+why)
-	}
+	EndTask(a, record.Superseded, a.ID+" "+why)
 	if a.Record.Attempt.At(record.Syncing) {
 		a.Record.SeeCluster(hasLostItsCluster(a))
 	}
@@ -62,23 +55,16 @@ func Interrupt(a *model.App, why string) {
 	Abandon(a, why)
 }
 
-// LeaveRun has the attempt go on in a new run, where the gates after the sync begin again.
-func LeaveRun(a *model.App) {
-	a.Record.Attempt.MoveToRun(0)
-	if a.Record.Attempt.Stage >= record.AtGatesAfter {
-		Enter(a, record.Verifying)
-	}
-}
+// LeaveRun has the attempt go on in a new run, with the gates that it has yet to pass.
+func LeaveRun(a *model.App) { a.Record.Attempt.MoveToRun(0) }
 
-// EndTask notes how the task that the attempt is at has ended.
-func EndTask(a *model.App, phase wfv1.NodePhase, message string) {
-	if part, place := a.Position(); part != nil {
-		endTaskAt(a, part, place, phase, message)
-	}
-}
-
-func endTaskAt(a *model.App, part *model.Part, place int, phase wfv1.NodePhase, message string) {
-	if place < part.Len() && part.Task(place).EndsAhead() {
-		part.End(place, workflow.Ending{Phase: phase, Message: argoapi.OneLine(message), Started: a.Record.Attempt.Since, Finished: a.World.Now})
+// EndTask gives a verdict to the task that the app's attempt is at, if it is in a run.
+func EndTask(a *model.App, result record.Result, message string) {
+	if part := a.Part(); part != nil {
+		attempt, now := a.Record.Attempt, a.World.Now
+		part.PassUpTo(attempt.Task(), now)
+		// The gates may have been edited, so what the part has waited for is told by its own task.
+		shown := part.Shown(part.FirstUnpassed().Name)
+		part.End(record.Verdict{Result: result, Message: message, Started: attempt.Since, Finished: now, ByPerson: shown != nil && shown.ForPerson})
 	}
 }

@@ -1,8 +1,6 @@
 package attempts
 
 import (
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -26,13 +24,14 @@ func FailForHealth(a *model.App, clause string) {
 // Fail ends the attempt at the task that it is at. A gate's failure is a verdict, and is never tried again by itself.
 func Fail(a *model.App, clause string) {
 	attempt, gate := a.Record.Attempt, a.Gate()
-	EndTask(a, wfv1.NodeFailed, v1alpha1.SentenceAbout(a.ID, clause))
+	EndTask(a, record.Failed, v1alpha1.SentenceAbout(a.ID, clause))
 	failure := v1alpha1.Failure{Message: clause, Final: gate != nil, Rejected: a.AwaitsApproval()}
 	if gate != nil {
 		failure.Message = "failed its gate " + gate.Template + ": " + clause
 	}
-	if part, place := a.Position(); gate != nil && !workflow.BuiltIn(*gate) && part != nil {
-		failure.Workflow, failure.Node = argoapi.ID(part.Run.Workflow.Namespace, part.Run.Workflow.Name), part.Task(place).FailedPodNodeID
+	if task := a.ShownTask(); gate != nil && !workflow.BuiltIn(*gate) && task != nil {
+		wf := a.Part().Run.Workflow
+		failure.Workflow, failure.Node = argoapi.ID(wf.Namespace, wf.Name), task.FailedPodNodeID
 	}
 	a.Record.SeeCluster(hasLostItsCluster(a))
 	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !IsWorthRepeating(a)
@@ -52,6 +51,7 @@ func hasLostItsCluster(a *model.App) bool {
 // FailWith ends the app's attempt with a failure. After a rollback's, all is as its operation has left it.
 func FailWith(a *model.App, failure v1alpha1.Failure) {
 	rec, attempt := a.Record, a.Record.Attempt
+	EndTask(a, record.Failed, v1alpha1.SentenceAbout(a.ID, failure.Message))
 	rec.DropAttempt()
 	if attempt.Action == record.RollBack {
 		EndUndo(a, failure.Message)

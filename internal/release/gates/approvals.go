@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // An Approval stays until it has made a verdict, or never can. So those that wait for more people need no record of their own.
@@ -54,10 +55,7 @@ func outlasts(a *model.App, waiting, verdict v1alpha1.ApprovalSpec) bool {
 
 // canTakeVerdict is false while the app's attempt has no run, or is at a task whose end has yet to be entered.
 func canTakeVerdict(a *model.App) bool {
-	if part, place := a.Position(); part != nil && a.AwaitsApproval() {
-		return !part.Task(place).Ended()
-	}
-	return a.Record.Attempt == nil || a.Record.Attempt.Run != 0
+	return !a.NeedsRun() && (!a.AwaitsApproval() || !isEndedInWorkflow(a))
 }
 
 // countApproval takes the app's Approvals that wait for more people, and returns those that do afterwards.
@@ -164,13 +162,13 @@ func signatureOf(w *model.World, approvals []*v1alpha1.Approval) string {
 			verdict = "rejected"
 		}
 	}
-	return model.Signature(verdict, strings.Join(signers, " and "), strings.Join(reasons, "; "))
+	return record.Signature(verdict, strings.Join(signers, " and "), strings.Join(reasons, "; "))
 }
 
 func signerOf(w *model.World, approval *v1alpha1.Approval) string {
 	proven := w.Snapshot.Proven[approval.Name]
 	if approval.Spec.InArgoCD() {
-		return model.ArgoCDSigner(approval.Spec.ArgoCDUser, proven)
+		return record.ArgoCDSigner(approval.Spec.ArgoCDUser, proven)
 	}
-	return model.Signer(approval.Spec.By, proven)
+	return record.Signer(approval.Spec.By, proven)
 }

@@ -3,15 +3,11 @@ package gates
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/argoapi"
-	durations "github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
@@ -19,31 +15,55 @@ import (
 	"github.com/syncdag/syncdag/templates"
 )
 
-// Follow takes a gate's verdict from its task. That of a soak is the core's own.
-func Follow(a *model.App, task *workflow.Task) {
-	gate := *a.Gate()
+// Follow moves an attempt on that is at a gate.
+func Follow(a *model.App) {
+	gate, task := *a.Gate(), a.ShownTask()
 	switch {
-	case task.Ended() && gate.Is(templates.Approve):
-		noteAnswerInWorkflow(a, task)
-	case task.Phase == wfv1.NodeSucceeded && gate.Is(templates.Soak):
-		// A soak that has passed is behind the attempt, so someone else has ended this one.
+	case gate.Is(templates.Soak):
+		soak(a, gate)
+	case task == nil:
+		// Its Workflow is lost, so it is about to get another.
+	case task.Superseded():
 		attempts.LeaveRun(a)
+	case !gate.Is(templates.Approve):
+		followEngine(a, task)
+	case isEndedInWorkflow(a):
+		noteAnswerInWorkflow(a, task)
+	}
+}
+
+// isEndedInWorkflow reports that the node of the app's gate has a verdict. The engine's own deadline gives none.
+func isEndedInWorkflow(a *model.App) bool {
+	task := a.ShownTask()
+	return task != nil && task.Ended() && !workflow.RanOutOfTime(a.Part().Run.Workflow, *task)
+}
+
+// followEngine is for a gate that Argo Workflows runs.
+func followEngine(a *model.App, task *workflow.Task) {
+	run, message := a.Part().Run, record.Unproven(task.Message)
+	switch {
 	case task.Phase == wfv1.NodeSucceeded:
+		attempts.EndTask(a, record.Passed, message)
 		passGate(a)
-	case task.Ended():
-		attempts.Fail(a, task.Message)
+	case isEndedInWorkflow(a):
+		attempts.Fail(a, message)
 		if task.Phase == wfv1.NodeError {
 			// The engine could not run the gate, which says nothing of the release.
 			a.Blamed = nil
 		}
-	case gate.Is(templates.Soak):
-		soak(a, gate)
-	case !task.StartBy.IsZero() && task.Message != "":
-		a.Doing = "is at its gate " + gate.Template + ", whose pod has not started: " + task.Message
-	case task.Phase == "" && !workflow.BuiltIn(gate):
-		a.Doing = "waits for Argo Workflows to start a gate: " + gate.Template
+	case run.IsOutOfEngine() && run.Started.Before(a.Record.Attempt.Since):
+		attempts.LeaveRun(a)
+	case run.IsOutOfEngine():
+		// Not even a Workflow that was made for this gate has run it. The next comes after a pause.
+		why := cmp.Or(run.Broken, "was not reached by "+run.Workflow.Name+": "+cmp.Or(run.Workflow.Status.Message, "it ended first"))
+		isUnreadable := run.Broken != "" && run.Workflow.UID != ""
+		attempts.FailWith(a, v1alpha1.Failure{Message: record.Unproven(why), Final: isUnreadable})
+	case !task.StartBy.IsZero() && message != "":
+		a.Doing = "is at its gate " + task.Gate + ", whose pod has not started: " + message
+	case task.Phase == "":
+		a.Doing = "waits for Argo Workflows to start a gate: " + task.Gate
 	default:
-		a.Doing = "is at its gate " + gate.Template
+		a.Doing = "is at its gate " + task.Gate
 	}
 }
 
@@ -61,61 +81,4 @@ func passGate(a *model.App) {
 	default:
 		attempts.Pass(a)
 	}
-}
-
-func soak(a *model.App, gate v1alpha1.TemplateCall) {
-	attempt := a.Record.Attempt
-	duration, badDuration := durations.Parse(cmp.Or(gate.Parameters["duration"], v1alpha1.DefaultSoak.String()))
-	timeout, badTimeout := durations.Parse(cmp.Or(gate.Parameters["timeout"], v1alpha1.DefaultTimeout.String()))
-	if err := cmp.Or(badDuration, badTimeout); err != nil {
-		attempts.Fail(a, fmt.Sprintf("%v; write it as %s", err, durations.Examples))
-		a.Blamed = nil
-		return
-	}
-	attempt.SetDeadline(attempt.Since.Add(duration+timeout), attempt.Extended)
-	switch why, witness := whyNotSoaking(a); {
-	case why != "" && witness.Live.Status.Health.Status == argoapi.Degraded:
-		attempt.SeeUnready()
-		attempts.FailForHealth(a, why)
-	case why != "":
-		attempt.SeeUnready()
-		attempts.Wait(a, "is at its gate soak, and "+why)
-	default:
-		attempts.StartReady(a, duration)
-		a.Doing = fmt.Sprintf("is at its gate soak, and must stay Ready for %s", duration)
-		if attempts.HasStayedReady(a, duration) {
-			endSoak(a, witness, duration)
-		}
-	}
-}
-
-// endSoak needs a status from after the soak, as a watch that has stalled shows no change either.
-func endSoak(a, witness *model.App, duration time.Duration) {
-	if !witness.RefreshedSince(a.Record.Attempt.ReadySince.Add(duration)) {
-		witness.PollAt = a.World.Now
-		attempts.Wait(a, a.Doing)
-		return
-	}
-	attempts.EndTask(a, wfv1.NodeSucceeded, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
-	passGate(a)
-}
-
-// whyNotSoaking also returns the app that it tells of, which for a ring is one of those that have its release.
-func whyNotSoaking(a *model.App) (why string, witness *model.App) {
-	if !a.IsRing() {
-		return a.NotReadyWithTarget(), a
-	}
-	attempt := a.Record.Attempt
-	why, witness = "has no cluster in sight", a
-	for member := range a.Ring.Members {
-		hasRelease := attempt.At(record.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
-		switch {
-		case !hasRelease || member.IsOutOfSight() || member.Cluster.Skipped || member.Node.Skipped:
-		case member.Unhealthy() != "":
-			return "has " + member.ID + ", which " + member.Unhealthy(), member
-		default:
-			why, witness = "", member
-		}
-	}
-	return why, witness
 }

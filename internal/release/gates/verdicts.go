@@ -45,7 +45,7 @@ func noteAnswerInWorkflow(a *model.App, task *workflow.Task) {
 	if approves {
 		noteVerdict(a, true, "approved in Argo Workflows")
 	} else {
-		noteVerdict(a, false, argoapi.OneLine(model.Signature("rejected", "someone in Argo Workflows", task.Message)))
+		noteVerdict(a, false, argoapi.OneLine(record.Signature("rejected", "someone in Argo Workflows", task.Message)))
 	}
 }
 
@@ -53,15 +53,12 @@ func noteAnswerInWorkflow(a *model.App, task *workflow.Task) {
 func noteVerdict(a *model.App, approves bool, signature string) {
 	attempt := a.Record.Attempt
 	a.World.Urgent = true
-	if part := a.Part(); part != nil {
-		a.World.NoteSigned(part.Run.Release, signature)
-	}
 	if !approves {
 		a.Record.Reject(attempt.Revisions, signature)
 		attempts.Fail(a, signature)
 		return
 	}
-	attempts.EndTask(a, wfv1.NodeSucceeded, signature)
+	attempts.EndTask(a, record.Passed, signature)
 	if attempt.Stage == record.AtGatesBefore {
 		attempt.Approve(signature)
 	}

@@ -24,7 +24,10 @@ func (a *App) PartFor(attempt *record.Attempt) workflow.Part {
 	if attempt.Stage == record.AtGatesBefore {
 		part.Before = a.Node.Policy.Before[attempt.Gate:]
 	}
-	if !part.Rollback {
+	switch {
+	case attempt.Stage == record.AtGatesAfter:
+		part.After = a.Node.Policy.After[attempt.Gate:]
+	case !part.Rollback && attempt.Stage != record.Confirming:
 		part.After = a.Node.Policy.After
 	}
 	part.Terms = GatesHash(part.Before) + " " + GatesHash(part.After)
@@ -61,12 +64,6 @@ func (a *App) Gate() *v1alpha1.TemplateCall {
 // AwaitsApproval reports an attempt that is at an approve gate.
 func (a *App) AwaitsApproval() bool { return a.Gate() != nil && a.Gate().Is(templates.Approve) }
 
-// AwaitsPerson reports an attempt at a gate that only a person can end.
-func (a *App) AwaitsPerson() bool {
-	part, place := a.Position()
-	return a.AwaitsApproval() || a.Gate() != nil && part != nil && part.Task(place).ForPerson
-}
-
 // Part returns the one that shows the app's attempt, or nil.
 func (a *App) Part() *Part {
 	if a.Record.Attempt == nil {
@@ -75,32 +72,50 @@ func (a *App) Part() *Part {
 	return a.World.Run(a.Record.Attempt.Run).Part(a.ID)
 }
 
-// Position returns the app's Part, and the place of the task that its attempt is at. That is
-// the part's length once all have ended. The part is nil where there is none, or it lacks that task.
-func (a *App) Position() (part *Part, place int) {
-	if part = a.Part(); part == nil {
-		return nil, 0
+// ShownTask returns the one that the app's attempt is at, as its Workflow has it, or nil.
+func (a *App) ShownTask() *workflow.Task {
+	if part := a.Part(); part != nil {
+		return part.Shown(a.Record.Attempt.Task())
 	}
-	// A part lacks the gates that had passed before its run began, so places count from its step.
-	attempt, place := a.Record.Attempt, part.stepPlace()
-	switch attempt.Stage {
-	case record.AtGatesBefore:
-		place -= len(a.Node.Policy.Before) - attempt.Gate
-	case record.AtGatesAfter:
-		place += 1 + attempt.Gate
-	case record.Confirming:
-		return part, part.Len()
-	}
-	if place < 0 || place >= part.Len() {
-		return nil, 0
-	}
-	return part, place
+	return nil
+}
+
+// AwaitsPerson reports an attempt at a gate that only a person can end.
+func (a *App) AwaitsPerson() bool {
+	return a.AwaitsApproval() || a.Gate() != nil && a.ShownTask() != nil && a.ShownTask().ForPerson
+}
+
+// AwaitsEngine reports an attempt at a user's gate that Argo Workflows has yet to start.
+func (a *App) AwaitsEngine() bool {
+	return a.Gate() != nil && !workflow.BuiltIn(*a.Gate()) && a.ShownTask() != nil && a.ShownTask().Phase == ""
+}
+
+// NeedsRun reports an attempt that is in none. A ring has one only for its gates.
+func (a *App) NeedsRun() bool {
+	return a.Record.Attempt != nil && a.Record.Attempt.Run == 0 && (!a.IsRing() || HasGates(a.Node))
+}
+
+// IsIn reports that the app's attempt is in a run.
+func (a *App) IsIn(run *Run) bool {
+	return a.Record != nil && a.Record.Attempt != nil && a.Record.Attempt.Run == run.Number
+}
+
+// Fits reports a part that has just what is left of an attempt.
+func (a *App) Fits(part *Part, attempt *record.Attempt) bool {
+	wanted, step := a.PartFor(attempt), part.Shown(record.Step)
+	return step != nil && step.Terms() == wanted.Terms && part.Rollback == wanted.Rollback && step.Revisions() == workflow.RevisionsText(wanted.Revisions)
+}
+
+// HasGatesAfter reports whether the part has those that an attempt has after its sync.
+func (p *Part) HasGatesAfter(attempt record.Attempt) bool {
+	step, rollsBack := p.Shown(record.Step), attempt.Action == record.RollBack
+	return step != nil && p.Rollback == rollsBack && (rollsBack || strings.HasSuffix(step.Terms(), " "+attempt.After))
 }
 
 // UnusedParts are the app's parts that an attempt could still begin in, the oldest first.
 func (a *App) UnusedParts() (parts []*Part) {
 	for _, part := range a.parts {
-		if held := a.Record.Attempt != nil && a.Record.Attempt.Run == part.Run.Number; part.Unused() && !held && !part.Run.Closed {
+		if part.Unused() && !a.IsIn(part.Run) {
 			parts = append(parts, part)
 		}
 	}
@@ -119,14 +134,6 @@ func (a *App) Timeout() time.Duration {
 // StuckAfter is how long an attempt may make no progress while a newer release waits. It doubles with
 // each one in a row that was ended, so that a steady stream of commits cannot starve a slow app.
 func (a *App) StuckAfter() time.Duration { return 30 * time.Second << min(a.Record.Interruptions, 10) }
-
-// ShowsGatesAfter reports whether a part has the gates that an attempt has after its sync.
-func ShowsGatesAfter(part *Part, attempt *record.Attempt) bool {
-	if attempt.Action == record.RollBack {
-		return part.Step().RollsBack()
-	}
-	return !part.Step().RollsBack() && strings.HasSuffix(part.Step().Terms(), " "+attempt.After)
-}
 
 // NotReadyWithTarget says why the app is not Ready with its attempt's target, or returns "".
 func (a *App) NotReadyWithTarget() string {

@@ -7,15 +7,14 @@ import (
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/record"
-	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // Memory is what one round leaves to the next beside the state. Losing it costs only time.
 type Memory struct {
 	// Notes is nil in a controller's first round.
 	Notes map[string]Notes
-	// Endings are those of each open run's tasks, which its Workflow may not have yet.
-	Endings map[int64]map[string]workflow.Ending
+	// InHistory holds the runs whose end the history has.
+	InHistory map[int64]bool
 	// Request is the ID of the one that is being carried out, and RequestSeen is when it came.
 	Request     string
 	RequestSeen time.Time

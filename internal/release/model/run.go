@@ -1,47 +1,54 @@
 package model
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strconv"
+	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/store/migrate/workflows"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // RunView is one Workflow of an AppGraph, as the controller has read it.
 type RunView struct {
+	// Workflow is nil where it is lost.
 	Workflow *wfv1.Workflow
-	// Nodes and Recorded are needed only of an open run.
+	// Nodes and Recorded are needed only of a run in the ledger.
 	Nodes    wfv1.Nodes
 	Recorded []workflow.Task
-	// Broken is a clause about its apps, where it could not be submitted or cannot be read.
+	// Broken is a clause about its apps, where it was refused or cannot be read.
 	Broken string
+	// Unsubmitted is why the API server has yet to take it, as of TriedAt.
+	Unsubmitted string
+	TriedAt     time.Time
 }
 
-// Run is an open one in a round.
+// Run is one of the ledger's in a round.
 type Run struct {
+	record.Run
 	RunView
-	Number, Release int64
-	// Tasks are the recorded ones with the endings that the Workflow lacks, as of the last Advance.
-	Tasks   []workflow.Task
-	Endings map[string]workflow.Ending
-	// Closed means that this round has taken it out of the open ones.
-	Closed bool
-	// advanced means that Tasks have every ending, and copied that Endings are this round's own.
+	// IsNew means that this round has made it, so it has yet to be stored.
+	IsNew bool
+	// Tasks are those of the Workflow once it has all the verdicts, as of the last Advance.
+	Tasks []workflow.Task
+	// advanced means that Tasks have every verdict, and copied that Parts are this round's own.
 	advanced, copied bool
 	parts            map[string]*Part
+	// places say where each task is among Recorded and Tasks.
+	places map[string]int
 }
 
-// Part is an app's tasks in one run: its turn, its gates and its step.
+// Part is an app's tasks in one run.
 type Part struct {
+	*record.Part
 	Run *Run
-	// places say where they are among the run's tasks.
-	places []int
-	// TurnHasCome means that all tasks before it have succeeded.
+	// TurnHasCome means that all tasks before it in the Workflow have succeeded.
 	TurnHasCome bool
 }
 
@@ -52,47 +59,46 @@ func Number(object metav1.Object, label string) int64 {
 }
 
 func (w *World) addRuns() {
-	for _, number := range w.Ledger.OpenRuns {
-		if view, exists := w.Snapshot.Runs[number]; exists {
-			w.AddRun(number, view)
+	for _, stored := range w.Ledger.Runs {
+		view := w.Snapshot.Runs[stored.Number]
+		if stored.Parts == nil && view.Workflow != nil {
+			stored = workflows.RunOf(view.Workflow, view.Recorded, w.GatesPassed)
 		}
+		w.AddRun(stored, view)
 	}
+}
+
+// GatesPassed is how many of an app's gates of a stage come before the last few.
+func (w *World) GatesPassed(app string, stage record.Stage, left int) int {
+	a := w.Nodes[app]
+	switch {
+	case a == nil:
+		return 0
+	case stage == record.AtGatesBefore:
+		return len(a.Node.Policy.Before) - left
+	}
+	return len(a.Node.Policy.After) - left
 }
 
 // AddRun makes a run one of the round's.
-func (w *World) AddRun(number int64, view RunView) {
-	run := &Run{RunView: view, Number: number, Release: Number(view.Workflow, v1alpha1.LabelRelease), Endings: w.Snapshot.Memory.Endings[number], parts: map[string]*Part{}}
+func (w *World) AddRun(stored record.Run, view RunView) *Run {
+	run := &Run{Run: stored, RunView: view, parts: make(map[string]*Part, len(stored.Parts)), places: make(map[string]int, len(view.Recorded))}
 	for i := range view.Recorded {
-		app := view.Recorded[i].App
-		if app == "" {
-			continue
+		run.places[view.Recorded[i].Name] = i
+	}
+	for i := range stored.Parts {
+		part := &Part{Part: &stored.Parts[i], Run: run}
+		run.parts[part.App] = part
+		if a := w.Nodes[part.App]; a != nil {
+			a.parts = append(a.parts, part)
 		}
-		if run.parts[app] == nil {
-			run.parts[app] = w.addPart(run, app)
-		}
-		run.parts[app].places = append(run.parts[app].places, i)
 	}
 	run.Advance()
 	w.Runs = append(w.Runs, run)
+	return run
 }
 
-func (w *World) addPart(run *Run, app string) *Part {
-	part := &Part{Run: run}
-	if a := w.Nodes[app]; a != nil {
-		a.parts = append(a.parts, part)
-	}
-	return part
-}
-
-func (w *World) endings() map[int64]map[string]workflow.Ending {
-	endings := map[int64]map[string]workflow.Ending{}
-	for _, run := range w.Runs {
-		endings[run.Number] = run.Endings
-	}
-	return endings
-}
-
-// Run returns an open run, or nil.
+// Run returns one of the round's, or nil.
 func (w *World) Run(number int64) *Run {
 	if i := slices.IndexFunc(w.Runs, func(run *Run) bool { return run.Number == number }); i >= 0 {
 		return w.Runs[i]
@@ -100,24 +106,72 @@ func (w *World) Run(number int64) *Run {
 	return nil
 }
 
-// Advance brings Tasks and each part's turn up to date with the endings.
+// IsOpen reports a run that some app is still in, or may yet be.
+func (r *Run) IsOpen() bool { return r.Ended.IsZero() }
+
+// Phase is that of its Workflow, or "" where the engine has yet to take that up.
+func (r *Run) Phase() wfv1.WorkflowPhase {
+	if r.Workflow == nil {
+		return ""
+	}
+	return r.Workflow.Status.Phase
+}
+
+// IsOutOfEngine reports a run whose Workflow can start no gate any more.
+func (r *Run) IsOutOfEngine() bool {
+	return r.Workflow == nil || r.Broken != "" || workflow.Stopped(r.Workflow) || r.Workflow.Status.Fulfilled()
+}
+
+// Advance brings Tasks and each part's turn up to date with the verdicts.
 func (r *Run) Advance() {
-	if r.advanced {
+	if r.advanced || r.Workflow == nil {
 		return
 	}
-	r.Tasks, r.advanced = workflow.Advance(r.Workflow, r.Recorded, r.Endings), true
-	succeeded := make(map[string]bool, len(r.Tasks))
-	for _, task := range r.Tasks {
-		succeeded[task.Name] = task.Phase == wfv1.NodeSucceeded
-	}
+	r.Tasks, r.advanced = workflow.Advance(r.Workflow, r.Recorded, r.Endings()), true
+	isOpen := func(node string) bool { return r.Tasks[r.places[node]].Phase != wfv1.NodeSucceeded }
 	for _, part := range r.parts {
-		part.TurnHasCome = !slices.ContainsFunc(r.Tasks[part.places[0]].After, func(name string) bool { return !succeeded[name] })
+		first := part.Shown(part.Tasks[0].Name)
+		part.TurnHasCome = first != nil && !slices.ContainsFunc(first.After, isOpen)
 	}
 }
 
-// Over reports a run that can start nothing any more.
-func (r *Run) Over() bool {
-	return r.Broken != "" || workflow.Stopped(r.Workflow) || r.Workflow.Status.Fulfilled()
+// Endings are the verdicts that the Workflow lacks, by the name of its task.
+func (r *Run) Endings() map[string]workflow.Ending {
+	endings := map[string]workflow.Ending{}
+	for i := range r.Parts {
+		var last record.Verdict
+		for _, task := range r.Parts[i].Tasks {
+			place, isInWorkflow := r.places[task.Node]
+			verdict := cmp.Or(last, task.Verdict)
+			if !isInWorkflow || verdict.Result == "" {
+				break
+			}
+			// A pod that has started is left to end by itself, so the next task takes its verdict.
+			shown := &r.Recorded[place]
+			isOursToEnd := !shown.Ended() && (shown.EndsAhead() || shown.ForPerson || shown.Phase == "")
+			if isOursToEnd {
+				endings[task.Node] = endingOf(verdict)
+			}
+			if verdict.Result != record.Passed && (isOursToEnd || shown.Phase.FailedOrError()) {
+				break
+			}
+			if verdict.Result != record.Passed {
+				last = verdict
+			}
+		}
+	}
+	return endings
+}
+
+func endingOf(verdict record.Verdict) workflow.Ending {
+	ending := workflow.Ending{Phase: wfv1.NodeFailed, Message: verdict.Message, Started: verdict.Started, Finished: verdict.Finished}
+	switch verdict.Result {
+	case record.Passed:
+		ending.Phase, ending.Started = wfv1.NodeSucceeded, cmp.Or(verdict.Started, verdict.Finished)
+	case record.Superseded:
+		ending.Message = workflow.SupersededPrefix + verdict.Message
+	}
+	return ending
 }
 
 // Part returns an app's, or nil.
@@ -128,52 +182,53 @@ func (r *Run) Part(app string) *Part {
 	return r.parts[app]
 }
 
-// Parts yields the app of each part with it, in the order of the tasks.
-func (r *Run) Parts(yield func(app string, part *Part) bool) {
-	for i := range r.Recorded {
-		app := r.Recorded[i].App
-		if app != "" && r.parts[app].places[0] == i && !yield(app, r.parts[app]) {
+// EachPart yields them in their order.
+func (r *Run) EachPart(yield func(*Part) bool) {
+	for i := range r.Parts {
+		if !yield(r.parts[r.Parts[i].App]) {
 			return
 		}
 	}
 }
 
-// Len is the number of its tasks.
-func (p *Part) Len() int { return len(p.places) }
-
-// Task returns one of them.
-func (p *Part) Task(i int) *workflow.Task { return &p.Run.Tasks[p.places[i]] }
-
-// Step returns the one that is no gate.
-func (p *Part) Step() *workflow.Task { return p.Task(p.stepPlace()) }
-
-func (p *Part) stepPlace() int {
-	return max(slices.IndexFunc(p.places, func(place int) bool { return p.Run.Tasks[place].Gate == "" }), 0)
-}
-
-// FirstOpen is the place of its first task that has not ended, or its length.
-func (p *Part) FirstOpen() int {
-	place := 0
-	for place < p.Len() && p.Task(place).Ended() {
-		place++
+// Shown returns a task as the Workflow has it, or nil.
+func (p *Part) Shown(name string) *workflow.Task {
+	if i := p.Find(name); i >= 0 {
+		if place, isInWorkflow := p.Run.places[p.Tasks[i].Node]; isInWorkflow {
+			return &p.Run.Tasks[place]
+		}
 	}
-	return place
+	return nil
 }
 
 // Unused reports a part that an attempt could still begin in.
-func (p *Part) Unused() bool { return !p.Run.Over() && !p.Task(0).Ended() }
+func (p *Part) Unused() bool {
+	first := p.Shown(p.Tasks[0].Name)
+	return p.Run.IsOpen() && p.Tasks[0].Verdict.Result == "" && first != nil && !first.Ended()
+}
 
-// End notes how one of its tasks has ended, unless it has already.
-func (p *Part) End(i int, ending workflow.Ending) {
-	run, task := p.Run, p.Task(i)
-	if task.Ended() {
+// End gives a verdict to the first task that has none, unless the part has ended.
+func (p *Part) End(verdict record.Verdict) {
+	if p.Result() != "" {
 		return
 	}
+	run := p.Run
 	if !run.copied {
-		earlier := run.Endings
-		run.Endings, run.copied = map[string]workflow.Ending{}, true
-		maps.Copy(run.Endings, earlier)
+		run.Parts, run.copied = slices.Clone(run.Parts), true
+		for i := range run.Parts {
+			run.parts[run.Parts[i].App].Part = &run.Parts[i]
+		}
 	}
-	run.Endings[task.Name], run.advanced = ending, false
-	task.Phase, task.Message = ending.Phase, ending.Message
+	if !verdict.ByPerson {
+		verdict.Message = record.Unproven(verdict.Message)
+	}
+	verdict.Message = argoapi.OneLine(verdict.Message)
+	*p.Part, run.advanced = p.WithVerdict(p.FirstUnpassed().Name, verdict), false
+}
+
+// PassUpTo passes the tasks before one: the turn, and any that its attempt had been through before it came here.
+func (p *Part) PassUpTo(name string, now time.Time) {
+	for p.Result() == "" && p.Find(p.FirstUnpassed().Name) < p.Find(name) {
+		p.End(record.Verdict{Result: record.Passed, Finished: now})
+	}
 }

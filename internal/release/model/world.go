@@ -28,7 +28,7 @@ type World struct {
 	// Rings are in their order. Recorded are the Apps, and then the records of the Rings. ByName has those sorted.
 	Rings            []*Ring
 	Recorded, ByName []*App
-	// Runs are the open ones, the oldest first.
+	// Runs are those of the ledger.
 	Runs []*Run
 	// Request is a person's wish for a run, until it is answered. It came at RequestSeen.
 	Request     *v1alpha1.Request
@@ -42,8 +42,6 @@ type World struct {
 	CompleteAt int64
 	// Bypasses are the syncs by others that were first seen in this round.
 	Bypasses []Bypass
-	// Signed are the proven names that this round has accepted.
-	Signed []Signed
 	// Spent are the Approvals that have counted, or never will.
 	Spent []string
 	// Urgent means that the state must be stored at once.
@@ -136,7 +134,11 @@ func (w *World) Result() (record.State, Memory) {
 	for _, a := range w.ByName {
 		state.Status.Apps, next.Apps[a.ID] = append(state.Status.Apps, a.Record.AppStatus), a.Record.Progress
 	}
-	memory := Memory{Notes: make(map[string]Notes, len(w.Sorted)), Endings: w.endings(), RequestSeen: w.RequestSeen}
+	memory := Memory{Notes: make(map[string]Notes, len(w.Sorted)), InHistory: map[int64]bool{}, RequestSeen: w.RequestSeen}
+	next.Runs = nil
+	for _, run := range w.Runs {
+		next.Runs, memory.InHistory[run.Number] = append(next.Runs, run.Run), w.Snapshot.Memory.InHistory[run.Number]
+	}
 	for _, a := range w.Sorted {
 		if a.Live != nil {
 			memory.Notes[a.ID] = a.Notes
@@ -180,9 +182,9 @@ func (w *World) Asker() string {
 		return user != "" && annotations[v1alpha1.AnnotationSigned] == user+"\n"+request && w.Snapshot.Proven[request]
 	}
 	if isSignedBy(w.Request.By) {
-		return argoapi.OneLine(Signer(w.Request.By, true))
+		return argoapi.OneLine(record.Signer(w.Request.By, true))
 	}
-	return argoapi.OneLine(ArgoCDSigner(w.Request.By, isSignedBy(w.Snapshot.ControllerUser)))
+	return argoapi.OneLine(record.ArgoCDSigner(w.Request.By, isSignedBy(w.Snapshot.ControllerUser)))
 }
 
 // Paused reports whether an AppGraph releases only when asked.

@@ -6,14 +6,11 @@ import (
 	"strings"
 	"time"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/gates"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
-	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // advance takes the app's attempt as far as what has been seen allows.
@@ -37,23 +34,16 @@ func advanceOnce(a *model.App) {
 		confirm(a)
 		return
 	}
-	part, place := a.Position()
-	if part == nil {
-		if lacksTheTask := a.Part() != nil; lacksTheTask {
-			attempts.LeaveRun(a)
-		}
+	part := a.Part()
+	if part == nil || part.Find(attempt.Task()) < 0 {
+		// It gets a run in this round, which is to have its outcome.
+		attempts.LeaveRun(a)
 		return
 	}
-	for earlier := range place {
-		part.End(earlier, workflow.Ending{Phase: wfv1.NodeSucceeded, Started: a.World.Now, Finished: a.World.Now})
-	}
-	switch task := part.Task(place); {
-	case task.Superseded():
-		attempts.LeaveRun(a)
+	part.PassUpTo(attempt.Task(), a.World.Now)
+	switch {
 	case a.Gate() != nil:
-		gates.Follow(a, task)
-	case task.Ended() && task.Phase != wfv1.NodeSucceeded:
-		attempts.Fail(a, strings.TrimPrefix(task.Message, a.ID+" "))
+		gates.Follow(a)
 	case a.IsRing():
 		// Its step is what its clusters do, which is judged.
 	case attempt.Stage == record.Starting:

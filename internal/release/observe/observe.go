@@ -7,6 +7,7 @@ import (
 	"github.com/syncdag/syncdag/internal/release/revisions"
 	"github.com/syncdag/syncdag/internal/release/rings"
 	"github.com/syncdag/syncdag/internal/release/rollback"
+	"github.com/syncdag/syncdag/internal/release/runs"
 	"github.com/syncdag/syncdag/internal/store/migrate/records"
 )
 
@@ -35,7 +36,7 @@ func Update(w *model.World) {
 	}
 	takeRequest(w)
 	hasCut := revisions.Cut(w)
-	noteStoppedAndLostRuns(w)
+	runs.NoteStops(w)
 	gates.CountApprovals(w)
 	noteOwedHooks(w)
 	for _, a := range w.ParentsFirst {
@@ -51,7 +52,7 @@ func Update(w *model.World) {
 		advance(ring.App)
 	}
 	rollback.OnFailure(w)
-	noteFinishedRuns(w)
+	runs.EndLost(w)
 	for _, ring := range w.Rings {
 		rings.JudgeClusters(ring)
 	}

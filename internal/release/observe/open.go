@@ -108,6 +108,9 @@ func notePlace(a *model.App) {
 	if attempt = rec.Attempt; attempt != nil && attempt.After != a.Place.AfterHash {
 		attempt.TakeGatesAfter(a.Place.AfterHash)
 		attempts.LeaveRun(a)
+		if attempt.Stage >= record.AtGatesAfter {
+			attempts.Enter(a, record.Verifying)
+		}
 	}
 }
 

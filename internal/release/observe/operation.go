@@ -118,7 +118,7 @@ func adopt(a *model.App, last *argoapi.OperationState, target record.Target) {
 	} else {
 		a.Record.TakeNoneBefore(w.Newest())
 	}
-	if part := w.Run(run).Part(a.ID); part != nil && !part.Step().Ended() && model.ShowsGatesAfter(part, &attempt) {
+	if part := w.Run(run).Part(a.ID); part != nil && part.Result() == "" && part.Tasks[part.Find(record.Step)].Verdict.Result == "" && part.HasGatesAfter(attempt) {
 		attempt.Run = run
 	}
 	a.Record.BeginAttempt(&attempt)

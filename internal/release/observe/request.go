@@ -6,6 +6,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/rollback"
+	"github.com/syncdag/syncdag/internal/release/runs"
 )
 
 // Unanswered returns the request in the AppGraph's annotation, unless it has had its answer.
@@ -45,6 +46,11 @@ func takeRequest(w *model.World) {
 		w.RequestSeen = w.Snapshot.Memory.RequestSeen
 	}
 	answer := &v1alpha1.Answer{ID: request.ID}
+	if request.Stop {
+		answer.Stopped = runs.StopAll(w)
+		w.Request, w.Status.Answer = nil, answer
+		return
+	}
 	for _, ring := range w.Rings {
 		isAsked := w.Asks(ring.ID) || slices.ContainsFunc(request.Apps, func(id string) bool { return w.Nodes[id] != nil && w.Nodes[id].Ring == ring })
 		if isAsked && !request.IgnoreDependencies && request.Revisions == nil && !request.Resume && request.Rollback == nil {

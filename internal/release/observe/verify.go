@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
@@ -151,7 +149,7 @@ func settle(a *model.App) {
 }
 
 func endStep(a *model.App, clause string) {
-	attempts.EndTask(a, wfv1.NodeSucceeded, a.ID+" "+clause)
+	attempts.EndTask(a, record.Passed, a.ID+" "+clause)
 	noteLastingDifference(a)
 	switch {
 	case a.Record.Attempt.Action == record.RollBack:

@@ -44,8 +44,8 @@ func nextAttempt(a *model.App, available record.Releases, votes votes) *record.A
 	return newAttempt(a, release, a.TargetAt(release), 0)
 }
 
-// isAhead reports whether the app may take a release without going back.
-func isAhead(a *model.App, release int64) bool {
+// IsAhead reports whether the app may take a release without going back.
+func IsAhead(a *model.App, release int64) bool {
 	rec := a.Record
 	return release >= rec.Deployed && release > rec.Passed.Newest() && (rec.Attempt == nil || release > rec.Attempt.Release)
 }
@@ -53,19 +53,19 @@ func isAhead(a *model.App, release int64) bool {
 // hasWorkIn reports whether a release is known to hold something for the app that it has not tried.
 func hasWorkIn(a *model.App, release int64) bool {
 	rec, target := a.Record, a.TargetAt(release)
-	if !isAhead(a, release) || !target.Known() || a.WithSpec(target.Spec) == nil || a.Reverted(target) {
+	if !IsAhead(a, release) || !target.Known() || a.WithSpec(target.Spec) == nil || a.Reverted(target) {
 		return false
 	}
 	if failure := rec.Failure; failure != nil {
 		isNew := !a.HasTried(target) && (release > failure.Release || !failure.Final && release == failure.Release)
 		return isNew || release >= failure.Release && a.RetryIsDue()
 	}
-	return mayDifferIn(a, release)
+	return MayDifferIn(a, release)
 }
 
-// mayDifferIn keeps an app from being synced to an earlier release only because it was never compared with that one.
+// MayDifferIn keeps an app from being synced to an earlier release only because it was never compared with that one.
 // It takes the later one instead, unless a gate or a ring may keep that from it.
-func mayDifferIn(a *model.App, release int64) bool {
+func MayDifferIn(a *model.App, release int64) bool {
 	rec, dependency := a.Record, a.ResyncFrom()
 	isKnownToDiffer := release >= min(rec.DiffersFrom, a.World.Newest())
 	cannotWait := a.Place.BehindGate && !a.TargetAt(release).Equal(a.Record.Released())
@@ -76,7 +76,7 @@ func mayDifferIn(a *model.App, release int64) bool {
 func askedAttempt(a *model.App, asked *record.Asked, available record.Releases) (attempt *record.Attempt) {
 	switch {
 	case asked.RollBackTo != nil:
-		attempt = rollback(a, asked.Release, asked.RollBackTo)
+		attempt = RollbackAttempt(a, asked.Release, record.Target{Revisions: asked.RollBackTo, Spec: a.Spec}, asked.IgnoresDependencies)
 	case asked.IgnoresDependencies && a.WasComparedWith(asked.Release):
 		release := a.OldestToTake()
 		attempt = newAttempt(a, release, record.Target{Revisions: a.RevisionsAt(release), Spec: a.Spec}, 0)
@@ -99,17 +99,20 @@ func askedAttempt(a *model.App, asked *record.Asked, available record.Releases) 
 	return attempt
 }
 
-func rollback(a *model.App, release int64, revisions []string) *record.Attempt {
-	return &record.Attempt{Release: release, Target: record.Target{Revisions: revisions, Spec: a.Spec}, Action: record.RollBack, Stage: record.Starting, After: a.Place.AfterHash}
+// RollbackAttempt passes no gate.
+func RollbackAttempt(a *model.App, release int64, target record.Target, ignoresDependencies bool) *record.Attempt {
+	return &record.Attempt{
+		Release: release, Target: target, Action: record.RollBack, Stage: record.Starting, After: a.Place.AfterHash, IgnoresDependencies: ignoresDependencies,
+	}
 }
 
 // newAttempt begins after the gates that have been passed.
 func newAttempt(a *model.App, release int64, target record.Target, gatesPassed int) *record.Attempt {
-	return plannedAttempt(a, release, target, gatesPassed, a.NeedsSync(target))
+	return PlannedAttempt(a, release, target, gatesPassed, a.NeedsSync(target))
 }
 
-// plannedAttempt has no gates before an app that it cannot change.
-func plannedAttempt(a *model.App, release int64, target record.Target, gatesPassed int, syncs bool) *record.Attempt {
+// PlannedAttempt has no gates before an app that it cannot change.
+func PlannedAttempt(a *model.App, release int64, target record.Target, gatesPassed int, syncs bool) *record.Attempt {
 	attempt := &record.Attempt{Release: release, Target: target, Action: record.Sync, Stage: record.Starting, After: a.Place.AfterHash}
 	switch {
 	case !syncs || a.SyncedByOthers():

@@ -16,7 +16,7 @@ var (
 	// Queued is for an app that nothing but other apps, or a limit, holds up.
 	Queued        = &guard.Reason{Name: v1alpha1.ReasonQueued, Format: "waits for its turn"}
 	yielding      = &guard.Reason{Name: "Yielding", Format: "lets the apps that depend on it go first"}
-	runHalted     = &guard.Reason{Name: "RunHalted", Format: "is in %[1]s, which %[2]s"}
+	runSuspended  = &guard.Reason{Name: "RunSuspended", Format: "is in %[1]s, which is suspended"}
 	pruning       = &guard.Reason{Name: "Pruning", Format: "waits for its prune to end"}
 	otherSync     = &guard.Reason{Name: "OtherSync", Format: "is being synced by %[1]s"}
 	beingChecked  = &guard.Reason{Format: "is being checked"}
@@ -115,14 +115,13 @@ func AwaitsStatusAfterGates(a *model.App) bool {
 	return attempt.At(record.Starting) && attempt.Action == record.Sync && len(a.Node.Policy.Before) > 0 && !a.RefreshedSince(attempt.Since)
 }
 
-// halted says why the attempt's Workflow lets no sync start.
+// halted is for an attempt whose run is not yet stored, or is suspended in Argo Workflows.
 func halted(a *model.App) guard.Block {
-	run := a.World.Run(a.Record.Attempt.Run)
-	if run == nil || run.Workflow.Status.Phase == "" {
+	switch run := a.World.Run(a.Record.Attempt.Run); {
+	case run == nil || run.IsNew:
 		return Queued.With()
-	}
-	if why := workflow.Halted(run.Workflow, a.World.Now); why != "" {
-		return runHalted.With(run.Workflow.Name, why)
+	case run.Workflow != nil && workflow.Suspended(run.Workflow):
+		return runSuspended.With(run.Workflow.Name)
 	}
 	return guard.Block{}
 }

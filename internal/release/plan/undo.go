@@ -30,9 +30,7 @@ func undoAttempt(a *model.App, choice *Choice) *record.Attempt {
 	if choice.UndoneAfter != nil || a.Record.Attempt != nil {
 		return nil
 	}
-	attempt := rollback(a, a.World.Newest(), undo.Revisions)
-	attempt.Spec, attempt.IgnoresDependencies = undo.Spec, true
-	return attempt
+	return RollbackAttempt(a, a.World.Newest(), undo.Target, true)
 }
 
 // PrunesAfterRollback reports an app that is back at an earlier release, and still has what the bad one added.

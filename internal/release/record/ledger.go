@@ -25,8 +25,8 @@ type Ledger struct {
 	Live Releases `json:"live,omitempty"`
 	// Branches holds the commits of each branch, by a hash of Source.Branch. A release has the last commit whose From is not above it.
 	Branches map[string][]Commit `json:"branches,omitempty"`
-	// OpenRuns are those whose end has yet to be entered in the records.
-	OpenRuns []int64 `json:"openRuns,omitempty"`
+	// Runs are those under way, and those whose end the history or their Workflow may still lack. The oldest comes first.
+	Runs []Run `json:"runs,omitempty"`
 	// NeedLists are those of the last round's Layout.
 	NeedLists map[string][]string `json:"needLists,omitempty"`
 	// Started are the releases whose start subscribers have been told of, and not their end.
@@ -42,14 +42,6 @@ type Commit struct {
 	// Confirmed is the newest release after whose other changes the branch was found still here.
 	// Beyond that, a commit to it may have come first and gone unnoticed.
 	Confirmed int64 `json:"confirmed"`
-}
-
-// OpenRuns are those that a round needs the tasks of.
-func (s State) OpenRuns() []int64 {
-	if s.Ledger == nil {
-		return nil
-	}
-	return s.Ledger.OpenRuns
 }
 
 // CommitAt returns a branch's commit in a release. It is zero where that is not known.
@@ -72,4 +64,12 @@ func (l *Ledger) RevisionsAt(branches []string, release int64) (revisions []stri
 		revisions = append(revisions, revision)
 	}
 	return revisions
+}
+
+// Runs are those of the ledger, if there is one.
+func (s State) Runs() []Run {
+	if s.Ledger == nil {
+		return nil
+	}
+	return s.Ledger.Runs
 }

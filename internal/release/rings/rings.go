@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"slices"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
-
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -33,7 +31,7 @@ func InheritFailures(ring *model.Ring) {
 		}
 		if attempt := ring.Record.Attempt; attempt.At(record.Verifying) && attempt.Release <= stored.Failure.Release {
 			clause := "had " + stored.Name + " fail, which was then deleted; a fix goes on by itself, and this release after `syncdag retry " + w.Name() + "`"
-			attempts.EndTask(ring.App, wfv1.NodeFailed, ring.ID+" "+clause)
+			attempts.EndTask(ring.App, record.Failed, ring.ID+" "+clause)
 			attempts.FailWith(ring.App, v1alpha1.Failure{Message: clause, Final: true})
 		}
 	}
@@ -147,7 +145,7 @@ func Promote(ring *model.Ring) {
 
 // EndRollout takes a ring whose clusters have its attempt's release on to the gates after it.
 func EndRollout(ring *model.Ring) {
-	attempts.EndTask(ring.App, wfv1.NodeSucceeded, ring.ID+" has its clusters at "+argoapi.Short(ring.Record.Attempt.Revisions))
+	attempts.EndTask(ring.App, record.Passed, ring.ID+" has its clusters at "+argoapi.Short(ring.Record.Attempt.Revisions))
 	if len(ring.Layout.After) > 0 {
 		attempts.Enter(ring.App, record.AtGatesAfter)
 	} else {

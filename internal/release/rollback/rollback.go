@@ -60,7 +60,7 @@ func OnFailure(w *model.World) {
 		if a.Ring != nil && a.Ring.Record.Stable != 0 {
 			to = min(to, a.Ring.Record.Stable)
 		}
-		planUndo(w, chosen, to).begin(a.ID + " " + a.Record.Failure.Message)
+		planUndo(w, chosen, to).begin(a.ID + " " + record.Unproven(a.Record.Failure.Message))
 	}
 }
 
@@ -79,7 +79,7 @@ func Answer(w *model.World) *v1alpha1.Answer {
 	if plan.apps == nil {
 		answer.Refused = "no app has anything to return to"
 	} else if !request.Rollback.DryRun {
-		plan.begin(model.Signature("it was asked for", w.Asker(), request.Reason))
+		plan.begin(record.Signature("it was asked for", w.Asker(), request.Reason))
 	}
 	return answer
 }

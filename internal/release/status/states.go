@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -113,7 +112,7 @@ func (r Round) standingOf(a *model.App) standing {
 	case rec.Failure != nil && !a.HasNewTry():
 		return ofFailure(a)
 	case a.UnusedParts() != nil:
-		return r.ofQueued(a, a.UnusedParts()[0].Run)
+		return r.ofQueued(a)
 	}
 	if wait := r.waitForOthers(a); wait.message != "" {
 		return wait
@@ -158,55 +157,11 @@ func (r Round) waitForOthers(a *model.App) standing {
 	return standing{}
 }
 
-// enginesTime is far more than an engine takes to pick a new Workflow up.
-const enginesTime = 10 * time.Second
-
-const notTakenUp = "is in a run that Argo Workflows has not taken up; `syncdag check` tells why"
-
-// ignoredAt is when a run that the engine has yet to take up counts as ignored. It is zero for any other.
-func ignoredAt(run *model.Run) time.Time {
-	if run == nil || run.Workflow.Status.Phase != "" || run.Workflow.CreationTimestamp.IsZero() {
-		return time.Time{}
-	}
-	return run.Workflow.CreationTimestamp.Add(enginesTime)
-}
-
-func (r Round) isIgnored(run *model.Run) bool {
-	return !ignoredAt(run).IsZero() && !ignoredAt(run).After(r.Now)
-}
-
-// enginesStall is how long an ignored run lasts before it needs a person. It lets the engine restart.
-const enginesStall = time.Minute
-
-// engineStall says that the engine has left a run alone for too long, or returns "".
-func (r Round) engineStall() string {
-	for _, run := range r.Runs {
-		if r.isIgnored(run) && !ignoredAt(run).Add(enginesStall).After(r.Now) {
-			return "Argo Workflows has not taken up " + run.Workflow.Name + ", so its apps are not synced; `syncdag check` tells why"
-		}
-	}
-	return ""
-}
-
-// ChangesAt is when time alone changes what is said, or zero.
-func (r Round) ChangesAt() (at time.Time) {
-	for _, run := range r.Runs {
-		if !r.isIgnored(run) {
-			at = model.Earliest(at, ignoredAt(run))
-		} else if stallsAt := ignoredAt(run).Add(enginesStall); stallsAt.After(r.Now) {
-			at = model.Earliest(at, stallsAt)
-		}
-	}
-	return at
-}
-
-func (r Round) ofQueued(a *model.App, run *model.Run) standing {
+func (r Round) ofQueued(a *model.App) standing {
 	queued := standing{state: v1alpha1.StateRunning, message: plan.Queued.Format, reason: plan.Queued.Name}
 	blocker := r.Choices[a].Blocker
 	admittedByRing := blocker != nil && blocker.IsRing() && a.Cluster != nil && a.Cluster.Updating
-	if r.isIgnored(run) {
-		queued.message, queued.reason = notTakenUp, ""
-	} else if blocker != nil && !admittedByRing {
+	if blocker != nil && !admittedByRing {
 		queued.waitsFor = blocker.ID
 	}
 	return queued
@@ -216,8 +171,8 @@ func (r Round) ofAttempt(a *model.App) standing {
 	attempt, wait := a.Record.Attempt, r.Waits[a]
 	message := cmp.Or(wait.Clause(), a.Doing, "is being checked")
 	switch newer := r.Choices[a].Next; {
-	case r.isIgnored(r.Run(attempt.Run)) && !attempt.Begun():
-		message = notTakenUp
+	case IsQueuedInEngine(a):
+		return standing{state: v1alpha1.StateRunning, reason: ReasonEngineFull, message: message + "; the engine is full"}
 	case a.AwaitsApproval():
 		message = describeQuestion(a)
 	case attempt.At(record.Syncing) && a.Live.AwaitsPerson():

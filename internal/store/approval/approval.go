@@ -15,7 +15,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/store/pages"
 )
 
@@ -48,7 +48,7 @@ func describe(spec v1alpha1.ApprovalSpec) string {
 	if spec.Reject {
 		verdict = "rejected"
 	}
-	return fmt.Sprintf("%s at %s, release %d, was %s", spec.App, argoapi.Short(spec.Revisions), spec.Release, model.Signature(verdict, spec.Person(), spec.Reason))
+	return fmt.Sprintf("%s at %s, release %d, was %s", spec.App, argoapi.Short(spec.Revisions), spec.Release, record.Signature(verdict, spec.Person(), spec.Reason))
 }
 
 func isSigned(record v1alpha1.AppStatus, approval *v1alpha1.Approval) bool {

@@ -19,20 +19,16 @@ func newStore() Store {
 	return Store{fake.NewClientBuilder().WithScheme(kube.Scheme()).Build(), &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Name: "g"}}}
 }
 
-func ofRelease(number int64) *wfv1.Workflow {
-	return &wfv1.Workflow{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.LabelRelease: fmt.Sprint(number)}}}
-}
-
 func TestTheStoreIsBoundedAndKeepsAThousand(t *testing.T) {
 	const last = 1050
 	store := newStore()
 	for number := int64(1); number <= last; number++ {
 		// Only the last runs make the store look for releases to delete, which keeps the test quick.
-		run := v1alpha1.Run{Run: number*trimEvery + 1}
+		run := v1alpha1.Run{Run: number*trimEvery + 1, Release: number}
 		if number > last-10 {
 			run.Run = (number + 1) * trimEvery
 		}
-		if err := store.Add(t.Context(), ofRelease(number), run); err != nil {
+		if err := store.Add(t.Context(), run, nil); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -48,7 +44,7 @@ func TestALargeRunIsCutDownButKeepsItsFailure(t *testing.T) {
 		large.Apps = append(large.Apps, v1alpha1.AppRun{Name: fmt.Sprint("app-", i), Revisions: []string{strings.Repeat("0", 40)}, Outcome: v1alpha1.OutcomeReleased})
 	}
 	large.Apps[1999].Outcome = v1alpha1.OutcomeFailed
-	if err := store.Add(t.Context(), ofRelease(1), large); err != nil {
+	if err := store.Add(t.Context(), large, nil); err != nil {
 		t.Fatal(err)
 	}
 	all, err := store.All(t.Context())

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
@@ -19,6 +18,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/store/migrate/configmaps"
 )
@@ -47,7 +47,7 @@ func (s Store) ofGraph() []client.ListOption {
 
 // update changes a Release, which it makes if need be.
 func (s Store) update(ctx context.Context, number int64, commits []v1alpha1.Commit, change func(*v1alpha1.ReleaseStatus)) error {
-	key := client.ObjectKey{Namespace: s.AppGraph.Namespace, Name: fmt.Sprintf("%s-%d", s.AppGraph.Name, number)}
+	key := s.keyOf(number)
 	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultBackoff, overtaken, func() error {
 		release := &v1alpha1.Release{}
@@ -68,11 +68,6 @@ func (s Store) update(ctx context.Context, number int64, commits []v1alpha1.Comm
 	})
 }
 
-// Begin notes a run that is under way.
-func (s Store) Begin(ctx context.Context, wf *wfv1.Workflow) error {
-	return s.update(ctx, model.Number(wf, v1alpha1.LabelRelease), provenanceOf(wf).Commits, func(status *v1alpha1.ReleaseStatus) { status.Outcome = v1alpha1.OutcomeRunning })
-}
-
 // AddBypass stores a sync that no run has made, with the release that was the newest then.
 func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass, now time.Time) error {
 	run := v1alpha1.Run{
@@ -84,15 +79,18 @@ func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass
 	})
 }
 
-// Add stores a finished run, in place of any with its number.
-func (s Store) Add(ctx context.Context, wf *wfv1.Workflow, run v1alpha1.Run) error {
-	err := s.update(ctx, model.Number(wf, v1alpha1.LabelRelease), provenanceOf(wf).Commits, func(status *v1alpha1.ReleaseStatus) {
+// Add notes a run that has begun, and stores one that has ended in place of any with its number.
+func (s Store) Add(ctx context.Context, run v1alpha1.Run, commits []v1alpha1.Commit) error {
+	if run.Outcome == v1alpha1.OutcomeRunning {
+		return s.update(ctx, run.Release, commits, func(status *v1alpha1.ReleaseStatus) { status.Outcome = run.Outcome })
+	}
+	err := s.update(ctx, run.Release, commits, func(status *v1alpha1.ReleaseStatus) {
 		runs := slices.DeleteFunc(status.Runs, func(other v1alpha1.Run) bool { return other.Run == run.Run })
 		status.Outcome = run.Outcome
 		if later := slices.IndexFunc(runs, func(other v1alpha1.Run) bool { return other.Run > run.Run }); later >= 0 {
 			status.Outcome = runs[later].Outcome
 		}
-		status.Runs = slices.SortedFunc(slices.Values(append(runs, fitted(vouchedFor(run, status.Signed)))), byStart)
+		status.Runs = slices.SortedFunc(slices.Values(append(runs, fitted(run))), byStart)
 	})
 	if err != nil || run.Run%trimEvery != 0 {
 		return err
@@ -104,6 +102,17 @@ func (s Store) Add(ctx context.Context, wf *wfv1.Workflow, run v1alpha1.Run) err
 	return err
 }
 
+// Has reports whether the history has the end of a run.
+func (s Store) Has(ctx context.Context, run v1alpha1.Run) (bool, error) {
+	release := &v1alpha1.Release{}
+	err := s.Client.Get(ctx, s.keyOf(run.Release), release)
+	return slices.ContainsFunc(release.Status.Runs, func(other v1alpha1.Run) bool { return other.Run == run.Run }), client.IgnoreNotFound(err)
+}
+
+func (s Store) keyOf(release int64) client.ObjectKey {
+	return client.ObjectKey{Namespace: s.AppGraph.Namespace, Name: fmt.Sprintf("%s-%d", s.AppGraph.Name, release)}
+}
+
 func size(runs []v1alpha1.Run) int {
 	encoded, _ := json.Marshal(runs) // plain data
 	return len(encoded)
@@ -112,7 +121,7 @@ func size(runs []v1alpha1.Run) int {
 func fitted(run v1alpha1.Run) v1alpha1.Run {
 	for size([]v1alpha1.Run{run}) > largestRun && len(run.Apps) > 0 {
 		kept := len(run.Apps) * 3 / 4
-		run.Apps, run.AppsLeftOut = slices.SortedStableFunc(slices.Values(run.Apps), weigh)[:kept], run.AppsLeftOut+len(run.Apps)-kept
+		run.Apps, run.AppsLeftOut = slices.SortedStableFunc(slices.Values(run.Apps), record.Weigh)[:kept], run.AppsLeftOut+len(run.Apps)-kept
 		run.CriticalPath = run.CriticalPath[:min(kept, len(run.CriticalPath))]
 	}
 	return run

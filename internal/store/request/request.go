@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -70,6 +71,37 @@ func (a Asker) Ask(ctx context.Context, request v1alpha1.Request) (*v1alpha1.Ans
 		return nil, err
 	}
 	return a.awaitAnswer(ctx, request.ID, version)
+}
+
+// stopWithin is how long a stop waits for its answer. It needs no refresh.
+const stopWithin = 10 * time.Second
+
+// Stop takes the place of any other request, and stays until the controller has seen it. It returns no answer if that is down.
+func (a Asker) Stop(ctx context.Context, by string) (*v1alpha1.Answer, error) {
+	request := v1alpha1.Request{ID: rand.Text()[:10], Stop: true, By: by}
+	annotations, err := annotationsOf(request)
+	if err != nil {
+		return nil, err
+	}
+	var version string
+	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		appGraph, err := a.read(ctx)
+		if err == nil {
+			version, err = a.send(ctx, appGraph, annotations)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	soon, cancel := context.WithTimeout(ctx, stopWithin)
+	defer cancel()
+	answer, err := a.awaitAnswer(soon, request.ID, version)
+	if answer != nil {
+		a.withdraw(ctx, annotations)
+	} else if isUnanswered := soon.Err() != nil && ctx.Err() == nil; isUnanswered {
+		return nil, nil
+	}
+	return answer, err
 }
 
 func annotationsOf(request v1alpha1.Request) (map[string]string, error) {

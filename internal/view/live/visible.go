@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
-	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/view/standing"
 )
 
@@ -47,7 +46,7 @@ func nameAndState(record v1alpha1.AppStatus) v1alpha1.AppStatus {
 	case record.AwaitsApproval():
 		bare.Approval = &v1alpha1.Asking{AskedFor: []string{}, Release: record.Approval.Release}
 	case state == standing.Queued && record.WaitsFor == "":
-		bare.Message = plan.Queued.Format
+		bare.Reason = record.Reason
 	case state == notReady:
 		bare.Message = "is " + strings.ToLower(lookOf(state).Label)
 	}

@@ -61,6 +61,9 @@ func Warnings(appGraph *v1alpha1.AppGraph) (warnings []string) {
 	if ordered := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionOrdered); ordered != nil && ordered.Message != "" {
 		warnings = append(warnings, ordered.Message)
 	}
+	if down := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionEngineDown); down != nil {
+		warnings = append(warnings, down.Message)
+	}
 	for _, skip := range appGraph.Spec.Skip {
 		warnings = append(warnings, fmt.Sprintf("nothing waits for %s: %s", skip.App+skip.Cluster, skip.Reason))
 	}

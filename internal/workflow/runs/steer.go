@@ -101,11 +101,16 @@ func stub(key types.NamespacedName) client.Object {
 // Stop ends a run and the syncs that it has under way, of which the engine knows nothing.
 // The exit handler still runs.
 func Stop(ctx context.Context, cluster step.Cluster, wf *wfv1.Workflow) error {
-	shutdown := fmt.Appendf(nil, `{"spec":{"shutdown":%q}}`, wfv1.ShutdownStrategyStop)
-	if err := cluster.Client.Patch(ctx, stub(client.ObjectKeyFromObject(wf)), client.RawPatch(types.MergePatchType, shutdown)); err != nil {
+	if err := Shutdown(ctx, cluster.Client, wf); err != nil {
 		return err
 	}
 	return CancelSyncs(ctx, cluster, wf)
+}
+
+// Shutdown does what `argo stop` does.
+func Shutdown(ctx context.Context, c client.Client, wf *wfv1.Workflow) error {
+	shutdown := fmt.Appendf(nil, `{"spec":{"shutdown":%q}}`, wfv1.ShutdownStrategyStop)
+	return c.Patch(ctx, stub(client.ObjectKeyFromObject(wf)), client.RawPatch(types.MergePatchType, shutdown))
 }
 
 const terminationsAtOnce = 50

@@ -26,7 +26,7 @@ func Migrate(stored []byte) ([]byte, error) {
 	case header.Version == Version:
 		return stored, nil
 	}
-	return nameStages(stored)
+	return addVersion(stored)
 }
 
 // object keeps the fields that a migration does not touch exactly as they are.
@@ -35,7 +35,7 @@ type object map[string]json.RawMessage
 // numberedStages are in the order of the numbers that a ledger with no version has for them.
 var numberedStages = []string{"GatesBefore", "Starting", "Syncing", "Verifying", "GatesAfter", "Confirming"}
 
-func nameStages(stored []byte) ([]byte, error) {
+func addVersion(stored []byte) ([]byte, error) {
 	var ledger object
 	var apps map[string]object
 	if err := errors.Join(json.Unmarshal(stored, &ledger), decodeField(ledger, "apps", &apps)); err != nil {
@@ -57,7 +57,20 @@ func nameStages(stored []byte) ([]byte, error) {
 		app["attempt"] = encode(attempt)
 	}
 	ledger["apps"], ledger["version"] = encode(apps), encode(Version)
-	return encode(ledger), nil
+	err := listRuns(ledger)
+	return encode(ledger), err
+}
+
+// listRuns gives each open run only its number. The rest is read from its Workflow.
+func listRuns(ledger object) error {
+	var numbers []json.RawMessage
+	var runs []object
+	err := decodeField(ledger, "openRuns", &numbers)
+	for _, number := range numbers {
+		runs = append(runs, object{"number": number})
+	}
+	ledger["runs"] = encode(runs)
+	return err
 }
 
 func decodeField(from object, name string, into any) error {

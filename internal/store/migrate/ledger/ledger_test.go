@@ -21,7 +21,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-var stagesAndVersion = regexp.MustCompile(`"stage":"?\w+"?,|"version":1,`)
+var stagesAndVersion = regexp.MustCompile(`"stage":"?\w+"?,|"version":1,|"openRuns":\[[^]]*\],|"runs":\[[^]]*\],`)
 
 // allButStages is the rest of a status's ledger, whatever the order of its fields.
 func allButStages(t *testing.T, status v1alpha1.AppGraphStatus) (rest any) {
@@ -55,6 +55,9 @@ func TestALedgerWithNoVersionOpensWhole(t *testing.T) {
 		storedAgain := record.Open(stored).Stored()
 		if got := record.Open(storedAgain).Ledger.Apps[want.app].Attempt; !got.At(want.stage) {
 			t.Errorf("%s: the attempt is %+v", file, got)
+		}
+		if attempt, runs := record.Open(storedAgain).Ledger.Apps[want.app].Attempt, record.Open(storedAgain).Runs(); attempt.Run != 0 && runs == nil && want.stage != record.Confirming {
+			t.Errorf("%s: the run %d is lost", file, attempt.Run)
 		}
 		if before, after := allButStages(t, stored), allButStages(t, storedAgain); !reflect.DeepEqual(before, after) {
 			t.Errorf("%s was\n%v\nand is\n%v", file, before, after)

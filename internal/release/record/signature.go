@@ -1,9 +1,8 @@
-package model
+package record
 
 import (
 	"cmp"
 	"regexp"
-	"slices"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -48,17 +47,4 @@ func Unproven(text string) string {
 		text = line
 	}
 	return checkedMark.ReplaceAllString(text, "(claimed)")
-}
-
-// Signed is a verdict, or the author of a request, with a name that is proven.
-type Signed struct {
-	Release int64
-	Text    string
-}
-
-// NoteSigned tells the history of a text, if that has a proven name. The history believes no Workflow's word for one.
-func (w *World) NoteSigned(release int64, text string) {
-	if signed := (Signed{release, text}); checkedMark.MatchString(text) && !slices.Contains(w.Signed, signed) {
-		w.Signed = append(w.Signed, signed)
-	}
 }

@@ -1,4 +1,4 @@
-package release
+package runs
 
 import (
 	"fmt"
@@ -12,28 +12,29 @@ import (
 	"github.com/syncdag/syncdag/internal/release/plan"
 )
 
-// answer replies to the request, naming the apps that it could not start.
-func (r *round) answer(proposal *plan.Proposal) {
-	if proposal == nil {
+// Answer replies to the request, naming the apps that it could not start. It comes after their states are described.
+func (f Followed) Answer(w *model.World, choices plan.Choices) {
+	proposed := f.answering
+	if proposed == nil {
 		return
 	}
-	answer, asked := &v1alpha1.Answer{ID: r.Request.ID}, r.Request.Apps
+	answer, asked := &v1alpha1.Answer{ID: w.Request.ID}, w.Request.Apps
 	if len(asked) == 0 {
-		asked = slices.DeleteFunc(slices.Clone(r.Snapshot.Layout.Apps), func(id string) bool { return !r.Asks(id) })
+		asked = slices.DeleteFunc(slices.Clone(w.Snapshot.Layout.Apps), func(id string) bool { return !w.Asks(id) })
 	}
 	var refused []string
 	if len(asked) == 0 {
 		refused = []string{"the AppGraph has no app that a run of all would release; name a manual one with --app"}
 	}
 	for _, id := range graph.SetOf(asked...).Sorted() {
-		switch a := r.Nodes[id]; {
+		switch a := w.Nodes[id]; {
 		case v1alpha1.IsRing(id):
 		case a == nil || a.Record == nil:
 			refused = append(refused, id+" is not in the graph")
-		case a.Record.Asked != nil && a.Record.Asked.Run == r.Status.LastRun && len(proposal.Apps) > 0:
-			answer.Run = r.Status.LastRun
+		case a.Record.Asked != nil && a.Record.Asked.Run == w.Status.LastRun && len(proposed.Apps) > 0:
+			answer.Run = w.Status.LastRun
 		default:
-			refused, answer.Left = append(refused, r.whyLeft(a, proposal)), append(answer.Left, id)
+			refused, answer.Left = append(refused, whyLeft(a, choices[a].Blocker, proposed)), append(answer.Left, id)
 		}
 	}
 	const shown = 10
@@ -41,13 +42,13 @@ func (r *round) answer(proposal *plan.Proposal) {
 		refused = append(refused[:shown], fmt.Sprintf("and %d more", len(refused)-shown))
 	}
 	answer.Refused = strings.Join(refused, "\n")
-	r.Status.Answer, r.Request = answer, nil
+	w.Status.Answer, w.Request = answer, nil
 }
 
-func (r *round) whyLeft(a *model.App, proposal *plan.Proposal) string {
-	switch blocker := r.Choices[a].Blocker; {
-	case proposal.Refusals[a] != "" && a.Record.State != v1alpha1.StateSuspended:
-		return a.ID + " " + argoapi.OneLine(proposal.Refusals[a])
+func whyLeft(a *model.App, blocker *model.App, proposed *proposal) string {
+	switch {
+	case proposed.Refusals[a] != "" && a.Record.State != v1alpha1.StateSuspended:
+		return a.ID + " " + argoapi.OneLine(proposed.Refusals[a])
 	case blocker != nil && a.Record.WaitsFor == "":
 		return a.ID + " waits for " + blocker.ID
 	}

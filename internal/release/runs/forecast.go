@@ -1,4 +1,4 @@
-package plan
+package runs
 
 import (
 	"slices"
@@ -6,15 +6,15 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/record"
-	"github.com/syncdag/syncdag/internal/workflow"
 )
 
 // A run shows the attempts that need one, and all that are expected to follow them. The forecast decides
 // nothing: an app that turns out to need no sync has its part closed, and one that comes late gets another run.
 
-// Proposal is the next run.
-type Proposal struct {
+// proposal is the next run.
+type proposal struct {
 	Release int64
 	// Apps are in order, and Attempts holds what each is expected to do.
 	Apps     []*model.App
@@ -25,29 +25,24 @@ type Proposal struct {
 	Refusals map[*model.App]string
 }
 
-// NeedsRun reports an attempt that no Workflow shows. A ring has one only for its gates.
-func NeedsRun(a *model.App) bool {
-	return a.Record.Attempt != nil && a.Record.Attempt.Run == 0 && (!a.IsRing() || model.HasGates(a.Node))
-}
-
-// Propose returns nil where no run is needed now.
-func Propose(w *model.World, g guard.Guard, choices Choices) *Proposal {
-	f := forecast{Proposal: &Proposal{Attempts: map[*model.App]*record.Attempt{}, Refusals: map[*model.App]string{}}, world: w, guard: g, choices: choices}
-	switch first := slices.IndexFunc(w.Recorded, NeedsRun); {
+// propose returns nil where no run is needed now.
+func propose(w *model.World, g guard.Guard, choices plan.Choices) *proposal {
+	f := forecast{proposal: &proposal{Attempts: map[*model.App]*record.Attempt{}, Refusals: map[*model.App]string{}}, world: w, guard: g, choices: choices}
+	switch first := slices.IndexFunc(w.Recorded, (*model.App).NeedsRun); {
 	case first >= 0 && w.Recorded[first].IsRing():
 		ring := w.Recorded[first]
 		f.Release, f.Apps, f.Attempts[ring] = ring.Record.Attempt.Release, []*model.App{ring}, ring.Record.Attempt
-		return f.Proposal
+		return f.proposal
 	case first >= 0:
 		f.Release = w.Recorded[first].Record.Attempt.Release
-	case w.Request != nil && !w.Uncut && len(Unsurveyed(w)) == 0:
+	case w.Request != nil && !w.Uncut && len(plan.Unsurveyed(w)) == 0:
 		f.Release, f.Answers = w.Newest(), true
 	default:
 		return nil
 	}
 	f.clusters = clustersOfRun(w, f.Release)
 	f.walk()
-	return f.Proposal
+	return f.proposal
 }
 
 // clustersOfRun are those with an attempt that needs one, as far as their apps make a Workflow that the engine is quick with.
@@ -55,7 +50,7 @@ func clustersOfRun(w *model.World, release int64) map[*model.Cluster]bool {
 	const maxApps = 500
 	clusters, apps := map[*model.Cluster]bool{}, 0
 	for _, a := range w.Apps {
-		if a.Cluster != nil && !clusters[a.Cluster] && apps < maxApps && NeedsRun(a) && a.Record.Attempt.Release == release {
+		if a.Cluster != nil && !clusters[a.Cluster] && apps < maxApps && a.NeedsRun() && a.Record.Attempt.Release == release {
 			clusters[a.Cluster], apps = true, apps+len(a.Cluster.Members)
 		}
 	}
@@ -63,9 +58,9 @@ func clustersOfRun(w *model.World, release int64) map[*model.Cluster]bool {
 }
 
 type forecast struct {
-	*Proposal
+	*proposal
 	world   *model.World
-	choices Choices
+	choices plan.Choices
 	guard   guard.Guard
 	// clusters are those of rings whose apps it may have.
 	clusters map[*model.Cluster]bool
@@ -115,19 +110,19 @@ func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *record.Attem
 		return f.askedAttempt(a, isClear)
 	case a.Cluster != nil && !f.clusters[a.Cluster]:
 		return nil
-	case NeedsRun(a) && a.Record.Attempt.Release == f.Release:
+	case a.NeedsRun() && a.Record.Attempt.Release == f.Release:
 		return a.Record.Attempt
 	case !isReached || !isClear || f.choices[a].Block.Blocks() || a.UnappliedBy() != nil || a.Record.Asked != nil || a.Granted() != nil:
 		return nil
 	}
 	target, attempt := f.targetOf(a), a.Record.Attempt
-	hasOwnWork := a.HasWork() && isAhead(a, f.Release) && (mayDifferIn(a, f.Release) || a.Record.Failure != nil || !a.Current)
+	hasOwnWork := a.HasWork() && plan.IsAhead(a, f.Release) && (plan.MayDifferIn(a, f.Release) || a.Record.Failure != nil || !a.Current)
 	isBehind := f.Release >= a.Record.Deployed && (attempt == nil || attempt.Release < f.Release)
 	hasPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release == f.Release })
 	if !target.Known() || !isBehind || hasPart || a.StaysFailed() || !hasOwnWork && !f.follows(a) {
 		return nil
 	}
-	return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.NeedsSync(target))
+	return plan.PlannedAttempt(a, f.Release, target, 0, f.follows(a) || a.NeedsSync(target))
 }
 
 func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
@@ -143,15 +138,13 @@ func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 		f.Refusals[a] = "has yet to be released with " + argoapi.Short(request.Revisions) + ", and a rollback takes no release past its gates"
 		return nil
 	case request.Revisions != nil && (isOrdered || !goesForward):
-		attempt := rollback(a, f.Release, request.Revisions)
-		attempt.IgnoresDependencies = !goesForward
-		return attempt
+		return plan.RollbackAttempt(a, f.Release, record.Target{Revisions: request.Revisions, Spec: a.Spec}, !goesForward)
 	case !isOrdered:
 		return nil
 	case !target.Known():
 		return nil
 	default:
-		return plannedAttempt(a, f.Release, target, 0, f.follows(a) || a.NeedsSync(target))
+		return plan.PlannedAttempt(a, f.Release, target, 0, f.follows(a) || a.NeedsSync(target))
 	}
 }
 
@@ -190,42 +183,4 @@ func (f forecast) follows(a *model.App) bool {
 		}
 		return attempt.Action == record.Sync && attempt.Stage <= record.Syncing || a.Follows == id && need.SyncedByOthers()
 	})
-}
-
-// PartFor returns an unused part that the app's attempt can go on in, or nil.
-func PartFor(a *model.App) *model.Part {
-	wanted := a.PartFor(a.Record.Attempt)
-	for _, part := range slices.Backward(a.UnusedParts()) {
-		step := part.Step()
-		if part.TurnHasCome && step.Terms() == wanted.Terms && step.RollsBack() == wanted.Rollback && step.Revisions() == workflow.RevisionsText(wanted.Revisions) {
-			return part
-		}
-	}
-	return nil
-}
-
-// WhyUnneeded says why no attempt will begin in an unused part, as a clause about its app, or returns "". passed means that the app has the run's release.
-func WhyUnneeded(a *model.App, part *model.Part, choice *Choice) (why string, passed bool) {
-	rec, attempt, run := a.Record, a.Record.Attempt, part.Run
-	isAsked := rec.Asked != nil && rec.Asked.Run == run.Number
-	outOfReach := choice.Stuck && !choice.Available.Has(run.Release) && (!isAsked || !rec.Asked.IgnoresDependencies)
-	switch {
-	case choice.Block.Blocks():
-		return choice.Block.Clause(), false
-	case a.Cluster != nil && !isAsked && !NeedsRun(a) && (!a.Cluster.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Verified.Has(run.Release):
-		return "waits for " + a.Ring.ID, false
-	case outOfReach && !NeedsRun(a):
-		return "waits for " + choice.Blocker.ID, false
-	case isAsked || NeedsRun(a):
-		return "", false
-	case attempt != nil && (attempt.Release >= run.Release || attempt.Run > run.Number), rec.Asked != nil:
-		return "was taken over by a newer run", false
-	case rec.Deployed > run.Release || !a.World.Ledger.Live.Has(run.Release):
-		return "has gone on to a later release", false
-	case a.StaysFailed():
-		return "has failed", false
-	case !a.Busy() || choice.Verified.Has(run.Release) && (a.Follows == "" || part.TurnHasCome):
-		return "has nothing to sync at " + argoapi.Short(a.RevisionsAt(run.Release)), true
-	}
-	return "", false
 }
