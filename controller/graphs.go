@@ -108,9 +108,6 @@ func (p *pass) run(ctx context.Context) (wake time.Time, err error) {
 	if errors.Is(unwritten, errStaleRules) {
 		return wake, unwritten
 	}
-	if err := p.applyOwnManifest(ctx); err != nil {
-		return wake, err
-	}
 	p.tryPolicy(ctx)
 	snapshot.Hold, wake = p.reportHold(unwritten)
 	result := release.Decide(snapshot, p.Now())

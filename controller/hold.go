@@ -11,7 +11,6 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 	"github.com/syncdag/syncdag/internal/hold"
 	ordering "github.com/syncdag/syncdag/internal/order"
-	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
@@ -113,21 +112,6 @@ func (p *pass) wakeFreedApps(ctx context.Context) error {
 		}
 	}
 	return hold.Refresh(ctx, p.Direct, p.upkeep.Freed)
-}
-
-// applyOwnManifest notes in the upkeep that it has done so, which keeps it from being repeated.
-func (p *pass) applyOwnManifest(ctx context.Context) error {
-	manifest := p.upkeep.OwnManifest
-	if manifest == nil {
-		return nil
-	}
-	write := release.ApplyOwnManifest(p.graph, manifest.App, manifest.Resource)
-	if err := p.Direct.Patch(ctx, manifest.App.DeepCopy(), write.Patch); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	p.announce(*write.Event)
-	p.upkeep.Status.AppliedFrom = manifest.App.Revisions()
-	return nil
 }
 
 // holdFacts are what a hold needs to know of an app that is in no order.

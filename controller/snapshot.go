@@ -65,6 +65,7 @@ func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 		return snapshot, err
 	}
 	p.showOwnWrites(in)
+	snapshot.Project = in.Project
 	fingerprint := inputFingerprint(in)
 	var own *layout
 	if snapshot.Refusal == "" {
@@ -78,7 +79,7 @@ func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 	if p.upkeep, err = p.planHold(ctx, in, own.Order); err != nil {
 		return snapshot, err
 	}
-	snapshot.Project, snapshot.HealthWaitsForOwnAppGraph = in.Project, in.HealthWaitsForOwnAppGraph
+	snapshot.HealthWaitsForOwnAppGraph = in.HealthWaitsForOwnAppGraph
 	snapshot.Apps, snapshot.Contested = make(map[string]*argoapi.Application, len(in.Apps)), map[string]string{}
 	for _, app := range in.Apps {
 		id := app.ID()

@@ -189,6 +189,11 @@ func (s *OperationState) Full() bool {
 	return s != nil && !s.Operation.Sync.DryRun && len(s.Operation.Sync.Resources) == 0 && !s.Heal()
 }
 
+// AppliesOnly reports an operation of ours that applies one resource.
+func (s *OperationState) AppliesOnly(resource ResourceRef) bool {
+	return s.Heal() && slices.Equal(s.Operation.Sync.Resources, []ResourceRef{resource})
+}
+
 // SkipsHooks reports an operation that runs none, and so tells nothing of them.
 func (s *OperationState) SkipsHooks() bool {
 	return s != nil && s.Operation.Sync.SyncStrategy.Apply != nil

@@ -37,7 +37,7 @@ type Upkeep struct {
 	// WronglyRefused are the apps that show a refusal of the admission policy's which no longer applies.
 	WronglyRefused []*argoapi.Application
 	// OwnManifest is set where a commit to the AppGraph itself is to be applied.
-	OwnManifest *Manifest
+	OwnManifest *model.Manifest
 	// Witness is set where the hold rests on the admission policy. It is an app on which that can be tried.
 	Witness *argoapi.Application
 	// LookAgainAt is when time alone may call for more. It is zero for never.
@@ -195,7 +195,7 @@ func (u *Upkeep) lookAgainBy(moment time.Time) {
 
 // Report tells the core how the hold stands, given what a trial on the Witness has shown.
 func (u Upkeep) Report(policy PolicyState) model.Hold {
-	report := model.Hold{Status: u.Status, Note: u.allowed}
+	report := model.Hold{Status: u.Status, OwnManifest: u.OwnManifest, Note: u.allowed}
 	if u.stranded != nil {
 		report.Stall = "nothing syncs these, as they are held and no longer selected: " + ordering.Some(u.stranded) +
 			"; select them again, or add them to spec.holdExcept, and auto-sync deploys what git has"

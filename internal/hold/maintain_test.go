@@ -242,7 +242,7 @@ func TestOnlyANewCommitToAHaltedAppGraphIsApplied(t *testing.T) {
 			root := w.app("root")
 			root.Status.Sync.Status, root.Status.Sync.Revision, w.resource("g").Status = argoapi.OutOfSync, "two", argoapi.OutOfSync
 			c.happens(w)
-			if w.pass(); (w.upkeep.OwnManifest != nil) != c.applied {
+			if w.pass(); (w.operations != nil) != c.applied {
 				t.Errorf("it applies %+v", w.upkeep.OwnManifest)
 			}
 		})

@@ -25,7 +25,8 @@ type world struct {
 	refused bool
 	now     time.Time
 	// upkeep is the last pass's.
-	upkeep Upkeep
+	upkeep     Upkeep
+	operations []release.AppWrite
 }
 
 const gatedProd = "overrides: [{apps: {names: [prod]}, before: [{template: approve}]}]"
@@ -121,7 +122,8 @@ func (w *world) pass() {
 		change.Project.Spec.SyncWindows = append(others, change.Windows...)
 	}
 	snapshot.Hold = w.upkeep.Report(PolicyWorks)
-	w.Status = release.Decide(snapshot, w.now).Stored()
+	result := release.Decide(snapshot, w.now)
+	w.Status, w.operations = result.Stored(), result.LateWrites
 }
 
 // settle makes passes until the windows need no change, and returns all the apps that were freed.

@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -73,7 +72,7 @@ func (r *round) writeToApps() {
 		switch {
 		case plan.EndsOperation(a):
 			write(&r.result.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
-		case plan.PrunesAfterRollback(a):
+		case plan.PrunesAfterRollback(a, r.Choices[a]):
 			write(&r.result.LateWrites, a, operateOn(a.Live, pruneOperation(a, a.Record.Undo.Target, a.Record.Undo.Added, argoapi.InfoAfterRollback), "Pruning", "is rolled back, and prunes"))
 		case heal.NeedsRefresh || pruning.Next != nil && !a.Refreshed():
 			refreshAt[a] = r.Now
@@ -186,11 +185,4 @@ func pruneOperation(a *model.App, target record.Target, resources []argoapi.Reso
 	operation.Sync.Prune, operation.Sync.Resources = true, resources
 	operation.Note(mark, "true")
 	return operation
-}
-
-// ApplyOwnManifest applies only the AppGraph among an app's resources, at the revisions that were last compared.
-func ApplyOwnManifest(appGraph *v1alpha1.AppGraph, app *argoapi.Application, manifest argoapi.ResourceRef) AppWrite {
-	operation := app.PinnedOperation(model.RunID(appGraph, 0), argoapi.KindHeal, app.Revisions())
-	operation.Sync.Resources = []argoapi.ResourceRef{manifest}
-	return operateOn(app, operation, "AppGraphApplied", "applies only")
 }

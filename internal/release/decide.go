@@ -78,6 +78,7 @@ func Decide(snapshot model.Snapshot, now time.Time) Result {
 	followed := runs.Follow(w, r.guard, r.Choices)
 	r.result.Runs, r.result.Events = followed.Effects, followed.Events
 	r.writeToApps()
+	r.applyOwnManifest()
 	r.tidy()
 
 	gates.Ask(w)
@@ -173,5 +174,7 @@ func (r *round) refuse() Result {
 		r.Status.Answer = &v1alpha1.Answer{ID: request.ID, Refused: r.Snapshot.Refusal}
 	}
 	r.DescribeRefusal()
-	return Result{State: record.State{Status: r.Status, Ledger: r.Snapshot.Ledger, Unreadable: r.Snapshot.Unreadable}, Memory: r.Snapshot.Memory, Store: true, Notices: r.Notices()}
+	r.applyOwnManifest()
+	state := record.State{Status: r.Status, Ledger: r.Snapshot.Ledger, Unreadable: r.Snapshot.Unreadable}
+	return Result{State: state, Memory: r.Snapshot.Memory, Store: true, LateWrites: r.result.LateWrites, Notices: r.Notices(), Wake: r.Wake}
 }

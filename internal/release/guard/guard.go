@@ -100,6 +100,14 @@ func (g Guard) Check(a *model.App, operation Operation) Block {
 	return g.inGraph(a, operation)
 }
 
+// CheckManifest is Check for applying only the AppGraph, which comes before every rule of that AppGraph's.
+func CheckManifest(manifest model.Manifest, now time.Time) Block {
+	if last := manifest.App.LastOperation(); last.InFlight() {
+		return OtherSync.With(last.Initiator())
+	}
+	return window(manifest.Project, manifest.App, now)
+}
+
 // unfit is for an app that cannot be ordered or compared. A rollback needs no comparison.
 func unfit(a *model.App, operation Operation) Block {
 	needsComparison, overdue := operation.Kind != Rollback, a.RefreshIsOverdue()

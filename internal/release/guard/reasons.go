@@ -112,6 +112,7 @@ var (
 
 // These are in the way of a sync or a rollback.
 var (
+	OtherSync           = &Reason{Name: "OtherSync", Format: "is being synced by %[1]s"}
 	NotHeld             = &Reason{Name: "NotHeld", Format: "is automated and not held, so Argo CD would undo a rollback"}
 	WrongRevisionCount  = &Reason{Name: "WrongRevisionCount", Format: "has %[1]s sources, and needs a revision for each"}
 	EndangersHold       = &Reason{Name: "EndangersHold", Format: "%[1]s; `%[2]s` releases it all the same"}

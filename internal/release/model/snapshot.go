@@ -68,6 +68,15 @@ type Hold struct {
 	Stall string
 	// Endangering says of each app whose sync could drop the hold why it waits.
 	Endangering map[string]string
+	// OwnManifest is set where a commit to the AppGraph itself is to be applied.
+	OwnManifest *Manifest
+}
+
+// Manifest is an AppGraph among the resources of an app.
+type Manifest struct {
+	App      *argoapi.Application
+	Project  *argoapi.AppProject
+	Resource argoapi.ResourceRef
 }
 
 // RunName is the name of an AppGraph's Workflow.

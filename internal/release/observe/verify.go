@@ -27,6 +27,9 @@ func verify(a *model.App) {
 		notes.CaughtUp = a.Record.Operation
 	}
 	if undo := a.Record.Undo; attempt.Action == record.RollBack && undo != nil && undo.Added != nil {
+		if a.Project().Closed(a.Live, now) != "" {
+			attempt.Extend()
+		}
 		attempts.Wait(a, "is about to prune "+undo.Added[0].String())
 		return
 	}

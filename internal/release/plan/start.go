@@ -18,7 +18,6 @@ var (
 	yielding      = &guard.Reason{Name: "Yielding", Format: "lets the apps that depend on it go first"}
 	runSuspended  = &guard.Reason{Name: "RunSuspended", Format: "is in %[1]s, which is suspended"}
 	pruning       = &guard.Reason{Name: "Pruning", Format: "waits for its prune to end"}
-	otherSync     = &guard.Reason{Name: "OtherSync", Format: "is being synced by %[1]s"}
 	beingChecked  = &guard.Reason{Format: "is being checked"}
 	noProject     = &guard.Reason{Name: "NoProject", Format: "waits for its project %[1]s, which does not exist"}
 	upstreamBusy  = &guard.Reason{Name: "Upstream", Format: "waits for %[1]s"}
@@ -84,7 +83,7 @@ func whyWait(a *model.App, choice *Choice) guard.Block {
 	case last.InFlight() && last.Prune():
 		return pruning.With()
 	case last.InFlight():
-		return otherSync.With(last.Initiator())
+		return guard.OtherSync.With(last.Initiator())
 	case AwaitsStatusAfterGates(a) || ordered && !choice.Available.Has(attempt.Release) && choice.Blocker == nil:
 		return beingChecked.With()
 	case a.Project() == nil:

@@ -33,8 +33,9 @@ func undoAttempt(a *model.App, choice *Choice) *record.Attempt {
 	return RollbackAttempt(a, a.World.Newest(), undo.Target, true)
 }
 
-// PrunesAfterRollback reports an app that is back at an earlier release, and still has what the bad one added.
-func PrunesAfterRollback(a *model.App) bool {
+// PrunesAfterRollback reports an app that is back at an earlier release, and still has what the bad one added. The guard judges that as it does the rollback.
+func PrunesAfterRollback(a *model.App, choice *Choice) bool {
 	undo := a.Record.Undo
-	return a.IsUndoing() && undo.Added != nil && a.Record.Attempt.At(record.Verifying) && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
+	isDue := a.IsUndoing() && undo.Added != nil && a.Record.Attempt.At(record.Verifying)
+	return isDue && !choice.Block.Blocks() && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
 }
