@@ -27,7 +27,7 @@ var plantedFaults = []plantedFault{
 		`return &argoapi.AppProject{}`,
 	},
 	{
-		"a stop is forgotten", "stop", "found/stop-while-at-an-earlier-release", `func noteStop(`,
+		"a stop is forgotten", "stop", "found/stop-while-at-an-earlier-release", `func stop(w`,
 		`return`,
 	},
 	{
