@@ -154,11 +154,29 @@ func (c *cli) install() *cobra.Command {
 			} else if err != nil {
 				return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 			}
+			if err := awaitServed(command.Context(), cluster, object); err != nil {
+				return err
+			}
 			c.sayf("✔ %s %s", object.GetKind(), object.GetName())
 		}
 		return c.awaitController(command.Context(), options.Namespace, *timeout)
 	}
 	return command
+}
+
+// awaitServed waits for the CRD of AppGraph. An admission policy that finds it missing looks again only after 30 s.
+func awaitServed(ctx context.Context, cluster client.Client, applied client.Object) error {
+	if applied.GetName() != "appgraphs."+v1alpha1.GroupVersion.Group {
+		return nil
+	}
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		_, err := cluster.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("AppGraph").GroupKind())
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("the API server does not serve AppGraphs (%w); `kubectl describe crd %s` tells why", err, applied.GetName())
+	}
+	return nil
 }
 
 func (c *cli) awaitController(ctx context.Context, namespace string, timeout time.Duration) error {
