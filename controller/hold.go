@@ -19,6 +19,8 @@ const (
 	holdRetry = 2 * time.Second
 	// trialLasts is how long a passed trial is trusted. It is also more than the API server takes to pick a new policy up.
 	trialLasts = time.Minute
+	// maxMarkings keeps a pass short. Each mark that is written brings another pass.
+	maxMarkings = 50
 )
 
 // policyTrials is what dry runs have shown of the admission policy.
@@ -82,6 +84,27 @@ func (p *pass) writeWindows(ctx context.Context) error {
 			failures = errors.Join(failures, err)
 		}
 	}
+	if failures != nil {
+		return errors.Join(failures, p.writeMarks(ctx))
+	}
+	return nil
+}
+
+func (p *pass) writeMarks(ctx context.Context) error {
+	markings := p.upkeep.Markings
+	if markings == nil {
+		return nil
+	}
+	if err := p.confirmGraph(ctx); err != nil {
+		return err
+	}
+	var failures error
+	for _, marking := range markings[:min(len(markings), maxMarkings)] {
+		// The app that overtook this one's copy brings another pass.
+		if err := marking.Write(ctx, p.Direct, p.owner()); !jsonpatch.Overtaken(err) {
+			failures = errors.Join(failures, client.IgnoreNotFound(err))
+		}
+	}
 	return failures
 }
 
@@ -104,20 +127,27 @@ func (p *pass) reportHold(unwritten error) (model.Hold, time.Time) {
 	return report, lookAgain
 }
 
-// wakeFreedApps comes after the status is stored, or the admission policy would still refuse them.
+// wakeFreedApps brings the marks up to date first. It comes after the status is stored, or the admission policy would still refuse them.
 func (p *pass) wakeFreedApps(ctx context.Context) error {
+	var unmarked error
+	// A window that has just been written may make a mark needless, and brings another pass.
+	if p.upkeep.Changes == nil {
+		unmarked = p.writeMarks(ctx)
+	}
 	for _, app := range p.upkeep.WronglyRefused {
 		if err := hold.ClearRefusal(ctx, p.Direct, p.owner(), app); client.IgnoreNotFound(err) != nil && !jsonpatch.Overtaken(err) {
 			return err
 		}
 	}
-	return hold.Refresh(ctx, p.Direct, p.upkeep.Freed)
+	return errors.Join(unmarked, hold.Refresh(ctx, p.Direct, p.upkeep.Freed))
 }
 
 // holdFacts are what a hold needs to know of an app that is in no order.
-type holdFacts struct{ isNew, mayShowRefusal bool }
+type holdFacts struct {
+	isNew  bool
+	traces string
+}
 
 func holdFactsOf(app *argoapi.Application) holdFacts {
-	mayShowRefusal := app.Status.Conditions != nil && !app.LastOperation().InFlight()
-	return holdFacts{app.NeverSynced(), mayShowRefusal}
+	return holdFacts{app.NeverSynced(), hold.Traces(app)}
 }

@@ -58,9 +58,12 @@ func describeKeptOut(record *v1alpha1.AppStatus, app *argoapi.Application) strin
 	return deployment
 }
 
-// Lift removes the windows whose owner matches, and returns the automated apps that they covered, to be refreshed.
-// It leaves one that would come back at once, and then strand the auto-syncs that had begun.
+// Lift removes the marks and the windows whose owner matches, and returns the automated apps that the windows covered, to be refreshed.
+// It leaves a window that would come back at once, and then strand the auto-syncs that had begun.
 func Lift(ctx context.Context, c client.Client, in ordering.Input, matches func(owner string) bool) ([]string, error) {
+	if err := unmark(ctx, c, in, matches); err != nil {
+		return nil, err
+	}
 	committed := FindCommitted(in, matches)
 	return lift(ctx, c, in, func(project, owner string) bool {
 		return matches(owner) && !slices.ContainsFunc(committed, func(held Committed) bool {

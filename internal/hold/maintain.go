@@ -32,6 +32,8 @@ type Upkeep struct {
 	// Status is nil where no hold is asked for, or it has yet to begin.
 	Status  *v1alpha1.HoldStatus
 	Changes []Change
+	// Markings go by the windows as they are before the Changes.
+	Markings []Marking
 	// Freed are the apps that auto-sync gets back.
 	Freed []string
 	// WronglyRefused are the apps that show a refusal of the admission policy's which no longer applies.
@@ -73,7 +75,13 @@ const othersRecheck = 10 * time.Second
 func Maintain(snapshot Snapshot, now time.Time) Upkeep {
 	appGraph := snapshot.AppGraph
 	k := keeper{Snapshot: snapshot, rules: ordering.StoredRules(appGraph), owner: ownerOf(appGraph), now: now}
-	if appGraph.Spec.Hold == nil {
+	upkeep := k.planHold()
+	upkeep.Markings = k.markings(upkeep.Status)
+	return upkeep
+}
+
+func (k keeper) planHold() Upkeep {
+	if k.AppGraph.Spec.Hold == nil {
 		return k.lift()
 	}
 	k.apps = make(map[string]*ordering.App, len(k.Apps))
@@ -88,12 +96,12 @@ func Maintain(snapshot Snapshot, now time.Time) Upkeep {
 	held, stranded := k.coverage(before)
 	upkeep := Upkeep{stranded: stranded, missed: k.missed(held)}
 	if stranded != nil || upkeep.missed != nil {
-		upkeep.LookAgainAt = now.Add(othersRecheck)
+		upkeep.LookAgainAt = k.now.Add(othersRecheck)
 	}
 	windows := k.planWindows(held)
 	upkeep.Changes, upkeep.windowless, upkeep.allowed = windows.changes, windows.windowless, windows.allowed
 	if len(windows.lapsing) > 0 {
-		upkeep.lookAgainBy(now.Add(k.lapse() / 8))
+		upkeep.lookAgainBy(k.now.Add(k.lapse() / 8))
 	}
 	upkeep.Status = k.newStatus(held, windows.lapsing)
 	upkeep.Freed = k.freed(func(id string) bool { return before[id] && !held[id] }, upkeep.Changes)

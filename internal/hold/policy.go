@@ -33,10 +33,10 @@ func isRefusal(message, owner string) bool {
 	return strings.Contains(message, "AppGraph "+owner+" holds this app")
 }
 
-// PolicyRefuses asks the API server, in a dry run, whether it would keep auto-sync off a held app.
+// PolicyRefuses asks the API server, in a dry run, whether it would keep auto-sync off a held app that had no mark.
 func PolicyRefuses(ctx context.Context, c client.Client, owner string, witness *argoapi.Application) bool {
-	autoSync := client.RawPatch(types.MergePatchType, []byte(`{"operation":{"initiatedBy":{"automated":true,"username":null},"sync":{}}}`))
-	err := c.Patch(ctx, named(witness.ID()), autoSync, client.DryRunAll)
+	const autoSync = `{"operation":{"initiatedBy":{"automated":true,"username":null},"sync":{}},"status":{"conditions":null}}`
+	err := c.Patch(ctx, named(witness.ID()), client.RawPatch(types.MergePatchType, []byte(autoSync)), client.DryRunAll)
 	return err != nil && isRefusal(err.Error(), owner)
 }
 

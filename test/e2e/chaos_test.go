@@ -166,6 +166,7 @@ func campaign(t *testing.T, seed uint64, crossings int) {
 			before := len(cluster.Controller.Log())
 			restart(cluster.APIServer)
 			worlds[0].must(cluster.AwaitAPIServer())
+			worlds[0].Cleanup(func() { worlds[0].must(stack.Poll(patience, cluster.TryNewApp)) })
 			loggedInOutages = append(loggedInOutages, cluster.Controller.Log()[before:])
 		},
 	}

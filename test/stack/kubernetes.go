@@ -76,6 +76,23 @@ func (s *Stack) AwaitAPIServer() error {
 	})
 }
 
+// RestartAPIServer kills the API server, and waits until a new one is ready. That reads AppGraphs only some 30 s later.
+func (s *Stack) RestartAPIServer() error {
+	s.APIServer.Kill()
+	if err := s.APIServer.Start(); err != nil {
+		return err
+	}
+	return s.AwaitAPIServer()
+}
+
+// TryNewApp creates an Application in a dry run. That is refused until the API server's policies can read AppGraphs.
+func (s *Stack) TryNewApp() error {
+	const app = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "trial"},
+		"spec": {"project": "default", "destination": {}}}`
+	_, err := s.Run(app, "kubectl", "create", "--validate=false", "--dry-run=server", "-f", "-")
+	return err
+}
+
 // startControllerManager comes after the CRDs, which its garbage collector would otherwise discover only 30 s later.
 func (s *Stack) startControllerManager() error {
 	controllers := "garbagecollector,namespace,serviceaccount,pvc-protection"

@@ -5,7 +5,8 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: syncdag-hold
 spec:
-  # Otherwise every Application would be read-only while the CRD of AppGraph is missing.
+  # Otherwise every Application would be read-only while the API server cannot read AppGraphs:
+  # for its first 30 s, and while their CRD is missing. The next two policies stand in then.
   failurePolicy: Ignore
   paramKind: {apiVersion: syncdag.io/v1alpha1, kind: AppGraph}
   matchConstraints:
@@ -82,6 +83,71 @@ spec:
   # Only an AppGraph beside Argo CD may hold apps.
   paramRef:
     namespace: argocd
+    selector: {}
+    parameterNotFoundAction: Allow
+---
+# Refuses the syncs that the controller has ruled out by a mark, which is a condition on the Application.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: syncdag-marks
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        resources: [applications]
+        operations: [UPDATE]
+  matchConditions:
+    - name: starts-an-operation
+      expression: has(object.operation) && !has(oldObject.operation)
+  variables:
+    - name: conditions
+      expression: object.?status.?conditions.orValue([])
+    - name: automated
+      expression: object.operation.?initiatedBy.?automated.orValue(false)
+    - name: initiator
+      expression: object.operation.?initiatedBy.?username.orValue('')
+    - name: holds
+      expression: variables.conditions.filter(condition, condition.type == 'SyncdagHold')
+  validations:
+    - expression: size(variables.holds) == 0 || !variables.automated || variables.initiator != ''
+      messageExpression: "'' + variables.holds[0].message"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: syncdag-marks
+spec:
+  policyName: syncdag-marks
+  validationActions: [Deny]
+---
+# A new app has neither a window nor a mark. So none is created while the API server cannot read AppGraphs,
+# which is the only way in which this policy fails. ApplicationSets and parents try again.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: syncdag-new-apps
+spec:
+  failurePolicy: Fail
+  paramKind: {apiVersion: syncdag.io/v1alpha1, kind: AppGraph}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        resources: [applications]
+        operations: [CREATE]
+  validations:
+    - expression: "true"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: syncdag-new-apps
+spec:
+  policyName: syncdag-new-apps
+  validationActions: [Deny]
+  paramRef:
     selector: {}
     parameterNotFoundAction: Allow
 ---
