@@ -13,7 +13,7 @@ SHORT_FLAG = $(if $(SHORT),-short)
 ORACLES = test/programs/argocd2 test/programs/argocd3 test/programs/events
 # The stack's tests in which most happens at once, and those of what Argo's releases do differently.
 CONCURRENT = TenQuickCommits|SlowOrFailedBranch|NotificationsAndExit|LocalRunIsInterrupted|ADependentLeaves|FreezeThatIsCommitted|HistoryOutlives
-VERSIONED = InitAndResume|SeveralSources|RootDoesNotParse|FreezeThatIsCommitted|RenamedChild|DeletedResourceComesBack|ExpiredJob|OrderHoldsWhen|HooksCount|OurSyncApplies|AutomatedEnabledFalse|WindowsMatchClusters|ADependentLeaves|GatesAndSuspension|TouchesARun
+VERSIONED = InitAndResume|SeveralSources|RootDoesNotParse|FreezeThatIsCommitted|RenamedChild|DeletedResourceComesBack|ExpiredJob|OrderHoldsWhen|HooksCount|OurSyncApplies|AutomatedEnabledFalse|WindowsMatchClusters|ADependentLeaves|GatesAndSuspension|TouchesARun|TheProbe|SyncButton
 CONTROLLER_GEN = $$(go -C test/programs/codegen tool -n controller-gen)
 
 .PHONY: build demo demo-fleet playground tutorial test test-full unit race sim traces e2e older lint lint-script lint-oracles bench parity chaos image release generate
