@@ -54,11 +54,8 @@ func (p *pass) owner() string { return argoapi.ID(p.graph.Namespace, p.graph.Nam
 
 // planHold takes a nil order for an AppGraph that is refused.
 func (p *pass) planHold(ctx context.Context, in ordering.Input, order *ordering.Order) (hold.Upkeep, error) {
-	// A tenant may be able to write its own status, which must not freeze others' apps.
-	if isTenant := p.graph.Namespace != p.options.AppNamespaces[0]; isTenant {
-		return hold.Upkeep{}, nil
-	}
 	snapshot := hold.Snapshot{Input: in, Watched: p.options.AppNamespaces, AppGraph: p.graph, Status: p.memory.state.Status, Order: order}
+	snapshot.Tenant = p.graph.Namespace != p.options.AppNamespaces[0]
 	graphs, err := p.allGraphs(ctx)
 	for i := range graphs {
 		if other := &graphs[i]; other.UID != p.graph.UID && other.Namespace == p.graph.Namespace && other.Spec.Hold != nil {

@@ -681,6 +681,10 @@ spec:
                       description: Prune deletes what is no longer in git. The default
                         is the app's own automated.prune.
                       type: boolean
+                    refuseManualSync:
+                      description: RefuseManualSync has the API server refuse a person's
+                        sync that could skip the order or a gate. The default is false.
+                      type: boolean
                     resync:
                       description: |-
                         Resync says whether an app with no difference is synced after a depends-on dependency was.
@@ -743,6 +747,10 @@ spec:
                 items:
                   type: string
                 type: array
+              refuseManualSync:
+                description: RefuseManualSync has the API server refuse a person's
+                  sync that could skip the order or a gate. The default is false.
+                type: boolean
               resync:
                 description: |-
                   Resync says whether an app with no difference is synced after a depends-on dependency was.

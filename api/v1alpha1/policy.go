@@ -36,6 +36,8 @@ type Policy struct {
 	OnFailure OnFailure `json:"onFailure,omitempty"`
 	// Barrier marks an app that is never rolled back, such as a migration. Nor is what it comes after. The default is false.
 	Barrier *bool `json:"barrier,omitempty"`
+	// RefuseManualSync has the API server refuse a person's sync that could skip the order or a gate. The default is false.
+	RefuseManualSync *bool `json:"refuseManualSync,omitempty"`
 	// Before are gates that must pass, in turn, before the app is synced. The limit is 20.
 	Before []TemplateCall `json:"before,omitempty"`
 	// After are gates that must pass, in turn, before the app's dependents start. The limit is 20.
@@ -65,6 +67,7 @@ func (p Policy) With(over Policy) Policy {
 	p.HardRefresh = cmp.Or(over.HardRefresh, p.HardRefresh)
 	p.OnFailure = cmp.Or(over.OnFailure, p.OnFailure)
 	p.Barrier = cmp.Or(over.Barrier, p.Barrier)
+	p.RefuseManualSync = cmp.Or(over.RefuseManualSync, p.RefuseManualSync)
 	if over.Before != nil {
 		p.Before = over.Before
 	}

@@ -778,6 +778,11 @@ func (in *Policy) DeepCopyInto(out *Policy) {
 		*out = new(bool)
 		**out = **in
 	}
+	if in.RefuseManualSync != nil {
+		in, out := &in.RefuseManualSync, &out.RefuseManualSync
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Before != nil {
 		in, out := &in.Before, &out.Before
 		*out = make([]TemplateCall, len(*in))

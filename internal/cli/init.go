@@ -18,6 +18,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/cli/adopt"
+	"github.com/syncdag/syncdag/internal/hold"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/view/draw"
 	"github.com/syncdag/syncdag/internal/workflow/encode"
@@ -149,6 +150,9 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 	}
 	if advice := proposal.Rollout.Advice; advice != "" {
 		c.sayf("%s", c.short(advice))
+	}
+	if hold.SyncPassesApprovers(&appGraph.Spec) {
+		c.sayf("warning: %s\n  %s", hold.ApproversRisk, hold.ApproversRemedy)
 	}
 	return nil
 }

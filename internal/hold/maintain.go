@@ -21,6 +21,8 @@ type Snapshot struct {
 	// AppGraph's own status is not read. Status is the newest.
 	AppGraph *v1alpha1.AppGraph
 	Status   v1alpha1.AppGraphStatus
+	// Tenant means that it is outside Argo CD's namespace. It may be able to write its own status, which must not freeze others' apps.
+	Tenant bool
 	// Order is nil while the AppGraph is refused.
 	Order *ordering.Order
 	// OtherHolds are those of the other AppGraphs.
@@ -81,6 +83,9 @@ func Maintain(snapshot Snapshot, now time.Time) Upkeep {
 }
 
 func (k keeper) planHold() Upkeep {
+	if k.Tenant {
+		return Upkeep{}
+	}
 	if k.AppGraph.Spec.Hold == nil {
 		return k.lift()
 	}

@@ -23,8 +23,12 @@ import (
 // MarksPolicy is the admission policy in deploy/policy.yaml that reads the marks.
 const MarksPolicy = "syncdag-marks"
 
-// holdMark refuses auto-sync.
-const holdMark = "SyncdagHold"
+const (
+	// holdMark refuses auto-sync.
+	holdMark = "SyncdagHold"
+	// guardMark refuses a person's sync of anything new.
+	guardMark = "SyncdagGuard"
+)
 
 // Marking is an app whose marks from one AppGraph are not those that it should have.
 type Marking struct {
@@ -38,7 +42,7 @@ func newMark(kind, owner, predicate string) argoapi.Condition {
 
 // markOwner returns the AppGraph that has set a mark, or "" for any other condition.
 func markOwner(condition argoapi.Condition) string {
-	if condition.Type != holdMark {
+	if condition.Type != holdMark && condition.Type != guardMark {
 		return ""
 	}
 	owner, _, _ := strings.Cut(strings.TrimPrefix(condition.Message, "AppGraph "), " ")
@@ -76,6 +80,9 @@ func (k keeper) markings(hold *v1alpha1.HoldStatus) (markings []Marking) {
 		var wanted []argoapi.Condition
 		if k.needsHoldMark(app, hold, present) {
 			wanted = append(wanted, newMark(holdMark, k.owner, "holds this app, and syncs it in its turn"))
+		}
+		if k.needsGuardMark(app, hold, present) {
+			wanted = append(wanted, newMark(guardMark, k.owner, "refuses a sync by hand that could skip the order or a gate"))
 		}
 		// Argo CD sorts an app's conditions.
 		lacks := func(mark argoapi.Condition) bool { return !slices.Contains(present, mark) }

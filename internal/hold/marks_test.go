@@ -36,14 +36,13 @@ func (w *world) marked(kind string) string {
 }
 
 func TestOnlyAHeldAppWithNoWindowIsMarked(t *testing.T) {
+	autoSync := &argoapi.Operation{InitiatedBy: argoapi.Initiator{Automated: true}}
 	for name, c := range map[string]struct {
 		change func(*world)
 		want   string
 	}{
-		"the spec is refused": {func(w *world) { w.refused = true }, "prod root staging"},
-		"an auto-sync runs": {func(w *world) {
-			w.app("prod").Operation = &argoapi.Operation{InitiatedBy: argoapi.Initiator{Automated: true}}
-		}, "prod root staging"},
+		"the spec is refused":   {func(w *world) { w.refused = true }, "prod root staging"},
+		"an auto-sync runs":     {func(w *world) { w.app("prod").Operation = autoSync }, "prod root staging"},
 		"one is excepted":       {func(w *world) { w.edit("parents: [root], hold: {}, holdExcept: [prod]") }, "root staging"},
 		"one is not automated":  {func(w *world) { w.app("prod").Spec.SyncPolicy = nil }, "root staging"},
 		"a stranger comes":      {func(w *world) { w.add("theirs") }, "prod root staging"},

@@ -110,9 +110,48 @@ spec:
       expression: object.operation.?initiatedBy.?username.orValue('')
     - name: holds
       expression: variables.conditions.filter(condition, condition.type == 'SyncdagHold')
+    - name: guards
+      expression: variables.conditions.filter(condition, condition.type == 'SyncdagGuard')
+    # The controller's word on why the app waits, with the command that goes on.
+    - name: advice
+      expression: variables.conditions.filter(condition, condition.type in ['SyncdagInfo', 'SyncdagWarning'])
+    - name: sync
+      expression: object.operation.?sync.orValue({})
+    - name: deployed
+      expression: "size(object.?status.?history.orValue([])) == 0 ? {} : object.status.history[size(object.status.history) - 1]"
+    - name: sameRevisions
+      expression: |-
+        variables.sync.?revision.orValue('') == variables.deployed.?revision.orValue('') &&
+        variables.sync.?revisions.orValue([]) == variables.deployed.?revisions.orValue([])
+    - name: sameSources
+      expression: |-
+        size(object.spec.?sources.orValue([])) > 0 ?
+        variables.sync.?sources.orValue(object.spec.sources) == variables.deployed.?sources.orValue([]) :
+        variables.sync.?source.or(object.spec.?source).orValue({}) == variables.deployed.?source.orValue({})
+    # This needs no word of the controller's, so it is also right just after a commit.
+    - name: repeatsLastSync
+      expression: |-
+        has(variables.deployed.id) && variables.sameRevisions && variables.sameSources &&
+        !variables.sync.?prune.orValue(false) && size(variables.sync.?manifests.orValue([])) == 0
+    # syncdag's own, or `syncdag bypass`. Argo CD's API server passes on any info, but may not list AppGraphs.
+    - name: comesFromSyncdag
+      expression: |-
+        variables.initiator in ['syncdag', request.userInfo.username] &&
+        authorizer.group('syncdag.io').resource('appgraphs').namespace(request.namespace).check('list').allowed()
+    - name: app
+      expression: request.namespace + '/' + request.name
   validations:
     - expression: size(variables.holds) == 0 || !variables.automated || variables.initiator != ''
       messageExpression: "'' + variables.holds[0].message"
+    - expression: |-
+        size(variables.guards) == 0 || variables.automated || variables.sync.?dryRun.orValue(false) ||
+        variables.repeatsLastSync && size(variables.advice) == 0 || variables.comesFromSyncdag
+      reason: Forbidden
+      message: An AppGraph refuses this sync by hand. `syncdag why` tells what the app waits for.
+      messageExpression: |-
+        (size(variables.advice) > 0 ? '' + variables.advice[0].message :
+        variables.guards[0].message + '. `syncdag why ' + variables.app + '` tells what it waits for, if anything.') +
+        ' In an emergency, run `syncdag bypass ' + variables.app + ' --reason REASON`.'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

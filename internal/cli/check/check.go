@@ -84,6 +84,8 @@ func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, 
 	}
 	if ours {
 		k.signatures(ctx, graphs)
+		k.marks(ctx, graphs)
+		k.manualSyncs(graphs)
 	}
 	if argo {
 		k.holds(ctx, graphs)
