@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,9 @@ import (
 
 // tasksNotValid is what a probe says of a cluster that does not answer, and also of a kind that is not served.
 const tasksNotValid = "one or more synchronization tasks are not valid"
+
+// isArgoCD2 goes by the variable, as a release that is built from source does not know its version.
+func isArgoCD2() bool { return os.Getenv("ARGOCD") == "2.14" }
 
 // operate starts an operation on app a, pinned to a commit for each of its sources, and returns how it has ended.
 func (w *world) operate(commit string, adjust func(*argoapi.Operation)) *argoapi.OperationState {
@@ -129,7 +133,8 @@ func TestTheProbeListsDriftAndRunsNoHook(t *testing.T) {
 	w := parallelWorld(t, "a")
 	w.hook("a", "PreSync", "100ms", false)
 	w.writeConfig("edited", "")
-	w.writeConfig("replaced", `argocd.argoproj.io/sync-options: "Replace=true,Force=true"`)
+	w.writeConfig("replaced", "argocd.argoproj.io/sync-options: Replace=true")
+	w.writeConfig("forced", `argocd.argoproj.io/sync-options: "Replace=true,Force=true"`)
 	w.writeConfig("same", "")
 	deployed := w.deployPinned()
 	const identities = "-n @ get jobs,configmaps -o jsonpath={.items[*].metadata.uid}"
@@ -151,6 +156,12 @@ func TestTheProbeListsDriftAndRunsNoHook(t *testing.T) {
 	if after := w.kubectl(identities); after != before || values != "drift drift" || w.exists("-n @ deployment @-a") {
 		t.Errorf("the probe has changed something: the objects were %s and are %s, with %q", before, after, values)
 	}
+
+	w.driftConfig("forced")
+	w.wantProbe(deployed, "Succeeded", "ConfigMap edited", "ConfigMap forced", "ConfigMap replaced", "Deployment @-a")
+	if recreated := w.kubectl(identities) != before; recreated != isArgoCD2() {
+		t.Errorf("that the dry run has deleted and recreated a resource with Force=true is %t", recreated)
+	}
 }
 
 func TestTheProbeOfAnAppWithItsOwnCRD(t *testing.T) {
@@ -163,11 +174,18 @@ func TestTheProbeOfAnAppWithItsOwnCRD(t *testing.T) {
 	t.Cleanup(func() { w.kubectl("delete --ignore-not-found crd gauges.@.example.com") })
 	deployed := w.deployPinned()
 	w.moveOn()
-	w.wantProbe(deployed, "Succeeded")
+	const crd = "CustomResourceDefinition gauges.@.example.com"
+	var always []string
+	if isArgoCD2() {
+		// It lists every resource that has no namespace.
+		always = []string{"ClusterRole @", crd}
+	}
+	w.wantProbe(deployed, "Succeeded", always...)
 	w.kubectl(`-n @ patch gauges.@.example.com own --type merge -p {"spec":{"size":2}}`)
-	w.wantProbe(deployed, "Succeeded", "Gauge own")
+	w.wantProbe(deployed, "Succeeded", append(always, "Gauge own")...)
 	w.kubectl("delete crd gauges.@.example.com")
-	w.wantProbe(deployed, "Succeeded", "CustomResourceDefinition gauges.@.example.com")
+	w.kubectl("delete clusterrole @")
+	w.wantProbe(deployed, "Succeeded", "ClusterRole @", crd)
 }
 
 func TestTheProbeOfAResourceWhoseKindIsNotServed(t *testing.T) {
