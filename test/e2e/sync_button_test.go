@@ -73,7 +73,8 @@ func TestTheSyncButtonIsRefusedAndBypassIsRecorded(t *testing.T) {
 	button.wantRefused("prod", `{}`, "argocd/@-prod is at its gate approve", "syncdag approve")
 	button.wantRefused("prod", `{"infos":[{"name":"syncdag.io/run","value":"1"},{"name":"syncdag.io/kind","value":"sync"}]}`)
 	button.wantRefused("prod", w.expand(`{"resources":[{"group":"apps","kind":"Deployment","name":"@-prod"}]}`))
-	button.wantSynced("prod", `{"dryRun":true}`)
+	button.wantRefused("prod", `{"dryRun":true,"strategy":{"hook":{"force":true}},"syncOptions":{"items":["Replace=true"]}}`)
+	button.wantSynced("prod", `{"dryRun":true,"strategy":{"hook":{}}}`)
 	// An account of Argo CD's may have our name, but its API server has only these rights.
 	w.grant("@-server", "get,list,patch,update")
 	_, err := cluster.Run("", "kubectl", "--as", w.id+"-server", "patch", "application", w.full("prod"), "--type", "merge",

@@ -117,6 +117,11 @@ spec:
       expression: variables.conditions.filter(condition, condition.type in ['SyncdagInfo', 'SyncdagWarning'])
     - name: sync
       expression: object.operation.?sync.orValue({})
+    # Argo CD 2.14 really replaces resources in a dry run that has both Replace and Force.
+    - name: isDryRun
+      expression: |-
+        variables.sync.?dryRun.orValue(false) &&
+        !variables.sync.?syncStrategy.?apply.?force.orValue(false) && !variables.sync.?syncStrategy.?hook.?force.orValue(false)
     - name: deployed
       expression: "size(object.?status.?history.orValue([])) == 0 ? {} : object.status.history[size(object.status.history) - 1]"
     - name: sameRevisions
@@ -144,7 +149,7 @@ spec:
     - expression: size(variables.holds) == 0 || !variables.automated || variables.initiator != ''
       messageExpression: "'' + variables.holds[0].message"
     - expression: |-
-        size(variables.guards) == 0 || variables.automated || variables.sync.?dryRun.orValue(false) ||
+        size(variables.guards) == 0 || variables.automated || variables.isDryRun ||
         variables.repeatsLastSync && size(variables.advice) == 0 || variables.comesFromSyncdag
       reason: Forbidden
       message: An AppGraph refuses this sync by hand. `syncdag why` tells what the app waits for.
