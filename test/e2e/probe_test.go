@@ -84,11 +84,11 @@ func listedBy(probe *argoapi.OperationState) (listed []string) {
 	return listed
 }
 
-// wantProbe tries a few times, as a probe compares with Argo CD's cache of the cluster.
+// wantProbe tries again, as a probe compares with a cache of the cluster, which lags while CRDs come and go.
 func (w *world) wantProbe(commit, phase string, listed ...string) (probe *argoapi.OperationState) {
 	w.Helper()
 	want := w.expand(phase + ": " + strings.Join(listed, ", "))
-	w.must(stack.Poll(12*time.Second, func() error {
+	w.must(stack.Poll(patience, func() error {
 		probe = w.probe(commit)
 		if got := probe.Phase + ": " + strings.Join(listedBy(probe), ", "); got != want {
 			time.Sleep(time.Second)
