@@ -164,8 +164,10 @@ func TestTheProbeListsDriftAndRunsNoHook(t *testing.T) {
 	}
 }
 
+// A CRD that comes or goes can hold up all of Argo CD.
 func TestTheProbeOfAnAppWithItsOwnCRD(t *testing.T) {
-	w := parallelWorld(t, "a")
+	long(t)
+	w := newWorld(t, "a")
 	w.write("a/crd.yaml", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gauges.@.example.com}, spec: {
   group: @.example.com, scope: Namespaced, names: {kind: Gauge, plural: gauges},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
