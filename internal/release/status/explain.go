@@ -59,7 +59,7 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return "The AppGraph is stalled: " + stalled.Message
 	case root.Unreachable:
 		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `%s`.", root.Cluster, skipCommand(appGraph.Name, root.Cluster))
-	case root.State == v1alpha1.StateRunning && root.Run == 0:
+	case root.State == v1alpha1.StateRunning && root.Run == 0 && !root.AwaitsApproval():
 		return "It is at work."
 	case root.State == v1alpha1.StateFailed && root.Reason == reasonNeedsSyncByHand:
 		return "Push a fix that changes it, or sync it by hand; syncdag syncs no automated app."
