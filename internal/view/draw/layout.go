@@ -97,13 +97,15 @@ func (p Picture) layOut(size BoxSize) layout {
 		width := max(math.Ceil(float64(len(node.Label))*characterWidth+size.Padding), size.MinWidth)
 		l.nodes = append(l.nodes, &slot{family: node.Parent, width: width, boxHeight: size.Height})
 	}
+	neighbours := map[*slot][]*slot{}
 	for _, edge := range p.Edges { // in dependency order
 		from, to := l.nodes[index[edge.From]], l.nodes[index[edge.To]]
+		neighbours[from], neighbours[to] = append(neighbours[from], to), append(neighbours[to], from)
 		if to.column = max(to.column, from.column+1); p.Nodes[index[edge.To]].Join {
 			to.family = from.family
 		}
 	}
-	wrap(l.nodes)
+	wrap(l.nodes, neighbours)
 	slots := slices.Concat(l.nodes, l.route(p.Edges, index))
 	l.placeColumns(slots)
 	l.placeRows(slots)
@@ -111,8 +113,8 @@ func (p Picture) layOut(size BoxSize) layout {
 }
 
 // wrap deals a crowded column out over several, in a block of about a window's shape.
-func wrap(nodes []*slot) {
-	const fewestRows, rowsPerColumn = 24, 5
+func wrap(nodes []*slot, neighbours map[*slot][]*slot) {
+	const rowsPerColumn = 5
 	var columns []map[string][]*slot
 	for _, s := range nodes {
 		for len(columns) <= s.column {
@@ -124,7 +126,7 @@ func wrap(nodes []*slot) {
 	for _, families := range columns {
 		last := first
 		for _, members := range families {
-			rows := max(fewestRows, int(math.Ceil(math.Sqrt(float64(rowsPerColumn*len(members))))))
+			rows := max(fewestRows(members, neighbours), int(math.Ceil(math.Sqrt(float64(rowsPerColumn*len(members))))))
 			for i, s := range members {
 				s.column = first + i/rows
 				last = max(last, s.column)
@@ -132,6 +134,21 @@ func wrap(nodes []*slot) {
 		}
 		first = last + 1
 	}
+}
+
+// fewestRows is higher for nodes with edges of their own, which would each have to pass the added columns.
+func fewestRows(members []*slot, neighbours map[*slot][]*slot) int {
+	const withSharedEdges, withOwnEdges = 24, 100
+	distinct := map[*slot]bool{}
+	for _, member := range members {
+		for _, neighbour := range neighbours[member] {
+			distinct[neighbour] = true
+		}
+	}
+	if len(distinct) > len(members)/4 {
+		return withOwnEdges
+	}
+	return withSharedEdges
 }
 
 // route leads each edge through the columns that it crosses, and returns the passes. The edges that leave

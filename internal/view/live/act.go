@@ -77,7 +77,7 @@ func (h Handler) answer(ctx context.Context, appGraph *v1alpha1.AppGraph, record
 
 func (h Handler) retry(ctx context.Context, appGraph *v1alpha1.AppGraph, record v1alpha1.AppStatus, action Action) (string, error) {
 	if target := retryTarget(record); target == nil || *target != action.Target {
-		return "", stale("the failure in release %d of %s is no longer its last word", action)
+		return "", stale("release %d of %s has been tried again or replaced since", action)
 	}
 	return h.Actor.Retry(ctx, appGraph, record.Name)
 }

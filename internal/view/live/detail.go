@@ -19,9 +19,9 @@ func (h Handler) detail(ctx context.Context, id string) (*Detail, error) {
 	if state.Absence != "" {
 		why = standing.WithoutController(why, state.Absence)
 	}
-	detail := &Detail{App: w.app(record), Remedy: w.text(why.Remedy)}
-	for _, link := range why.Chain {
-		detail.Chain = append(detail.Chain, w.step(link))
+	detail := &Detail{App: w.app(record), Sentence: w.text(why.Chain[0].Sentence()), Remedy: w.text(why.Remedy)}
+	for _, cause := range why.Chain[1:] {
+		detail.Causes = append(detail.Causes, w.step(cause))
 	}
 	if !h.sees(id) {
 		return detail, nil

@@ -99,8 +99,8 @@ func caption(record v1alpha1.AppStatus) string {
 		return label + " to " + argoapi.Short(record.Revisions)
 	case record.Release == 0:
 		return label
-	case record.State == v1alpha1.StateReleased:
-		return fmt.Sprintf("%s: release %d", label, record.Release)
+	case state == string(v1alpha1.StateReleased):
+		return fmt.Sprintf("Has release %d", record.Release)
 	default:
 		return fmt.Sprintf("%s, has release %d", label, record.Release)
 	}

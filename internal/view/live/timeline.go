@@ -35,6 +35,10 @@ func (w words) historyOf(id string, releases []v1alpha1.Release) (entries []Entr
 		for _, run := range history.Only(release.Status.Runs, []string{id}, time.Time{}) {
 			entry, part := w.entry(run), run.Apps[0]
 			entry.Outcome, entry.Took, entry.Bars, entry.BarsLeftOut = outcomeLook(part.Outcome), took(part.Seconds), nil, 0
+			// Unless a person asked for it, the cause is mostly about another app.
+			if run.AskedBy == "" {
+				entry.Why = ""
+			}
 			entry.Why = strings.Trim(entry.Why+"; "+w.short(history.NoteOf(part)), "; ")
 			entries = append(entries, entry)
 		}

@@ -176,8 +176,9 @@ type Bar struct {
 // Detail is what is shown of the chosen app.
 type Detail struct {
 	App
-	// Chain leads from the app to the root cause.
-	Chain  []Step `json:"chain"`
+	Sentence Text `json:"sentence"`
+	// Causes lead from what the app waits for to the root cause.
+	Causes []Step `json:"causes,omitempty"`
 	Remedy Text   `json:"remedy,omitempty"`
 	Facts  []Fact `json:"facts,omitempty"`
 	// Offers are the releases that may be approved, the oldest first.

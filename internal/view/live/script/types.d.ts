@@ -86,7 +86,8 @@ interface Bar {
 }
 
 interface Detail extends App {
-  chain: Step[];
+  sentence: Span[];
+  causes?: Step[];
   remedy?: Span[];
   facts?: Fact[];
   offers?: Offer[];

@@ -36,7 +36,7 @@ function ringCard(ui, view, fleet, ring, place) {
     const isChosen = cluster.cells.some((cells) => cells?.some((cell) => cell.id === ui.choice?.id));
     const kind = classes("tile", look.tone, !hasWanted(ui, fleet, cluster) && "dim", isChosen && "chosen");
     const attributes = { class: kind, title: name, "aria-label": name, "data-choose": cluster.worst.id, tabindex: -1 };
-    return h("button", attributes, mark(look), hasRoomForNames && cluster.name);
+    return h("button", attributes, mark(look), (hasRoomForNames || look.mark === "") && cluster.name);
   });
   return h(
     "li",

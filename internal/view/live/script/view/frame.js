@@ -80,10 +80,11 @@ function legendBar(ui, view, tab) {
     const attributes = { class: "plain", "data-do": "only", "data-state": look.state, "aria-pressed": String(look.state === ui.only) };
     return h("button", attributes, mark(look), `${look.count ?? 0} ${look.label}`);
   });
-  const ofGraph = tab === "Graph" && [
-    view.graph?.criticalPath && h("span", { class: "key" }, "critical path"),
-    view.graph?.compact && ui.isLive && h("span", { class: "note" }, "A number is the last release passed."),
-    h("button", { class: "plain", "data-do": "fit", "aria-pressed": String(ui.fits) }, "Fit to window"),
+  const graph = tab === "Graph" ? view.graph : undefined;
+  const ofGraph = graph && [
+    graph.criticalPath && h("span", { class: "key" }, "critical path"),
+    graph.compact && ui.isLive && h("span", { class: "note" }, "A number is the last release passed."),
+    fittingScale(ui, graph) < smallestScale && h("button", { class: "plain", "data-do": "fit", "aria-pressed": String(ui.fits) }, "Fit to window"),
   ];
   return h("div", { class: "legend", "data-key": "legend" }, states, h("span", { class: "space" }), ofGraph);
 }

@@ -12,8 +12,7 @@ function graphTab(ui, view, graph) {
   const chosen = graph.boxes.findIndex((box) => box.id === ui.choice?.id);
   const related = chosen < 0 ? undefined : new Set([...reach(graph, chosen, "from"), ...reach(graph, chosen, "to")]);
   const lit = graph.boxes.map((box, i) => (related ? related.has(i) : isWanted(ui, box, box.label)));
-  const fitting = Math.min(ui.room.width / graph.width, ui.room.height / graph.height, 1);
-  const scale = ui.fits ? fitting : Math.max(fitting, smallestScale);
+  const scale = Math.max(fittingScale(ui, graph), ui.fits ? 0 : smallestScale);
   const links = graph.links.map((link) => {
     const isChosen = link.from === chosen || link.to === chosen;
     const isDim = !lit[link.from] || !lit[link.to];
@@ -29,6 +28,14 @@ function graphTab(ui, view, graph) {
   );
   const size = `width: ${graph.width * scale}px; height: ${graph.height * scale}px`;
   return h("div", { class: "canvas", style: size, role: "group", "aria-label": "Apps, from left to right", "data-arrows": true }, drawing);
+}
+
+/**
+ * @param {Ui} ui
+ * @param {Graph} graph
+ */
+function fittingScale(ui, graph) {
+  return Math.min(ui.room.width / graph.width, ui.room.height / graph.height, 1);
 }
 
 /**

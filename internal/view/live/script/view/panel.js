@@ -44,7 +44,7 @@ function attentionPanel(view) {
     h("p", { class: "note" }, "Choose an app to see what it waits for, and why."),
     listSection("Right now", steps),
     andMore(view.attentionLeftOut),
-    listSection("Critical path: the longest chain", path, "chain"),
+    listSection("Critical path: the longest chain", path, "path"),
   ];
 }
 
@@ -79,7 +79,7 @@ function choicePanel(ui, view, choice) {
  * @param {Detail} detail
  */
 function whySection(view, detail) {
-  const [own, ...causes] = detail.chain;
+  const { causes = [] } = detail;
   const items = causes.map((step, i) => {
     const isRoot = i === causes.length - 1;
     const item = stepItem(view, isRoot ? step : { ...step, text: undefined });
@@ -89,7 +89,7 @@ function whySection(view, detail) {
   return h(
     "section",
     { "data-key": "why" },
-    own?.text && h("p", {}, `${own.label} `, sentence(own.text)),
+    h("p", {}, sentence(detail.sentence)),
     listSection("It waits for", items, "chain"),
     h("p", { class: "remedy" }, sentence(detail.remedy)),
   );

@@ -19,6 +19,11 @@ class Session {
   async follow() {
     const { ui } = this;
     while (ui.isLive && !this.server.ending.signal.aborted) {
+      // A browser has only six connections for all the tabs of one address.
+      if (document.hidden && ui.view) {
+        await sleep(200);
+        continue;
+      }
       try {
         /** @type {View | undefined} */
         const view = await this.server.get("view", { after: ui.lost ? "" : (ui.view?.version ?? "") });
@@ -66,6 +71,8 @@ class Session {
    * @param {number | undefined} release
    */
   showOffer(choice, release) {
+    // A reason is for one release.
+    if (choice.release !== release) choice.reason = "";
     choice.release = release;
     const offer = choice.detail?.offers?.find((other) => other.release === release);
     const key = JSON.stringify(offer);
