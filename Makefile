@@ -30,8 +30,8 @@ demo-fleet: ## rings, a lost cluster and a rollback, on the local stack
 playground: ## a shell on the local stack, for docs/tutorial.md
 	go -C test run ./playground
 
-tutorial: ## writes what the tutorial's commands print into it
-	go -C test test -count=1 ./playground -update
+tutorial: ## writes what the tutorial's commands print into it, and takes the README's picture
+	SCREENSHOTS=$(CURDIR)/docs go -C test test -count=1 ./playground -update
 
 test: ## the tests of every commit
 	$(MAKE) unit SHORT=1
@@ -56,6 +56,7 @@ unit:
 	go test $(SHORT_FLAG) ./...
 	go -C hack test $(SHORT_FLAG) ./...
 	go -C test test ./parity ./scale
+	go -C test test -v ./view
 
 e2e: ## tests on the local stack; RUN=regexp picks some, and SHORT=1 leaves out the long ones
 ifeq ($(NODE),real)
@@ -89,7 +90,7 @@ lint-oracles: ## the linters that need Argo CD and Argo Events compiled
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 10x ./internal/repo/lint
 	go -C test test -timeout 30m -run '^$$' -bench . -benchtime 1x ./scale
-	for name in $(or $(ONLY),HandOff Run Held Gates Stream End Bootstrap Fleet Scale Memory Follow); do \
+	for name in $(or $(ONLY),HandOff Run Held Gates Stream End Bootstrap Fleet Scale Memory Follow View); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 

@@ -23,7 +23,7 @@ import (
 )
 
 // patience is how long a page gets to show something.
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 //go:embed script/find.js
 var finders string
