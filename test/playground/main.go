@@ -18,6 +18,8 @@ import (
 type playground struct {
 	*stack.Stack
 	repo *stack.Repo
+	// dashboard is the address of `syncdag dashboard`.
+	dashboard string
 }
 
 func main() {
@@ -36,6 +38,7 @@ func run() error {
 	}
 	defer p.Stop()
 	fmt.Println("This shell has a cluster of its own, with Argo CD and Argo Workflows. Follow docs/tutorial.md; `exit` removes it all.")
+	fmt.Println("Watch it in a browser:", p.dashboard)
 	// Ctrl-C is for the commands in the shell.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	shell := p.shell("--norc", "-i")
@@ -53,7 +56,10 @@ func open(ctx context.Context) (*playground, error) {
 		return nil, err
 	}
 	p := &playground{Stack: cluster}
-	if err := p.deployShop(); err != nil {
+	if err = p.deployShop(); err == nil {
+		p.dashboard, err = p.startDashboard(ctx)
+	}
+	if err != nil {
 		cluster.Stop()
 		return nil, err
 	}
@@ -76,6 +82,24 @@ kubectl wait --timeout=10s --for=jsonpath={.status.operationState.phase}=Succeed
 		}
 		return nil
 	})
+}
+
+// startDashboard runs one until ctx ends, in the checkout, where it finds the commits that it shows.
+func (p *playground) startDashboard(ctx context.Context) (address string, err error) {
+	dashboard := p.Background("syncdag", "dashboard")
+	dashboard.Dir = p.repo.Dir
+	printed, err := dashboard.StdoutPipe()
+	if err == nil {
+		err = dashboard.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	context.AfterFunc(ctx, func() { _ = dashboard.Process.Kill() })
+	if _, err := fmt.Fscan(printed, &address); err != nil {
+		return "", fmt.Errorf("reading the dashboard's address: %w", err)
+	}
+	return address, nil
 }
 
 // startControllerOnceInstalled does what the stand-in node does for no Deployment: it runs the program.

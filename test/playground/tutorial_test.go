@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/syncdag/syncdag/test/browser"
 	"github.com/syncdag/syncdag/test/stack"
 )
 
@@ -19,7 +20,9 @@ var update = flag.Bool("update", false, "write what the commands print into the 
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	commitHash   = regexp.MustCompile(`\b[0-9a-f]{7}(?:[0-9a-f]{33})?\b`)
+	// step is a block of commands, what to click in the dashboard, or what that then shows.
+	step       = regexp.MustCompile(consoleBlock.String() + `|[Cc]lick \*\*(?P<click>[^*]+)\*\*|shows "(?P<shows>[^"]+)"`)
+	commitHash = regexp.MustCompile(`\b[0-9a-f]{7}(?:[0-9a-f]{33})?\b`)
 	// progress lines tell of passing states, which differ from run to run.
 	progress = regexp.MustCompile(`(?m)^(?:.*[◷●○].*| *about .* left, .*)\n`)
 	timing   = regexp.MustCompile(`\b\d+(?:\.\d)?m?s\b|\d\d:\d\d:\d\d|storefront-\d+| +`)
@@ -65,10 +68,25 @@ func gist(output string) []string {
 	return slices.Sorted(strings.Lines(timing.ReplaceAllString(output, "")))
 }
 
+// follow does a step in the dashboard. The README's picture is of the moment before the approval.
+func follow(dashboard *browser.Page, found []string) {
+	name := found[step.SubexpIndex("click")]
+	if name == "" {
+		dashboard.Wait(found[step.SubexpIndex("shows")])
+		return
+	}
+	if strings.HasPrefix(name, "Approve") {
+		dashboard.Wait(name)
+		dashboard.Screenshot("dashboard")
+	}
+	dashboard.Click(name)
+}
+
 func TestTheTutorialGoesAsItIsWritten(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs in make test-full")
 	}
+	browser.Require(t)
 	path := filepath.Join(stack.Root(), "docs", "tutorial.md")
 	page, err := os.ReadFile(path)
 	if err != nil {
@@ -80,7 +98,13 @@ func TestTheTutorialGoesAsItIsWritten(t *testing.T) {
 	}
 	defer p.Stop()
 	r, commands := transcript{p, map[string]string{}}, 0
-	written := consoleBlock.ReplaceAllStringFunc(string(page), func(block string) string {
+	dashboard := browser.Open(t, p.dashboard)
+	dashboard.Size(1240, 560)
+	written := step.ReplaceAllStringFunc(string(page), func(block string) string {
+		if !consoleBlock.MatchString(block) {
+			follow(dashboard, step.FindStringSubmatch(block))
+			return block
+		}
 		fresh := "```console\n"
 		for _, entry := range strings.Split("\n"+consoleBlock.FindStringSubmatch(block)[1], "\n$ ")[1:] {
 			command, shown, _ := strings.Cut(strings.TrimSuffix(entry, "\n")+"\n", "\n")
