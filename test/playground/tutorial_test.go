@@ -99,7 +99,7 @@ func TestTheTutorialGoesAsItIsWritten(t *testing.T) {
 	defer p.Stop()
 	r, commands := transcript{p, map[string]string{}}, 0
 	dashboard := browser.Open(t, p.dashboard)
-	dashboard.Size(1240, 560)
+	dashboard.Size(1360, 540)
 	written := step.ReplaceAllStringFunc(string(page), func(block string) string {
 		if !consoleBlock.MatchString(block) {
 			follow(dashboard, step.FindStringSubmatch(block))

@@ -23,6 +23,8 @@ function mount(element, host) {
     if (JSON.stringify(room) !== JSON.stringify(session.ui.room)) {
       session.ui.room = room;
       if (root.querySelector(".graph")) morph(painted, frame(session.ui));
+      // That is so at the first paint too, where a host may have chosen an app.
+      if (session.ui.choice) reveal(root);
     }
     keepTabStops(root);
   }
