@@ -88,7 +88,7 @@ func (w *world) stop([]string) {
 func (w *world) noteStopped(wf *wfv1.Workflow) {
 	for _, task := range workflow.TasksAt(wf, nil) {
 		if v1alpha1.IsRing(task.App) {
-			w.refusedRings[nameOf(task.App)] = true
+			w.refusedRings[nameOf(task.App)] = w.now
 		}
 	}
 	w.truth.workflowFreed(wf.Name)
@@ -101,7 +101,7 @@ func (w *world) stopAnswered(runs []int64, before v1alpha1.AppGraphStatus) {
 		switch name := nameOf(record.Name); {
 		case record.Run == 0:
 		case v1alpha1.IsRing(record.Name):
-			w.refusedRings[name] = true
+			w.refusedRings[name] = w.now
 		default:
 			w.truth.stopped([]shownStep{{app: name}})
 		}
@@ -218,7 +218,7 @@ func (w *world) specWithHash(name, hash string) int {
 
 func (w *world) answerGate(name string, revisions []string, spec int, approves bool) {
 	if !approves && w.script.hasRing(name) {
-		w.refusedRings[name] = true
+		w.refusedRings[name] = w.now
 	}
 	w.truth.gateAnswered(name, revisions, spec, approves)
 }

@@ -15,7 +15,7 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 	healRule,
 	{"prune setting", []excuse{inBlindSpot}, onDeletion((*truth).judgePruneSetting)},
 	{"takeover", []excuse{inBlindSpot, pruneOfRollback}, onDeletion((*truth).judgeTakeover)},
-	{"early deletion", []excuse{inBlindSpot, pruneOfRollback, editedOrder}, onDeletion((*truth).judgeDependents)},
+	{"early deletion", []excuse{inBlindSpot, pruneOfRollback, editedOrder}, onDeletion((*truth).judgeLaterApps)},
 	{"old order", []excuse{inBlindSpot, pruneOfRollback, editedOrder, lostRecord}, onDeletion((*truth).judgeFormerDependents)},
 	pruneRule,
 	cutShortRule,
@@ -145,24 +145,26 @@ func (t *truth) judgeTakeover(m moment, s syncStart) verdict {
 }
 
 // droppedBy is the push that made the leftovers. A prune of its own ends that release, whichever commit it is pinned to.
-func (t *truth) droppedBy(m moment, s syncStart) int {
+func (t *truth) droppedBy(s syncStart) int {
 	if s.kind == prune {
-		return t.git.droppedBy(s.app, s.deletes, m.app(s.app).commit)
+		return t.git.droppedBy(s.app, s.deletes, t.app(s.app).commit)
 	}
 	return s.commit
 }
 
 // judgeUser: a leftover stays until an app that may use it has the push that dropped it.
-func (t *truth) judgeUser(m moment, s syncStart, user appTruth) verdict {
-	hasMovedOn := t.git.isFrom(min(s.commit, t.droppedBy(m, s)), user.Name, user.content)
+func (t *truth) judgeUser(s syncStart, user appTruth) verdict {
+	hasMovedOn := t.git.isFrom(min(s.commit, t.droppedBy(s)), user.Name, user.content)
 	return brokenIf(!hasMovedOn, "%s has yet to be released, and may use %v", user.Name, s.deletes).unless(s.followsRollback, pruneOfRollback)
 }
 
-func (t *truth) judgeDependents(m moment, s syncStart) (v verdict) {
-	droppedAt := t.pushedAt[t.droppedBy(m, s)]
+func (t *truth) judgeLaterApps(m moment, s syncStart) (v verdict) {
+	droppedAt := t.pushedAt[t.droppedBy(s)]
 	for _, other := range m.apps {
-		if other.Name != s.app && other.exists && !other.excluded && slices.Contains(m.dependencies(other.Name), s.app) {
-			v = worse(v, t.judgeUser(m, s, other).unless(!t.wasOrderedSince(s.app, other.Name, droppedAt), editedOrder))
+		isLaterOnItsCluster := other.Cluster == m.app(s.app).Cluster && slices.Contains(m.ancestors(other.Name), s.app)
+		mayUse := isLaterOnItsCluster || slices.Contains(other.needs, s.app)
+		if mayUse && other.Name != s.app && other.exists && !other.excluded {
+			v = worse(v, t.judgeUser(s, other).unless(!t.wasOrderedSince(s.app, other.Name, droppedAt), editedOrder))
 		}
 	}
 	return v
@@ -170,14 +172,14 @@ func (t *truth) judgeDependents(m moment, s syncStart) (v verdict) {
 
 // judgeFormerDependents: so it does for an app that depended on its owner at that push, unless the edge has been turned round.
 func (t *truth) judgeFormerDependents(m moment, s syncStart) (v verdict) {
-	droppedAt := t.pushedAt[t.droppedBy(m, s)]
+	droppedAt := t.pushedAt[t.droppedBy(s)]
 	for _, other := range m.apps {
 		former, wasDropped := t.formerEdges[edge{s.app, other.Name}]
 		isTurnedRound := slices.Contains(m.ancestors(s.app), other.Name)
 		if !wasDropped || former.until.Before(droppedAt) || isTurnedRound || !other.exists || other.excluded {
 			continue
 		}
-		v = worse(v, t.judgeUser(m, s, other).
+		v = worse(v, t.judgeUser(s, other).
 			unless(former.since.After(droppedAt) || !former.wasNoticed, editedOrder).
 			unless(other.recordLost, lostRecord))
 	}
@@ -211,7 +213,7 @@ func (t *truth) judgeParallelism(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	atWork, forgotten := 0, 0
-	for _, app := range m.apps {
+	for _, app := range t.present.apps {
 		if app.ours && !app.excluded && !t.script.isParent(app.Name) {
 			atWork++
 			if app.recordLost {

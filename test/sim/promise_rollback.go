@@ -153,13 +153,14 @@ func (t *truth) comesAfter(later, earlier *appTruth) bool {
 // judgePin: nothing but another rollback moves an app that was rolled back, until it is resumed or git is corrected.
 func (t *truth) judgePin(m moment, s syncStart) verdict {
 	then, app := m.app(s.app), t.app(s.app)
-	if s.kind == rollback || s.followsRollback || !then.mayBePinned {
+	if s.kind == rollback || s.followsRollback || !app.mayBePinned {
 		return notJudged
 	}
-	isPinned := then.pinned && !t.wasCorrected(then, s.commit)
+	// syncdag knows its own rollbacks, so only one by hand can be in the blind spot.
+	isPinned := app.pinned && !t.wasCorrected(app, s.commit)
 	// Argo CD tells only of the last operation.
-	isHidden := then.syncedByOthers || then.pinnedByHand
-	return brokenIf(isPinned || then.pinnedByHand, "it was rolled back").
+	isHidden := app.syncedByOthers || then.pinnedByHand
+	return brokenIf(isPinned || then.pinnedByHand && app.pinnedByHand, "it was rolled back").
 		unless(app.lastFull.isInDoubt, perhapsARelease).
 		unless(isHidden && app.recordLost, lostRecord).
 		unless(isHidden && app.unwatched && app.leftByHand != 0 && s.commit != app.leftByHand, unwatchedRollback)

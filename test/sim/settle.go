@@ -94,7 +94,7 @@ func (w *world) takeBack() {
 		case record.State == v1alpha1.StateSuspended && record.RolledBack:
 			w.suspend([]string{name}, false)
 		case v1alpha1.IsRing(record.Name):
-			if record.State == v1alpha1.StateFailed && w.refusedRings[name] {
+			if record.State == v1alpha1.StateFailed && !w.refusedRings[name].IsZero() {
 				failed = append(failed, record.Name)
 			}
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).Auto && strings.Contains(record.Message, "`argocd app sync "+record.Name+"`"):
@@ -110,6 +110,13 @@ func (w *world) takeBack() {
 	// They are asked for together, as one may wait for another.
 	if failed != nil {
 		w.ask(v1alpha1.Request{Apps: failed})
+	}
+}
+
+func (w *world) forgetRefusal(record v1alpha1.AppStatus) {
+	name := nameOf(record.Name)
+	if record.State == v1alpha1.StateReleased && w.truth.hasNoticed(w.refusedRings[name]) {
+		delete(w.refusedRings, name)
 	}
 }
 

@@ -88,7 +88,17 @@ func (r *request) covers(app *appTruth) bool {
 // wish is what people have asked for one app, and it has yet to get. A later request may be refused, so it takes nothing away.
 type wish struct {
 	asked, forced bool
-	rollBackTo    []string
+	// covers is the last push that those can be about.
+	covers     int
+	rollBackTo []string
+}
+
+// at leaves out what was asked before a commit was made.
+func (w wish) at(commit int) wish {
+	if commit > w.covers {
+		return wish{rollBackTo: w.rollBackTo}
+	}
+	return w
 }
 
 func (w wish) and(other wish) wish {
@@ -125,6 +135,7 @@ func (t *truth) grantRequest() {
 			}
 		case !t.request.undoes:
 			app.wish, app.stoppedCommit = app.wish.and(t.request.wish), 0
+			app.wish.covers = t.git.last()
 		}
 	}
 	t.remember()

@@ -107,7 +107,7 @@ func (t *truth) classify(s syncStart) syncStart {
 	if s.by != bySyncdag {
 		return s
 	}
-	s.wish = app.wish
+	s.wish = app.wish.at(s.commit)
 	s.followsRollback = s.kind == prune && app.wasUndone()
 	s.undoes = s.kind == release && t.mayBeUndo(s)
 	if s.undoes || s.kind == release && s.isToNamedRevision() {

@@ -68,8 +68,8 @@ type world struct {
 	// engineBackAt is when Argo Workflows is no longer down.
 	engineBackAt time.Time
 	request      *v1alpha1.Request
-	// refusedRings are those that a person has stopped or rejected.
-	refusedRings map[string]bool
+	// refusedRings are those that a person has stopped or rejected, and when, until they are seen released.
+	refusedRings map[string]time.Time
 	submitted    int64
 	began        time.Time
 	logs         bool
@@ -88,7 +88,7 @@ func play(script Script, logs bool) Result {
 		script: script, logs: logs, git: history{{map[string]content{}, owners{}, map[string]int{}}}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		argoCD: map[string]*argoApp{}, engines: map[string]*engine{}, executors: map[string]*executorRun{}, cancelled: map[string]bool{}, calledDone: map[string]string{},
 	}
-	w.schemas, w.refusedRings = fieldSchemas{}, map[string]bool{}
+	w.schemas, w.refusedRings = fieldSchemas{}, map[string]time.Time{}
 	w.clock = clock{now: w.began, random: rand.New(rand.NewPCG(script.Seed, 0))}
 	w.truth = newTruth(script, &w.now, &w.git)
 	w.api = api{
@@ -195,6 +195,7 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 		if old.Message != record.Message || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
 			w.logf("status: %s %v: %s", record.State, record.Revisions, record.Sentence())
 			w.checkRecord(record)
+			w.forgetRefusal(record)
 		}
 	}
 }
