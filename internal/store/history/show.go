@@ -15,7 +15,7 @@ import (
 )
 
 // Claimed is said wherever a name is shown.
-const Claimed = "A name is what its client claimed, unless it is marked as proven."
+const Claimed = "A name is what its client claimed, unless it is marked as proven or vouched for."
 
 func duration(seconds int64) time.Duration { return time.Duration(seconds) * time.Second }
 

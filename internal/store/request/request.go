@@ -49,6 +49,8 @@ var (
 type Asker struct {
 	Client   client.WithWatch
 	AppGraph client.ObjectKey
+	// Signer is the client's own name, where it asks for someone else. Only the controller is believed in that.
+	Signer string
 	// Say tells the person what takes so long.
 	Say func(format string, args ...any)
 }
@@ -56,7 +58,7 @@ type Asker struct {
 // Ask gives the request an ID, sends it in its turn, and waits for its answer.
 func (a Asker) Ask(ctx context.Context, request v1alpha1.Request) (*v1alpha1.Answer, error) {
 	request.ID = rand.Text()[:10]
-	annotations, err := annotationsOf(request)
+	annotations, err := a.annotationsOf(request)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ const stopWithin = 10 * time.Second
 // Stop takes the place of any other request, and stays until the controller has seen it. It returns no answer if that is down.
 func (a Asker) Stop(ctx context.Context, by string) (*v1alpha1.Answer, error) {
 	request := v1alpha1.Request{ID: rand.Text()[:10], Stop: true, By: by}
-	annotations, err := annotationsOf(request)
+	annotations, err := a.annotationsOf(request)
 	if err != nil {
 		return nil, err
 	}
@@ -104,11 +106,11 @@ func (a Asker) Stop(ctx context.Context, by string) (*v1alpha1.Answer, error) {
 	return answer, err
 }
 
-func annotationsOf(request v1alpha1.Request) (map[string]string, error) {
+func (a Asker) annotationsOf(request v1alpha1.Request) (map[string]string, error) {
 	encoded, err := json.Marshal(request)
 	annotations := map[string]string{v1alpha1.AnnotationRequest: string(encoded)}
-	if request.By != "" {
-		annotations[v1alpha1.AnnotationSigned] = request.By + "\n" + string(encoded)
+	if signer := cmp.Or(a.Signer, request.By); signer != "" {
+		annotations[v1alpha1.AnnotationSigned] = signer + "\n" + string(encoded)
 	}
 	return annotations, err
 }
