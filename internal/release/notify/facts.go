@@ -19,7 +19,7 @@ var headlines = map[string]string{
 var inert = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
 
 // factsOf returns the fields of a template, in the form that the library takes.
-func factsOf(appGraph *v1alpha1.AppGraph, notice status.Notice) map[string]any {
+func factsOf(appGraph *v1alpha1.AppGraph, notice status.Notice, link string) map[string]any {
 	summary := fmt.Sprintf("syncdag %s, %s: %s", appGraph.Name, headlines[notice.Trigger], notice.Cause)
 	if notice.Revisions != "" && !strings.Contains(summary, notice.Revisions) {
 		summary += " (at " + notice.Revisions + ")"
@@ -28,7 +28,7 @@ func factsOf(appGraph *v1alpha1.AppGraph, notice status.Notice) map[string]any {
 	host, _, _ := strings.Cut(hostAndPort, ":")
 	return map[string]any{
 		"trigger": notice.Trigger, "namespace": appGraph.Namespace, "graph": appGraph.Name,
-		"app": notice.App, "commit": notice.Revisions, "cause": notice.Cause, "summary": inert.Replace(summary),
+		"app": notice.App, "commit": notice.Revisions, "cause": notice.Cause, "summary": inert.Replace(summary), "link": link,
 		"revision": notice.Commit.ID, "repository": notice.Commit.Repository, "repositoryHost": host, "repositoryPath": path,
 	}
 }

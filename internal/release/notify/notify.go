@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/status"
+	"github.com/syncdag/syncdag/internal/view/extension"
 )
 
 // The settings are in Argo CD's namespace, where no step can change them.
@@ -38,6 +40,8 @@ type Settings struct {
 	data          map[string]string
 	secret        *corev1.Secret
 	subscriptions *api.Config
+	// argoCD is the data of argocd-cm, which says where its UI is.
+	argoCD map[string]string
 }
 
 // ReadSettings returns nil where there are none.
@@ -50,7 +54,9 @@ func ReadSettings(ctx context.Context, reader client.Reader, namespace string) (
 		return nil, err
 	}
 	silenceLibraries()
-	settings := &Settings{data: stored.Data, secret: secret}
+	argoCD := &corev1.ConfigMap{}
+	_ = reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: argoapi.SettingsName}, argoCD) // without it, only the links are missing
+	settings := &Settings{data: stored.Data, secret: secret, argoCD: argoCD.Data}
 	config, err := settings.parse(func(key string) bool { return key == "subscriptions" || strings.HasPrefix(key, "defaultTriggers") })
 	if err != nil {
 		return nil, err
@@ -117,7 +123,7 @@ func (s *Settings) Send(appGraph *v1alpha1.AppGraph, notice status.Notice, to se
 	if err != nil {
 		return err
 	}
-	facts := factsOf(appGraph, notice)
+	facts := factsOf(appGraph, notice, extension.Link(s.argoCD, notice.App))
 	if err := checkMessage(config.Templates[notice.Trigger], facts); err != nil {
 		return err
 	}

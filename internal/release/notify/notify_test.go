@@ -12,6 +12,7 @@ import (
 	"github.com/argoproj/notifications-engine/pkg/services"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -25,7 +26,7 @@ var (
 )
 
 // settingsOf puts the receiver in place of URL. The Secret has a token.
-func settingsOf(t *testing.T, data map[string]string) *Settings {
+func settingsOf(t *testing.T, data map[string]string, others ...client.Object) *Settings {
 	t.Helper()
 	for key, value := range data {
 		data[key] = strings.ReplaceAll(value, "URL/", receiver.url+"/")
@@ -33,7 +34,7 @@ func settingsOf(t *testing.T, data map[string]string) *Settings {
 	settings, err := ReadSettings(t.Context(), fake.NewClientBuilder().WithObjects(
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: SettingsName}, Data: data},
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: SecretName}, Data: map[string][]byte{"token": []byte("hunter2")}},
-	).Build(), "argocd")
+	).WithObjects(others...).Build(), "argocd")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,9 +13,9 @@ const summary = "{{ .summary }}"
 
 // defaultTemplate gives a webhook the facts as JSON, and every other service a sentence.
 func defaultTemplate(service string) services.Notification {
-	const facts = `{{ pick . "trigger" "namespace" "graph" "app" "commit" "cause" "repository" "revision" | toJson }}`
+	const facts = `{{ pick . "trigger" "namespace" "graph" "app" "commit" "cause" "repository" "revision" "link" | toJson }}`
 	return services.Notification{
-		Message: summary,
+		Message: summary + "{{ with .link }} {{ . }}{{ end }}",
 		Email:   &services.EmailNotification{Subject: "syncdag {{ .graph }}: {{ .trigger }}"},
 		Webhook: services.WebhookNotifications{service: {Method: "POST", Body: facts}},
 	}
@@ -53,7 +53,7 @@ func completedFor(kind string, template services.Notification) (services.Notific
 			Labels:      map[string]string{"alertname": "syncdag", "trigger": "{{ .trigger }}", "graph": "{{ .graph }}", "app": "{{ .app }}"},
 			Annotations: map[string]string{"summary": summary},
 			// The library's own default reads fields of an Application.
-			GeneratorURL: `{{ "" }}`,
+			GeneratorURL: "{{ .link }}",
 		})
 	case "newrelic":
 		return template, errors.New("a newrelic service can report only an Application's revision; use a webhook")
