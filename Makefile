@@ -110,6 +110,6 @@ release: ## archives and an image for PLATFORMS, the chart and checksums, in dis
 generate: ## after changing a type, a flag or a manifest
 	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/argoapi paths=./internal/standalone/step/logic/...
 	$(CONTROLLER_GEN) crd paths=./api/... output:stdout > deploy/crd.yaml
-	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/diagnose.yaml deploy/policy.yaml deploy/chart/files/
+	cp templates/library.yaml templates/rbac.yaml deploy/crd.yaml deploy/controller.yaml deploy/diagnose.yaml deploy/extension/extension.yaml deploy/policy.yaml deploy/chart/files/
 	go test ./internal/cli -run TestGeneratedReferences -update
 	go test ./deploy -run TestTheSchemaIsMadeFromTheCRD -update

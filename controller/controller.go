@@ -42,6 +42,8 @@ type Options struct {
 	LeaseNamespace string
 	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
 	MetricsAddress, ProbeAddress string
+	// ExtensionAddress is the host:port at which Argo CD's proxy gets the view. With "" or "0" nothing listens.
+	ExtensionAddress string
 }
 
 // TenantLimits say what an AppGraph outside Argo CD's own namespace may run.
@@ -104,6 +106,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		func() error { return mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())) },
 		func() error { return watchGraphs(ctx, mgr, s, events) },
 		func() error { return addEngine(ctx, mgr, s) },
+		func() error { return addExtension(mgr, s) },
 		func() error { return mgr.Add(s.outbox) },
 		func() error { return mgr.Add(waitReporter{s, events}) },
 		func() error { return mgr.Add(appCollector{s}) },

@@ -76,7 +76,7 @@ func (r *Reconciler) recall(ctx context.Context, appGraph *v1alpha1.AppGraph) (m
 	return m, nil
 }
 
-// readMemory asks the API server, as a cache may lack the last write. The controller may list AppGraphs, but not get one.
+// readMemory asks the API server, as a cache may lack the last write.
 func (r *Reconciler) readMemory(ctx context.Context, appGraph *v1alpha1.AppGraph) (*memory, error) {
 	live := &v1alpha1.AppGraphList{}
 	if err := r.Direct.List(ctx, live, client.InNamespace(appGraph.Namespace), client.MatchingFields{"metadata.name": appGraph.Name}); err != nil {

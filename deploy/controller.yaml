@@ -57,28 +57,28 @@ rules:
     verbs: [list, watch]
   - apiGroups: [syncdag.io]
     resources: [appgraphs]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [syncdag.io]
     resources: [appgraphs/status]
     verbs: [patch]
   - apiGroups: [syncdag.io]
     resources: [releases]
-    verbs: [get, list, create, update, delete]
-  # It creates one only in a dry run, to see that a forged name is refused.
+    verbs: [get, list, watch, create, update, delete]
+  # It creates one for a user of Argo CD's UI, and in a dry run to see that a forged name is refused.
   - apiGroups: [syncdag.io]
     resources: [approvals]
-    verbs: [list, watch, create, delete]
+    verbs: [get, list, watch, create, delete]
   - apiGroups: [syncdag.io]
     resources: [earlierspecs]
     verbs: [list, watch, create, delete, deletecollection]
   - apiGroups: [syncdag.io]
     resources: [statuspages]
     verbs: [get, create, deletecollection]
-  # Whether parents wait for their children's health, and the global projects.
+  # Whether parents wait for their children's health, the global projects, and the URL for notifications.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [argocd-cm]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [configmaps, secrets]
     resourceNames: [syncdag-notifications-cm, syncdag-notifications-secret]
@@ -153,6 +153,7 @@ spec:
             - --leader-elect
             - --metrics-address=:8080
             - --probe-address=:8081
+            - --extension-address=0
             - --restrict-tenants=true
             - --tenant-service-accounts=
             - --tenant-images=

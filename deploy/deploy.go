@@ -30,6 +30,8 @@ var (
 	diagnose string
 	//go:embed policy.yaml
 	policy string
+	//go:embed extension/extension.yaml
+	extension string
 )
 
 // Options say where syncdag goes. Each may be left out.
@@ -48,6 +50,8 @@ type Options struct {
 	LibraryOnly bool
 	// Diagnose adds the right to read workloads, pods and events in all namespaces.
 	Diagnose bool
+	// Extension has the controller serve the view in Argo CD's UI.
+	Extension bool
 	// PlatformUser leaves the user ID of the library's pods to the platform, as OpenShift requires.
 	PlatformUser bool
 	// Network is how notifications get out.
@@ -86,6 +90,9 @@ func YAML(options Options) (string, error) {
 		documents = slices.Insert(documents, 1, strings.TrimPrefix(crd, separator))
 		documents = append(documents, policyYAML(apps[0]))
 		documents = append(documents, network...)
+		if options.Extension {
+			documents = append(documents, extensionYAML(own, apps[0]))
+		}
 		placed += separator + controller
 	}
 	if options.Diagnose {
@@ -108,6 +115,7 @@ func YAML(options Options) (string, error) {
 				"- --tenant-images=", listArgument("tenant-images", options.TenantImages),
 				"- --tenant-templates=", listArgument("tenant-templates", options.TenantTemplates),
 				"- --tenant-notifications=", listArgument("tenant-notifications", options.TenantNotifications),
+				"extension-address=0", "extension-address="+extensionAddress(options),
 				"network: none", "network: "+strconv.Quote(options.Network.digest()),
 				templates.DefaultImage, strconv.Quote(image),
 			).Replace(document))

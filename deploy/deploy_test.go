@@ -53,3 +53,13 @@ func TestEachArgoCDHasABindingOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestTheControllerListensForArgoCDOnlyWhenAsked(t *testing.T) {
+	for asked, address := range map[bool]string{false: "0\n", true: ":8082\n"} {
+		text, err := YAML(Options{Extension: asked, AppNamespaces: []string{"cd", "team"}})
+		secrets := strings.Count(text, "kind: Secret\n")
+		if err != nil || !strings.Contains(text, "--extension-address="+address) || strings.Contains(text, "kind: Service\n") != asked || (secrets == 1) != asked {
+			t.Errorf("with Extension %t, there are %d Secrets: %v", asked, secrets, err)
+		}
+	}
+}

@@ -24,6 +24,8 @@ platformUser: false
 libraryOnly: false
 # Lets syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy.
 diagnose: false
+# Has the controller serve the view in Argo CD's UI. `syncdag extension` prints Argo CD's side.
+extension: false
 
 # The rest is for the controller. One replica leads, and the others stand by.
 replicas: 1

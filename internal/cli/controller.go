@@ -26,6 +26,7 @@ func (c *cli) controller() *cobra.Command {
 	tenantFlags(flags, &options.Tenants)
 	flags.StringVar(&options.MetricsAddress, "metrics-address", "0", "host:port for Prometheus metrics; 0 is none")
 	flags.StringVar(&options.ProbeAddress, "probe-address", "0", "host:port for /healthz and /readyz; 0 is none")
+	flags.StringVar(&options.ExtensionAddress, "extension-address", "0", "host:port for the view in Argo CD's UI, which its proxy calls; 0 is none")
 	elect := flags.Bool("leader-elect", true, "let only one controller act at a time")
 	verbose := flags.BoolP("verbose", "v", false, "also log what each step waits for")
 	command.RunE = func(command *cobra.Command, _ []string) error {

@@ -94,7 +94,7 @@ func (c *cli) root() *cobra.Command {
 	}{
 		{"Order:", []*cobra.Command{c.graph(), c.diff(), c.lint(), c.suggest(), c.generate()}},
 		{"Release:", []*cobra.Command{c.run(), c.status(), c.why(), c.dashboard(), c.wait(), c.history(), c.approve(), c.retry(), c.stop(), c.suspend(), c.resume(), c.rollback(), c.skip(), c.bypass(), c.teardown()}},
-		{"Set up:", []*cobra.Command{c.install(), c.adopt(), c.uninstall(), c.templates(), c.hold(), c.unhold(), c.check(), c.notify()}},
+		{"Set up:", []*cobra.Command{c.install(), c.extension(), c.adopt(), c.uninstall(), c.templates(), c.hold(), c.unhold(), c.check(), c.notify()}},
 		{"In the cluster:", []*cobra.Command{c.controller(), c.step()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -109,6 +109,7 @@ func (c *cli) install() *cobra.Command {
 	crossNamespace := command.Flags().Bool("allow-cross-namespace", false, "let an AppGraph sync apps outside its own namespace")
 	restrict := command.Flags().Bool("restrict-tenants", true, restrictTenantsUsage)
 	diagnose := command.Flags().Bool("diagnose", false, "let syncdag read workloads, pods and events everywhere, to name what makes an app unhealthy")
+	extension := command.Flags().Bool("extension", false, "have the controller serve the view in Argo CD's UI; see syncdag extension")
 	timeout := duration.Flag(command.Flags(), "timeout", 5*time.Minute, "how long to wait for the controller to be ready; 0 does not wait")
 	platformUser, network := platformUserFlag(command), networkFlags(command)
 	var tenants controller.TenantLimits
@@ -118,6 +119,7 @@ func (c *cli) install() *cobra.Command {
 		options.Image, options.AllowCrossNamespace, options.Diagnose, options.PlatformUser = image(), *crossNamespace, *diagnose, *platformUser
 		options.UnrestrictedTenants, options.TenantNotifications = !*restrict, tenants.Notifications
 		options.TenantServiceAccounts, options.TenantImages, options.TenantTemplates = tenants.ServiceAccounts, tenants.Images, tenants.Templates
+		options.Extension = *extension
 		if options.Network, err = network(); err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func (c *cli) uninstall() *cobra.Command {
 	place, confirm := c.placeFlags(command), c.confirmFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, options := command.Context(), place()
-		options.Diagnose = true
+		options.Diagnose, options.Extension = true, true
 		objects, err := deploy.Objects(options)
 		if err != nil {
 			return badInput("%w", err)

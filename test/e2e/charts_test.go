@@ -47,6 +47,7 @@ func TestChartAndKustomizationMatchInstall(t *testing.T) {
 	relative, err := filepath.Rel(w.repo.Dir, deploy)
 	w.must(err)
 	w.write("kustomization.yaml", "resources: ["+relative+"]\nimages: [{name: syncdag, newName: example.com/s, newTag: v1}]")
+	w.write("extended/kustomization.yaml", "resources: [../"+relative+"]\ncomponents: [../"+relative+"/extension]")
 	// Any certificate will do.
 	network := []string{"--set-file", "ca=" + cluster.Config.CAFile, "--set", "proxy=http://proxy:3128,noProxy=.svc,platformUser=true,restrictTenants=false,tenantNotifications={slack:a}"}
 	for command, rendered := range map[string]string{
@@ -55,8 +56,9 @@ func TestChartAndKustomizationMatchInstall(t *testing.T) {
 		"install --export":                          w.tool("helm", "template", deploy+"/chart", "-n", "syncdag"),
 		"install --export --image example.com/s:v1": w.tool("kustomize", "build", w.repo.Dir),
 		"templates": w.tool("helm", "template", deploy+"/chart", "-n", "syncdag", "--set", "libraryOnly=true"),
-		"install --export --image x/y:2 --workflow-namespace ops --app-namespaces cd,team --allow-cross-namespace": w.tool(
-			"helm", "template", deploy+"/chart", "-n", "ops", "--set", "image=x/y:2,appNamespaces={cd,team},allowCrossNamespace=true"),
+		"install --export --image x/y:2 --workflow-namespace ops --app-namespaces cd,team --allow-cross-namespace --extension": w.tool(
+			"helm", "template", deploy+"/chart", "-n", "ops", "--set", "image=x/y:2,appNamespaces={cd,team},allowCrossNamespace=true,extension=true"),
+		"install --export --extension": w.tool("kustomize", "build", filepath.Join(w.repo.Dir, "extended")),
 	} {
 		if diff := cmp.Diff(w.objectsOf(w.syncdag(command, 0)), w.objectsOf(rendered)); diff != "" {
 			t.Errorf("%s differs:\n%s", command, diff)

@@ -31,6 +31,10 @@ kind: ConfigMap
 metadata: {name: syncdag-proxy, namespace: {{ quote $.Release.Namespace }}}
 data: {{ dict "HTTPS_PROXY" . "HTTP_PROXY" . "NO_PROXY" $.Values.noProxy | toJson }}
 {{- end }}
+{{- if .Values.extension }}
+---
+{{ .Files.Get "files/extension.yaml" | replace "namespace: argocd" (first $apps | printf "namespace: %q") | replace "namespace: syncdag" (printf "namespace: %q" .Release.Namespace) }}
+{{- end }}
 {{- $text = printf "%s---\n%s" $text (.Files.Get "files/controller.yaml") }}
 {{- end }}
 {{- if .Values.diagnose }}
@@ -49,6 +53,7 @@ data: {{ dict "HTTPS_PROXY" . "HTTP_PROXY" . "NO_PROXY" $.Values.noProxy | toJso
   | replace "restrict-tenants=true" (printf "restrict-tenants=%t" $restrict)
   | replace "--tenant-service-accounts=" (join "," $.Values.tenantServiceAccounts | printf "--tenant-service-accounts=%s" | quote)
   | replace "--tenant-images=" (join "," $.Values.tenantImages | printf "--tenant-images=%s" | quote)
+  | replace "extension-address=0" (empty $.Values.extension | ternary "extension-address=0" "extension-address=:8082")
   | replace "network: none" (printf "network: %q" $network)
   | replace "--tenant-notifications=" (join "," $.Values.tenantNotifications | printf "--tenant-notifications=%s" | quote)
   | replace "--tenant-templates=" (join "," $.Values.tenantTemplates | printf "--tenant-templates=%s" | quote) }}

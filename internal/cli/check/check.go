@@ -87,6 +87,9 @@ func Run(ctx context.Context, c client.Client, options deploy.Options) ([]Item, 
 		k.marks(ctx, graphs)
 		k.manualSyncs(graphs)
 	}
+	if ours && argo {
+		k.extension(ctx, workloads)
+	}
 	if argo {
 		k.holds(ctx, graphs)
 	}

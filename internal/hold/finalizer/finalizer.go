@@ -64,7 +64,6 @@ func GiveAppsBack(ctx context.Context, c client.Client, in ordering.Input, appGr
 // remove leaves alone a new AppGraph of the same name.
 func remove(ctx context.Context, c client.Client, appGraph *v1alpha1.AppGraph) error {
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		// The controller may list AppGraphs, but not get one.
 		namesakes := &v1alpha1.AppGraphList{}
 		err := c.List(ctx, namesakes, client.InNamespace(appGraph.Namespace), client.MatchingFields{"metadata.name": appGraph.Name})
 		if err != nil || len(namesakes.Items) == 0 || namesakes.Items[0].UID != appGraph.UID {
