@@ -43,8 +43,10 @@ func Signature(verdict, by, reason string) string {
 
 // Unproven is for text that anyone may have written. A mark may be disguised so that it only appears once the text is put on one line.
 func Unproven(text string) string {
+	const claimed = "(claimed)"
+	text = checkedMark.ReplaceAllString(text, claimed)
 	if line := argoapi.OneLine(text); checkedMark.MatchString(line) {
-		text = line
+		return checkedMark.ReplaceAllString(line, claimed)
 	}
-	return checkedMark.ReplaceAllString(text, "(claimed)")
+	return text
 }
