@@ -19,8 +19,8 @@ var plantedFaults = []plantedFault{
 		`return false`,
 	},
 	{
-		"a suspended Workflow goes on", "suspended workflow", "rules/suspended-workflow", `func Suspended(`,
-		`return false`,
+		"a suspended Workflow goes on", "suspended workflow", "rules/suspended-workflow", `func halted(`,
+		`return guard.Block{}`,
 	},
 	{
 		"windows are not read", "window", "rules/window-closed", `App) Project(`,
