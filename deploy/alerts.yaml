@@ -1,4 +1,4 @@
-# Held apps do not sync while the controller or Argo Workflows is down. These rules tell you so.
+# Held apps do not sync while the controller is down. These rules tell you so.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -26,7 +26,7 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: A run of {{ $labels.graph }} has not ended in an hour.
-            description: Argo Workflows may be down, or a gate may be waiting. `syncdag status {{ $labels.graph }}` tells.
+            description: A sync or a gate has not ended, or a gate that is a pod waits for Argo Workflows. `syncdag status {{ $labels.graph }}` tells.
         - alert: SyncdagAppsStalled
           expr: syncdag_apps{state=~"Failed|Invalid"} > 0
           for: 10m

@@ -16,7 +16,7 @@ func (c *cli) hold() *cobra.Command {
 		Use:   "hold GRAPH | PATH...",
 		Short: "Print or apply the sync window that leaves automated apps to syncdag",
 		Long: "Print or apply the sync window that leaves automated apps to syncdag.\n\n" +
-			"Held apps do not sync while the controller or Argo Workflows is down. Keep Argo CD,\nArgo Workflows and syncdag itself out of the hold with --except or spec.holdExcept.",
+			"Held apps do not sync while the controller is down. Keep Argo CD,\nArgo Workflows and syncdag itself out of the hold with --except or spec.holdExcept.",
 		Example: "  syncdag hold platform\n  syncdag hold platform --apply --except 'argo-*'",
 	}
 	source, format := c.sourceFlags(command), outputFlag(command, "yaml", "json")
@@ -46,7 +46,7 @@ func (c *cli) hold() *cobra.Command {
 		if holds == nil {
 			c.sayf("No selected app has automated sync, so none needs holding.")
 		} else {
-			c.sayf("Held apps do not sync while the syncdag controller or Argo Workflows is down.")
+			c.sayf("Held apps do not sync while the syncdag controller is down.")
 		}
 		if !*apply {
 			text, err := hold.YAML(in.Input, holds, in.Values)

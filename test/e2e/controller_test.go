@@ -53,7 +53,7 @@ func (w *world) automate() {
 		}
 	}
 	w.create()
-	w.syncdag("hold @ --apply", 0, "do not sync while the syncdag controller or Argo Workflows is down")
+	w.syncdag("hold @ --apply", 0, "do not sync while the syncdag controller is down")
 	w.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 }
 
