@@ -118,7 +118,7 @@ func (p *pass) run(ctx context.Context) (wake time.Time, err error) {
 	if err := p.apply(ctx, result); err != nil {
 		return wake, err
 	}
-	p.measure(snapshot, result)
+	p.measure(result)
 	if windowsAreWritten := unwritten == nil; windowsAreWritten {
 		err = p.wakeFreedApps(ctx)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/release"
-	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/status"
 )
 
@@ -25,7 +24,7 @@ var (
 	aheadApps = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "syncdag_unordered_apps", Help: "Apps that something else may sync ahead of the order."}, graphLabels)
 	oldestRun = factory.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "syncdag_oldest_run_start_time_seconds", Help: "When the oldest unfinished run was submitted; 0 if there is none."}, graphLabels)
+		Name: "syncdag_oldest_run_start_time_seconds", Help: "When the oldest unfinished run began; 0 if there is none."}, graphLabels)
 	runsStarted = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "syncdag_runs_total", Help: "Runs submitted."}, graphLabels)
 	appFailures = factory.NewCounterVec(prometheus.CounterOpts{
@@ -52,7 +51,7 @@ func forgetMetrics(key types.NamespacedName) {
 	}
 }
 
-func (p *pass) measure(snapshot model.Snapshot, result release.Result) {
+func (p *pass) measure(result release.Result) {
 	namespace, name := p.graph.Namespace, p.graph.Name
 	counts, oldest := map[v1alpha1.State]int{}, int64(0)
 	for i := range result.Status.Apps {
@@ -63,9 +62,9 @@ func (p *pass) measure(snapshot model.Snapshot, result release.Result) {
 	for _, state := range status.States {
 		appsByState.WithLabelValues(string(state), namespace, name).Set(float64(counts[state]))
 	}
-	for _, run := range snapshot.Runs {
-		if created := run.Workflow.CreationTimestamp.Unix(); !run.Workflow.Status.Fulfilled() && created > 0 && (oldest == 0 || created < oldest) {
-			oldest = created
+	for _, run := range result.State.Runs() {
+		if started := run.Started.Unix(); run.Ended.IsZero() && started > 0 && (oldest == 0 || started < oldest) {
+			oldest = started
 		}
 	}
 	// A series that begins at 1 shows no increase.
