@@ -25,7 +25,7 @@ func DeleteOwned(ctx context.Context, c client.Client, appGraph *v1alpha1.AppGra
 		for _, namespace := range namespaces {
 			err := c.DeleteAllOf(ctx, kind, client.InNamespace(namespace), client.MatchingLabels{v1alpha1.LabelGraphUID: string(appGraph.UID)})
 			if !meta.IsNoMatchError(err) {
-				failures = errors.Join(failures, err)
+				failures = errors.Join(failures, client.IgnoreNotFound(err))
 			}
 		}
 	}
