@@ -1,4 +1,4 @@
-package release
+package gates_test
 
 import (
 	"fmt"
@@ -9,22 +9,10 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/scene"
 )
 
 const controllerUser = "system:serviceaccount:syncdag:syncdag-controller"
-
-// sign answers for the release that is at the gate of the app a, unless the spec names one.
-func (s *scene) sign(spec v1alpha1.ApprovalSpec, proven bool) {
-	asking := s.record("a").Approval
-	if spec.Release == 0 {
-		spec.Release, spec.Revisions = asking.Release, asking.AskedFor
-	}
-	spec.App, spec.Question = "argocd/a", asking.Question
-	approval := v1alpha1.Approval{Spec: spec}
-	approval.Name = fmt.Sprint("approval-", len(s.Proven))
-	s.Approvals, s.Proven[approval.Name] = append(s.Approvals, approval), proven
-	s.pass(time.Second)
-}
 
 func TestWhatArgoCDVouchesFor(t *testing.T) {
 	type answers = []v1alpha1.ApprovalSpec
@@ -58,18 +46,18 @@ func TestWhatArgoCDVouchesFor(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := atGate(t, "before: [{template: approve, approvers: "+c.approvers+"}]")
+			s := scene.AtGate(t, "before: [{template: approve, approvers: "+c.approvers+"}]")
 			s.ControllerUser = controllerUser
 			for _, answer := range c.answers {
-				s.sign(answer, !c.noPolicy)
+				s.Sign(answer, !c.noPolicy)
 			}
-			record := s.record("a")
+			rec := s.Record("a")
 			if c.approved != "" {
-				if got := s.Ledger.Apps["argocd/a"].Attempt.Approved; len(s.operations) != 1 || got != "approved by "+c.approved {
-					t.Errorf("%d syncs, %q", len(s.operations), got)
+				if got := s.Ledger.Apps["argocd/a"].Attempt.Approved; len(s.Operations) != 1 || got != "approved by "+c.approved {
+					t.Errorf("%d syncs, %q", len(s.Operations), got)
 				}
-			} else if said := record.Sentence() + record.Approval.Refusal; s.operations != nil || !strings.Contains(said, c.says) {
-				t.Errorf("%d syncs; %s", len(s.operations), said)
+			} else if said := rec.Sentence() + rec.Approval.Refusal; s.Operations != nil || !strings.Contains(said, c.says) {
+				t.Errorf("%d syncs; %s", len(s.Operations), said)
 			}
 		})
 	}
@@ -102,42 +90,42 @@ func TestCommitsBetweenTwoApprovalsDoNotLoseTheFirst(t *testing.T) {
 		"a commit that is rejected": {gates: gate, commits: 1, rejectsNewest: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := atGate(t, "before: ["+c.gates+"]")
+			s := scene.AtGate(t, "before: ["+c.gates+"]")
 			commit := func(revision string) {
-				compare(s.apps[0], revision, argoapi.OutOfSync)
-				s.pass(time.Minute)
+				scene.Compare(s.Applications[0], revision, argoapi.OutOfSync)
+				s.Pass(time.Minute)
 			}
 			// Its approvers have been told of c1, which alone would keep that on offer.
 			commit("meant")
 			for range c.earlier {
-				s.sign(v1alpha1.ApprovalSpec{By: "three"}, true)
+				s.Sign(v1alpha1.ApprovalSpec{By: "three"}, true)
 			}
-			meant := s.record("a").Approval
-			s.sign(v1alpha1.ApprovalSpec{By: "one"}, true)
+			meant := s.Record("a").Approval
+			s.Sign(v1alpha1.ApprovalSpec{By: "one"}, true)
 			for i := range c.commits {
 				commit(fmt.Sprint("later", i))
 			}
-			if said := s.record("a").Sentence(); !strings.Contains(said, "one has approved") {
+			if said := s.Record("a").Sentence(); !strings.Contains(said, "one has approved") {
 				t.Errorf("it does not tell of the first: %s", said)
 			}
 			if c.rejectsNewest {
-				s.sign(v1alpha1.ApprovalSpec{By: "three", Reject: true}, true)
+				s.Sign(v1alpha1.ApprovalSpec{By: "three", Reject: true}, true)
 			}
-			s.sign(v1alpha1.ApprovalSpec{By: "two", Release: meant.Release, Revisions: meant.AskedFor}, true)
-			s.pass(time.Minute)
-			if len(s.operations) != 1 || s.operations[0].Sync.Revision != "meant" {
-				t.Errorf("%d syncs; %s; %+v", len(s.operations), s.record("a").Sentence(), s.record("a").Approval)
+			s.Sign(v1alpha1.ApprovalSpec{By: "two", Release: meant.Release, Revisions: meant.AskedFor}, true)
+			s.Pass(time.Minute)
+			if len(s.Operations) != 1 || s.Operations[0].Sync.Revision != "meant" {
+				t.Errorf("%d syncs; %s; %+v", len(s.Operations), s.Record("a").Sentence(), s.Record("a").Approval)
 			}
 		})
 	}
 }
 
 func TestAnEditOfItsGatesVoidsAWaitingApproval(t *testing.T) {
-	s := atGate(t, "before: [{template: approve, approvers: {count: 3}}]")
-	s.sign(v1alpha1.ApprovalSpec{By: "one"}, true)
-	s.edit("before: [{template: approve, approvers: {count: 2}}]")
-	s.sign(v1alpha1.ApprovalSpec{By: "two"}, true)
-	if said := s.record("a").Sentence(); s.operations != nil || strings.Contains(said, "one has approved") {
-		t.Errorf("%d syncs; %s", len(s.operations), said)
+	s := scene.AtGate(t, "before: [{template: approve, approvers: {count: 3}}]")
+	s.Sign(v1alpha1.ApprovalSpec{By: "one"}, true)
+	s.Edit("before: [{template: approve, approvers: {count: 2}}]")
+	s.Sign(v1alpha1.ApprovalSpec{By: "two"}, true)
+	if said := s.Record("a").Sentence(); s.Operations != nil || strings.Contains(said, "one has approved") {
+		t.Errorf("%d syncs; %s", len(s.Operations), said)
 	}
 }

@@ -1,4 +1,4 @@
-package release
+package prune_test
 
 import (
 	"slices"
@@ -9,38 +9,39 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/scene"
 )
 
 var oldConfig = argoapi.ResourceRef{Kind: "ConfigMap", Namespace: "staging", Name: "old"}
 
 // owing is a graph in which a has a leftover whose prune is deferred, and b is in the next wave.
 type owing struct {
-	*scene
+	*scene.Scene
 	a, b *argoapi.Application
 }
 
 func newOwing(t *testing.T) *owing {
-	o := &owing{a: newApp("a"), b: newApp("b")}
+	o := &owing{a: scene.NewApp("a"), b: scene.NewApp("b")}
 	o.b.Annotations[v1alpha1.AnnotationSyncWave] = "1"
 	o.a.Status.Resources = append(o.a.Status.Resources, argoapi.Resource{ResourceRef: oldConfig, Status: argoapi.OutOfSync, RequiresPruning: true})
 	o.a.Status.Sync.Status = argoapi.OutOfSync
 	sync := o.a.PinnedOperation("earlier#1", argoapi.KindSync, []string{"c0"})
 	sync.Note(argoapi.InfoPrune, "true")
-	showOperation(o.a, *sync, argoapi.PhaseSucceeded)
-	o.scene = newScene(t, "prune: true", o.a, o.b)
+	scene.ShowOperation(o.a, *sync, argoapi.PhaseSucceeded)
+	o.Scene = scene.New(t, "prune: true", o.a, o.b)
 	o.Memory = model.Memory{}
 	return o
 }
 
 func (o *owing) prunes() bool {
-	o.pass(time.Second)
-	return slices.ContainsFunc(o.operations, func(operation *argoapi.Operation) bool { return slices.Contains(operation.Sync.Resources, oldConfig) })
+	o.Pass(time.Second)
+	return slices.ContainsFunc(o.Operations, func(operation *argoapi.Operation) bool { return slices.Contains(operation.Sync.Resources, oldConfig) })
 }
 
 func TestWhatKeepsALeftover(t *testing.T) {
 	nothing := func(*owing) {}
 	unrelatedCommit := func(o *owing) { o.a.Status.Sync.Revision, o.b.Status.Sync.Revision = "c1", "c1" }
-	bDiffers := func(o *owing) { unrelatedCommit(o); compare(o.b, "c1", argoapi.OutOfSync) }
+	bDiffers := func(o *owing) { unrelatedCommit(o); scene.Compare(o.b, "c1", argoapi.OutOfSync) }
 	inStaging := func(o *owing) {
 		o.b.Spec.Destination.Namespace, o.b.Status.Sync.ComparedTo.Destination.Namespace = "staging", "staging"
 	}
@@ -56,7 +57,7 @@ func TestWhatKeepsALeftover(t *testing.T) {
 		"a dependent whose change only the refresh shows": {depend, bDiffers, "until argocd/b is released"},
 		"one that was a dependent until the controller restarted": {func(o *owing) {
 			depend(o)
-			o.decide()
+			o.Decide()
 			o.Memory = model.Memory{}
 			delete(o.b.Annotations, v1alpha1.AnnotationDependsOn)
 			bDiffers(o)
@@ -71,9 +72,9 @@ func TestWhatKeepsALeftover(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := newOwing(t)
 			c.before(o)
-			o.onRefresh = func() { c.duringRefresh(o) }
+			o.OnRefresh = func() { c.duringRefresh(o) }
 			pruned := o.prunes()
-			if message := o.record("a").Pruning; pruned != (c.kept == "") || !strings.Contains(message, c.kept) {
+			if message := o.Record("a").Pruning; pruned != (c.kept == "") || !strings.Contains(message, c.kept) {
 				t.Errorf("pruned: %t, and says %q", pruned, message)
 			}
 		})
@@ -82,7 +83,7 @@ func TestWhatKeepsALeftover(t *testing.T) {
 
 func TestOnlyASyncThatDeferredItsPruneLeadsToOne(t *testing.T) {
 	for name, edit := range map[string]func(*owing){
-		"a record from before deferred prunes": func(o *owing) { o.record("a").PruneOwed = false },
+		"a record from before deferred prunes": func(o *owing) { o.Record("a").PruneOwed = false },
 		"prune turned off since":               func(o *owing) { o.AppGraph.Spec.Prune = nil },
 		"a further leftover, which needs a sync and its gates": func(o *owing) {
 			o.a.Status.Sync.Revision, o.b.Status.Sync.Revision = "c1", "c1"
@@ -106,47 +107,47 @@ func TestOnlyAnOutsiderThatTheCommitMayHaveMadeIsWaitedFor(t *testing.T) {
 		"much later":            {time.Minute, false, true},
 		"much later, by a root": {time.Minute, true, false},
 	} {
-		o, outsider, root := newOwing(t), newApp("outsider"), newApp("root")
-		outsider.CreationTimestamp.Time, outsider.Status = noon.Add(c.createdAfter), argoapi.Status{}
+		o, outsider, root := newOwing(t), scene.NewApp("outsider"), scene.NewApp("root")
+		outsider.CreationTimestamp.Time, outsider.Status = scene.Noon.Add(c.createdAfter), argoapi.Status{}
 		if c.hasParent {
 			root.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: "argocd", Name: "outsider"}
 		}
 		o.Apps[outsider.ID()], o.Apps[root.ID()] = outsider, root
 		if o.prunes() != c.prunes {
-			t.Errorf("%s: want a prune: %t, and a says %q", name, c.prunes, o.record("a").Pruning)
+			t.Errorf("%s: want a prune: %t, and a says %q", name, c.prunes, o.Record("a").Pruning)
 		}
 	}
 }
 
 func TestAnotherTeamsRootIsWaitedForOnlyWhileItIsOnItsWay(t *testing.T) {
 	for gate, prunes := range map[string]bool{"": false, "approve": true} {
-		o, root := newOwing(t), newApp("root")
+		o, root := newOwing(t), scene.NewApp("root")
 		root.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
 		root.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: "argocd", Name: "new"}
-		compare(root, "c0", argoapi.OutOfSync)
+		scene.Compare(root, "c0", argoapi.OutOfSync)
 		o.Apps[root.ID()] = root
 		o.Others = []*v1alpha1.AppGraphStatus{{Apps: []v1alpha1.AppStatus{{Name: root.ID(), State: v1alpha1.StateRunning, Gate: gate}}}}
-		o.pass(2 * model.RefreshTimeout)
-		if message := o.record("a").Pruning; o.prunes() != prunes || strings.Contains(message, "argocd app sync") {
+		o.Pass(2 * model.RefreshTimeout)
+		if message := o.Record("a").Pruning; o.prunes() != prunes || strings.Contains(message, "argocd app sync") {
 			t.Errorf("at the gate %q, want a prune: %t, and a says %q", gate, prunes, message)
 		}
 	}
 }
 
 func TestAnOutsiderWhoseRefreshIsLostIsTouched(t *testing.T) {
-	o, outsider := newOwing(t), newApp("outsider")
+	o, outsider := newOwing(t), scene.NewApp("outsider")
 	outsider.Status.Sync.Revision, outsider.Annotations[v1alpha1.AnnotationRefresh] = "earlier", "normal"
 	o.Apps[outsider.ID()] = outsider
 	touches := 0
 	for range 30 {
-		for _, write := range o.decide().Writes {
+		for _, write := range o.Decide().Writes {
 			if patch, _ := write.Patch.Data(write.App); write.App == outsider && strings.Contains(string(patch), v1alpha1.AnnotationTouched) {
 				touches++
 			}
 		}
-		o.now = o.now.Add(time.Second)
+		o.Now = o.Now.Add(time.Second)
 	}
 	if touches != 2 {
-		t.Errorf("it is touched %d times in 30 s, and a %s", touches, o.record("a").Pruning)
+		t.Errorf("it is touched %d times in 30 s, and a %s", touches, o.Record("a").Pruning)
 	}
 }

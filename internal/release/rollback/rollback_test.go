@@ -1,0 +1,52 @@
+package rollback_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/scene"
+)
+
+func TestARollbackTakesNoReleasePastItsGate(t *testing.T) {
+	scene.ForAppsAndRings(t, func(t *testing.T, s *scene.Shop) {
+		prod := s.Named("prod")
+		s.Push("staging", "prod")
+		for _, revision := range []string{scene.CommitID(1), scene.CommitID(1)[:7], prod.Spec.Source.TargetRevision} {
+			refused := s.Request(v1alpha1.Request{ID: "to" + revision, Apps: []string{prod.ID()}, Revisions: []string{revision}})
+			if !strings.Contains(refused, "no release past its gates") || prod.LastOperation().Revisions()[0] != scene.CommitID(0) {
+				t.Errorf("to %q: %q", revision, refused)
+			}
+		}
+	})
+}
+
+func TestARollbackRunsNoHookOfALaterCommitThanItsRelease(t *testing.T) {
+	for back, want := range map[int64]string{1: "c2", 2: "c1"} {
+		db, web := scene.NewApp("db"), scene.NewApp("web")
+		s := scene.New(t, "", db, web)
+		// The manifests of db change in c1 and c3. c2 may change its hook.
+		for _, step := range []struct {
+			commit  string
+			changed *argoapi.Application
+		}{{"c1", db}, {"c2", web}, {"c3", db}} {
+			scene.Compare(db, step.commit, argoapi.Synced)
+			scene.Compare(web, step.commit, argoapi.Synced)
+			scene.Compare(step.changed, step.commit, argoapi.OutOfSync)
+			s.Pass(time.Second)
+			last := step.changed.Status.OperationState
+			last.Phase, last.SyncResult.Resources = argoapi.PhaseSucceeded, []argoapi.ResourceResult{{HookType: "PreSync"}}
+			scene.Compare(step.changed, step.commit, argoapi.Synced)
+			s.Pass(time.Minute)
+		}
+		request := fmt.Sprintf(`{"id":"1","apps":["argocd/db"],"rollback":{"to":%d}}`, s.Status.LastRelease-back)
+		s.AppGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: request}
+		s.Pass(time.Second)
+		if last := db.LastOperation(); !last.Rollback() || last.Operation.Sync.Revision != want {
+			t.Errorf("%d releases back is %+v, want %s; %+v", back, last.Operation, want, s.Status.Answer)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+// Package scene lets a test play an AppGraph against release.Decide, on a fake clock.
+//
+// It is for stating one rule. The simulation in test/sim covers how the rules work together.
+package scene
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/order/ordertest"
+	"github.com/syncdag/syncdag/internal/release"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/status"
+	"github.com/syncdag/syncdag/internal/workflow"
+)
+
+// Noon is when each scene begins.
+var Noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+// Scene is an AppGraph whose Argo CD answers each refresh at once, and leaves each operation to the test.
+type Scene struct {
+	*testing.T
+	model.Snapshot
+	Now          time.Time
+	Applications []*argoapi.Application
+	Sets         []ordering.Set
+	// OnRefresh is what a refresh finds out.
+	OnRefresh    func()
+	Refreshes    int
+	EngineIsDown bool
+	// Operations are those that have been started, and Terminated counts those that were ended.
+	Operations []*argoapi.Operation
+	Terminated int
+	Triggers   []string
+	Notices    []status.Notice
+}
+
+// New takes the AppGraph's spec as YAML. It has had its first round.
+func New(t *testing.T, spec string, apps ...*argoapi.Application) *Scene {
+	s := &Scene{T: t, Now: Noon, Applications: apps, OnRefresh: func() {}}
+	s.AppGraph = &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g", UID: "uid", CreationTimestamp: metav1.NewTime(Noon)}, Spec: ordertest.Rules(t, spec).Spec}
+	s.Apps, s.Runs = map[string]*argoapi.Application{}, map[int64]model.RunView{}
+	s.Proven = map[string]bool{}
+	s.Project = func(*argoapi.Application) *argoapi.AppProject { return &argoapi.AppProject{} }
+	s.Decide()
+	return s
+}
+
+// Decide makes one round, and leaves its effects to the caller.
+func (s *Scene) Decide() release.Result {
+	in := ordering.Input{Sets: s.Sets}
+	for _, app := range s.Applications {
+		s.Apps[app.ID()], in.Apps = app, append(in.Apps, ordering.App{Application: app})
+	}
+	order, _ := ordering.NewOrder(in, ordering.StoredRules(s.AppGraph))
+	s.Layout = model.NewLayout(order)
+	result := release.Decide(s.Snapshot, s.Now)
+	s.State, s.Memory = record.Open(result.Stored()), result.Memory
+	s.Notices = append(s.Notices, result.Notices...)
+	for _, notice := range result.Notices {
+		s.Triggers = append(s.Triggers, notice.Trigger)
+	}
+	return result
+}
+
+// Pass has rounds go on for a time.
+func (s *Scene) Pass(duration time.Duration) {
+	for end := s.Now.Add(duration); !s.Now.After(end); {
+		result := s.Decide()
+		next := model.Earliest(result.Wake, end.Add(time.Millisecond))
+		for _, write := range append(result.Writes, result.LateWrites...) {
+			if s.Write(write) {
+				next = s.Now
+			}
+		}
+		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(result.SpentApprovals, approval.Name) })
+		for _, wf := range result.Runs.Submit {
+			wf.CreationTimestamp = metav1.NewTime(s.Now)
+			if !s.EngineIsDown {
+				wf.Status.Phase = wfv1.WorkflowRunning
+			}
+			s.Runs[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}
+		}
+		s.Now = s.Now.Add(max(next.Sub(s.Now), time.Millisecond))
+	}
+}
+
+// Write answers a refresh, or starts or terminates an operation, as Argo CD would.
+func (s *Scene) Write(write release.AppWrite) (changed bool) {
+	app := s.Apps[write.App.ID()]
+	patch, _ := write.Patch.Data(app)
+	termination, _ := app.TerminatePatch().Data(app)
+	switch {
+	case write.Refresh != nil:
+		s.Memory.Asked(app.ID(), *write.Refresh)
+		s.OnRefresh()
+		s.Refreshes++
+	case write.Operation != nil:
+		s.Operations = append(s.Operations, write.Operation)
+		ShowOperation(app, *write.Operation, argoapi.PhaseRunning)
+	case string(patch) == string(termination):
+		app.Status.OperationState.Phase = argoapi.PhaseTerminating
+		s.Terminated++
+	default:
+		return false
+	}
+	return true
+}
+
+// Record takes an app's name without its namespace.
+func (s *Scene) Record(name string) *v1alpha1.AppStatus { return s.Status.Record("argocd/" + name) }
