@@ -27,7 +27,7 @@ var plantedFaults = []plantedFault{
 		`return &argoapi.AppProject{}`,
 	},
 	{
-		"a stop is forgotten", "stop", "found/stop-while-at-an-earlier-release", `func stop(w`,
+		"a stop is forgotten", "stop", "found/sync-seen-only-after-a-stop", `func stop(w`,
 		`return`,
 	},
 	{
