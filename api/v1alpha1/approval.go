@@ -64,6 +64,10 @@ type Asking struct {
 	Release  int64    `json:"release,omitempty"`
 	// Hotfix is set where that release was asked for past the app's dependencies.
 	Hotfix *Hotfix `json:"hotfix,omitempty"`
+	// Loses names the gates that the app will no longer have once it has passed them now.
+	Loses []string `json:"loses,omitempty"`
+	// Deletes is set where the question is whether these apps may be deleted.
+	Deletes []string `json:"deletes,omitempty"`
 	// LastPassed is the newest release that the app has passed, so an approval ships those after it. It is unset after a failure.
 	LastPassed int64 `json:"lastPassed,omitempty"`
 	// Offers are what may be approved, the oldest first.
@@ -87,7 +91,12 @@ type Hotfix struct {
 	// By says whether the name is proven or claimed.
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// IgnoresWindow means that it also passes a sync window which has manualSync.
+	IgnoresWindow bool `json:"ignoresWindow,omitempty"`
 }
+
+// PassesWindow is false for no hotfix.
+func (h *Hotfix) PassesWindow() bool { return h != nil && h.IgnoresWindow }
 
 // Signature is an Approval that counts, but is not enough.
 type Signature struct {

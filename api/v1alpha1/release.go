@@ -80,6 +80,7 @@ type Origin struct {
 	AskedBy             string `json:"askedBy,omitempty"`
 	Reason              string `json:"reason,omitempty"`
 	IgnoredDependencies bool   `json:"ignoredDependencies,omitempty"`
+	IgnoredWindow       bool   `json:"ignoredWindow,omitempty"`
 }
 
 // AppRun is one app's part in a Run.

@@ -11,10 +11,14 @@ type Request struct {
 	Apps []string `json:"apps,omitempty"`
 	// Stop ends every run under way instead of starting one.
 	Stop bool `json:"stop,omitempty"`
+	// Dismiss ends the wait for some of status.barring instead.
+	Dismiss []string `json:"dismiss,omitempty"`
 	// Resume ends the apps' rollback instead of starting a run.
 	Resume bool `json:"resume,omitempty"`
 	// IgnoreDependencies goes past whatever the apps wait for. It needs a Reason.
 	IgnoreDependencies bool `json:"ignoreDependencies,omitempty"`
+	// IgnoreWindow lets that pass a sync window which has manualSync.
+	IgnoreWindow bool `json:"ignoreWindow,omitempty"`
 	// Reason is recorded in an Event.
 	Reason string `json:"reason,omitempty"`
 	// Revisions roll the one app back, one for each source.

@@ -45,6 +45,9 @@ type AppGraphStatus struct {
 	HashesNulls bool `json:"hashesNulls,omitempty"`
 	// ManagedBy is an app of the graph that manages the AppGraph itself, and so must not wait for its health.
 	ManagedBy string `json:"managedBy,omitempty"`
+	// Barring names the apps that have left with something open, and the rings that have lost their last cluster, while others wait for them.
+	// +listType=atomic
+	Barring []string `json:"barring,omitempty"`
 	// Hold is what spec.hold covers, once it has begun.
 	Hold *HoldStatus `json:"hold,omitempty"`
 	// Answer replies to the newest Request.

@@ -220,6 +220,11 @@ func (in *AppGraphStatus) DeepCopyInto(out *AppGraphStatus) {
 		*out = make([]byte, len(*in))
 		copy(*out, *in)
 	}
+	if in.Barring != nil {
+		in, out := &in.Barring, &out.Barring
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Hold != nil {
 		in, out := &in.Hold, &out.Hold
 		*out = new(HoldStatus)
@@ -457,6 +462,16 @@ func (in *Asking) DeepCopyInto(out *Asking) {
 		in, out := &in.Hotfix, &out.Hotfix
 		*out = new(Hotfix)
 		**out = **in
+	}
+	if in.Loses != nil {
+		in, out := &in.Loses, &out.Loses
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.Deletes != nil {
+		in, out := &in.Deletes, &out.Deletes
+		*out = make([]string, len(*in))
+		copy(*out, *in)
 	}
 	if in.Offers != nil {
 		in, out := &in.Offers, &out.Offers

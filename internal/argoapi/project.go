@@ -201,16 +201,23 @@ func RunsAhead(app *Application, project *AppProject) bool {
 
 // Closed says which of the user's own windows forbids a sync now, or returns "".
 // It judges as for an automated sync: under a hold, Argo CD would let ours through a freeze.
-func (p *AppProject) Closed(app *Application, now time.Time) string {
+func (p *AppProject) Closed(app *Application, now time.Time) string { return p.closed(app, false, now) }
+
+// ClosedToPeople is Closed for a sync by hand, which passes the windows that have manualSync.
+func (p *AppProject) ClosedToPeople(app *Application, now time.Time) string {
+	return p.closed(app, true, now)
+}
+
+func (p *AppProject) closed(app *Application, isByHand bool, now time.Time) string {
 	for _, to := range app.spellings() {
-		if closed := p.closedFor(app.Name, to, now); closed != "" {
+		if closed := p.closedFor(app.Name, to, isByHand, now); closed != "" {
 			return closed
 		}
 	}
 	return ""
 }
 
-func (p *AppProject) closedFor(app string, to Destination, now time.Time) string {
+func (p *AppProject) closedFor(app string, to Destination, isByHand bool, now time.Time) string {
 	closedAllow, open := "", false
 	for owner, w := range p.Windows {
 		if w.HoldOwner() != "" || !w.matches(app, to) {
@@ -220,10 +227,11 @@ func (p *AppProject) closedFor(app string, to Destination, now time.Time) string
 		switch active, err := w.active(now); {
 		case err != nil:
 			return fmt.Sprintf("%s is invalid: %v", name, err)
-		case w.Kind == "deny" && active:
-			return name + " is in force"
 		case w.Kind == "allow" && active:
 			open = true
+		case isByHand && w.ManualSync:
+		case w.Kind == "deny" && active:
+			return name + " is in force"
 		case w.Kind == "allow":
 			closedAllow = name + " is closed"
 		}

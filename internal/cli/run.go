@@ -60,11 +60,12 @@ func (c *cli) run() *cobra.Command {
 	flags.BoolVar(&r.withDependents, "with-dependents", false, "also all that comes after them")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "refresh the apps, and show what would sync and why")
 	flags.BoolVar(&r.request.IgnoreDependencies, "ignore-dependencies", false, "go past whatever the apps wait for; needs --reason")
+	flags.BoolVar(&r.request.IgnoreWindow, "ignore-window", false, "with that, also pass a sync window of an AppGraph's app that has manualSync")
 	flags.StringVar(&r.request.Reason, "reason", "", "recorded in an Event")
 	flags.StringSliceVar(&r.request.Revisions, "revision", nil, "roll the one app back to this, and suspend it; one for each source")
 	flags.StringVar(&r.workflow, "workflow", "", "go on with this workflow, which has local steps")
 	jobPart.takes(command, "app", "with-dependencies", "with-dependents", "dry-run")
-	jobHotfix.takes(command, "ignore-dependencies", "reason")
+	jobHotfix.takes(command, "ignore-dependencies", "ignore-window", "reason")
 	jobRollback.takes(command, "revision")
 	jobTakeOver.takes(command, "workflow")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("app", c.completeApps))
@@ -78,6 +79,8 @@ func (r *runCommand) check() error {
 		return badInput("name the apps with --app")
 	case r.request.IgnoreDependencies && r.request.Reason == "":
 		return badInput("--ignore-dependencies needs --reason, which is recorded in an Event")
+	case r.request.IgnoreWindow && !r.request.IgnoreDependencies:
+		return badInput("--ignore-window is for a hotfix, so it needs --ignore-dependencies and --reason")
 	case r.request.Revisions != nil && (len(r.apps) != 1 || r.withDependencies || r.withDependents || r.dryRun):
 		return badInput("--revision rolls back exactly one --app, and has no dry run")
 	}
@@ -112,6 +115,8 @@ func (r *runCommand) run(command *cobra.Command, args []string) error {
 		if i := slices.IndexFunc(r.ofWorkflow, func(name string) bool { return name != "live" && command.Flags().Changed(name) }); i >= 0 {
 			return badInput("--%s does not apply to an AppGraph in the cluster; edit its spec", r.ofWorkflow[i])
 		}
+	} else if r.request.IgnoreWindow {
+		return badInput("--ignore-window needs an AppGraph in the cluster")
 	} else if r.warn(slices.Concat(faults, ordering.RunningAhead(in.Input, order).Merged(func(f ordering.Fault) string { return f.Remedy }))); faults.Err() != nil {
 		return faults.Err()
 	}

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -8,6 +11,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/guard"
 )
 
 func (c *cli) skip() *cobra.Command {
@@ -20,6 +24,9 @@ func (c *cli) skip() *cobra.Command {
 			return badInput("name what to pass over, with --app or --cluster")
 		case reason == "" && !undo:
 			return badInput("say why with --reason, which the status shows")
+		}
+		if isBarring := func(app string) bool { return slices.Contains(appGraph.Status.Barring, app) }; slices.ContainsFunc(apps, isBarring) && !undo {
+			return c.dismiss(command.Context(), appGraph, apps, clusters, reason)
 		}
 		if err := requireClusters(appGraph, clusters); err != nil && !undo {
 			return err
@@ -61,4 +68,31 @@ func (c *cli) skip() *cobra.Command {
 	command.Flags().StringVar(&reason, "reason", "", "shown in the status")
 	command.Flags().BoolVar(&undo, "undo", false, "wait for them again")
 	return command
+}
+
+// dismiss is for apps that have left. It edits no spec, as there is nothing left to pass over afterwards.
+func (c *cli) dismiss(ctx context.Context, appGraph *v1alpha1.AppGraph, apps, clusters []string, reason string) error {
+	isPresent := func(app string) bool { return !slices.Contains(appGraph.Status.Barring, app) }
+	if clusters != nil || slices.ContainsFunc(apps, isPresent) {
+		return badInput("skip what has left, %s, in a command of its own", ordering.Some(appGraph.Status.Barring))
+	}
+	var waiting []string
+	for _, record := range appGraph.Status.Apps {
+		if record.Reason == guard.Barred.Name {
+			waiting = append(waiting, c.short(record.Name))
+		}
+	}
+	answer, err := c.ask(ctx, appGraph, v1alpha1.Request{Dismiss: apps, Reason: reason})
+	if err != nil {
+		return err
+	}
+	if answer.Refused != "" {
+		return errors.New(answer.Refused)
+	}
+	c.sayf("✔ nothing waits for %s any more. What it had kept out goes on with release %d, through any other gates, to: %s",
+		c.short(ordering.Some(apps)), appGraph.Status.LastRelease, cmp.Or(ordering.Some(waiting), "no app, as none has a change"))
+	if others := slices.DeleteFunc(slices.Clone(appGraph.Status.Barring), func(app string) bool { return slices.Contains(apps, app) }); len(others) > 0 {
+		c.sayf("Apps may still wait for %s.", c.short(ordering.Some(others)))
+	}
+	return nil
 }

@@ -23,7 +23,11 @@ func (c *cli) graphCommand(use, short string, act func(*cobra.Command, *v1alpha1
 		if err != nil {
 			return err
 		}
-		apps, err := c.pick(appsOf(appGraph), *names...)
+		known := appsOf(appGraph)
+		if use == "skip" {
+			known = append(known, appGraph.Status.Barring...)
+		}
+		apps, err := c.pick(known, *names...)
 		if err != nil {
 			return err
 		}

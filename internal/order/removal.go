@@ -15,8 +15,8 @@ type Removal struct {
 	Apps []string
 	// NeededBy are the apps that stay, and depend on one of Apps.
 	NeededBy []string
-	// Gated are those of Apps that have a gate before them.
-	Gated []string
+	// Gates holds those before each of Apps, with its ring's.
+	Gates map[string][]v1alpha1.TemplateCall
 }
 
 // findLeaving finds the apps that a selected parent is to prune. They are not released any more: their own sources may be gone too.
@@ -86,11 +86,10 @@ func (b *builder) removals() map[argoapi.ResourceRef]Removal {
 	}
 	removals := map[argoapi.ResourceRef]Removal{}
 	for leftover, apps := range members {
-		removal := Removal{Apps: apps.Sorted()}
-		removal.Gated = slices.DeleteFunc(apps.Sorted(), func(id string) bool {
-			policy, _ := b.policy(b.apps[id])
-			return len(policy.Before) == 0
-		})
+		removal := Removal{Apps: apps.Sorted(), Gates: map[string][]v1alpha1.TemplateCall{}}
+		for id := range apps {
+			removal.Gates[id] = b.gatesBefore(b.apps[id])
+		}
 		for _, id := range b.ids {
 			if !b.IsLeaving(id) && b.needsAny(id, apps, leftover) {
 				removal.NeededBy = append(removal.NeededBy, id)
@@ -99,6 +98,16 @@ func (b *builder) removals() map[argoapi.ResourceRef]Removal {
 		removals[leftover] = removal
 	}
 	return removals
+}
+
+func (b *builder) gatesBefore(app *App) []v1alpha1.TemplateCall {
+	policy, _ := b.policy(app)
+	for _, ring := range b.rules.Spec.Rings {
+		if b.rules.matches(ring.Apps, app) {
+			return slices.Concat(ring.Before, policy.Before)
+		}
+	}
+	return policy.Before
 }
 
 // needsAny reports an app that names one of some apps, or their set, as its dependency. It need not be selected.

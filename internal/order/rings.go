@@ -234,9 +234,9 @@ func (o *Order) InLanes() (*Order, error) {
 	return laned, nil
 }
 
-// Alone returns an order that has only the ring itself, for the run of its gates.
-func (r *Ring) Alone() *Order {
-	alone := &Order{Graph: graph.New[Reason](), Nodes: map[string]*Node{r.Own.ID: r.Own}}
-	alone.Graph.Add(r.Own.ID)
+// Alone returns an order that has only the node, for a run of its gates.
+func (n *Node) Alone() *Order {
+	alone := &Order{Graph: graph.New[Reason](), Nodes: map[string]*Node{n.ID: n}}
+	alone.Graph.Add(n.ID)
 	return alone
 }

@@ -94,6 +94,12 @@ func (r *round) notePruning(a *model.App) {
 	if !judged {
 		return
 	}
+	for _, leaving := range pruning.Deletions {
+		if leaving.Record.Deletion == record.DeletionPending {
+			leaving.Record.MakeDeletionDue()
+			r.WakeAt(r.Now)
+		}
+	}
 	if pruning.IsOwed() {
 		a.Record.KeepPruning(a.Dropping(), pruning.NewClaims)
 	} else {

@@ -132,8 +132,13 @@ func (r *round) enterRingChoices() {
 	}
 }
 
-// othersRecheck is how often a wait for another AppGraph's app is looked at again, as it may have become a loop.
-const othersRecheck = 10 * time.Second
+// recheckOf is how soon a wait for an app outside the graph is looked at again. Another AppGraph's status brings no round, and the wait may have become a loop.
+func (r *round) recheckOf(outsider *model.App) time.Duration {
+	if theirs := r.Snapshot.OthersRecord(outsider.ID); theirs != nil && outsider.AwaitsOtherGraph() && theirs.Failure == nil && !theirs.AwaitsApproval() {
+		return time.Second
+	}
+	return 10 * time.Second
+}
 
 func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 	later := func(moment time.Time) {
@@ -142,6 +147,7 @@ func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 		}
 	}
 	later(choice.Block.Until)
+	later(choice.Freeze.Until)
 	later(plan.GivesUpAt(a))
 	if a.Record.Failure != nil {
 		later(a.RetryAt())
@@ -150,7 +156,7 @@ func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 		later(plan.StuckAt(a))
 	}
 	if blocker := choice.Blocker; blocker != nil && blocker.Record == nil && a.Busy() {
-		later(r.Now.Add(othersRecheck))
+		later(r.Now.Add(r.recheckOf(blocker)))
 	}
 }
 

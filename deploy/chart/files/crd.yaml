@@ -1328,6 +1328,12 @@ spec:
                           items:
                             type: string
                           type: array
+                        deletes:
+                          description: Deletes is set where the question is whether
+                            these apps may be deleted.
+                          items:
+                            type: string
+                          type: array
                         firstRelease:
                           description: FirstRelease is the oldest that has been at
                             the gate since the app was last released, also if it is
@@ -1341,6 +1347,10 @@ spec:
                             by:
                               description: By says whether the name is proven or claimed.
                               type: string
+                            ignoresWindow:
+                              description: IgnoresWindow means that it also passes
+                                a sync window which has manualSync.
+                              type: boolean
                             reason:
                               type: string
                           type: object
@@ -1350,6 +1360,12 @@ spec:
                             unset after a failure.
                           format: int64
                           type: integer
+                        loses:
+                          description: Loses names the gates that the app will no
+                            longer have once it has passed them now.
+                          items:
+                            type: string
+                          type: array
                         offers:
                           description: Offers are what may be approved, the oldest
                             first.
@@ -1600,6 +1616,14 @@ spec:
                   - name
                   - state
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              barring:
+                description: Barring names the apps that have left with something
+                  open, and the rings that have lost their last cluster, while others
+                  wait for them.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
@@ -2086,6 +2110,8 @@ spec:
                         type: string
                       type: array
                     ignoredDependencies:
+                      type: boolean
+                    ignoredWindow:
                       type: boolean
                     outcome:
                       description: Outcome is how a run, or an app's part in one,

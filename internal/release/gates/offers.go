@@ -55,6 +55,11 @@ func noteQuestion(a *model.App, room int) {
 		asking.AskedFor, asking.Release = attempt.Revisions, attempt.Release
 		asking.Hotfix = attempt.Hotfix
 	}
+	asking.Loses, asking.Deletes = a.CarriedGates, nil
+	if a.Removal != nil {
+		const maxListed = 50
+		asking.Deletes = a.Removal.Apps[:min(len(a.Removal.Apps), maxListed)]
+	}
 	isOffer := a.AwaitsApproval() && attempt.Stage == record.AtGatesBefore && attempt.Gate == a.ApproveGate() && !attempt.IgnoresDependencies
 	if isOffer && !slices.ContainsFunc(asking.Offers, func(offer v1alpha1.Offer) bool { return offer.Release == attempt.Release }) {
 		asking.Offers = append(asking.Offers, v1alpha1.Offer{Release: attempt.Release, Revisions: attempt.Revisions, Spec: attempt.Spec, Prunes: attempt.NonEmpty})

@@ -31,6 +31,8 @@ type Operation struct {
 	// Asked and Approved are a person's word.
 	Asked, Approved     bool
 	IgnoresDependencies bool
+	// PassesWindow means that it counts as a sync by hand for sync windows.
+	PassesWindow bool
 	// Revisions are those of a rollback.
 	Revisions []string
 }
@@ -41,11 +43,14 @@ func Wanted(a *model.App) Operation {
 		return AskedFor(true, a.Record.Undo.Revisions)
 	}
 	if asked := a.Record.Asked; asked != nil {
-		return AskedFor(asked.IgnoresDependencies, asked.RollBackTo)
+		wanted := AskedFor(asked.IgnoresDependencies, asked.RollBackTo)
+		wanted.PassesWindow = asked.Hotfix.PassesWindow()
+		return wanted
 	}
 	wanted := Operation{Approved: a.Granted() != nil}
 	if attempt := a.Record.Attempt; attempt != nil && !attempt.Begun() {
 		wanted.Asked, wanted.IgnoresDependencies = attempt.Asked, attempt.IgnoresDependencies
+		wanted.PassesWindow = attempt.Hotfix.PassesWindow()
 		if attempt.Action == record.RollBack {
 			wanted.Kind, wanted.Revisions = Rollback, attempt.Revisions
 		}
@@ -94,7 +99,7 @@ func (g Guard) Check(a *model.App, operation Operation) Block {
 	if !operation.Asked && !isUpkeep && !a.Busy() {
 		return Block{}
 	}
-	if block := window(a.Project(), a.Live, a.World.Now); block.Blocks() || isUpkeep {
+	if block := window(a.Project(), a.Live, operation.PassesWindow, a.World.Now); block.Blocks() || isUpkeep {
 		return block
 	}
 	return g.inGraph(a, operation)
@@ -105,7 +110,7 @@ func CheckManifest(manifest model.Manifest, now time.Time) Block {
 	if last := manifest.App.LastOperation(); last.InFlight() {
 		return OtherSync.With(last.Initiator())
 	}
-	return window(manifest.Project, manifest.App, now)
+	return window(manifest.Project, manifest.App, false, now)
 }
 
 // unfit is for an app that cannot be ordered or compared. A rollback needs no comparison.
@@ -131,7 +136,7 @@ func unfit(a *model.App, operation Operation) Block {
 	case overdue:
 		return NotRefreshed.With()
 	}
-	return escapesGates(a)
+	return Block{}
 }
 
 func setAside(a *model.App, operation Operation) Block {
@@ -163,17 +168,40 @@ func setAside(a *model.App, operation Operation) Block {
 // windowsRecheck is how often a closed sync window is looked at again.
 const windowsRecheck = 2 * time.Second
 
-func window(project *argoapi.AppProject, app *argoapi.Application, now time.Time) Block {
-	if project == nil {
-		return Block{}
+func window(project *argoapi.AppProject, app *argoapi.Application, isByHand bool, now time.Time) Block {
+	closed := project.Closed(app, now)
+	if isByHand {
+		closed = project.ClosedToPeople(app, now)
 	}
-	if closed := project.Closed(app, now); closed != "" {
+	if closed != "" {
 		return WindowClosed.With(closed).LookAgainAt(now.Add(windowsRecheck))
 	}
 	return Block{}
 }
 
+var leftBehind = map[record.Unresolved]string{
+	record.LeftFailed:     "has left its place after a failure",
+	record.LeftRejected:   "has left its place after a rejection",
+	record.LeftRolledBack: "has left its place while it was rolled back",
+	record.LeftUnfinished: "has left its place with a release that it had not passed",
+	record.LeftEmptied:    "has lost its last cluster, and so passes nothing",
+}
+
+func barred(a *model.App) Block {
+	departure := a.Barriers[0]
+	left := leftBehind[departure.Open]
+	if departure.Successor != "" {
+		left += ", and " + departure.Successor + " has passed no release since"
+	}
+	block := Barred.With(departure.App, left, a.World.SkipCommand(departure.App))
+	block.WaitsFor = departure.Successor
+	return block
+}
+
 func (g Guard) inGraph(a *model.App, operation Operation) Block {
+	if a.Barriers != nil && operation.Kind == Sync && !operation.IgnoresDependencies {
+		return barred(a)
+	}
 	for _, id := range a.Node.Needs {
 		need := a.World.Nodes[id]
 		if need != nil && !operation.IgnoresDependencies && !mayBeMending(need) && need.Unhealthy() != "" {
@@ -195,19 +223,6 @@ func mayBeMending(a *model.App) bool {
 	return a.Record != nil && (a.Busy() || a.Live.LastOperation().InFlight())
 }
 
-// escapesGates keeps a new app from taking over the resources of one with gates, as after a rename.
-func escapesGates(a *model.App) Block {
-	if len(a.Node.Policy.Before) > 0 || !a.Live.NeverSynced() {
-		return Block{}
-	}
-	for _, shared := range a.Live.SharedResources() {
-		if hasGateBefore(a.World.Snapshot.Layout, shared.Owner) {
-			return EscapesGates.With(shared.Owner)
-		}
-	}
-	return Block{}
-}
-
 // lowerWavesKnownAt is when a new app stops waiting for lower waves, which cannot be
 // missed by name. A parent creates its children wave by wave, so they need not wait.
 func lowerWavesKnownAt(a *model.App, newestApp time.Time) time.Time {
@@ -220,11 +235,4 @@ func lowerWavesKnownAt(a *model.App, newestApp time.Time) time.Time {
 	const maxDelays = 6
 	delay := a.World.Spec().NewAppDelay.Or(v1alpha1.DefaultNewAppDelay)
 	return model.Earliest(a.Live.CreationTimestamp.Add(maxDelays*delay), newestApp.Add(delay))
-}
-
-func hasGateBefore(layout *model.Layout, id string) bool {
-	if layout.Selects(id) {
-		return len(layout.Nodes[id].Policy.Before) > 0
-	}
-	return slices.Contains(layout.Removals[layout.Leaving[id]].Gated, id)
 }

@@ -96,8 +96,6 @@ var (
 	SkipsReconcile     = &Reason{Name: "SkipsReconcile", State: invalid, Unfit: true, Format: "%[1]s"}
 	NotHydrated        = &Reason{Name: "NotHydrated", State: invalid, Unfit: true, Format: "was not hydrated by Argo CD in time; is its hydrator enabled?"}
 	NotRefreshed       = &Reason{Name: "NotRefreshed", State: invalid, Unfit: true, Format: "was not refreshed by Argo CD in time"}
-	EscapesGates       = &Reason{Name: "EscapesGates", State: invalid, Unfit: true,
-		Format: "would take over the resources of %[1]s, and lacks its gates; in spec.overrides, give them to this app or take them from that one"}
 )
 
 // These are a person's word.
@@ -113,6 +111,7 @@ var (
 // These are in the way of a sync or a rollback.
 var (
 	OtherSync           = &Reason{Name: "OtherSync", Format: "is being synced by %[1]s"}
+	Barred              = &Reason{Name: "Barred", Format: "waits, as %[1]s %[2]s; `%[3]s` lets it go on without that"}
 	NotHeld             = &Reason{Name: "NotHeld", Format: "is automated and not held, so Argo CD would undo a rollback"}
 	WrongRevisionCount  = &Reason{Name: "WrongRevisionCount", Format: "has %[1]s sources, and needs a revision for each"}
 	EndangersHold       = &Reason{Name: "EndangersHold", Format: "%[1]s; `%[2]s` releases it all the same"}

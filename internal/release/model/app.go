@@ -29,6 +29,9 @@ type App struct {
 	Ring    *Ring
 	Cluster *Cluster
 
+	// Removal is set where the App stands only for the gates of a deletion. It is then in no order.
+	Removal *Removal
+
 	// The rest is known once the round has observed.
 
 	// Follows is a dependency that is about to be synced, where the app is to be resynced after one.
@@ -37,6 +40,9 @@ type App struct {
 	HooksFor int64
 	// UpstreamFailed means that an app before it has failed or was rolled back.
 	UpstreamFailed bool
+	// Barriers are the open departures that it waits for, and CarriedGates names the gates that it carries.
+	Barriers     []*record.Departure
+	CarriedGates []string
 	// Uncut means that its last refresh has found something that no release has yet.
 	Uncut bool
 	// Blamed is the attempt that has just failed, where the release itself is the cause.
@@ -47,6 +53,13 @@ type App struct {
 	PollAt time.Time
 
 	parts []*Part
+}
+
+// Removal is an Application or a set that a parent is to prune.
+type Removal struct {
+	Leftover argoapi.ResourceRef
+	// Apps are all that go with it.
+	Apps []string
 }
 
 // Compared is what Argo CD last compared the app with. It is unknown where that was another spec, or ended in an error.
@@ -192,7 +205,23 @@ func (a *App) NotReady() string {
 	if why == "" && a.Node.External && a.Live.HealthMayBeStale() {
 		return argoapi.StaleHealth
 	}
+	if why == "" && a.AwaitsOtherGraph() {
+		return "has yet to be released by its own AppGraph"
+	}
 	return why
+}
+
+// AwaitsOtherGraph reports an app that another AppGraph releases, and has not passed with what Argo CD last compared.
+func (a *App) AwaitsOtherGraph() bool {
+	if a.Record != nil || a.Live == nil {
+		return false
+	}
+	theirs := a.World.Snapshot.OthersRecord(a.ID)
+	if theirs == nil || theirs.PassedOver {
+		return false
+	}
+	judged := record.Record{AppStatus: *theirs}
+	return !judged.IsSound() || !judged.Released().Equal(a.Compared())
 }
 
 // DiffersOnlyInChildren reports a difference that says nothing of health, as each child is judged by itself.
@@ -231,9 +260,9 @@ func (a *App) OwnSync() *argoapi.OperationState {
 // RunCommand is what a person types to release the app.
 func (a *App) RunCommand() string { return "syncdag run " + a.World.Name() + " --app " + a.ID }
 
-// SkipCommand is what a person types to pass the app over.
-func (a *App) SkipCommand() string {
-	return "syncdag skip " + a.World.Name() + " --app " + a.ID + " --reason TEXT"
+// SkipCommand is what a person types to pass an app over.
+func (w *World) SkipCommand(app string) string {
+	return "syncdag skip " + w.Name() + " --app " + app + " --reason TEXT"
 }
 
 // Granted returns the offer that has been approved and whose sync has yet to begin, or nil.
@@ -246,7 +275,8 @@ func (a *App) Granted() *v1alpha1.Offer {
 
 // OrdersNothing reports an app that no other waits for.
 func (a *App) OrdersNothing() bool {
-	return a.Node.Skipped || a.Record != nil && a.Live.DeletionTimestamp != nil
+	leavesNothingOpen := a.Record != nil && a.Live.DeletionTimestamp != nil && a.Record.LeavesOpen(a.World.Newest()) == ""
+	return a.Node.Skipped || leavesNothingOpen
 }
 
 // Found returns the revisions of the app's last refresh, if they are those of its present sources.

@@ -124,7 +124,7 @@ func (a *App) UnusedParts() (parts []*Part) {
 
 // Timeout is the deadline of the app's sync. A parent may be waiting for the health of its children, which have their own.
 func (a *App) Timeout() time.Duration {
-	if a.IsRing() {
+	if a.IsRing() || a.Removal != nil {
 		return v1alpha1.DefaultTimeout
 	}
 	family := max(len(a.World.Snapshot.Layout.Family(a.ID)), len(a.Live.Children()))

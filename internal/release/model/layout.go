@@ -11,6 +11,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // Layout is an order with what every round needs of it worked out once.
@@ -22,6 +23,8 @@ type Layout struct {
 	Recorded []string
 	// NeedLists holds each list of dependencies that a selected app has, by its hash. Many apps can share a long one.
 	NeedLists map[string][]string
+	// ringGates are those before each ring.
+	ringGates map[*ordering.Ring]record.Gates
 	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
 	sorted, parentsFirst []string
 	places               map[string]*Place
@@ -36,6 +39,9 @@ type Place struct {
 	Chain int
 	// BeforeHash and AfterHash are the GatesHash of its gates.
 	BeforeHash, AfterHash string
+	// Gates are its own, with its ring's before it. Family is that of its Identity.
+	Gates  record.Gates
+	Family string
 	// Needs is its key in Layout.NeedLists, or "" with no dependencies.
 	Needs string
 	// BehindGate means that an app with gates, or a ring, decides which releases reach it.
@@ -46,7 +52,10 @@ type Place struct {
 
 // NewLayout prepares an order.
 func NewLayout(order *ordering.Order) *Layout {
-	l := &Layout{Order: order, Apps: order.Selected(), sorted: order.Graph.Sorted(), places: map[string]*Place{}}
+	l := &Layout{Order: order, Apps: order.Selected(), sorted: order.Graph.Sorted(), places: map[string]*Place{}, ringGates: map[*ordering.Ring]record.Gates{}}
+	for _, ring := range order.Rings {
+		l.ringGates[ring] = NameGates(ring.Before, nil)
+	}
 	for _, id := range l.sorted {
 		node := order.Nodes[id]
 		place := &Place{before: order.Graph.Before(id), BeforeHash: GatesHash(node.Policy.Before), AfterHash: GatesHash(node.Policy.After)}
@@ -58,6 +67,7 @@ func NewLayout(order *ordering.Order) *Layout {
 			}
 			parts = append(parts, l.places[from].Ancestry)
 		}
+		place.Gates, place.Family = l.gatesOf(node), familyOf(node)
 		place.Ancestry = argoapi.Hash(parts...)
 		place.BehindGate = node.Ring != nil || slices.ContainsFunc(place.before, func(from string) bool { return l.places[from].BehindGate || HasGates(order.Nodes[from]) })
 		l.places[id] = place
@@ -82,6 +92,29 @@ func NewLayout(order *ordering.Order) *Layout {
 	}
 	slices.Sort(l.Recorded)
 	return l
+}
+
+func (l *Layout) gatesOf(node *ordering.Node) record.Gates {
+	own, ofRing := NameGates(node.Policy.Before, node.Policy.After), l.ringGates[node.Ring]
+	return record.Gates{Before: slices.Concat(ofRing.Before, own.Before), After: own.After}
+}
+
+// NameGates gives each its hash.
+func NameGates(before, after []v1alpha1.TemplateCall) (gates record.Gates) {
+	for _, gate := range before {
+		gates.Before = append(gates.Before, GatesHash([]v1alpha1.TemplateCall{gate}))
+	}
+	for _, gate := range after {
+		gates.After = append(gates.After, GatesHash([]v1alpha1.TemplateCall{gate}))
+	}
+	return gates
+}
+
+func familyOf(node *ordering.Node) string {
+	if node.App == nil || node.App.Set()+node.Parent == "" {
+		return ""
+	}
+	return argoapi.Hash(cmp.Or(node.App.Set(), node.Parent), node.Cluster)
 }
 
 func (l *Layout) listNeeds() {

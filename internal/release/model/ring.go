@@ -44,6 +44,9 @@ type Cluster struct {
 // IsRing reports the App that holds a ring's record.
 func (a *App) IsRing() bool { return a.Ring != nil && a.Ring.App == a }
 
+// IsOutsideOrder reports a ring's record or a deletion's. Each has runs of its own, for its gates.
+func (a *App) IsOutsideOrder() bool { return a.IsRing() || a.Removal != nil }
+
 // Members yields the apps of all its clusters.
 func (r *Ring) Members(yield func(*App) bool) {
 	for _, cluster := range r.Clusters {

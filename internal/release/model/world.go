@@ -1,9 +1,12 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -25,9 +28,11 @@ type World struct {
 	Sorted []*App
 	// Apps are the selected ones in that order, and ParentsFirst has each of them after its parent.
 	Apps, ParentsFirst []*App
-	// Rings are in their order. Recorded are the Apps, and then the records of the Rings. ByName has those sorted.
+	// Rings are in their order. Recorded are the Apps, the records of the Rings, and the Leaving. ByName has those sorted.
 	Rings            []*Ring
 	Recorded, ByName []*App
+	// Leaving stand for the gates of deletions.
+	Leaving []*App
 	// Runs are those of the ledger.
 	Runs []*Run
 	// Request is a person's wish for a run, until it is answered. It came at RequestSeen.
@@ -42,6 +47,8 @@ type World struct {
 	CompleteAt int64
 	// Bypasses are the syncs by others that were first seen in this round.
 	Bypasses []Bypass
+	// Dismissal says who has skipped which departures in this round.
+	Dismissal string
 	// Spent are the Approvals that have counted, or never will.
 	Spent []string
 	// Urgent means that the state must be stored at once.
@@ -111,6 +118,38 @@ func (w *World) addApps() {
 	for _, id := range layout.parentsFirst {
 		w.ParentsFirst = append(w.ParentsFirst, w.Nodes[id])
 	}
+}
+
+// AddLeaving gives a deletion an App, under the name of one of the apps that go.
+func (w *World) AddLeaving(id string, removal Removal, gates []v1alpha1.TemplateCall) *App {
+	live := w.Snapshot.Apps[id]
+	a := &App{World: w, ID: id, Live: live, Facts: factsOf(live, nil), Record: &record.Record{}, Removal: &removal}
+	a.Node = &ordering.Node{ID: id, App: &ordering.App{Application: live}, Policy: v1alpha1.Policy{Before: gates}}
+	a.Place = &Place{BeforeHash: GatesHash(gates), AfterHash: GatesHash(nil)}
+	a.loadRecord()
+	place, _ := slices.BinarySearchFunc(w.ByName, id, func(other *App, id string) int { return cmp.Compare(other.ID, id) })
+	w.Nodes[id], w.ByName = a, slices.Insert(w.ByName, place, a)
+	w.Leaving, w.Recorded = append(w.Leaving, a), append(slices.Clip(w.Recorded), a)
+	return a
+}
+
+// AddGates gives the app more than the rules do, for this round.
+func (a *App) AddGates(before, after []v1alpha1.TemplateCall) {
+	node, place := *a.Node, *a.Place
+	node.Policy.Before, node.Policy.After = slices.Concat(node.Policy.Before, before), slices.Concat(node.Policy.After, after)
+	place.BeforeHash, place.AfterHash = GatesHash(node.Policy.Before), GatesHash(node.Policy.After)
+	a.Node, a.Place = &node, &place
+	for id := range a.World.Snapshot.Layout.Graph.Descendants(a.ID) {
+		if later := a.World.Nodes[id]; !later.Place.BehindGate {
+			later.Place = ptr.To(*later.Place)
+			later.Place.BehindGate = true
+		}
+	}
+}
+
+// WasEdited reports that the AppGraph's spec has changed since the last round.
+func (w *World) WasEdited() bool {
+	return w.Snapshot.AppGraph.Generation != w.Snapshot.Status.ObservedGeneration
 }
 
 var noRecord v1alpha1.AppStatus

@@ -44,6 +44,10 @@ func advanceOnce(a *model.App) {
 	switch {
 	case a.Gate() != nil:
 		gates.Follow(a)
+	case a.Removal != nil:
+		attempts.EndTask(a, record.Passed, a.ID+" may be deleted")
+		a.Record.AllowDeletion()
+		a.World.Urgent = true
 	case a.IsRing():
 		// Its step is what its clusters do, which is judged.
 	case attempt.Stage == record.Starting:
@@ -115,7 +119,7 @@ func awaitWindow(a *model.App) {
 	const lookEvery = 30 * time.Second
 	attempt, now := a.Record.Attempt, a.World.Now
 	clause := "is syncing to " + argoapi.Short(attempt.Revisions)
-	if closed := a.Project().Closed(a.Live, now); closed != "" {
+	if closed := a.Project().Closed(a.Live, now); closed != "" && !attempt.Hotfix.PassesWindow() {
 		attempt.Extend()
 		a.Notes.ProgressedAt = now
 		a.World.WakeAt(now.Add(lookEvery))

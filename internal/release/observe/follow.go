@@ -50,7 +50,7 @@ func noteWhatFollows(w *model.World) {
 		revisions.ForgetEarlierSpecs(a)
 		leading[a.ID] = leads(a)
 		haltedByPerson := rec.Failure != nil && rec.Failure.Final || a.Suspended() || rec.OutOfBand && !rec.OutOfBandSync.Forward
-		rec.ShowGated(behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson)
+		rec.ShowGated(behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson || a.Barriers != nil)
 		keepsFromLater[a] = rec.Gated || len(a.Node.Policy.After) > 0
 	}
 }

@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"github.com/syncdag/syncdag/internal/release/departures"
 	"github.com/syncdag/syncdag/internal/release/gates"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/revisions"
@@ -22,9 +23,16 @@ func Update(w *model.World) {
 	if w.Snapshot.Ledger == nil {
 		records.Migrate(w)
 	}
+	left := departures.Note(w)
+	started := openRecords(w)
+	departures.FindSuccessors(w, func(a *model.App) bool { return started[a] })
+	departures.KeepGates(w)
+	departures.AddDeletions(w)
 	for _, a := range w.Apps {
-		openRecord(a)
 		revisions.RecallReleasedSpec(a)
+		if left != nil && a.Record.HasOtherPlace(placeOf(a)) {
+			departures.Bar(a, left)
+		}
 		notePlace(a)
 		noteDroppedEdges(a)
 		noteOperation(a)
@@ -51,12 +59,17 @@ func Update(w *model.World) {
 		rings.LendRelease(ring)
 		advance(ring.App)
 	}
+	for _, a := range w.Leaving {
+		advance(a)
+	}
 	rollback.OnFailure(w)
 	runs.EndLost(w)
 	for _, ring := range w.Rings {
 		rings.JudgeClusters(ring)
 	}
 	rings.ShowPlaces(w)
+	departures.Settle(w)
+	noteAppliedRules(w)
 	noteOwedHooks(w)
 	noteWhatFollows(w)
 	noteCompleteReleases(w)

@@ -8,20 +8,29 @@ import (
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
-	"github.com/syncdag/syncdag/internal/release/rings"
 	"github.com/syncdag/syncdag/internal/release/rollback"
 )
 
-func openRecord(a *model.App) {
-	recreated := a.Record.UID != "" && a.Record.UID != string(a.Live.UID)
-	if a.Record.Name == "" || recreated {
-		startRecord(a)
+// openRecords returns the apps that have got a new one.
+func openRecords(w *model.World) (started map[*model.App]bool) {
+	started = map[*model.App]bool{}
+	for _, a := range w.Apps {
+		isOfAnother := a.Record.UID != "" && a.Record.UID != string(a.Live.UID) || a.Record.Deletion != ""
+		if a.Record.Name == "" || isOfAnother {
+			startRecord(a)
+			started[a] = true
+		}
+		identify(a)
 	}
+	return started
+}
+
+func identify(a *model.App) {
 	w := a.World
 	holdIsToBegin := w.Spec().Hold != nil && w.Status.Hold == nil
 	isAutomated := (a.Record.Automated || a.Live.AutoSyncs()) && (a.Held() || holdIsToBegin)
 	a.Record.Identify(string(a.Live.UID), isAutomated)
-	if editedSince := w.Snapshot.AppGraph.Generation != w.Status.ObservedGeneration; editedSince && a.Record.Failure != nil {
+	if w.WasEdited() && a.Record.Failure != nil {
 		a.Record.EndBackoff()
 	}
 }
@@ -96,11 +105,17 @@ func noteDroppedEdges(a *model.App) {
 	}
 }
 
+func placeOf(a *model.App) string { return argoapi.Hash(a.Place.Ancestry, a.Live.Project()) }
+
 // notePlace acts on edits of the order, the project and the gates.
 func notePlace(a *model.App) {
 	rec, attempt := a.Record, a.Record.Attempt
-	place := argoapi.Hash(a.Place.Ancestry, a.Live.Project())
+	place := placeOf(a)
 	basis := argoapi.Hash(place, a.Place.BeforeHash)
+	if a.CarriedGates != nil {
+		// What was approved before the loss does not approve that.
+		basis = argoapi.Hash(basis, rec.Carried.From)
+	}
 	if rec.HasOtherBasis(basis) && attempt != nil && !attempt.Begun() && attempt.Action != record.RollBack {
 		attempts.Abandon(a, "has had its gates or its place in the order changed")
 	}
@@ -129,5 +144,4 @@ func openRing(ring *model.Ring) {
 		ring.Record.Start(record.Record{AppStatus: v1alpha1.AppStatus{Name: ring.ID, Unverified: len(ring.Layout.After) > 0}})
 	}
 	notePlace(ring.App)
-	rings.InheritFailures(ring)
 }

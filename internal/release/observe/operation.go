@@ -175,3 +175,11 @@ func noteFailedSync(a *model.App, beforeOurTime bool) {
 	wasTried := !a.Record.LostCluster && (beforeOurTime || !attempts.IsWorthRepeating(a))
 	attempts.FailAt(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: wasTried})
 }
+
+func noteAppliedRules(w *model.World) {
+	if a := w.Manager(); a != nil && a.OwnResource() != nil {
+		if last := a.Live.LastOperation(); last.AppliesOnly(a.OwnResource().ResourceRef) && last.Succeeded() {
+			w.Ledger.RulesFrom = last.Revisions()
+		}
+	}
+}

@@ -4,7 +4,10 @@ import (
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/departures"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/rollback"
 	"github.com/syncdag/syncdag/internal/release/runs"
 )
@@ -25,6 +28,8 @@ func whyInvalid(w *model.World, request *v1alpha1.Request) string {
 		return "the AppGraph had not been reconciled yet; ask again"
 	case request.IgnoreDependencies && (request.Reason == "" || len(request.Apps) == 0):
 		return "ignoring dependencies needs apps and a reason"
+	case request.IgnoreWindow && !request.IgnoreDependencies:
+		return "only a hotfix, which ignores dependencies, can pass a sync window"
 	case request.Revisions != nil && len(request.Apps) != 1:
 		return "a rollback is for exactly one app"
 	}
@@ -46,10 +51,15 @@ func takeRequest(w *model.World) {
 		w.RequestSeen = w.Snapshot.Memory.RequestSeen
 	}
 	answer := &v1alpha1.Answer{ID: request.ID}
-	if request.Stop {
-		answer.Stopped = runs.StopAll(w)
-		w.Request, w.Status.Answer = nil, answer
+	if request.Stop || request.Dismiss != nil {
+		w.Status.Answer = answerAtOnce(w)
+		w.Request = nil
 		return
+	}
+	for _, a := range w.Leaving {
+		if slices.Contains(request.Apps, a.ID) {
+			a.Record.RetryDeletion()
+		}
 	}
 	for _, ring := range w.Rings {
 		isAsked := w.Asks(ring.ID) || slices.ContainsFunc(request.Apps, func(id string) bool { return w.Nodes[id] != nil && w.Nodes[id].Ring == ring })
@@ -57,7 +67,9 @@ func takeRequest(w *model.World) {
 			ring.Record.RetryRing()
 		}
 	}
-	switch namesApp := func(name string) bool { return !v1alpha1.IsRing(name) }; {
+	switch namesApp := func(name string) bool {
+		return !v1alpha1.IsRing(name) && (w.Nodes[name] == nil || w.Nodes[name].Removal == nil)
+	}; {
 	case request.Resume:
 		resume(w)
 	case request.Rollback != nil:
@@ -66,6 +78,22 @@ func takeRequest(w *model.World) {
 		return
 	}
 	w.Request, w.Status.Answer = nil, answer
+}
+
+// answerAtOnce carries out a request that needs nothing of Argo CD.
+func answerAtOnce(w *model.World) *v1alpha1.Answer {
+	request, answer := w.Request, &v1alpha1.Answer{ID: w.Request.ID}
+	if request.Stop {
+		answer.Stopped = runs.StopAll(w)
+		return answer
+	}
+	if unknown := departures.Dismiss(w, request.Dismiss); unknown != nil {
+		answer.Refused = "nothing waits for " + ordering.Some(unknown)
+	}
+	if answer.Refused == "" {
+		w.Dismissal = ordering.Some(request.Dismiss) + " was " + record.Signature("skipped", w.Asker(), request.Reason)
+	}
+	return answer
 }
 
 func resume(w *model.World) {

@@ -76,7 +76,7 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return needsGates.With()
 	case ordered && a.Cluster != nil && !attempt.Ungated && !a.Cluster.MayTake(attempt.Release):
 		return noLongerPromoted.With(a.Ring.ID)
-	case offer != nil && offer.Release != attempt.Release && attempt.Action != record.RollBack && !attempt.IgnoresDependencies:
+	case offer != nil && offer.Release != attempt.Release && !choice.Freeze.Blocks() && attempt.Action != record.RollBack && !attempt.IgnoresDependencies:
 		return otherApproved.With(argoapi.Short(offer.Revisions))
 	case byPerson || !ordered:
 		return guard.Block{}

@@ -30,6 +30,8 @@ type Choice struct {
 	// Next is the attempt that it would make now. IsReady means that only its cluster's turn can be lacking, and Begins that it may.
 	Next            *record.Attempt
 	IsReady, Begins bool
+	// Freeze is the closed window in which it only asks for approval. Block is then zero.
+	Freeze guard.Block
 }
 
 // Choices holds one for each node.
@@ -55,6 +57,9 @@ func Choose(w *model.World, g guard.Guard) Choices {
 			chooseAtRingJoin(a, choice, choices)
 		}
 		choices[a] = choice
+	}
+	for _, a := range w.Leaving {
+		choices[a] = chooseDeletion(a)
 	}
 	return choices
 }
@@ -89,6 +94,7 @@ func choose(a *model.App, choice *Choice, votes votes) {
 			choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsNoRing), votes)
 		}
 	}
+	askInFreeze(a, choice, votes)
 	if a.Record.Attempt != nil {
 		choice.Abandon, choice.Interrupts = whyAbandon(a, choice)
 		if !choice.Abandon.Blocks() {
@@ -98,6 +104,42 @@ func choose(a *model.App, choice *Choice, votes votes) {
 	isFree := !a.Record.OutOfBand && a.IsIdle()
 	choice.IsReady = choice.Next != nil && !choice.Block.Blocks() && isFree
 	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.HasItsTurn() || !choice.Next.IsOrdered())
+}
+
+// askInFreeze lets an app go as far as its first approve gate while a window is closed. What is approved there waits as an offer.
+func askInFreeze(a *model.App, choice *Choice, votes votes) {
+	rec := a.Record
+	if choice.Block.Reason != guard.WindowClosed || a.ApproveGate() < 0 || rec.Asked != nil || a.IsUndoing() || a.Barriers != nil {
+		return
+	}
+	onlyAsks := func(attempt *record.Attempt) bool {
+		isNewer := attempt != nil && (a.Granted() == nil || attempt.Release > a.Granted().Release)
+		return isNewer && !attempt.Asked && attempt.At(record.AtGatesBefore) && attempt.Gate <= a.ApproveGate()
+	}
+	next := newestAttempt(a, choice.Available, votes)
+	if !onlyAsks(next) || a.Cluster != nil && !a.Cluster.MayTake(next.Release) {
+		next = nil
+	}
+	if onlyAsks(cmp.Or(rec.Attempt, next)) {
+		choice.Next, choice.Freeze, choice.Block = next, choice.Block, guard.Block{}
+	}
+}
+
+// chooseDeletion begins its gates once its parent is ready to prune it.
+func chooseDeletion(a *model.App) *Choice {
+	rec, w := a.Record, a.World
+	if rec.Attempt != nil {
+		return &Choice{Available: record.Releases{rec.Attempt.Release}}
+	}
+	isDropping := func(parent *model.App) bool { return slices.Contains(parent.Live.Leftovers(), a.Removal.Leftover) }
+	parent := slices.IndexFunc(w.Apps, isDropping)
+	waits := rec.Failure != nil && (rec.Failure.Final || a.BackoffEnds().After(w.Now))
+	if rec.Deletion != record.DeletionDue || waits || parent < 0 {
+		return &Choice{}
+	}
+	target := record.Target{Revisions: w.Apps[parent].Revisions, Spec: a.Spec}
+	next := &record.Attempt{Release: w.Newest(), Target: target, Action: record.Delete, Stage: record.AtGatesBefore, After: a.Place.AfterHash}
+	return &Choice{Available: record.Releases{next.Release}, Next: next, Begins: true}
 }
 
 // votes counts, for each group of siblings, the apps that have passed a release or are at it.

@@ -21,6 +21,11 @@ func nextAttempt(a *model.App, available record.Releases, votes votes) *record.A
 		attempt.Approved, attempt.NonEmpty = offer.Approved, attempt.NonEmpty || offer.Prunes
 		return attempt
 	}
+	return newestAttempt(a, available, votes)
+}
+
+// newestAttempt is nextAttempt apart from what a person has asked for or approved.
+func newestAttempt(a *model.App, available record.Releases, votes votes) *record.Attempt {
 	if !a.HasWork() {
 		return nil
 	}

@@ -23,6 +23,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		for _, owner := range a.UnaskedOwners() {
 			need(owner, w.Now)
 		}
+		if manager := a.AwaitedManager(); manager != nil && !hasAnswered(manager) {
+			need(manager, soonest(manager))
+		}
 		if AwaitsStatusAfterGates(a) || a.Record.OutOfBand && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
 			need(a, soonest(a))
 		}
@@ -42,6 +45,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 				withNews = append(withNews, a)
 			}
 		}
+	}
+	if manager := w.Manager(); manager != nil && manager.HasNewRules() && !manager.Refreshed() && manager.IsIdle() {
+		need(manager, w.Now)
 	}
 	for _, ring := range w.Rings {
 		isOwed := ring.Record.Attempt != nil || ring.OwesGates(w.Newest()) && !ring.Halted || ring.Record.Passed == nil && ring.Promoted() == 0

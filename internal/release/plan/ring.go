@@ -302,7 +302,7 @@ func (j ringJudge) wereComparedWith(release int64) bool {
 func (j ringJudge) wants(a *model.App, release int64) bool {
 	rec := a.Record
 	switch {
-	case j.choices[a].Block.Blocks() || j.isRetried(a.Cluster.Unreachable):
+	case j.isBlocked(a) || j.isRetried(a.Cluster.Unreachable):
 		return false
 	case rec.Asked != nil:
 		isOrdered := rec.Asked.RollBackTo == nil && !rec.Asked.IgnoresDependencies
@@ -313,6 +313,13 @@ func (j ringJudge) wants(a *model.App, release int64) bool {
 	}
 	isCatchingUp := j.IsStable() && !j.hasPassed(a, j.Promoted()) && a.TargetAt(j.Promoted()).Known() && j.isMoving(a.Cluster)
 	return !isCatchingUp
+}
+
+// isBlocked is false for a closed window where the ring asks for approval, which can be given in a freeze.
+func (j ringJudge) isBlocked(a *model.App) bool {
+	block := j.choices[a].Block
+	mayAsk := block.Reason == guard.WindowClosed && j.ApproveGate() >= 0 && a.Barriers == nil
+	return block.Blocks() && !mayAsk
 }
 
 // isRetried reports an app of a cluster that is out of reach, and whose return will show with no new release.

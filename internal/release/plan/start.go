@@ -21,6 +21,7 @@ var (
 	beingChecked  = &guard.Reason{Format: "is being checked"}
 	noProject     = &guard.Reason{Name: "NoProject", Format: "waits for its project %[1]s, which does not exist"}
 	upstreamBusy  = &guard.Reason{Name: "Upstream", Format: "waits for %[1]s"}
+	newRules      = &guard.Reason{Name: "NewRules", Format: "waits until %[1]s has applied any change to the AppGraph"}
 	collision     = &guard.Reason{Name: "Collision", Format: "waits until %[1]s is pruned, which is in its way"}
 	upstreamHooks = &guard.Reason{Name: "UpstreamHooks", Format: "waits for the hooks of %[1]s"}
 )
@@ -90,6 +91,10 @@ func whyWait(a *model.App, choice *Choice) guard.Block {
 		return noProject.With(a.Live.ProjectID())
 	case ordered && !choice.Available.Has(attempt.Release):
 		return upstreamBusy.For(choice.Blocker.ID)
+	case a.AwaitedManager() == a:
+		return beingChecked.With()
+	case a.AwaitedManager() != nil:
+		return newRules.For(a.AwaitedManager().ID)
 	case len(colliding) > 0:
 		return collision.With(colliding[0].String()).LookAgainAt(collisionEnds)
 	case a.UnaskedOwners() != nil:

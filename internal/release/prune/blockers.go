@@ -26,6 +26,7 @@ var (
 	holdsThings   = &guard.Reason{Format: "while %[1]s uses %[2]s"}
 	stillNeeded   = &guard.Reason{Format: "for %[1]s, which still depends on it"}
 	notReleased   = &guard.Reason{Format: "until %[1]s is released"}
+	notAllowed    = &guard.Reason{Format: "until the deletion of %[1]s has passed its gates"}
 	notGone       = &guard.Reason{Format: "until %[1]s is gone"}
 	notPruned     = &guard.Reason{Format: "until %[1]s has pruned its own"}
 )
@@ -37,6 +38,8 @@ type blocker struct {
 	remedy string
 	// newOwner is the app that wants it, if that is the reason.
 	newOwner string
+	// asks is the deletion that has its gates to pass, if that is.
+	asks *model.App
 }
 
 // owner is an app that has leftovers, among the apps around it.
@@ -74,18 +77,28 @@ func (o owner) blockerOf(leftover argoapi.ResourceRef) blocker {
 		return found
 	}
 	if o.isInTheWay(leftover) {
-		return blocker{}
+		return o.gated(leftover)
 	}
 	found = cmp.Or(o.usedLater(leftover, goingAlong), o.onceWanted(leftover))
 	if found.Blocks() {
 		found.Until = model.Earliest(found.Until, o.suspectsLeftoversAt())
 	}
-	return found
+	return cmp.Or(found, o.gated(leftover))
+}
+
+// gated comes last, so that people are asked only once nothing else keeps the leftover.
+func (o owner) gated(leftover argoapi.ResourceRef) blocker {
+	for _, leaving := range o.World.Leaving {
+		if leaving.Removal.Leftover == leftover && leaving.Record.Deletion != record.DeletionAllowed {
+			return blocker{Block: notAllowed.With(leaving.ID), asks: leaving}
+		}
+	}
+	return blocker{}
 }
 
 // selected returns one of the AppGraph's own apps, or nil.
 func (o owner) selected(id string) *model.App {
-	if other := o.World.Nodes[id]; other != nil && other.Record != nil {
+	if other := o.World.Nodes[id]; other != nil && other.Record != nil && other.Removal == nil {
 		return other
 	}
 	return nil

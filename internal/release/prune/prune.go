@@ -22,6 +22,8 @@ type Pruning struct {
 	Target record.Target
 	// Uncompared are the apps to refresh first.
 	Uncompared []*argoapi.Application
+	// Deletions are those that only their gates keep.
+	Deletions []*model.App
 	// NewClaims are those that the record lacks.
 	NewClaims []record.Claim
 	// Stage is zero where nothing is left to prune. Cause completes it, for a prune that something holds up.
@@ -77,11 +79,16 @@ func IsDeferred(a *model.App) bool {
 	switch {
 	case !attempt.NonEmpty && !a.Live.Automated().AllowEmpty:
 		return true
-	case wanted != nil && !*wanted:
+	case wanted != nil && !*wanted && !mayDeleteGatedApps(a):
 		return false
 	}
 	// A later commit hides what the target leaves over.
 	return !attempt.Equal(a.Compared()) || a.Live.Leftovers() != nil
+}
+
+func mayDeleteGatedApps(a *model.App) bool {
+	isParent := slices.ContainsFunc(a.Live.Status.Resources, argoapi.Resource.MakesApps)
+	return isParent && len(a.World.Spec().Gates()) > 0
 }
 
 // isDone reports an app at rest that waits for no other, and has nothing under way but a prune.
@@ -143,6 +150,9 @@ func judgeLeftovers(a *model.App, leftovers []argoapi.ResourceRef, watched *watc
 		judged.Wake = model.Earliest(judged.Wake, blocker.Until)
 		if claim := (record.Claim{By: blocker.newOwner, Leftover: leftover}); claim.By != "" && !slices.Contains(a.Record.Claims, claim) {
 			judged.NewClaims = append(judged.NewClaims, claim)
+		}
+		if blocker.asks != nil {
+			judged.Deletions = append(judged.Deletions, blocker.asks)
 		}
 		switch needsPerson := blocker.remedy != ""; {
 		case !blocker.Blocks():

@@ -24,11 +24,12 @@ type Asked struct {
 // Action is what an attempt does.
 type Action string
 
-// The actions. Check is for an app that has the release already, or that someone else syncs.
+// The actions. Check is for an app that has the release already, or that someone else syncs. Delete has only gates.
 const (
 	Sync     Action = "sync"
 	Check    Action = "check"
 	RollBack Action = "rollback"
+	Delete   Action = "delete"
 )
 
 // Stage is how far an attempt has come. It goes through them in this order.

@@ -31,6 +31,10 @@ type Ledger struct {
 	NeedLists map[string][]string `json:"needLists,omitempty"`
 	// Started are the releases whose start subscribers have been told of, and not their end.
 	Started []Started `json:"started,omitempty"`
+	// Departures are those that still bar apps, or whose successor may yet come.
+	Departures []Departure `json:"departures,omitempty"`
+	// RulesFrom are the revisions from which the AppGraph itself was last applied ahead of its app.
+	RulesFrom []string `json:"rulesFrom,omitempty"`
 	// Apps holds what each app's entry in the status lacks.
 	Apps map[string]Progress `json:"apps,omitempty"`
 }

@@ -74,6 +74,9 @@ func (r *Record) ReleaseWith(target Target, lastSynced []string) {
 // PassAttempt ends one that has been through all its stages, and clears every doubt. hasChanged means that it has changed the app.
 func (r *Record) PassAttempt(hasChanged bool) {
 	release := r.Attempt.Release
+	if passedAllGates := r.Attempt.Action == Sync && !r.Attempt.Ungated; passedAllGates && r.Carried != nil && release > r.Carried.Since {
+		r.DropCarried()
+	}
 	r.clearFailure()
 	r.endAttemptWell()
 	r.Unannounced = r.Unannounced || hasChanged
@@ -121,9 +124,6 @@ func (r *Record) Fail(failure v1alpha1.Failure) {
 		r.LostCluster = false
 	}
 }
-
-// HandOverFailure is for an app that is on its way out, and whose failure its ring has taken.
-func (r *Record) HandOverFailure() { r.Failure = nil }
 
 // CountAttempt lengthens the pause before the next retry or self-heal. After a quiet time the count starts again.
 func (r *Record) CountAttempt(now time.Time, quiet time.Duration) {

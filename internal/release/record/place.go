@@ -22,7 +22,7 @@ func (r *Record) Identify(uid string, automated bool) {
 // MoveTo takes the app's present Place and Basis. No operation can pin an order, a project or a gate,
 // so a new place voids the older releases, and a new basis what was on offer.
 func (r *Record) MoveTo(place, basis string, newest int64) {
-	if last := len(r.Specs) - 1; r.Place != "" && r.Place != place && last >= 0 {
+	if last := len(r.Specs) - 1; r.HasOtherPlace(place) && last >= 0 {
 		present := r.Specs[last]
 		present.From = max(present.From, newest)
 		r.Specs = []SpecVersion{present}
@@ -33,6 +33,9 @@ func (r *Record) MoveTo(place, basis string, newest int64) {
 	r.Place = place
 	r.Basis = basis
 }
+
+// HasOtherPlace is false for a new record.
+func (r *Record) HasOtherPlace(place string) bool { return r.Place != "" && r.Place != place }
 
 // HasOtherBasis is false for a new record.
 func (r *Record) HasOtherBasis(basis string) bool { return r.Basis != "" && r.Basis != basis }

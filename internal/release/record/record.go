@@ -91,6 +91,15 @@ type Progress struct {
 	Past      []Replaced `json:"past,omitempty"`
 	KnownFrom int64      `json:"knownFrom,omitempty"`
 	Undo      *Undo      `json:"undo,omitempty"`
+	// Gates are those that the rules gave it in the last round, with its ring's before it.
+	Gates    Gates    `json:"gates,omitzero"`
+	Identity Identity `json:"identity,omitzero"`
+	// Carried is set from when it loses a gate until it has passed that with a later release.
+	Carried *Carried `json:"carried,omitempty"`
+	// BarredBy names the open departures that came before it.
+	BarredBy []string `json:"barredBy,omitempty"`
+	// Deletion is set where the record is only for the gates of its deletion.
+	Deletion Deletion `json:"deletion,omitempty"`
 	RingProgress
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/attempts"
@@ -13,35 +12,6 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
-
-// InheritFailures fails the ring when an app that keeps it from passing is deleted. The later rings have the same add-on, and would get what broke it.
-func InheritFailures(ring *model.Ring) {
-	if ring.Record.FailedClusters == nil {
-		return
-	}
-	w := ring.World
-	for i := range w.Snapshot.Status.Apps {
-		stored := &w.Snapshot.Status.Apps[i]
-		holdsRingUp := stored.Ring == ring.Layout.Name && stored.Failure != nil && !stored.PassedOver && !stored.Unreachable
-		if !holdsRingUp || !wasDeleted(w, stored.Name) {
-			continue
-		}
-		if a := w.Nodes[stored.Name]; a != nil && a.Record != nil {
-			a.Record.HandOverFailure()
-		}
-		if attempt := ring.Record.Attempt; attempt.At(record.Verifying) && attempt.Release <= stored.Failure.Release {
-			clause := "had " + stored.Name + " fail, which was then deleted; a fix goes on by itself, and this release after `syncdag retry " + w.Name() + "`"
-			attempts.EndTask(ring.App, record.Failed, ring.ID+" "+clause)
-			attempts.FailWith(ring.App, v1alpha1.Failure{Message: clause, Final: true})
-		}
-	}
-}
-
-// wasDeleted also reports an Application that is still on its way out, or has been made anew.
-func wasDeleted(w *model.World, id string) bool {
-	live := w.Snapshot.Apps[id]
-	return live == nil || live.DeletionTimestamp != nil || string(live.UID) != w.Snapshot.Ledger.Apps[id].UID
-}
 
 // JudgeClusters finds how each stands, and whether that stops the ring.
 func JudgeClusters(ring *model.Ring) {

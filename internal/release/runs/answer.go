@@ -28,7 +28,7 @@ func (f Followed) Answer(w *model.World, choices plan.Choices) {
 	}
 	for _, id := range graph.SetOf(asked...).Sorted() {
 		switch a := w.Nodes[id]; {
-		case v1alpha1.IsRing(id):
+		case v1alpha1.IsRing(id) || a != nil && a.Removal != nil:
 		case a == nil || a.Record == nil:
 			refused = append(refused, id+" is not in the graph")
 		case a.Record.Asked != nil && a.Record.Asked.Run == w.Status.LastRun && len(proposed.Apps) > 0:

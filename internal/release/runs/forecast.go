@@ -29,9 +29,9 @@ type proposal struct {
 func propose(w *model.World, g guard.Guard, choices plan.Choices) *proposal {
 	f := forecast{proposal: &proposal{Attempts: map[*model.App]*record.Attempt{}, Refusals: map[*model.App]string{}}, world: w, guard: g, choices: choices}
 	switch first := slices.IndexFunc(w.Recorded, (*model.App).NeedsRun); {
-	case first >= 0 && w.Recorded[first].IsRing():
-		ring := w.Recorded[first]
-		f.Release, f.Apps, f.Attempts[ring] = ring.Record.Attempt.Release, []*model.App{ring}, ring.Record.Attempt
+	case first >= 0 && w.Recorded[first].IsOutsideOrder():
+		a := w.Recorded[first]
+		f.Release, f.Apps, f.Attempts[a] = a.Record.Attempt.Release, []*model.App{a}, a.Record.Attempt
 		return f.proposal
 	case first >= 0:
 		f.Release = w.Recorded[first].Record.Attempt.Release
@@ -129,12 +129,14 @@ func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 	request := f.world.Request
 	isOrdered := request.IgnoreDependencies || isClear && a.UnappliedBy() == nil
 	goesForward := isYetToCome(a, request.Revisions)
-	block := f.guard.Check(a, guard.AskedFor(request.IgnoreDependencies, request.Revisions))
+	wanted := guard.AskedFor(request.IgnoreDependencies, request.Revisions)
+	wanted.PassesWindow = request.IgnoreWindow
+	block := f.guard.Check(a, wanted)
 	switch target := f.targetOf(a); {
 	case block.Blocks():
 		f.Refusals[a] = block.Clause()
 		return nil
-	case goesForward && (a.Place.BehindGate || model.HasGates(a.Node)):
+	case goesForward && (a.Place.BehindGate || model.HasGates(a.Node) || a.Barriers != nil):
 		f.Refusals[a] = "has yet to be released with " + argoapi.Short(request.Revisions) + ", and a rollback takes no release past its gates"
 		return nil
 	case request.Revisions != nil && (isOrdered || !goesForward):

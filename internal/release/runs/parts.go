@@ -52,7 +52,7 @@ func (r *round) closePart(part *model.Part) {
 		why = "was left alone, as its AppGraph no longer selects it"
 	case a.IsIn(part.Run):
 		return
-	case part.Unused() && !a.IsRing():
+	case part.Unused() && !a.IsOutsideOrder():
 		why, passed = whyUnneeded(a, part, r.choices[a])
 	}
 	if why == "" {

@@ -67,7 +67,7 @@ func (r *round) startRun(proposed *proposal) {
 			ignoresDependencies := r.Request.IgnoreDependencies || proposed.Attempts[a].IgnoresDependencies
 			asked := record.Asked{Run: number, Release: proposed.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
 			if r.Request.IgnoreDependencies {
-				asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason)}
+				asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason), IgnoresWindow: r.Request.IgnoreWindow}
 			}
 			rec.Ask(asked)
 		case proposed.Attempts[a] == rec.Attempt:
@@ -98,8 +98,8 @@ func (r *round) workflowOf(proposed *proposal, number int64) (*wfv1.Workflow, er
 		maps.Copy(facts, spec.Workflow.OnExit.Parameters)
 		spec.Workflow.OnExit.Parameters = facts
 	}
-	if first := proposed.Apps[0]; first.IsRing() {
-		return workflow.OfRun(first.Ring.Layout.Alone(), parts, spec, model.RunName(r.Name(), number))
+	if first := proposed.Apps[0]; first.IsOutsideOrder() {
+		return workflow.OfRun(first.Node.Alone(), parts, spec, model.RunName(r.Name(), number))
 	}
 	return workflow.OfRun(r.Snapshot.Layout.Only(graph.SetOf(apps...)), parts, spec, model.RunName(r.Name(), number))
 }
@@ -145,7 +145,8 @@ func (r *round) originOf(proposed *proposal) v1alpha1.Origin {
 	}
 	request := r.Request
 	origin := v1alpha1.Origin{
-		Cause: "it was asked for", AskedBy: r.Asker(), Reason: record.Unproven(argoapi.OneLine(request.Reason)), IgnoredDependencies: request.IgnoreDependencies,
+		Cause: "it was asked for", AskedBy: r.Asker(), Reason: record.Unproven(argoapi.OneLine(request.Reason)),
+		IgnoredDependencies: request.IgnoreDependencies, IgnoredWindow: request.IgnoreWindow,
 	}
 	if request.Revisions != nil {
 		origin.Cause = "a rollback was asked for"

@@ -69,7 +69,7 @@ func wasStopped(a *model.App, part *model.Part) bool {
 	switch {
 	case isInOrAboutToBe(a, run):
 		return true
-	case a.IsRing() || rec.Attempt != nil && rec.Attempt.Release >= run.Release:
+	case a.IsOutsideOrder() || rec.Attempt != nil && rec.Attempt.Release >= run.Release:
 		return false
 	}
 	isDone := part.Result() == record.Passed || rec.Deployed > run.Release

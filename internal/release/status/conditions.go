@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -142,6 +143,9 @@ func (r Round) stall() (reason, message string) {
 			return reasonRolledBack, rec.Sentence()
 		}
 	}
+	if message := r.barredStall(); message != "" {
+		return guard.Barred.Name, message
+	}
 	if message := r.ringStall(); message != "" {
 		return reasonBeyondBudget, message
 	}
@@ -170,11 +174,11 @@ func (r Round) blocked() (reason, message string) {
 			continue
 		}
 		if block := r.Choices[other].Block; block.Blocks() && block.Reason.NeedsAsking && other.Busy() {
-			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + block.Clause() + "; or pass it over with `" + other.SkipCommand() + "`"
+			return reasonBlocked, a.ID + " waits for " + other.ID + ", which " + block.Clause() + "; or pass it over with `" + r.SkipCommand(other.ID) + "`"
 		}
 		health := other.Live.Status.Health.Status
 		if other.Record.State == v1alpha1.StateReleased && health != argoapi.Healthy && health != argoapi.Progressing {
-			return reasonBlocked, fmt.Sprintf("%s waits for %s, which is %s; repair it, or pass it over with `%s`", a.ID, other.ID, health, other.SkipCommand())
+			return reasonBlocked, fmt.Sprintf("%s waits for %s, which is %s; repair it, or pass it over with `%s`", a.ID, other.ID, health, r.SkipCommand(other.ID))
 		}
 	}
 	return "", ""
@@ -183,7 +187,7 @@ func (r Round) blocked() (reason, message string) {
 // wayPast names the command that lets the apps go on which wait for one that is Failed or Invalid. A person's own stop needs none.
 func (r Round) wayPast(a *model.App) string {
 	failure := a.Record.Failure
-	if a.Node.Fault != nil || failure != nil && failure.Final || a.IsRing() {
+	if a.Node.Fault != nil || failure != nil && failure.Final || a.IsOutsideOrder() {
 		return ""
 	}
 	if a.Cluster != nil {
@@ -191,7 +195,7 @@ func (r Round) wayPast(a *model.App) string {
 	}
 	for _, other := range r.Apps {
 		if other.Record.WaitsFor == a.ID && other.UnappliedBy() != a || other.Record.Pruning != "" && a.Record.State == v1alpha1.StateInvalid {
-			return "; the apps that wait for it go on once it is mended, or after `" + a.SkipCommand() + "`"
+			return "; the apps that wait for it go on once it is mended, or after `" + r.SkipCommand(a.ID) + "`"
 		}
 	}
 	return ""
@@ -263,10 +267,8 @@ func (r Round) atApproval() (apps []string) {
 
 // manager returns the app of the graph that manages the AppGraph itself, if any.
 func (r Round) manager() string {
-	own := argoapi.ID(r.Snapshot.AppGraph.Namespace, r.Name())
-	isOwn := func(resource argoapi.Resource) bool { return resource.AppGraph() == own }
 	for _, a := range r.Sorted {
-		if a.Live != nil && slices.ContainsFunc(a.Live.Status.Resources, isOwn) {
+		if a.Live != nil && a.OwnResource() != nil {
 			return a.ID
 		}
 	}

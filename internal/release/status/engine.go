@@ -44,7 +44,7 @@ func (r Round) ChangesAt() (at time.Time) {
 			await(a.Record.Attempt.Since)
 		}
 	}
-	return at
+	return model.Earliest(at, r.departuresChangeAt())
 }
 
 // engineStall tells of a gate that the engine has left alone for too long, or returns "".

@@ -11,6 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
@@ -57,6 +58,8 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	switch stalled := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionStalled); {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && (stalled.Reason == ReasonInvalidSpec || stalled.Reason == reasonLoop || stalled.Reason == reasonSetAppsLeftOut || stalled.Reason == ReasonDeletionWaits):
 		return "The AppGraph is stalled: " + stalled.Message
+	case root.Reason == guard.Barred.Name:
+		return "That command ships what the app that has left had kept out. To keep it out, put that app back, or revert the commit first."
 	case root.Unreachable:
 		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `%s`.", root.Cluster, skipCommand(appGraph.Name, root.Cluster))
 	case root.State == v1alpha1.StateRunning && root.Run == 0 && !root.AwaitsApproval():

@@ -46,6 +46,9 @@ func (r Round) Events() (events []Event) {
 	for _, bypass := range r.Bypasses {
 		events = append(events, Warning("Bypassed", bypass.App+" "+DescribeBypass(bypass)))
 	}
+	if r.Dismissal != "" {
+		events = append(events, Warning("DepartureSkipped", r.Dismissal))
+	}
 	if IsReady(r.Status) && !IsReady(r.Snapshot.Status) {
 		events = append(events, Normal("Released", r.Status.Released+" apps are released"))
 	}

@@ -25,14 +25,14 @@ type Automation struct {
 func AutomationOf(w *model.World) (found Automation) {
 	for _, a := range w.ByName {
 		switch {
-		case a.IsRing():
+		case a.IsOutsideOrder():
 		case a.SyncedByOthers() && len(a.Before)+len(a.Node.Policy.Before) > 0:
 			found.Ahead = append(found.Ahead, a.ID)
 		case a.SyncedByOthers():
 		case a.Live.AutoSyncs() || a.Live.Automated().Enabled != nil:
 			found.Held = append(found.Held, a.ID)
 		}
-		if !a.IsRing() && a.Live.LastOperation().AutoSyncing() && a.Project().Holds(a.Live) {
+		if !a.IsOutsideOrder() && a.Live.LastOperation().AutoSyncing() && a.Project().Holds(a.Live) {
 			found.Stuck = append(found.Stuck, a.ID)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/plan"
@@ -48,6 +49,9 @@ func (r Round) Describe() {
 			r.describe(a, r.standingOf(a))
 		}
 	}
+	for _, a := range r.Leaving {
+		r.describe(a, r.ofDeletion(a))
+	}
 	r.shortenMessages()
 	r.setConditions()
 }
@@ -76,6 +80,8 @@ func CauseOfRun(a *model.App) string {
 	switch {
 	case a.IsRing():
 		return "its gates are to pass"
+	case a.Removal != nil:
+		return "it is to be deleted"
 	case a.IsUndoing():
 		return "a rollback, as " + a.Record.Undo.Cause
 	}
@@ -111,6 +117,8 @@ func (r Round) standingOf(a *model.App) standing {
 		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(rec.Failure.Message, "failed to sync: ")}
 	case rec.Failure != nil && !a.HasNewTry():
 		return ofFailure(a)
+	case block.Reason == guard.Barred:
+		return blockedBy(block)
 	case a.UnusedParts() != nil:
 		return r.ofQueued(a)
 	}
@@ -171,6 +179,8 @@ func (r Round) ofAttempt(a *model.App) standing {
 	attempt, wait := a.Record.Attempt, r.Waits[a]
 	message := cmp.Or(wait.Clause(), a.Doing, "is being checked")
 	switch newer := r.Choices[a].Next; {
+	case a.AwaitsApproval() && r.Choices[a].Freeze.Blocks():
+		message = describeQuestion(a) + "; once approved, it " + r.Choices[a].Freeze.Clause()
 	case IsQueuedInEngine(a):
 		return standing{state: v1alpha1.StateRunning, reason: ReasonEngineFull, message: message + "; the engine is full"}
 	case a.AwaitsApproval():
@@ -191,6 +201,13 @@ func describeQuestion(a *model.App) string {
 	rec := a.Record
 	text := fmt.Sprintf("is at its gate %s, for %s (release %d); the released revision is %s",
 		templates.Approve, argoapi.Short(rec.Attempt.Revisions), rec.Attempt.Release, cmp.Or(argoapi.Short(rec.Revisions), "none"))
+	if a.Removal != nil {
+		text = fmt.Sprintf("is at its gate %s, for the deletion of %s by %s (release %d)",
+			templates.Approve, ordering.Some(a.Removal.Apps), argoapi.Short(rec.Attempt.Revisions), rec.Attempt.Release)
+	}
+	if a.CarriedGates != nil {
+		text += "; " + describeLoss(a)
+	}
 	text += describeSignatures(rec.Approval.Signatures, rec.Attempt.Release)
 	if rec.Approval.Rejection != "" {
 		text += "; before this, " + rec.Approval.Rejection

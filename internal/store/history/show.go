@@ -52,6 +52,9 @@ func WhyOf(r v1alpha1.Run) string {
 	if r.IgnoredDependencies {
 		why += ", past its dependencies"
 	}
+	if r.IgnoredWindow {
+		why += " and its sync window"
+	}
 	if r.Reason != "" {
 		why += ": " + r.Reason
 	}

@@ -86,6 +86,15 @@ func (r *Review) Outline() []Line {
 		heading += fmt.Sprintf("; this is release %d", r.Release)
 	}
 	o.add(0, Plain, heading)
+	if r.Deletes != nil {
+		o.add(1, Alert, "! this deletes "+strings.Join(r.Deletes, ", ")+", which has left git")
+	}
+	if r.Loses != nil {
+		o.add(1, Alert, "! after this release it will no longer have the gate "+strings.Join(r.Loses, ", ")+", by its name, labels or ring")
+	}
+	if r.Hotfix != nil && r.Hotfix.IgnoresWindow {
+		o.add(1, Alert, "! it also passes a closed sync window")
+	}
 	if r.Hotfix != nil {
 		o.add(1, Alert, fmt.Sprintf("! a hotfix, asked for by %s: %s", r.Hotfix.By, r.Hotfix.Reason))
 		for _, skip := range r.Hotfix.Skips {

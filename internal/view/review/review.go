@@ -22,6 +22,9 @@ type Review struct {
 	Release  int64    `json:"release,omitempty"`
 	Released []string `json:"released,omitempty"`
 	Hotfix   *Hotfix  `json:"hotfix,omitempty"`
+	// Loses are the gates that the app will not have afterwards. Deletes is set where apps are to be deleted, and nothing else.
+	Loses   []string `json:"loses,omitempty"`
+	Deletes []string `json:"deletes,omitempty"`
 	// Verdicts are those of earlier gates on the releases that this one contains, the oldest first.
 	Verdicts []Verdict `json:"verdicts,omitempty"`
 	// Untried are the new revisions that earlier apps with the same repository or chart never ran.
@@ -117,10 +120,13 @@ func New(f Facts) *Review {
 	r := &Review{
 		App: f.App, Revisions: f.Offer.Revisions, Release: f.Offer.Release, Released: f.releasedRevisions(f.App),
 		Approved: f.Offer.Approved, Rejection: asking.Rejection, Missing: slices.Clone(f.Unread),
+		Loses: asking.Loses, Deletes: asking.Deletes,
 	}
-	if v1alpha1.IsRing(f.App) {
+	switch {
+	case r.Deletes != nil:
+	case v1alpha1.IsRing(f.App):
 		r.addRing(f)
-	} else {
+	default:
 		r.Changes = []Change{f.changeOf(f.App, f.Offer.Revisions, f.Offer.Spec)}
 	}
 	r.Commits = f.releasedCommits(r.Changes)

@@ -1,0 +1,159 @@
+// Package departures keeps gates and verdicts in force when apps are renamed, relabelled or removed.
+//
+// The way out of a gate is through it. An app that loses a gate carries it until it has passed it once more.
+// An app that leaves with something open bars those that came after it, until its successor passes a release or a person skips it.
+package departures
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+const (
+	// successorWithin is how long after an app has gone any new app near it may be its successor.
+	successorWithin = 10 * time.Minute
+	// rememberedFor is how long one with the same name or workload is.
+	rememberedFor = 30 * 24 * time.Hour
+	// maxRemembered bounds those that bar nothing.
+	maxRemembered = 200
+)
+
+// Note enters the apps that have left their places since the last round, before any record is opened. It returns those that have left something open.
+func Note(w *model.World) (open []string) {
+	var left []record.Departure
+	for i := range w.Snapshot.Status.Apps {
+		stored := &w.Snapshot.Status.Apps[i]
+		if !v1alpha1.IsRing(stored.Name) && hasLeft(w, stored) {
+			left = append(left, departureOf(w, stored))
+		}
+	}
+	left = append(left, emptiedRings(w)...)
+	for _, departure := range left {
+		if departure.Open != "" {
+			open = append(open, departure.App)
+		}
+	}
+	for _, departure := range left {
+		departure.BarredBy = slices.Concat(departure.BarredBy, awaitedAmong(w, departure.App, open))
+		if departure.Open != "" || !departure.Gates.IsEmpty() || departure.BarredBy != nil {
+			enter(w, departure)
+		}
+	}
+	return open
+}
+
+// hasLeft is false for an app that only an edit of the AppGraph has taken out, or moved to another ring. That is a person's word.
+func hasLeft(w *model.World, stored *v1alpha1.AppStatus) bool {
+	a := w.Nodes[stored.Name]
+	isSelected := a != nil && a.Record != nil
+	if isSelected && a.Record.UID == string(a.Live.UID) && stored.Ring == ringOf(a) {
+		return false
+	}
+	before, live := w.Ledger.Apps[stored.Name], w.Snapshot.Apps[stored.Name]
+	switch {
+	case before.Deletion != "" || w.Snapshot.Ledger == nil:
+		return false
+	case live == nil || string(live.UID) != before.UID || w.Snapshot.Layout.IsLeaving(stored.Name):
+		return true
+	case isSelected && stored.Ring == "":
+		return false
+	}
+	wasRelabelled := before.Identity.Labels != "" && before.Identity.Labels != model.IdentityOf(live).Labels
+	return wasRelabelled || !w.WasEdited()
+}
+
+func ringOf(a *model.App) string {
+	if a.Ring == nil {
+		return ""
+	}
+	return a.Ring.Layout.Name
+}
+
+func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
+	last := record.Record{AppStatus: *stored, Progress: w.Ledger.Apps[stored.Name]}
+	departure := record.Departure{
+		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
+		Open: last.LeavesOpen(w.Newest()), BarredBy: last.BarredBy,
+	}
+	if last.RolledBack {
+		departure.RolledBackTo = last.Revisions
+	}
+	if last.Failure != nil && last.Failure.Final {
+		departure.Verdict = last.Failure
+	}
+	if a := w.Nodes[stored.Name]; a != nil && a.Record != nil && a.Record.UID == string(a.Live.UID) {
+		// It has only changed rings, and keeps its record.
+		departure.Successor, departure.Gates, departure.BarredBy = a.ID, record.Gates{}, nil
+	}
+	return departure
+}
+
+// emptiedRings have lost their last cluster, by anything but an edit of the AppGraph.
+func emptiedRings(w *model.World) (emptied []record.Departure) {
+	for _, ring := range w.Rings {
+		hasLeftIt := func(stored v1alpha1.AppStatus) bool { return stored.Ring == ring.Layout.Name && hasLeft(w, &stored) }
+		if ring.Clusters == nil && slices.ContainsFunc(w.Snapshot.Status.Apps, hasLeftIt) {
+			emptied = append(emptied, record.Departure{App: ring.ID, At: w.Now, Ring: ring.Layout.Name, Open: record.LeftEmptied})
+		}
+	}
+	return emptied
+}
+
+// awaitedAmong returns those of some apps that one was waiting for, however indirectly.
+func awaitedAmong(w *model.World, app string, among []string) (awaited []string) {
+	seen := graph.SetOf(app)
+	for stored := w.Snapshot.Status.Record(app); stored != nil && !seen[stored.WaitsFor]; stored = w.Snapshot.Status.Record(stored.WaitsFor) {
+		seen[stored.WaitsFor] = true
+		if slices.Contains(among, stored.WaitsFor) {
+			awaited = append(awaited, stored.WaitsFor)
+		}
+	}
+	return awaited
+}
+
+// enter takes the place of an earlier departure of that name, and keeps what that had left open.
+func enter(w *model.World, departure record.Departure) {
+	all := slices.Clone(w.Ledger.Departures)
+	for i := range all {
+		if all[i].Successor == departure.App && departure.Successor == "" {
+			// Its successor's successor is its own.
+			all[i].Successor, all[i].Identity = "", cmp.Or(departure.Identity, all[i].Identity)
+		}
+	}
+	if i := slices.IndexFunc(all, func(earlier record.Departure) bool { return earlier.App == departure.App }); i >= 0 {
+		departure.Open, departure.Ring = cmp.Or(departure.Open, all[i].Open), cmp.Or(all[i].Ring, departure.Ring)
+		all = slices.Delete(all, i, i+1)
+	}
+	w.Ledger.Departures, w.Urgent = append(all, departure), true
+}
+
+// change edits one in a copy of the list, which rounds share.
+func change(w *model.World, i int, edit func(*record.Departure)) {
+	w.Ledger.Departures = slices.Clone(w.Ledger.Departures)
+	edit(&w.Ledger.Departures[i])
+	w.Urgent = true
+}
+
+// forget drops those that bar nothing, once their successor has come or cannot any more.
+func forget(w *model.World) {
+	remembered := 0
+	var kept []record.Departure
+	for _, departure := range slices.Backward(w.Ledger.Departures) {
+		mayBeSucceeded := departure.Successor == "" && w.Now.Sub(departure.At) < rememberedFor && remembered < maxRemembered
+		switch {
+		case departure.Open != "" && barsAny(w, departure) || w.Snapshot.Layout.IsLeaving(departure.App):
+			kept = append(kept, departure)
+		case mayBeSucceeded && !v1alpha1.IsRing(departure.App):
+			kept = append(kept, departure)
+			remembered++
+		}
+	}
+	slices.Reverse(kept)
+	w.Ledger.Departures = kept
+}

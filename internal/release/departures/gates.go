@@ -1,0 +1,68 @@
+package departures
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+// KeepGates has each app carry the gates that it has lost, and adds those to its own for this round.
+func KeepGates(w *model.World) {
+	for _, a := range w.Apps {
+		rec, identity := a.Record, a.Identity
+		identity.Family = a.Place.Family
+		wasLiftedByPerson := w.WasEdited() && rec.Identity.Labels == identity.Labels
+		if !wasLiftedByPerson {
+			carry(a, rec.Gates, a.ID)
+		}
+		if hasNewRing := a.Cluster != nil && a.Stored.Name != "" && a.Stored.Ring != ringOf(a); hasNewRing && getsSpecWithoutCommit(a) {
+			rec.VoidSpecs()
+		}
+		rec.TakeGates(a.Place.Gates, identity)
+		if rec.Carried != nil {
+			addCarried(a)
+		}
+	}
+}
+
+// getsSpecWithoutCommit reports a new spec that the app's set or a person has given it, and that will make a release of its own.
+func getsSpecWithoutCommit(a *model.App) bool {
+	last := a.Record.LastSpec().Hash
+	return last != "" && last != a.Spec && (a.Live.Set() != "" || a.Node.Parent == "")
+}
+
+func carry(a *model.App, gates record.Gates, from string) {
+	if !gates.Without(a.Place.Gates).IsEmpty() {
+		a.Record.Carry(gates, from, a.World.Newest())
+	}
+}
+
+func addCarried(a *model.App) {
+	lost := a.Record.Carried.Without(a.Place.Gates)
+	before, after := callsOf(a.World, lost.Before), callsOf(a.World, lost.After)
+	if before == nil && after == nil {
+		a.Record.DropCarried()
+		return
+	}
+	a.AddGates(before, after)
+	for _, gate := range slices.Concat(before, after) {
+		a.CarriedGates = append(a.CarriedGates, gate.Template)
+	}
+}
+
+// callsOf leaves out the gates that a person has taken out of the spec.
+func callsOf(w *model.World, hashes []string) (calls []v1alpha1.TemplateCall) {
+	if len(hashes) == 0 {
+		return nil
+	}
+	all := w.Spec().Gates()
+	names := model.NameGates(all, nil).Before
+	for _, hash := range hashes {
+		if i := slices.Index(names, hash); i >= 0 {
+			calls = append(calls, all[i])
+		}
+	}
+	return calls
+}

@@ -1,0 +1,84 @@
+package departures
+
+import (
+	"slices"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+// FindSuccessors comes once all records are open. isNew reports one that this round has started.
+func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
+	var newcomers []*model.App
+	for _, a := range w.Apps {
+		if isNew(a) || a.Live.NeverSynced() && !a.Record.Attempt.Begun() {
+			newcomers = append(newcomers, a)
+			carryGatesOfOwners(a)
+		}
+	}
+	for i, departure := range w.Ledger.Departures {
+		if departure.Successor != "" || v1alpha1.IsRing(departure.App) {
+			continue
+		}
+		if a := successorAmong(newcomers, departure); a != nil {
+			change(w, i, func(d *record.Departure) { d.Successor = a.ID })
+			a.Record.Succeed(departure, w.Newest(), w.Status.Syncs)
+			carry(a, departure.Gates, departure.App)
+			continue
+		}
+		for _, a := range newcomers {
+			if maySucceed(a, departure) {
+				waitInItsPlace(a, departure)
+			}
+		}
+	}
+}
+
+// successorAmong returns nil where none is known to be it, or several are as likely.
+func successorAmong(newcomers []*model.App, departure record.Departure) *model.App {
+	for _, isIt := range []func(*model.App) bool{
+		func(a *model.App) bool { return a.ID == departure.App },
+		func(a *model.App) bool { return takesResourcesOf(a, departure.App) },
+		func(a *model.App) bool { return a.Identity.Workload == departure.Identity.Workload },
+	} {
+		if found := slices.DeleteFunc(slices.Clone(newcomers), func(a *model.App) bool { return !isIt(a) }); len(found) == 1 {
+			return found[0]
+		}
+	}
+	return nil
+}
+
+func takesResourcesOf(a *model.App, owner string) bool {
+	return slices.ContainsFunc(a.Live.SharedResources(), func(shared argoapi.Shared) bool { return shared.Owner == owner })
+}
+
+// maySucceed reports a new app that could be the same one under another name and path, or one of several that it was split into.
+func maySucceed(a *model.App, departure record.Departure) bool {
+	w, was := a.World, departure.Identity
+	isRecent := w.Now.Sub(departure.At) < successorWithin || w.Snapshot.Layout.IsLeaving(departure.App)
+	isNear := was.Family != "" && a.Place.Family == was.Family || a.Identity.Namespace == was.Namespace
+	// A set makes its new apps just before it deletes the old ones.
+	cameWithIt := a.Stored.Name == "" || departure.At.Sub(a.Live.CreationTimestamp.Time) < time.Minute
+	return a.Live.NeverSynced() && (isRecent && isNear && cameWithIt || a.Identity.Workload == was.Workload || takesResourcesOf(a, departure.App))
+}
+
+// waitInItsPlace keeps from a possible successor all that a person or a gate had kept from the app.
+func waitInItsPlace(a *model.App, departure record.Departure) {
+	carry(a, departure.Gates, departure.App)
+	a.Record.Bar(departure.BarredBy...)
+	if departure.Open == record.LeftRolledBack || departure.Open != "" && departure.Verdict != nil {
+		a.Record.Bar(departure.App)
+	}
+}
+
+// carryGatesOfOwners is for a new app that would take resources from one that stays.
+func carryGatesOfOwners(a *model.App) {
+	for _, shared := range a.Live.SharedResources() {
+		if owner := a.World.Nodes[shared.Owner]; owner != nil && owner.Record != nil && a.Live.NeverSynced() {
+			carry(a, record.Gates{Before: owner.Record.AllGates().Before}, owner.ID)
+		}
+	}
+}

@@ -1,0 +1,199 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+)
+
+// Identity has hashes of what an app deploys, by which its successor is known, and of what its gates are chosen by.
+type Identity struct {
+	// Workload is its cluster, its namespace and its sources' paths. Namespace is only the first two.
+	Workload  string `json:"workload"`
+	Namespace string `json:"namespace"`
+	// Family is its set or its parent, with its cluster if that is in a ring. It is "" for an app with neither.
+	Family string `json:"family,omitempty"`
+	// Labels are its labels and its set.
+	Labels string `json:"labels"`
+}
+
+// Gates are named by their hashes, so that each counts only for as long as the AppGraph's spec has it anywhere.
+type Gates struct {
+	Before []string `json:"before,omitempty"`
+	After  []string `json:"after,omitempty"`
+}
+
+// IsEmpty reports that there are none.
+func (g Gates) IsEmpty() bool { return len(g.Before)+len(g.After) == 0 }
+
+// Without counts a gate as often as it is there, so two approvals without one are one.
+func (g Gates) Without(other Gates) Gates {
+	without := func(all, taken []string) []string {
+		for _, gate := range taken {
+			if i := slices.Index(all, gate); i >= 0 {
+				all = slices.Concat(all[:i], all[i+1:])
+			}
+		}
+		return all
+	}
+	return Gates{without(g.Before, other.Before), without(g.After, other.After)}
+}
+
+// With adds those that it lacks.
+func (g Gates) With(other Gates) Gates {
+	added := other.Without(g)
+	return Gates{slices.Concat(g.Before, added.Before), slices.Concat(g.After, added.After)}
+}
+
+// Carried are gates that the AppGraph's rules no longer give an app, and that it has yet to pass without them.
+type Carried struct {
+	// Gates are all that it had, so they may include some that it still has.
+	Gates
+	// From is the app that had them, which is this one unless it was renamed.
+	From string `json:"from"`
+	// Since is the last release that may be from before the loss.
+	Since int64 `json:"since"`
+}
+
+// TakeGates notes those that the rules give the app, and what it is. That is kept only while it could matter.
+func (r *Record) TakeGates(gates Gates, identity Identity) {
+	r.Gates = gates
+	r.Identity = Identity{}
+	if !gates.IsEmpty() || r.Carried != nil || !r.IsSound() || r.Attempt != nil {
+		r.Identity = identity
+	}
+}
+
+// Carry adds to the gates that the app must pass once more.
+func (r *Record) Carry(gates Gates, from string, newest int64) {
+	known := ptr.Deref(r.Carried, Carried{From: from})
+	if !gates.Without(known.Gates).IsEmpty() {
+		r.Carried = &Carried{Gates: known.With(gates), From: known.From, Since: max(newest-1, r.Deployed)}
+	}
+}
+
+// DropCarried is for gates that the app has again, or that the spec has no more.
+func (r *Record) DropCarried() { r.Carried = nil }
+
+// AllGates are its own and those that it carries.
+func (p Progress) AllGates() Gates {
+	if p.Carried == nil {
+		return p.Gates
+	}
+	return p.Gates.With(p.Carried.Gates)
+}
+
+// Unresolved is what an app has left behind. It is empty for nothing.
+type Unresolved string
+
+// What can be left open. Emptied is for a ring.
+const (
+	LeftFailed     Unresolved = "Failed"
+	LeftRejected   Unresolved = "Rejected"
+	LeftRolledBack Unresolved = "RolledBack"
+	LeftUnfinished Unresolved = "Unfinished"
+	LeftEmptied    Unresolved = "Emptied"
+)
+
+// LeavesOpen is what the apps after this one would escape if it left now.
+func (r *Record) LeavesOpen(newest int64) Unresolved {
+	hasWaitingChange := r.DiffersFrom != 0 && (r.DiffersFrom < newest || r.Attempt != nil || r.Offers() != nil)
+	switch {
+	case r.PassedOver || r.Unreachable:
+		return ""
+	case r.RolledBack:
+		return LeftRolledBack
+	case r.Failure != nil && r.Failure.Rejected:
+		return LeftRejected
+	case r.Failure != nil:
+		return LeftFailed
+	case r.Ring != "":
+		// The ring's other clusters and its gates vouch for a release.
+		return ""
+	case r.Unverified || hasWaitingChange && !r.AllGates().IsEmpty():
+		return LeftUnfinished
+	}
+	return ""
+}
+
+// Departure is what is kept of an app that has left its place, or of a ring that has lost its last cluster.
+type Departure struct {
+	App string    `json:"app"`
+	At  time.Time `json:"at"`
+	// Identity and Gates are for its successor.
+	Identity Identity `json:"identity,omitzero"`
+	Gates    Gates    `json:"gates,omitzero"`
+	// Ring and Cluster are set for an app of a ring.
+	Ring    string `json:"ring,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	// Open is set for as long as it bars the apps that came after it.
+	Open Unresolved `json:"open,omitempty"`
+	// Verdict is a stop, a rejection or a failed gate, and RolledBackTo the revisions of a rollback. Its successor takes both over.
+	Verdict      *v1alpha1.Failure `json:"verdict,omitempty"`
+	RolledBackTo []string          `json:"rolledBackTo,omitempty"`
+	// BarredBy are the departures that it was waiting for itself.
+	BarredBy []string `json:"barredBy,omitempty"`
+	// Successor is the app that has taken its place, once that is known.
+	Successor string `json:"successor,omitempty"`
+}
+
+// Succeed gives a new record what a person or a gate had said of the app before it.
+func (r *Record) Succeed(departure Departure, newest, syncs int64) {
+	switch {
+	case departure.Open == LeftRolledBack:
+		r.RollBack(departure.RolledBackTo, newest, syncs)
+	case departure.Open != "" && departure.Verdict != nil:
+		r.Fail(*departure.Verdict)
+	}
+	r.Bar(departure.BarredBy...)
+}
+
+// Bar makes the app wait for departures, by their names.
+func (r *Record) Bar(names ...string) {
+	for _, name := range names {
+		if !slices.Contains(r.BarredBy, name) {
+			r.BarredBy = append(slices.Clone(r.BarredBy), name)
+		}
+	}
+}
+
+// Unbar ends its wait for one.
+func (r *Record) Unbar(name string) {
+	if i := slices.Index(r.BarredBy, name); i >= 0 {
+		r.BarredBy = slices.Concat(r.BarredBy[:i], r.BarredBy[i+1:])
+	}
+}
+
+// VoidSpecs keeps the app from every release that has been cut, as the spec that it has in those is for another ring.
+func (r *Record) VoidSpecs() {
+	void := r.LastSpec()
+	void.From = void.Through + 1
+	r.Specs = []SpecVersion{void}
+}
+
+// Deletion is how far an app that its parent has dropped has come with its gates.
+type Deletion string
+
+// A deletion is Due once nothing else keeps the app.
+const (
+	DeletionPending Deletion = "Pending"
+	DeletionDue     Deletion = "Due"
+	DeletionAllowed Deletion = "Allowed"
+)
+
+// MakeDeletionDue has the app begin its gates.
+func (r *Record) MakeDeletionDue() { r.Deletion = DeletionDue }
+
+// AllowDeletion ends the attempt that has taken it through its gates.
+func (r *Record) AllowDeletion() {
+	r.Deletion = DeletionAllowed
+	r.Failure = nil
+	r.endAttemptWell()
+	r.DropOffers()
+}
+
+// RetryDeletion has it go through its gates again.
+func (r *Record) RetryDeletion() { r.Failure = nil }

@@ -1,0 +1,60 @@
+package status
+
+import (
+	"strings"
+	"time"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/release/guard"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+// successorsTime is how long a parent or a set gets to make the successor of an app that has left.
+const successorsTime = 30 * time.Second
+
+func (r Round) ofDeletion(a *model.App) standing {
+	switch rec := a.Record; {
+	case rec.Attempt != nil:
+		return r.ofAttempt(a)
+	case rec.Failure != nil:
+		return standing{state: v1alpha1.StateFailed, message: "is not deleted, as that " + rec.Failure.Message + "; put it back into git, or retry it"}
+	case rec.Deletion == record.DeletionAllowed:
+		return standing{state: v1alpha1.StateWaiting, message: "is about to be deleted"}
+	}
+	return standing{state: v1alpha1.StateWaiting, message: "has left git, and goes through its gates before it is deleted"}
+}
+
+func describeLoss(a *model.App) string {
+	gates := strings.Join(a.CarriedGates, ", ")
+	if from := a.Record.Carried.From; from != a.ID {
+		return "it takes the place of " + from + ", and after this release it will lack that one's gate " + gates
+	}
+	return "after this release it will no longer have the gate " + gates
+}
+
+// barredStall tells of an app that waits for a departure whose successor is not on its way, or returns "".
+func (r Round) barredStall() string {
+	for _, a := range r.Apps {
+		if r.Choices[a].Block.Reason != guard.Barred || !a.Busy() {
+			continue
+		}
+		departure := a.Barriers[0]
+		successor := r.Choices[r.Nodes[departure.Successor]]
+		isOnItsWay := successor != nil && !successor.Stuck && !successor.Block.Blocks()
+		if !isOnItsWay && r.Now.Sub(departure.At) >= successorsTime {
+			return a.Record.Sentence()
+		}
+	}
+	return ""
+}
+
+// departuresChangeAt is when barredStall may find more, or zero.
+func (r Round) departuresChangeAt() (at time.Time) {
+	for _, departure := range r.Ledger.Departures {
+		if due := departure.At.Add(successorsTime); departure.Open != "" && due.After(r.Now) {
+			at = model.Earliest(at, due)
+		}
+	}
+	return at
+}
