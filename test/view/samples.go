@@ -26,6 +26,7 @@ type Sample struct {
 func newSample(namespace, name string) *Sample {
 	s := &Sample{AppGraph: &v1alpha1.AppGraph{}}
 	s.AppGraph.Namespace, s.AppGraph.Name, s.AppGraph.Status.LastRelease = namespace, name, 8
+	s.AppGraph.Spec.Selector = &metav1.LabelSelector{}
 	s.AppGraph.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: "Releasing", LastTransitionTime: metav1.Now()}}
 	return s
 }
