@@ -1,6 +1,8 @@
 package live
 
 import (
+	"fmt"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -59,7 +61,7 @@ func (w words) graph(picture draw.Picture, size draw.BoxSize) *Graph {
 		box.IsOutside = node.External || node.Unexpanded
 		box.Facts = facts(Fact{"Managed by", w.short(node.Parent)})
 		if node.File != "" {
-			box.Facts = append(box.Facts, Fact{"Declared in", node.Place.String()})
+			box.Facts = append(box.Facts, Fact{"Declared in", fmt.Sprint(node.Place)})
 		}
 		if node.External {
 			box.Caption = "Only waited for"
