@@ -47,6 +47,7 @@ func addCarried(a *model.App) {
 		return
 	}
 	a.AddGates(before, after)
+	a.CarriedFrom = a.Record.Carried.From
 	for _, gate := range slices.Concat(before, after) {
 		a.CarriedGates = append(a.CarriedGates, gate.Template)
 	}

@@ -40,9 +40,11 @@ type App struct {
 	HooksFor int64
 	// UpstreamFailed means that an app before it has failed or was rolled back.
 	UpstreamFailed bool
-	// Barriers are the open departures that it waits for, and CarriedGates names the gates that it carries.
-	Barriers     []*record.Departure
+	// Barriers are the open departures that it waits for.
+	Barriers []*record.Departure
+	// CarriedGates names the gates that it carries in this round, and CarriedFrom the app that had them.
 	CarriedGates []string
+	CarriedFrom  string
 	// Uncut means that its last refresh has found something that no release has yet.
 	Uncut bool
 	// Blamed is the attempt that has just failed, where the release itself is the cause.

@@ -27,7 +27,7 @@ func (r Round) ofDeletion(a *model.App) standing {
 
 func describeLoss(a *model.App) string {
 	gates := strings.Join(a.CarriedGates, ", ")
-	if from := a.Record.Carried.From; from != a.ID {
+	if from := a.CarriedFrom; from != a.ID {
 		return "it takes the place of " + from + ", and after this release it will lack that one's gate " + gates
 	}
 	return "after this release it will no longer have the gate " + gates
