@@ -16,23 +16,33 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// argoApp is Argo CD's controller for one Application, and the workload that it deploys.
+// argoApp is Argo CD's controller for one Application.
 type argoApp struct {
 	*world
-	name, repository string
-	// workload is in the cluster, and seen is Argo CD's own cache of it.
-	workload, seen        workload
-	comparing, operating  bool
-	compareAgain          bool
-	rollouts, seenVersion int
+	*deployment
+	// name is that of its workload.
+	name, application, repository string
+	placement                     placement
+	comparing, operating          bool
+	compareAgain                  bool
 	// life changes when the Application is deleted, which ends all that was under way for it.
 	life int
 }
 
+// deployment is what the Applications of one workload share.
+type deployment struct {
+	applications []*argoApp
+	// workload is in the cluster, and seen is Argo CD's own cache of it.
+	workload, seen        workload
+	rollouts, seenVersion int
+}
+
 type workload struct {
 	content
-	health  string
-	drifted bool
+	// owner is the Application that has last applied it, from that folder.
+	owner, folder string
+	health        string
+	drifted       bool
 }
 
 func (w workload) isHealthy() bool  { return w.health == argoapi.Healthy }
@@ -41,39 +51,61 @@ func (w workload) isDegraded() bool { return w.health == argoapi.Degraded }
 func (w *world) newApplication(declared App, spec int) *argoapi.Application {
 	automated := &argoapi.Automated{Enabled: ptr.To(w.script.Held || declared.Auto), SelfHeal: true, Prune: true}
 	app := &argoapi.Application{Spec: argoapi.Spec{SyncPolicy: &argoapi.SyncPolicy{Automated: automated, Retry: &argoapi.Retry{Limit: 2}}}}
-	app.Spec.Source, app.Spec.Sources = sourcesOf(declared, spec)
-	app.Namespace, app.Name, app.UID, app.Annotations = namespace, declared.Name, types.UID(w.nextVersion()), map[string]string{}
+	placed := w.placed[declared.Name]
+	app.Spec.Source, app.Spec.Sources = sourcesOf(declared, placed.folder, spec)
+	app.Namespace, app.Name, app.UID, app.Annotations = namespace, placed.application(declared.Name), types.UID(w.nextVersion()), map[string]string{}
 	if declared.Set != "" {
 		app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: declared.Set}}
 	}
 	app.Labels, app.Spec.Destination.Name = map[string]string{"ring": declared.Ring}, declared.Cluster
-	declareOrder(app, declared)
+	if !placed.unlabelled {
+		app.Labels[gatesLabel] = declared.Name
+	}
+	if declared.Finalizer {
+		app.Finalizers = []string{"resources-finalizer.argocd.argoproj.io"}
+	}
+	w.declareOrder(app, declared)
 	return app
 }
 
 func (w *world) createApp(declared App, spec int) {
-	if w.argoCD[declared.Name] == nil {
-		w.argoCD[declared.Name] = &argoApp{world: w, name: declared.Name, repository: declared.Repository}
+	if w.deployments[declared.Name] == nil {
+		w.deployments[declared.Name] = &deployment{}
 	}
-	w.apps.live[id(declared.Name)] = w.newApplication(declared, spec)
-	w.editApp(declared.Name, func(app *argoapi.Application) { app.CreationTimestamp = *w.timestamp() })
+	name, shared := w.placed[declared.Name].application(declared.Name), w.deployments[declared.Name]
+	if w.argoCD[name] == nil {
+		w.argoCD[name] = &argoApp{world: w, deployment: shared, name: declared.Name, application: name, repository: declared.Repository}
+		shared.applications = append(shared.applications, w.argoCD[name])
+	}
+	w.argoCD[name].placement = w.placed[declared.Name]
+	w.apps.live[id(name)] = w.newApplication(declared, spec)
+	w.editApp(name, func(app *argoapi.Application) { app.CreationTimestamp = *w.timestamp() })
 	w.truth.appCreated(declared.Name)
 }
 
 // deleteApp leaves the workload behind, as an Application with no finalizer does.
 func (w *world) deleteApp(name string) {
-	a := w.argoCD[name]
-	a.life, a.comparing, a.operating = a.life+1, false, false
-	w.apps.put(id(name), nil)
+	w.applicationsOf(name)[0].vanish()
 	w.truth.appDeleted(name)
 }
 
-func declareOrder(app *argoapi.Application, declared App) {
-	app.Annotations[v1alpha1.AnnotationSyncWave] = strconv.Itoa(declared.Wave)
-	app.Annotations[v1alpha1.AnnotationDependsOn] = strings.ReplaceAll(strings.Join(declared.After, ","), "set:", "applicationset:")
+func (a *argoApp) vanish() {
+	a.life, a.comparing, a.operating = a.life+1, false, false
+	a.apps.put(id(a.application), nil)
 }
 
-func (a *argoApp) object() *argoapi.Application { return a.apps.live[id(a.name)] }
+func (w *world) declareOrder(app *argoapi.Application, declared App) {
+	var after []string
+	for _, name := range declared.After {
+		if placed := w.placed[name]; !placed.dropped {
+			after = append(after, placed.application(name))
+		}
+	}
+	app.Annotations[v1alpha1.AnnotationSyncWave] = strconv.Itoa(declared.Wave)
+	app.Annotations[v1alpha1.AnnotationDependsOn] = strings.ReplaceAll(strings.Join(after, ","), "set:", "applicationset:")
+}
+
+func (a *argoApp) object() *argoapi.Application { return a.apps.live[id(a.application)] }
 
 func (a *argoApp) declared() App { return a.truth.app(a.name).App }
 
@@ -83,7 +115,7 @@ func shownCommit(status argoapi.Status) string {
 }
 
 func (w *world) comparisonOf(name string) comparison {
-	app := w.apps.live[id(name)]
+	app := w.liveApp(name)
 	if app == nil {
 		return comparison{}
 	}
@@ -133,7 +165,7 @@ func (a *argoApp) compare(delay time.Duration, refresh bool) {
 		status := a.statusAt(began, commit)
 		a.later(a.lag(time.Second), func() {
 			a.comparing = false
-			a.editApp(a.name, func(app *argoapi.Application) {
+			a.editApp(a.application, func(app *argoapi.Application) {
 				status.OperationState, status.History = app.Status.OperationState, app.Status.History
 				if !refresh {
 					status.ReconciledAt = app.Status.ReconciledAt
@@ -170,12 +202,15 @@ func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status 
 	if a.seen.version == 0 {
 		status.Health.Status = argoapi.Missing
 	}
-	status.Resources = []argoapi.Resource{{ResourceRef: a.workloadRef(), Status: syncStatus(a.seen.content == wanted && !a.seen.drifted)}}
-	for _, child := range a.childrenOf(a.name) {
-		live := a.apps.live[id(child.Name)]
-		status.Resources = append(status.Resources, argoapi.Resource{
-			ResourceRef: childRef(child), SyncWave: int64(child.Wave), Status: syncStatus(live != nil && specOf(live.Sources()) == a.git.at(commit, child.Name).spec),
-		})
+	isItsOwn := a.seen.owner == a.application && a.seen.folder == folderOf(a.name, app.Sources())
+	status.Resources = []argoapi.Resource{{ResourceRef: a.workloadRef(), Status: syncStatus(a.seen.content == wanted && !a.seen.drifted && isItsOwn)}}
+	status.Resources = append(status.Resources, a.childrenAt(commit)...)
+	if a.declared().AppliesGraph {
+		status.Resources = append(status.Resources, argoapi.Resource{ResourceRef: graphRef, Status: syncStatus(!a.graphDiffersFrom(commit))})
+	}
+	if a.seen.version > 0 && a.seen.owner != a.application {
+		shared := "Deployment/" + a.name + " is part of applications " + id(a.application) + " and " + a.seen.owner
+		status.Conditions = []argoapi.Condition{{Type: "SharedResourceWarning", Message: shared}}
 	}
 	status.Resources = append(status.Resources, a.extrasAt(commit)...)
 	same := !slices.ContainsFunc(status.Resources, func(r argoapi.Resource) bool { return r.Status != argoapi.Synced })
@@ -195,8 +230,8 @@ func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status 
 	return status
 }
 
-func childRef(child App) argoapi.ResourceRef {
-	return argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: namespace, Name: child.Name}
+func childRef(application string) argoapi.ResourceRef {
+	return argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: namespace, Name: application}
 }
 
 // timestamp has whole seconds, as those of the API server do.
@@ -205,7 +240,12 @@ func (w *world) timestamp() *metav1.Time { return ptr.To(metav1.NewTime(w.now.Tr
 // admit is the hold's admission policy, for an automated operation.
 func (w *world) admit(name string) error {
 	graph := w.graphs.live[graphName]
-	if graph == nil || graph.Spec.Hold == nil || !graph.Status.Hold.Covers(id(name)) {
+	if graph == nil || graph.Spec.Hold == nil || graph.Status.Hold == nil {
+		return nil
+	}
+	app, hold := w.apps.live[id(name)], graph.Status.Hold
+	isNew := app != nil && app.Status.History == nil && app.Status.OperationState == nil
+	if isHeld := hold.Covers(id(name)) || isNew; !isHeld || slices.Contains(hold.Exempt, id(name)) {
 		return nil
 	}
 	return errors.New("AppGraph " + id(graphName) + " holds this app")
@@ -218,7 +258,7 @@ func (a *argoApp) autoSync() {
 	if !app.AutoSyncs() || app.Operation != nil || app.Status.Sync.Status != argoapi.OutOfSync || !app.StatusIsCurrent() {
 		return
 	}
-	if denied || a.admit(a.name) != nil {
+	if denied || a.admit(a.application) != nil {
 		a.truth.checkHold(a.name, false)
 		return
 	}
@@ -231,7 +271,7 @@ func (a *argoApp) autoSync() {
 		operation.Sync.Resources = append(operation.Sync.Resources, app.Leftovers()...)
 	}
 	a.truth.checkHold(a.name, true)
-	a.startOperation(a.name, operation)
+	a.startOperation(a.application, operation)
 }
 
 // startOperation is for all but syncdag.

@@ -252,8 +252,8 @@ func (w *world) patchApplication(into *argoapi.Application, kind types.PatchType
 	case after.LastOperation().Terminating() && !before.LastOperation().Terminating():
 		w.logf("the sync of %s is terminated", into.Name)
 		w.outline.event("TERMINATE", into.Name)
-		w.truth.checkTermination(into.Name, before.LastOperation().HookRunning())
-		w.truth.terminated(into.Name, strings.Contains(before.LastOperation().Message, refused))
+		w.truth.checkTermination(workloadOf(into.Name), before.LastOperation().HookRunning())
+		w.truth.terminated(workloadOf(into.Name), strings.Contains(before.LastOperation().Message, refused))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -66,6 +67,9 @@ func (c *controllerRun) reconcile() {
 	c.w.truth.enter(restRule, brokenIf(c.rounds > mostRoundsInAMinute, "the controller is in a loop"))
 	defer func() {
 		cause := recover()
+		if cause != nil {
+			c.w.logf("%s", debug.Stack())
+		}
 		c.w.truth.enter(panicRule, brokenIf(cause != nil, "%v", cause))
 	}()
 	result, err := c.reconciler.Reconcile(quiet, reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace, Name: graphName}})

@@ -47,20 +47,24 @@ func (w *world) spec() v1alpha1.AppGraphSpec {
 		spec.Hold = &v1alpha1.Hold{}
 	}
 	for _, app := range present.apps {
-		named := v1alpha1.AppSelector{Names: []string{app.Name}}
-		policy := v1alpha1.Policy{Before: callsOf(app.Before, app.suite, app.Signers), After: callsOf(app.Gate, app.suite, app.Signers)}
+		gates, named := w.overrides[app.Name], v1alpha1.AppSelector{Names: everyName(app.Name)}
+		policy := v1alpha1.Policy{Before: callsOf(gates.before, app.suite, app.Signers), After: callsOf(gates.after, app.suite, app.Signers)}
+		spec.Overrides = append(spec.Overrides, v1alpha1.Override{Apps: gates.selector(app.Name), Policy: policy})
+		policy = v1alpha1.Policy{}
 		if app.keepsLeftovers {
 			policy.Prune = ptr.To(false)
 		}
 		if app.neverResynced {
 			policy.Resync = v1alpha1.ResyncNever
 		}
-		spec.Overrides = append(spec.Overrides, v1alpha1.Override{Apps: named, Policy: policy})
+		if app.keepsLeftovers || app.neverResynced {
+			spec.Overrides = append(spec.Overrides, v1alpha1.Override{Apps: named, Policy: policy})
+		}
 		if app.excluded {
 			spec.Exclude = append(spec.Exclude, named)
 		}
 		if app.suspended {
-			spec.SuspendedApps = append(spec.SuspendedApps, app.Name)
+			spec.SuspendedApps = append(spec.SuspendedApps, named.Names...)
 		}
 		if app.Auto {
 			spec.HoldExcept = append(spec.HoldExcept, app.Name)
@@ -90,7 +94,7 @@ func (w *world) declareWindows() {
 	windows := slices.DeleteFunc(slices.Clone(project.Spec.SyncWindows), func(window argoapi.Window) bool { return window.HoldOwner() == "" })
 	for _, app := range w.truth.present.apps {
 		if app.closed {
-			windows = append(windows, argoapi.Window{Kind: "deny", Schedule: "* * * * *", Duration: "1h", Applications: []string{app.Name}})
+			windows = append(windows, argoapi.Window{Kind: "deny", Schedule: "* * * * *", Duration: "1h", Applications: everyName(app.Name)})
 		}
 	}
 	project.Spec.SyncWindows = windows
@@ -113,7 +117,7 @@ func (w *world) redeclare(name string, change func(*App)) {
 	declared := &w.truth.app(name).App
 	change(declared)
 	w.truth.reordered()
-	if w.apps.live[id(name)] != nil {
-		w.editApp(name, func(app *argoapi.Application) { declareOrder(app, *declared) })
+	for _, a := range w.applicationsOf(name) {
+		w.editApp(a.application, func(app *argoapi.Application) { w.declareOrder(app, *declared) })
 	}
 }

@@ -45,6 +45,15 @@ var (
 
 // Draw makes the script of a seed. Each leaves some kinds of action out, so that the others meet more often.
 func Draw(seed uint64) Script {
+	script := drawInPlace(seed)
+	if script.hasAppGraph() && seed%3 == 2 {
+		return withMoves(script)
+	}
+	return script
+}
+
+// drawInPlace makes a script in which each app keeps its name and its labels.
+func drawInPlace(seed uint64) Script {
 	random := rand.New(rand.NewPCG(seed, 1))
 	script := Script{Seed: seed, Engine: pick(random, 10*time.Second, 10*time.Second, 200*time.Millisecond)}
 	script.Steps = pick(random, append(slices.Repeat([]v1alpha1.Steps{v1alpha1.StepsController}, 17), v1alpha1.StepsPod, v1alpha1.StepsRunner, v1alpha1.StepsLocal)...)

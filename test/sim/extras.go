@@ -76,12 +76,13 @@ func (a *argoApp) touchedExtras(commit int, asked argoapi.SyncOperation) []argoa
 
 func (a *argoApp) syncExtras(commit int, asked argoapi.SyncOperation) {
 	for _, resource := range a.touchedExtras(commit, asked) {
-		before := a.argoCD[a.liveExtras[resource.Name]]
+		before := a.applicationsOf(a.liveExtras[resource.Name])
 		if delete(a.liveExtras, resource.Name); !resource.RequiresPruning {
 			a.liveExtras[resource.Name] = a.name
 		}
-		if a.logf("%s: extras are now %v", a.name, a.liveExtras); before != nil {
-			before.compare(0, false)
+		a.logf("%s: extras are now %v", a.name, a.liveExtras)
+		for _, owner := range before {
+			owner.compare(0, false)
 		}
 	}
 }
@@ -90,7 +91,11 @@ func (a *argoApp) syncExtras(commit int, asked argoapi.SyncOperation) {
 func (w *world) strayExtra() string {
 	wanted := w.git[w.git.last()].extras
 	for _, extra := range slices.Concat(sortedKeys(wanted), sortedKeys(w.liveExtras)) {
-		if has := w.liveExtras[extra]; has != wanted[extra] && (wanted[extra] != "" || w.truth.mustPrune(has)) {
+		has, isWanted := w.liveExtras[extra], wanted[extra] != ""
+		if isWanted && w.truth.app(wanted[extra]).isRemoved() {
+			continue
+		}
+		if has != wanted[extra] && (isWanted || w.truth.mustPrune(has)) {
 			return fmt.Sprintf("%s is in %q and belongs in %q", extra, has, wanted[extra])
 		}
 	}

@@ -73,8 +73,10 @@ func (a *argoApp) outage() *outage { return a.truth.fleet.outages[a.truth.app(a.
 func (w *world) setOutage(cluster string, state *outage) {
 	w.truth.fleet.outages[cluster] = state
 	for _, app := range w.script.Apps {
-		if a := w.argoCD[app.Name]; app.Cluster == cluster && state != nil && state.blind && a != nil {
-			a.compare(w.lag(time.Second), false)
+		for _, a := range w.applicationsOf(app.Name) {
+			if app.Cluster == cluster && state != nil && state.blind {
+				a.compare(w.lag(time.Second), false)
+			}
 		}
 	}
 }
@@ -91,7 +93,7 @@ func (w *world) undo(names []string) {
 		if ring, isRing := strings.CutPrefix(name, v1alpha1.RingPrefix); isRing {
 			request.Rollback.Rings = append(request.Rollback.Rings, ring)
 		} else {
-			request.Apps = append(request.Apps, id(name))
+			request.Apps = append(request.Apps, w.id(name))
 		}
 	}
 	w.ask(request)

@@ -24,6 +24,13 @@ type commit struct {
 	extras owners
 	// heads holds the revision of each repository's branch. A revision is the number of the commit that made it.
 	heads map[string]int
+	// placements are those of children, and gates those that have been committed to the AppGraph.
+	placements map[string]placement
+	gates      map[string]committedGates
+}
+
+func emptyCommit() commit {
+	return commit{map[string]content{}, owners{}, map[string]int{}, map[string]placement{}, map[string]committedGates{}}
 }
 
 // history has the commits in the order of their pushes. Commit 0 is empty.
@@ -60,7 +67,7 @@ func (h history) lastPushOf(repository string, revision int) int {
 // push moves the branches of the repositories that hold the named apps.
 func (w *world) push(names []string, change func(next commit)) {
 	last := w.git[w.git.last()]
-	next := commit{maps.Clone(last.apps), maps.Clone(last.extras), maps.Clone(last.heads)}
+	next := commit{maps.Clone(last.apps), maps.Clone(last.extras), maps.Clone(last.heads), maps.Clone(last.placements), maps.Clone(last.gates)}
 	for _, name := range names {
 		next.heads[w.truth.app(name).Repository] = len(w.git)
 	}
@@ -91,10 +98,16 @@ func (w *world) reset() {
 		w.push(nil, func(next commit) {
 			maps.Copy(next.apps, before.apps)
 			maps.Copy(next.heads, before.heads)
-			clear(next.extras)
-			maps.Copy(next.extras, before.extras)
+			replace(next.extras, before.extras)
+			replace(next.placements, before.placements)
+			replace(next.gates, before.gates)
 		})
 	}
+}
+
+func replace[T any](target, source map[string]T) {
+	clear(target)
+	maps.Copy(target, source)
 }
 
 // respec changes a child's Application in its parent's manifests, and the child's own in the same commit.
@@ -121,12 +134,12 @@ func decodedSource(text string) argoapi.Source {
 const chartVersion = "1.0.0"
 
 // sourcesOf returns a spec's source and sources, of which one is set.
-func sourcesOf(app App, spec int) (*argoapi.Source, []argoapi.Source) {
+func sourcesOf(app App, folder string, spec int) (*argoapi.Source, []argoapi.Source) {
 	branch := "main"
 	if app.FollowsHead {
 		branch = "HEAD"
 	}
-	inGit := decodedSource(`{"path":"` + app.Name + "/" + strconv.Itoa(spec) + `","repoURL":"repo` + app.Repository + `","targetRevision":"` + branch + `"}`)
+	inGit := decodedSource(`{"path":"` + app.Name + folder + "/" + strconv.Itoa(spec) + `","repoURL":"repo` + app.Repository + `","targetRevision":"` + branch + `"}`)
 	if app.Chart {
 		return nil, []argoapi.Source{decodedSource(`{"chart":"chart","repoURL":"charts","targetRevision":"` + chartVersion + `"}`), inGit}
 	}
@@ -174,6 +187,11 @@ func syncedSources(app *argoapi.Application, asked argoapi.SyncOperation) []argo
 func specOf(sources []argoapi.Source) int {
 	path := sources[len(sources)-1].Path
 	return number(path[strings.IndexByte(path, '/')+1:])
+}
+
+func folderOf(workload string, sources []argoapi.Source) string {
+	folder, _, _ := strings.Cut(strings.TrimPrefix(sources[len(sources)-1].Path, workload), "/")
+	return folder
 }
 
 // isFrom reports whether content is what an app has at a commit or at a later one.

@@ -22,6 +22,7 @@ type operation struct {
 	commit int
 	found  bool
 	wanted content
+	folder string
 	// hookEnds is when a slow hook will have run.
 	hookEnds time.Time
 }
@@ -38,7 +39,7 @@ func (a *argoApp) operate() {
 	result.Revision, result.Revisions = revisionsOf(a.declared(), strconv.Itoa(o.commit))
 	o.state.SyncResult = result
 	o.wanted = a.git.at(o.commit, a.name)
-	o.wanted.spec = specOf(sources)
+	o.wanted.spec, o.folder = specOf(sources), folderOf(a.name, sources)
 	if o.wanted.flaw == "slow" && o.runsHooks() {
 		o.hookEnds = a.now.Add(slowHook)
 		o.state.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: argoapi.PhaseRunning}}
@@ -50,7 +51,7 @@ func (a *argoApp) operate() {
 func (o *operation) runsHooks() bool { return o.state.Full() && !o.state.SkipsHooks() }
 
 func (o *operation) show() {
-	o.editApp(o.name, func(app *argoapi.Application) { app.Status.OperationState = ptr.To(o.state) })
+	o.editApp(o.application, func(app *argoapi.Application) { app.Status.OperationState = ptr.To(o.state) })
 }
 
 func (o *operation) proceed() {
@@ -91,7 +92,7 @@ func (o *operation) proceed() {
 func (o *operation) pause() {
 	const blocked = "Sync operation blocked by sync window"
 	if shown := o.object().Status.OperationState; shown.Message != blocked {
-		o.editApp(o.name, func(app *argoapi.Application) {
+		o.editApp(o.application, func(app *argoapi.Application) {
 			app.Status.OperationState = ptr.To(*shown)
 			app.Status.OperationState.Message = blocked
 		})
@@ -114,10 +115,10 @@ func (o *operation) end(phase, message string) {
 	}
 	o.state.Phase, o.state.Message, o.state.FinishedAt, o.state.SyncResult = phase, message, o.timestamp(), &result
 	o.operating = false
-	if kind := o.kindOf(o.state.Operation); kind != prune && kind != dryRun {
+	if kind := o.kindOf(o.state.Operation); kind.touchesWorkload() {
 		o.truth.operationEnded(o.name, outcomeOf(phase, message), kind == release)
 	}
-	o.editApp(o.name, func(app *argoapi.Application) {
+	o.editApp(o.application, func(app *argoapi.Application) {
 		app.Operation, app.Status.OperationState = nil, ptr.To(o.state)
 		if o.state.Succeeded() && o.state.Full() {
 			kept := app.Status.History[max(len(app.Status.History)-3, 0):]
@@ -147,36 +148,43 @@ func (o *operation) applies(resource argoapi.ResourceRef) bool {
 
 func (o *operation) apply() {
 	o.syncExtras(o.commit, o.state.Operation.Sync)
+	for _, child := range o.prunedChildren(o.commit, o.state.Operation.Sync) {
+		o.deleteApplication(child)
+	}
 	result := *o.state.SyncResult
 	o.state.SyncResult = &result
-	for _, extra := range o.extrasAt(o.commit) {
+	for _, extra := range slices.Concat(o.extrasAt(o.commit), o.childrenAt(o.commit)) {
 		if extra.RequiresPruning && o.state.Full() {
 			result.Resources = append(slices.Clone(result.Resources), argoapi.ResourceResult{ResourceRef: extra.ResourceRef, Status: "PruneSkipped"})
 		}
 	}
 	for _, child := range o.childrenOf(o.name) {
-		if !o.applies(childRef(child)) {
+		placed := o.git[o.commit].placements[child.Name]
+		ref := childRef(placed.application(child.Name))
+		if !o.applies(ref) {
 			continue
 		}
-		result.Resources = append(slices.Clone(result.Resources), argoapi.ResourceResult{ResourceRef: childRef(child), Status: argoapi.Synced})
-		switch spec, live := o.git.at(o.commit, child.Name).spec, o.apps.live[id(child.Name)]; {
-		case live == nil:
-			o.createApp(child, spec)
-		case specOf(live.Sources()) != spec:
-			o.editApp(child.Name, func(app *argoapi.Application) { app.Spec.Source, app.Spec.Sources = sourcesOf(child, spec) })
+		if !placed.dropped {
+			result.Resources = append(slices.Clone(result.Resources), argoapi.ResourceResult{ResourceRef: ref, Status: argoapi.Synced})
 		}
+		o.place(child, placed, o.git.at(o.commit, child.Name).spec)
+	}
+	if o.declared().AppliesGraph && o.applies(graphRef) {
+		o.applyGraph(o.commit)
 	}
 	if o.applies(o.workloadRef()) {
-		o.rollOut(o.wanted)
+		o.rollOut(o.wanted, o.folder)
 	}
 }
 
-func (a *argoApp) rollOut(wanted content) {
+func (a *argoApp) rollOut(wanted content, folder string) {
+	applied := workload{content: wanted, owner: a.application, folder: folder, health: argoapi.Progressing}
 	if a.workload.content == wanted {
-		a.change(workload{wanted, a.workload.health, false})
+		applied.health = a.workload.health
+		a.change(applied)
 		return
 	}
-	a.change(workload{content: wanted, health: argoapi.Progressing})
+	a.change(applied)
 	a.rollouts++
 	rollout, health := a.rollouts, argoapi.Healthy
 	if wanted.flaw == "health" {
@@ -184,7 +192,9 @@ func (a *argoApp) rollOut(wanted content) {
 	}
 	a.after(pick(a.random, 300*time.Millisecond, time.Second, 3*time.Second, 8*time.Second), func() {
 		if a.rollouts == rollout {
-			a.change(workload{wanted, health, a.workload.drifted})
+			rolledOut := a.workload
+			rolledOut.health = health
+			a.change(rolledOut)
 		}
 	})
 }
@@ -202,28 +212,37 @@ func (a *argoApp) change(changed workload) {
 		a.seen = changed
 		if isLost := a.chance(100); isLost {
 			a.truth.statusWentStale(a.name)
-		} else {
-			a.compare(0, false)
+			return
+		}
+		for _, each := range a.applications {
+			each.compare(0, false)
 		}
 	})
 }
 
 // operationBegan has the checkers judge an operation, with all that it would delete.
-func (w *world) operationBegan(name string, asked *argoapi.Operation) {
-	a, state := w.argoCD[name], &argoapi.OperationState{Operation: *asked}
+func (w *world) operationBegan(application string, asked *argoapi.Operation) {
+	a, state := w.argoCD[application], &argoapi.OperationState{Operation: *asked}
+	name := a.name
 	revision := commitOf(a.declared(), asked.Sync)
 	commit, found := w.git.resolve(a.repository, revision)
-	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), name, revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
-	w.outline.operation(name, revision, state)
-	s := syncStart{app: name, by: initiatorOf(*asked), kind: a.kindOf(*asked), skipsHooks: state.SkipsHooks(), shown: w.comparisonOf(name)}
+	w.logf("%s SYNCS %s to %s (release %d, prune %t, only %v, dry %t)", state.Initiator(), application, revision, state.Release(), asked.Sync.Prune, asked.Sync.Resources, asked.Sync.DryRun)
+	w.outline.operation(application, revision, state)
+	s := syncStart{app: name, application: application, by: initiatorOf(*asked), kind: a.kindOf(*asked), skipsHooks: state.SkipsHooks(), shown: w.comparisonOf(name)}
 	s.revision, s.commit, s.found, s.content = revision, commit, found, w.git.at(commit, name)
 	s.content.spec = specOf(syncedSources(a.object(), asked.Sync))
 	for _, resource := range a.extrasAt(commit) {
 		s.changesExtras = s.changesExtras || resource.Status != argoapi.Synced
 	}
-	for _, child := range w.childrenOf(name) {
-		live := w.apps.live[id(child.Name)]
-		s.changesChildren = s.changesChildren || live == nil || specOf(live.Sources()) != w.git.at(commit, child.Name).spec
+	s.folder = folderOf(name, syncedSources(a.object(), asked.Sync))
+	s.changesChildren = a.declared().AppliesGraph && w.graphDiffersFrom(commit)
+	for _, child := range a.childrenAt(commit) {
+		s.changesChildren = s.changesChildren || child.Status != argoapi.Synced
+	}
+	for _, child := range a.prunedChildren(commit, asked.Sync) {
+		if child.takesItsWorkloadAlong() && !asked.Sync.DryRun {
+			s.deletesWorkloads = append(s.deletesWorkloads, child.name)
+		}
 	}
 	for _, resource := range a.touchedExtras(commit, asked.Sync) {
 		s.touchesExtras = true
@@ -251,6 +270,8 @@ func (a *argoApp) kindOf(asked argoapi.Operation) syncKind {
 		return dryRun
 	case len(filter) == 0:
 		return release
+	case slices.Equal(filter, []argoapi.ResourceRef{graphRef}):
+		return newRules
 	case asked.Sync.Prune && !asked.InitiatedBy.Automated && !slices.Contains(filter, a.workloadRef()):
 		return prune
 	}

@@ -23,7 +23,7 @@ func (w *world) ask(request v1alpha1.Request) {
 	}
 	request.ID, w.request = w.nextVersion(), &request
 	w.logf("a person asks %s", must(json.Marshal(request)))
-	if !request.Stop {
+	if !request.Stop && request.Dismiss == nil {
 		w.truth.asked(meaningOf(request))
 	}
 	w.editGraph(func(appGraph *v1alpha1.AppGraph) {
@@ -61,7 +61,7 @@ func (w *world) rollBack(args []string) {
 	if w.truth.app(args[0]).Chart {
 		revisions = []string{chartVersion, revision}
 	}
-	w.ask(v1alpha1.Request{Apps: ids(args[:1]), Revisions: revisions})
+	w.ask(v1alpha1.Request{Apps: w.ids(args[:1]), Revisions: revisions})
 }
 
 func (w *world) retry([]string) {
@@ -132,7 +132,7 @@ func (w *world) suspend(names []string, suspended bool) {
 	}
 	w.declareGraph()
 	if len(names) > 0 && !suspended {
-		w.ask(v1alpha1.Request{Apps: ids(names), Resume: true})
+		w.ask(v1alpha1.Request{Apps: w.ids(names), Resume: true})
 	}
 }
 
@@ -156,7 +156,7 @@ func (w *world) answerGates(name string, approves bool) {
 		return
 	}
 	for _, record := range w.records() {
-		if record.AwaitsApproval() && (name == "" || record.Name == id(name) || record.Name == name) {
+		if record.AwaitsApproval() && (name == "" || nameOf(record.Name) == name || record.Name == name) {
 			w.createApproval(record, record.Approval.Release, record.Approval.AskedFor, approves)
 		}
 	}
@@ -184,9 +184,12 @@ func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisio
 		spec = w.specWithHash(nameOf(record.Name), record.Approval.Offers[i].Spec)
 	}
 	w.logf("%s at %v, release %d, is approved: %t", record.Name, revisions, release, approves)
+	if approves && len(record.Approval.Deletes) > 0 {
+		w.truth.app(nameOf(record.Name)).deletionApprovals++
+	}
 	w.answerGate(nameOf(record.Name), revisions, spec, approves)
 	people := signers[:1]
-	if w.hasSigners(nameOf(record.Name)) {
+	if lacksSignatures := record.Approval.Signatures != nil; lacksSignatures || w.hasSigners(nameOf(record.Name)) {
 		people = signers
 	}
 	for _, person := range people {
@@ -208,9 +211,11 @@ func (w *world) specWithHash(name, hash string) int {
 		app := &argoapi.Application{}
 		app.Spec.Destination.Name = w.truth.app(name).Cluster
 		spec := w.git.at(commit, name).spec
-		app.Spec.Source, app.Spec.Sources = sourcesOf(w.truth.app(name).App, spec)
-		if app.SpecHash() == hash {
-			return spec
+		for _, folder := range w.folders {
+			app.Spec.Source, app.Spec.Sources = sourcesOf(w.truth.app(name).App, folder, spec)
+			if app.SpecHash() == hash {
+				return spec
+			}
 		}
 	}
 	panic("an offer has a spec that " + name + " never had")
@@ -232,7 +237,7 @@ func (w *world) answerNodes(name string, approves bool) {
 	for _, run := range w.unfinished() {
 		wf := w.workflows.live[run]
 		for _, task := range workflow.TasksAt(wf, wf.Status.Nodes) {
-			if !task.ForPerson || task.Phase != wfv1.NodeRunning || name != "" && task.App != id(name) {
+			if !task.ForPerson || task.Phase != wfv1.NodeRunning || name != "" && nameOf(task.App) != name {
 				continue
 			}
 			w.logf("%s: the gate %s is answered: %s", run, task.Name, phase)
@@ -269,12 +274,12 @@ func (w *world) endNode(run, nodeID string, phase wfv1.NodePhase) {
 
 // syncByHand names the commit, as Argo CD's API server does. That refuses any but the newest for an automated app.
 func (w *world) syncByHand(name string, pushesBack int, asked argoapi.SyncOperation) {
-	live := w.apps.live[id(name)]
+	live := w.liveApp(name)
 	if live == nil || live.LastOperation().InFlight() || live.AutoSyncs() && pushesBack > 0 {
 		return
 	}
 	asked.Revision, asked.Revisions = revisionsOf(w.truth.app(name).App, w.revisionBack(name, pushesBack))
-	w.startOperation(name, &argoapi.Operation{Sync: asked, InitiatedBy: argoapi.Initiator{Username: "admin"}})
+	w.startOperation(live.Name, &argoapi.Operation{Sync: asked, InitiatedBy: argoapi.Initiator{Username: "admin"}})
 }
 
 // crash kills the controller now, or just before its n-th write from now.

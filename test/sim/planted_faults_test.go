@@ -47,6 +47,42 @@ var plantedFaults = []plantedFault{
 		`if k.Status.Hold == nil && k.begun() { return nil }`,
 	},
 	{
+		"a lost gate is not carried", "carried gate", "rules/rename-in-a-set", `func carry(`,
+		`return`,
+	},
+	{
+		"only a known successor carries gates", "carried gate", "rules/rename-with-no-known-successor", `func maySucceed(`,
+		`return false`,
+	},
+	{
+		"a cluster takes its former ring's values along", "former ring", "rules/prod-cluster-becomes-a-canary", `) VoidSpecs(`,
+		`return`,
+	},
+	{
+		"a failure leaves with its app", "bar", "rules/failed-canary-is-removed", `) LeavesOpen(`,
+		`return ""`,
+	},
+	{
+		"an empty ring passes all", "bar", "rules/only-canary-is-relabelled", `func emptiedRings(`,
+		`return nil`,
+	},
+	{
+		"each app that leaves bars others", "needless bar", "rules/plain-moves-need-no-step", `) LeavesOpen(`,
+		`return LeftUnfinished`,
+	},
+	{
+		"a deletion asks nobody", "gated deletion", "rules/gated-app-is-dropped", `func AddDeletions(`,
+		`return`,
+	},
+	{
+		"the AppGraph is applied with the rest of its app", "rules first", "rules/gate-comes-with-its-commit", `World) Manager(`,
+		`return nil`,
+	},
+	{
+		"a rename ends a rollback", "rollback stays", "rules/rename-while-rolled-back", `Record) Succeed(`,
+		`return`,
+	},
+	{
 		"a dependency's branch is not refreshed", "order", "rules/head-and-main", `) Confirmed(`,
 		`return has`,
 	},

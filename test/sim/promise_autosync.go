@@ -25,7 +25,7 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 }}
 
 var (
-	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, behindGit, notReleased}}
+	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, behindGit, notReleased, movedApp}}
 	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
 	cutShortRule    = &rule{name: "cut short"}
 	overwritingRule = &rule{name: "overwriting"}
@@ -57,7 +57,8 @@ func (t *truth) judgeRepeat(_ moment, s syncStart) verdict {
 	if s.kind != release {
 		return notJudged
 	}
-	differs := s.content != app.content || app.drifted || s.changesExtras || s.changesChildren
+	takesItOver := app.owner != s.application || app.folder != s.folder
+	differs := s.content != app.content || app.drifted || takesItOver || s.changesExtras || s.changesChildren
 	mayHaveNewHooks := app.Hooks && s.commit != app.commit
 	wasSyncedSince := func(name string) bool { return t.app(name).syncEnded.After(app.syncBegan.Add(-blindSpot)) }
 	if differs || mayHaveNewHooks || app.syncFailed || s.wish.asked || slices.ContainsFunc(app.neededSinceSync, wasSyncedSince) {
@@ -100,7 +101,7 @@ func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
 
 // healDue finds a held app whose drift Argo CD shows. The pause between heals doubles.
 func (t *truth) healDue(app *appTruth, shown comparison) due {
-	isSetAside := !app.exists || app.excluded || app.suspended || app.closed || t.present.suspended
+	isSetAside := !app.exists || app.isRemoved() || app.excluded || app.suspended || app.closed || t.present.suspended
 	isReachable := t.fleet.outages[app.Cluster] == nil
 	if !t.script.Held || app.Auto || !app.drifted || !shown.differs || app.syncing || isSetAside || !isReachable {
 		return due{}
@@ -188,7 +189,8 @@ func (t *truth) judgeFormerDependents(m moment, s syncStart) (v verdict) {
 
 // mustPrune reports whether an app's leftovers have to go before the script has settled.
 func (t *truth) mustPrune(name string) bool {
-	return !t.app(name).keepsLeftovers && !t.app(name).mayHaveKept
+	app := t.app(name)
+	return !app.keepsLeftovers && !app.mayHaveKept && !app.isRemoved()
 }
 
 // checkLeftovers takes the owner of each resource that git has dropped, or "" where it is gone.
@@ -196,7 +198,7 @@ func (t *truth) checkLeftovers(dropped owners) {
 	for _, extra := range sortedKeys(dropped) {
 		if owner := dropped[extra]; owner == "" {
 			t.enter(pruneRule, kept)
-		} else if app := t.app(owner); !app.keepsLeftovers {
+		} else if app := t.app(owner); !app.keepsLeftovers && !app.isRemoved() {
 			t.enter(pruneRule, broken("%s keeps %s", owner, extra).unless(app.mayHaveKept, forgottenPrune))
 		}
 	}

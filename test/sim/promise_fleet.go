@@ -29,6 +29,8 @@ type fleetTruth struct {
 	gateFailedAt map[string]time.Time
 	// joinedLate holds, for an app, the pushes that its ring's clusters had passed when it joined.
 	joinedLate passes
+	// lastJoined is when each ring last got an app.
+	lastJoined map[string]time.Time
 }
 
 type skip struct {
@@ -41,6 +43,7 @@ func newFleetTruth() fleetTruth {
 	return fleetTruth{
 		outages: map[string]*outage{}, skipped: map[string]bool{}, skips: map[string]skip{},
 		approved: map[string][]int{}, approvedAt: map[string][]moment{}, gateFailedAt: map[string]time.Time{}, joinedLate: passes{},
+		lastJoined: map[string]time.Time{},
 	}
 }
 
@@ -146,6 +149,7 @@ func (t *truth) joinsRing(app *appTruth) {
 		return
 	}
 	ring := t.script.Rings[t.ringIndex(app)]
+	t.fleet.lastJoined[ring.Name] = *t.now
 	for push := range *t.git {
 		clusters := t.clustersFor(t.present, ring, push)
 		t.leaveOutSkipped(clusters, push)

@@ -33,7 +33,7 @@ func (t *truth) judgeSelection(m moment, s syncStart) verdict {
 
 // judgeSuspension lets rollbacks through, and in a suspended AppGraph also what a person asks for.
 func (t *truth) judgeSuspension(m moment, s syncStart) verdict {
-	if s.kind == rollback || s.followsRollback {
+	if s.kind == rollback || s.followsRollback || s.kind == newRules {
 		return notJudged
 	}
 	isAsked := s.wish.asked || s.kind == prune && t.app(s.app).syncWasAsked
@@ -70,10 +70,16 @@ func (t *truth) judgeStop(m moment, s syncStart) verdict {
 		unless(mayHaveNews, severalBranches)
 }
 
-// judgeGates leaves out a resync that can change nothing.
 func (t *truth) judgeGates(m moment, s syncStart) verdict {
-	app := m.app(s.app)
-	if s.kind != release || app.Before == "" || s.changesNothing(app) {
+	if t.app(s.app).carries {
+		return notJudged
+	}
+	return t.judgeAnswers(m, s, m.app(s.app).Before)
+}
+
+// judgeAnswers leaves out a resync that can change nothing.
+func (t *truth) judgeAnswers(m moment, s syncStart, gates Gates) verdict {
+	if s.kind != release || gates == "" || s.changesNothing(m.app(s.app)) {
 		return notJudged
 	}
 	lacksAnswers := func(kind string) bool {
@@ -81,9 +87,9 @@ func (t *truth) judgeGates(m moment, s syncStart) verdict {
 		if kind == "approve" {
 			answers += t.approvedInWorkflow[s.app]
 		}
-		return answers < app.Before.count(kind)
+		return answers < gates.count(kind)
 	}
-	return brokenIf(slices.ContainsFunc(app.Before.kinds(), lacksAnswers), "that has not passed all of %s", app.Before)
+	return brokenIf(slices.ContainsFunc(gates.kinds(), lacksAnswers), "that has not passed all of %s", gates)
 }
 
 // checkHold judges each time that auto-sync wants to sync an app.

@@ -17,9 +17,9 @@ var orderPromise = promise{"order", []*rule{
 }}
 
 var (
-	resyncRule       = &rule{name: "resync", excuses: []excuse{lostRecord, perhapsRolledBack}}
+	resyncRule       = &rule{name: "resync", excuses: []excuse{lostRecord, perhapsRolledBack, movedApp}}
 	independenceRule = &rule{name: "independence", excuses: []excuse{
-		controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, noFreeSlot, ringsTurn, gateMayRunAgain, excludedRelative,
+		controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, noFreeSlot, ringsTurn, gateMayRunAgain, excludedRelative, movedApp,
 	}}
 )
 
@@ -169,7 +169,7 @@ func (t *truth) oweResyncs(synced string) {
 }
 
 func (a *appTruth) takesResyncs() bool {
-	return a.exists && !a.excluded && !a.neverResynced && !a.Auto
+	return a.exists && !a.isRemoved() && !a.excluded && !a.neverResynced && !a.Auto
 }
 
 // excuseResyncs covers those that an app owes, and those that are owed for its sync.
@@ -226,7 +226,7 @@ func (t *truth) releaseDue(app *appTruth, shown comparison) due {
 }
 
 func (t *truth) isFreeToMove(app *appTruth) bool {
-	isSetAside := !app.exists || app.excluded || app.suspended || app.closed
+	isSetAside := !app.exists || app.isRemoved() || app.excluded || app.suspended || app.closed
 	isAtGate := app.Before != "" || app.owesGate()
 	return !isSetAside && !isAtGate && !app.syncing && t.git.at(t.git.last(), app.Name).flaw == ""
 }
@@ -258,6 +258,8 @@ func (t *truth) excuseOfApp(app *appTruth) excuse {
 		return perhapsRolledBack
 	case app.paused.workflow != "":
 		return suspendedWorkflow
+	case app.carries || app.mayBeBarred || app.formerRing != "":
+		return movedApp
 	}
 	return ""
 }

@@ -47,6 +47,9 @@ func (t *truth) checkCalledRolledBack(name string) {
 // undeployed names an app that does not run the last commit, or returns "".
 func (t *truth) undeployed() string {
 	for _, app := range t.present.apps {
+		if app.isRemoved() {
+			continue
+		}
 		if app.content != t.git.at(t.git.last(), app.Name) || !app.isHealthy() || app.drifted || app.syncing {
 			return fmt.Sprintf("%s is %+v", app.Name, app.workload)
 		}
@@ -58,7 +61,7 @@ func (t *truth) undeployed() string {
 func (t *truth) unreleased() string {
 	t.notePassed()
 	for _, app := range t.present.apps {
-		if app.owesGate() {
+		if app.owesGate() && !app.isRemoved() {
 			return app.Name + " has not passed its gate"
 		}
 	}

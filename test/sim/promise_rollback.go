@@ -159,7 +159,7 @@ func (t *truth) judgePin(m moment, s syncStart) verdict {
 	// syncdag knows its own rollbacks, so only one by hand can be in the blind spot.
 	isPinned := app.pinned && !t.wasCorrected(app, s.commit)
 	// Argo CD tells only of the last operation.
-	isHidden := app.syncedByOthers || then.pinnedByHand
+	isHidden := app.syncedByOthers || app.moved || then.pinnedByHand
 	return brokenIf(isPinned || then.pinnedByHand && app.pinnedByHand, "it was rolled back").
 		unless(app.lastFull.isInDoubt, perhapsARelease).
 		unless(isHidden && app.recordLost, lostRecord).

@@ -34,7 +34,7 @@ type promise struct {
 	rules []*rule
 }
 
-var promises = []promise{keptOutPromise, orderPromise, autoSyncPromise, fleetPromise, rollbackPromise, progressPromise}
+var promises = []promise{keptOutPromise, wayOutPromise, orderPromise, autoSyncPromise, fleetPromise, rollbackPromise, progressPromise}
 
 // verdict is what a rule makes of one case.
 type verdict struct {

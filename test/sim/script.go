@@ -47,6 +47,12 @@ type App struct {
 	Auto bool
 	// Hooks gives it a migration, which any commit may change.
 	Hooks bool
+	// Finalizer has its workload go when its parent or set deletes it.
+	Finalizer bool
+	// Labelled has its gates select it by a label, and not by its name.
+	Labelled bool
+	// AppliesGraph puts the AppGraph among its manifests.
+	AppliesGraph bool
 	// Ring and Cluster are set for an app of a fleet.
 	Ring, Cluster string
 }
@@ -84,6 +90,14 @@ func (s Script) hasRing(name string) bool {
 
 func (s Script) isParent(name string) bool {
 	return slices.ContainsFunc(s.Apps, func(app App) bool { return app.Parent == name })
+}
+
+// applier is the app that applies the AppGraph, or "".
+func (s Script) applier() string {
+	if i := slices.IndexFunc(s.Apps, func(app App) bool { return app.AppliesGraph }); i >= 0 {
+		return s.Apps[i].Name
+	}
+	return ""
 }
 
 // Parse reads what String writes. A line may end in a comment that starts with #.
@@ -153,6 +167,12 @@ func parseApp(name string, settings []string) (app App, err error) {
 			app.Signers = true
 		case "chart":
 			app.Chart = true
+		case "finalizer":
+			app.Finalizer = true
+		case "labelled":
+			app.Labelled = true
+		case "graph":
+			app.AppliesGraph = true
 		case "auto":
 			app.Auto = true
 		default:
@@ -176,7 +196,10 @@ func (s Script) String() string {
 			"parent=" + app.Parent, "set=" + app.Set, "before=" + string(app.Before), "gate=" + string(app.Gate), "repo=" + app.Repository,
 			"ring=" + app.Ring, "cluster=" + app.Cluster,
 		}
-		flags := map[string]bool{"head": app.FollowsHead, "hooks": app.Hooks, "auto": app.Auto, "signers": app.Signers, "chart": app.Chart}
+		flags := map[string]bool{
+			"head": app.FollowsHead, "hooks": app.Hooks, "auto": app.Auto, "signers": app.Signers, "chart": app.Chart,
+			"finalizer": app.Finalizer, "labelled": app.Labelled, "graph": app.AppliesGraph,
+		}
 		settings = append(settings, slices.DeleteFunc(sortedKeys(flags), func(flag string) bool { return !flags[flag] })...)
 		lines = append(lines, strings.Join(slices.DeleteFunc(settings, func(s string) bool { return s == "" || strings.HasSuffix(s, "=") }), " "))
 	}

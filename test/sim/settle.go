@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"regexp"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ func (w *world) settle() {
 		w.answerGates("", true)
 		if w.script.hasAppGraph() {
 			w.takeBack()
+			w.dismiss()
+			w.deleteKeptApplications()
 		} else {
 			w.endSyncsCalledDone()
 			w.release()
@@ -33,12 +36,16 @@ func (w *world) settle() {
 	w.truth.enter(convergenceRule, brokenIf(w.unsettled() != "", "%s", w.unsettled()))
 	w.truth.checkResyncs()
 	w.noteStandings()
+	w.truth.settled()
 }
 
 // unsettled says what is left to do, or returns "".
 func (w *world) unsettled() string {
 	if left := w.truth.unreleased() + w.strayExtra(); left != "" {
 		return left
+	}
+	if strays := w.strayApplications(); strays != nil {
+		return "the Application " + strays[0].application + " is left over"
 	}
 	if names := w.unfinished(); len(names) > 0 {
 		return names[0] + " is unfinished"
@@ -66,7 +73,7 @@ func (w *world) mend() {
 		if w.git.at(w.git.last(), app.Name).flaw != "" {
 			flawed = append(flawed, app.Name)
 		}
-		if app.Parent == "" && !app.exists {
+		if app.Parent == "" && !app.exists && !app.dropped {
 			w.createApp(app.App, 0)
 		}
 	}
@@ -120,8 +127,31 @@ func (w *world) forgetRefusal(record v1alpha1.AppStatus) {
 	}
 }
 
+var skipCommand = regexp.MustCompile("`syncdag skip [^`]*--app ([^` ]+)")
+
+// dismiss runs the command that Stalled names, for what has left and bars others.
+func (w *world) dismiss() {
+	stalled := meta.FindStatusCondition(w.graphs.live[graphName].Status.Conditions, v1alpha1.ConditionStalled)
+	if stalled == nil || w.request != nil {
+		return
+	}
+	if named := skipCommand.FindStringSubmatch(stalled.Message); named != nil {
+		w.truth.dismissed(nameOf(named[1]))
+		w.ask(v1alpha1.Request{Dismiss: named[1:]})
+	}
+}
+
+// deleteKeptApplications is left to people, where a parent need not prune.
+func (w *world) deleteKeptApplications() {
+	for _, a := range w.strayApplications() {
+		if hasMovedOn := w.placed[a.name] != a.placement; hasMovedOn && !w.truth.mustPrune(a.declared().Parent) {
+			w.deleteApplication(a)
+		}
+	}
+}
+
 // wasTerminated is all that tells of a stop once the record is lost.
 func (w *world) wasTerminated(name string) bool {
-	app := w.apps.live[id(name)]
+	app := w.liveApp(name)
 	return app != nil && w.truth.app(name).recordLost && app.LastOperation().Terminated()
 }

@@ -57,7 +57,8 @@ func simpler(script Script) (candidates []Script) {
 }
 
 func plainerApps(app App) []App {
-	plainer := slices.Repeat([]App{app}, 11)
+	plainer := slices.Repeat([]App{app}, 14)
+	plainer[11].Finalizer, plainer[12].Labelled, plainer[13].AppliesGraph = false, false, false
 	plainer[9].Signers, plainer[10].Chart = false, false
 	plainer[5].Repository, plainer[6].FollowsHead, plainer[7].Auto, plainer[8].Hooks = "", false, false, false
 	plainer[0].After, plainer[1].Wave, plainer[2].Parent, plainer[3].Before, plainer[4].Gate = nil, 0, "", "", ""

@@ -68,7 +68,7 @@ func (o *outline) status(status v1alpha1.AppGraphStatus) {
 		}
 		if o.states[record.Name] != state {
 			o.states[record.Name] = state
-			o.event(nameOf(record.Name), state)
+			o.event(strings.TrimPrefix(strings.TrimPrefix(record.Name, id("")), v1alpha1.RingPrefix), state)
 		}
 	}
 }

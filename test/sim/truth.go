@@ -36,6 +36,9 @@ type truth struct {
 	holdsWindow, holdsStatus gap
 	fleet                    fleetTruth
 	waits                    map[waitKey]*wait
+	bars                     []bar
+	// disturbances counts what people and faults have done since all had settled.
+	disturbances int
 
 	edges     int
 	syncs     map[string]int
@@ -80,6 +83,7 @@ type appTruth struct {
 	workload
 	syncTruth
 	rollbackTruth
+	moveTruth
 	exists                        bool
 	excluded, suspended, closed   bool
 	keepsLeftovers, neverResynced bool
@@ -121,7 +125,7 @@ func newTruth(script Script, now *time.Time, git *history) *truth {
 		approved: map[approval]int{}, approvedInWorkflow: map[string]int{},
 		passed: passes{}, seemedToPass: passes{}, synced: passes{},
 		orderedSince: map[edge]time.Time{}, formerEdges: map[edge]formerEdge{},
-		fleet: newFleetTruth(), waits: map[waitKey]*wait{}, syncs: map[string]int{}, tally: newTally(),
+		disturbances: 2, fleet: newFleetTruth(), waits: map[waitKey]*wait{}, syncs: map[string]int{}, tally: newTally(),
 	}
 	for _, app := range script.Apps {
 		t.present.apps = append(t.present.apps, appTruth{App: app, syncTruth: syncTruth{lastFull: &syncStart{}}})
@@ -153,6 +157,7 @@ func with[T comparable](list []T, item T) []T {
 func (t *truth) remember() {
 	t.noteUndoCauses()
 	t.closeGaps()
+	t.liftBars()
 	copied := t.present
 	copied.at, copied.apps = *t.now, slices.Clone(copied.apps)
 	t.past = append(t.recent(), copied)
@@ -164,6 +169,7 @@ func (t *truth) adopted() {
 	clear(t.syncs)
 	for i := range t.present.apps {
 		t.noteFound(&t.present.apps[i])
+		t.present.apps[i].gatedSince = *t.now
 	}
 	t.reordered()
 }
@@ -182,6 +188,9 @@ func (t *truth) notePassed() {
 		case !app.syncFailed:
 			t.addCommitsOf(app, t.passed)
 			app.passedWith = with(app.passedWith, app.content)
+			if app.carries && app.syncedSinceLoss && !app.syncing {
+				t.shedGates(app)
+			}
 		case app.failureHidden && app.recordLost:
 			t.addCommitsOf(app, t.seemedToPass)
 		}

@@ -70,6 +70,7 @@ func (t *truth) controllerStopped(pause time.Duration) {
 
 func (t *truth) statusLost() {
 	t.holdsStatus = t.openGap()
+	t.forgetMoves()
 	for i := range t.present.apps {
 		t.loseRecord(&t.present.apps[i])
 	}
@@ -87,7 +88,10 @@ func (t *truth) graphRestored() {
 func (t *truth) windowLost() { t.holdsWindow = t.openGap() }
 
 func (t *truth) loseRecord(app *appTruth) {
-	app.recordLost, app.mayHaveKept = true, true
+	app.recordLost, app.mayHaveKept, app.formerRing = true, true, ""
+	if app.carries {
+		t.shedGates(app)
+	}
 	// Argo CD still tells of a rollback, and no longer that the app was resumed.
 	app.mayBePinned = app.mayBePinned || app.lastFull.mayBeRollback()
 	t.excuseResyncs(app.Name, lostRecord)

@@ -11,7 +11,7 @@ import (
 func (m moment) family(name string) []string {
 	family := []string{name}
 	for _, app := range m.apps {
-		if app.Parent == name && !app.excluded && !m.app(name).excluded {
+		if app.Parent == name && !app.isRemoved() && !app.excluded && !m.app(name).excluded {
 			family = append(family, m.family(app.Name)...)
 		}
 	}
@@ -28,7 +28,7 @@ func (m moment) dependencies(name string) (names []string) {
 	for own := name; own != ""; own = m.app(own).Parent {
 		for _, other := range m.apps {
 			named := slices.Contains(m.app(own).After, other.Name) || other.Set != "" && other.Name != own && slices.Contains(m.app(own).After, "set:"+other.Set)
-			if named && !m.manages(other.Name, own) {
+			if named && !other.isRemoved() && !m.manages(other.Name, own) {
 				names = append(names, m.family(other.Name)...)
 			}
 		}
@@ -41,7 +41,8 @@ func (m moment) before(name string) []string {
 	names := m.dependencies(name)
 	for own := name; own != ""; own = m.app(own).Parent {
 		for _, other := range m.apps {
-			if other.Parent == m.app(own).Parent && other.Cluster == m.app(own).Cluster && other.Wave < m.app(own).Wave && (other.exists || other.Parent != "") {
+			isSibling := other.Parent == m.app(own).Parent && other.Cluster == m.app(own).Cluster
+			if isSibling && other.Wave < m.app(own).Wave && (other.exists || other.Parent != "") && !other.isRemoved() {
 				names = append(names, m.inWaveOf(other)...)
 			}
 		}
@@ -55,7 +56,7 @@ func (m moment) inWaveOf(app appTruth) (names []string) {
 		return m.family(app.Name)
 	}
 	for _, child := range m.apps {
-		if child.Parent == app.Name && child.exists {
+		if child.Parent == app.Name && child.exists && !child.isRemoved() {
 			names = append(names, m.inWaveOf(child)...)
 		}
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -14,7 +15,7 @@ func (t *truth) pushed() {
 	t.pushedAt[last] = *t.now
 	for i := range t.present.apps {
 		app := &t.present.apps[i]
-		app.stoppedCommit = 0
+		app.stoppedCommit, app.droppedInGit = 0, (*t.git)[last].placements[app.Name].dropped
 		app.head, _ = t.git.resolve(app.Repository, "")
 		// A force-push can make the commit that a person went back to the newest.
 		if app.head == app.handCommit {
@@ -32,12 +33,19 @@ func (t *truth) pushed() {
 			t.fleet.skips[cluster] = skip{was.endedAt, last}
 		}
 	}
+	if !maps.Equal((*t.git)[last].placements, (*t.git)[last-1].placements) {
+		t.reordered()
+	}
 	t.notePassed()
 }
 
 func (t *truth) appCreated(name string) {
 	app := t.app(name)
+	if isRenamed := app.exists; isRenamed {
+		return
+	}
 	t.joinsRing(app)
+	app.gatedSince = *t.now
 	app.exists = true
 	if !t.adoptedAt.IsZero() {
 		app.outsideHold = t.openGap()
@@ -47,6 +55,7 @@ func (t *truth) appCreated(name string) {
 
 func (t *truth) appDeleted(name string) {
 	app := t.app(name)
+	t.mayBar(app)
 	app.exists, app.syncing, app.ours, app.pinned, app.syncFailed = false, false, false, false, false
 	t.loseRecord(app)
 	t.reordered()

@@ -26,7 +26,11 @@ const (
 	partial syncKind = "partial sync"
 	prune   syncKind = "prune"
 	dryRun  syncKind = "dry run"
+	// newRules applies only the AppGraph.
+	newRules syncKind = "sync of the AppGraph"
 )
+
+func (k syncKind) touchesWorkload() bool { return k != prune && k != dryRun && k != newRules }
 
 // comparison is what Argo CD shows of an app.
 type comparison struct {
@@ -36,8 +40,9 @@ type comparison struct {
 
 // syncStart is an operation at the moment that it is written.
 type syncStart struct {
-	app string
-	by  initiator
+	// app is the workload.
+	app, application string
+	by               initiator
 	// kind is release for every full sync, until classify has told the rollbacks apart.
 	kind       syncKind
 	skipsHooks bool
@@ -46,13 +51,16 @@ type syncStart struct {
 	commit   int
 	found    bool
 	content  content
+	folder   string
 	// changesExtras and changesChildren mean that those differ from the commit.
 	changesExtras, changesChildren bool
 	// touchesExtras means that it would apply or delete one.
 	touchesExtras bool
 	// deletes are the extras that it would prune.
 	deletes []string
-	shown   comparison
+	// deletesWorkloads are those that go with the Applications that it would prune.
+	deletesWorkloads []string
+	shown            comparison
 
 	// The rest is set by classify.
 	wish wish
@@ -129,7 +137,7 @@ func (t *truth) operationBegan(s syncStart) {
 	mayBeUnseen := !app.syncEnded.Before(t.recent()[0].at.Add(-blindSpot)) || t.now.Before(t.awayUntil.Add(blindSpot))
 	app.outcomeUnknown = app.outcomeUnknown || mayBeUnseen && s.by != bySyncdag
 	app.syncedByOthers, app.failureHidden = s.by != bySyncdag, app.syncFailed
-	if s.kind == prune || s.kind == dryRun {
+	if !s.kind.touchesWorkload() {
 		return
 	}
 	t.endWaitsOf(s.app)
@@ -182,6 +190,7 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 	app.recordLost, app.pinnedByHand, app.leftByHand, app.resumedMeanwhile = false, false, 0, false
 	app.mayBePinned = s.kind == rollback
 	if s.kind == release {
+		app.passedCarriedGates()
 		app.pinned, app.mayHaveKept = false, false
 		app.wish, app.undoCauses, app.heals = wish{}, nil, 0
 	}

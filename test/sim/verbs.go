@@ -42,6 +42,15 @@ func init() {
 		"delete": func(w *world, args []string) { w.deleteOrCreate(args[0], false) },
 		"create": func(w *world, args []string) { w.deleteOrCreate(args[0], true) },
 
+		"rename":      (*world).rename,
+		"remove":      (*world).remove,
+		"rejoin":      (*world).rejoin,
+		"relabel":     (*world).relabel,
+		"unlabel":     func(w *world, args []string) { w.moveApp(args[0], func(p *placement) { p.unlabelled = true }) },
+		"label":       func(w *world, args []string) { w.moveApp(args[0], func(p *placement) { p.unlabelled = false }) },
+		"commit-gate": (*world).commitGates,
+		"dismiss":     func(w *world, _ []string) { w.dismiss() },
+
 		"depend": func(w *world, args []string) {
 			w.redeclare(args[0], func(app *App) { app.After = append(slices.Clone(app.After), args[1]) })
 		},
@@ -51,9 +60,9 @@ func init() {
 			})
 		},
 		"wave":   func(w *world, args []string) { w.redeclare(args[0], func(app *App) { app.Wave = number(args[1]) }) },
-		"before": editing(func(_ *truth, app *appTruth, args []string) { app.Before = gatesNamed(args[1]) }),
-		"gate":   editing(func(t *truth, app *appTruth, args []string) { t.setGatesAfter(app, gatesNamed(args[1])) }),
-		"gates": editing(func(t *truth, app *appTruth, args []string) {
+		"before": editingGates(func(_ *truth, app *appTruth, args []string) { app.Before = gatesNamed(args[1]) }),
+		"gate":   editingGates(func(t *truth, app *appTruth, args []string) { t.setGatesAfter(app, gatesNamed(args[1])) }),
+		"gates": editingGates(func(t *truth, app *appTruth, args []string) {
 			app.Before = gatesNamed(args[1])
 			t.setGatesAfter(app, gatesNamed(args[2]))
 		}),
@@ -72,9 +81,9 @@ func init() {
 		"open":            func(w *world, args []string) { w.setWindow(args[0], false) },
 		"rewrite-project": func(w *world, _ []string) { w.rewriteProject() },
 
-		"run": func(w *world, args []string) { w.ask(v1alpha1.Request{Apps: ids(args)}) },
+		"run": func(w *world, args []string) { w.ask(v1alpha1.Request{Apps: w.ids(args)}) },
 		"force": func(w *world, args []string) {
-			w.ask(v1alpha1.Request{Apps: ids(args), IgnoreDependencies: true, Reason: "hotfix"})
+			w.ask(v1alpha1.Request{Apps: w.ids(args), IgnoreDependencies: true, Reason: "hotfix"})
 		},
 		"rollback":        (*world).rollBack,
 		"retry":           (*world).retry,
@@ -139,13 +148,6 @@ func gatesNamed(word string) Gates {
 	return Gates(word)
 }
 
-func ids(names []string) (qualified []string) {
-	for _, name := range names {
-		qualified = append(qualified, id(name))
-	}
-	return qualified
-}
-
 func (w *world) orAll(names []string) []string {
 	if len(names) == 0 {
 		for _, app := range w.script.Apps {
@@ -187,22 +189,24 @@ func (w *world) stream(args []string) {
 
 func (w *world) notice(names []string) {
 	for _, name := range w.orAll(names) {
-		if w.apps.live[id(name)] != nil {
-			w.editApp(name, askToRefresh)
+		for _, a := range w.applicationsOf(name) {
+			w.editApp(a.application, askToRefresh)
 		}
 	}
 }
 
 func (w *world) drift(name string) {
-	if a := w.argoCD[name]; a != nil && a.workload.version > 0 {
-		a.change(workload{a.workload.content, a.workload.health, true})
+	if shared := w.deployments[name]; shared != nil && shared.workload.version > 0 {
+		edited := shared.workload
+		edited.drifted = true
+		shared.applications[0].change(edited)
 	}
 }
 
 // deleteOrCreate is for an app that has neither a parent nor children.
 func (w *world) deleteOrCreate(name string, exists bool) {
 	switch app := w.truth.app(name); {
-	case app.Parent != "" || w.childrenOf(name) != nil || app.Set != "" || app.exists == exists:
+	case app.Parent != "" || w.childrenOf(name) != nil || app.Set != "" || app.isRemoved() || app.exists == exists:
 	case exists:
 		w.createApp(app.App, 0)
 	default:

@@ -54,13 +54,21 @@ type world struct {
 	// liveExtras are those in the cluster.
 	liveExtras owners
 	// truth holds what people have declared, and judges what happens.
-	truth      *truth
-	argoCD     map[string]*argoApp
-	engines    map[string]*engine
-	executors  map[string]*executorRun
-	controller *controllerRun
-	cancelled  map[string]bool
-	schemas    fieldSchemas
+	truth *truth
+	// argoCD is by the name of the Application. deployments, placed and overrides are by that of the workload.
+	argoCD      map[string]*argoApp
+	deployments map[string]*deployment
+	placed      map[string]placement
+	overrides   map[string]override
+	// folders are all that sources have had.
+	folders []string
+	// appliedGates are those of the commit that the AppGraph was last applied from.
+	appliedGates map[string]committedGates
+	engines      map[string]*engine
+	executors    map[string]*executorRun
+	controller   *controllerRun
+	cancelled    map[string]bool
+	schemas      fieldSchemas
 	// calledDone holds each app whose step a person has marked as succeeded, with the UID of that Workflow.
 	calledDone map[string]string
 	// deafUntil is when watches deliver events again.
@@ -85,10 +93,11 @@ func Trace(script Script) Result { return play(script, true) }
 
 func play(script Script, logs bool) Result {
 	w := &world{
-		script: script, logs: logs, git: history{{map[string]content{}, owners{}, map[string]int{}}}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		script: script, logs: logs, git: history{emptyCommit()}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		argoCD: map[string]*argoApp{}, engines: map[string]*engine{}, executors: map[string]*executorRun{}, cancelled: map[string]bool{}, calledDone: map[string]string{},
 	}
 	w.schemas, w.refusedRings = fieldSchemas{}, map[string]time.Time{}
+	w.deployments, w.placed, w.overrides, w.folders = map[string]*deployment{}, map[string]placement{}, map[string]override{}, []string{""}
 	w.clock = clock{now: w.began, random: rand.New(rand.NewPCG(script.Seed, 0))}
 	w.truth = newTruth(script, &w.now, &w.git)
 	w.api = api{
@@ -108,6 +117,9 @@ func play(script Script, logs bool) Result {
 
 // setUp has auto-sync deploy held apps first, as they are before `syncdag init`.
 func (w *world) setUp() {
+	for _, app := range w.script.Apps {
+		w.overrideGates(app)
+	}
 	w.commit(nil, "")
 	w.declareWindows()
 	for _, app := range w.childrenOf("") {
@@ -132,6 +144,7 @@ func (w *world) act(action Action) {
 	if !w.failed() {
 		w.logf("> %v", action)
 		w.outline.action(action)
+		w.truth.noteAction(action[0])
 		verbs[action[0]](w, action[1:])
 		w.truth.remember()
 	}
@@ -203,7 +216,7 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 // checkRecord has the checker compare what a record claims with the truth.
 func (w *world) checkRecord(record v1alpha1.AppStatus) {
 	switch name := nameOf(record.Name); {
-	case v1alpha1.IsRing(record.Name):
+	case record.Name != w.id(name) || w.truth.app(name).isRemoved():
 	case record.State == v1alpha1.StateReleased && record.Message == "" && record.Revisions != nil:
 		w.truth.checkCalledReleased(name, commitIn(record.Revisions))
 	case record.RolledBack:
@@ -224,7 +237,7 @@ func nameOf(id string) string {
 		return ring
 	}
 	_, name := argoapi.SplitID(id)
-	return name
+	return workloadOf(name)
 }
 
 func (w *world) noteStandings() {
@@ -233,7 +246,9 @@ func (w *world) noteStandings() {
 		standings[app.Name] = Standing{Version: app.version}
 	}
 	for _, record := range w.records() {
-		standings[nameOf(record.Name)] = Standing{standings[nameOf(record.Name)].Version, record.State, record.Gate}
+		if name := nameOf(record.Name); record.Name == w.id(name) || v1alpha1.IsRing(record.Name) {
+			standings[name] = Standing{standings[name].Version, record.State, record.Gate}
+		}
 	}
 	w.result.Rests = append(w.result.Rests, standings)
 }

@@ -1,0 +1,211 @@
+package sim
+
+import (
+	"slices"
+	"time"
+)
+
+// What a workload takes along when its Application is renamed, relabelled or removed, and what it leaves behind.
+
+type gatePair struct{ before, after Gates }
+
+type moveTruth struct {
+	// moved means that its Application has been renamed, relabelled or removed, or that a commit does so.
+	moved bool
+	// dropped means that its parent or set no longer declares it, and droppedInGit that its parent's newest commit does not.
+	dropped, droppedInGit bool
+	// carries means that its gates no longer select it, and bind it still. syncedSinceLoss means that it has been through those before.
+	carries, syncedSinceLoss bool
+	// gatedSince is when its gates last changed, and departedAt when its parent or set was first told to move it, until that is done.
+	gatedSince, departedAt time.Time
+	// mayBeBarred means that an app before it or beside it has left since all had settled.
+	mayBeBarred bool
+	// formerRing is the one that it has left since its last release, and formerFolder has that ring's values.
+	formerRing, formerFolder string
+	// overruledUpTo is the last push before its gates were edited in the cluster.
+	overruledUpTo int
+	// deletionApprovals counts the gates that its deletion has passed.
+	deletionApprovals int
+}
+
+func (a *appTruth) isRemoved() bool { return a.dropped || a.droppedInGit }
+
+// bar is what an app or a ring that has left keeps from the apps after it.
+type bar struct {
+	name  string
+	later []string
+	// passed is the newest push that it had passed.
+	passed int
+	since  time.Time
+	// isForgotten means that the status has been lost since.
+	isForgotten bool
+}
+
+// hasVerdictAgainstIt reports what surely keeps the apps after it waiting.
+func (t *truth) hasVerdictAgainstIt(app *appTruth) bool {
+	isBehind := app.content != t.git.at(t.git.last(), app.Name)
+	isRejected := app.refusal.stands() && !app.refusal.isStop
+	hasFailed := app.syncFailed && !app.metOutage || app.isDegraded() && !app.predatesGraph
+	isAtItsGate := app.owed.has("approve") || app.owed.has("smoke")
+	isKnown := app.exists && !app.excluded && !app.recordLost && t.fleet.skips[app.Cluster].covers == 0
+	return isKnown && (hasFailed || isAtItsGate || isBehind && (isRejected || app.pinned))
+}
+
+func (t *truth) appsAfter(app *appTruth) (later []string) {
+	for i := range t.present.apps {
+		other := &t.present.apps[i]
+		isKnownEdge := t.wasOrderedSince(app.Name, other.Name, t.noticedUpTo())
+		if isKnownEdge || app.Ring != "" && t.ringIndex(other) > t.ringIndex(app) {
+			later = append(later, other.Name)
+		}
+	}
+	return later
+}
+
+func (t *truth) newestPassed(name string) (newest int) {
+	for push := range *t.git {
+		if t.passed[pass{name, push}] || t.seemedToPass[pass{name, push}] {
+			newest = push
+		}
+	}
+	return newest
+}
+
+// departs comes just before a move. One that keeps the workload in its place leaves no bar, as the order still holds.
+func (t *truth) departs(name string, leavesItsPlace bool) {
+	t.notePassed()
+	app := t.app(name)
+	app.moved = true
+	if app.departedAt.IsZero() {
+		app.departedAt = t.noticedUpTo()
+	}
+	t.mayBar(app)
+	t.excuseResyncs(name, movedApp)
+	if !leavesItsPlace {
+		return
+	}
+	wasInTheClear := func(m moment) bool { return !t.hasVerdictAgainstIt(m.app(name)) }
+	if t.isCaughtUp() && !slices.ContainsFunc(t.recent(), wasInTheClear) {
+		t.bars = append(t.bars, bar{name: name, later: t.appsAfter(app), passed: t.newestPassed(name), since: *t.now})
+	}
+	isBeside := func(other appTruth) bool { return other.Name != name && other.Ring == app.Ring && other.exists }
+	if app.Ring != "" && !slices.ContainsFunc(t.present.apps, isBeside) && t.hasNoticed(t.fleet.lastJoined[app.Ring]) && !app.recordLost {
+		t.bars = append(t.bars, bar{name: app.Ring, later: t.appsInLaterRings(app), passed: t.newestPassed(name), since: *t.now})
+	}
+}
+
+// mayBar notes the apps that may have to wait for one that leaves, or be taken for its successor.
+func (t *truth) mayBar(leaving *appTruth) {
+	for i := range t.present.apps {
+		app := &t.present.apps[i]
+		cameAfter := func(m moment) bool { return slices.Contains(m.ancestors(app.Name), leaving.Name) }
+		app.mayBeBarred = app.mayBeBarred || app.releases == 0 || slices.ContainsFunc(t.recent(), cameAfter)
+	}
+}
+
+func (t *truth) settled() {
+	t.disturbances = 0
+	for i := range t.present.apps {
+		t.present.apps[i].mayBeBarred = false
+	}
+}
+
+func (t *truth) appsInLaterRings(app *appTruth) []string {
+	return slices.DeleteFunc(t.appsAfter(app), func(name string) bool { return t.ringIndex(t.app(name)) <= t.ringIndex(app) })
+}
+
+// liftBars ends those of a workload that has come good, and of a ring that has an app again.
+func (t *truth) liftBars() {
+	t.bars = slices.DeleteFunc(t.bars, func(b bar) bool {
+		if t.script.hasRing(b.name) {
+			return !t.fleet.lastJoined[b.name].Before(b.since)
+		}
+		return t.app(b.name).exists && !t.hasVerdictAgainstIt(t.app(b.name))
+	})
+}
+
+func (t *truth) noteAction(verb string) {
+	if !slices.Contains([]string{"wait", "rest", "settle", "notice", "expect", "approve", "dismiss"}, verb) {
+		t.disturbances++
+	}
+}
+
+// dismissed follows the command that Stalled names.
+func (t *truth) dismissed(name string) {
+	t.bars = slices.DeleteFunc(t.bars, func(b bar) bool { return b.name == name })
+	if !t.script.hasRing(name) {
+		t.enter(needlessBarRule, brokenIf(t.disturbances <= 1, "%s was at rest when it left, and bars others", name))
+	}
+}
+
+// placed takes the gates that select the Application as it is now declared, or nil.
+func (t *truth) placed(name string, dropped bool, selecting *gatePair) {
+	app := t.app(name)
+	app.dropped, app.moved = dropped, true
+	switch has := (gatePair{app.Before, app.Gate}); {
+	case selecting == nil && !app.carries && (app.recordLost || !app.gatedSince.Before(app.departedAt)):
+		t.shedGates(app)
+	case selecting == nil:
+		app.carries, app.syncedSinceLoss = true, false
+	case *selecting == has:
+		app.carries = false
+	default:
+		app.Before = selecting.before
+		t.setGatesAfter(app, selecting.after)
+		t.gatesWritten(app)
+	}
+	app.departedAt = time.Time{}
+	t.reordered()
+}
+
+func (t *truth) gatesWritten(app *appTruth) {
+	app.carries, app.formerRing, app.gatedSince = false, "", *t.now
+	t.reordered()
+}
+
+func (t *truth) shedGates(app *appTruth) {
+	app.Before, app.carries = "", false
+	t.setGatesAfter(app, "")
+}
+
+// passedCarriedGates follows the start of a release. Those after the app are carried until it has passed.
+func (a *appTruth) passedCarriedGates() {
+	a.formerRing = ""
+	if a.carries {
+		a.Before, a.syncedSinceLoss = "", true
+	}
+}
+
+func (t *truth) changesRing(name, ring, formerFolder string) {
+	t.departs(name, true)
+	app := t.app(name)
+	if app.formerRing == "" && !app.recordLost && t.hasNoticed(t.fleet.lastJoined[app.Ring]) {
+		app.formerRing, app.formerFolder = app.Ring, formerFolder
+	}
+	app.exists, app.Ring = false, ring
+	t.joinsRing(app)
+	app.exists = true
+	for i := range t.bars {
+		// It has been taken out from behind them, and so answers to its new ring.
+		t.bars[i].later = slices.DeleteFunc(slices.Clone(t.bars[i].later), func(later string) bool { return later == name })
+	}
+}
+
+// applicationDeleted may leave the workload another Application.
+func (t *truth) applicationDeleted(name string, wasOperating, wasItsLast bool) {
+	app := t.app(name)
+	if wasOperating && app.syncing {
+		app.syncing, app.ours, app.outcomeUnknown = false, false, true
+	}
+	if wasItsLast {
+		app.exists, app.outcomeUnknown, app.deletionApprovals = false, true, 0
+	}
+	t.reordered()
+}
+
+// forgetMoves follows the loss of the status, which alone knew of them.
+func (t *truth) forgetMoves() {
+	for i := range t.bars {
+		t.bars[i].isForgotten = true
+	}
+}
