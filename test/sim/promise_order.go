@@ -118,10 +118,11 @@ func (t *truth) judgePassed(app *appTruth, push int) verdict {
 		unless(t.seemedToPass.hasAny(app.Name, push, last), lostRecord)
 }
 
+// judgeHealth has no blind spot for a sync that syncdag has started itself.
 func (t *truth) judgeHealth(m moment, s syncStart, _ int) (v verdict) {
 	for _, name := range m.dependencies(s.app) {
 		other := m.app(name)
-		v = worse(v, brokenIf(!other.isHealthy() || other.ours, "its dependency %s is %s, or in mid-sync", name, other.health))
+		v = worse(v, brokenIf(!other.isHealthy() || t.app(name).ours, "its dependency %s is %s, or in mid-sync", name, other.health))
 	}
 	return v
 }

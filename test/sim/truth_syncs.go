@@ -209,10 +209,6 @@ func (t *truth) syncByHandBegan(app *appTruth, s syncStart) {
 	if wentBack && !t.synced[pass{s.app, s.commit}] {
 		app.leftByHand = app.commit
 	}
-	// syncdag repeats an undo that a person's sync has replaced before it was seen to begin.
-	if app.lastFull.undoes && !t.hasNoticed(app.syncBegan) && app.undoCauses == nil {
-		app.undoCauses = app.undoneFor
-	}
 	app.pinnedByHand = wentBack || app.pinnedByHand && s.commit != app.head
 	app.pinned, app.mayBePinned, app.mayHaveKept = false, true, true
 }

@@ -43,6 +43,8 @@ type Notes struct {
 	ProgressedAt time.Time
 	// StartingSince is since when it has been waiting to start a sync, of whichever release.
 	StartingSince time.Time
+	// ReorderedAt is when its dependencies last changed.
+	ReorderedAt time.Time
 	// FailedHook stays in sight, as Argo CD forgets it with each retry.
 	FailedHook string
 	// UnhealthySince is since when it has looked as if it will never be Ready, and ErrorSince since when it has had an error.

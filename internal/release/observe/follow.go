@@ -43,7 +43,7 @@ func noteWhatFollows(w *model.World) {
 		} else if a.Follows == "" && rec.Attempt == nil && a.HasChange() && (isUnchanged(a) || hasPassedCompared(a)) {
 			attempts.Release(a, a.Compared())
 		}
-		if rec.Dropped != nil && !rec.PruneOwed && !a.Busy() && a.WasComparedWith(w.Newest()) {
+		if rec.Dropped != nil && isThroughNewOrder(a) {
 			rec.ForgetOldOrder()
 		}
 		gates.DropVoidOffers(a)
@@ -53,6 +53,11 @@ func noteWhatFollows(w *model.World) {
 		rec.ShowGated(behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson || a.Barriers != nil)
 		keepsFromLater[a] = rec.Gated || len(a.Node.Policy.After) > 0
 	}
+}
+
+// isThroughNewOrder needs a refresh from after the edit, which may have come ahead of its commit.
+func isThroughNewOrder(a *model.App) bool {
+	return !a.Record.PruneOwed && !a.Busy() && a.WasComparedWith(a.World.Newest()) && a.RefreshedSince(a.Notes.ReorderedAt)
 }
 
 func failsDownstream(a *model.App) bool {

@@ -102,6 +102,7 @@ const unknownRevision = ""
 func noteDroppedEdges(a *model.App) {
 	if a.Record.Needs != a.Place.Needs {
 		a.Record.ChangeDependencies(a.Place.Needs, a.World.Ledger.NeedLists[a.Record.Needs], a.Node.Needs)
+		a.Notes.ReorderedAt = a.World.Now
 	}
 }
 

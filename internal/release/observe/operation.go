@@ -67,8 +67,9 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 	} else {
 		rec.EndOperation()
 	}
-	wasSyncing := rec.Attempt.At(record.Syncing)
-	if wasSyncing {
+	// One that is starting may have had its operation, unseen.
+	mayHaveSynced := rec.Attempt.At(record.Starting) || rec.Attempt.At(record.Syncing)
+	if rec.Attempt.At(record.Syncing) {
 		// Its operation was replaced before it was seen to end.
 		attempts.Enter(a, record.Starting)
 	}
@@ -85,7 +86,7 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 		noteOwnSyncBegan(a, last)
 	case !nothingNew:
 		noteOutOfBandSync(a, last)
-		if wasSyncing && last.Full() {
+		if mayHaveSynced && last.Full() {
 			yieldUndoTo(a, last)
 		}
 	}

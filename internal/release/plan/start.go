@@ -55,8 +55,10 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 	atWork, queued, queueMoves := load(w)
 	clusters, dependents := max(updatingClusters(w), 1), dependentsAtWork(w)
 	for _, a := range ready {
-		limit := w.Spec().Parallelism
+		limit, dependency := w.Spec().Parallelism, dependencyAmong(starts, a)
 		switch until := yieldsUntil(a, dependents[a.ID], choices); {
+		case dependency != nil:
+			waits[a] = upstreamBusy.For(dependency.ID)
 		case until.After(w.Now):
 			waits[a] = yielding.With().LookAgainAt(until)
 		case limit > 0 && atWork >= limit && takesASlot(a):
@@ -71,6 +73,15 @@ func Starts(w *model.World, choices Choices) (starts []*model.App, waits map[*mo
 		}
 	}
 	return starts, waits
+}
+
+// dependencyAmong returns one of some apps that the app's attempt needs to be healthy, or nil. A dependency has the longer chain, so it is chosen first.
+func dependencyAmong(apps []*model.App, a *model.App) *model.App {
+	isNeeded := func(other *model.App) bool { return slices.Contains(a.Node.Needs, other.ID) }
+	if i := slices.IndexFunc(apps, isNeeded); i >= 0 && !a.Record.Attempt.IgnoresDependencies {
+		return apps[i]
+	}
+	return nil
 }
 
 // whyWait finds what passes by itself. An attempt that the guard blocks has been abandoned already.
