@@ -1,0 +1,121 @@
+package departures_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
+	"github.com/syncdag/syncdag/internal/release/scene"
+)
+
+const gateByLabel = "overrides: [{apps: {selector: {matchLabels: {tier: prod}}}, before: [{template: approve}]}]"
+
+// byWaves has staging before prod, by nothing that names either.
+func byWaves(t *testing.T, spec string) *scene.Shop {
+	s := scene.NewShop(t, spec)
+	s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "1"
+	s.Named("prod").Labels = map[string]string{"tier": "prod"}
+	s.Settle()
+	return s
+}
+
+func remove(s *scene.Shop, name string) {
+	delete(s.Apps, s.Named(name).ID())
+	s.Applications = slices.DeleteFunc(s.Applications, func(app *argoapi.Application) bool { return app.Name == name })
+}
+
+// rename makes an app with the same workload, which has never been synced.
+func rename(s *scene.Shop, from, to string) {
+	renamed := *s.Named(from)
+	renamed.Name, renamed.UID, renamed.Labels = to, "renamed", nil
+	renamed.Status.OperationState = nil
+	remove(s, from)
+	s.Applications = append(s.Applications, &renamed)
+	s.Settle()
+}
+
+func runs(s *scene.Shop, name string, commit int) bool {
+	return slices.Equal(s.Named(name).LastOperation().Revisions(), []string{scene.CommitID(commit)})
+}
+
+func TestWhatLiftsTheBarOfAFailedApp(t *testing.T) {
+	for name, test := range map[string]struct {
+		leave func(*scene.Shop)
+		ships bool
+	}{
+		"not its removal": {leave: func(s *scene.Shop) { remove(s, "staging") }},
+		"nor a restart": {leave: func(s *scene.Shop) {
+			remove(s, "staging")
+			s.Settle()
+			s.Restart()
+		}},
+		"nor a successor that fails too": {leave: func(s *scene.Shop) {
+			s.Failing = "stage"
+			rename(s, "staging", "stage")
+		}},
+		"a successor that passes": {ships: true, leave: func(s *scene.Shop) { rename(s, "staging", "stage") }},
+		"a person's skip": {ships: true, leave: func(s *scene.Shop) {
+			remove(s, "staging")
+			s.Settle()
+			s.Request(v1alpha1.Request{ID: "skip", Dismiss: []string{"argocd/staging"}})
+		}},
+		"an edit of the AppGraph": {ships: true, leave: func(s *scene.Shop) {
+			s.AppGraph.Spec.Exclude = []v1alpha1.AppSelector{{Names: []string{"staging"}}}
+			s.AppGraph.Generation++
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := byWaves(t, "")
+			s.Failing = "staging"
+			s.Push("staging", "prod")
+			test.leave(s)
+			s.Settle()
+			if runs(s, "prod", 1) != test.ships || slices.Contains(s.Status.Barring, "argocd/staging") == test.ships {
+				t.Errorf("want prod to ship: %t, and it %s; barring: %q", test.ships, s.Record("prod").Message, s.Status.Barring)
+			}
+		})
+	}
+}
+
+func TestAHealthyAppLeavesNothingBehind(t *testing.T) {
+	s := byWaves(t, "")
+	remove(s, "staging")
+	s.Push("prod")
+	if !runs(s, "prod", 1) || s.Record("prod").Reason == guard.Barred.Name {
+		t.Errorf("prod %s", s.Record("prod").Message)
+	}
+}
+
+func TestWhoMayLoseAGateWithoutPassingIt(t *testing.T) {
+	for name, test := range map[string]struct {
+		lose func(*scene.Shop)
+		asks string
+	}{
+		"not by a label":  {asks: "prod", lose: func(s *scene.Shop) { s.Named("prod").Labels = nil }},
+		"nor by a rename": {asks: "live", lose: func(s *scene.Shop) { rename(s, "prod", "live") }},
+		"nor by a label that comes with an edit": {asks: "prod", lose: func(s *scene.Shop) {
+			s.Named("prod").Labels = nil
+			s.Edit(gateByLabel + ", runHistory: 3")
+		}},
+		"by an edit of the AppGraph": {lose: func(s *scene.Shop) { s.Edit("") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := byWaves(t, gateByLabel)
+			s.Push("prod")
+			test.lose(s)
+			s.Settle()
+			if test.asks == "" {
+				if !runs(s, "prod", 1) {
+					t.Errorf("prod %s", s.Record("prod").Message)
+				}
+				return
+			}
+			asking := s.Record(test.asks)
+			if runs(s, test.asks, 1) || !asking.AwaitsApproval() || !slices.Equal(asking.Approval.Loses, []string{"approve"}) {
+				t.Errorf("%s %s: %+v", test.asks, asking.Message, asking.Approval)
+			}
+		})
+	}
+}
