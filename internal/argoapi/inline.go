@@ -75,5 +75,7 @@ func credentialsIn(name string, value any) (found []string) {
 // NamesCredential is false for existingSecret and its like, which name an object that messages must be able to tell of.
 func NamesCredential(name string) bool {
 	name = strings.ToLower(name)
-	return !strings.Contains(name, "existing") && slices.ContainsFunc(credentialWords, func(word string) bool { return strings.HasSuffix(name, word) })
+	// A variable's name may go on, as in PASSWORD_PROD.
+	isNamedBy := func(word string) bool { return strings.HasSuffix(name, word) || strings.Contains(name, word+"_") }
+	return !strings.Contains(name, "existing") && slices.ContainsFunc(credentialWords, isNamedBy)
 }

@@ -46,6 +46,8 @@ type field struct {
 	path string
 	// inValues means that it is among a chart's values, where only a name can tell a credential.
 	inValues, hidden bool
+	// isCredential goes by its own name, and does not hide the fields in it.
+	isCredential bool
 }
 
 // valuesFields are those of a source that hold a chart's or a plugin's values.
@@ -57,6 +59,7 @@ var secretWords = []string{"secrets", "secretdata", "secretenv", "secretfiles", 
 func (f field) child(name string) field {
 	holdsSecrets := slices.ContainsFunc(secretWords, func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) })
 	f.hidden = f.hidden || f.inValues && (holdsSecrets || argoapi.NamesCredential(name))
+	f.isCredential = isCredentialField(name)
 	f.inValues = f.inValues || strings.HasSuffix(f.path, ".helm") && slices.Contains(valuesFields, name)
 	f.path = strings.TrimPrefix(f.path+"."+name, ".")
 	return f
@@ -66,6 +69,7 @@ func (f field) child(name string) field {
 func (f field) item(name string) field {
 	isVariable := f.inValues || strings.HasSuffix(f.path, ".env") || strings.HasSuffix(f.path, ".parameters")
 	f.hidden = f.hidden || isVariable && argoapi.NamesCredential(name)
+	f.isCredential = false
 	f.path += "[" + name + "]"
 	return f
 }

@@ -60,7 +60,19 @@ func TestManifestsAreComparedFieldByField(t *testing.T) {
 			pod("a", "env: [{name: DB_PASSWORD, value: hunter3}], url: 'pg://me:hunter3@db'"),
 			"Pod a is changed|  spec.env[DB_PASSWORD].value: changed (hidden)|  spec.url: changed (hidden)"},
 		"a credential in a URL of a long text": {settings(`f: "a\npg://me:hunter2@db"`), settings(`f: "b\npg://me:hunter3@db"`),
-			"ConfigMap shop/a is changed|  data.f:|    - a|    + b"},
+			"ConfigMap shop/a is changed|  data.f:|    - a|    - pg://db|    + b|    + pg://db"},
+		"a field with a credential's name": {settings("PASSWORD_PROD: hunter2, apiKey: hunter2, pin_password: '1'"), settings(""),
+			"ConfigMap shop/a is changed|  data.PASSWORD_PROD: changed (hidden)|  data.apiKey: changed (hidden)|  data.pin_password: changed (hidden)"},
+		"fields that only sound like one": {pod("a", "automountToken: true, key: a, secret: {secretName: a}"), pod("a", "automountToken: false, key: b, secret: {secretName: b}"),
+			"Pod a is changed|  spec.automountToken: true → false|  spec.key: a → b|  spec.secret.secretName: a → b"},
+		"settings in a file": {settings(`f: "a: 1\n"`), settings(`f: "a: 1\ndb.password=hunter 2\n  token: hunter2\nrun --token hunter2\nsize: 2\n"`),
+			"ConfigMap shop/a is changed|  data.f:|    + db.password=******|    +   token: ******|    + run --token ******|    + size: 2"},
+		"settings in one line": {settings("f: a"), settings(`f: 'is {"password":"hunter2","size":2}'`),
+			`ConfigMap shop/a is changed|  data.f: a → is {"password":******,"size":2}`},
+		"a credential of several lines": {settings(`f: "password: |\n  hunter2"`), settings(`f: "password: |\n  hunter3"`),
+			"ConfigMap shop/a is changed|  data.f: changed (hidden)"},
+		"flags": {pod("a", "args: [x]"), pod("a", "args: [--password=hunter2, --token, hunter2, --size, '2']"),
+			`Pod a is changed|  spec.args: ["x"] → ["--password=******","--token","******","--size","2"]`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			compared := Compare(manifestsOf(t, c.deployed), manifestsOf(t, c.target))

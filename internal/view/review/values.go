@@ -4,24 +4,23 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
-
-	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // longestValue is in characters.
 const longestValue = 300
 
 func changedValue(at field, before, after any) FieldChange {
-	from, to := argoapi.WithoutPasswords(written(before)), argoapi.WithoutPasswords(written(after))
+	whole := written(before) + "\n" + written(after)
+	isCredential := at.isCredential && !isA[bool](before) && !isA[bool](after) || hasCredentialBlock(whole)
+	from, to := written(maskedValue(before)), written(maskedValue(after))
 	switch {
-	case at.hidden || from == to:
+	case at.hidden || isCredential || from == to:
 		return FieldChange{Path: at.path, Hidden: true}
 	case strings.Contains(from+to, "\n"):
-		from, to = changedLines(from, to)
+		from, to = changedLines(written(before), written(after))
 		return FieldChange{Path: at.path, From: from, To: to, IsText: true}
 	}
-	from, to = clipped(from, to), clipped(to, from)
-	return FieldChange{Path: at.path, From: from, To: to}
+	return FieldChange{Path: at.path, From: clipped(from, to), To: clipped(to, from)}
 }
 
 // written quotes a string only where it could be taken for something else, such as "1" or "".
@@ -68,7 +67,7 @@ func withoutEach(lines, others []string) (left []string) {
 func clippedLines(lines []string) string {
 	var kept []string
 	for _, line := range shortened(lines) {
-		kept = append(kept, clipped(line, ""))
+		kept = append(kept, clipped(maskedText(line), ""))
 	}
 	return strings.Join(kept, "\n")
 }
