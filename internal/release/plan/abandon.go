@@ -20,7 +20,7 @@ var (
 	needsGates       = &guard.Reason{Format: "may be changed by its sync after all"}
 	needsNoGates     = &guard.Reason{Format: "cannot be changed by its sync any more"}
 	noLongerPromoted = &guard.Reason{Format: "is in %[1]s, which no longer gives that release"}
-	otherApproved    = &guard.Reason{Format: "was approved at %[1]s"}
+	otherApproved    = &guard.Reason{Format: "gave way to %[1]s, which was approved"}
 	reverted         = &guard.Reason{Format: "has had its change reverted"}
 	nothingToSync    = &guard.Reason{Format: "has nothing to sync any more"}
 	newerRevision    = &guard.Reason{Format: "has the newer revision %[1]s"}

@@ -63,7 +63,7 @@ function choicePanel(ui, view, choice) {
     h("h2", {}, app.label),
     h("p", { class: "standing" }, mark(lookOf(view, app)), app.caption),
     choice.failure && !box?.isOutside && h("p", { class: "notice", "data-key": "failure" }, choice.failure),
-    detail && whySection(view, detail),
+    detail && whySection(view, choice, detail),
     replyLine(choice),
     detail && offerSection(ui, view, choice, detail),
     detail && retrySection(ui, choice, detail),
@@ -76,10 +76,13 @@ function choicePanel(ui, view, choice) {
 
 /**
  * @param {View} view
+ * @param {Choice} choice
  * @param {Detail} detail
  */
-function whySection(view, detail) {
+function whySection(view, choice, detail) {
   const { causes = [] } = detail;
+  // The command names the release at the gate, so it must not stand above the review of another.
+  const reviewsAnother = detail.offers?.some((offer) => offer.isAtGate && offer.release !== choice.release);
   const items = causes.map((step, i) => {
     const isRoot = i === causes.length - 1;
     const item = stepItem(view, isRoot ? step : { ...step, text: undefined });
@@ -91,6 +94,6 @@ function whySection(view, detail) {
     { "data-key": "why" },
     h("p", {}, sentence(detail.sentence)),
     listSection("It waits for", items, "chain"),
-    h("p", { class: "remedy" }, sentence(detail.remedy)),
+    !reviewsAnother && h("p", { class: "remedy" }, sentence(detail.remedy)),
   );
 }
