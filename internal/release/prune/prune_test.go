@@ -67,6 +67,9 @@ func TestWhatKeepsALeftover(t *testing.T) {
 			o.b.Status.Resources = append(o.b.Status.Resources, argoapi.Resource{ResourceRef: oldConfig, Status: argoapi.OutOfSync})
 		}, "until argocd/b has taken it over"},
 		"a suspended graph":      {func(o *owing) { o.AppGraph.Spec.Suspend = true }, nothing, "once it is resumed"},
+		"a freeze":               {func(o *owing) { o.Freeze() }, nothing, "waits for a sync window"},
+		"a suspended app":        {func(o *owing) { o.AppGraph.Spec.SuspendedApps = []string{"a"} }, nothing, "once it is resumed"},
+		"not the trigger Manual": {func(o *owing) { o.AppGraph.Spec.Trigger = v1alpha1.TriggerManual }, nothing, ""},
 		"being all that is left": {func(o *owing) { o.a.Status.Resources = o.a.Status.Resources[1:] }, nothing, "allowEmpty"},
 	} {
 		t.Run(name, func(t *testing.T) {

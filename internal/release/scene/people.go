@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -21,6 +23,20 @@ func (s *Scene) Edit(spec string) {
 	s.AppGraph.Spec = ordertest.Rules(s.T, spec).Spec
 	s.AppGraph.Generation++
 	s.Pass(time.Second)
+}
+
+// Send leaves a request for the next round.
+func (s *Scene) Send(request v1alpha1.Request) {
+	s.AppGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
+}
+
+// Freeze closes a sync window for every app.
+func (s *Scene) Freeze() (thaw func()) {
+	usual, window := s.Project, argoapi.Window{Kind: "deny", Schedule: "* * * * *", Duration: "1h", Applications: []string{"*"}}
+	s.Project = func(*argoapi.Application) *argoapi.AppProject {
+		return &argoapi.AppProject{Spec: argoapi.ProjectSpec{SyncWindows: []argoapi.Window{window}}}
+	}
+	return func() { s.Project = usual }
 }
 
 // Approve has a proven person answer the gate that the app a is at.

@@ -17,7 +17,9 @@ import (
 	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/release"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/observe"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/runs"
 	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
@@ -41,6 +43,8 @@ type Scene struct {
 	Terminated int
 	Triggers   []string
 	Notices    []status.Notice
+	// History is by the number of the run.
+	History map[int64]v1alpha1.Run
 }
 
 // New takes the AppGraph's spec as YAML. It has had its first round.
@@ -48,7 +52,7 @@ func New(t *testing.T, spec string, apps ...*argoapi.Application) *Scene {
 	s := &Scene{T: t, Now: Noon, Applications: apps, OnRefresh: func() {}}
 	s.AppGraph = &v1alpha1.AppGraph{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "g", UID: "uid", CreationTimestamp: metav1.NewTime(Noon)}, Spec: ordertest.Rules(t, spec).Spec}
 	s.Apps, s.Runs = map[string]*argoapi.Application{}, map[int64]model.RunView{}
-	s.Proven = map[string]bool{}
+	s.Proven, s.History = map[string]bool{}, map[int64]v1alpha1.Run{}
 	s.Project = func(*argoapi.Application) *argoapi.AppProject { return &argoapi.AppProject{} }
 	s.Decide()
 	return s
@@ -56,12 +60,7 @@ func New(t *testing.T, spec string, apps ...*argoapi.Application) *Scene {
 
 // Decide makes one round, and leaves its effects to the caller.
 func (s *Scene) Decide() release.Result {
-	in := ordering.Input{Sets: s.Sets}
-	for _, app := range s.Applications {
-		s.Apps[app.ID()], in.Apps = app, append(in.Apps, ordering.App{Application: app})
-	}
-	order, _ := ordering.NewOrder(in, ordering.StoredRules(s.AppGraph))
-	s.Layout = model.NewLayout(order)
+	s.readApps()
 	result := release.Decide(s.Snapshot, s.Now)
 	s.State, s.Memory = record.Open(result.Stored()), result.Memory
 	s.Notices = append(s.Notices, result.Notices...)
@@ -70,6 +69,26 @@ func (s *Scene) Decide() release.Result {
 	}
 	return result
 }
+
+// Observe returns what the next round would know before it decides anything. The scene stays as it is.
+func (s *Scene) Observe() *model.World {
+	s.readApps()
+	w := model.NewWorld(s.Snapshot, s.Now)
+	observe.Update(w)
+	return w
+}
+
+func (s *Scene) readApps() {
+	in := ordering.Input{Sets: s.Sets}
+	for _, app := range s.Applications {
+		s.Apps[app.ID()], in.Apps = app, append(in.Apps, ordering.App{Application: app})
+	}
+	order, _ := ordering.NewOrder(in, ordering.StoredRules(s.AppGraph))
+	s.Layout = model.NewLayout(order)
+}
+
+// Restart leaves only what is stored.
+func (s *Scene) Restart() { s.Memory = model.Memory{} }
 
 // Pass has rounds go on for a time.
 func (s *Scene) Pass(duration time.Duration) {
@@ -82,14 +101,29 @@ func (s *Scene) Pass(duration time.Duration) {
 			}
 		}
 		s.Approvals = slices.DeleteFunc(s.Approvals, func(approval v1alpha1.Approval) bool { return slices.Contains(result.SpentApprovals, approval.Name) })
-		for _, wf := range result.Runs.Submit {
-			wf.CreationTimestamp = metav1.NewTime(s.Now)
-			if !s.EngineIsDown {
-				wf.Status.Phase = wfv1.WorkflowRunning
-			}
-			s.Runs[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}
-		}
+		s.followRuns(result.Runs)
 		s.Now = s.Now.Add(max(next.Sub(s.Now), time.Millisecond))
+	}
+}
+
+// followRuns writes no nodes, as nothing is read back from those.
+func (s *Scene) followRuns(effects runs.Effects) {
+	for _, wf := range effects.Submit {
+		wf.CreationTimestamp = metav1.NewTime(s.Now)
+		if !s.EngineIsDown {
+			wf.Status.Phase = wfv1.WorkflowRunning
+		}
+		s.Runs[model.Number(wf, v1alpha1.LabelRun)] = model.RunView{Workflow: wf, Recorded: workflow.TasksAt(wf, nil)}
+	}
+	for _, wf := range effects.Stop {
+		wf.Spec.Shutdown = wfv1.ShutdownStrategyStop
+	}
+	for _, wf := range effects.Spent {
+		delete(s.Runs, model.Number(wf, v1alpha1.LabelRun))
+	}
+	for _, entry := range effects.History {
+		s.History[entry.Run.Run] = entry.Run
+		s.Memory.InHistory[entry.Run.Run] = entry.Outcome != v1alpha1.OutcomeRunning
 	}
 }
 

@@ -1,7 +1,6 @@
 package scene
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/status"
 )
@@ -98,13 +96,10 @@ func (s *Shop) Named(name string) *argoapi.Application {
 
 // Request returns why it was refused.
 func (s *Shop) Request(request v1alpha1.Request) string {
-	s.AppGraph.Annotations = map[string]string{v1alpha1.AnnotationRequest: string(must(json.Marshal(request)))}
+	s.Send(request)
 	s.Settle()
 	return s.Status.Answer.Refused
 }
-
-// Restart leaves only what is stored.
-func (s *Shop) Restart() { s.Memory = model.Memory{} }
 
 // ApproveAsTold follows the command of a message.
 func (s *Shop) ApproveAsTold(notice status.Notice) {
