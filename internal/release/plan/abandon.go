@@ -92,7 +92,9 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 	isFreeToSwitch := len(a.Node.Policy.Before) == 0 && !halted(a).Blocks() && !needsHooks(a) && attempt.Colliding == nil
 	hasWaited := attempt.At(record.Starting) && isFreeToSwitch && a.World.Now.Sub(attempt.Since) > patience
 	hasNewerPart := slices.ContainsFunc(a.UnusedParts(), func(part *model.Part) bool { return part.Run.Release > attempt.Release && part.TurnHasCome })
-	if (a.AwaitsPerson() || hasWaited) && (!next.Equal(attempt.Target) || hasNewerPart) {
+	// A gate that the engine has queued keeps its place there, or a stream of commits would starve it.
+	hasNoEngine := a.AwaitsEngine() && a.Part().Run.Phase() == ""
+	if (a.AwaitsPerson() || hasWaited || hasNoEngine) && (!next.Equal(attempt.Target) || hasNewerPart) {
 		return newerRevision.With(argoapi.Short(next.Revisions))
 	}
 	return guard.Block{}
