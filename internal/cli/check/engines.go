@@ -84,7 +84,7 @@ func (c *checker) defaults(e engine.Engine) {
 		c.add("engine", Passed, "the default podGC removes the logs of steps; their last lines stay in the Workflow", "")
 	}
 	if seconds := spec.ActiveDeadlineSeconds; seconds != nil {
-		c.add("engine", Warning, fmt.Sprintf("the default activeDeadlineSeconds fails a release after %s, also while it waits for approval", time.Duration(*seconds)*time.Second),
+		c.add("engine", Warning, fmt.Sprintf("the default activeDeadlineSeconds ends a Workflow after %s, which fails a generated one, or an AppGraph's gate that is a pod", time.Duration(*seconds)*time.Second),
 			"Make it longer than your longest release.")
 	}
 }
