@@ -117,16 +117,21 @@ const heldPolicy = "{automated: {prune: true, selfHeal: true}, syncOptions: [Val
 // adoptFleet has auto-sync deploy the first release, and then adopts that with rings, which are JSON.
 func (f *fleetWorld) adoptFleet(rings string, fields ...string) {
 	f.Helper()
+	f.adoptFleetWith("syncdag", rings, fields...)
+}
+
+func (f *fleetWorld) adoptFleetWith(program, rings string, fields ...string) {
+	f.Helper()
 	f.ship()
 	f.applySets(heldPolicy, "")
 	f.awaitAt(1)
 	for _, name := range f.on() {
 		f.awaitShownReady(name)
 	}
-	f.syncdag("init -l world=@ --name @", 0)
+	f.tool(program, "init", "-l", "world="+f.id, "--name", f.id)
 	f.Cleanup(func() { _, _ = cluster.Run("", "kubectl", "delete", "appgraph", "--wait=false", f.id) })
 	f.editGraph(strings.Join(append(fields, `"rings":[`+rings+`]`), ","))
-	f.syncdag("resume @", 0)
+	f.tool(program, "resume", f.id)
 	f.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 	f.awaitSettled()
 }

@@ -76,7 +76,9 @@ func TestOnlyProvenApproversOpenAGate(t *testing.T) {
 		history := w.syncdag("history @", 0)
 		return strings.Contains(history, first+" (proven) and "+second+" (proven): CHG-7") && strings.Contains(history, " (proven), past its dependencies: INC-1")
 	})
-	w.syncdag("history @", 0, "a forger (claimed)")
+	if history := w.syncdag("history @", 0); strings.Contains(history, "a forger") {
+		t.Errorf("the history has the words of a Workflow's node:\n%s", history)
+	}
 }
 
 // passGateInArgoWorkflows marks the node of prod's gate as succeeded, in the words of an approval.

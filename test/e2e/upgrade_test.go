@@ -77,6 +77,56 @@ func TestAReleaseOfTheLastVersionGoesOnWithItsHoldApprovalAndHistory(t *testing.
 	w.syncdag("history @ --app @-staging", 0, approved[:7], waiting[:7])
 }
 
+func TestARingARollbackAStopAndASuspensionOfTheLastVersionGoOn(t *testing.T) {
+	long(t)
+	upgrade := newWorld(t).goBackTo(stack.LastRelease)
+	fleet := newFleet(t, []string{"a"}, "c1:canary", "c2:prod")
+	fleet.adoptFleetWith(stack.Released, ring("canary")+","+ring("prod", approveBefore))
+	fleet.ship()
+	fleet.awaitRing("prod", "is at its gate approve")
+
+	stopped, suspended := newWorld(t, "prod"), newWorld(t, "prod")
+	for _, w := range []*world{stopped, suspended} {
+		w.withGatedProd()
+		w.offer()
+	}
+	stopped.tool(stack.Released, "stop", stopped.id)
+	stopped.awaitState("prod", v1alpha1.StateFailed, "was stopped")
+	suspend := fmt.Sprintf(`-n syncdag patch workflow @-%d --type merge -p {"spec":{"suspend":%%t}}`, suspended.record("prod").Run)
+	suspended.kubectl(fmt.Sprintf(suspend, true))
+
+	// The upgrade comes when b has begun to go back, and a has not.
+	back := newWorld(t, "a", "b:a")
+	back.apps["b"].readyAfter = "15s"
+	back.bootstrap()
+	back.apps["b"].readyAfter = ""
+	back.commit()
+	back.notice()
+	back.awaitReleased()
+	back.tool(stack.Released, "rollback", back.id, "--detach")
+	back.eventually("b to go back", func() bool { return back.at("b") == 1 })
+	back.wantAt(2, "a")
+
+	upgrade()
+	suspended.approveAtGate("prod", "")
+	fleet.wantAt(1, "a-c2")
+	fleet.approveRing("prod")
+	fleet.awaitAt(2)
+	fleet.wantBefore(2, fleet.on("c1"), fleet.on("c2"))
+	back.awaitState("a", v1alpha1.StateSuspended, "rolled back")
+	back.wantAt(1, "a", "b")
+	back.wantSyncs(3)
+	if back.observer.Last(back.full("a")).Changed.Order < back.observer.Last(back.full("b")).Ready.Order {
+		t.Error("a went back before b was ready")
+	}
+
+	stopped.wantKeptOut("prod")
+	stopped.awaitState("prod", v1alpha1.StateFailed, "was stopped")
+	suspended.wantAt(1, "prod")
+	suspended.kubectl(fmt.Sprintf(suspend, false))
+	suspended.awaitReleased()
+}
+
 func TestAHoldOfEveryAppIsNarrowedAndKeepsItsPendingApproval(t *testing.T) {
 	long(t)
 	w := newWorld(t, "staging", "prod:staging")
