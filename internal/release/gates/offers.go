@@ -25,11 +25,12 @@ func DropVoidOffers(a *model.App) {
 	})
 }
 
-// DropSkippedOffers voids those of releases that an app before this one has gone past without passing them.
+// DropSkippedOffers voids those of releases that an app before this one has gone past without passing them, or that its ring has gone past.
 func DropSkippedOffers(a *model.App, available record.Releases) {
 	before := len(a.Record.Offers())
 	a.Record.KeepOffers(func(offer v1alpha1.Offer) bool {
-		return available.Has(offer.Release) || offer.Release > available.Newest()
+		isBehindItsRing := a.Cluster != nil && offer.Release < a.Ring.Promoted()
+		return !isBehindItsRing && (available.Has(offer.Release) || offer.Release > available.Newest())
 	})
 	if len(a.Record.Offers()) < before {
 		a.World.WakeAt(a.World.Now)
