@@ -74,6 +74,7 @@ func (w *world) push(names []string, change func(next commit)) {
 	change(next)
 	w.git = append(w.git, next)
 	w.logf("commit %d: %v %v", w.git.last(), next.apps, next.extras)
+	w.noteRenames()
 	w.truth.pushed()
 }
 

@@ -69,8 +69,9 @@ func (w *world) moveApp(name string, change func(*placement)) {
 	}
 	before, placed := w.applicationsOf(name)[0], w.placed[name]
 	change(&placed)
-	w.truth.departs(name, placed.dropped)
+	w.truth.departs(name, placed.application(name) != before.application || placed.dropped)
 	if placed.dropped {
+		w.truth.leavesRing(name)
 		w.deleteApplication(before)
 	}
 	w.place(app.App, placed, 0)
@@ -82,7 +83,7 @@ func (w *world) moveApp(name string, change func(*placement)) {
 func (w *world) commitPlacement(child App, change func(*placement)) {
 	placed := w.git[w.git.last()].placements[child.Name]
 	change(&placed)
-	w.truth.departs(child.Name, placed.dropped)
+	w.truth.departs(child.Name, placed.renames != w.placed[child.Name].renames || placed.dropped)
 	w.push([]string{child.Parent}, func(next commit) {
 		next.placements[child.Name] = placed
 		next.apps[child.Parent] = content{version: len(w.git), spec: next.apps[child.Parent].spec}
@@ -148,11 +149,19 @@ func (w *world) place(declared App, placed placement, spec int) {
 		return
 	}
 	w.logf("%s is now %+v", declared.Name, placed)
+	w.noteRenames()
 	w.truth.placed(declared.Name, placed.dropped, w.overrides[declared.Name].gatesFor(declared.Name, placed))
 	for _, other := range w.truth.present.apps {
 		if live := w.liveApp(other.Name); live != nil && slices.Contains(other.After, declared.Name) {
 			w.editApp(live.Name, func(app *argoapi.Application) { w.declareOrder(app, other.App) })
 		}
+	}
+}
+
+func (w *world) noteRenames() {
+	for i := range w.truth.present.apps {
+		app := &w.truth.present.apps[i]
+		app.renamedInGit = app.Parent != "" && w.git[w.git.last()].placements[app.Name].renames != w.placed[app.Name].renames
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 
 // orderPromise: no sync starts before all that the app depends on has passed that commit, and nothing waits for any other app.
 var orderPromise = promise{"order", []*rule{
-	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate}, inOrder((*truth).judgeAncestors)},
+	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames}, inOrder((*truth).judgeAncestors)},
 	{"parent first", []excuse{parentDoesNotRender}, inOrder((*truth).judgeSpec)},
-	{"healthy dependency", []excuse{inBlindSpot}, inOrder((*truth).judgeHealth)},
-	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches}, inOrder((*truth).judgeMigrations)},
+	{"healthy dependency", []excuse{inBlindSpot, betweenNames}, inOrder((*truth).judgeHealth)},
+	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, betweenNames}, inOrder((*truth).judgeMigrations)},
 	resyncRule,
 	independenceRule,
 }}
@@ -26,6 +26,8 @@ var (
 const (
 	// ancestorInMidSync has passed the commit, and is on its way to another.
 	ancestorInMidSync excuse = "ancestor in mid-sync"
+	// betweenNames is an ancestor that git has renamed, and that has no new Application yet. Only its bar keeps others waiting.
+	betweenNames excuse = "between names"
 	// editedGate lets a later commit count for one from before the gates after an app were edited.
 	editedGate excuse = "edited gate"
 	// parentDoesNotRender lets a child in another repository keep its spec, as under auto-sync.
@@ -67,8 +69,8 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 		case !other.exists:
 			return broken("%s does not exist", name)
 		default:
-			v = worse(v, t.judgeContent(m, push, name, other.content).unless(other.syncing, ancestorInMidSync))
-			v = worse(v, t.judgePassed(other, push))
+			v = worse(v, t.judgeContent(m, push, name, other.content).unless(other.syncing, ancestorInMidSync).unless(t.isBetweenNames(name), betweenNames))
+			v = worse(v, t.judgePassed(other, push).unless(t.isBetweenNames(name), betweenNames))
 		}
 	}
 	if v.excuse == parentDoesNotRender {
@@ -122,7 +124,8 @@ func (t *truth) judgePassed(app *appTruth, push int) verdict {
 func (t *truth) judgeHealth(m moment, s syncStart, _ int) (v verdict) {
 	for _, name := range m.dependencies(s.app) {
 		other := m.app(name)
-		v = worse(v, brokenIf(!other.isHealthy() || t.app(name).ours, "its dependency %s is %s, or in mid-sync", name, other.health))
+		v = worse(v, brokenIf(!other.isHealthy() || t.app(name).ours, "its dependency %s is %s, or in mid-sync", name, other.health).
+			unless(t.isBetweenNames(name), betweenNames))
 	}
 	return v
 }
@@ -139,6 +142,7 @@ func (t *truth) judgeMigrations(m moment, s syncStart, push int) (v verdict) {
 		}
 		v = worse(v, brokenIf(t.git.lastPushOf(other.Repository, other.commit) < push, "the hooks of %s last ran at %d", name, other.commit).
 			unless(!other.hooksAreKnown(), unseenHooks).
+			unless(t.isBetweenNames(name), betweenNames).
 			unless(!t.script.hasOneBranch(), severalBranches))
 	}
 	return v

@@ -14,6 +14,8 @@ type moveTruth struct {
 	moved bool
 	// dropped means that its parent or set no longer declares it, and droppedInGit that its parent's newest commit does not.
 	dropped, droppedInGit bool
+	// renamedInGit means that its parent's newest commit has another name for it than its Application has.
+	renamedInGit bool
 	// carries means that its gates no longer select it, and bind it still. syncedSinceLoss means that it has been through those before.
 	carries, syncedSinceLoss bool
 	// gatedSince is when its gates last changed, and departedAt when its parent or set was first told to move it, until that is done.
@@ -71,7 +73,12 @@ func (t *truth) newestPassed(name string) (newest int) {
 	return newest
 }
 
-// departs comes just before a move. One that keeps the workload in its place leaves no bar, as the order still holds.
+// isBetweenNames reports an app that has left its place, while its parent has yet to make its successor.
+func (t *truth) isBetweenNames(name string) bool {
+	return slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).renamedInGit })
+}
+
+// departs comes just before a move. A label leaves no bar, as the order still holds.
 func (t *truth) departs(name string, leavesItsPlace bool) {
 	t.notePassed()
 	app := t.app(name)
@@ -88,8 +95,14 @@ func (t *truth) departs(name string, leavesItsPlace bool) {
 	if t.isCaughtUp() && !slices.ContainsFunc(t.recent(), wasInTheClear) {
 		t.bars = append(t.bars, bar{name: name, later: t.appsAfter(app), passed: t.newestPassed(name), since: *t.now})
 	}
+}
+
+// leavesRing comes just before an app is removed or relabelled. A ring that had apps and has none passes nothing.
+func (t *truth) leavesRing(name string) {
+	app := t.app(name)
 	isBeside := func(other appTruth) bool { return other.Name != name && other.Ring == app.Ring && other.exists }
-	if app.Ring != "" && !slices.ContainsFunc(t.present.apps, isBeside) && t.hasNoticed(t.fleet.lastJoined[app.Ring]) && !app.recordLost {
+	isItsLast := app.Ring != "" && !slices.ContainsFunc(t.present.apps, isBeside)
+	if isItsLast && t.hasNoticed(latest(t.adoptedAt, t.fleet.lastJoined[app.Ring])) && !app.recordLost {
 		t.bars = append(t.bars, bar{name: app.Ring, later: t.appsInLaterRings(app), passed: t.newestPassed(name), since: *t.now})
 	}
 }
@@ -130,12 +143,16 @@ func (t *truth) noteAction(verb string) {
 	}
 }
 
-// dismissed follows the command that Stalled names.
+// dismissed follows the command that Stalled names, which ships what had been kept out.
 func (t *truth) dismissed(name string) {
 	t.bars = slices.DeleteFunc(t.bars, func(b bar) bool { return b.name == name })
-	if !t.script.hasRing(name) {
-		t.enter(needlessBarRule, brokenIf(t.disturbances <= 1, "%s was at rest when it left, and bars others", name))
+	if t.script.hasRing(name) {
+		return
 	}
+	t.enter(needlessBarRule, brokenIf(t.disturbances <= 1, "%s was at rest when it left, and bars others", name))
+	app := t.app(name)
+	app.pinned, app.pinnedByHand, app.stoppedCommit = false, false, 0
+	t.remember()
 }
 
 // placed takes the gates that select the Application as it is now declared, or nil.
@@ -178,11 +195,12 @@ func (a *appTruth) passedCarriedGates() {
 
 func (t *truth) changesRing(name, ring, formerFolder string) {
 	t.departs(name, true)
+	t.leavesRing(name)
 	app := t.app(name)
-	if app.formerRing == "" && !app.recordLost && t.hasNoticed(t.fleet.lastJoined[app.Ring]) {
+	if app.formerRing == "" && !app.recordLost && t.hasNoticed(app.gatedSince) {
 		app.formerRing, app.formerFolder = app.Ring, formerFolder
 	}
-	app.exists, app.Ring = false, ring
+	app.exists, app.Ring, app.gatedSince = false, ring, *t.now
 	t.joinsRing(app)
 	app.exists = true
 	for i := range t.bars {
