@@ -237,12 +237,10 @@ func TestARenamedChildKeepsItsResourcesAndEscapesNoGate(t *testing.T) {
 	w.rename("prod", "live")
 	w.commitFiles()
 	w.notice()
-	w.awaitState("live", v1alpha1.StateInvalid, "would take over the resources of argocd/@-prod, and lacks its gates")
+	w.awaitState("live", v1alpha1.StateRunning, "it takes the place of argocd/@-prod, and after this release it will lack that one's gate approve")
 	w.awaitState("redis", v1alpha1.StateReleased, "")
 	w.wantKeptOut("prod")
 
-	w.editGraph(strings.Replace(gateBeforeProd, "@-prod", "@-live", 1))
-	w.awaitState("live", v1alpha1.StateRunning, "is at its gate approve")
 	w.approveAtGate("live", "")
 	w.eventually("the old apps to be gone", func() bool { return !w.exists("application @-cache @-prod") })
 	w.awaitReady("@")
