@@ -15,8 +15,16 @@ var (
 	fleetMoves = []string{"remove W", "remove W; wait T; rejoin W", "relabel Y W", "relabel Y W", "rename A", "rename A folder", "remove A"}
 	// In these X stands for a move.
 	aroundMoves = []string{
-		"X", "X; wait T", "settle; X; settle", "commit; notice; wait T; X; wait 45s", "commit; notice; wait 45s; X; wait 45s; approve",
-		"commit; notice; wait 45s; reject A; wait 8s; X; wait 45s", "break A F; commit B; notice; wait 45s; X; wait 45s", "commit; notice; wait 45s; undo A; wait 45s; X; wait 45s",
+		"X", "X; wait T", "settle; X; settle",
+		"commit; notice; wait T; X; wait 45s",
+		"commit; notice; wait 45s; X; wait 45s; approve",
+		"commit; notice; wait 45s; reject A; wait 8s; X; wait 45s",
+		"break A F; commit B; notice; wait 45s; X; wait 45s",
+		"commit; notice; wait 45s; undo A; wait 45s; X; wait 45s",
+		"gates A approve H; settle; commit; notice; wait T; X; wait 45s",
+		"gates A approve H; settle; commit; notice; wait 45s; reject A; X; wait 45s; commit; notice",
+		"gate A approve; settle; commit; notice; wait 45s; reject A; wait T; X; wait 45s; commit; notice; wait 45s",
+		"settle; break A F; commit B; notice; wait 100s; X; wait T; commit; notice; wait 45s",
 	}
 )
 
@@ -37,8 +45,10 @@ func withMoves(script Script) Script {
 	for range 1 + random.IntN(4) {
 		template := strings.Replace(pick(random, aroundMoves...), "X", pick(random, templates...), 1)
 		if script.Rings != nil {
-			cluster := appsOn(script.Apps, pick(random, script.Apps[:len(script.Apps)-1]...).Cluster)
-			template = strings.NewReplacer("W", strings.Join(cluster, " "), "Y", pick(random, script.Rings...).Name).Replace(template)
+			// The last app may be in no ring.
+			app := pick(random, script.Apps[:len(script.Apps)-1]...)
+			cluster := strings.Join(appsOn(script.Apps, app.Cluster), " ")
+			template = strings.NewReplacer("A", app.Name, "W", cluster, "Y", pick(random, script.Rings...).Name).Replace(template)
 		}
 		script.Actions = slices.Insert(script.Actions, random.IntN(len(script.Actions)+1), fill(random, movable, template)...)
 	}
