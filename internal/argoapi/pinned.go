@@ -49,6 +49,21 @@ func (o *Operation) ApplyOnlyDifferences(app *Application) {
 	}
 }
 
+// NewSyncOptions are those of the app's that our last sync did not have.
+func (a *Application) NewSyncOptions() (added []string) {
+	last := a.LastOperation()
+	if !last.Ours() || !last.Full() {
+		return nil
+	}
+	for _, option := range a.syncPolicy().SyncOptions {
+		mayBeDropped := option == onlyDifferences || option == FailOnShared
+		if !mayBeDropped && !slices.Contains(last.Operation.Sync.SyncOptions, option) {
+			added = append(added, option)
+		}
+	}
+	return added
+}
+
 // SkipHooks has a full sync run none.
 func (o *Operation) SkipHooks() { o.Sync.SyncStrategy.Apply = &ApplyStrategy{} }
 

@@ -41,6 +41,11 @@ func TestANewerReleaseDoesNotReplaceTheOneThatIsBeingReviewed(t *testing.T) {
 	h.Click("Reject release 9")
 	h.wantActions("argocd/production, release 8, reject false: CHG-8", "argocd/production, release 9, reject true: ")
 
+	h.change(func() { h.sample.behind("production", v1alpha1.StateWaiting, "is being checked").Approval = nil })
+	h.WaitGone("Review release 9")
+	h.change(func() { h.sample.ask("production", 10) })
+	h.Wait("Release 9 is no longer on offer")
+
 	h.Click("Timeline")
 	h.Wait("Release 8 Running", "Release 7 Released, took 4m0s", "its gate smoke-test failed")
 	h.Screenshot("shop-timeline")

@@ -51,7 +51,7 @@ func Ask(w *model.World) {
 func noteQuestion(a *model.App, room int) {
 	asking, attempt := ptr.Deref(a.Record.Approval, v1alpha1.Asking{}), a.Record.Attempt
 	asking.AskedFor, asking.Release, asking.Question = nil, 0, question(a)
-	asking.Hotfix, asking.LastPassed = nil, a.Record.Passed.Newest()
+	asking.Hotfix, asking.LastPassed = nil, a.Record.LastPassed()
 	if a.AwaitsApproval() {
 		asking.AskedFor, asking.Release = attempt.Revisions, attempt.Release
 		asking.Hotfix = attempt.Hotfix

@@ -18,6 +18,14 @@ func (r *Record) IsSound() bool {
 	return !r.Unverified && !r.OutOfBand && !r.RolledBack && r.Failure == nil
 }
 
+// LastPassed is the newest release that it has passed, even if a failure has taken that back.
+func (r *Record) LastPassed() int64 {
+	if r.Unverified {
+		return r.Passed.Newest()
+	}
+	return cmp.Or(r.Passed.Newest(), r.Deployed)
+}
+
 // TakeNoneBefore keeps every older release from the app.
 func (r *Record) TakeNoneBefore(release int64) { r.Deployed = max(r.Deployed, release) }
 

@@ -70,6 +70,9 @@ func (w words) entry(run v1alpha1.Run) Entry {
 		Title: "Release " + history.NumberShown(run), Started: run.Started.Time, Outcome: outcomeLook(run.Outcome),
 		Took: took(run.Seconds), Commits: history.CommitsOf(run), Why: strings.TrimSpace(w.short(history.WhyOf(run))),
 	}
+	if run.Outcome == v1alpha1.OutcomeReleased && slices.ContainsFunc(run.Apps, isSuperseded) {
+		entry.Outcome = Look{State: string(run.Outcome), Label: "Released in part", Mark: "◐", Tone: toneIdle}
+	}
 	if history.NumberShown(run) == "-" {
 		entry.Title = "Outside a release"
 	}
@@ -89,6 +92,8 @@ func (w words) entry(run v1alpha1.Run) Entry {
 	entry.BarsLeftOut = run.AppsLeftOut + len(run.Apps) - len(entry.Bars)
 	return entry
 }
+
+func isSuperseded(app v1alpha1.AppRun) bool { return app.Outcome == v1alpha1.OutcomeSuperseded }
 
 // interest says which bars to keep where there are too many.
 func (b Bar) interest() int {

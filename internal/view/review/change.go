@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -23,6 +24,9 @@ type Change struct {
 	Sources []string `json:"sources,omitempty"`
 	// Spec has the fields of its spec that change.
 	Spec []FieldChange `json:"spec,omitempty"`
+	// GoesTo is its destination, unless that is known to stay. HasMoved means that this, ignoreDifferences or managedNamespaceMetadata changes.
+	GoesTo   string `json:"goesTo,omitempty"`
+	HasMoved bool   `json:"hasMoved,omitempty"`
 	// Manifests says how they differ from the deployed ones. It is nil until a checkout or a page has compared them.
 	Manifests *Manifests `json:"manifests,omitempty"`
 	// Differing would be applied, and Leftovers are no longer in the sources. Both are Argo CD's, and known only where IsNewest.
@@ -53,13 +57,17 @@ func (f Facts) changeOf(id string, revisions []string, offeredSpec string) Chang
 		change.Missing = []string{"what differs, as you may not read the Application"}
 		return change
 	}
-	offeredSpec, releasedSpec := cmp.Or(offeredSpec, app.SpecHash()), f.recordOf(id).Spec
+	// After a rollback or a sync by hand, the record has no spec.
+	offeredSpec, releasedSpec := cmp.Or(offeredSpec, app.SpecHash()), cmp.Or(f.recordOf(id).Spec, app.LastOperation().Spec())
 	change.app, change.before, change.after = app, f.sourcesOf(app, releasedSpec), f.sourcesOf(app, offeredSpec)
 	for _, source := range change.after {
 		change.Sources = append(change.Sources, source.Branch())
 	}
 	if change.Released != nil && releasedSpec != offeredSpec {
 		change.compareSpecs(releasedSpec)
+	}
+	if added := app.NewSyncOptions(); added != nil {
+		change.Spec = append(change.Spec, FieldChange{Path: "syncPolicy.syncOptions (added)", To: strings.Join(added, ", ")})
 	}
 	change.IsNewest = offeredSpec == app.SpecHash() && slices.Equal(app.Revisions(), revisions)
 	if change.IsNewest {
@@ -95,6 +103,11 @@ func (f Facts) sourcesOf(app *argoapi.Application, hash string) (sources []argoa
 }
 
 func (c *Change) compareSpecs(releasedSpec string) {
+	// Of an earlier spec only the sources are stored, and a hash of the whole.
+	if c.app.WithSources(c.before, releasedSpec) == nil {
+		to := c.app.Spec.Destination
+		c.GoesTo = fmt.Sprintf("namespace %q of %s", to.Namespace, argoapi.WithoutPasswords(to.Cluster()))
+	}
 	if c.before == nil || c.after == nil {
 		c.Missing = append(c.Missing, "what has changed in its spec, as one of the two specs is not stored or you may not list EarlierSpecs")
 		return
@@ -107,12 +120,7 @@ func (c *Change) compareSpecs(releasedSpec string) {
 		}
 		c.Spec = append(c.Spec, changedFields(field{path: path}, fieldsOf(c.before, i), fieldsOf(c.after, i))...)
 	}
-	// Of an earlier spec only the sources are stored, and a hash of the whole.
-	if releasedSpec != "" && c.app.WithSources(c.before, releasedSpec) == nil {
-		to := c.app.Spec.Destination
-		c.Missing = append(c.Missing, fmt.Sprintf("its earlier destination, ignoreDifferences and managedNamespaceMetadata, of which one has changed; "+
-			"it now goes to namespace %q of %s", to.Namespace, argoapi.WithoutPasswords(to.Cluster())))
-	}
+	c.HasMoved = c.GoesTo != "" && releasedSpec != ""
 }
 
 // fieldsOf returns absent for a source that the app does not have.

@@ -107,11 +107,19 @@ func moves(changes []Change) (all []move) {
 
 func (r *Review) addCommits(ctx context.Context, c *checkout) {
 	var logged []Commit
+	unlogged := moves(r.Changes)
 	for _, moved := range moves(r.Changes) {
-		if c.has(ctx, moved.from) && c.has(ctx, moved.to) {
-			commits, _ := commitsBetween(ctx, c.top, moved.from, moved.to) // then they stay without subjects
-			logged = withCommits(logged, commits...)
+		if !c.has(ctx, moved.from) || !c.has(ctx, moved.to) {
+			continue
 		}
+		// With an error they stay without subjects.
+		if commits, err := commitsBetween(ctx, c.top, moved.from, moved.to); err == nil {
+			logged, unlogged = withCommits(logged, commits...), slices.DeleteFunc(unlogged, func(other move) bool { return other == moved })
+		}
+	}
+	if logged != nil && len(unlogged) == 0 {
+		// Git knows better than the releases in between, which a force push may have dropped.
+		r.Commits = nil
 	}
 	r.Commits = withCommits(logged, r.Commits...)
 	lacks := func(commit Commit) bool { return !c.has(ctx, commit.Revision) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/repo/git"
 )
 
@@ -63,7 +64,7 @@ func commitsBetween(ctx context.Context, folder, released, offered string) (comm
 		"--format=%m%x00%H%x00%an%x00%s", released+"..."+offered, "--")
 	for line := range strings.Lines(log) {
 		if parts := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 4); len(parts) == 4 {
-			commits = append(commits, Commit{Revision: parts[1], Author: parts[2], Subject: parts[3], Dropped: parts[0] == "<"})
+			commits = append(commits, Commit{Revision: parts[1], Author: argoapi.OneLine(parts[2]), Subject: argoapi.OneLine(parts[3]), Dropped: parts[0] == "<"})
 		}
 	}
 	return commits, err

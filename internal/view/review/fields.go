@@ -54,7 +54,7 @@ type field struct {
 var valuesFields = []string{"values", "valuesObject", "parameters"}
 
 // secretWords are how the names of values begin that usually become a Secret's data.
-var secretWords = []string{"secrets", "secretdata", "secretenv", "secretfiles", "stringdata"}
+var secretWords = []string{"secrets", "secretdata", "secretenv", "secretfiles", "stringdata", "tokens", "passwords"}
 
 func (f field) child(name string) field {
 	holdsSecrets := slices.ContainsFunc(secretWords, func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) })
@@ -68,7 +68,8 @@ func (f field) child(name string) field {
 // item is for an entry of a list, such as the variable DB_PASSWORD.
 func (f field) item(name string) field {
 	isVariable := f.inValues || strings.HasSuffix(f.path, ".env") || strings.HasSuffix(f.path, ".parameters")
-	f.hidden = f.hidden || isVariable && argoapi.NamesCredential(name)
+	// A parameter such as env[0].value has its name in another parameter.
+	f.hidden = f.hidden || isVariable && (argoapi.NamesCredential(name) || strings.HasSuffix(name, "].value"))
 	f.isCredential = false
 	f.path += "[" + name + "]"
 	return f

@@ -21,6 +21,12 @@ func (o *outline) change(c Change) {
 			o.add(depth, Verbatim, "source "+source)
 		}
 	}
+	switch {
+	case c.HasMoved:
+		o.add(depth, Alert, "! its destination, ignoreDifferences or managedNamespaceMetadata changes; it now goes to "+c.GoesTo)
+	case c.GoesTo != "":
+		o.add(depth, Gap, "not shown: its earlier destination; it now goes to "+c.GoesTo)
+	}
 	if c.Manifests != nil {
 		o.images(depth, c.Manifests.Images)
 	}

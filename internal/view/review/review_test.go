@@ -263,7 +263,10 @@ func TestTheSpecChangesFromWhatToWhat(t *testing.T) {
 			forbidden: "EarlierSpec", want: changes},
 		"by neither": {app: "spec: {source: " + after + "}", forbidden: "EarlierSpec", want: []string{"not shown: what has changed in its spec"}},
 		"with its destination": {app: "spec: {source: " + after + ", destination: {name: eu, namespace: shop}}",
-			want: append(changes, `it now goes to namespace "shop" of eu`)},
+			want: append([]string{`changes; it now goes to namespace "shop" of eu`}, changes...)},
+		"with a new sync option": {want: []string{"syncPolicy.syncOptions (added): (none) → Force=true"}, app: "spec: {source: " + after +
+			", syncPolicy: {syncOptions: [Prune=false, Force=true]}}, status: {operationState: {operation: {initiatedBy: {username: " + argoapi.Username +
+			"}, info: [{name: " + argoapi.InfoRun + ", value: uid/1}], sync: {syncOptions: [Prune=false]}}}}"},
 		"not for who may not read the app": {app: "spec: {source: " + after + "}", forbidden: "Application", want: []string{"NOT small", "NOT large"}},
 		"not for who is not to see it": {app: "spec: {source: " + after + "}", sees: func(string) bool { return false },
 			want: []string{"you may not read the Application", "NOT small", "NOT large"}},

@@ -49,7 +49,7 @@ func (f Facts) changesOfAddOn(records []*v1alpha1.AppStatus) (changes []Change) 
 // likeness counts the resources that differ, as their names often have the cluster's.
 func (c Change) likeness() string {
 	spec, _ := json.Marshal(c.Spec) // plain data
-	return fmt.Sprint(c.Released, c.Revisions, c.Sources, string(spec), len(c.Differing), len(c.Leftovers), len(c.Missing))
+	return fmt.Sprint(c.Released, c.Revisions, c.Sources, string(spec), len(c.Differing), len(c.Leftovers), len(c.Missing), c.HasMoved)
 }
 
 // revisionsInRelease returns those of a ring's app, or nil where one is not known. The ring's own offer names only the first few.
@@ -63,6 +63,8 @@ func (f Facts) revisionsInRelease(id string) (revisions []string) {
 		switch revision := f.revisionOf(source); {
 		case revision != "":
 			revisions = append(revisions, revision)
+		case len(f.Offer.Revisions) == 1 && source.Chart == "":
+			revisions = append(revisions, f.Offer.Revisions[0])
 		case i >= len(compared):
 			return nil
 		case f.AppGraph.Status.LastRelease <= f.Offer.Release, slices.Contains(f.Offer.Revisions, compared[i]), slices.Contains(released, compared[i]):

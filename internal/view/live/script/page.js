@@ -6,5 +6,9 @@
   const element = document.body.appendChild(document.createElement("div"));
   element.style.height = "100%";
   syncdagView.mount(element, snapshot ? { snapshot } : { url: "./", headers: { Authorization: `Bearer ${token}` } });
+  // The view takes keys only while the focus is in it.
+  addEventListener("keydown", ({ key, target }) => {
+    if (key === "/" && target === document.body) setTimeout(() => element.firstElementChild?.shadowRoot?.querySelector("input")?.focus());
+  });
   addEventListener("hashchange", () => location.reload());
 }

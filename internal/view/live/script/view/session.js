@@ -71,8 +71,11 @@ class Session {
    * @param {number | undefined} release
    */
   showOffer(choice, release) {
-    // A reason is for one release.
-    if (choice.release !== release) choice.reason = "";
+    // A reason and a reply are for one release.
+    if (choice.release !== undefined && choice.release !== release) {
+      choice.reason = "";
+      choice.reply = undefined;
+    }
     choice.release = release;
     const offer = choice.detail?.offers?.find((other) => other.release === release);
     const key = JSON.stringify(offer);
@@ -126,10 +129,10 @@ class Session {
 }
 
 /**
- * A newer release never takes the place of the one that a person is reading.
+ * A newer release never takes the place of the one that a person is reading, even after a moment with none on offer.
  * @param {Choice} choice
  */
 function offerToShow({ detail, release }) {
-  const offers = detail?.offers;
-  return offers && (release ?? (offers.find((offer) => offer.isAtGate) ?? offers.at(-1))?.release);
+  const offers = detail?.offers ?? [];
+  return release ?? (offers.find((offer) => offer.isAtGate) ?? offers.at(-1))?.release;
 }
