@@ -47,6 +47,24 @@ func KeptOut(in ordering.Input, appGraph *v1alpha1.AppGraph) (deployments []stri
 	return deployments
 }
 
+// Heir returns another AppGraph that is to hold a gated app of this one's, and has yet to begin. That is how a renamed one arrives.
+func Heir(in ordering.Input, appGraph *v1alpha1.AppGraph, all []v1alpha1.AppGraph) *v1alpha1.AppGraph {
+	for i := range all {
+		other := &all[i]
+		if isToBegin := other.Spec.Hold != nil && other.Status.Hold == nil && other.DeletionTimestamp == nil; !isToBegin {
+			continue
+		}
+		order, _ := ordering.NewOrder(in, ordering.StoredRules(other))
+		inherits := func(app *argoapi.Application) bool {
+			return appGraph.Status.Record(app.ID()).MayKeepOut() && order.Selects(app.ID())
+		}
+		if order != nil && slices.ContainsFunc(Held(in, appGraph), inherits) {
+			return other
+		}
+	}
+	return nil
+}
+
 func describeKeptOut(record *v1alpha1.AppStatus, app *argoapi.Application) string {
 	deployment := app.ID()
 	if revisions := app.Revisions(); revisions != nil {

@@ -441,3 +441,23 @@ func TestTheNewAppOfASetIsHeldAndTeardownListsAllThatGoes(t *testing.T) {
 		t.Errorf("these are left: %s", left)
 	}
 }
+
+func TestARenamedAppGraphTakesTheHoldOverBeforeTheOldOneGoes(t *testing.T) {
+	w, waiting := gatedShop(t)
+	w.approveAndAwait(waiting)
+	renamed := w.expand(`{"apiVersion":"syncdag.io/v1alpha1","kind":"AppGraph","metadata":{"name":"@-new","namespace":"argocd"},
+		"spec":{"startSuspended":true,"hold":{},"parents":["@-root"],` + gateBeforeProd + `}}`)
+	if out, err := cluster.Run(renamed, "kubectl", "create", "-f", "-"); err != nil {
+		t.Fatal(out, err)
+	}
+	w.Cleanup(func() { _, _ = cluster.Run("", "kubectl", "delete", "appgraph", "--wait=false", w.id+"-new") })
+	w.tool("kubectl", "delete", "appgraph", "--wait=false", w.id)
+	w.awaitCondition("@", v1alpha1.ConditionStalled, "DeletionWaits")
+	w.syncdag("resume @-new", 0)
+	w.tool("kubectl", "wait", "--for=delete", "--timeout=60s", "appgraph/"+w.id)
+	w.commit("prod")
+	w.notice()
+	w.awaitCondition("@-new", v1alpha1.ConditionOrdered, "Ordered")
+	time.Sleep(quiet)
+	w.wantAt(2, "prod")
+}
