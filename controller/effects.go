@@ -37,6 +37,9 @@ func (p *pass) apply(ctx context.Context, result release.Result) error {
 	for _, bypass := range result.Bypasses {
 		failures = append(failures, p.history().AddBypass(ctx, result.Status.LastRelease, bypass, p.Now()))
 	}
+	for _, rejection := range result.Rejections {
+		failures = append(failures, p.history().AddRejection(ctx, rejection, p.Now()))
+	}
 	p.tell(result)
 	p.writeHistory(ctx, result)
 	return errors.Join(failures...)

@@ -45,8 +45,9 @@ type Result struct {
 	Diagnose []string
 	Events   []status.Event
 	Notices  []status.Notice
-	// Bypasses are for the history.
-	Bypasses []model.Bypass
+	// Bypasses and Rejections are for the history.
+	Bypasses   []model.Bypass
+	Rejections []model.Rejection
 
 	// Wake is when time alone may change the result. It is zero for never.
 	Wake time.Time
@@ -164,7 +165,7 @@ func (r *round) conclude() Result {
 	result, before := r.result, r.Snapshot.Status
 	result.State, result.Memory = r.Result()
 	result.Events, result.Notices, result.Automation = append(result.Events, r.Events()...), r.Notices(), r.Automation
-	result.Bypasses = r.Bypasses
+	result.Bypasses, result.Rejections = r.Bypasses, r.Rejections
 	result.Wake = model.Earliest(r.Wake, r.ChangesAt())
 	awaited := r.Status.Answer != before.Answer || status.IsReady(r.Status) && !status.IsReady(before) || r.Status.ObservedGeneration != before.ObservedGeneration
 	// The admission policy reads the hold from the stored status.

@@ -25,6 +25,7 @@ func noteApproval(a *model.App, approvals []*v1alpha1.Approval) {
 	case spec.Reject:
 		a.Record.DropOffer(spec.Release)
 		a.Record.Reject(spec.Revisions, signature)
+		a.World.Rejections = append(a.World.Rejections, model.Rejection{App: a.ID, Signature: signature, Release: spec.Release, Revisions: spec.Revisions})
 	default:
 		a.Record.Grant(spec.Release, signature)
 	}

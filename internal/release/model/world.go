@@ -47,6 +47,8 @@ type World struct {
 	CompleteAt int64
 	// Bypasses are the syncs by others that were first seen in this round.
 	Bypasses []Bypass
+	// Rejections are those of releases that were no longer at their gates, and so are in no run.
+	Rejections []Rejection
 	// Dismissal says who has skipped which departures in this round.
 	Dismissal string
 	// Spent are the Approvals that have counted, or never will.
@@ -73,6 +75,13 @@ type Bypass struct {
 	// Gates are those before the app, and WaitedFor is the app that held it up, if any.
 	Gates     []string
 	WaitedFor string
+}
+
+// Rejection is a person's verdict on an earlier offer.
+type Rejection struct {
+	App, Signature string
+	Release        int64
+	Revisions      []string
 }
 
 // NewWorld copies what a round may change.

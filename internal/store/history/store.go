@@ -79,6 +79,17 @@ func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass
 	})
 }
 
+// AddRejection is for one that no run has.
+func (s Store) AddRejection(ctx context.Context, rejection model.Rejection, now time.Time) error {
+	app := v1alpha1.AppRun{Name: rejection.App, Revisions: rejection.Revisions, Outcome: v1alpha1.OutcomeFailed, Message: "failed its gate approve: " + rejection.Signature}
+	run := v1alpha1.Run{
+		Release: rejection.Release, Started: metav1.NewTime(now), Outcome: app.Outcome, Origin: v1alpha1.Origin{Cause: "a rejection"}, Apps: []v1alpha1.AppRun{app},
+	}
+	return s.update(ctx, rejection.Release, nil, func(status *v1alpha1.ReleaseStatus) {
+		status.Runs, status.Outcome = append(status.Runs, run), run.Outcome
+	})
+}
+
 // Add notes a run that has begun, and stores one that has ended in place of any with its number.
 func (s Store) Add(ctx context.Context, run v1alpha1.Run, commits []v1alpha1.Commit) error {
 	if run.Outcome == v1alpha1.OutcomeRunning {
