@@ -89,7 +89,7 @@ func (c *cli) graphOf(ctx context.Context, args []string, app string) (*v1alpha1
 	}
 	lacksIt := func(appGraph v1alpha1.AppGraph) bool { return appGraph.Status.Record(app) == nil }
 	if having := slices.DeleteFunc(slices.Clone(graphs), lacksIt); v1alpha1.IsRing(app) && len(having) > 1 {
-		return nil, badInput("AppGraphs %s and %s both have %s; name one", having[0].Name, having[1].Name, app)
+		return nil, badInput("AppGraphs %s and %s both have %s; name one, which `approve` takes as --graph", having[0].Name, having[1].Name, app)
 	}
 	// Of two that select an app, the older releases it.
 	slices.SortStableFunc(graphs, func(a, b v1alpha1.AppGraph) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })

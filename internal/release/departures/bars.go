@@ -9,8 +9,14 @@ import (
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// Bar is for an app whose place in the order has changed in the round in which some others have left. That is how it is known to have come after them.
-func Bar(a *model.App, left []string) {
+// Bar is for the apps whose places in the order have changed in the round in which some others have left. That is how they are known to have come after those.
+func Bar(moved []*model.App, left []string) {
+	for _, a := range moved {
+		bar(a, left)
+	}
+}
+
+func bar(a *model.App, left []string) {
 	for _, departure := range a.World.Ledger.Departures {
 		// Those of a ring bar by their ring, but for the apps after them on their own cluster.
 		isOfOtherCluster := departure.Ring != "" && departure.Cluster != a.Node.Cluster
@@ -43,7 +49,7 @@ func Settle(w *model.World) {
 			lift(w, i, 0)
 		case departure.Open == record.LeftEmptied && ringNamed(w, departure.Ring).Clusters != nil:
 			lift(w, i, 0)
-		case successor != nil && successor.Record != nil && successor.Record.IsSound() && successor.Record.Passed != nil:
+		case successor != nil && successor.Record != nil && successor.Record.IsSound() && successor.Record.Passed.Newest() >= max(departure.Release, 1):
 			lift(w, i, successor.Record.Passed.Newest())
 		}
 	}
@@ -102,6 +108,12 @@ func spread(w *model.World) {
 			if a.Record != nil && !isExempt(a, departure) {
 				a.Barriers, barring[departure.App] = append(a.Barriers, departure), true
 			}
+		}
+	}
+	for _, departure := range w.Ledger.Departures {
+		// While its Application stays, apps of other AppGraphs may depend on it.
+		if departure.Open != "" && departure.Successor == "" && w.Snapshot.Apps[departure.App] != nil {
+			barring[departure.App] = true
 		}
 	}
 	const maxListed = 100

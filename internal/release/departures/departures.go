@@ -41,7 +41,9 @@ func Note(w *model.World) (open []string) {
 	}
 	for _, departure := range left {
 		departure.BarredBy = slices.Concat(departure.BarredBy, awaitedAmong(w, departure.App, open))
-		if departure.Open != "" || !departure.Gates.IsEmpty() || departure.BarredBy != nil {
+		// A parent keeps a child until a renamed one has taken its resources over.
+		mayBeRenamed := departure.Released.Known() && w.Snapshot.Layout.IsLeaving(departure.App)
+		if departure.Open != "" || !departure.Gates.IsEmpty() || departure.BarredBy != nil || mayBeRenamed {
 			enter(w, departure)
 		}
 	}
@@ -80,6 +82,9 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	departure := record.Departure{
 		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
 		Open: last.LeavesOpen(w.Newest()), BarredBy: last.BarredBy,
+	}
+	if stored.Ring == "" && !last.RolledBack {
+		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom
 	}
 	if last.RolledBack {
 		departure.RolledBackTo = last.Revisions

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/guard"
@@ -55,6 +57,14 @@ func TestWhatLiftsTheBarOfAFailedApp(t *testing.T) {
 			s.Failing = "stage"
 			rename(s, "staging", "stage")
 		}},
+		"nor a new wave":             {leave: func(s *scene.Shop) { s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0" }},
+		"nor the order turned round": {leave: func(s *scene.Shop) { s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "-1" }},
+		"a retry that passes, after a new wave": {ships: true, leave: func(s *scene.Shop) {
+			s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0"
+			s.Settle()
+			s.Failing = ""
+			s.Request(v1alpha1.Request{ID: "retry", Apps: []string{"argocd/staging"}})
+		}},
 		"a successor that passes": {ships: true, leave: func(s *scene.Shop) { rename(s, "staging", "stage") }},
 		"a person's skip": {ships: true, leave: func(s *scene.Shop) {
 			remove(s, "staging")
@@ -74,6 +84,9 @@ func TestWhatLiftsTheBarOfAFailedApp(t *testing.T) {
 			s.Settle()
 			if runs(s, "prod", 1) != test.ships || slices.Contains(s.Status.Barring, "argocd/staging") == test.ships {
 				t.Errorf("want prod to ship: %t, and it %s; barring: %q", test.ships, s.Record("prod").Message, s.Status.Barring)
+			}
+			if !test.ships && !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled) {
+				t.Errorf("it is not Stalled: %+v", s.Status.Conditions)
 			}
 		})
 	}
@@ -117,5 +130,34 @@ func TestWhoMayLoseAGateWithoutPassingIt(t *testing.T) {
 				t.Errorf("%s %s: %+v", test.asks, asking.Message, asking.Approval)
 			}
 		})
+	}
+}
+
+func TestARenamedAppCanBeRolledBack(t *testing.T) {
+	s := byWaves(t, gateByLabel)
+	s.Push("staging")
+	s.Push("prod")
+	rename(s, "prod", "live")
+	s.ApproveAsTold(s.Notices[len(s.Notices)-1])
+	if !runs(s, "live", 2) {
+		t.Fatalf("live %s", s.Record("live").Message)
+	}
+	s.Request(v1alpha1.Request{ID: "back", Rollback: &v1alpha1.Rollback{}})
+	if !runs(s, "live", 1) || !runs(s, "staging", 1) {
+		t.Errorf("the plan was %+v", s.Status.Answer.Rollback)
+	}
+}
+
+func TestAnAppThatHasLeftAnotherAppGraphStillBarsItsDependents(t *testing.T) {
+	s := scene.NewShop(t, "exclude: [{names: [staging]}], "+scene.StagingThenProd)
+	s.Others = []*v1alpha1.AppGraphStatus{{Barring: []string{"argocd/staging"}}}
+	s.Push("prod")
+	if runs(s, "prod", 1) || s.Record("prod").WaitsFor != "argocd/staging" {
+		t.Errorf("prod %s", s.Record("prod").Message)
+	}
+	s.Others = nil
+	s.Settle()
+	if !runs(s, "prod", 1) {
+		t.Errorf("once that is skipped, prod %s", s.Record("prod").Message)
 	}
 }

@@ -184,6 +184,7 @@ var leftBehind = map[record.Unresolved]string{
 	record.LeftRejected:   "has left its place after a rejection",
 	record.LeftRolledBack: "has left its place while it was rolled back",
 	record.LeftUnfinished: "has left its place with a release that it had not passed",
+	record.LeftReordered:  "came before it until the order changed",
 	record.LeftEmptied:    "has lost its last cluster, and so passes nothing",
 }
 
@@ -191,7 +192,7 @@ func barred(a *model.App) Block {
 	departure := a.Barriers[0]
 	left := leftBehind[departure.Open]
 	if departure.Successor != "" {
-		left += ", and " + departure.Successor + " has passed no release since"
+		left += ", and " + departure.Successor + " has passed no new release since"
 	}
 	block := Barred.With(departure.App, left, a.World.SkipCommand(departure.App))
 	block.WaitsFor = departure.Successor

@@ -208,15 +208,18 @@ func (a *App) NotReady() string {
 		return argoapi.StaleHealth
 	}
 	if why == "" && a.AwaitsOtherGraph() {
-		return "has yet to be released by its own AppGraph"
+		return "has not passed in its own AppGraph"
 	}
 	return why
 }
 
-// AwaitsOtherGraph reports an app that another AppGraph releases, and has not passed with what Argo CD last compared.
+// AwaitsOtherGraph reports an app that another AppGraph releases, and has not passed with what Argo CD last compared, or that has left that one with something open.
 func (a *App) AwaitsOtherGraph() bool {
 	if a.Record != nil || a.Live == nil {
 		return false
+	}
+	if isBarring := func(other *v1alpha1.AppGraphStatus) bool { return slices.Contains(other.Barring, a.ID) }; slices.ContainsFunc(a.World.Snapshot.Others, isBarring) {
+		return true
 	}
 	theirs := a.World.Snapshot.OthersRecord(a.ID)
 	if theirs == nil || theirs.PassedOver {

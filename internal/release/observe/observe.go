@@ -28,11 +28,11 @@ func Update(w *model.World) {
 	departures.FindSuccessors(w, func(a *model.App) bool { return started[a] })
 	departures.KeepGates(w)
 	departures.AddDeletions(w)
+	moved := movedApps(w)
+	departures.Bar(moved, left)
+	departures.BarEscapes(w, moved)
 	for _, a := range w.Apps {
 		revisions.RecallReleasedSpec(a)
-		if left != nil && a.Record.HasOtherPlace(placeOf(a)) {
-			departures.Bar(a, left)
-		}
 		notePlace(a)
 		noteDroppedEdges(a)
 		noteOperation(a)
@@ -69,6 +69,7 @@ func Update(w *model.World) {
 	}
 	rings.ShowPlaces(w)
 	departures.Settle(w)
+	departures.NoteWhoIsBehind(w)
 	noteAppliedRules(w)
 	noteOwedHooks(w)
 	noteWhatFollows(w)

@@ -89,13 +89,14 @@ func (p Progress) AllGates() Gates {
 // Unresolved is what an app has left behind. It is empty for nothing.
 type Unresolved string
 
-// What can be left open. Emptied is for a ring.
+// What can be left open. Emptied is for a ring, and Reordered for an app that stays, while others no longer come after it.
 const (
 	LeftFailed     Unresolved = "Failed"
 	LeftRejected   Unresolved = "Rejected"
 	LeftRolledBack Unresolved = "RolledBack"
 	LeftUnfinished Unresolved = "Unfinished"
 	LeftEmptied    Unresolved = "Emptied"
+	LeftReordered  Unresolved = "Reordered"
 )
 
 // LeavesOpen is what the apps after this one would escape if it left now.
@@ -134,14 +135,27 @@ type Departure struct {
 	// Verdict is a stop, a rejection or a failed gate, and RolledBackTo the revisions of a rollback. Its successor takes both over.
 	Verdict      *v1alpha1.Failure `json:"verdict,omitempty"`
 	RolledBackTo []string          `json:"rolledBackTo,omitempty"`
+	// Released, Past and KnownFrom let its successor be rolled back.
+	Released  Target     `json:"released,omitzero"`
+	Past      []Replaced `json:"past,omitempty"`
+	KnownFrom int64      `json:"knownFrom,omitempty"`
 	// BarredBy are the departures that it was waiting for itself.
 	BarredBy []string `json:"barredBy,omitempty"`
 	// Successor is the app that has taken its place, once that is known.
 	Successor string `json:"successor,omitempty"`
+	// Release is the oldest that the successor can lift the bar with.
+	Release int64 `json:"release,omitempty"`
 }
 
-// Succeed gives a new record what a person or a gate had said of the app before it.
+// Succeed gives a new record what the app before it was released with, and what a person or a gate had said of it.
 func (r *Record) Succeed(departure Departure, newest, syncs int64) {
+	if departure.Released.Known() && !r.Released().Known() {
+		r.Revisions = departure.Released.Revisions
+		r.Spec = departure.Released.Spec
+		r.Past = departure.Past
+		r.KnownFrom = departure.KnownFrom
+		r.Doubt()
+	}
 	switch {
 	case departure.Open == LeftRolledBack:
 		r.RollBack(departure.RolledBackTo, newest, syncs)
@@ -159,6 +173,9 @@ func (r *Record) Bar(names ...string) {
 		}
 	}
 }
+
+// StandBehind takes the apps that it would escape by a change of the order.
+func (r *Record) StandBehind(names []string) { r.Behind = names }
 
 // Unbar ends its wait for one.
 func (r *Record) Unbar(name string) {

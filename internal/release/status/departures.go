@@ -40,13 +40,19 @@ func (r Round) barredStall() string {
 			continue
 		}
 		departure := a.Barriers[0]
-		successor := r.Choices[r.Nodes[departure.Successor]]
-		isOnItsWay := successor != nil && !successor.Stuck && !successor.Block.Blocks()
-		if !isOnItsWay && r.Now.Sub(departure.At) >= successorsTime {
+		// Any other needed a person before it left.
+		mayBePlainRename := departure.Open == record.LeftUnfinished && r.Now.Sub(departure.At) < successorsTime
+		if !mayBePlainRename && !r.hasSuccessorOnItsWay(departure, a) {
 			return a.Record.Sentence()
 		}
 	}
 	return ""
+}
+
+func (r Round) hasSuccessorOnItsWay(departure *record.Departure, barred *model.App) bool {
+	successor := r.Choices[r.Nodes[departure.Successor]]
+	canMove := successor != nil && !successor.Stuck && !successor.Block.Blocks()
+	return canMove && !r.Snapshot.Layout.Graph.Descendants(barred.ID)[departure.Successor]
 }
 
 // departuresChangeAt is when barredStall may find more, or zero.

@@ -235,7 +235,7 @@ func describeSuspension(a *model.App) string {
 	case rec.RolledBack && rec.Undo != nil:
 		return describeUndo(a)
 	case rec.RolledBack:
-		return "was rolled back to " + argoapi.Short(rec.Revisions) + ", and stays there until it is resumed"
+		return "was rolled back to " + argoapi.Short(rec.Revisions) + ", and stays there until it is resumed: `syncdag resume " + a.World.Name() + " --app " + a.ID + "`"
 	case whyDue(a) != "":
 		return "is suspended, or else it would be due: " + whyDue(a)
 	}
