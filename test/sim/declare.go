@@ -115,8 +115,7 @@ func (w *world) putProject(project *argoapi.AppProject) {
 
 func (w *world) redeclare(name string, change func(*App)) {
 	declared := &w.truth.app(name).App
-	change(declared)
-	w.truth.reordered()
+	w.truth.reorder(func() { change(declared) })
 	for _, a := range w.applicationsOf(name) {
 		w.editApp(a.application, func(app *argoapi.Application) { w.declareOrder(app, *declared) })
 	}

@@ -150,8 +150,9 @@ func (t *truth) dismissed(name string) {
 		return
 	}
 	t.enter(needlessBarRule, brokenIf(t.disturbances <= 1, "%s was at rest when it left, and bars others", name))
-	app := t.app(name)
-	app.pinned, app.pinnedByHand, app.stoppedCommit = false, false, 0
+	if app := t.app(name); app.moved {
+		app.pinned, app.pinnedByHand, app.stoppedCommit = false, false, 0
+	}
 	t.remember()
 }
 
