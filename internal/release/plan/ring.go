@@ -102,7 +102,7 @@ func (j ringJudge) choose() {
 	case !j.awaitsItsApps():
 		// A newer release interrupts no gate that can end without it.
 	case attempt.At(record.Verifying) && j.haveRelease(attempt.Release) && !j.isOvertaken(attempt.Release):
-		j.EndsRollout = !j.App.NeedsRun()
+		j.EndsRollout = !j.NeedsRun()
 	case j.StoppedBy != nil || attempt.Action == record.Check || !j.makesProgress():
 		if next := j.next(); next != nil && (next.Release > attempt.Release || next.Action != attempt.Action) {
 			j.own.Next, j.own.Begins, j.own.Abandon = next, true, ringStuck.With(fmt.Sprint(next.Release))
