@@ -45,7 +45,7 @@ func BenchmarkIdleViews(b *testing.B) {
 func keepViewing(ctx context.Context, address string, header http.Header) error {
 	var view struct{ Version string }
 	for {
-		request, err := http.NewRequestWithContext(ctx, "GET", "http://"+address+"/view?after="+view.Version, nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/view?after="+view.Version, nil)
 		if err != nil {
 			return err
 		}

@@ -140,7 +140,7 @@ func (ui *argoCDUI) verdict() string {
 func (ui *argoCDUI) wantRefusals() {
 	ui.Helper()
 	verdict := ui.verdict()
-	request, err := http.NewRequest("POST", "http://"+ui.address+"/approve", strings.NewReader(verdict))
+	request, err := http.NewRequest(http.MethodPost, "http://"+ui.address+"/approve", strings.NewReader(verdict))
 	ui.must(err)
 	request.Header = http.Header{"Argocd-Application-Name": {"argocd:" + ui.full("prod")}, "Argocd-Username": {ui.full("one")}}
 	response, err := http.DefaultClient.Do(request)
