@@ -26,10 +26,11 @@ const (
 type rollbackTruth struct {
 	// undoCauses are the requests and failures for which syncdag may undo the app, until its next full sync.
 	undoCauses []string
-	// undoneFor are those of its last full sync, if that was an undo. bad and badCommit are what it had before.
+	// undoneFor are those of its last full sync, if that was an undo. bad, badCommit and badFolder are what it had before.
 	undoneFor []string
 	bad       content
 	badCommit int
+	badFolder string
 	// pinned is set by a rollback of syncdag's and pinnedByHand by a person's, until the app is resumed.
 	pinned, pinnedByHand bool
 	// mayBePinned is set by anything that could be taken for one, until the app is resumed or released.
@@ -157,7 +158,8 @@ func (t *truth) judgePin(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	// syncdag knows its own rollbacks, so only one by hand can be in the blind spot.
-	isPinned := app.pinned && !t.wasCorrected(app, s.commit)
+	hasOtherValues := app.wasUndone() && s.application == app.owner && s.folder != app.badFolder
+	isPinned := app.pinned && !t.wasCorrected(app, s.commit) && !hasOtherValues
 	// Argo CD tells only of the last operation.
 	isHidden := app.syncedByOthers || app.moved || then.pinnedByHand
 	return brokenIf(isPinned || then.pinnedByHand && app.pinnedByHand, "it was rolled back").

@@ -195,7 +195,7 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 		app.wish, app.undoCauses, app.heals = wish{}, nil, 0
 	}
 	if s.undoes && !app.wasUndone() {
-		app.bad, app.badCommit = app.content, app.commit
+		app.bad, app.badCommit, app.badFolder = app.content, app.commit, app.folder
 	}
 	if s.undoes && app.undoCauses != nil {
 		app.undoneFor, app.undoCauses = app.undoCauses, nil
