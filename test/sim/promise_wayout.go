@@ -44,7 +44,7 @@ func (t *truth) judgeFormerRing(m moment, s syncStart) verdict {
 
 func (t *truth) judgeBars(m moment, s syncStart, push int) (v verdict) {
 	for _, b := range t.bars {
-		if slices.Contains(b.later, s.app) && s.content != m.app(s.app).content && t.hasNoticed(b.since) {
+		if slices.Contains(b.later, s.app) && s.content != m.app(s.app).content {
 			v = worse(v, brokenIf(push > b.passed, "%s has left without passing that", b.name).unless(b.isForgotten, lostRecord))
 		}
 	}

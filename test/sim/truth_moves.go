@@ -57,7 +57,9 @@ func (t *truth) appsAfter(app *appTruth) (later []string) {
 	for i := range t.present.apps {
 		other := &t.present.apps[i]
 		isKnownEdge := t.wasOrderedSince(app.Name, other.Name, t.noticedUpTo())
-		if isKnownEdge || app.Ring != "" && t.ringIndex(other) > t.ringIndex(app) {
+		// A ring's budget may have passed it over.
+		holdsUpItsRing := app.Ring != "" && t.script.Rings[t.ringIndex(app)].Budget == 0
+		if isKnownEdge || holdsUpItsRing && t.ringIndex(other) > t.ringIndex(app) {
 			later = append(later, other.Name)
 		}
 	}
@@ -103,7 +105,7 @@ func (t *truth) leavesRing(name string) {
 	isBeside := func(other appTruth) bool { return other.Name != name && other.Ring == app.Ring && other.exists }
 	isItsLast := app.Ring != "" && !slices.ContainsFunc(t.present.apps, isBeside)
 	if isItsLast && t.hasNoticed(latest(t.adoptedAt, t.fleet.lastJoined[app.Ring])) && !app.recordLost {
-		t.bars = append(t.bars, bar{name: app.Ring, later: t.appsInLaterRings(app), passed: t.newestPassed(name), since: *t.now})
+		t.bars = append(t.bars, bar{name: app.Ring, later: t.appsInLaterRings(app), passed: t.newestPassedByRingOf(app), since: *t.now})
 	}
 }
 
@@ -123,8 +125,27 @@ func (t *truth) settled() {
 	}
 }
 
-func (t *truth) appsInLaterRings(app *appTruth) []string {
-	return slices.DeleteFunc(t.appsAfter(app), func(name string) bool { return t.ringIndex(t.app(name)) <= t.ringIndex(app) })
+func (t *truth) appsInLaterRings(app *appTruth) (later []string) {
+	for i := range t.present.apps {
+		if other := &t.present.apps[i]; t.ringIndex(other) > t.ringIndex(app) {
+			later = append(later, other.Name)
+		}
+	}
+	return later
+}
+
+// newestPassedByRingOf is for the ring's last app. It is the last push where the ring may have passed a release without that.
+func (t *truth) newestPassedByRingOf(app *appTruth) int {
+	ring := t.script.Rings[t.ringIndex(app)]
+	isBeside := func(other App) bool { return other.Ring == ring.Name && other.Cluster != app.Cluster }
+	hadOtherClusters := slices.ContainsFunc(t.script.Apps, isBeside) || !t.fleet.lastJoined[ring.Name].IsZero()
+	switch isSoaking := ring.Gate.has("soak") && t.now.Sub(app.healthySince) < soakFor; {
+	case hadOtherClusters || t.fleet.skips[app.Cluster].covers > 0:
+		return t.git.last()
+	case isSoaking && app.inOrder && !app.syncedByOthers && !app.syncing:
+		return min(t.newestPassed(app.Name), app.commit-1)
+	}
+	return t.newestPassed(app.Name)
 }
 
 // liftBars ends those of a workload that has come good, and of a ring that has an app again.
