@@ -124,7 +124,11 @@ func (w *world) rejoin(names []string) {
 // relabel takes a ring, and the apps that move to it. Each ring has its own values.
 func (w *world) relabel(args []string) {
 	for _, name := range args[1:] {
-		if app, placed := w.truth.app(name), w.placed[name]; app.exists && app.Ring != args[0] {
+		switch app, placed := w.truth.app(name), w.placed[name]; {
+		case !app.exists:
+			// It is made anew in its cluster's ring.
+			app.Ring = args[0]
+		case app.Ring != args[0]:
 			w.truth.changesRing(name, args[0], placed.folder)
 			placed.folder = w.newFolder()
 			w.place(app.App, placed, 0)

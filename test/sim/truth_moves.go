@@ -154,7 +154,8 @@ func (t *truth) liftBars() {
 		if t.script.hasRing(b.name) {
 			return !t.fleet.lastJoined[b.name].Before(b.since)
 		}
-		return t.app(b.name).exists && !t.hasVerdictAgainstIt(t.app(b.name))
+		app := t.app(b.name)
+		return app.exists && (!t.hasVerdictAgainstIt(app) || t.newestPassed(b.name) > b.passed)
 	})
 }
 
