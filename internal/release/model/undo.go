@@ -42,15 +42,21 @@ func (a *App) WasCorrected() bool {
 	if undo == nil || !a.Record.RolledBack || a.IsUndoing() || !compared.Known() || compared.Equal(undo.Bad) {
 		return false
 	}
-	if compared.Spec != undo.Bad.Spec {
+	if a.hasOtherSpecOrChart(undo.Bad) && a.hasOtherSpecOrChart(undo.Waiting) {
 		return true
 	}
+	return undo.Applied && !undo.Invisible && a.ShowsAsReverted()
+}
+
+// hasOtherSpecOrChart compares a target with what Argo CD last compared.
+func (a *App) hasOtherSpecOrChart(target record.Target) bool {
+	compared := a.Compared()
 	for i, source := range a.Sources {
-		if source.Chart != "" && i < min(len(compared.Revisions), len(undo.Bad.Revisions)) && compared.Revisions[i] != undo.Bad.Revisions[i] {
+		if source.Chart != "" && i < min(len(compared.Revisions), len(target.Revisions)) && compared.Revisions[i] != target.Revisions[i] {
 			return true
 		}
 	}
-	return undo.Applied && !undo.Invisible && a.ShowsAsReverted()
+	return compared.Spec != target.Spec
 }
 
 // ShowsAsReverted reports that git differs from the rolled-back app only in what the rollback has left in place.

@@ -22,6 +22,8 @@ type Undo struct {
 	Target
 	// Bad is what the app had before.
 	Bad Target `json:"bad"`
+	// Waiting is what Argo CD compared it with then. That came before the rollback, and so corrects nothing.
+	Waiting Target `json:"waiting,omitzero"`
 	// Commit is the one that brought it, which is earlier than Bad's where later ones changed nothing.
 	Commit GitCommit `json:"commit,omitzero"`
 	// Cause is a clause that says who asked, or what failed.

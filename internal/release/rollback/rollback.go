@@ -19,6 +19,7 @@ func (p undoPlan) begin(cause string) {
 	for _, a := range p.apps {
 		rec, past := a.Record, a.Past()
 		undo := record.Undo{To: p.to, Target: p.targets[a], Bad: a.Deployed(), Cause: argoapi.OneLine(cause), Invisible: rec.Failure != nil && a.Live.LastOperation().Resync()}
+		undo.Waiting = a.Compared()
 		undo.Request, undo.Commit = p.request, a.CommitOf(firstWithDeployed(a), undo.Revisions)
 		if rec.Undo != nil && rec.RolledBack {
 			undo.Bad, undo.Commit, undo.Invisible = rec.Undo.Bad, rec.Undo.Commit, rec.Undo.Invisible
