@@ -19,6 +19,8 @@ func openRecords(w *model.World) (started map[*model.App]bool) {
 		if a.Record.Name == "" || isOfAnother {
 			startRecord(a)
 			started[a] = true
+			// A refresh from when it was last selected may have found a commit older than the one that it has now.
+			a.Notes.Answered = model.Refresh{}
 		}
 		identify(a)
 	}

@@ -62,6 +62,10 @@ type Carried struct {
 func (r *Record) TakeGates(gates Gates, identity Identity) {
 	r.Gates = gates
 	r.Identity = Identity{}
+	if r.Ring != "" {
+		// Its labels tell a move to another ring from an edit of the AppGraph.
+		r.Identity.Labels = identity.Labels
+	}
 	if !gates.IsEmpty() || r.Carried != nil || !r.IsSound() || r.Attempt != nil {
 		r.Identity = identity
 	}
