@@ -50,16 +50,19 @@ func (t *truth) hasVerdictAgainstIt(app *appTruth) bool {
 	hasFailed := app.syncFailed && !app.metOutage || app.isDegraded() && !app.predatesGraph
 	isAtItsGate := app.owed.has("approve") || app.owed.has("smoke")
 	isKnown := app.exists && !app.excluded && !app.recordLost && t.fleet.skips[app.Cluster].covers == 0
-	return isKnown && (hasFailed || isAtItsGate || isBehind && (isRejected || app.pinned))
+	staysRolledBack := app.pinned && !t.wasCorrected(app, t.git.last())
+	if app.Ring != "" {
+		// Its ring's budget may pass it over, and the ring's other clusters and gates vouch for what it has not finished.
+		isKnown, isAtItsGate = isKnown && t.script.Rings[t.ringIndex(app)].Budget == 0, false
+	}
+	return isKnown && (hasFailed || isAtItsGate || isBehind && (isRejected || staysRolledBack))
 }
 
 func (t *truth) appsAfter(app *appTruth) (later []string) {
 	for i := range t.present.apps {
 		other := &t.present.apps[i]
 		isKnownEdge := t.wasOrderedSince(app.Name, other.Name, t.noticedUpTo())
-		// A ring's budget may have passed it over.
-		holdsUpItsRing := app.Ring != "" && t.script.Rings[t.ringIndex(app)].Budget == 0
-		if isKnownEdge || holdsUpItsRing && t.ringIndex(other) > t.ringIndex(app) {
+		if isKnownEdge || app.Ring != "" && t.ringIndex(other) > t.ringIndex(app) {
 			later = append(later, other.Name)
 		}
 	}

@@ -183,7 +183,7 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 	if app.recordLost {
 		app.stoppedCommit = 0
 	}
-	if t.hasNoticed(app.refusal.at) && t.script.hasAppGraph() {
+	if changesNothing := s.revision == "missing"; t.hasNoticed(app.refusal.at) && t.script.hasAppGraph() && !changesNothing {
 		app.refusal = refusal{}
 	}
 	app.wish.rollBackTo = slices.DeleteFunc(slices.Clone(app.wish.rollBackTo), func(revision string) bool { return revision == s.revision })
