@@ -123,8 +123,14 @@ func (a *Application) AppliedFor(id string, child *Application, revisions []stri
 	}
 	isChild := manifestOf(id, child)
 	index := slices.IndexFunc(a.Status.Resources, func(r Resource) bool { return isChild(r.ResourceRef) })
-	// A sibling in a lower wave may be new, and so not yet in anyone's order.
-	return index < 0 || !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {
-		return r.Status == OutOfSync && (isChild(r.ResourceRef) || r.MakesApps() && !r.RequiresPruning && r.SyncWave < a.Status.Resources[index].SyncWave)
-	})
+	if index < 0 {
+		return true
+	}
+	// A sibling in a lower wave may be new, and so not yet in anyone's order. So may any that takes the place of one which is dropped.
+	dropsSibling := slices.ContainsFunc(a.Status.Resources, func(r Resource) bool { return r.MakesApps() && r.RequiresPruning })
+	mayComeFirst := func(r Resource) bool {
+		own := a.Status.Resources[index].SyncWave
+		return r.MakesApps() && !r.RequiresPruning && (r.SyncWave < own || dropsSibling && r.SyncWave == own)
+	}
+	return !slices.ContainsFunc(a.Status.Resources, func(r Resource) bool { return r.Status == OutOfSync && (isChild(r.ResourceRef) || mayComeFirst(r)) })
 }
