@@ -85,6 +85,7 @@ func (w *world) declareGraph() {
 	w.truth.remember()
 	w.editGraph(func(appGraph *v1alpha1.AppGraph) {
 		appGraph.Spec, appGraph.Generation = w.spec(), appGraph.Generation+1
+		w.truth.graphEdited()
 	})
 }
 

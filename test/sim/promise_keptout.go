@@ -12,7 +12,7 @@ var keptOutPromise = promise{"kept out", []*rule{
 	{"suspended workflow", []excuse{inBlindSpot, otherWorkflow}, (*truth).judgePause},
 	{"window", []excuse{inBlindSpot}, (*truth).judgeWindow},
 	{"stop", []excuse{inBlindSpot, lostRecord, severalBranches}, (*truth).judgeStop},
-	{"gate", []excuse{inBlindSpot}, (*truth).judgeGates},
+	{"gate", []excuse{inBlindSpot, betweenNames}, (*truth).judgeGates},
 	holdRule,
 }}
 
@@ -74,7 +74,8 @@ func (t *truth) judgeGates(m moment, s syncStart) verdict {
 	if t.app(s.app).carries {
 		return notJudged
 	}
-	return t.judgeAnswers(m, s, m.app(s.app).Before)
+	// A parent's rollback can bring an earlier name back, with its gates, beside the Application that has shed them.
+	return t.judgeAnswers(m, s, m.app(s.app).Before).unless(t.app(s.app).renamedInGit, betweenNames)
 }
 
 // judgeAnswers leaves out a resync that can change nothing.

@@ -65,7 +65,7 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 	for _, name := range m.ancestors(s.app) {
 		switch other := m.app(name); {
 		case name == s.app:
-			return broken("it is in a cycle")
+			return broken("it is in a cycle").unless(slices.ContainsFunc(m.ancestors(s.app), t.isBetweenNames), betweenNames)
 		case !other.exists:
 			return broken("%s does not exist", name)
 		default:

@@ -37,6 +37,7 @@ type truth struct {
 	fleet                    fleetTruth
 	waits                    map[waitKey]*wait
 	bars                     []bar
+	graphEditedAt            time.Time
 	// disturbances counts what people and faults have done since all had settled.
 	disturbances int
 

@@ -41,6 +41,8 @@ type bar struct {
 	since  time.Time
 	// isForgotten means that the status has been lost since.
 	isForgotten bool
+	// isOfReorder means that the app stays, and the later ones have been taken from behind it.
+	isOfReorder bool
 }
 
 // hasVerdictAgainstIt reports what surely keeps the apps after it waiting.
@@ -188,6 +190,8 @@ func (t *truth) placed(name string, dropped bool, selecting *gatePair) {
 	switch has := (gatePair{app.Before, app.Gate}); {
 	case selecting == nil && !app.carries && (app.recordLost || !app.gatedSince.Before(app.departedAt)):
 		t.shedGates(app)
+		// syncdag may have known of them all the same.
+		app.mayBeBarred = true
 	case selecting == nil:
 		app.carries, app.syncedSinceLoss = true, false
 	case *selecting == has:

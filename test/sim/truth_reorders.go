@@ -11,8 +11,8 @@ func (t *truth) reorder(edit func()) {
 		app := &t.present.apps[i]
 		ancestors[app.Name] = t.present.ancestors(app.Name)
 		wasInTheClear := func(m moment) bool { return !t.hasVerdictAgainstIt(m.app(app.Name)) }
-		if app.Ring == "" && t.isCaughtUp() && !t.present.isCyclic && !slices.ContainsFunc(t.recent(), wasInTheClear) {
-			verdicts = append(verdicts, bar{name: app.Name, later: t.appsAfter(app), passed: t.newestPassed(app.Name), since: *t.now})
+		if app.Ring == "" && t.hasNoticed(t.graphEditedAt) && t.isCaughtUp() && !t.present.isCyclic && !slices.ContainsFunc(t.recent(), wasInTheClear) {
+			verdicts = append(verdicts, bar{name: app.Name, later: t.appsAfter(app), passed: t.newestPassed(app.Name), since: *t.now, isOfReorder: true})
 		}
 	}
 	edit()
@@ -33,4 +33,10 @@ func (t *truth) reorder(edit func()) {
 			t.bars = append(t.bars, verdict)
 		}
 	}
+}
+
+// graphEdited is a person's word, which counts for a change of the order that is seen with it.
+func (t *truth) graphEdited() {
+	t.graphEditedAt = *t.now
+	t.bars = slices.DeleteFunc(t.bars, func(b bar) bool { return b.isOfReorder && !t.hasNoticed(b.since) })
 }
