@@ -92,6 +92,18 @@ func (f Facts) hotfix(earlier []stage) *Hotfix {
 	return hotfix
 }
 
+// unwell has a sentence for each earlier app that is Degraded now, whatever it has passed.
+func (f Facts) unwell(earlier []stage) (sentences []string) {
+	for _, s := range earlier {
+		for _, node := range s.apps {
+			if app := f.Apps[node.ID]; app != nil && f.sees(node.ID) && app.Status.Health.Status == argoapi.Degraded {
+				sentences = append(sentences, node.ID+" is Degraded now")
+			}
+		}
+	}
+	return shortened(sentences)
+}
+
 // standingOf is a clause about an app or a ring that has yet to pass.
 func (f Facts) standingOf(id string) string {
 	switch record := f.recordOf(id); {

@@ -104,6 +104,9 @@ func (r *Review) Outline() []Line {
 	for _, untried := range r.Untried {
 		o.add(1, Alert, "! "+untried.sentence())
 	}
+	for _, sentence := range r.Unwell {
+		o.add(1, Alert, "! "+sentence)
+	}
 	o.verdicts(r.Verdicts)
 	each(o, 1, "commit", r.Commits, func(commit Commit) { o.add(1, Verbatim, commit.sentence()) })
 	each(o, 1, "change", r.Changes, o.change)

@@ -42,6 +42,8 @@ type Review struct {
 	Needed         int      `json:"needed,omitempty"`
 	// Approved says who has approved it, where it has all its signatures and has yet to sync.
 	Approved string `json:"approved,omitempty"`
+	// Unwell has a sentence for each earlier app that is Degraded now.
+	Unwell []string `json:"unwell,omitempty"`
 	// Missing says what the review lacks, and why.
 	Missing []string `json:"missing,omitempty"`
 	// Others are the other releases that may be approved, the oldest first.
@@ -136,6 +138,7 @@ func New(f Facts) *Review {
 	r.Command = status.ApproveCommand(f.AppGraph.Name, f.App, f.Offer)
 	earlier := f.earlier()
 	r.Hotfix, r.Verdicts, r.Untried = f.hotfix(earlier), f.verdicts(earlier), f.untried(earlier, r.Changes)
+	r.Unwell = f.unwell(earlier)
 	r.Missing = append(r.Missing, f.unfinishedReleases()...)
 	r.Needed = f.signaturesNeeded()
 	for _, signature := range asking.Signatures {

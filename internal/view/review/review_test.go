@@ -280,6 +280,13 @@ func TestTheSpecChangesFromWhatToWhat(t *testing.T) {
 	}
 }
 
+func TestAnEarlierAppThatHasBrokenSinceIsNamed(t *testing.T) {
+	s := shop()
+	wantLines(t, s.review(t).Lines(), "NOT Degraded now")
+	s.apps[2] = "staging spec: {source: {GIT, path: staging}}, status: {health: {status: Degraded}}"
+	wantLines(t, s.review(t).Lines(), "! staging is Degraded now")
+}
+
 // fleetOfFive has release 4 at the gate of the ring prod. Release 3 has failed on both canaries.
 func fleetOfFive() scene {
 	s := scene{asks: "ring:prod", release: 4, spec: `rings: [{name: canary, apps: {names: [net-c1, net-c2]}, after: [{template: soak}]},
