@@ -62,10 +62,14 @@ func inOrder(judge func(t *truth, m moment, s syncStart, push int) verdict) func
 }
 
 func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
+	if m.isCyclic && slices.ContainsFunc(m.ancestors(s.app), t.isBetweenNames) {
+		// The app that has left may have taken the cycle with it.
+		return broken("it is behind a cycle").unless(true, betweenNames)
+	}
 	for _, name := range m.ancestors(s.app) {
 		switch other := m.app(name); {
 		case name == s.app:
-			return broken("it is in a cycle").unless(slices.ContainsFunc(m.ancestors(s.app), t.isBetweenNames), betweenNames)
+			return broken("it is in a cycle")
 		case !other.exists:
 			return broken("%s does not exist", name)
 		default:

@@ -189,8 +189,10 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 	app.wish.rollBackTo = slices.DeleteFunc(slices.Clone(app.wish.rollBackTo), func(revision string) bool { return revision == s.revision })
 	app.recordLost, app.pinnedByHand, app.leftByHand, app.resumedMeanwhile = false, false, 0, false
 	app.mayBePinned = s.kind == rollback
-	if s.kind == release {
+	if s.kind == release || s.isInDoubt {
 		app.passedCarriedGates()
+	}
+	if s.kind == release {
 		app.pinned, app.mayHaveKept = false, false
 		app.wish, app.undoCauses, app.heals = wish{}, nil, 0
 	}

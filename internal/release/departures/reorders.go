@@ -32,8 +32,9 @@ func NoteWhoIsBehind(w *model.World) {
 			a.Record.StandBehind(behind)
 		}
 		if keepsOut(a) {
-			passedOn[a] = []string{a.ID}
-		} else if behind != nil {
+			behind = append(slices.Clip(behind), a.ID)
+		}
+		if behind != nil {
 			passedOn[a] = behind
 		}
 	}

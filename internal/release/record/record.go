@@ -96,7 +96,7 @@ type Progress struct {
 	Identity Identity `json:"identity,omitzero"`
 	// Carried is set from when it loses a gate until it has passed that with a later release.
 	Carried *Carried `json:"carried,omitempty"`
-	// Behind names the nearest apps before it that have a verdict or a gate open, in case the order changes.
+	// Behind names the apps before it that have a verdict or a gate open, in case the order changes.
 	Behind []string `json:"behind,omitempty"`
 	// BarredBy names the open departures that came before it.
 	BarredBy []string `json:"barredBy,omitempty"`
