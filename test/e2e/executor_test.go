@@ -59,6 +59,7 @@ func TestStepsNeedNoEngineAndItCatchesUpInOnePass(t *testing.T) {
 	for _, w := range worlds {
 		w.awaitSyncing("n0")
 	}
+	w.eventually("the engine to take the run up", func() bool { return w.workflow("@-1").Status.Phase == wfv1.WorkflowRunning })
 	cluster.Engine.Kill()
 	t.Cleanup(func() { w.must(cluster.RestartEngine(stack.EngineSettings{})) })
 	local.ends(0, "8 succeeded")
