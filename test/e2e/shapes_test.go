@@ -219,9 +219,11 @@ func TestEveryShapeOfAppGoesThroughItsLifeUnderAHold(t *testing.T) {
 	w.awaitReleased()
 
 	t.Log("a rollback")
+	// On a busy machine, the branch, the tag and the chart of one offer can make several releases.
+	good := w.appGraph("@").Status.LastRelease
 	w.approve(w.offer(), 6)
 	w.awaitReleased()
-	w.syncdag("rollback @", 0)
+	w.syncdag(fmt.Sprint("rollback @ --to ", good), 0)
 	w.awaitAllAt(5)
 	w.wantAllSyncedByUs()
 	if events := w.kubectl("get events --field-selector involvedObject.name=@,reason=WriteFailed -o jsonpath={.items[*].message}"); events != "" {
