@@ -161,3 +161,23 @@ func TestAnAppThatHasLeftAnotherAppGraphStillBarsItsDependents(t *testing.T) {
 		t.Errorf("once that is skipped, prod %s", s.Record("prod").Message)
 	}
 }
+
+func TestAGuessedSuccessorIsFreedOnceTheTrueOneIsKnown(t *testing.T) {
+	s := byWaves(t, gateByLabel)
+	s.Push("prod")
+	prod, mail := s.Named("prod"), scene.NewApp("mail")
+	mail.Spec.Destination, mail.Status.OperationState, mail.CreationTimestamp.Time = prod.Spec.Destination, nil, s.Now
+	mail.Status.Sync.ComparedTo.Destination = prod.Spec.Destination
+	scene.Compare(mail, scene.CommitID(1), argoapi.OutOfSync)
+	remove(s, "prod")
+	s.Applications = append(s.Applications, mail)
+	s.Settle()
+	if !s.Record("mail").AwaitsApproval() {
+		t.Fatalf("at first mail %s", s.Record("mail").Message)
+	}
+	s.Applications = append(s.Applications, prod)
+	rename(s, "prod", "live")
+	if !runs(s, "mail", 1) || !s.Record("live").AwaitsApproval() {
+		t.Errorf("mail %s, and live %s", s.Record("mail").Message, s.Record("live").Message)
+	}
+}

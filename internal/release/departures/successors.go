@@ -26,15 +26,33 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 		if a := successorAmong(newcomers, departure); a != nil {
 			change(w, i, func(d *record.Departure) { d.Successor = a.ID })
 			a.Record.Succeed(departure, w.Newest(), w.Status.Syncs)
-			carry(a, departure.Gates, departure.App)
-			continue
+			dropGatesOfAnother(newcomers, departure)
 		}
+	}
+	for _, departure := range w.Ledger.Departures {
 		for _, a := range newcomers {
-			if maySucceed(a, departure) {
+			switch {
+			case departure.Successor == a.ID:
+				carry(a, departure.Gates, departure.App)
+			case !v1alpha1.IsRing(departure.App) && maySucceed(a, departure):
 				waitInItsPlace(a, departure)
 			}
 		}
 	}
+}
+
+// dropGatesOfAnother is for the apps that were only guessed to be the successor. Each then takes again what is its own.
+func dropGatesOfAnother(newcomers []*model.App, departure record.Departure) {
+	for _, a := range newcomers {
+		if carried := a.Record.Carried; carried != nil && carried.From == departure.App && !maySucceedBesideAnother(a, departure) {
+			a.Record.DropCarried()
+		}
+	}
+}
+
+// maySucceedBesideAnother reports one of several that the app was split into.
+func maySucceedBesideAnother(a *model.App, departure record.Departure) bool {
+	return a.Identity.Workload == departure.Identity.Workload || takesResourcesOf(a, departure.App)
 }
 
 // successorAmong returns nil where none is known to be it, or several are as likely.
@@ -62,7 +80,8 @@ func maySucceed(a *model.App, departure record.Departure) bool {
 	isNear := was.Family != "" && a.Place.Family == was.Family || a.Identity.Namespace == was.Namespace
 	// A set makes its new apps just before it deletes the old ones.
 	cameWithIt := a.Stored.Name == "" || departure.At.Sub(a.Live.CreationTimestamp.Time) < time.Minute
-	return a.Live.NeverSynced() && (isRecent && isNear && cameWithIt || a.Identity.Workload == was.Workload || takesResourcesOf(a, departure.App))
+	isGuessed := departure.Successor == "" && isRecent && isNear && cameWithIt
+	return a.Live.NeverSynced() && (isGuessed || maySucceedBesideAnother(a, departure))
 }
 
 // waitInItsPlace keeps from a possible successor all that a person or a gate had kept from the app.
