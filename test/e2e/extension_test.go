@@ -249,6 +249,7 @@ func TestPeopleApproveInArgoCD(t *testing.T) {
 
 	ui.backend.Kill()
 	page.Click("Leave the flyout")
+	page.WaitGone("Timeline")
 	page.Click("Show the release")
 	page.Wait("controller does not answer")
 	var complaints []string
