@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/test/stack"
 )
@@ -117,9 +119,9 @@ func TestRunGoesOnAfterTheEngineCouldNotWrite(t *testing.T) {
 	w.eventually("a run to be submitted", func() bool { return len(w.runs()) > 0 })
 	// This outlasts the engine's own look at a pod that has ended.
 	time.Sleep(15 * time.Second)
-	w.wantAt(0, "b")
-	allow()
 	w.awaitReleased()
+	allow()
+	w.awaitWorkflow(w.id+"-1", wfv1.WorkflowSucceeded)
 	w.wantOrder()
 	w.wantSyncs(1)
 }

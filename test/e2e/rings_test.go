@@ -68,7 +68,7 @@ func TestANewClusterStartsAtItsRingsReleaseAndASetsSpecGoesRingByRing(t *testing
 	f.notes["a"] = "second"
 	f.applySets(heldPolicy, "")
 	f.awaitRing("canary", "is at its gate approve")
-	f.approveRing("canary", "its spec has changed")
+	f.approveRing("canary", "note: first → second")
 	f.awaitRing("prod", "is at its gate approve")
 	if got := note("c1") + " " + note("c2") + " " + note("c3"); got != "first second first" {
 		t.Errorf("the clusters have the notes %s", got)
