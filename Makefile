@@ -35,7 +35,7 @@ tutorial: ## writes what the tutorial's commands print into it, and takes the RE
 
 test: ## the tests of every commit
 	$(MAKE) unit SHORT=1
-	$(MAKE) sim FOR=30s
+	go -C test test -count=1 ./sim -seeds 200
 	$(MAKE) e2e SHORT=1
 
 test-full: ## all tests; the real node needs root
