@@ -247,16 +247,15 @@ func TestPeopleApproveInArgoCD(t *testing.T) {
 	w.syncdag("stop @", 0)
 	w.awaitHistory("asked for by @-two" + vouched)
 
-	ui.backend.Kill()
-	page.Click("Leave the flyout")
-	page.WaitGone("Timeline")
-	page.Click("Show the release")
-	page.Wait("controller does not answer")
 	var complaints []string
 	page.Eval("complaints", &complaints)
 	if len(complaints) > 0 {
 		t.Errorf("React complains: %q", complaints)
 	}
+
+	ui.backend.Kill()
+	page.Go(ui.pageOf("two", react19) + "&extension=syncdag")
+	page.Wait("controller does not answer")
 }
 
 func (w *world) awaitHistory(text string) {
