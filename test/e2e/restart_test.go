@@ -119,7 +119,7 @@ func TestRunGoesOnAfterTheEngineCouldNotWrite(t *testing.T) {
 	w.eventually("a run to be submitted", func() bool { return len(w.runs()) > 0 })
 	// This outlasts the engine's own look at a pod that has ended.
 	time.Sleep(15 * time.Second)
-	w.awaitReleased()
+	w.awaitCurrent()
 	allow()
 	w.awaitWorkflow(w.id+"-1", wfv1.WorkflowSucceeded)
 	w.wantOrder()

@@ -159,6 +159,7 @@ func TestControllerStepsWithstandArgoResumeStopAndTerminate(t *testing.T) {
 			w.start()
 			name := w.submit(w.syncdag("generate --live -l world=@ --steps controller", 0))
 			w.eventually("the sync to start", func() bool { return w.live("a").LastOperation().InFlight() })
+			w.eventually("the step to have a node", func() bool { return util.IsWorkflowSuspended(w.workflow(name)) })
 			workflows := versioned.NewForConfigOrDie(cluster.Config).ArgoprojV1alpha1().Workflows("syncdag")
 			if err := util.ResumeWorkflow(t.Context(), workflows, fake.Noop, name, ""); err == nil {
 				t.Error("argo resume completed a step")
