@@ -3,6 +3,7 @@ package attempts
 import (
 	"time"
 
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -13,31 +14,19 @@ func Wait(a *model.App, clause string) {
 	if a.Live.AwaitsPerson() && a.Gate() == nil {
 		attempt.Extend()
 	}
-	if !now.Before(attempt.Deadline) {
-		hookRuns := attempt.Stage == record.Syncing && a.Live.LastOperation().HookRunning()
-		if !attempt.Extended && !hookRuns {
-			FailForHealth(a, "timed out: "+a.ID+" "+clause)
-			return
-		}
-		attempt.SetDeadline(now.Add(a.Timeout()), hookRuns)
+	hookRuns := attempt.Stage == record.Syncing && a.Live.LastOperation().HookRunning()
+	deadline := appsync.Deadline{At: attempt.Deadline, Extended: attempt.Extended}.Renewed(now, a.Timeout(), hookRuns)
+	if !now.Before(deadline.At) {
+		FailForHealth(a, "timed out: "+a.ID+" "+clause)
+		return
 	}
+	attempt.SetDeadline(deadline.At, deadline.Extended)
 	a.Doing = clause
 	if overran := now.Sub(attempt.Since) > a.Timeout(); overran && a.Live.LastOperation().HookRunning() {
 		a.Doing += "; that is past its timeout of " + a.Timeout().String() + ", but only `syncdag stop` ends a running hook"
 	}
 	a.World.WakeAt(attempt.Deadline)
-	poll(a)
-}
-
-// poll asks for a status less and less often. Argo CD drops one that the API server failed to take, and looks again only after minutes.
-func poll(a *model.App) {
-	const first, longest = 15 * time.Second, 4 * time.Minute
-	since := a.Record.Attempt.Since
-	last := a.Notes.Answered.Ended
-	if last.Before(since) {
-		last = since
-	}
-	a.PollAt = model.Earliest(a.PollAt, last.Add(min(max(last.Sub(since), first), longest)))
+	a.PollAt = model.Earliest(a.PollAt, appsync.NextPoll(attempt.Since, a.Notes.Answered.Ended))
 }
 
 // StartReady notes that the app is Ready now, and wakes the controller once that has lasted for a time.

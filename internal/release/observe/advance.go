@@ -3,9 +3,9 @@ package observe
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/gates"
@@ -82,12 +82,9 @@ func followSync(a *model.App) {
 	if progress := last.Phase + last.Message; progress != notes.Progress || last.HookRunning() {
 		notes.Progress, notes.ProgressedAt = progress, a.World.Now
 	}
-	cause := last.Cause()
-	if !strings.Contains(cause, notes.FailedHook) {
-		cause = notes.FailedHook + "; since then: " + cause
-	}
+	cause, decision := appsync.Cause(last, notes.FailedHook), appsync.Follow(a.Live, attempt.Revisions, notes.FailedHook)
 	switch {
-	case last.Succeeded():
+	case decision.Verb == appsync.Done:
 		a.Record.SeeCluster(false)
 		attempts.Enter(a, record.Verifying)
 	case attempt.Colliding == nil && last.DefersPrune() && !last.HookRunning() && len(a.Live.Colliding()) > 0:
@@ -98,18 +95,10 @@ func followSync(a *model.App) {
 		attempts.Fail(a, "failed to sync: "+cause)
 	case last.Failed() && last.DefersPrune() && len(a.Live.MayCollide()) > 0:
 		attempts.Fail(a, "failed to sync; if its leftover "+a.Live.MayCollide()[0].String()+" is in the way, give it deferPrune: false; "+cause)
-	case last.Failed():
-		attempts.FailForHealth(a, "failed to sync: "+cause)
-	case last.Pending():
-		attempts.Wait(a, "waits for Argo CD to start the sync")
-	case last.HeldByWindow():
+	case last.HeldByWindow() && decision.Verb == appsync.Wait:
 		awaitWindow(a)
-	case a.Live.Status.Health.Status == argoapi.Suspended:
-		attempts.Wait(a, "has a resource that is paused, as a Rollout is until it is promoted; its sync to "+argoapi.Short(attempt.Revisions)+" is "+cause)
-	case cause == last.Phase:
-		attempts.Wait(a, "is syncing to "+argoapi.Short(attempt.Revisions))
 	default:
-		attempts.Wait(a, "is syncing to "+argoapi.Short(attempt.Revisions)+": "+cause)
+		carryOut(a, decision)
 	}
 }
 

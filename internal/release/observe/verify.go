@@ -1,76 +1,61 @@
 package observe
 
 import (
-	"fmt"
-	"time"
-
-	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// Argo CD compares only with the newest commit, so an app that has an earlier release is OutOfSync. Ready then means
-// that the sync has succeeded, and that a status which is known to have its changes shows nothing unwell.
-
-const (
-	// cacheRecheck is how often a difference is compared again while Argo CD's cache may be lagging.
-	cacheRecheck = 5 * time.Second
-	// behindSettle is how long an app that differs from a later commit must stay Healthy.
-	behindSettle = 2 * time.Second
-)
-
 func verify(a *model.App) {
-	attempt, notes, now := a.Record.Attempt, &a.Notes, a.World.Now
-	if a.Live.ShowsLastSync() {
-		notes.CaughtUp = a.Record.Operation
-	}
+	attempt := a.Record.Attempt
 	if undo := a.Record.Undo; attempt.Action == record.RollBack && undo != nil && undo.Added != nil {
-		if a.Project().Closed(a.Live, now) != "" {
+		if a.Project().Closed(a.Live, a.World.Now) != "" {
 			attempt.Extend()
 		}
 		attempts.Wait(a, "is about to prune "+undo.Added[0].String())
 		return
 	}
-	if !a.Refreshed() {
-		a.PollAt = now
-		attempts.Wait(a, a.Live.AwaitedRefresh())
-		return
+	if a.Refreshed() {
+		followOthers(a)
 	}
-	followOthers(a)
-	why := a.NotReadyWithTarget()
-	if why != "" {
+	check := a.ReadyCheck()
+	seen := check.Look(appsync.Seen{CaughtUp: a.Notes.CaughtUp, UnwellSince: a.Notes.UnhealthySince, ReadySince: attempt.ReadySince})
+	a.Notes.CaughtUp, a.Notes.UnhealthySince = seen.CaughtUp, seen.UnwellSince
+	if seen.ReadySince.IsZero() {
 		attempt.SeeUnready()
 	}
-	if !isTerminal(a, why) {
-		notes.UnhealthySince = time.Time{}
-	} else if notes.UnhealthySince.IsZero() {
-		notes.UnhealthySince = now
-	}
-	graceEnds := notes.UnhealthySince.Add(a.Node.Policy.Grace.Or(v1alpha1.DefaultGrace))
 	switch {
+	case !a.Refreshed():
+		carryOut(a, check.Decide(seen))
 	case attempt.Action == record.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
-		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+why)
+		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+check.NotReady)
 	case attempt.Action == record.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.NeedsSync(attempt.Target):
 		attempts.Abandon(a, "needs a sync after all")
-	case why == "" && notes.CaughtUp != a.Record.Operation && a.Live.HealthMayBeStale():
-		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
-		attempts.Wait(a, argoapi.StaleHealth)
-	case why == "" && awaitsDifference(a):
-		a.PollAt = notes.Answered.Ended.Add(cacheRecheck)
+	case check.NotReady == "" && awaitsDifference(a):
+		a.PollAt = a.Notes.Answered.Ended.Add(appsync.CacheRecheck)
 		attempts.Wait(a, "waits for Argo CD to show its rollback")
-	case why == "":
-		settle(a)
-	case notes.UnhealthySince.IsZero():
-		attempts.Wait(a, why+hint(a))
-	case now.Before(graceEnds):
-		a.World.WakeAt(graceEnds)
-		attempts.Wait(a, why)
-	case a.Live.Status.Health.Status != argoapi.Degraded && a.Live.Differs(false) && attempt.Equal(a.Compared()):
-		attempts.Fail(a, why+", even after its sync; "+remedyForDifference(a))
 	default:
-		attempts.FailForHealth(a, why)
+		attempt.SeeReady(seen.ReadySince)
+		carryOut(a, check.Decide(seen))
+	}
+}
+
+func carryOut(a *model.App, decision appsync.Decision) {
+	switch {
+	case decision.Verb == appsync.Done:
+		endStep(a, decision.Message)
+	case decision.Verb == appsync.Fail && decision.IsAboutHealth:
+		attempts.FailForHealth(a, decision.Message)
+	case decision.Verb == appsync.Fail:
+		attempts.Fail(a, decision.Message)
+	case decision.Verb == appsync.Refresh:
+		a.PollAt = decision.At
+		attempts.Wait(a, decision.Message)
+	default:
+		a.World.WakeAt(decision.At)
+		attempts.Wait(a, decision.Message)
 	}
 }
 
@@ -96,59 +81,6 @@ func followOthers(a *model.App) {
 		// The gates in its run name the earlier revisions.
 		attempts.LeaveRun(a)
 	}
-}
-
-// isTerminal reports whether an app that is not Ready is unlikely to become so by waiting.
-func isTerminal(a *model.App, why string) bool {
-	attempt, app := a.Record.Attempt, a.Live
-	byOthers := a.SyncedByOthers()
-	switch {
-	case why == "" || app.HasError() || app.LastOperation().InFlight() || !a.Current:
-		return false
-	case app.LastSyncFailed() || a.HasFailedSync():
-		return !byOthers || app.Targets(app.Revisions()) || !app.Differs(false)
-	case app.Children() != nil:
-		// A parent's health follows its children's, which may be waiting for their turn.
-		return false
-	case app.Status.Health.Status == argoapi.Degraded:
-		return !byOthers || !app.Differs(false)
-	case !attempt.Equal(a.Compared()):
-		return app.DiffersInJobs() && !a.Notes.UnhealthySince.IsZero()
-	}
-	return !byOthers && app.Differs(false) && (!a.Accepts().OutOfSync || app.DiffersInJobs())
-}
-
-func hint(a *model.App) string {
-	switch health := a.Live.Status.Health.Status; {
-	case health == argoapi.Suspended:
-		return " (acceptSuspended would count that as done)"
-	case health == argoapi.Missing && !a.Record.Attempt.Equal(a.Compared()):
-		return " (a later commit adds a resource, which hides the health of the rest)"
-	case a.Live.Differs(false) && a.SyncedByOthers():
-		return " (it is automated and not held, so Argo CD syncs it)"
-	}
-	return ""
-}
-
-func remedyForDifference(a *model.App) string {
-	if a.Live.DiffersInJobs() {
-		return "nothing shows how a Job that has gone had ended, so give it a minute to live, or make it a hook"
-	}
-	return "correct the manifest, or set ignoreDifferences or acceptOutOfSync"
-}
-
-func settle(a *model.App) {
-	attempt := a.Record.Attempt
-	settle := a.Node.Policy.Settle.Or(0)
-	if !attempt.Equal(a.Compared()) && a.Live.Differs(false) {
-		settle = max(settle, behindSettle)
-	}
-	attempts.StartReady(a, settle)
-	if !attempts.HasStayedReady(a, settle) {
-		attempts.Wait(a, fmt.Sprintf("is %s, and must stay so for %s", a.Live.Status.Health.Status, settle))
-		return
-	}
-	endStep(a, "is "+a.Live.Status.Health.Status+" at "+argoapi.Short(attempt.Revisions))
 }
 
 func endStep(a *model.App, clause string) {
