@@ -73,7 +73,7 @@ func Decide(snapshot model.Snapshot, now time.Time) Result {
 
 	r.guard = guard.New(w)
 	r.Choices = plan.Choose(w, r.guard)
-	r.RingChoices = plan.ChooseForRings(w, r.Choices)
+	r.RingChoices = rings.Choose(w, r.Choices)
 	r.enterChoices()
 	r.enterRingChoices()
 	followed := runs.Follow(w, r.guard, r.Choices)

@@ -180,7 +180,7 @@ var plantedFaults = []plantedFault{
 		`return true`,
 	},
 	{
-		"maxUpdate is not counted", "max update", "rules/ring-by-ring", `ringJudge) admit(`,
+		"maxUpdate is not counted", "max update", "rules/ring-by-ring", `judge) admit(`,
 		`j.Layout.MaxUpdate = nil`,
 	},
 	{

@@ -1,0 +1,73 @@
+package rings
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+// next returns an attempt at the release that has been approved, or else at the newest that all its apps have been compared with.
+func (j judge) next() *record.Attempt {
+	if offer := j.Granted(); offer != nil && j.own.Available.Has(offer.Release) && j.isWanted(offer.Release) {
+		return plan.ApprovedRingAttempt(j.Ring, offer)
+	}
+	rec := j.Record
+	for _, release := range slices.Backward(j.own.Available) {
+		hasFailedWithIt := rec.Failure != nil && release <= rec.Failure.Release && (rec.Failure.Final || !j.backoffHasEnded())
+		if release < j.Promoted() || release == j.Promoted() && !j.OwesGates(release) || hasFailedWithIt || j.Halted {
+			return nil
+		}
+		if !j.wereComparedWith(release) {
+			continue
+		}
+		owesGates := j.OwesGates(release) && !model.Paused(*j.World.Spec())
+		switch {
+		case j.isWanted(release):
+			return plan.RingAttempt(j.Ring, release, j.revisionsOf(release), 0)
+		case owesGates && j.haveRelease(release):
+			return plan.RingCheck(j.Ring, release, j.revisionsOf(release))
+		}
+		return nil
+	}
+	return nil
+}
+
+func (j judge) backoffHasEnded() bool { return !j.BackoffEnds().After(j.World.Now) }
+
+func (j judge) wereComparedWith(release int64) bool {
+	for a := range j.Members {
+		cluster, parent := a.Cluster, a.World.Nodes[a.Node.Parent]
+		if cluster.Skipped || cluster.Unreachable != nil || j.choices[a].Block.IsUnfit() || a.Record.Attempt != nil || j.choices.HasPassed(a, release) {
+			continue
+		}
+		isBound := a.TargetAt(release).Known() || parent != nil && parent.Ring == j.Ring
+		if !isBound || !a.WasComparedWith(release) {
+			return false
+		}
+	}
+	return true
+}
+
+// revisionsOf are the first few that are new to the ring's apps or, where none is, that they have.
+func (j judge) revisionsOf(release int64) []string {
+	const maxShown = 3
+	fresh, all := graph.Set{}, graph.Set{}
+	for a := range j.Members {
+		for _, revision := range a.TargetAt(release).Revisions {
+			all[revision] = true
+			if !slices.Contains(a.Record.Revisions, revision) {
+				fresh[revision] = true
+			}
+		}
+	}
+	for _, revisions := range []graph.Set{fresh, all} {
+		if len(revisions) > 0 {
+			return revisions.Sorted()[:min(len(revisions), maxShown)]
+		}
+	}
+	return []string{fmt.Sprint("release-", release)}
+}
