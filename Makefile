@@ -90,7 +90,7 @@ lint-oracles: ## the linters that need Argo CD and Argo Events compiled
 bench: ## the figures of docs/performance.md; ONLY=HandOff picks one
 	go test -run '^$$' -bench . -benchtime 10x ./internal/repo/lint
 	go -C test test -timeout 30m -run '^$$' -bench . -benchtime 1x ./scale
-	for name in $(or $(ONLY),HandOff Run Held Gates Stream End Bootstrap Fleet Scale Memory Follow View); do \
+	for name in $(or $(ONLY),HandOff Run Held Guest Gates Stream End Bootstrap Fleet Scale Memory Follow View); do \
 	  go -C test test -timeout 90m -run '^$$' -bench $$name -benchtime 1x ./e2e -graphs '$(abspath $(GRAPHS))' || exit; \
 	done
 

@@ -55,7 +55,8 @@ func (s *Stack) collectorSetting() string {
 }
 
 func (s *Stack) startArgoCD() error {
-	var redisPort, repoPort string
+	var redisPort, repoPort, repoMetricsPort string
+	s.repoServerMetrics, repoMetricsPort = FreeAddress()
 	s.redis, redisPort = FreeAddress()
 	s.repoServer, repoPort = FreeAddress()
 	address := func() string { address, _ := FreeAddress(); return address }
@@ -63,7 +64,7 @@ func (s *Stack) startArgoCD() error {
 	if _, err := s.launch("redis", nil, s.Bin("redis-server"), "--bind", "127.0.0.1", "--port", redisPort, "--save", ""); err != nil {
 		return err
 	}
-	repoServer, err := s.launchArgoCD("argocd-repo-server", "--redis", s.redis, "--address", "127.0.0.1", "--port", repoPort, "--metrics-address", "127.0.0.1", "--metrics-port", port())
+	repoServer, err := s.launchArgoCD("argocd-repo-server", "--redis", s.redis, "--address", "127.0.0.1", "--port", repoPort, "--metrics-address", "127.0.0.1", "--metrics-port", repoMetricsPort)
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,8 @@ func (s *Stack) startArgoCD() error {
 	if _, err := s.launchArgoCD("argocd-commit-server", "--address", "127.0.0.1", "--port", commitPort, "--metrics-address", "127.0.0.1", "--metrics-port", port()); err != nil {
 		return err
 	}
-	if s.AppController, err = s.launchArgoCD("argocd-application-controller", "--redis", s.redis, "--repo-server", s.repoServer, "--metrics-port", port(),
+	s.appControllerMetricsPort = port()
+	if s.AppController, err = s.launchArgoCD("argocd-application-controller", "--redis", s.redis, "--repo-server", s.repoServer, "--metrics-port", s.appControllerMetricsPort,
 		"--hydrator-enabled", "--commit-server", commitServer); err != nil {
 		return err
 	}

@@ -50,6 +50,8 @@ type Stack struct {
 	processes         []*Process
 	lifetime          context.Context
 	stop              context.CancelFunc
+
+	repoServerMetrics, appControllerMetricsPort string
 }
 
 // Options are what a program chooses. The person who runs it chooses the versions and the node, through variables.
