@@ -17,7 +17,7 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 			times[a] = model.Earliest(times[a], at)
 		}
 	}
-	var withWork, withNews []*model.App
+	var withWork, uncompared, withNews []*model.App
 	for _, a := range w.Apps {
 		need(a, a.PollAt)
 		for _, owner := range a.UnaskedOwners() {
@@ -40,7 +40,7 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		}
 		withWork = append(withWork, a)
 		if !a.WasComparedWith(w.Newest()) && !hasAnswered(a) {
-			need(a, soonest(a))
+			uncompared = append(uncompared, a)
 			if a.Notes.Asked.At.IsZero() && !slices.Equal(a.RevisionsAt(w.Newest()), a.Revisions) {
 				withNews = append(withNews, a)
 			}
@@ -57,15 +57,17 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 	}
 	// A release can be confirmed only until the next commit, and may pass a gate long after that.
 	atGates := slices.DeleteFunc(slices.Clone(withWork), func(a *model.App) bool { return !model.HasGates(a.Node) })
-	for _, a := range unconfirmed(w, append(upstream(w, withWork), atGates...)) {
-		need(a, soonest(a))
-	}
-	// These would be asked once the release is cut. Asking now saves a round trip.
-	for _, a := range upstream(w, withNews) {
-		showsIt := func(other *model.App) bool { return slices.Equal(a.Revisions, other.Live.Revisions()) }
-		if a.Live != nil && a.Error == "" && !showsIt(withNews[0]) && a.Notes.Answered.At.Before(withNews[0].Notes.ShownSince) {
-			need(a, w.Now)
+	uncompared = append(uncompared, unconfirmed(w, append(upstream(w, withWork), atGates...))...)
+	followers := followersOfScouts(w, uncompared)
+	for _, a := range uncompared {
+		if followers[a] {
+			need(a, patienceEnds(a))
+		} else {
+			need(a, soonest(a))
 		}
+	}
+	for _, a := range askedAhead(w, withNews) {
+		need(a, w.Now)
 	}
 	for _, a := range Unsurveyed(w) {
 		need(a, w.Now)
