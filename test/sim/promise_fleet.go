@@ -83,12 +83,12 @@ func (t *truth) judgeRingGate(m moment, s syncStart, ring Ring) verdict {
 	return brokenIf(!slices.ContainsFunc(t.fleet.approved[ring.Name], hasIt), "nobody has approved that for %s", ring.Name)
 }
 
-// judgeMaxUpdate gives no place to a cluster that is down.
+// judgeMaxUpdate gives no place to a cluster that is down, or whose sync a window has paused.
 func (t *truth) judgeMaxUpdate(m moment, s syncStart, ring Ring) verdict {
 	if ring.AtOnce == 0 {
 		return notJudged
 	}
-	isUpdated := func(app *appTruth) bool { return app.ours && app.inOrder && !app.calledOff }
+	isUpdated := func(app *appTruth) bool { return app.ours && app.inOrder && !app.calledOff && !app.closed }
 	isKnownToBe := func(app *appTruth) bool { return isUpdated(app) && !app.recordLost }
 	updating, known := 0, 0
 	for cluster, apps := range m.clustersOf(ring) {

@@ -122,17 +122,24 @@ func (c *Cluster) MayTake(release int64) bool {
 	return release == ring.Promoted() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
 }
 
-// NeedsNoRing reports a sound app that has work in a release, but that it cannot change: a check, as after a revert, or a
-// resync. So it does not wait for its ring to give that release.
+// IsPausedByWindow reports a sync that Argo CD has stopped for as long as a freeze lasts.
+func (a *App) IsPausedByWindow() bool {
+	return a.Live.LastOperation().HeldByWindow() && a.Project().Closed(a.Live, a.World.Now) != ""
+}
+
+// NeedsNoRing reports an app that has work in a release, but that it cannot change: a check, as after a revert or
+// someone else's sync, or a resync. So it does not wait for its ring to give that release.
 func (a *App) NeedsNoRing(release int64) bool {
 	rec, target := a.Record, a.TargetAt(release)
-	if !rec.IsSound() || rec.Attempt != nil || rec.Asked != nil || !target.Equal(a.Compared()) {
+	switch {
+	case rec.OutOfBand || rec.RolledBack || rec.Failure != nil:
 		return false
+	case rec.Attempt != nil || rec.Asked != nil || !target.Equal(a.Compared()):
+		return false
+	case a.NeedsSync(target):
+		return !rec.Unverified && a.NeedsNoGate(target)
 	}
-	if !a.NeedsSync(target) {
-		return rec.DiffersFrom != 0
-	}
-	return a.NeedsNoGate(target)
+	return rec.DiffersFrom != 0 || rec.Unverified
 }
 
 // RefreshTimeout is a little more than Argo CD allows its repo server.

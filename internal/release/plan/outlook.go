@@ -50,8 +50,10 @@ func (c Choices) needsOnlyTime(a *model.App) bool {
 	case rec.Attempt.At(record.Starting) && awaitsRepair(a):
 		return false
 	case rec.Attempt != nil:
-		return !a.Live.LastOperation().AwaitsRetry()
-	case c.HasPassed(a, promoted) || !choice.Available.Has(promoted) || choice.Block.Blocks() && choice.Block.Until.IsZero():
+		return !a.Live.LastOperation().AwaitsRetry() && !a.IsPausedByWindow()
+	case c.HasPassed(a, promoted) || !choice.Available.Has(promoted):
+		return false
+	case choice.Block.Blocks() && choice.Block.Reason != guard.NewApp:
 		return false
 	case choice.Next != nil:
 		return true
@@ -83,6 +85,9 @@ func (c Choices) Wants(a *model.App, release int64) bool {
 	rec, ring := a.Record, a.Ring
 	switch {
 	case c.isBlocked(a) || c.Outlook(a) == Away:
+		return false
+	case rec.OutOfBand:
+		// Someone else's sync may have left nothing to give.
 		return false
 	case rec.Asked != nil:
 		isOrdered := rec.Asked.RollBackTo == nil && !rec.Asked.IgnoresDependencies

@@ -37,6 +37,9 @@ func (r *Record) PassRingAttempt() {
 	r.endAttemptWell()
 }
 
+// FindRingAt notes what a ring runs that has yet to give any release, so that its first question says what it would replace.
+func (r *Record) FindRingAt(revisions []string) { r.Revisions = revisions }
+
 // Stabilize follows a release that a ring has passed. That is Stable only if it has also promoted it.
 func (r *Record) Stabilize(release int64) {
 	if r.Deployed <= release {

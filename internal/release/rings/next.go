@@ -27,9 +27,9 @@ func (j judge) next() *record.Attempt {
 		owesGates := j.OwesGates(release) && !model.Paused(*j.World.Spec())
 		switch {
 		case j.isWanted(release):
-			return plan.RingAttempt(j.Ring, release, j.revisionsOf(release), 0)
+			return plan.RingAttempt(j.Ring, release, revisionsOf(j.Ring, release), 0)
 		case owesGates && j.haveRelease(release):
-			return plan.RingCheck(j.Ring, release, j.revisionsOf(release))
+			return plan.RingCheck(j.Ring, release, revisionsOf(j.Ring, release))
 		}
 		return nil
 	}
@@ -53,10 +53,10 @@ func (j judge) wereComparedWith(release int64) bool {
 }
 
 // revisionsOf are the first few that are new to the ring's apps or, where none is, that they have.
-func (j judge) revisionsOf(release int64) []string {
+func revisionsOf(ring *model.Ring, release int64) []string {
 	const maxShown = 3
 	fresh, all := graph.Set{}, graph.Set{}
-	for a := range j.Members {
+	for a := range ring.Members {
 		for _, revision := range a.TargetAt(release).Revisions {
 			all[revision] = true
 			if !slices.Contains(a.Record.Revisions, revision) {

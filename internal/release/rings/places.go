@@ -17,7 +17,7 @@ func (j judge) admit() {
 			attempt := cmp.Or(a.Record.Attempt, j.beginning(a))
 			// A sync that has lost its cluster may never end, so it counts only while Argo CD could still retry it.
 			isBeingEnded := attempt == nil && a.OwnSync().InFlight() && (!a.Record.LostCluster || plan.EndsOperation(a))
-			return (attempt != nil && attempt.IsOrdered() || isBeingEnded) && !a.IsOutOfSight()
+			return (attempt != nil && attempt.IsOrdered() || isBeingEnded) && !a.IsOutOfSight() && !a.IsPausedByWindow()
 		}
 		isReady := func(a *model.App) bool { return j.choices[a].IsReady && j.choices[a].Next.IsOrdered() }
 		switch {

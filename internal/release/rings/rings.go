@@ -129,5 +129,8 @@ func PassUnchanged(ring *model.Ring, release int64) {
 	if ring.SeesAllClusters() {
 		ring.Record.TakeNoneBefore(release)
 	}
+	if ring.Record.Revisions == nil && ring.SeesAllClusters() {
+		ring.Record.FindRingAt(revisionsOf(ring, release))
+	}
 	attempts.PassRingRelease(ring, release)
 }
