@@ -69,6 +69,8 @@ type AppGraphSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	Rings []Ring `json:"rings,omitempty"`
+	// ClusterLabel is the label of an app that has the name of its cluster. The status, commands and gates then use that name.
+	ClusterLabel string `json:"clusterLabel,omitempty"`
 
 	// Trigger says what starts a release.
 	// +kubebuilder:default=Changes
@@ -120,7 +122,7 @@ type AppGraphSpec struct {
 type Skip struct {
 	// App is "name" or "namespace/name".
 	App string `json:"app,omitempty"`
-	// Cluster is the name or the URL that its apps have as their destination.
+	// Cluster is the name or the URL that its apps have as their destination, or their value of clusterLabel.
 	Cluster string `json:"cluster,omitempty"`
 	// Reason is shown in the status.
 	// +kubebuilder:validation:MinLength=1

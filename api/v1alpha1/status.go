@@ -69,6 +69,16 @@ func (s *AppGraphStatus) Record(app string) *AppStatus {
 	return &s.Apps[i]
 }
 
+// AppOn returns an app of a ring's cluster, given its name or its destination, or nil.
+func (s *AppGraphStatus) AppOn(cluster string) *AppStatus {
+	for i := range s.Apps {
+		if s.Apps[i].IsOn(cluster) {
+			return &s.Apps[i]
+		}
+	}
+	return nil
+}
+
 // State sums up where an app stands.
 type State string
 
@@ -101,6 +111,8 @@ type AppStatus struct {
 	Ring    string `json:"ring,omitempty"`
 	Cluster string `json:"cluster,omitempty"`
 	AddOn   string `json:"addOn,omitempty"`
+	// ClusterName is what spec.clusterLabel calls Cluster.
+	ClusterName string `json:"clusterName,omitempty"`
 	// State is Released, Due, Running, Waiting, Failed, Suspended or Invalid.
 	State State `json:"state"`
 	// Reason names what holds it up, where that is no failure and no gate.
@@ -202,6 +214,14 @@ type Failure struct {
 // MayKeepOut reports whether a sync by any other way than the AppGraph could go past a gate or a rollback. With no record it could.
 func (s *AppStatus) MayKeepOut() bool {
 	return s == nil || s.Gated || s.RolledBack || s.Approval != nil
+}
+
+// ClusterTitle is what people call the app's cluster.
+func (s *AppStatus) ClusterTitle() string { return cmp.Or(s.ClusterName, s.Cluster) }
+
+// IsOn takes a cluster's name or its destination.
+func (s *AppStatus) IsOn(cluster string) bool {
+	return cluster != "" && (cluster == s.Cluster || cluster == s.ClusterName)
 }
 
 // Sentence is the message with the app's name before it.

@@ -31,7 +31,7 @@ func (f *fleetFlags) namesNothing() bool { return f.rings == nil && f.clusters =
 // addTo adds the records that the flags name to some apps.
 func (f *fleetFlags) addTo(apps []string, appGraph *v1alpha1.AppGraph) ([]string, error) {
 	for _, record := range appGraph.Status.Apps {
-		if slices.Contains(f.rings, ringOf(record)) || slices.Contains(f.clusters, record.Cluster) {
+		if slices.Contains(f.rings, ringOf(record)) || slices.ContainsFunc(f.clusters, record.IsOn) {
 			apps = append(apps, record.Name)
 		}
 	}
@@ -51,7 +51,16 @@ func requireRings(appGraph *v1alpha1.AppGraph, names []string) error {
 }
 
 func requireClusters(appGraph *v1alpha1.AppGraph, names []string) error {
-	return requireKnown(appGraph, "cluster", names, func(record v1alpha1.AppStatus) string { return record.Cluster })
+	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return appGraph.Status.AppOn(name) != nil })
+	return requireKnown(appGraph, "cluster", unknown, func(record v1alpha1.AppStatus) string { return record.ClusterTitle() })
+}
+
+// destinationOf takes a cluster's name or its destination. One that has left stays as it was typed.
+func destinationOf(appGraph *v1alpha1.AppGraph, cluster string) string {
+	if record := appGraph.Status.AppOn(cluster); record != nil {
+		return record.Cluster
+	}
+	return cluster
 }
 
 func requireKnown(appGraph *v1alpha1.AppGraph, noun string, names []string, nameIn func(v1alpha1.AppStatus) string) error {
@@ -99,6 +108,21 @@ func (c *cli) writeFleet(out io.Writer, appGraph *v1alpha1.AppGraph) {
 		c.writeRows(out, append([][]string{nil}, appRows(notable[:min(len(notable), mostShown)])...))
 	}
 	writeRest(out, len(notable)-mostShown)
+}
+
+// writeClusters shows which version of each add-on runs on each cluster.
+func (c *cli) writeClusters(out io.Writer, appGraph *v1alpha1.AppGraph) {
+	rings := fleet.Rings(appGraph)
+	addOns := fleet.AddOns(rings)
+	rows := [][]string{append([]string{"CLUSTER", "RING", "STATE"}, addOns...)}
+	for _, cluster := range fleet.Clusters(rings) {
+		row := []string{cluster.Name, cluster.Ring, string(cluster.State)}
+		for _, addOn := range addOns {
+			row = append(row, cluster.Cell(addOn))
+		}
+		rows = append(rows, row)
+	}
+	c.writeRows(out, rows)
 }
 
 func writeRest(out io.Writer, count int) {

@@ -131,7 +131,7 @@ func (c *cli) showProposal(proposal adopt.Proposal, in *loaded) error {
 	if in.live {
 		appGraph.Status = adopt.Outlook(appGraph, in.Input, order, time.Now())
 		appGraph.Spec.Suspend = false
-		c.sayf("%s", c.table(appGraph, false))
+		c.sayf("%s", c.table(appGraph, c.writeOverview))
 	}
 	for _, note := range []struct {
 		apps []string

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/release/guard"
@@ -38,11 +39,16 @@ func (c *cli) skip() *cobra.Command {
 		for _, id := range apps {
 			named = append(named, v1alpha1.Skip{App: id, Reason: reason})
 		}
+		// The spec gets the destination, so that no later change of a label moves the skip or ends it.
+		destinations := graph.Set{}
 		for _, cluster := range clusters {
-			named = append(named, v1alpha1.Skip{Cluster: cluster, Reason: reason})
+			destinations[destinationOf(appGraph, cluster)] = true
+		}
+		for _, destination := range destinations.Sorted() {
+			named = append(named, v1alpha1.Skip{Cluster: destination, Reason: reason})
 		}
 		isNamed := func(skip v1alpha1.Skip) bool {
-			return slices.Contains(apps, argoapi.Qualify(skip.App, appGraph.Namespace)) || slices.Contains(clusters, skip.Cluster)
+			return slices.Contains(apps, argoapi.Qualify(skip.App, appGraph.Namespace)) || destinations[destinationOf(appGraph, skip.Cluster)]
 		}
 		if undo && !slices.ContainsFunc(appGraph.Spec.Skip, isNamed) {
 			return badInput("spec.skip of %s has none of these", appGraph.Name)
@@ -64,7 +70,7 @@ func (c *cli) skip() *cobra.Command {
 		return nil
 	})
 	command.Example = "  syncdag skip --app legacy --reason 'its folder is gone'\n  syncdag skip fleet --cluster eu-3 --reason INC-42\n  syncdag skip fleet --cluster eu-3 --undo"
-	command.Flags().StringSliceVar(&clusters, "cluster", nil, "these clusters of a ring, by the name or URL that their apps have")
+	command.Flags().StringSliceVar(&clusters, "cluster", nil, "these clusters of a ring, by their names or URLs")
 	command.Flags().StringVar(&reason, "reason", "", "shown in the status")
 	command.Flags().BoolVar(&undo, "undo", false, "wait for them again")
 	return command

@@ -13,6 +13,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/view/draw"
+	"github.com/syncdag/syncdag/internal/view/fleet"
 	"github.com/syncdag/syncdag/internal/view/review"
 	"github.com/syncdag/syncdag/internal/view/standing"
 	"github.com/syncdag/syncdag/internal/workflow"
@@ -25,6 +26,8 @@ func (c *cli) status() *cobra.Command {
 	format := outputFlag(command, "text", "json")
 	everywhere := command.Flags().BoolP("all-namespaces", "A", false, "show the AppGraphs of every namespace")
 	everyApp := command.Flags().Bool("apps", false, "list every app, also where there are rings")
+	byCluster := command.Flags().Bool("by-cluster", false, "show which version of each add-on runs on each cluster of the rings")
+	command.MarkFlagsMutuallyExclusive("apps", "by-cluster")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		namespace := c.namespace()
 		if *everywhere {
@@ -48,6 +51,7 @@ func (c *cli) status() *cobra.Command {
 			Name      string `json:"name"`
 			Suspended bool   `json:"suspended"`
 			v1alpha1.AppGraphStatus
+			Clusters     []fleet.Cluster  `json:"clusters,omitempty"`
 			Reviews      []*review.Review `json:"reviews,omitempty"`
 			SecondsLeft  float64          `json:"secondsLeft,omitempty"`
 			NoController bool             `json:"noController,omitempty"`
@@ -60,14 +64,24 @@ func (c *cli) status() *cobra.Command {
 				notes += c.describeReview(found) + "  to approve it: " + c.short(found.Command) + "\n"
 			}
 			left, known := c.timeLeft(command.Context(), &graphs[i])
-			absence, table := absences[workflow.Namespace(graphs[i].Spec)], c.table(&graphs[i], *everyApp)
+			var clusters []fleet.Cluster
+			writeBody := c.writeOverview
+			switch {
+			case *everyApp:
+				writeBody = c.writeApps
+			case *byCluster && graphs[i].Spec.Rings == nil:
+				c.sayf("%s has no rings, so its apps are listed; see spec.rings.", graphs[i].Name)
+			case *byCluster:
+				writeBody, clusters = c.writeClusters, fleet.Clusters(fleet.Rings(&graphs[i]))
+			}
+			absence, table := absences[workflow.Namespace(graphs[i].Spec)], c.table(&graphs[i], writeBody)
 			if absence != "" {
 				table, left = "! "+absence+". This is only what it last said:\n"+table, 0
 			} else if known {
 				notes += describeTimeLeft(left) + "\n"
 			}
 			graphs[i].Status.Ledger, graphs[i].Status.Pages = nil, nil
-			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, reviews, left.Round(time.Second).Seconds(), absence != ""})
+			data = append(data, shown{graphs[i].Namespace, graphs[i].Name, graphs[i].Spec.Suspend, graphs[i].Status, clusters, reviews, left.Round(time.Second).Seconds(), absence != ""})
 			texts = append(texts, table+notes)
 		}
 		return printAs(c, format, data, strings.Join(texts, "\n"))
@@ -80,7 +94,7 @@ func (c *cli) short(text string) string {
 	return draw.Printable(strings.ReplaceAll(text, c.namespace()+"/", ""))
 }
 
-func (c *cli) table(appGraph *v1alpha1.AppGraph, everyApp bool) string {
+func (c *cli) table(appGraph *v1alpha1.AppGraph, writeBody func(io.Writer, *v1alpha1.AppGraph)) string {
 	var out strings.Builder
 	status := appGraph.Status
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
@@ -91,12 +105,20 @@ func (c *cli) table(appGraph *v1alpha1.AppGraph, everyApp bool) string {
 	for _, warning := range standing.Warnings(appGraph) {
 		fmt.Fprintln(&out, "!", c.short(warning))
 	}
-	if appGraph.Spec.Rings == nil || everyApp {
-		c.writeRows(&out, appRows(status.Apps))
-	} else {
-		c.writeFleet(&out, appGraph)
-	}
+	writeBody(&out, appGraph)
 	return out.String()
+}
+
+func (c *cli) writeOverview(out io.Writer, appGraph *v1alpha1.AppGraph) {
+	if appGraph.Spec.Rings == nil {
+		c.writeApps(out, appGraph)
+	} else {
+		c.writeFleet(out, appGraph)
+	}
+}
+
+func (c *cli) writeApps(out io.Writer, appGraph *v1alpha1.AppGraph) {
+	c.writeRows(out, appRows(appGraph.Status.Apps))
 }
 
 func appRows(records []v1alpha1.AppStatus) [][]string {

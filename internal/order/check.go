@@ -66,6 +66,9 @@ func (r Rules) check() Faults {
 		c.policy(fmt.Sprintf("overrides[%d].", i), override.Policy)
 	}
 	c.rings(spec)
+	if label := spec.ClusterLabel; label != "" && validation.IsQualifiedName(label) != nil {
+		c.Report("clusterLabel", fmt.Sprintf("%q cannot be a label's key", label), "Write only the key, such as cluster or example.com/cluster.")
+	}
 	c.workflow(spec.Workflow)
 	return c.Faults
 }

@@ -24,7 +24,7 @@ const parameterTarget = "target"
 func (r *Ring) GatedClusters() (names []string) {
 	for _, cluster := range r.Clusters {
 		if !cluster.Skipped {
-			names = append(names, cluster.Name)
+			names = append(names, cluster.Title)
 		}
 	}
 	return names

@@ -90,6 +90,8 @@ type Node struct {
 	// Ring is set for a ring's apps and its two joins. Cluster and AddOn are set for those apps.
 	Ring           *Ring
 	Cluster, AddOn string
+	// ClusterName is what spec.clusterLabel calls the app's cluster, in a ring or not. It is only for people and gates.
+	ClusterName string
 	// Fault is set where the node cannot be ordered.
 	Fault *Fault
 }
@@ -232,6 +234,7 @@ func (b *builder) build() {
 	b.connectWaves(members)
 	b.findNeeds()
 	b.markPendingSets()
+	b.nameClusters()
 	b.findUnmatched()
 	b.breakCycles()
 	b.markFaults()

@@ -30,7 +30,8 @@ type Ring struct {
 
 // Cluster is one of a ring's.
 type Cluster struct {
-	Name string
+	// Name is its apps' destination, and Title what people call it.
+	Name, Title string
 	// Apps are sorted.
 	Apps []string
 	// Skipped marks one that spec.skip names.
@@ -122,7 +123,7 @@ func (b *builder) assignRings() (strays []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(appsOn)) {
 		isSkipped := slices.ContainsFunc(b.rules.Spec.Skip, func(skip v1alpha1.Skip) bool { return skip.Cluster == name })
-		ringOf[name].Clusters = append(ringOf[name].Clusters, Cluster{name, appsOn[name], isSkipped})
+		ringOf[name].Clusters = append(ringOf[name].Clusters, Cluster{name, b.Nodes[appsOn[name][0]].ClusterTitle(), appsOn[name], isSkipped})
 	}
 	return b.placeStrays(strays, leading)
 }
@@ -156,7 +157,7 @@ func (b *builder) enrol(node *Node, ring *Ring, cluster string) {
 		node.Policy.OnFailure = ring.Own.Policy.OnFailure
 	}
 	_, node.AddOn = argoapi.SplitID(node.App.Set())
-	if rest := strings.Trim(strings.Replace(node.Name(), cluster, "", 1), "-."); rest != node.Name() || node.AddOn == "" {
+	if rest := strings.Trim(strings.Replace(node.Name(), node.ClusterTitle(), "", 1), "-."); rest != node.Name() || node.AddOn == "" {
 		node.AddOn = cmp.Or(rest, node.Name())
 	}
 	if set := b.sets[node.App.Set()]; set != nil && b.lacksApps(set) {

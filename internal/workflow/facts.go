@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,7 +59,7 @@ func (d *dag) factArguments(node *ordering.Node, gate v1alpha1.TemplateCall) arg
 	facts := d.parts[node.ID].Facts
 	revision := wfv1.Parameter{Name: templates.ReleaseRevision, Value: wfv1.AnyStringPtr(RevisionsText(facts.Revisions))}
 	if d.parts == nil {
-		facts.Clusters = []string{node.App.Spec.Destination.Cluster()}
+		facts.Clusters = []string{cmp.Or(node.ClusterName, node.App.Spec.Destination.Cluster())}
 		revision.Value, revision.ValueFrom = nil, d.plannedRevisions(node.ID)
 	}
 	all := arguments{

@@ -174,6 +174,10 @@ spec:
                       both
                     rule: '!(has(self.workflowTemplate) && has(self.clusterWorkflowTemplate))'
                 type: array
+              clusterLabel:
+                description: ClusterLabel is the label of an app that has the name
+                  of its cluster. The status, commands and gates then use that name.
+                type: string
               deferPrune:
                 description: DeferPrune lets the controller prune after the apps that
                   come later have been released. The default is true.
@@ -1045,7 +1049,7 @@ spec:
                       type: string
                     cluster:
                       description: Cluster is the name or the URL that its apps have
-                        as their destination.
+                        as their destination, or their value of clusterLabel.
                       type: string
                     reason:
                       description: Reason is shown in the status.
@@ -1459,6 +1463,9 @@ spec:
                         a row; each doubles the pause before the next.
                       type: integer
                     cluster:
+                      type: string
+                    clusterName:
+                      description: ClusterName is what spec.clusterLabel calls Cluster.
                       type: string
                     failure:
                       description: Failure is the last failed attempt, until the app

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -40,7 +41,8 @@ func (a *App) PartFor(attempt *record.Attempt) workflow.Part {
 
 func (a *App) factsOf(attempt *record.Attempt) workflow.Facts {
 	if !a.IsRing() {
-		return workflow.Facts{Release: attempt.Release, Revisions: attempt.Revisions, Clusters: []string{a.Live.Spec.Destination.Cluster()}}
+		cluster := cmp.Or(a.Node.ClusterName, a.Live.Spec.Destination.Cluster())
+		return workflow.Facts{Release: attempt.Release, Revisions: attempt.Revisions, Clusters: []string{cluster}}
 	}
 	// A ring's attempt names only its first few revisions.
 	all := graph.Set{}

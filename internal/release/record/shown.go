@@ -26,13 +26,14 @@ func (r *Record) Show(standing Standing) {
 
 // FleetPlace is where an app stands among the rings. It is zero outside them.
 type FleetPlace struct {
-	Ring, Cluster, AddOn string
-	Unreachable          bool
+	Ring, Cluster, ClusterName, AddOn string
+	Unreachable                       bool
 }
 
 // ShowPlace also says whether other apps go on without this one.
 func (r *Record) ShowPlace(place FleetPlace, passedOver bool) {
 	r.Ring, r.Cluster, r.AddOn = place.Ring, place.Cluster, place.AddOn
+	r.ClusterName = place.ClusterName
 	r.Unreachable, r.PassedOver = place.Unreachable, passedOver
 }
 

@@ -47,7 +47,7 @@ func ShowPlaces(w *model.World) {
 		isWithinBudget := ring.IsWithinBudget()
 		for a := range ring.Members {
 			cluster := a.Cluster
-			place := record.FleetPlace{Ring: ring.Layout.Name, Cluster: cluster.Name, AddOn: a.Node.AddOn, Unreachable: cluster.Unreachable != nil}
+			place := record.FleetPlace{Ring: ring.Layout.Name, Cluster: cluster.Name, ClusterName: a.Node.ClusterName, AddOn: a.Node.AddOn, Unreachable: cluster.Unreachable != nil}
 			a.Record.ShowPlace(place, a.Node.Skipped || cluster.Skipped || cluster.IsTroubled() && isWithinBudget)
 		}
 	}

@@ -191,7 +191,7 @@ func (r Round) wayPast(a *model.App) string {
 		return ""
 	}
 	if a.Cluster != nil {
-		return "; its ring goes on once it is mended, or after `" + skipCommand(r.Name(), a.Cluster.Name) + "`"
+		return "; its ring goes on once it is mended, or after `" + skipCommand(r.Name(), a.Cluster.Title) + "`"
 	}
 	for _, other := range r.Apps {
 		if other.Record.WaitsFor == a.ID && other.UnappliedBy() != a || other.Record.Pruning != "" && a.Record.State == v1alpha1.StateInvalid {

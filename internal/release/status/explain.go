@@ -61,7 +61,7 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 	case root.Reason == guard.Barred.Name:
 		return "That command ships what the app that has left had kept out. To keep it out, put that app back, or revert the commit first."
 	case root.Unreachable:
-		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `%s`.", root.Cluster, skipCommand(appGraph.Name, root.Cluster))
+		return fmt.Sprintf("Cluster %s catches up by itself once Argo CD can reach it. To go on without it: `%s`.", root.ClusterTitle(), skipCommand(appGraph.Name, root.ClusterTitle()))
 	case root.State == v1alpha1.StateRunning && root.Run == 0 && !root.AwaitsApproval():
 		return "It is at work."
 	case root.State == v1alpha1.StateFailed && root.Reason == reasonNeedsSyncByHand:

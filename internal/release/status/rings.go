@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	ordering "github.com/syncdag/syncdag/internal/order"
@@ -24,7 +25,7 @@ func (r Round) ofRing(ring *model.Ring) standing {
 	case ring.StoppedBy != nil && (ring.Halted || rec.Updating == nil):
 		return standing{state: v1alpha1.StateWaiting, message: "is stopped by " + ring.StoppedBy.ID, waitsFor: ring.StoppedBy.ID}
 	case rec.Updating != nil:
-		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring) + "; updating " + ordering.Some(rec.Updating)}
+		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring) + "; updating " + ordering.Some(titlesOf(ring, rec.Updating))}
 	case !ring.HasWork():
 		return standing{state: v1alpha1.StateReleased}
 	case model.Paused(*r.Spec()) && attempt == nil:
@@ -73,7 +74,17 @@ func (r Round) describeRollout(ring *model.Ring) string {
 func describeBudget(ring *model.Ring) string {
 	troubled := ring.Troubled()
 	return fmt.Sprintf("cannot pass without %s, as its maxFailures is %d and one cluster must pass; it goes on once that is mended, or after `%s`",
-		describeClusters(troubled), ring.Layout.MaxFailures, skipCommand(ring.World.Name(), troubled[0].Name))
+		describeClusters(troubled), ring.Layout.MaxFailures, skipCommand(ring.World.Name(), troubled[0].Title))
+}
+
+// titlesOf takes sorted destinations.
+func titlesOf(ring *model.Ring, clusters []string) (titles []string) {
+	for _, cluster := range ring.Clusters {
+		if _, isListed := slices.BinarySearch(clusters, cluster.Name); isListed {
+			titles = append(titles, cluster.Title)
+		}
+	}
+	return titles
 }
 
 func skipCommand(appGraph, cluster string) string {
@@ -84,9 +95,9 @@ func describeClusters(clusters []*model.Cluster) string {
 	var names []string
 	for _, cluster := range clusters {
 		if cluster.Unreachable != nil {
-			names = append(names, cluster.Name+" (unreachable)")
+			names = append(names, cluster.Title+" (unreachable)")
 		} else {
-			names = append(names, cluster.Name+" (failed)")
+			names = append(names, cluster.Title+" (failed)")
 		}
 	}
 	return ordering.Some(names)
@@ -121,7 +132,7 @@ func (r Round) newlyUnreachable() (apps []*model.App) {
 }
 
 func describeUnreachable(a *model.App) string {
-	sentence := fmt.Sprintf("cluster %s of %s cannot be reached", a.Cluster.Name, a.Ring.ID)
+	sentence := fmt.Sprintf("cluster %s of %s cannot be reached", a.Cluster.Title, a.Ring.ID)
 	if a.Record.PassedOver {
 		sentence += "; it is passed over, and catches up when it returns"
 	}

@@ -175,7 +175,7 @@ func (a *assessment) add(node *ordering.Node, action, why string, before []strin
 	app := App{ID: node.ID, Action: action, Why: why, Gates: slices.Concat(before, gates("after", node.Policy.After))}
 	if ring := node.Ring; ring != nil {
 		app.Ring, app.Cluster = ring.Name, node.Cluster
-		app.Why += ", on " + node.Cluster + " in ring " + ring.Name
+		app.Why += ", on " + node.ClusterTitle() + " in ring " + ring.Name
 		app.Gates = append(app.Gates, gates("after the ring", ring.After)...)
 	}
 	a.synced[node.ID] = app

@@ -63,19 +63,15 @@ func Rings(appGraph *v1alpha1.AppGraph) (rings []Ring) {
 	for _, spec := range appGraph.Spec.Rings {
 		ring := Ring{Name: spec.Name, Clusters: map[State][]string{}, AddOns: map[string][]*v1alpha1.AppStatus{}}
 		ring.Record = ptr.Deref(appGraph.Status.Record(v1alpha1.RingPrefix+spec.Name), v1alpha1.AppStatus{})
-		worst := map[string]State{}
 		for i := range appGraph.Status.Apps {
 			record := &appGraph.Status.Apps[i]
 			if record.Ring != spec.Name {
 				continue
 			}
 			ring.AddOns[record.AddOn] = append(ring.AddOns[record.AddOn], record)
-			if state, known := worst[record.Cluster]; !known || slices.Index(States, StateOf(record)) < slices.Index(States, state) {
-				worst[record.Cluster] = StateOf(record)
-			}
 		}
-		for _, cluster := range slices.Sorted(maps.Keys(worst)) {
-			ring.Clusters[worst[cluster]] = append(ring.Clusters[worst[cluster]], cluster)
+		for _, cluster := range ring.ByCluster() {
+			ring.Clusters[cluster.State] = append(ring.Clusters[cluster.State], cluster.Name)
 		}
 		rings = append(rings, ring)
 	}
@@ -120,7 +116,7 @@ func (r Ring) Versions(addOn string) (versions []Version) {
 	clusters := map[string][]string{}
 	for _, record := range r.AddOns[addOn] {
 		if revisions := running(record); revisions != "" {
-			clusters[revisions] = append(clusters[revisions], record.Cluster)
+			clusters[revisions] = append(clusters[revisions], record.ClusterTitle())
 		}
 	}
 	for _, revisions := range slices.Sorted(maps.Keys(clusters)) {

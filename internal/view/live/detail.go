@@ -26,7 +26,7 @@ func (h Handler) detail(ctx context.Context, id string) (*Detail, error) {
 	if !h.sees(id) {
 		return detail, nil
 	}
-	detail.Facts = facts(Fact{"Revision", standing.Revisions(record)}, Fact{"Ring", record.Ring}, Fact{"Cluster", record.Cluster}, Fact{"Gate", record.Gate})
+	detail.Facts = facts(Fact{"Revision", standing.Revisions(record)}, Fact{"Ring", record.Ring}, Fact{"Cluster", record.ClusterTitle()}, Fact{"Gate", record.Gate})
 	detail.Offers, detail.Retry, detail.History = offers(record), retryTarget(record), w.historyOf(id, state.Releases)
 	detail.MayAct = h.Actor != nil
 	return detail, nil

@@ -37,11 +37,12 @@ func clustersOf(ring fleet.Ring, addOns []string, stateOf func(v1alpha1.AppStatu
 	byName := map[string]*Cluster{}
 	for column, addOn := range addOns {
 		for _, record := range ring.AddOns[addOn] {
+			name := record.ClusterTitle()
 			cell := Cell{record.Name, stateOf(*record), record.Release}
-			if byName[record.Cluster] == nil {
-				byName[record.Cluster] = &Cluster{Name: record.Cluster, Ring: ring.Name, Worst: cell, Cells: make([][]Cell, len(addOns))}
+			if byName[name] == nil {
+				byName[name] = &Cluster{Name: name, Ring: ring.Name, Worst: cell, Cells: make([][]Cell, len(addOns))}
 			}
-			cluster := byName[record.Cluster]
+			cluster := byName[name]
 			cluster.Cells[column] = append(cluster.Cells[column], cell)
 			if urgency(cell.State) < urgency(cluster.Worst.State) {
 				cluster.Worst = cell

@@ -66,7 +66,7 @@ func staticFleet(order *ordering.Order, boxes []Box) *Fleet {
 			shown.Others = append(shown.Others, box.App)
 		default:
 			states[box.ID] = box.State
-			declared.Status.Apps = append(declared.Status.Apps, v1alpha1.AppStatus{Name: box.ID, Ring: node.Ring.Name, Cluster: node.Cluster, AddOn: node.AddOn})
+			declared.Status.Apps = append(declared.Status.Apps, v1alpha1.AppStatus{Name: box.ID, Ring: node.Ring.Name, Cluster: node.Cluster, ClusterName: node.ClusterName, AddOn: node.AddOn})
 		}
 	}
 	rings := fleet.Rings(declared)

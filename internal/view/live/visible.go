@@ -39,7 +39,7 @@ func (h Handler) visible(state State) State {
 
 func nameAndState(record v1alpha1.AppStatus) v1alpha1.AppStatus {
 	bare := v1alpha1.AppStatus{
-		Name: record.Name, Ring: record.Ring, Cluster: record.Cluster, AddOn: record.AddOn, State: record.State, Release: record.Release,
+		Name: record.Name, Ring: record.Ring, Cluster: record.Cluster, ClusterName: record.ClusterName, AddOn: record.AddOn, State: record.State, Release: record.Release,
 		WaitsFor: record.WaitsFor, Unreachable: record.Unreachable, RolledBack: record.RolledBack,
 	}
 	switch state := stateOf(record); {

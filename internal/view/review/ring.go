@@ -41,7 +41,7 @@ func (f Facts) changesOfAddOn(records []*v1alpha1.AppStatus) (changes []Change) 
 			changes = append(changes, change)
 		}
 		like := &changes[places[change.likeness()]]
-		like.Clusters = append(like.Clusters, record.Cluster)
+		like.Clusters = append(like.Clusters, record.ClusterTitle())
 	}
 	return changes
 }

@@ -65,7 +65,11 @@ func Warnings(appGraph *v1alpha1.AppGraph) (warnings []string) {
 		warnings = append(warnings, down.Message)
 	}
 	for _, skip := range appGraph.Spec.Skip {
-		warnings = append(warnings, fmt.Sprintf("nothing waits for %s: %s", skip.App+skip.Cluster, skip.Reason))
+		skipped := skip.App + skip.Cluster
+		if record := appGraph.Status.AppOn(skip.Cluster); record != nil {
+			skipped = record.ClusterTitle()
+		}
+		warnings = append(warnings, fmt.Sprintf("nothing waits for %s: %s", skipped, skip.Reason))
 	}
 	return warnings
 }
