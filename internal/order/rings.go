@@ -61,6 +61,9 @@ func (b *builder) connectRings() {
 		b.Nodes[ring.Entry].Ring, b.Nodes[ring.Exit].Ring, b.Rings = ring, ring, append(b.Rings, ring)
 	}
 	strays := b.assignRings()
+	for _, ring := range b.Rings {
+		b.refuseTwoSpellings(ring)
+	}
 	b.encloseRings()
 	last := b.Rings[len(b.Rings)-1]
 	for _, id := range strays {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/order/ordertest"
@@ -70,5 +72,35 @@ func TestLanesKeepMaxUpdate(t *testing.T) {
 		if text := strings.ReplaceAll(strings.Join(ancestors, " "), "argocd/", ""); text != want {
 			t.Errorf("%s comes after %q, want %q", app, text, want)
 		}
+	}
+}
+
+func TestANameAndAURLThatMayBeOneClusterAreRefused(t *testing.T) {
+	const rings = `rings: [{name: canary, apps: {names: ["*-c?"]}}, {name: prod, apps: {names: ["*-p?"]}}]`
+	for name, test := range map[string]struct{ apps, byURL, refused string }{
+		"one set names them, and another gives their URLs": {"a-p1; a-p2; b-p1; b-p2", "b-p1 b-p2", "a-p1 a-p2 b-p1 b-p2"},
+		"a set gives the URL of only one":                  {"a-p1; a-p2; b-p1; b-p2", "b-p2", "a-p2 b-p2"},
+		"a set has an app on both, so they are two":        {"a-p1; a-p2; b-p1; b-p2", "a-p2 b-p2", ""},
+		"all are given by URL":                             {"a-p1; b-p2", "a-p1 b-p2", ""},
+		"each ring has a way of its own":                   {"a-c1; b-p1", "b-p1", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := inFleet(test.apps)
+			for _, app := range in.Apps {
+				set, cluster, _ := strings.Cut(app.Name, "-")
+				app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: set}}
+				if strings.Contains(test.byURL, app.Name) {
+					app.Spec.Destination = argoapi.Destination{Server: "https://" + cluster + ".example.com"}
+				}
+			}
+			got, faults := order.NewOrder(in, ordertest.Rules(t, rings))
+			refused := slices.DeleteFunc(got.Selected(), func(id string) bool { return got.Nodes[id].Fault == nil })
+			if text := strings.ReplaceAll(strings.Join(refused, " "), "argocd/", ""); text != test.refused {
+				t.Errorf("%q are refused, want %q", text, test.refused)
+			}
+			if strings.Contains(fmt.Sprint(faults.Err()), order.FaultAmbiguousCluster) != (test.refused != "") {
+				t.Errorf("the faults are %v", faults.Err())
+			}
+		})
 	}
 }
