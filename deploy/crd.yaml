@@ -1635,7 +1635,7 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: Conditions are Ready, Reconciling, Stalled and Ordered,
-                  and at times EngineDown.
+                  and at times EngineDown and WorkflowSuspended.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -20,13 +20,15 @@ const (
 	ConditionOrdered = "Ordered"
 	// ConditionEngineDown is there only while Argo Workflows does not take the runs up.
 	ConditionEngineDown = "EngineDown"
+	// ConditionWorkflowSuspended is there only while a person has suspended the Workflow of a release that is under way.
+	ConditionWorkflowSuspended = "WorkflowSuspended"
 )
 
 // AppGraphStatus is the controller's record of what it has released.
 type AppGraphStatus struct {
 	// ObservedGeneration is the generation of the spec that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready, Reconciling, Stalled and Ordered, and at times EngineDown.
+	// Conditions are Ready, Reconciling, Stalled and Ordered, and at times EngineDown and WorkflowSuspended.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

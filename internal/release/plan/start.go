@@ -13,10 +13,11 @@ import (
 
 // These keep a sync from starting for a while, and end by themselves.
 var (
+	// RunSuspended is for an app whose Workflow a person has suspended.
+	RunSuspended = &guard.Reason{Name: "RunSuspended", Format: "is in %[1]s, which is suspended"}
 	// Queued is for an app that nothing but other apps, or a limit, holds up.
 	Queued        = &guard.Reason{Name: v1alpha1.ReasonQueued, Format: "waits for its turn"}
 	yielding      = &guard.Reason{Name: "Yielding", Format: "lets the apps that depend on it go first"}
-	runSuspended  = &guard.Reason{Name: "RunSuspended", Format: "is in %[1]s, which is suspended"}
 	pruning       = &guard.Reason{Name: "Pruning", Format: "waits for its prune to end"}
 	beingChecked  = &guard.Reason{Format: "is being checked"}
 	noProject     = &guard.Reason{Name: "NoProject", Format: "waits for its project %[1]s, which does not exist"}
@@ -136,7 +137,7 @@ func halted(a *model.App) guard.Block {
 	case run == nil || run.IsNew:
 		return Queued.With()
 	case run.Workflow != nil && workflow.Suspended(run.Workflow):
-		return runSuspended.With(run.Workflow.Name)
+		return RunSuspended.With(run.Workflow.Name)
 	}
 	return guard.Block{}
 }

@@ -126,6 +126,7 @@ func (r Round) setConditions() {
 	r.setCondition(v1alpha1.ConditionStalled, stalled, reason, message)
 	r.setOrdered()
 	r.setEngineCondition()
+	r.setSuspendedCondition()
 }
 
 // stall finds what needs a person although no app has failed.

@@ -13,6 +13,7 @@ import (
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/plan"
 )
 
 // Explanation is why an app stands where it does.
@@ -80,6 +81,8 @@ func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {
 		return "Correct that; the release then goes on by itself."
 	case root.AwaitsApproval():
 		return approveAdvice(appGraph.Name, &root)
+	case root.Reason == plan.RunSuspended.Name:
+		return fmt.Sprintf("`syncdag resume %s` lets it go on.", model.RunName(appGraph.Name, root.Run))
 	case root.State == v1alpha1.StateRunning:
 		return fmt.Sprintf("It is at work; `syncdag stop %s` ends that.", appGraph.Name)
 	case root.State == v1alpha1.StateDue && appGraph.Spec.Suspend:

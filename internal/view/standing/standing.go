@@ -58,11 +58,10 @@ func Warnings(appGraph *v1alpha1.AppGraph) (warnings []string) {
 	if appGraph.Spec.Suspend {
 		warnings = append(warnings, fmt.Sprintf("it is suspended; `syncdag resume %s` lets it go on", appGraph.Name))
 	}
-	if ordered := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionOrdered); ordered != nil && ordered.Message != "" {
-		warnings = append(warnings, ordered.Message)
-	}
-	if down := meta.FindStatusCondition(appGraph.Status.Conditions, v1alpha1.ConditionEngineDown); down != nil {
-		warnings = append(warnings, down.Message)
+	for _, kind := range []string{v1alpha1.ConditionWorkflowSuspended, v1alpha1.ConditionOrdered, v1alpha1.ConditionEngineDown} {
+		if condition := meta.FindStatusCondition(appGraph.Status.Conditions, kind); condition != nil && condition.Message != "" {
+			warnings = append(warnings, condition.Message)
+		}
 	}
 	for _, skip := range appGraph.Spec.Skip {
 		skipped := skip.App + skip.Cluster
