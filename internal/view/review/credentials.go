@@ -36,7 +36,11 @@ func maskedText(text string) string {
 		name := string(setting.ExpandString(nil, "$1$2", rest, match))
 		shown.WriteString(rest[:match[1]])
 		rest = rest[match[1]:]
-		if value := settingValue.FindString(rest); isCredentialField(name) && value != "" {
+		// A value may be the rest of a long line, so looking for each one would take quadratic time.
+		if !isCredentialField(name) {
+			continue
+		}
+		if value := settingValue.FindString(rest); value != "" {
 			shown.WriteString(masked)
 			rest = rest[len(value):]
 		}
