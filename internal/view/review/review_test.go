@@ -316,6 +316,13 @@ func TestAReviewOfARing(t *testing.T) {
 		"has an earlier release's commit, and not the newest": {func(s *scene) {
 			s.release, s.records[6] = 3, "name: 'ring:prod', revisions: [$2], approval: {offers: [{release: 3, revisions: [$3]}], lastPassed: 2}"
 		}, []string{"from 2222222 to 3333333", "those listed are of release 4", "NOT 4444444"}},
+		"has that commit also where the history lacks its release": {func(s *scene) {
+			s.release, s.records[6] = 3, "name: 'ring:prod', revisions: [$2], approval: {offers: [{release: 3, revisions: [$3]}], lastPassed: 2}"
+			s.releases = s.releases[1:]
+		}, []string{"net: 3 of 3 clusters, from 2222222 to 3333333", "NOT 4444444"}},
+		"calls a cluster by its name": {func(s *scene) {
+			s.records[4] = strings.Replace(s.records[4], "$2", "$1", 1) + ", clusterName: eu-3"
+		}, []string{"net: 1 of 3 clusters, from 1111111 to 4444444 (eu-3)"}},
 		"names a chart's version that the canary lacks": {func(s *scene) {
 			s.apps[0] = "net-c1 spec: {source: {CHART, targetRevision: 1.1.0}, destination: {name: c1}}"
 			s.apps[2] = "net-p1 spec: {source: {CHART, targetRevision: 2.0.0}, destination: {name: p1}}, status: {sync: {revision: 2.0.0}}"
