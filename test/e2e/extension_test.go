@@ -161,8 +161,8 @@ func (ui *argoCDUI) wantRefusals() {
 	}
 }
 
-// pageOf is the address of a page that stands in for that of prod in Argo CD's UI.
-func (ui *argoCDUI) pageOf(user, react string) string {
+// pageOf is the address of a page that stands in for that of an app in Argo CD's UI.
+func (ui *argoCDUI) pageOf(user, app, react string) string {
 	ui.Helper()
 	if _, err := exec.LookPath("npm"); err != nil {
 		ui.Skipf("%s is skipped from here on, as it gets React with npm", ui.Name())
@@ -175,7 +175,7 @@ func (ui *argoCDUI) pageOf(user, react string) string {
 	host, err := os.ReadFile("testdata/argocd-host.html")
 	ui.must(err)
 	ui.must(os.WriteFile(filepath.Join(ui.server.Assets, "host.html"), host, 0o600))
-	query := url.Values{"react": {react}, "user": {ui.full(user)}, "password": {stack.ArgoCDPassword}, "app": {ui.full("prod")}}
+	query := url.Values{"react": {react}, "user": {ui.full(user)}, "password": {stack.ArgoCDPassword}, "app": {ui.full(app)}}
 	return "http://" + ui.server.Address + "/host.html?" + query.Encode()
 }
 
@@ -184,11 +184,12 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// offerImage commits an image and a password for prod.
+// offerImage commits an image, a hook and a password for prod.
 func (w *world) offerImage(tag string) (commit string, release int64) {
 	w.Helper()
 	w.write("prod/idle.yaml", `{apiVersion: batch/v1, kind: CronJob, metadata: {name: idle}, spec: {schedule: "0 0 31 2 *",
   jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: "report:`+tag+`"}]}}}}}}`)
+	w.write("prod/hook.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: schema-`+tag+`, annotations: {argocd.argoproj.io/hook: PreSync}}}`)
 	w.write("prod/secret.yaml", `{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter-`+tag+`}}`)
 	commit = w.offer()
 	return commit, w.record("prod").Approval.Release
@@ -209,19 +210,19 @@ func TestPeopleApproveInArgoCD(t *testing.T) {
 
 	browser.Require(t)
 	approve := fmt.Sprint("Approve release ", release)
-	page := browser.Open(t, ui.pageOf("viewer", react16))
+	page := browser.Open(t, ui.pageOf("viewer", "prod", react16))
 	page.Wait("React 16", "1 extension", "Waiting", "is at its gate approve")
 	page.Click("Show the release")
 	page.Wait("You may only view", w.full("staging"))
 
 	// A notification's link opens the flyout at once.
-	page.Go(ui.pageOf("one", react16) + "&extension=syncdag")
-	page.Wait("report:v1", "Secret", "compared them with the cluster")
+	page.Go(ui.pageOf("one", "prod", react16) + "&extension=syncdag")
+	page.Wait("report:v1", "Secret", "schema-v1 is added", "compared them with the cluster")
 	page.Click(approve)
 	page.Wait("needs someone else's approval")
 
 	w.offerImage("v2")
-	page.Go(ui.pageOf("two", react19))
+	page.Go(ui.pageOf("two", "prod", react19))
 	page.Wait("React 19")
 	page.Click("Show the release")
 	page.Wait("report:v2")
@@ -254,8 +255,43 @@ func TestPeopleApproveInArgoCD(t *testing.T) {
 	}
 
 	ui.backend.Kill()
-	page.Go(ui.pageOf("two", react19) + "&extension=syncdag")
+	page.Go(ui.pageOf("two", "prod", react19) + "&extension=syncdag")
 	page.Wait("controller does not answer")
+}
+
+// It is not parallel, as Argo CD has one setting for the extension.
+func TestARingOfNamedClustersIsAnsweredInArgoCD(t *testing.T) {
+	long(t)
+	f := newFleet(t, []string{"a"}, "c1:canary", "c2:prod", "c3:prod")
+	ui := f.serveExtension()
+	const approver = "role:syncdag-approver"
+	ui.startArgoCD(map[string]string{"one": approver, "unlisted": approver})
+	f.adoptFleet(ring("canary")+","+ring("prod", `"before":[{"template":"approve","approvers":{"users":["@-one"]}}]`), `"clusterLabel":"site"`)
+	f.kubectl(`patch applicationset @-a --type merge -p {"spec":{"template":{"metadata":{"labels":{"site":"site-{{metadata.labels.short}}"}}}}}`)
+	offer := func() (commit string, release int64) {
+		commit = f.ship()[:7]
+		f.awaitRing("prod", "is at its gate approve, for "+commit)
+		return commit, f.appGraph("@").Status.Record("ring:prod").Approval.Release
+	}
+	rejected, earlier := offer()
+	commit, release := offer()
+	f.syncdag("status @ --by-cluster", 0, "site-c1", "site-c3", commit, "(pending)")
+	f.syncdag(fmt.Sprint("approve ring:prod --graph @ --dry-run --release ", earlier), 0, "to "+rejected)
+	ui.wantText(ui.through("unlisted", "a-c2", "POST syncdag-act/approve", `{"app":"ring:prod"}`, nil), "403 ", "name as approvers")
+	ui.wantText(ui.through("one", "a-c1", "POST syncdag-act/approve", `{"app":"ring:prod"}`, nil), "403 ", "one of its apps")
+
+	browser.Require(t)
+	page := browser.Open(t, ui.pageOf("one", "a-c2", react19)+"&extension=syncdag")
+	page.Wait("site-c2")
+	page.Click("prod")
+	page.Wait("Manifests of "+f.full("a-c2"), "Deployment "+f.full("c2"))
+	page.Screenshot("ring-in-argocd")
+	page.Click("Review " + rejected)
+	page.Click(fmt.Sprint("Reject release ", earlier))
+	f.awaitHistory("rejected by @-one")
+	page.Click("Review " + commit)
+	page.Click(fmt.Sprint("Approve release ", release))
+	f.awaitAt(3, "c2", "c3")
 }
 
 func (w *world) awaitHistory(text string) {

@@ -45,7 +45,7 @@ func (h Handler) act(ctx context.Context, verb string, body io.Reader) (*Reply, 
 	case err != nil:
 		return nil, refuse(http.StatusBadRequest, "reading the action: %w", err)
 	case !h.sees(action.App):
-		return nil, refuse(http.StatusForbidden, "%s is another app than the one that this view was opened for", action.App)
+		return nil, outOfSight(action.App)
 	case utf8.RuneCountInString(action.Reason) > longestReason:
 		return nil, refuse(http.StatusBadRequest, "a reason may have %d characters", longestReason)
 	}

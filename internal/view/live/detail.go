@@ -16,6 +16,9 @@ func (h Handler) detail(ctx context.Context, id string) (*Detail, error) {
 	}
 	w := words{state.AppGraph.Namespace}
 	why := standing.Explain(ctx, state.AppGraph, id, h.diagnose)
+	if v1alpha1.IsRing(id) && record.AwaitsApproval() && !h.sees(id) {
+		why.Remedy += " To answer it here, " + ringsRule + "."
+	}
 	if state.Absence != "" {
 		why = standing.WithoutController(why, state.Absence)
 	}
@@ -63,7 +66,7 @@ type Review struct {
 
 func (h Handler) review(ctx context.Context, id string, release int64) (*Review, error) {
 	if !h.sees(id) {
-		return nil, refuse(http.StatusForbidden, "%s is another app than the one that this view was opened for", id)
+		return nil, outOfSight(id)
 	}
 	now, err := h.Feed.current(ctx)
 	if err != nil {

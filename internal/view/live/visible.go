@@ -1,6 +1,7 @@
 package live
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -11,6 +12,15 @@ import (
 )
 
 func (h Handler) sees(id string) bool { return h.Sees == nil || h.Sees(id) }
+
+const ringsRule = "be one of the users that its gates name as approvers, and start from one of its apps"
+
+func outOfSight(id string) error {
+	if v1alpha1.IsRing(id) {
+		return refuse(http.StatusForbidden, "for %s you must %s", id, ringsRule)
+	}
+	return refuse(http.StatusForbidden, "%s is another app than the one that this view was opened for", id)
+}
 
 // visible is the viewer's part of the state. It copies what may be shown, so a field that is added later stays hidden.
 func (h Handler) visible(state State) State {

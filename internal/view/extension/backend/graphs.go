@@ -12,7 +12,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/standalone/step"
-	"github.com/syncdag/syncdag/internal/view/live"
 )
 
 // graphs has one feed for each AppGraph, which all its viewers share.
@@ -22,8 +21,8 @@ type graphs struct {
 	known   map[client.ObjectKey]*graph
 }
 
-// feedOf returns that of the AppGraph which releases an app, or nil. Of two that select it, that is the older.
-func (g *graphs) feedOf(ctx context.Context, app string) (*live.Feed, error) {
+// releasing returns the AppGraph which releases an app, or nil. Of two that select it, that is the older.
+func (g *graphs) releasing(ctx context.Context, app string) (*v1alpha1.AppGraph, error) {
 	list := &v1alpha1.AppGraphList{}
 	if err := g.cluster.Cached.List(ctx, list); err != nil {
 		return nil, err
@@ -41,7 +40,7 @@ func (g *graphs) feedOf(ctx context.Context, app string) (*live.Feed, error) {
 		if whole, err := graph.withRecords(ctx, &list.Items[i]); err != nil {
 			unread = err
 		} else if whole.Status.Record(app) != nil {
-			return graph.feed, nil
+			return whole, nil
 		}
 	}
 	return nil, unread

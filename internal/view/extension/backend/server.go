@@ -89,13 +89,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		live.Refuse(w, http.StatusForbidden, err.Error())
 		return
 	}
-	feed, err := s.graphs.feedOf(r.Context(), caller.app)
+	appGraph, err := s.graphs.releasing(r.Context(), caller.app)
 	if err != nil {
 		live.Refuse(w, http.StatusServiceUnavailable, err.Error())
 		return
 	}
 	switch route := r.Method + " " + r.URL.Path; {
-	case feed == nil:
+	case appGraph == nil:
 		live.Refuse(w, http.StatusNotFound, "No AppGraph releases this app.")
 	case route == "GET /access":
 		// The page asks under which name it may call.
@@ -104,12 +104,17 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case route == "POST /diff":
 		s.differ.ServeHTTP(w, r)
 	default:
-		s.viewFor(caller, feed).ServeHTTP(w, r)
+		s.viewFor(caller, appGraph).ServeHTTP(w, r)
 	}
 }
 
-func (s *Server) viewFor(caller caller, feed *live.Feed) live.Handler {
-	view := live.Handler{Feed: feed, User: caller.user, Sees: func(id string) bool { return id == caller.app }}
+func (s *Server) viewFor(caller caller, appGraph *v1alpha1.AppGraph) live.Handler {
+	own := map[string]bool{caller.app: true}
+	if ring := ringOf(appGraph, caller.app); ring != nil && namesApprover(ring, caller.user) {
+		own[v1alpha1.RingPrefix+ring.Name] = true
+	}
+	feed := s.graphs.of(client.ObjectKeyFromObject(appGraph)).feed
+	view := live.Handler{Feed: feed, User: caller.user, Sees: func(id string) bool { return own[id] }}
 	if caller.mayAct {
 		view.Actor = actor{s.cluster, caller.user}
 	}

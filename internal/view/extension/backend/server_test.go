@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi/kube"
+	"github.com/syncdag/syncdag/internal/order/ordertest"
 	"github.com/syncdag/syncdag/internal/view/extension"
 	"github.com/syncdag/syncdag/internal/view/live"
 )
@@ -214,5 +216,67 @@ func TestADiffHasImagesFirstAndNoSecretsData(t *testing.T) {
 		if status, answer := s.call("to-view", "one", "argocd:web", "POST /diff", body); status != want {
 			t.Error(status, answer)
 		}
+	}
+}
+
+func TestARingsGateIsForTheUsersThatItNames(t *testing.T) {
+	const (
+		forOne    = "{template: approve, approvers: {users: [one]}}"
+		forAnyone = "{template: approve}"
+	)
+	for name, c := range map[string]struct {
+		gates, user, app string
+		mayAnswer        bool
+	}{
+		"a named user, from an app of the ring": {forOne, "one", "web", true},
+		"beside a soak and a gate for a group":  {"{template: soak}, {template: approve, approvers: {groups: [sre]}}, " + forOne, "one", "web", true},
+		"from an app outside it":                {forOne, "one", "db", false},
+		"another user":                          {forOne, "two", "web", false},
+		"a member of a group":                   {"{template: approve, approvers: {groups: [admins]}}", "one", "web", false},
+		"a gate that names nobody":              {forAnyone, "one", "web", false},
+		"beside one that names nobody":          {forOne + ", " + forAnyone, "one", "web", false},
+		"beside one that only counts":           {forOne + ", {template: approve, approvers: {count: 2}}", "one", "web", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s, page := newScene(t, bothSecrets()), "argocd:"+c.app
+				s.putWebInRing(c.gates)
+				var detail live.Detail
+				if _, answer := s.call("to-act", c.user, page, "GET /app?id=ring:prod", ""); json.Unmarshal([]byte(answer), &detail) != nil {
+					t.Fatal(answer)
+				}
+				action := live.Action{App: "ring:prod"}
+				for _, offer := range detail.Offers {
+					action.Target = offer.Target
+				}
+				body, _ := json.Marshal(action)
+				reviewed, _ := s.call("to-act", c.user, page, "GET /review?id=ring:prod&release=7", "")
+				approved, answer := s.call("to-act", c.user, page, "POST /approve", string(body))
+				want := map[bool]int{true: http.StatusOK, false: http.StatusForbidden}[c.mayAnswer]
+				if reviewed != want || approved != want || (len(s.approvals()) == 1) != c.mayAnswer {
+					t.Errorf("the review has status %d and the verdict %d, want %d: %s", reviewed, approved, want, answer)
+				}
+				if strings.Contains(fmt.Sprint(detail.Remedy), "To answer it here") == c.mayAnswer {
+					t.Errorf("the remedy is %v", detail.Remedy)
+				}
+			})
+		})
+	}
+}
+
+// putWebInRing has release 7 at the gate of the ring prod.
+func (s *scene) putWebInRing(gates string) {
+	appGraph := &v1alpha1.AppGraph{}
+	if err := s.stored.Get(s.Context(), shop, appGraph); err != nil {
+		s.Fatal(err)
+	}
+	appGraph.Spec = ordertest.Rules(s.T, "rings: [{name: prod, apps: {names: [web]}, before: ["+gates+"]}]").Spec
+	web := appGraph.Status.Record("argocd/web")
+	ring := *web
+	ring.Name = "ring:prod"
+	*web = v1alpha1.AppStatus{Name: web.Name, State: v1alpha1.StateWaiting, Ring: "prod", Cluster: "p1", AddOn: "web"}
+	appGraph.Status.Apps = slices.Insert(appGraph.Status.Apps, 2, ring)
+	if err := s.stored.Update(s.Context(), appGraph); err != nil {
+		s.Fatal(err)
 	}
 }

@@ -3,7 +3,7 @@
 const mostCommits = 20;
 
 /**
- * Argo CD's own comparison with the cluster, which is always of the newest revisions.
+ * Argo CD's own comparison with the cluster, which is always of the newest revisions, and has no hooks.
  * @param {Application} app
  * @param {string[]} revisions
  * @returns {Promise<Comparison>}
@@ -21,7 +21,7 @@ async function compareWithCluster(app, revisions) {
   return {
     deployed: resources.map((item) => item.normalizedLiveState ?? "null"),
     target: resources.map((item) => item.predictedLiveState ?? "null"),
-    caveat: "Argo CD has compared them with the cluster. That leaves out hooks.",
+    caveat: "Argo CD has compared them with the cluster.",
   };
 }
 
@@ -48,10 +48,41 @@ async function renderAt(app, revisions) {
 async function compareRenderings(app, { released, revisions = [] }) {
   const sources = app.spec.sources?.length || 1;
   if (app.spec.sourceHydrator || revisions.length !== sources || (released && released.length !== sources)) {
-    throw new Error("Argo CD cannot render this earlier release from the app's present sources");
+    throw new Error("Argo CD cannot render both releases from the app's present sources");
   }
   const [deployed, target] = await Promise.all([released ? renderAt(app, released) : [], renderAt(app, revisions)]);
   return { deployed, target, caveat: "Argo CD has rendered both revisions with the app's present spec. That hides any change to the spec, or to a Secret's values." };
+}
+
+/**
+ * Argo CD's annotation overrules Helm's.
+ * @param {string} manifest
+ */
+function isHook(manifest) {
+  /** @type {Record<string, string | undefined>} */
+  const annotations = JSON.parse(manifest)?.metadata?.annotations ?? {};
+  const [own, helms] = [annotations["argocd.argoproj.io/hook"], annotations["helm.sh/hook"]];
+  return own === undefined ? helms !== undefined && helms !== "crd-install" : own !== "Skip";
+}
+
+/**
+ * For the newest offer. Its hooks are rendered, as the cluster need not have those of the last sync.
+ * @param {Application} app
+ * @param {Change} change
+ * @returns {Promise<Comparison>}
+ */
+async function compareNewest(app, change) {
+  const live = await compareWithCluster(app, change.revisions ?? []);
+  try {
+    const rendered = await compareRenderings(app, change);
+    return {
+      deployed: [...rendered.deployed.filter(isHook), ...live.deployed],
+      target: [...rendered.target.filter(isHook), ...live.target],
+      caveat: `${live.caveat} It has rendered the hooks of both revisions with the app's present spec, which hides what a change to that does to them.`,
+    };
+  } catch (error) {
+    return { ...live, caveat: `${live.caveat} That leaves out hooks: ${error instanceof Error ? error.message : error}` };
+  }
 }
 
 /**
@@ -71,7 +102,7 @@ function listWithout(manifests, others) {
  * @returns {Promise<Line[]>}
  */
 async function describeManifests(app, backend, change) {
-  const { deployed, target, caveat } = await (change.isNewest ? compareWithCluster(app, change.revisions ?? []) : compareRenderings(app, change));
+  const { deployed, target, caveat } = await (change.isNewest ? compareNewest(app, change) : compareRenderings(app, change));
   /** @type {Line[]} */
   const lines = await fetchJSON(`${backend}diff`, {
     method: "POST",
@@ -85,11 +116,12 @@ async function describeManifests(app, backend, change) {
  * The controller has no checkout, so it knows no commit's subject. One that Argo CD does not give is left out, as a chart has none.
  * @param {Application} app
  * @param {WholeReview} review
+ * @param {Change} change
  * @returns {Promise<Line[]>}
  */
-async function describeCommits(app, review) {
+async function describeCommits(app, review, { revisions = [] }) {
   const asked = (review.commits ?? []).slice(0, mostCommits).map(async ({ revision }) => {
-    const source = String(Math.max(review.revisions.indexOf(revision), 0));
+    const source = String(Math.max(revisions.indexOf(revision), 0));
     /** @type {{ author?: string, message?: string }} */
     const commit = await fetchOfApp(app, `/revisions/${encodeURIComponent(revision)}/metadata`, [["sourceIndex", source]]);
     const subject = (commit.message ?? "").split("\n")[0];
@@ -100,17 +132,23 @@ async function describeCommits(app, review) {
 }
 
 /**
+ * Of a ring's apps, it shows the one whose page this is.
  * @param {Application} app
  * @param {string} backend
  * @param {WholeReview | undefined} review
  */
 async function describeOffer(app, backend, review) {
-  const change = review?.changes?.[0];
-  if (!review || !change) {
+  if (!review?.changes) {
     throw new Error("its revisions are not known");
   }
-  const [manifests, commits] = await Promise.all([describeManifests(app, backend, change), describeCommits(app, review)]);
-  return [...under("Commits:", commits), ...under("Manifests:", manifests)];
+  const id = `${app.metadata.namespace}/${app.metadata.name}`;
+  const change = review.changes.find((other) => other.app === id);
+  if (!change) {
+    throw new Error(`${app.metadata.name} does not change; each other app's are on its own page`);
+  }
+  const [manifests, commits] = await Promise.all([describeManifests(app, backend, change), describeCommits(app, review, change)]);
+  const heading = review.app === id ? "Manifests:" : `Manifests of ${app.metadata.name}; each other app's are on its own page:`;
+  return [...under("Commits:", commits), ...under(heading, manifests)];
 }
 
 /**

@@ -24,13 +24,14 @@ interface Comparison {
 }
 
 interface Change {
+  app: string;
   released?: string[];
   revisions?: string[];
   isNewest?: boolean;
 }
 
 interface WholeReview {
-  revisions: string[];
+  app: string;
   commits?: { revision: string }[];
   changes?: Change[];
 }
