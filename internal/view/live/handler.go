@@ -75,6 +75,9 @@ func (h Handler) awaitView(ctx context.Context, after string) (*View, error) {
 		return nil, err
 	}
 	view := overview(h.visible(now.State), now.picture)
+	if h.Sees != nil && view.Fleet != nil {
+		view.Fleet.hideVersions()
+	}
 	view.Version, view.User = now.version, h.User
 	return &view, nil
 }

@@ -146,6 +146,22 @@ func TestOfOtherAppsAViewerGetsOnlyNamesAndStates(t *testing.T) {
 	}
 }
 
+func TestOnlyAViewerOfAllAppsIsToldHowManyClustersRunARevision(t *testing.T) {
+	s := newShop()
+	s.AppGraph.Spec.Rings = []v1alpha1.Ring{{Name: "prod"}}
+	for _, name := range []string{"team/api", "team/db"} {
+		record := s.AppGraph.Status.Record(name)
+		record.Ring, record.Cluster, record.AddOn, record.Revisions = "prod", name, "net", []string{"c7"}
+	}
+	feed := NewFeed(s)
+	if versions := get[View](t, Handler{Feed: feed}, "view").Fleet.Rings[0].Versions; len(versions) != 1 || !strings.HasPrefix(versions[0], "2/2 c7") {
+		t.Errorf("one who sees all gets %q", versions)
+	}
+	if versions := get[View](t, Handler{Feed: feed, Sees: only("team/api")}, "view").Fleet.Rings[0].Versions; versions != nil {
+		t.Errorf("one who sees one app gets %q", versions)
+	}
+}
+
 func TestOpenViewsShareOneReadForEachChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const viewers = 10

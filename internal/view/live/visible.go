@@ -81,3 +81,11 @@ func (h Handler) visibleReleases(releases []v1alpha1.Release) (visible []v1alpha
 	}
 	return visible
 }
+
+// hideVersions is for a viewer who knows the revisions of only some apps. The others would count as having none.
+func (f *Fleet) hideVersions() {
+	f.Splits = nil
+	for i := range f.Rings {
+		f.Rings[i].Versions = nil
+	}
+}

@@ -75,11 +75,9 @@ async function compareNewest(app, change) {
   const live = await compareWithCluster(app, change.revisions ?? []);
   try {
     const rendered = await compareRenderings(app, change);
-    return {
-      deployed: [...rendered.deployed.filter(isHook), ...live.deployed],
-      target: [...rendered.target.filter(isHook), ...live.target],
-      caveat: `${live.caveat} It has rendered the hooks of both revisions with the app's present spec, which hides what a change to that does to them.`,
-    };
+    const [before, after] = [rendered.deployed.filter(isHook), rendered.target.filter(isHook)];
+    const ofHooks = after.length ? " It has rendered the hooks with the app's present spec, which hides any change to the spec." : "";
+    return { deployed: [...before, ...live.deployed], target: [...after, ...live.target], caveat: live.caveat + ofHooks };
   } catch (error) {
     return { ...live, caveat: `${live.caveat} That leaves out hooks: ${error instanceof Error ? error.message : error}` };
   }
