@@ -99,6 +99,24 @@ func TestLintNamesASetThatCanDeleteAGatedRing(t *testing.T) {
 	}
 }
 
+func TestLintNamesSuchASetWithoutItsClusters(t *testing.T) {
+	const finding = "set-deletes-past-gates"
+	for name, c := range map[string]struct{ spec, rules, want string }{
+		"no brake":           {"generators: [{clusters: {}}]", gatedRings, "set.yaml:1: warning: a slip in the generators of ApplicationSet net would delete its apps in any ring"},
+		"a brake":            {"generators: [{clusters: {}}], syncPolicy: {preserveResourcesOnDeletion: true}", gatedRings, "!" + finding},
+		"previews are to go": {"generators: [{pullRequest: {}}]", gatedRings, "!" + finding},
+		"rings with no gate": {"generators: [{clusters: {}}]", "rings: [{name: all, apps: {selector: {}}}]", "!" + finding},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inRepository(t, files{"set.yaml": setWith("net", c.spec+", template: {}"), "graph.yaml": appGraphWith(c.rules)}, nil)
+			_, stdout, _ := syncdag(t, "", "syncdag", "lint", ".")
+			if text, unwanted := strings.CutPrefix(c.want, "!"); strings.Contains(strings.ReplaceAll(stdout, "argocd/", ""), text) == unwanted {
+				t.Errorf("want %q in:\n%s", c.want, stdout)
+			}
+		})
+	}
+}
+
 func TestLintNamesAMovingBaseOfAGatedApp(t *testing.T) {
 	const repository = "https://127.0.0.1:1/platform/bases"
 	repo := files{

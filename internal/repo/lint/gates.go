@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	ordering "github.com/syncdag/syncdag/internal/order"
 	"github.com/syncdag/syncdag/internal/repo/manifest"
@@ -16,16 +17,24 @@ import (
 // pastGates finds the ways by which a change reaches a gated app and is no release, so that no gate sees it.
 func pastGates(read manifest.Result, order *ordering.Order) (findings ordering.Faults) {
 	guards := order.Guards()
-	gatedRingOf := map[string]*ordering.Ring{}
+	gatedRingOf, mayBeGated := map[string]*ordering.Ring{}, graph.Set{}
 	for _, id := range order.Selected() {
 		node := order.Nodes[id]
 		if known := gatedRingOf[node.App.Set()]; node.Ring != nil && guards[id] != nil && (known == nil || known.Index < node.Ring.Index) {
 			gatedRingOf[node.App.Set()] = node.Ring
 		}
+		// A fleet's sets mostly need the clusters, and CI has none.
+		if node.App.Unexpanded && order.Rings != nil && guards[id] != nil {
+			mayBeGated[node.App.Set()] = true
+		}
 	}
 	for _, set := range read.Sets {
-		if ring := gatedRingOf[set.ID()]; ring != nil && set.DeletesResources() {
-			findings = append(findings, deletingSet(set, ring))
+		switch ring := gatedRingOf[set.ID()]; {
+		case !set.DeletesResources():
+		case ring != nil:
+			findings = append(findings, deletingSet(set, "ring "+ring.Name))
+		case mayBeGated[set.ID()] && !set.FollowsPullRequests():
+			findings = append(findings, deletingSet(set, "any ring"))
 		}
 	}
 	for _, base := range read.RemoteBases {
@@ -39,13 +48,13 @@ func pastGates(read manifest.Result, order *ordering.Order) (findings ordering.F
 	return findings
 }
 
-func deletingSet(set ordering.Set, ring *ordering.Ring) ordering.Fault {
+func deletingSet(set ordering.Set, where string) ordering.Fault {
 	remedy := "Set spec.syncPolicy.preserveResourcesOnDeletion: true, or spec.syncPolicy.applicationsSync: create-update."
 	if set.Spec.Template.Metadata.Finalizers != nil {
 		remedy = "Set spec.syncPolicy.applicationsSync: create-update, or set preserveResourcesOnDeletion there and take the finalizer out of the template."
 	}
 	return ordering.Fault{Name: SetDeletes, Warning: true, Place: set.Place, Remedy: remedy,
-		Cause: fmt.Sprintf("a slip in the generators of ApplicationSet %s would delete its apps in ring %s with their resources, past every gate", set.ID(), ring.Name)}
+		Cause: fmt.Sprintf("a slip in the generators of ApplicationSet %s would delete its apps in %s with their resources, past every gate", set.ID(), where)}
 }
 
 // splitRef reads a remote base as Kustomize does, which also takes version for ref.
