@@ -25,20 +25,37 @@ func TestInitWritesRingsOnlyInTheOrderThatItIsGiven(t *testing.T) {
 		code     int
 		says     []string
 	}{
-		"a proposal":       {"ring", fleet, "", 0, []string{"label ring could make rings", "Prod_EU (2 clusters), canary (1 cluster)", "--rings ring=FIRST,SECOND", "!rings: -"}},
-		"with a prefix":    {"example.com/env", fleet, "", 0, []string{"--rings example.com/env=FIRST,SECOND"}},
-		"another label":    {"team", fleet, "", 0, []string{"!--rings"}},
-		"only one value":   {"ring", fleet[1:], "", 0, []string{"!--rings"}},
-		"their order":      {"team", fleet, "--rings team=canary,Prod_EU", 0, []string{"rings: - name: canary apps: selector: matchLabels: team: canary - name: prod-eu", "!could make"}},
+		"a proposal":     {"ring", fleet, "", 0, []string{"label ring could make rings", "Prod_EU (2 clusters), canary (1 cluster)", "--rings ring=FIRST,SECOND", "!rings: -"}},
+		"with a prefix":  {"example.com/env", fleet, "", 0, []string{"--rings example.com/env=FIRST,SECOND"}},
+		"another label":  {"team", fleet, "", 0, []string{"!--rings"}},
+		"only one value": {"ring", fleet[1:], "", 0, []string{"!--rings"}},
+		"their order": {"team", fleet, "--rings team=canary,Prod_EU", 0, []string{"rings: - name: canary apps: selector: matchLabels: team: canary - name: prod-eu", "!could make",
+			"net-c1 in ring canary", "!after ring canary"}},
 		"a value left out": {"ring", fleet, "--rings ring=canary", exitBadInput, []string{"in your order: Prod_EU, canary", "!kind: AppGraph"}},
 		"a misspelt value": {"ring", fleet, "--rings ring=canery,Prod_EU", exitBadInput, []string{"in your order"}},
 		"a value twice":    {"ring", fleet, "--rings ring=canary,canary", exitBadInput, []string{"twice"}},
-		"no such label":    {"ring", fleet, "--rings env=a,b", exitBadInput, []string{"no app has the label env"}},
+		"no such label":    {"ring", fleet, "--rings env=a,b", exitBadInput, []string{"no app has the label env", "each set's template"}},
 		"no label":         {"ring", fleet, "--rings canary,prod", exitBadInput, []string{"as in ring=canary,prod"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inRepository(t, files{"set.yaml": addOn("net", c.label, "", c.clusters...), "net/a.yaml": settings("one")}, nil)
 			wantSaid(t, "init . "+c.flags, c.code, c.says...)
+		})
+	}
+}
+
+func TestInitNamesClustersThatAreGivenByURL(t *testing.T) {
+	const byURL, byName = "server: 'https://{{cluster}}.example.com'", "name: '{{cluster}}'"
+	for name, c := range map[string]struct{ label, destination, flags, want string }{
+		"a label for it":      {"example.com/cluster: '{{cluster}}'", byURL, "--rings ring=canary,prod", "clusterLabel: example.com/cluster"},
+		"with no rings":       {"cluster: '{{cluster}}'", byURL, "", "!clusterLabel"},
+		"they have names":     {"cluster: 'x-{{cluster}}'", byName, "--rings ring=canary,prod", "!clusterLabel"},
+		"two share its value": {"cluster: '{{ring}}'", byURL, "--rings ring=canary,prod", "!clusterLabel"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			set := strings.Replace(addOn("net", c.label+", ring", "", "c1:canary", "p1:prod", "p2:prod"), "destination: {"+byName, "destination: {"+c.destination, 1)
+			inRepository(t, files{"set.yaml": set, "net/a.yaml": settings("one")}, nil)
+			wantSaid(t, "init . "+c.flags, 0, c.want)
 		})
 	}
 }

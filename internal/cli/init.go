@@ -56,6 +56,10 @@ func (c *cli) adopt() *cobra.Command {
 		}
 		appGraph := proposal.AppGraph
 		appGraph.Name = cmp.Or(*name, in.name, appGraph.Name)
+		if label := adopt.FindClusterLabel(in.Input, ordering.StoredRules(appGraph)); label != "" {
+			appGraph.Spec.ClusterLabel = label
+			c.sayf("Clusters are called by their apps' label %s; see spec.clusterLabel.", label)
+		}
 		if err := c.showProposal(proposal, in); err != nil {
 			return err
 		}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
@@ -21,8 +23,8 @@ func (n *Node) ClusterTitle() string { return cmp.Or(n.ClusterName, n.Cluster) }
 // nameClusters reads spec.clusterLabel. One app's label is enough for its whole cluster.
 func (b *builder) nameClusters() {
 	label := b.rules.Spec.ClusterLabel
-	if label == "" {
-		return
+	if validation.IsQualifiedName(label) != nil {
+		return // there is none, or check has reported it
 	}
 	selected := b.Selected()
 	hasLabel := func(id string) bool { return b.apps[id].Labels[label] != "" }

@@ -63,7 +63,7 @@ func TestAnAddOnIsAnAppsNameWithoutItsClusters(t *testing.T) {
 
 func TestAClusterLabelIsOnlyAKey(t *testing.T) {
 	_, faults := order.NewOrder(ordertest.Input("a"), ordertest.Rules(t, "clusterLabel: cluster=eu"))
-	if said := fmt.Sprint(faults.Err()); !strings.Contains(said, `clusterLabel: "cluster=eu" cannot be a label's key`) {
+	if said := fmt.Sprint(faults.Err()); len(faults) != 1 || !strings.Contains(said, `clusterLabel: "cluster=eu" cannot be a label's key`) {
 		t.Errorf("it says %q", said)
 	}
 }

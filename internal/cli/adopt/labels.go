@@ -96,23 +96,53 @@ func FindGrouping(in ordering.Input, rules ordering.Rules) (_ Grouping, found bo
 		return Grouping{}, false
 	}
 	order, _ := ordering.NewOrder(in, rules) // the proposal has reported its faults
+	for _, label := range labelsCalled(order, ringLabels) {
+		if grouping := groupBy(order, label); len(grouping.clusters) > 1 && grouping.check() == nil {
+			return grouping, true
+		}
+	}
+	return Grouping{}, false
+}
+
+// labelsCalled returns the apps' labels that have one of some names after any prefix, in the order of those.
+func labelsCalled(order *ordering.Order, names []string) (found []string) {
 	labels := graph.Set{}
 	for _, id := range order.Selected() {
 		for label := range order.Nodes[id].App.Labels {
 			labels[label] = true
 		}
 	}
-	for _, name := range ringLabels {
+	for _, name := range names {
 		for _, label := range labels.Sorted() {
-			if path.Base(label) != name {
-				continue
-			}
-			if grouping := groupBy(order, label); len(grouping.clusters) > 1 && grouping.check() == nil {
-				return grouping, true
+			if path.Base(label) == name {
+				found = append(found, label)
 			}
 		}
 	}
-	return Grouping{}, false
+	return found
+}
+
+// clusterLabels are how labels that name a cluster are usually called.
+var clusterLabels = []string{"cluster", "cluster-name", "clusterName", "cluster_name"}
+
+// FindClusterLabel looks for one that gives the clusters of the rings better names, and leaves no doubt. It returns "" where the rules have one.
+func FindClusterLabel(in ordering.Input, rules ordering.Rules) string {
+	if rules.Spec.Rings == nil || rules.Spec.ClusterLabel != "" {
+		return ""
+	}
+	order, _ := ordering.NewOrder(in, rules) // the proposal reports its faults
+	for _, label := range labelsCalled(order, clusterLabels) {
+		rules.Spec.ClusterLabel = label
+		named, faults := ordering.NewOrder(in, rules)
+		isAmbiguous := slices.ContainsFunc(faults, func(fault ordering.Fault) bool { return fault.Name == ordering.FaultClusterName })
+		namesAURL := slices.ContainsFunc(named.Selected(), func(id string) bool {
+			return named.Nodes[id].ClusterName != "" && named.Nodes[id].App.Spec.Destination.Server != ""
+		})
+		if namesAURL && !isAmbiguous {
+			return label
+		}
+	}
+	return ""
 }
 
 // RingsInOrder reads LABEL=FIRST,SECOND. It wants each of the label's values, so that a typo leaves no cluster outside the rings.
@@ -130,12 +160,19 @@ func RingsInOrder(in ordering.Input, rules ordering.Rules, typed string) ([]v1al
 	order, _ := ordering.NewOrder(in, rules) // the proposal reports its faults
 	grouping := groupBy(order, label)
 	if len(grouping.clusters) == 0 {
-		return nil, fmt.Errorf("no app has the label %s; for a set that needs the cluster, pass --clusters or run this with no path", label)
+		return nil, fmt.Errorf("no app has the label %s; %s", label, whereToGetLabel(order))
 	}
 	if !slices.Equal(slices.Sorted(slices.Values(values)), grouping.values()) {
 		return nil, fmt.Errorf("name just the values that the apps have, in your order: %s", strings.Join(grouping.values(), ", "))
 	}
 	return ringsFor(label, values), grouping.check()
+}
+
+func whereToGetLabel(order *ordering.Order) string {
+	if slices.ContainsFunc(order.Selected(), func(id string) bool { return order.Nodes[id].App.Unexpanded }) {
+		return "for a set that needs the cluster, pass --clusters or run this with no path"
+	}
+	return "a label of a cluster does not count, so copy it to the labels in each set's template"
 }
 
 var notInRingName = regexp.MustCompile(`[^a-z0-9]+`)

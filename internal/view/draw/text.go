@@ -63,6 +63,11 @@ func (p Picture) describe(node Node, before map[string][]Edge, index map[string]
 	names := map[string][]string{}
 	for _, edge := range before[node.ID] {
 		from, convention := p.Nodes[index[edge.From]], edge.Reason.Convention
+		if from.Join && strings.HasPrefix(from.Label, "ring ") {
+			// That is the start of the app's own ring.
+			parts = append(parts, "in "+from.Label)
+			continue
+		}
 		if from.Join {
 			from.Label = strings.TrimPrefix(from.Label, "after ")
 			if rest, inherited := strings.CutPrefix(from.Label, "before "); inherited {
