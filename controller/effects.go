@@ -71,7 +71,7 @@ func (p *pass) noteWrite(write release.AppWrite, patched *argoapi.Application, e
 		return nil
 	case err != nil:
 		cause := write.App.Redact(err.Error())
-		if isSync := write.Operation != nil && write.Event == nil; isSync && isRefusal(err) {
+		if isSync := write.Operation != nil && write.Event == nil && !write.Operation.Sync.DryRun; isSync && isRefusal(err) {
 			p.memory.core.Refused(id, cause)
 		}
 		p.announce(status.Warning("WriteFailed", id+": "+cause))

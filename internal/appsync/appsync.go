@@ -18,6 +18,8 @@ type Goal struct {
 	ByOthers bool
 	// SyncFailed means that its last sync has failed, though a later operation may hide that.
 	SyncFailed bool
+	// Lasting are the resources that differed before, so that the sync is not to blame if they still do.
+	Lasting []argoapi.ResourceRef
 }
 
 // Policy is how long and for what a user lets an app wait.
@@ -35,6 +37,8 @@ const (
 	Wait Verb = iota
 	// Refresh has Argo CD compare the app again.
 	Refresh
+	// Probe asks Argo CD what the app lacks of its goal, with a dry run.
+	Probe
 	Done
 	Fail
 )
@@ -44,7 +48,7 @@ type Decision struct {
 	Verb Verb
 	// Message is a clause about the app, such as "is Progressing".
 	Message string
-	// At is when a Refresh is due, or when time alone ends a Wait. It is zero for a Wait that it does not.
+	// At is when a Refresh or a Probe is due, or when time alone ends a Wait. It is zero for a Wait that it does not.
 	At time.Time
 	// IsAboutHealth means that a Fail should name the resource that is behind the app's health.
 	IsAboutHealth bool

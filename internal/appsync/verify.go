@@ -9,12 +9,12 @@ import (
 )
 
 // Argo CD compares only with the newest commit, so an app that has an earlier release is OutOfSync. Ready then means
-// that the sync has succeeded, and that a status which is known to have its changes shows nothing unwell.
+// that a probe finds all of that release, and that a status which is known to have its changes shows nothing unwell.
 
 const (
 	// CacheRecheck is how often a difference is compared again while Argo CD's cache may be lagging.
 	CacheRecheck = 5 * time.Second
-	// behindSettle is how long an app that differs from a later commit must stay Healthy.
+	// behindSettle is how long an app that differs from a later commit, and cannot be probed, must stay Healthy.
 	behindSettle = 2 * time.Second
 )
 
@@ -27,7 +27,10 @@ type Check struct {
 	NotReady string
 	// Refreshed is the last refresh that was asked for after its last operation and edit. It is zero where none has ended.
 	Refreshed Span
-	Now       time.Time
+	// CanProbe is false where waiting must stand in for a probe. Probe is the app's newest operation if that is one of the goal.
+	CanProbe bool
+	Probe    *argoapi.Probe
+	Now      time.Time
 }
 
 // Span is from when something was asked of Argo CD until it was seen to have ended.
@@ -40,11 +43,18 @@ type Seen struct {
 	// UnwellSince is since when the app has looked as if it will never be Ready.
 	UnwellSince time.Time
 	ReadySince  time.Time
+	// ProvenAt is since when a probe has shown that the cache has the goal's workloads. A refresh from before that may lack them.
+	ProvenAt time.Time
 }
 
 // Look returns what is known after one more look. It comes before each Decide.
 func (c Check) Look(seen Seen) Seen {
-	if c.App.ShowsLastSync() {
+	if c.Probe != nil && c.Probe.Succeeded() && !c.Probe.ListsWorkloads() {
+		seen.ProvenAt = cmp.Or(seen.ProvenAt, c.Now)
+	} else {
+		seen.ProvenAt = time.Time{}
+	}
+	if isFromAfterProof := !seen.ProvenAt.IsZero() && !c.Refreshed.Asked.Before(seen.ProvenAt); isFromAfterProof || c.App.ShowsLastSync() {
 		seen.CaughtUp = c.App.LastOperation().ID()
 	}
 	if c.Refreshed.Ended.IsZero() {
@@ -55,7 +65,7 @@ func (c Check) Look(seen Seen) Seen {
 	} else {
 		seen.UnwellSince = time.Time{}
 	}
-	if c.NotReady != "" {
+	if c.NotReady != "" || c.doubt(seen) != "" {
 		seen.ReadySince = time.Time{}
 	} else if !c.mayBeStale(seen) {
 		seen.ReadySince = cmp.Or(seen.ReadySince, c.Now)
@@ -69,6 +79,10 @@ func (c Check) Decide(seen Seen) Decision {
 	switch {
 	case c.Refreshed.Ended.IsZero():
 		return Decision{Verb: Refresh, Message: c.App.AwaitedRefresh(), At: c.Now}
+	case c.NotReady == "" && c.doubt(seen) != "":
+		return c.askProbe(seen)
+	case c.NotReady == "" && c.mayBeStale(seen) && !seen.ProvenAt.IsZero():
+		return Decision{Verb: Refresh, Message: argoapi.StaleHealth, At: c.Now}
 	case c.NotReady == "" && c.mayBeStale(seen):
 		return Decision{Verb: Refresh, Message: argoapi.StaleHealth, At: c.Refreshed.Ended.Add(CacheRecheck)}
 	case c.NotReady == "":
@@ -93,7 +107,9 @@ func (c Check) mayBeStale(seen Seen) bool {
 func (c Check) isTerminal(seen Seen) bool {
 	app := c.App
 	switch {
-	case c.NotReady == "" || app.HasError() || app.LastOperation().InFlight() || !app.StatusIsCurrent():
+	case c.NotReady == "":
+		return c.needsProbe(seen) && c.Probe != nil && (Lacks(c.Probe, c.Goal, c.Policy) != "" || c.Probe.InFlight() && !seen.UnwellSince.IsZero())
+	case app.HasError() || app.LastOperation().InFlight() || !app.StatusIsCurrent():
 		return false
 	case app.LastSyncFailed() || c.SyncFailed:
 		return !c.ByOthers || app.Targets(app.Revisions()) || !app.Differs(false)
@@ -129,7 +145,7 @@ func (c Check) remedyForDifference() string {
 
 func (c Check) settle(seen Seen) Decision {
 	settle := c.Settle
-	if c.IsBehind && c.App.Differs(false) {
+	if c.IsBehind && c.App.Differs(false) && !c.CanProbe {
 		settle = max(settle, behindSettle)
 	}
 	if ends := seen.ReadySince.Add(settle); c.Now.Before(ends) {

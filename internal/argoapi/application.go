@@ -18,6 +18,9 @@ type Application struct {
 	Spec              Spec       `json:"spec"`
 	Operation         *Operation `json:"operation,omitempty"`
 	Status            Status     `json:"status,omitzero"`
+
+	// beforeProbe is set by Trim, so that LastOperation need not decode it at each call.
+	beforeProbe *OperationState
 }
 
 // ApplicationList is a list of Applications.

@@ -41,6 +41,7 @@ const (
 	KindHeal     = "heal"
 	KindRollback = "rollback"
 	KindPrune    = "prune"
+	KindProbe    = "probe"
 )
 
 // Operation is a sync that someone asked for.
@@ -124,6 +125,11 @@ const syncFailed = "SyncFailed"
 // Failed reports whether the resource or hook failed.
 func (r ResourceResult) Failed() bool { return r.Status == syncFailed || failedPhase(r.HookPhase) }
 
+// isNotable is false for a resource that was simply applied.
+func (r ResourceResult) isNotable() bool {
+	return r.Failed() || r.HookType != "" || r.Status == pruneSkipped
+}
+
 // The phases of an operation.
 const (
 	phasePending     = "Pending" // ours: asked for, and not yet picked up
@@ -134,9 +140,21 @@ const (
 
 func failedPhase(phase string) bool { return phase == "Failed" || phase == "Error" }
 
-// LastOperation returns the newest operation, picked up or not, or nil.
+// LastOperation is NewestOperation, but for a probe it returns the operation before that.
 // Every method of OperationState accepts nil.
 func (a *Application) LastOperation() *OperationState {
+	newest := a.NewestOperation()
+	switch {
+	case !newest.IsProbe():
+		return newest
+	case a.beforeProbe != nil:
+		return a.beforeProbe
+	}
+	return newest.replaced()
+}
+
+// NewestOperation returns it whether or not it has been picked up, or nil.
+func (a *Application) NewestOperation() *OperationState {
 	if a.Operation != nil && !a.Status.OperationState.InFlight() {
 		return &OperationState{Operation: *a.Operation, Phase: phasePending}
 	}
@@ -349,11 +367,9 @@ func (a *Application) SyncedTo(revisions []string) bool {
 // Hooks names the hooks that the last sync ran, and so the next would run again.
 func (a *Application) Hooks() []string {
 	var hooks []string
-	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
-		for _, result := range last.SyncResult.Resources {
-			if result.HookType != "" {
-				hooks = append(hooks, result.HookType+" "+result.Name)
-			}
+	for _, result := range a.LastOperation().results() {
+		if result.HookType != "" {
+			hooks = append(hooks, result.HookType+" "+result.Name)
 		}
 	}
 	return hooks

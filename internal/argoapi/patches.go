@@ -60,6 +60,6 @@ func (a *Application) TerminatePatch() client.Patch {
 
 // AwaitsArgoCD reports a request or a spec that Argo CD has yet to answer.
 func (a *Application) AwaitsArgoCD() bool {
-	last := a.LastOperation()
+	last := a.NewestOperation()
 	return !a.SkipsReconcile() && (a.RefreshPending() || !a.StatusIsCurrent() || last.Pending() || last.Terminating())
 }

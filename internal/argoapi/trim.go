@@ -9,7 +9,11 @@ import (
 // Afterwards the resource lists are no longer complete.
 func (a *Application) Trim() {
 	a.ManagedFields = nil
+	_, isNotified := a.Annotations[annotationNotified]
 	maps.DeleteFunc(a.Annotations, func(name, _ string) bool { return !strings.HasPrefix(name, "argocd.argoproj.io/") })
+	if isNotified {
+		a.Annotations[annotationNotified] = ""
+	}
 	// One plain resource stays for each namespace and each custom kind, to show what the app uses.
 	shown, shared := map[ResourceRef]bool{}, map[ResourceRef]bool{}
 	for _, resource := range a.SharedResources() {
@@ -27,10 +31,12 @@ func (a *Application) Trim() {
 		shown[use] = true
 		return isFirst
 	})
-	if last := a.Status.OperationState; last != nil && last.SyncResult != nil {
-		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool {
-			return r.Failed() || r.HookType != "" || r.MakesApps() || r.Status == pruneSkipped
-		})
+	if last := a.Status.OperationState; last != nil && last.SyncResult != nil && !last.IsProbe() {
+		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool { return r.isNotable() || r.MakesApps() })
+	}
+	a.beforeProbe = nil
+	if newest := a.NewestOperation(); newest.IsProbe() {
+		a.beforeProbe = newest.replaced()
 	}
 }
 

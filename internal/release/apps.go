@@ -1,6 +1,7 @@
 package release
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,6 +73,7 @@ func (r *round) writeToApps() {
 		switch {
 		case plan.EndsOperation(a):
 			write(&r.result.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
+		case a.Live.LastProbe() != nil && a.Live.IsOperating():
 		case plan.PrunesAfterRollback(a, r.Choices[a]):
 			write(&r.result.LateWrites, a, operateOn(a.Live, pruneOperation(a, a.Record.Undo.Target, a.Record.Undo.Added, argoapi.InfoAfterRollback), "Pruning", "is rolled back, and prunes"))
 		case heal.NeedsRefresh || pruning.Next != nil && !a.Refreshed():
@@ -85,6 +87,12 @@ func (r *round) writeToApps() {
 		if a.Notes.Diagnosing && !r.Snapshot.Memory.Notes[a.ID].Diagnosing {
 			r.result.Diagnose = append(r.result.Diagnose, a.ID)
 		}
+	}
+	free := slices.DeleteFunc(slices.Clone(r.Apps), func(a *model.App) bool { return written[a] })
+	probed, wake := plan.Probes(r.World, r.guard, r.Choices, free)
+	r.WakeAt(wake)
+	for _, a := range probed {
+		write(&r.result.LateWrites, a, operate(a.Live, probeOperation(a)))
 	}
 	r.refresh(refreshAt, written)
 }
@@ -164,6 +172,11 @@ func autoSyncWouldApply(a *model.App) bool {
 		return takesOver || a.ShowsDifference(attempt.Target)
 	}
 	return takesOver || rec.Unverified || rec.DiffersFrom != 0 && rec.DiffersFrom <= attempt.Release || attempt.Approved != "" && !a.Holds(attempt.Target)
+}
+
+func probeOperation(a *model.App) *argoapi.Operation {
+	target := a.ProbeTarget()
+	return a.WithSpec(target.Spec).ProbeOperation(model.RunID(a.World.Snapshot.AppGraph, 0), target.Revisions, a.World.Now)
 }
 
 // healOperation names the resources, so Argo CD runs no hook.

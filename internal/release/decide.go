@@ -150,6 +150,9 @@ func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 	later(choice.Block.Until)
 	later(choice.Freeze.Until)
 	later(plan.GivesUpAt(a))
+	if choice.AwaitsProbe {
+		later(plan.RulesOutDriftUntil(a))
+	}
 	if a.Record.Failure != nil {
 		later(a.RetryAt())
 	}

@@ -79,7 +79,7 @@ func (r *round) followHydration(a *model.App) {
 // nudge touches an app that Argo CD leaves waiting.
 func (r *round) nudge(a *model.App, wanted bool) {
 	silence := a.Notes.Unanswered
-	isOurs := wanted || !a.Notes.Asked.At.IsZero() || a.Live.LastOperation().InFlight() && a.Live.LastOperation().Ours()
+	isOurs := wanted || !a.Notes.Asked.At.IsZero() || a.Live.IsOperating() && a.Live.NewestOperation().Ours()
 	if silence.Since.IsZero() || !isOurs {
 		return
 	}

@@ -263,7 +263,7 @@ func (a *argoApp) autoSync() {
 		return
 	}
 	operation := &argoapi.Operation{Sync: argoapi.SyncOperation{Revision: app.Status.Sync.Revision, Revisions: app.Status.Sync.Revisions, Prune: true}, InitiatedBy: argoapi.Initiator{Automated: true}}
-	if last := app.LastOperation(); !last.DryRun() && app.Targets(app.Revisions()) {
+	if last := app.NewestOperation(); !last.DryRun() && app.Targets(app.Revisions()) {
 		operation.Sync.Resources, _ = app.Differing()
 		if last.Failed() || a.now.Sub(last.FinishedAt.Time) < 5*time.Second {
 			return

@@ -13,7 +13,7 @@ import (
 // slowHook is longer than the timeout of every script.
 const slowHook = 100 * time.Second
 
-const notRendered = "ComparisonError: unable to render the revision"
+const notRendered = "ComparisonError: Failed to load target state: unable to render the revision"
 
 // operation is one that Argo CD is carrying out.
 type operation struct {
@@ -45,6 +45,10 @@ func (a *argoApp) operate() {
 		o.state.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: argoapi.PhaseRunning}}
 	}
 	o.show()
+	if asked.Sync.DryRun {
+		a.later(a.lag(time.Second), o.proceed)
+		return
+	}
 	a.later(a.lag(10*time.Second), o.proceed)
 }
 
@@ -72,6 +76,7 @@ func (o *operation) proceed() {
 	case !o.found || o.wanted.flaw == "render":
 		o.end("Error", notRendered)
 	case asked.Sync.DryRun:
+		o.listDifferences()
 		o.end(argoapi.PhaseSucceeded, "")
 	case o.wanted.flaw == "hook" && runsHooks && o.state.RetryCount < asked.Retry.Limit:
 		o.retry("a hook failed")
@@ -86,6 +91,17 @@ func (o *operation) proceed() {
 			o.end(argoapi.PhaseSucceeded, "")
 		}
 	}
+}
+
+// listDifferences compares with Argo CD's cache, as a dry run does.
+func (o *operation) listDifferences() {
+	isItsOwn := o.seen.owner == o.application && o.seen.folder == o.folder
+	if o.seen.content == o.wanted && !o.seen.drifted && isItsOwn {
+		return
+	}
+	result := *o.state.SyncResult
+	result.Resources = []argoapi.ResourceResult{{ResourceRef: o.workloadRef(), Status: argoapi.Synced, Message: "deployment configured (dry run)"}}
+	o.state.SyncResult = &result
 }
 
 // pause is what a deny window does to a sync that is under way, and to its termination.
@@ -126,7 +142,9 @@ func (o *operation) end(phase, message string) {
 		}
 	})
 	// Argo CD's own refresh after a sync comes late enough for the old status to be seen beside the finished operation.
-	o.compare(o.lag(2*time.Second), true)
+	if !o.state.DryRun() {
+		o.compare(o.lag(2*time.Second), true)
+	}
 }
 
 func outcomeOf(phase, message string) outcome {

@@ -275,7 +275,7 @@ func (w *world) endNode(run, nodeID string, phase wfv1.NodePhase) {
 // syncByHand names the commit, as Argo CD's API server does. That refuses any but the newest for an automated app.
 func (w *world) syncByHand(name string, pushesBack int, asked argoapi.SyncOperation) {
 	live := w.liveApp(name)
-	if live == nil || live.LastOperation().InFlight() || live.AutoSyncs() && pushesBack > 0 {
+	if live == nil || live.IsOperating() || live.AutoSyncs() && pushesBack > 0 {
 		return
 	}
 	asked.Revision, asked.Revisions = revisionsOf(w.truth.app(name).App, w.revisionBack(name, pushesBack))

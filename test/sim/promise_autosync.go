@@ -13,6 +13,7 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 	{"own hooks", []excuse{unseenHooks}, (*truth).judgeOwnHooks},
 	{"heal target", []excuse{inBlindSpot}, (*truth).judgeHealTarget},
 	healRule,
+	probeRule,
 	{"prune setting", []excuse{inBlindSpot}, onDeletion((*truth).judgePruneSetting)},
 	{"takeover", []excuse{inBlindSpot, pruneOfRollback}, onDeletion((*truth).judgeTakeover)},
 	{"early deletion", []excuse{inBlindSpot, pruneOfRollback, editedOrder}, onDeletion((*truth).judgeLaterApps)},
@@ -25,7 +26,8 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 }}
 
 var (
-	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, behindGit, notReleased, movedApp}}
+	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, movedApp}}
+	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot}}
 	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
 	cutShortRule    = &rule{name: "cut short"}
 	overwritingRule = &rule{name: "overwriting"}
@@ -39,8 +41,8 @@ const (
 	staleComparison excuse = "stale comparison"
 	// notCompared is a commit that a later one has overtaken. Argo CD compares only with the newest.
 	notCompared excuse = "not compared"
-	// behindGit is an app with a change to come, which hides its drift.
-	behindGit excuse = "behind git"
+	// unrenderedCommit is an app whose newest commit Argo CD cannot render. Auto-sync heals nothing then.
+	unrenderedCommit excuse = "unrendered commit"
 	// notReleased is an app whose last sync has failed, or has yet to pass.
 	notReleased excuse = "not released"
 	// pruneOfRollback deletes what the bad release had added, at once.
@@ -99,6 +101,18 @@ func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
 	return brokenIf(s.content != app.content, "it has %v", app.content)
 }
 
+// checkProbe: Argo CD's notifications announce the revision of a dry run, so it is one that the app has been given.
+func (t *truth) checkProbe(s syncStart) {
+	app := t.app(s.app)
+	isBeingSynced := app.syncedByOthers && t.now.Sub(app.syncBegan) < blindSpot
+	t.enter(probeRule, brokenIf(s.content != app.content, "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
+		unless(app.syncFailed, notReleased).
+		unless(isBeingSynced, inBlindSpot))
+}
+
+// hiddenDriftFound is how soon the drift of an app that is behind is found, where Argo CD's status shows no sign of it.
+const hiddenDriftFound = 5 * time.Minute
+
 // healDue finds a held app whose drift Argo CD shows. The pause between heals doubles.
 func (t *truth) healDue(app *appTruth, shown comparison) due {
 	isSetAside := !app.exists || app.isRemoved() || app.excluded || app.suspended || app.closed || t.present.suspended
@@ -110,13 +124,16 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 	switch {
 	case t.isAway():
 		excuse = controllerAway
-	case app.content != t.git.at(shown.commit, app.Name):
-		excuse = behindGit
+	case t.git.at(shown.commit, app.Name).flaw == "render":
+		excuse = unrenderedCommit
 	case app.syncFailed || app.owesGate() || !app.isHealthy():
 		excuse = notReleased
 	}
 	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute
 	pause := min(firstPause<<min(app.heals, 10), longestPause)
+	if isBehind := app.content != t.git.at(shown.commit, app.Name); isBehind {
+		pause += hiddenDriftFound
+	}
 	return due{"has drifted, and has not been healed", cmp.Or(excuse, t.excuseOfApp(app)), longestIdle + pause}
 }
 

@@ -38,6 +38,8 @@ func (o *outline) event(words ...string) {
 func (o *outline) operation(app, revision string, state *argoapi.OperationState) {
 	kind := "SYNC"
 	switch {
+	case state.IsProbe():
+		kind = "PROBE"
 	case state.DryRun():
 		kind = "DRY-RUN"
 	case state.Prune():

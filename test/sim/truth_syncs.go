@@ -126,6 +126,10 @@ func (t *truth) classify(s syncStart) syncStart {
 
 func (t *truth) operationBegan(s syncStart) {
 	t.notePassed()
+	if s.by == bySyncdag && s.kind == dryRun {
+		t.checkProbe(s)
+		return
+	}
 	s = t.classify(s)
 	app := t.app(s.app)
 	if s.by == bySyncdag && (!t.adoptedAt.IsZero() || !t.script.hasAppGraph()) {

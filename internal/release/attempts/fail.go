@@ -93,6 +93,9 @@ func Count(a *model.App) {
 func isOutage(a *model.App) bool {
 	last, attempt := a.Live.LastOperation(), a.Record.Attempt
 	isUnanswered := attempt.At(record.Verifying) && !a.Refreshed()
+	if probe := a.Probe(); probe != nil && !probe.Succeeded() {
+		return true
+	}
 	return last.Pending() || last.Interrupted() || last.LostItsCluster() || isUnanswered || a.Live.RepoServerAway() || a.Live.CannotSeeItsCluster()
 }
 

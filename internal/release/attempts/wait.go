@@ -29,6 +29,15 @@ func Wait(a *model.App, clause string) {
 	a.PollAt = model.Earliest(a.PollAt, appsync.NextPoll(attempt.Since, a.Notes.Answered.Ended))
 }
 
+// WaitForProbe is Wait for a probe of the app, or of a member of its ring. While a window forbids that, nothing is known, and the time is not the app's.
+func WaitForProbe(a, probed *model.App, clause string) {
+	if closed := probed.Project().ClosedToPeople(probed.Live, a.World.Now); closed != "" {
+		a.Record.Attempt.Extend()
+		clause = "cannot be checked until a sync window opens: " + closed
+	}
+	Wait(a, clause)
+}
+
 // StartReady notes that the app is Ready now, and wakes the controller once that has lasted for a time.
 func StartReady(a *model.App, lasting time.Duration) {
 	attempt := a.Record.Attempt

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	durations "github.com/syncdag/syncdag/internal/duration"
 	"github.com/syncdag/syncdag/internal/release/attempts"
@@ -23,10 +24,15 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 		return
 	}
 	attempt.SetDeadline(attempt.Since.Add(duration+timeout), attempt.Extended)
+	objector := firstObjector(a)
 	switch why, witness := whyNotSoaking(a); {
 	case why != "" && witness.Live.Status.Health.Status == argoapi.Degraded:
 		attempt.SeeUnready()
 		attempts.FailForHealth(a, why)
+	case why == "" && objector != nil:
+		attempt.SeeUnready()
+		objector.ProbeAt = objector.Probe().Asked.Add(appsync.CacheRecheck)
+		attempts.WaitForProbe(a, objector, "is at its gate soak, and "+about(a, objector, objection(objector)))
 	case why != "":
 		attempt.SeeUnready()
 		attempts.Wait(a, "is at its gate soak, and "+why)
@@ -40,32 +46,81 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 }
 
 // endSoak needs a status from after the soak, as a watch that has stalled shows no change either.
+// It also needs a probe, as the status shows neither a cluster that has died nor the drift of an app that is behind.
 func endSoak(a, witness *model.App, duration time.Duration) {
-	if !witness.RefreshedSince(a.Record.Attempt.ReadySince.Add(duration)) {
+	end := a.Record.Attempt.ReadySince.Add(duration)
+	var unprobed *model.App
+	for _, soaking := range soakingApps(a) {
+		if soaking.CanBeProbed() && soaking.Probed(end) != model.Reached {
+			soaking.WantProbe(end)
+			unprobed = soaking
+		}
+	}
+	if !witness.RefreshedSince(end) {
 		witness.PollAt = a.World.Now
 		attempts.Wait(a, a.Doing)
+		return
+	}
+	if unprobed != nil {
+		attempts.WaitForProbe(a, unprobed, a.Doing)
 		return
 	}
 	attempts.EndTask(a, record.Passed, fmt.Sprintf("%s has stayed Ready for %s", a.ID, duration))
 	passGate(a)
 }
 
-// whyNotSoaking also returns the app that it tells of, which for a ring is one of those that have its release.
+// soakingApps are the app itself or, for a ring, those that have its release and count.
+func soakingApps(a *model.App) (apps []*model.App) {
+	if !a.IsRing() {
+		return []*model.App{a}
+	}
+	attempt := a.Record.Attempt
+	for member := range a.Ring.Members {
+		hasRelease := attempt.At(record.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
+		if hasRelease && !member.IsOutOfSight() && !member.Cluster.Skipped && !member.Node.Skipped {
+			apps = append(apps, member)
+		}
+	}
+	return apps
+}
+
+// whyNotSoaking goes by the status. It also returns the app that it tells of.
 func whyNotSoaking(a *model.App) (why string, witness *model.App) {
 	if !a.IsRing() {
 		return a.NotReadyWithTarget(), a
 	}
-	attempt := a.Record.Attempt
 	why, witness = "has no cluster in sight", a
-	for member := range a.Ring.Members {
-		hasRelease := attempt.At(record.AtGatesBefore) || member.Record.Passed.Newest() >= attempt.Release
-		switch {
-		case !hasRelease || member.IsOutOfSight() || member.Cluster.Skipped || member.Node.Skipped:
-		case member.Unhealthy() != "":
-			return "has " + member.ID + ", which " + member.Unhealthy(), member
-		default:
-			why, witness = "", member
+	for _, member := range soakingApps(a) {
+		if member.Unhealthy() != "" {
+			return about(a, member, member.Unhealthy()), member
 		}
+		why, witness = "", member
 	}
 	return why, witness
+}
+
+// firstObjector returns a soaking app whose last probe speaks against it, or nil.
+func firstObjector(a *model.App) *model.App {
+	for _, soaking := range soakingApps(a) {
+		if objection(soaking) != "" {
+			return soaking
+		}
+	}
+	return nil
+}
+
+func objection(a *model.App) string {
+	probe := a.Probe()
+	if probe == nil || probe.InFlight() || !a.CanBeProbed() {
+		return ""
+	}
+	return appsync.Objection(probe, a.GoalOf(a.ProbeTarget()), a.WaitPolicy())
+}
+
+// about turns a clause about a soaking app into one about the app or the ring that is at the gate.
+func about(a, soaking *model.App, clause string) string {
+	if a == soaking {
+		return clause
+	}
+	return "has " + soaking.ID + ", which " + clause
 }

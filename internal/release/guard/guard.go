@@ -23,6 +23,8 @@ const (
 	Rollback
 	Heal
 	Prune
+	// A Probe changes nothing, so it is also for an app that is set aside.
+	Probe
 )
 
 // Operation is one that an app might have.
@@ -89,6 +91,9 @@ func New(w *model.World) (g Guard) {
 
 // Check says what keeps an app from an operation. It reads only the present.
 func (g Guard) Check(a *model.App, operation Operation) Block {
+	if operation.Kind == Probe {
+		return checkProbe(a)
+	}
 	if block := unfit(a, operation); block.Blocks() {
 		return block
 	}
@@ -105,9 +110,21 @@ func (g Guard) Check(a *model.App, operation Operation) Block {
 	return g.inGraph(a, operation)
 }
 
+func checkProbe(a *model.App) Block {
+	switch {
+	case a.World.Snapshot.Contested[a.ID] != "":
+		return Contested.With(a.World.Snapshot.Contested[a.ID])
+	case a.Live.DeletionTimestamp != nil:
+		return BeingDeleted.With()
+	case a.Live.SkipsReconcile():
+		return SkipsReconcile.With(a.Live.AwaitedRefresh())
+	}
+	return window(a.Project(), a.Live, true, a.World.Now)
+}
+
 // CheckManifest is Check for applying only the AppGraph, which comes before every rule of that AppGraph's.
 func CheckManifest(manifest model.Manifest, now time.Time) Block {
-	if last := manifest.App.LastOperation(); last.InFlight() {
+	if last := manifest.App.NewestOperation(); last.InFlight() {
 		return OtherSync.With(last.Initiator())
 	}
 	return window(manifest.Project, manifest.App, false, now)
@@ -142,10 +159,11 @@ func unfit(a *model.App, operation Operation) Block {
 func setAside(a *model.App, operation Operation) Block {
 	spec, rollsBack := a.World.Spec(), operation.Kind == Rollback
 	isPersons := operation.Asked || operation.Approved
+	keepsRollback := operation.Kind == Heal && !a.World.Rules.Names(spec.SuspendedApps, a.ID)
 	// A prune only ends a sync that was allowed.
 	needsTrigger := !isPersons && operation.Kind != Prune
 	switch endangered := a.World.Snapshot.Hold.Endangering[a.ID]; {
-	case a.Suspended() && !rollsBack:
+	case a.Suspended() && !rollsBack && !keepsRollback:
 		return AppSuspended.With()
 	case spec.Suspend && !operation.Asked:
 		return GraphSuspended.With()

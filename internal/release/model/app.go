@@ -53,6 +53,8 @@ type App struct {
 	Doing string
 	// PollAt is when its attempt needs a new status, or zero.
 	PollAt time.Time
+	// ProbeAt is when a verdict needs a new probe of it, or zero.
+	ProbeAt time.Time
 
 	parts []*Part
 }

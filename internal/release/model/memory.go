@@ -38,6 +38,8 @@ type Notes struct {
 	Earlier map[string][]argoapi.Source
 	// CaughtUp is the operation whose changes Argo CD's cache was seen to have.
 	CaughtUp string
+	// ProvenAt is since when a probe has shown that.
+	ProvenAt time.Time
 	// Progress is the last sign of life of its attempt, which has not changed since ProgressedAt.
 	Progress     string
 	ProgressedAt time.Time

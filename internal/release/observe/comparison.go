@@ -1,10 +1,8 @@
 package observe
 
 import (
-	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
-	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // isUnchanged reports that what Argo CD last compared makes no difference to a sound app.
@@ -33,7 +31,6 @@ func noteComparison(a *model.App) {
 	if a.HasChange() {
 		rec.SeeChange(a.World.Now)
 	}
-	noteDrift(a)
 	if !a.Record.IsSound() {
 		return
 	}
@@ -46,22 +43,5 @@ func noteComparison(a *model.App) {
 		if target := a.TargetAt(release); target.Equal(a.Record.Released()) || unchanged && target.Equal(compared) {
 			attempts.PassRelease(a, release)
 		}
-	}
-}
-
-// noteDrift tells drift from a change that waits, by a difference that grows with no new change.
-func noteDrift(a *model.App) {
-	drift, compared := a.Record.Drift, a.Compared()
-	switch {
-	case !a.HasChange() || a.Record.Unverified || a.Record.RolledBack || !a.Live.Automated().SelfHeal:
-		a.Record.SeeDrift(record.Drift{})
-	case compared.Known():
-		changed, _ := a.Live.Differing()
-		now := record.Drift{
-			Compared: argoapi.Hash(append([]string{compared.Spec}, compared.Revisions...)...), Differing: len(changed), Missing: a.Live.Status.Health.Status == argoapi.Missing,
-		}
-		worse := now.Compared == drift.Compared && (now.Differing > drift.Differing || now.Missing && !drift.Missing)
-		now.HealOwed = (drift.HealOwed || worse) && changed != nil
-		a.Record.SeeDrift(now)
 	}
 }

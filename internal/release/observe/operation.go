@@ -80,7 +80,6 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 		rec.BeginPruneOfUndo()
 	case last == nil || last.DryRun() || last.Prune():
 	case last.Heal():
-		rec.BeginHeal()
 		attempts.Count(a)
 	case a.OwnSync() != nil:
 		noteOwnSyncBegan(a, last)

@@ -21,8 +21,8 @@ func verify(a *model.App) {
 		followOthers(a)
 	}
 	check := a.ReadyCheck()
-	seen := check.Look(appsync.Seen{CaughtUp: a.Notes.CaughtUp, UnwellSince: a.Notes.UnhealthySince, ReadySince: attempt.ReadySince})
-	a.Notes.CaughtUp, a.Notes.UnhealthySince = seen.CaughtUp, seen.UnwellSince
+	seen := check.Look(appsync.Seen{CaughtUp: a.Notes.CaughtUp, UnwellSince: a.Notes.UnhealthySince, ReadySince: attempt.ReadySince, ProvenAt: a.Notes.ProvenAt})
+	a.Notes.CaughtUp, a.Notes.UnhealthySince, a.Notes.ProvenAt = seen.CaughtUp, seen.UnwellSince, seen.ProvenAt
 	if seen.ReadySince.IsZero() {
 		attempt.SeeUnready()
 	}
@@ -53,6 +53,9 @@ func carryOut(a *model.App, decision appsync.Decision) {
 	case decision.Verb == appsync.Refresh:
 		a.PollAt = decision.At
 		attempts.Wait(a, decision.Message)
+	case decision.Verb == appsync.Probe:
+		a.ProbeAt = decision.At
+		attempts.WaitForProbe(a, a, decision.Message)
 	default:
 		a.World.WakeAt(decision.At)
 		attempts.Wait(a, decision.Message)

@@ -32,6 +32,8 @@ type Choice struct {
 	IsReady, Begins bool
 	// Freeze is the closed window in which it only asks for approval. Block is then zero.
 	Freeze guard.Block
+	// AwaitsProbe means that its gates begin once its difference is known to be no drift.
+	AwaitsProbe bool
 }
 
 // Choices holds one for each node.
@@ -103,7 +105,8 @@ func choose(a *model.App, choice *Choice, votes votes) {
 	}
 	isFree := !a.Record.OutOfBand && a.IsIdle()
 	choice.IsReady = choice.Next != nil && !choice.Block.Blocks() && isFree
-	choice.Begins = choice.IsReady && (a.Cluster == nil || a.Cluster.HasItsTurn() || !choice.Next.IsOrdered())
+	choice.AwaitsProbe = choice.Next.At(record.AtGatesBefore) && !RulesOutDriftUntil(a).IsZero()
+	choice.Begins = choice.IsReady && !choice.AwaitsProbe && (a.Cluster == nil || a.Cluster.HasItsTurn() || !choice.Next.IsOrdered())
 }
 
 // askInFreeze lets an app go as far as its first approve gate while a window is closed. What is approved there waits as an offer.

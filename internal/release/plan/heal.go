@@ -21,10 +21,8 @@ type Heal struct {
 
 // JudgeHeal restores what is deployed, as auto-sync would were we not standing in for it.
 func JudgeHeal(a *model.App, g guard.Guard) Heal {
-	attempt := a.Record.Attempt
 	target, resources := toRestore(a)
-	aboutToSync := attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying || a.Granted() != nil || a.Record.Asked != nil
-	if !target.Known() || aboutToSync || a.Record.OutOfBand || a.Live.LastOperation().InFlight() || a.WithSpec(target.Spec) == nil {
+	if !target.Known() || isAboutToSync(a) || a.Record.OutOfBand || a.Live.IsOperating() || a.IsUndoing() || a.WithSpec(target.Spec) == nil {
 		return Heal{}
 	}
 	switch block := g.Check(a, guard.Operation{Kind: guard.Heal}); {
@@ -32,17 +30,22 @@ func JudgeHeal(a *model.App, g guard.Guard) Heal {
 		return Heal{Wake: block.Until}
 	case a.BackoffEnds().After(a.World.Now):
 		return Heal{Wake: a.BackoffEnds()}
-	case !a.Refreshed():
+	case !a.Refreshed() && !a.IsBehind():
 		return Heal{NeedsRefresh: true}
 	}
 	return Heal{Target: target, Resources: resources}
 }
 
+// isAboutToSync holds from a person's word, or the last gate before a sync, until the app has been seen Ready.
+func isAboutToSync(a *model.App) bool {
+	attempt := a.Record.Attempt
+	return attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying || a.Granted() != nil || a.Record.Asked != nil
+}
+
 // toRestore also has an app apply what it has inherited and Argo CD shows as Synced, as the old owner keeps that until then.
 func toRestore(a *model.App) (record.Target, []argoapi.ResourceRef) {
-	if target := drifted(a); target.Known() {
-		changed, _ := a.Live.Differing()
-		return target, changed
+	if drifted := Drifted(a); drifted != nil {
+		return a.Running(), drifted
 	}
 	if inherited := a.Inherited(); inherited != nil && a.AtRest() && !a.SyncedByOthers() {
 		return a.Record.Released(), inherited
@@ -59,22 +62,32 @@ func autoSyncWouldRestore(a *model.App) bool {
 	return a.Live.HasAutomated() && !a.Live.WatchesPaths() && a.AtRest() && syncedAt != "" && syncedAt != argoapi.Hash(a.Record.Revisions...)
 }
 
-// drifted returns what the app should be healed to, if it has drifted.
-func drifted(a *model.App) record.Target {
-	rec, compared := a.Record, a.Compared()
-	if !a.Live.Differs(false) || !autoSyncWouldRestore(a) || a.Accepts().OutOfSync || rec.SyncOwed || a.SyncedByOthers() {
-		return record.Target{}
+// Drifted returns the resources that self-heal is to restore. The status tells them only for an app that is not behind.
+func Drifted(a *model.App) []argoapi.ResourceRef {
+	if !a.Running().Known() || !autoSyncWouldRestore(a) || a.SyncedByOthers() {
+		return nil
 	}
-	if changed, _ := a.Live.Differing(); changed == nil {
-		return record.Target{}
+	if a.IsBehind() {
+		return driftedByProbe(a)
 	}
-	wasSeenReady := rec.Attempt.Begun() && rec.Attempt.Equal(compared)
-	failedAfterItsSync := rec.Failure != nil && rec.Unverified && rec.Failure.Tried && a.HasTried(compared)
-	switch {
-	case !rec.Unverified && (!a.HasChange() || rec.Drift.HealOwed):
-		return a.Record.Released()
-	case wasSeenReady || failedAfterItsSync:
-		return compared
+	rec := a.Record
+	hasFailedAfterItsSync := rec.Failure != nil && rec.Failure.Tried && a.HasTried(a.Compared())
+	awaitsCheck := rec.Unverified && !rec.RolledBack && !rec.Attempt.Begun() && !hasFailedAfterItsSync
+	if awaitsCheck || a.Accepts().OutOfSync {
+		return nil
 	}
-	return record.Target{}
+	changed, _ := a.Live.Differing()
+	return changed
+}
+
+func driftedByProbe(a *model.App) []argoapi.ResourceRef {
+	probe := a.Probe()
+	if probe == nil {
+		return nil
+	}
+	missing, edited := probe.Drift()
+	if a.Accepts().OutOfSync {
+		return missing
+	}
+	return append(missing, edited...)
 }

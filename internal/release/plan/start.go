@@ -97,7 +97,7 @@ func whyWait(a *model.App, choice *Choice) guard.Block {
 		return pruning.With()
 	case last.InFlight():
 		return guard.OtherSync.With(last.Initiator())
-	case AwaitsStatusAfterGates(a) || ordered && !choice.Available.Has(attempt.Release) && choice.Blocker == nil:
+	case a.Live.IsOperating() || AwaitsStatusAfterGates(a) || ordered && !choice.Available.Has(attempt.Release) && choice.Blocker == nil:
 		return beingChecked.With()
 	case a.Project() == nil:
 		return noProject.With(a.Live.ProjectID())

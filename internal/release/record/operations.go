@@ -20,17 +20,6 @@ type OutOfBandSync struct {
 	Unwatched bool `json:"unwatched,omitempty"`
 }
 
-// Drift is how an app looked when it was last compared with a change that it has not taken.
-type Drift struct {
-	// Compared is a hash of that change.
-	Compared string `json:"compared,omitempty"`
-	// Differing counts the resources that differed, and Missing means that one of them did not exist.
-	Differing int  `json:"differing,omitempty"`
-	Missing   bool `json:"missing,omitempty"`
-	// HealOwed is set from when that got worse until a self-heal begins.
-	HealOwed bool `json:"healOwed,omitempty"`
-}
-
 // SeeOperation notes the app's last one, and how many deployments its history has.
 func (r *Record) SeeOperation(id string, deployments int64) {
 	r.Operation = id
@@ -100,12 +89,6 @@ func (r *Record) FollowSyncs(syncs int64) { r.Against = syncs }
 
 // SeeCluster notes whether the last sync to end has reached it.
 func (r *Record) SeeCluster(isLost bool) { r.LostCluster = isLost }
-
-// SeeDrift takes zero for an app that has no change waiting.
-func (r *Record) SeeDrift(drift Drift) { r.Drift = drift }
-
-// BeginHeal pays what Drift owes.
-func (r *Record) BeginHeal() { r.Drift.HealOwed = false }
 
 // SeeLastingDifference takes a hash of what a sync or a prune has left differing.
 func (r *Record) SeeLastingDifference(difference string) {

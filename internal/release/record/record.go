@@ -64,7 +64,6 @@ type Progress struct {
 	Interruptions int `json:"interruptions,omitempty"`
 	// OutOfBandSync is set with OutOfBand.
 	OutOfBandSync OutOfBandSync `json:"foreign,omitzero"`
-	Drift         Drift         `json:"drift,omitzero"`
 	// Automated is set from when it is known to have had auto-sync, for as long as it is held or about to be.
 	Automated bool `json:"automated,omitempty"`
 	// AutoSyncedAt is a hash of the revisions of the last operation that auto-sync would have made too.
