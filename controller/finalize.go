@@ -37,15 +37,17 @@ func (r *Reconciler) finalize(ctx context.Context, appGraph *v1alpha1.AppGraph) 
 		return reconcile.Result{}, err
 	}
 	// To remove spec.hold is a person's word too.
-	holdRemoved := appGraph.Spec.Hold == nil && appGraph.Status.Hold != nil
-	if keptOut := hold.KeptOut(in, appGraph); keptOut != nil && !holdRemoved {
+	if holdRemoved := appGraph.Spec.Hold == nil && appGraph.Status.Hold != nil; holdRemoved {
+		return reconcile.Result{}, r.giveAppsBack(ctx, appGraph, in)
+	}
+	if keptOut := hold.KeptOut(in, appGraph); keptOut != nil {
 		return reconcile.Result{RequeueAfter: deletionRecheck}, r.awaitWord(ctx, appGraph, keptOut)
 	}
 	all := &v1alpha1.AppGraphList{}
 	if err := r.Cached.List(ctx, all, client.InNamespace(appGraph.Namespace)); err != nil {
 		return reconcile.Result{}, err
 	}
-	if heir := hold.Heir(in, appGraph, all.Items); heir != nil && !holdRemoved {
+	if heir := hold.Heir(in, appGraph, all.Items); heir != nil {
 		message := fmt.Sprintf("is being deleted, and keeps its hold until `syncdag resume %s` has that AppGraph take its gated apps over", heir.Name)
 		return reconcile.Result{RequeueAfter: deletionRecheck}, r.halt(ctx, appGraph, status.ReasonDeletionWaits, message)
 	}

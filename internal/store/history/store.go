@@ -70,23 +70,24 @@ func (s Store) update(ctx context.Context, number int64, commits []v1alpha1.Comm
 
 // AddBypass stores a sync that no run has made, with the release that was the newest then.
 func (s Store) AddBypass(ctx context.Context, release int64, bypass model.Bypass, now time.Time) error {
-	run := v1alpha1.Run{
-		Release: release, Started: metav1.NewTime(now), Outcome: v1alpha1.OutcomeBypassed, Origin: v1alpha1.Origin{Cause: "a sync", AskedBy: argoapi.OneLine(bypass.By)},
-		Apps: []v1alpha1.AppRun{{Name: bypass.App, Revisions: bypass.Revisions, Outcome: v1alpha1.OutcomeBypassed, Message: status.DescribeBypass(bypass)}},
-	}
-	return s.update(ctx, release, nil, func(status *v1alpha1.ReleaseStatus) {
-		status.Runs, status.Outcome = append(status.Runs, run), cmp.Or(status.Outcome, run.Outcome)
-	})
+	app := v1alpha1.AppRun{Name: bypass.App, Revisions: bypass.Revisions, Outcome: v1alpha1.OutcomeBypassed, Message: status.DescribeBypass(bypass)}
+	return s.addWithoutRun(ctx, release, v1alpha1.Origin{Cause: "a sync", AskedBy: argoapi.OneLine(bypass.By)}, app, now)
 }
 
 // AddRejection is for one that no run has.
 func (s Store) AddRejection(ctx context.Context, rejection model.Rejection, now time.Time) error {
 	app := v1alpha1.AppRun{Name: rejection.App, Revisions: rejection.Revisions, Outcome: v1alpha1.OutcomeFailed, Message: "failed its gate approve: " + rejection.Signature}
-	run := v1alpha1.Run{
-		Release: rejection.Release, Started: metav1.NewTime(now), Outcome: app.Outcome, Origin: v1alpha1.Origin{Cause: "a rejection"}, Apps: []v1alpha1.AppRun{app},
-	}
-	return s.update(ctx, rejection.Release, nil, func(status *v1alpha1.ReleaseStatus) {
-		status.Runs, status.Outcome = append(status.Runs, run), run.Outcome
+	return s.addWithoutRun(ctx, rejection.Release, v1alpha1.Origin{Cause: "a rejection"}, app, now)
+}
+
+// addWithoutRun stores what has become of one app. A bypass proves nothing, so it leaves an outcome that the release has.
+func (s Store) addWithoutRun(ctx context.Context, release int64, origin v1alpha1.Origin, app v1alpha1.AppRun, now time.Time) error {
+	run := v1alpha1.Run{Release: release, Started: metav1.NewTime(now), Outcome: app.Outcome, Origin: origin, Apps: []v1alpha1.AppRun{app}}
+	return s.update(ctx, release, nil, func(status *v1alpha1.ReleaseStatus) {
+		status.Runs = append(status.Runs, run)
+		if status.Outcome == "" || run.Outcome != v1alpha1.OutcomeBypassed {
+			status.Outcome = run.Outcome
+		}
 	})
 }
 
