@@ -1,6 +1,7 @@
 package departures
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -9,29 +10,11 @@ import (
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// Bar is for the apps whose places in the order have changed in the round in which some others have left. That is how they are known to have come after those.
-func Bar(moved []*model.App, left []string) {
-	for _, a := range moved {
-		bar(a, left)
-	}
-}
-
-func bar(a *model.App, left []string) {
-	for _, departure := range a.World.Ledger.Departures {
-		// Those of a ring bar by their ring, but for the apps after them on their own cluster.
-		isOfOtherCluster := departure.Ring != "" && departure.Cluster != a.Node.Cluster
-		if slices.Contains(left, departure.App) && departure.Successor != a.ID && !isOfOtherCluster {
-			a.Record.Bar(departure.App)
-		}
-	}
-}
-
 // Dismiss is a person's word that nothing is to wait for some departures any more. It returns the names that bar nothing.
 func Dismiss(w *model.World, names []string) (unknown []string) {
 	for _, name := range names {
-		isIt := func(departure record.Departure) bool { return departure.App == name && departure.Open != "" }
-		if i := slices.IndexFunc(w.Ledger.Departures, isIt); i >= 0 {
-			lift(w, i, 0)
+		if i := indexOf(w, name); i >= 0 && w.Ledger.Departures[i].Open != "" {
+			lift(w, name, 0)
 		} else {
 			unknown = append(unknown, name)
 		}
@@ -41,23 +24,20 @@ func Dismiss(w *model.World, names []string) (unknown []string) {
 
 // Settle lifts the bars that have had their answer, and gives each app those that it still waits for.
 func Settle(w *model.World) {
-	for i, departure := range w.Ledger.Departures {
+	for _, departure := range w.Ledger.Departures {
 		successor := w.Nodes[departure.Successor]
 		switch {
 		case departure.Open == "":
 		case isSkipped(w, departure) || departure.Ring != "" && ringNamed(w, departure.Ring) == nil:
-			lift(w, i, 0)
+			lift(w, departure.App, 0)
 		case departure.Open == record.LeftEmptied && ringNamed(w, departure.Ring).Clusters != nil:
-			lift(w, i, 0)
+			lift(w, departure.App, 0)
 		case successor != nil && successor.Record != nil && successor.Record.IsSound() && successor.Record.Passed.Newest() >= max(departure.Release, 1):
-			lift(w, i, successor.Record.Passed.Newest())
+			lift(w, departure.App, successor.Record.Passed.Newest())
 		}
 	}
 	forget(w)
-	w.Status.Barring = nil
-	if slices.ContainsFunc(w.Ledger.Departures, func(departure record.Departure) bool { return departure.Open != "" }) {
-		spread(w)
-	}
+	spread(w)
 }
 
 func isSkipped(w *model.World, departure record.Departure) bool {
@@ -74,8 +54,7 @@ func ringNamed(w *model.World, name string) *model.Ring {
 }
 
 // lift lets the barred apps go on, with no older release than the one that the successor has passed.
-func lift(w *model.World, i int, passed int64) {
-	name := w.Ledger.Departures[i].App
+func lift(w *model.World, name string, passed int64) {
 	for _, a := range w.Apps {
 		// One that comes after the successor follows that, and one of a ring takes what its ring gives.
 		if slices.Contains(a.Record.BarredBy, name) && a.Cluster == nil && a.Record.DiffersFrom != 0 {
@@ -83,48 +62,65 @@ func lift(w *model.World, i int, passed int64) {
 		}
 		a.Record.Unbar(name)
 	}
-	change(w, i, func(departure *record.Departure) { departure.Open = "" })
+	for _, other := range w.Ledger.Departures {
+		if slices.Contains(other.BarredBy, name) {
+			change(w, other.App, func(departure *record.Departure) { departure.Unbar(name) })
+		}
+	}
+	change(w, name, func(departure *record.Departure) { departure.Open = "" })
 }
 
 func barsAny(w *model.World, departure record.Departure) bool {
 	isBarred := func(a *model.App) bool { return slices.Contains(a.Record.BarredBy, departure.App) }
-	return departure.Ring != "" || slices.ContainsFunc(w.Apps, isBarred)
+	barsItsSuccessor := func(other record.Departure) bool { return slices.Contains(other.BarredBy, departure.App) }
+	return departure.Ring != "" || slices.ContainsFunc(w.Apps, isBarred) || slices.ContainsFunc(w.Ledger.Departures, barsItsSuccessor)
 }
 
 // spread carries each bar down the order, so that it also holds for apps that have come since.
 func spread(w *model.World) {
-	passedOn, barring := map[*model.App][]*record.Departure{}, graph.Set{}
-	for _, a := range w.Sorted {
-		var all []*record.Departure
-		for i := range w.Ledger.Departures {
-			departure := &w.Ledger.Departures[i]
-			isPassedOn := func(before *model.App) bool { return slices.Contains(passedOn[before], departure) }
-			if departure.Open != "" && (startsAt(a, departure) || slices.ContainsFunc(a.Before, isPassedOn)) {
-				all = append(all, departure)
-			}
-		}
-		passedOn[a] = all
-		for _, departure := range all {
-			if a.Record != nil && !isExempt(a, departure) {
-				a.Barriers, barring[departure.App] = append(a.Barriers, departure), true
-			}
+	barred := map[string][]string{}
+	for _, a := range w.Apps {
+		for _, name := range a.Record.BarredBy {
+			barred[name] = append(barred[name], a.ID)
 		}
 	}
-	for _, departure := range w.Ledger.Departures {
+	w.Status.Barring = nil
+	for i := range w.Ledger.Departures {
+		departure := &w.Ledger.Departures[i]
+		if departure.Open == "" {
+			continue
+		}
+		waiting := waitingFor(w, departure, barred[departure.App])
+		for _, a := range waiting {
+			a.Barriers = append(a.Barriers, departure)
+		}
 		// While its Application stays, apps of other AppGraphs may depend on it.
-		if departure.Open != "" && departure.Successor == "" && w.Snapshot.Apps[departure.App] != nil {
-			barring[departure.App] = true
+		if waiting != nil || departure.Successor == "" && w.Snapshot.Apps[departure.App] != nil {
+			w.Status.Barring = append(w.Status.Barring, departure.App)
 		}
 	}
-	const maxListed = 100
-	w.Status.Barring = barring.Sorted()[:min(len(barring), maxListed)]
+	slices.Sort(w.Status.Barring)
 }
 
-func startsAt(a *model.App, departure *record.Departure) bool {
-	if a.Record != nil {
-		return slices.Contains(a.Record.BarredBy, departure.App)
+// waitingFor takes the apps whose records name the departure.
+func waitingFor(w *model.World, departure *record.Departure, barred []string) (waiting []*model.App) {
+	order := w.Snapshot.Layout.Graph
+	if ring := ringNamed(w, departure.Ring); ring != nil {
+		barred = append(barred, ring.Entry.ID)
 	}
-	return a.Ring != nil && a == a.Ring.Entry && a.Ring.Layout.Name == departure.Ring
+	all := order.Descendants(barred...)
+	maps.Copy(all, graph.SetOf(barred...))
+	if departure.Open == record.LeftReordered {
+		// The order itself keeps those that come after it again.
+		after := order.Descendants(departure.Successor)
+		maps.DeleteFunc(all, func(id string, _ bool) bool { return after[id] })
+	}
+	for _, a := range w.Apps {
+		if all[a.ID] && !isExempt(a, departure) {
+			waiting = append(waiting, a)
+		}
+	}
+	return waiting
 }
 
 // isExempt reports the successor, and on its cluster the apps that it may need.

@@ -29,7 +29,7 @@ func gatesOfRemoval(w *model.World, removal ordering.Removal) (name string, call
 	var all record.Gates
 	for _, id := range removal.Apps {
 		gates := model.NameGates(removal.Gates[id], nil)
-		if i := slices.IndexFunc(w.Ledger.Departures, func(departure record.Departure) bool { return departure.App == id }); i >= 0 {
+		if i := indexOf(w, id); i >= 0 {
 			if w.Ledger.Departures[i].Successor != "" {
 				continue
 			}

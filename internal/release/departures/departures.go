@@ -24,30 +24,31 @@ const (
 	maxRemembered = 200
 )
 
-// Note enters the apps that have left their places since the last round, before any record is opened. It returns those that have left something open.
-func Note(w *model.World) (open []string) {
-	var left []record.Departure
+// Note enters the apps that have left their places since the last round, before any record is opened.
+func Note(w *model.World) {
+	// The last round shares the list, which this one edits in place.
+	w.Ledger.Departures = slices.Clone(w.Ledger.Departures)
+	left := graph.Set{}
 	for i := range w.Snapshot.Status.Apps {
 		stored := &w.Snapshot.Status.Apps[i]
 		if !v1alpha1.IsRing(stored.Name) && hasLeft(w, stored) {
-			left = append(left, departureOf(w, stored))
+			enter(w, departureOf(w, stored))
+			left[stored.Name] = true
 		}
 	}
-	left = append(left, emptiedRings(w)...)
-	for _, departure := range left {
-		if departure.Open != "" {
-			open = append(open, departure.App)
-		}
+	for _, departure := range emptiedRings(w) {
+		enter(w, departure)
 	}
-	for _, departure := range left {
-		departure.BarredBy = slices.Concat(departure.BarredBy, awaitedAmong(w, departure.App, open))
-		// A parent keeps a child until a renamed one has taken its resources over.
-		mayBeRenamed := departure.Released.Known() && w.Snapshot.Layout.IsLeaving(departure.App)
-		if departure.Open != "" || !departure.Gates.IsEmpty() || departure.BarredBy != nil || mayBeRenamed {
-			enter(w, departure)
-		}
-	}
-	return open
+	barEscapes(w, left)
+	isSpare := func(departure record.Departure) bool { return left[departure.App] && leavesNothing(w, departure) }
+	w.Ledger.Departures = slices.DeleteFunc(w.Ledger.Departures, isSpare)
+}
+
+// leavesNothing reports a departure that no app and no successor has a use for.
+func leavesNothing(w *model.World, departure record.Departure) bool {
+	// A parent keeps a child until a renamed one has taken its resources over.
+	mayBeRenamed := departure.Released.Known() && w.Snapshot.Layout.IsLeaving(departure.App)
+	return departure.Open == "" && departure.Gates.IsEmpty() && len(departure.BarredBy) == 0 && !mayBeRenamed
 }
 
 // hasLeft is false for an app that only an edit of the AppGraph has taken out, or moved to another ring. That is a person's word.
@@ -81,7 +82,7 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	last := record.Record{AppStatus: *stored, Progress: w.Ledger.Apps[stored.Name]}
 	departure := record.Departure{
 		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
-		Open: last.LeavesOpen(w.Newest()), BarredBy: last.BarredBy,
+		Open: last.LeavesOpen(), BarredBy: last.BarredBy,
 	}
 	if stored.Ring == "" && !last.RolledBack {
 		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom
@@ -110,38 +111,30 @@ func emptiedRings(w *model.World) (emptied []record.Departure) {
 	return emptied
 }
 
-// awaitedAmong returns those of some apps that one was waiting for, however indirectly.
-func awaitedAmong(w *model.World, app string, among []string) (awaited []string) {
-	seen := graph.SetOf(app)
-	for stored := w.Snapshot.Status.Record(app); stored != nil && !seen[stored.WaitsFor]; stored = w.Snapshot.Status.Record(stored.WaitsFor) {
-		seen[stored.WaitsFor] = true
-		if slices.Contains(among, stored.WaitsFor) {
-			awaited = append(awaited, stored.WaitsFor)
-		}
-	}
-	return awaited
-}
-
 // enter takes the place of an earlier departure of that name, and keeps what that had left open.
 func enter(w *model.World, departure record.Departure) {
-	all := slices.Clone(w.Ledger.Departures)
+	all := w.Ledger.Departures
 	for i := range all {
 		if all[i].Successor == departure.App && departure.Successor == "" {
 			// Its successor's successor is its own.
 			all[i].Successor, all[i].Identity = "", cmp.Or(departure.Identity, all[i].Identity)
 		}
 	}
-	if i := slices.IndexFunc(all, func(earlier record.Departure) bool { return earlier.App == departure.App }); i >= 0 {
+	if i := indexOf(w, departure.App); i >= 0 {
 		departure.Open, departure.Ring = cmp.Or(departure.Open, all[i].Open), cmp.Or(all[i].Ring, departure.Ring)
 		all = slices.Delete(all, i, i+1)
 	}
 	w.Ledger.Departures, w.Urgent = append(all, departure), true
 }
 
-// change edits one in a copy of the list, which rounds share.
-func change(w *model.World, i int, edit func(*record.Departure)) {
-	w.Ledger.Departures = slices.Clone(w.Ledger.Departures)
-	edit(&w.Ledger.Departures[i])
+// indexOf returns -1 for an app with no departure.
+func indexOf(w *model.World, app string) int {
+	return slices.IndexFunc(w.Ledger.Departures, func(departure record.Departure) bool { return departure.App == app })
+}
+
+// change edits that of an app, which must have one.
+func change(w *model.World, app string, edit func(*record.Departure)) {
+	edit(&w.Ledger.Departures[indexOf(w, app)])
 	w.Urgent = true
 }
 

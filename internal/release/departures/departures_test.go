@@ -1,6 +1,7 @@
 package departures_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -179,5 +180,57 @@ func TestAGuessedSuccessorIsFreedOnceTheTrueOneIsKnown(t *testing.T) {
 	rename(s, "prod", "live")
 	if !runs(s, "mail", 1) || !s.Record("live").AwaitsApproval() {
 		t.Errorf("mail %s, and live %s", s.Record("mail").Message, s.Record("live").Message)
+	}
+}
+
+func TestEachOfManyVerdictsBars(t *testing.T) {
+	s := byWaves(t, "overrides: [{apps: {names: ['gated-*']}, before: [{template: approve}]}]")
+	var gated []string
+	for i := range 120 {
+		gated = append(gated, fmt.Sprint("gated-", i))
+		s.Applications = append(s.Applications, scene.NewApp(gated[i]))
+	}
+	s.Settle()
+	s.Push(append(gated, "prod")...)
+	s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0"
+	s.Settle()
+	if len(s.Status.Barring) != len(gated) {
+		t.Fatalf("%d apps bar prod", len(s.Status.Barring))
+	}
+	s.Request(v1alpha1.Request{ID: "skip", Dismiss: s.Status.Barring[1:]})
+	if runs(s, "prod", 1) {
+		t.Error("prod has gone past the one that was not skipped")
+	}
+}
+
+func TestABarOutlastsFurtherMoves(t *testing.T) {
+	for name, move := range map[string]func(*scene.Shop) string{
+		"an app that has come since is taken from behind the barred one": func(s *scene.Shop) string {
+			remove(s, "staging")
+			s.Settle()
+			late := scene.NewApp("late")
+			late.Annotations[v1alpha1.AnnotationSyncWave] = "2"
+			s.Applications = append(s.Applications, late)
+			s.Settle()
+			s.Named("late").Annotations[v1alpha1.AnnotationSyncWave] = "0"
+			return "late"
+		},
+		"one commit gives a new name and a new wave": func(s *scene.Shop) string {
+			s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0"
+			rename(s, "prod", "live")
+			return "live"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := byWaves(t, "")
+			s.Failing = "staging"
+			s.Push("staging", "prod")
+			moved := move(s)
+			s.Settle()
+			s.Push(moved)
+			if s.Record(moved).Reason != guard.Barred.Name {
+				t.Errorf("%s %s", moved, s.Record(moved).Message)
+			}
+		})
 	}
 }

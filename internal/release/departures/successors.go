@@ -19,12 +19,12 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 			carryGatesOfOwners(a)
 		}
 	}
-	for i, departure := range w.Ledger.Departures {
+	for _, departure := range w.Ledger.Departures {
 		if departure.Successor != "" || v1alpha1.IsRing(departure.App) {
 			continue
 		}
 		if a := successorAmong(newcomers, departure); a != nil {
-			change(w, i, func(d *record.Departure) { d.Successor = a.ID })
+			change(w, departure.App, func(d *record.Departure) { d.Successor = a.ID })
 			a.Record.Succeed(departure, w.Newest(), w.Status.Syncs)
 			dropGatesOfAnother(newcomers, departure)
 		}

@@ -282,7 +282,7 @@ func (a *App) Granted() *v1alpha1.Offer {
 
 // OrdersNothing reports an app that no other waits for.
 func (a *App) OrdersNothing() bool {
-	leavesNothingOpen := a.Record != nil && a.Live.DeletionTimestamp != nil && a.Record.LeavesOpen(a.World.Newest()) == ""
+	leavesNothingOpen := a.Record != nil && a.Live.DeletionTimestamp != nil && a.Record.LeavesOpen() == ""
 	return a.Node.Skipped || leavesNothingOpen
 }
 

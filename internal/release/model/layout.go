@@ -21,6 +21,8 @@ type Layout struct {
 	Apps []string
 	// Recorded are those and the rings, sorted by name.
 	Recorded []string
+	// Edges holds, sorted, the nodes directly before each that has any. It is nil where none has.
+	Edges map[string][]string
 	// NeedLists holds each list of dependencies that a selected app has, by its hash. Many apps can share a long one.
 	NeedLists map[string][]string
 	// ringGates are those before each ring.
@@ -84,6 +86,7 @@ func NewLayout(order *ordering.Order) *Layout {
 	l.parentsFirst = slices.DeleteFunc(slices.Clone(l.sorted), func(id string) bool { return !order.Selects(id) })
 	slices.SortStableFunc(l.parentsFirst, func(a, b string) int { return len(order.Lineage(a)) - len(order.Lineage(b)) })
 	l.groupSiblings()
+	l.listEdges()
 	l.listNeeds()
 	l.Recorded = slices.Clone(l.Apps)
 	for _, ring := range order.Rings {
@@ -115,6 +118,15 @@ func familyOf(node *ordering.Node) string {
 		return ""
 	}
 	return argoapi.Hash(cmp.Or(node.App.Set(), node.Parent), node.Cluster)
+}
+
+func (l *Layout) listEdges() {
+	for _, edge := range l.Graph.Edges() {
+		if l.Edges == nil {
+			l.Edges = map[string][]string{}
+		}
+		l.Edges[edge.To] = l.places[edge.To].before
+	}
 }
 
 func (l *Layout) listNeeds() {

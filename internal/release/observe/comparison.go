@@ -25,6 +25,8 @@ func noteComparison(a *model.App) {
 	case !a.HasChange():
 		rec.SeeNoChange()
 	case !compared.Known() || isAttempted || rec.DiffersFrom != 0 || hasPassedCompared(a):
+	case a.Live.DeletionTimestamp != nil:
+		// It differs as its resources go.
 	case a.NeedsOwnSync(compared):
 		rec.SeeDifference(a.FirstReleaseWith(compared.Revisions))
 	}

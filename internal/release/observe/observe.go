@@ -23,14 +23,11 @@ func Update(w *model.World) {
 	if w.Snapshot.Ledger == nil {
 		records.Migrate(w)
 	}
-	left := departures.Note(w)
+	departures.Note(w)
 	started := openRecords(w)
 	departures.FindSuccessors(w, func(a *model.App) bool { return started[a] })
 	departures.KeepGates(w)
 	departures.AddDeletions(w)
-	moved := movedApps(w)
-	departures.Bar(moved, left)
-	departures.BarEscapes(w, moved)
 	for _, a := range w.Apps {
 		revisions.RecallReleasedSpec(a)
 		notePlace(a)
@@ -69,7 +66,6 @@ func Update(w *model.World) {
 	}
 	rings.ShowPlaces(w)
 	departures.Settle(w)
-	departures.NoteWhoIsBehind(w)
 	noteAppliedRules(w)
 	noteOwedHooks(w)
 	noteWhatFollows(w)

@@ -108,22 +108,10 @@ func noteDroppedEdges(a *model.App) {
 	}
 }
 
-func placeOf(a *model.App) string { return argoapi.Hash(a.Place.Ancestry, a.Live.Project()) }
-
-// movedApps have another place in the order than they had in the last round.
-func movedApps(w *model.World) (moved []*model.App) {
-	for _, a := range w.Apps {
-		if a.Record.HasOtherPlace(placeOf(a)) {
-			moved = append(moved, a)
-		}
-	}
-	return moved
-}
-
 // notePlace acts on edits of the order, the project and the gates.
 func notePlace(a *model.App) {
 	rec, attempt := a.Record, a.Record.Attempt
-	place := placeOf(a)
+	place := argoapi.Hash(a.Place.Ancestry, a.Live.Project())
 	basis := argoapi.Hash(place, a.Place.BeforeHash)
 	if a.CarriedGates != nil {
 		// What was approved before the loss does not approve that.

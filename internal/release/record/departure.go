@@ -31,15 +31,22 @@ func (g Gates) IsEmpty() bool { return len(g.Before)+len(g.After) == 0 }
 
 // Without counts a gate as often as it is there, so two approvals without one are one.
 func (g Gates) Without(other Gates) Gates {
-	without := func(all, taken []string) []string {
-		for _, gate := range taken {
-			if i := slices.Index(all, gate); i >= 0 {
-				all = slices.Concat(all[:i], all[i+1:])
-			}
+	return Gates{without(g.Before, other.Before...), without(g.After, other.After...)}
+}
+
+// with adds the names that a list lacks, and leaves the one that it is given as it is.
+func with(all []string, added ...string) []string {
+	return slices.Concat(all, without(added, all...))
+}
+
+// without takes each name out once, and leaves the list that it is given as it is.
+func without(all []string, taken ...string) []string {
+	for _, name := range taken {
+		if i := slices.Index(all, name); i >= 0 {
+			all = slices.Concat(all[:i], all[i+1:])
 		}
-		return all
 	}
-	return Gates{without(g.Before, other.Before), without(g.After, other.After)}
+	return all
 }
 
 // With adds those that it lacks.
@@ -66,7 +73,8 @@ func (r *Record) TakeGates(gates Gates, identity Identity) {
 		// Its labels tell a move to another ring from an edit of the AppGraph.
 		r.Identity.Labels = identity.Labels
 	}
-	if !gates.IsEmpty() || r.Carried != nil || !r.IsSound() || r.Attempt != nil {
+	hasWork := r.Attempt != nil || r.DiffersFrom != 0
+	if !gates.IsEmpty() || r.Carried != nil || !r.IsSound() || hasWork {
 		r.Identity = identity
 	}
 }
@@ -103,9 +111,8 @@ const (
 	LeftReordered  Unresolved = "Reordered"
 )
 
-// LeavesOpen is what the apps after this one would escape if it left now.
-func (r *Record) LeavesOpen(newest int64) Unresolved {
-	hasWaitingChange := r.DiffersFrom != 0 && (r.DiffersFrom < newest || r.Attempt != nil || r.Offers() != nil)
+// LeavesOpen is what the apps after this one would escape if they no longer came after it.
+func (r *Record) LeavesOpen() Unresolved {
 	switch {
 	case r.PassedOver || r.Unreachable:
 		return ""
@@ -118,7 +125,7 @@ func (r *Record) LeavesOpen(newest int64) Unresolved {
 	case r.Ring != "":
 		// The ring's other clusters and its gates vouch for a release.
 		return ""
-	case r.Unverified || hasWaitingChange && !r.AllGates().IsEmpty():
+	case r.Unverified || r.DiffersFrom != 0 && !r.AllGates().IsEmpty():
 		return LeftUnfinished
 	}
 	return ""
@@ -170,23 +177,16 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 }
 
 // Bar makes the app wait for departures, by their names.
-func (r *Record) Bar(names ...string) {
-	for _, name := range names {
-		if !slices.Contains(r.BarredBy, name) {
-			r.BarredBy = append(slices.Clone(r.BarredBy), name)
-		}
-	}
-}
+func (r *Record) Bar(names ...string) { r.BarredBy = with(r.BarredBy, names...) }
 
-// StandBehind takes the apps that it would escape by a change of the order.
-func (r *Record) StandBehind(names []string) { r.Behind = names }
+// Bar makes its successor wait for another.
+func (d *Departure) Bar(name string) { d.BarredBy = with(d.BarredBy, name) }
 
 // Unbar ends its wait for one.
-func (r *Record) Unbar(name string) {
-	if i := slices.Index(r.BarredBy, name); i >= 0 {
-		r.BarredBy = slices.Concat(r.BarredBy[:i], r.BarredBy[i+1:])
-	}
-}
+func (r *Record) Unbar(name string) { r.BarredBy = without(r.BarredBy, name) }
+
+// Unbar spares its successor the wait for another.
+func (d *Departure) Unbar(name string) { d.BarredBy = without(d.BarredBy, name) }
 
 // VoidSpecs keeps the app from every release that has been cut, as the spec that it has in those is for another ring.
 func (r *Record) VoidSpecs() {

@@ -27,7 +27,8 @@ type Ledger struct {
 	Branches map[string][]Commit `json:"branches,omitempty"`
 	// Runs are those under way, and those whose end the history or their Workflow may still lack. The oldest comes first.
 	Runs []Run `json:"runs,omitempty"`
-	// NeedLists are those of the last round's Layout.
+	// Edges and NeedLists are those of the last round's Layout.
+	Edges     map[string][]string `json:"edges,omitempty"`
 	NeedLists map[string][]string `json:"needLists,omitempty"`
 	// Started are the releases whose start subscribers have been told of, and not their end.
 	Started []Started `json:"started,omitempty"`

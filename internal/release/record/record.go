@@ -95,8 +95,6 @@ type Progress struct {
 	Identity Identity `json:"identity,omitzero"`
 	// Carried is set from when it loses a gate until it has passed that with a later release.
 	Carried *Carried `json:"carried,omitempty"`
-	// Behind names the apps before it that have a verdict or a gate open, in case the order changes.
-	Behind []string `json:"behind,omitempty"`
 	// BarredBy names the open departures that came before it.
 	BarredBy []string `json:"barredBy,omitempty"`
 	// Deletion is set where the record is only for the gates of its deletion.
