@@ -10,8 +10,8 @@ import (
 var orderPromise = promise{"order", []*rule{
 	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames}, inOrder((*truth).judgeAncestors)},
 	{"parent first", []excuse{parentDoesNotRender}, inOrder((*truth).judgeSpec)},
-	{"healthy dependency", []excuse{inBlindSpot, betweenNames}, inOrder((*truth).judgeHealth)},
-	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, betweenNames}, inOrder((*truth).judgeMigrations)},
+	{"healthy dependency", []excuse{inBlindSpot, lostRecord}, inOrder((*truth).judgeHealth)},
+	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord}, inOrder((*truth).judgeMigrations)},
 	resyncRule,
 	independenceRule,
 }}
@@ -26,7 +26,7 @@ var (
 const (
 	// ancestorInMidSync has passed the commit, and is on its way to another.
 	ancestorInMidSync excuse = "ancestor in mid-sync"
-	// betweenNames is an ancestor that git has renamed, and that has no new Application yet. Only its bar keeps others waiting.
+	// betweenNames is an app that git has renamed, and that has no new Application yet. What that declares is not known.
 	betweenNames excuse = "between names"
 	// editedGate lets a later commit count for one from before the gates after an app were edited.
 	editedGate excuse = "edited gate"
@@ -73,15 +73,15 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 		case !other.exists:
 			return broken("%s does not exist", name)
 		default:
-			v = worse(v, t.judgeContent(m, push, name, other.content).unless(other.syncing, ancestorInMidSync).unless(t.isBetweenNames(name), betweenNames))
-			v = worse(v, t.judgePassed(other, push).unless(t.isBetweenNames(name), betweenNames))
+			v = worse(v, t.judgeContent(m, push, name, other.content).unless(other.syncing, ancestorInMidSync))
+			v = worse(v, t.judgePassed(other, push))
 		}
 	}
 	if v.excuse == parentDoesNotRender {
 		// That is counted once, for the child itself.
 		return kept
 	}
-	return v
+	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord)
 }
 
 func (t *truth) judgeSpec(m moment, s syncStart, push int) verdict {
@@ -129,7 +129,7 @@ func (t *truth) judgeHealth(m moment, s syncStart, _ int) (v verdict) {
 	for _, name := range m.dependencies(s.app) {
 		other := m.app(name)
 		v = worse(v, brokenIf(!other.isHealthy() || t.app(name).ours, "its dependency %s is %s, or in mid-sync", name, other.health).
-			unless(t.isBetweenNames(name), betweenNames))
+			unless(t.isForgottenRename(name), lostRecord))
 	}
 	return v
 }
@@ -146,7 +146,7 @@ func (t *truth) judgeMigrations(m moment, s syncStart, push int) (v verdict) {
 		}
 		v = worse(v, brokenIf(t.git.lastPushOf(other.Repository, other.commit) < push, "the hooks of %s last ran at %d", name, other.commit).
 			unless(!other.hooksAreKnown(), unseenHooks).
-			unless(t.isBetweenNames(name), betweenNames).
+			unless(t.isForgottenRename(name), lostRecord).
 			unless(!t.script.hasOneBranch(), severalBranches))
 	}
 	return v

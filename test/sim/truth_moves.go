@@ -85,6 +85,11 @@ func (t *truth) isBetweenNames(name string) bool {
 	return slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).renamedInGit })
 }
 
+// isForgottenRename reports one of those whose place only the lost status knew.
+func (t *truth) isForgottenRename(name string) bool {
+	return t.isBetweenNames(name) && t.app(name).recordLost
+}
+
 // departs comes just before a move. A label leaves no bar, as the order still holds.
 func (t *truth) departs(name string, leavesItsPlace bool) {
 	t.notePassed()

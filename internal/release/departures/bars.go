@@ -32,6 +32,8 @@ func Settle(w *model.World) {
 			lift(w, departure.App, 0)
 		case departure.Open == record.LeftEmptied && ringNamed(w, departure.Ring).Clusters != nil:
 			lift(w, departure.App, 0)
+		case departure.Open == record.LeftRenamed && !awaitsSuccessor(w, departure):
+			lift(w, departure.App, 0)
 		case successor != nil && successor.Record != nil && successor.Record.IsSound() && successor.Record.Passed.Newest() >= max(departure.Release, 1):
 			lift(w, departure.App, successor.Record.Passed.Newest())
 		}
@@ -105,22 +107,29 @@ func spread(w *model.World) {
 // waitingFor takes the apps whose records name the departure.
 func waitingFor(w *model.World, departure *record.Departure, barred []string) (waiting []*model.App) {
 	order := w.Snapshot.Layout.Graph
-	if ring := ringNamed(w, departure.Ring); ring != nil {
+	if ring := ringNamed(w, departure.Ring); ring != nil && departure.Open != record.LeftRenamed {
 		barred = append(barred, ring.Entry.ID)
 	}
 	all := order.Descendants(barred...)
 	maps.Copy(all, graph.SetOf(barred...))
-	if departure.Open == record.LeftReordered {
-		// The order itself keeps those that come after it again.
-		after := order.Descendants(departure.Successor)
-		maps.DeleteFunc(all, func(id string, _ bool) bool { return after[id] })
-	}
+	ordered := leftToTheOrder(w, departure)
 	for _, a := range w.Apps {
-		if all[a.ID] && !isExempt(a, departure) {
+		if all[a.ID] && !ordered[a.ID] && !isExempt(a, departure) {
 			waiting = append(waiting, a)
 		}
 	}
 	return waiting
+}
+
+// leftToTheOrder returns the apps that wait just as they should without a bar which only stands for a lost place in the order.
+func leftToTheOrder(w *model.World, departure *record.Departure) (apps graph.Set) {
+	if departure.Open == record.LeftReordered || departure.Open == record.LeftRenamed {
+		apps = w.Snapshot.Layout.Graph.Descendants(departure.Successor)
+	}
+	if departure.Open == record.LeftRenamed {
+		maps.Copy(apps, orderedBesideRename(w, departure))
+	}
+	return apps
 }
 
 // isExempt reports the successor, and on its cluster the apps that it may need.

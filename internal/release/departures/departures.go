@@ -39,16 +39,12 @@ func Note(w *model.World) {
 	for _, departure := range emptiedRings(w) {
 		enter(w, departure)
 	}
+	noteRenames(w, left)
 	barEscapes(w, left)
-	isSpare := func(departure record.Departure) bool { return left[departure.App] && leavesNothing(w, departure) }
-	w.Ledger.Departures = slices.DeleteFunc(w.Ledger.Departures, isSpare)
-}
-
-// leavesNothing reports a departure that no app and no successor has a use for.
-func leavesNothing(w *model.World, departure record.Departure) bool {
-	// A parent keeps a child until a renamed one has taken its resources over.
-	mayBeRenamed := departure.Released.Known() && w.Snapshot.Layout.IsLeaving(departure.App)
-	return departure.Open == "" && departure.Gates.IsEmpty() && len(departure.BarredBy) == 0 && !mayBeRenamed
+	leavesNothing := func(departure record.Departure) bool {
+		return left[departure.App] && departure.Open == "" && departure.Gates.IsEmpty() && len(departure.BarredBy) == 0
+	}
+	w.Ledger.Departures = slices.DeleteFunc(w.Ledger.Departures, leavesNothing)
 }
 
 // hasLeft is false for an app that only an edit of the AppGraph has taken out, or moved to another ring. That is a person's word.

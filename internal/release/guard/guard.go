@@ -208,6 +208,9 @@ var leftBehind = map[record.Unresolved]string{
 
 func barred(a *model.App) Block {
 	departure := a.Barriers[0]
+	if departure.Open == record.LeftRenamed {
+		return Renaming.For(departure.Awaited(), departure.App)
+	}
 	left := leftBehind[departure.Open]
 	if departure.Successor != "" {
 		left += ", and " + departure.Successor + " has passed no new release since"

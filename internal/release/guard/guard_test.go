@@ -83,6 +83,9 @@ var obstacles = []obstacle{
 	{reason: guard.Barred, blocks: "sync approved asked", adjust: func(a *model.App) {
 		a.Barriers = []*record.Departure{{App: "argocd/gone", Open: record.LeftFailed}}
 	}},
+	{reason: guard.Renaming, blocks: "sync approved asked", adjust: func(a *model.App) {
+		a.Barriers = []*record.Departure{{App: "argocd/gone", Open: record.LeftRenamed, Parent: "argocd/other"}}
+	}},
 	{reason: guard.NotHeld, blocks: "rollback", arrange: func(_ *scene.Scene, a, _ *argoapi.Application) {
 		a.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
 	}},

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -102,6 +103,7 @@ func (p Progress) AllGates() Gates {
 type Unresolved string
 
 // What can be left open. Emptied is for a ring, and Reordered for an app that stays, while others no longer come after it.
+// Renamed is only its place, for as long as its parent may be giving it a new name.
 const (
 	LeftFailed     Unresolved = "Failed"
 	LeftRejected   Unresolved = "Rejected"
@@ -109,6 +111,7 @@ const (
 	LeftUnfinished Unresolved = "Unfinished"
 	LeftEmptied    Unresolved = "Emptied"
 	LeftReordered  Unresolved = "Reordered"
+	LeftRenamed    Unresolved = "Renamed"
 )
 
 // LeavesOpen is what the apps after this one would escape if they no longer came after it.
@@ -154,9 +157,14 @@ type Departure struct {
 	BarredBy []string `json:"barredBy,omitempty"`
 	// Successor is the app that has taken its place, once that is known.
 	Successor string `json:"successor,omitempty"`
+	// Parent is the app that is to make the successor of one that is LeftRenamed.
+	Parent string `json:"parent,omitempty"`
 	// Release is the oldest that the successor can lift the bar with.
 	Release int64 `json:"release,omitempty"`
 }
+
+// Awaited is the app whose release can lift the bar, or "".
+func (d Departure) Awaited() string { return cmp.Or(d.Successor, d.Parent) }
 
 // Succeed gives a new record what the app before it was released with, and what a person or a gate had said of it.
 func (r *Record) Succeed(departure Departure, newest, syncs int64) {

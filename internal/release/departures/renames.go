@@ -1,0 +1,69 @@
+package departures
+
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+// A renamed child leaves the order as soon as its parent is compared with the commit, and its successor comes only with
+// the parent's sync. The apps after it wait in between, as the same commit may have changed it.
+
+// noteRenames is for the apps that have just left with nothing open. Settle lifts the bar of each that was only removed.
+func noteRenames(w *model.World, left graph.Set) {
+	if len(left) == 0 {
+		return
+	}
+	droppedBy := map[argoapi.ResourceRef]string{}
+	for _, a := range w.Apps {
+		for _, leftover := range a.Live.Leftovers() {
+			droppedBy[leftover] = a.ID
+		}
+	}
+	for i := range w.Ledger.Departures {
+		departure := &w.Ledger.Departures[i]
+		if leftover, isLeaving := w.Snapshot.Layout.Leaving[departure.App]; isLeaving && left[departure.App] && departure.Open == "" {
+			departure.Open, departure.Parent = record.LeftRenamed, droppedBy[leftover]
+		}
+	}
+}
+
+// awaitsSuccessor reports that one may be yet to come, or has come and is being released.
+func awaitsSuccessor(w *model.World, departure record.Departure) bool {
+	layout, awaited := w.Snapshot.Layout, departure.Awaited()
+	if !layout.Selects(awaited) || w.Nodes[awaited].OrdersNothing() {
+		return false
+	}
+	if departure.Successor != "" {
+		return true
+	}
+	// Its first comparison tells whose resources a new app takes over.
+	isUnknown := func(id string) bool {
+		a := w.Nodes[id]
+		return a.Record != nil && a.Live.NeverSynced() && !a.Compared().Known() && a.Error == ""
+	}
+	return hasAppsToMake(w.Nodes[awaited]) || slices.ContainsFunc(layout.Family(awaited), isUnknown)
+}
+
+func hasAppsToMake(parent *model.App) bool {
+	changed, _ := parent.Live.Differing()
+	isMissing := func(r argoapi.ResourceRef) bool { return r.MakesApps() && parent.World.Snapshot.Apps[r.App()] == nil }
+	return parent.Node.PendingSet != "" || slices.ContainsFunc(changed, isMissing)
+}
+
+// orderedBesideRename returns the apps that need no bar, or that the awaited one may need itself.
+func orderedBesideRename(w *model.World, departure *record.Departure) graph.Set {
+	layout, awaited := w.Snapshot.Layout, departure.Awaited()
+	ordered := layout.Graph.Ancestors(awaited)
+	ordered[awaited] = true
+	if departure.Successor == "" {
+		// Its own apps wait until it has applied them, and its sync may wait for theirs.
+		for _, id := range layout.Family(awaited) {
+			ordered[id] = true
+		}
+	}
+	return ordered
+}
