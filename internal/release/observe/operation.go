@@ -133,7 +133,11 @@ func noteAgainst(a *model.App) {
 			return false
 		}
 		theirs := dependency.Live.LastOperation()
-		return theirs.Full() && theirs.FinishedAt != nil && theirs.FinishedAt.After(own.StartedAt.Time)
+		if !theirs.Full() || theirs.FinishedAt == nil {
+			return false
+		}
+		// Times are in whole seconds, and only our own sync is known to have waited.
+		return theirs.FinishedAt.After(own.StartedAt.Time) || theirs.FinishedAt.Equal(own.StartedAt) && a.OwnSync() == nil
 	}
 	if !slices.ContainsFunc(a.Node.Needs, syncedLater) {
 		a.Record.FollowSyncs(a.World.Status.Syncs)
