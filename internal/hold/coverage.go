@@ -37,7 +37,7 @@ func (k keeper) heldBefore() graph.Set {
 func (k keeper) coverage(before graph.Set) (held graph.Set, stranded []string) {
 	held = graph.Set{}
 	for id := range k.apps {
-		if k.wants(id) {
+		if k.wants(id) || k.wantsUntilGone(id) {
 			held[id] = true
 		}
 	}
@@ -57,6 +57,15 @@ func (k keeper) coverage(before graph.Set) (held graph.Set, stranded []string) {
 
 func (k keeper) wants(id string) bool {
 	return k.Order != nil && k.Order.Selects(id) && !k.Order.Nodes[id].Rolled && !k.excepted(id)
+}
+
+// wantsUntilGone reports an app that would be selected, were its parent not about to prune it. Its auto-sync would overwrite its successor.
+func (k keeper) wantsUntilGone(id string) bool {
+	if k.Order == nil || !k.Order.IsLeaving(id) || k.excepted(id) || k.heldByAnother(id) {
+		return false
+	}
+	app := k.apps[id]
+	return k.rules.Admits(app) && !k.Order.Previews[id] && (app.Set() == "" || k.rules.Spec.IncludeSetApps)
 }
 
 func (k keeper) excepted(id string) bool { return k.rules.Names(k.rules.Spec.HoldExcept, id) }
