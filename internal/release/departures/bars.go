@@ -121,9 +121,9 @@ func waitingFor(w *model.World, departure *record.Departure, barred []string) (w
 	return waiting
 }
 
-// leftToTheOrder returns the apps that wait just as they should without a bar which only stands for a lost place in the order.
+// leftToTheOrder returns the apps that wait just as they should without the bar.
 func leftToTheOrder(w *model.World, departure *record.Departure) (apps graph.Set) {
-	if departure.Open == record.LeftReordered || departure.Open == record.LeftRenamed {
+	if departure.Open.IsOnlyOrder() {
 		apps = w.Snapshot.Layout.Graph.Descendants(departure.Successor)
 	}
 	if departure.Open == record.LeftRenamed {

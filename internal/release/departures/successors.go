@@ -87,7 +87,11 @@ func maySucceed(a *model.App, departure record.Departure) bool {
 // waitInItsPlace keeps from a possible successor all that a person or a gate had kept from the app.
 func waitInItsPlace(a *model.App, departure record.Departure) {
 	carry(a, departure.Gates, departure.App)
-	a.Record.Bar(departure.BarredBy...)
+	for _, other := range a.World.Ledger.Departures {
+		if slices.Contains(departure.BarredBy, other.App) && !other.Open.IsOnlyOrder() {
+			a.Record.Bar(other.App)
+		}
+	}
 	if departure.Open == record.LeftRolledBack || departure.Open != "" && departure.Verdict != nil {
 		a.Record.Bar(departure.App)
 	}

@@ -114,6 +114,9 @@ const (
 	LeftRenamed    Unresolved = "Renamed"
 )
 
+// IsOnlyOrder reports a bar that stands for a lost place in the order, and not for an app that has gone with a verdict.
+func (u Unresolved) IsOnlyOrder() bool { return u == LeftReordered || u == LeftRenamed }
+
 // LeavesOpen is what the apps after this one would escape if they no longer came after it.
 func (r *Record) LeavesOpen() Unresolved {
 	switch {
