@@ -78,6 +78,8 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return noLongerPromoted.With(a.Ring.ID)
 	case offer != nil && offer.Release != attempt.Release && !choice.Freeze.Blocks() && attempt.Action != record.RollBack && !attempt.IgnoresDependencies:
 		return otherApproved.With(argoapi.Short(offer.Revisions))
+	case attempt.IgnoresDependencies && a.AwaitsPerson() && choice.MayShipApproved && next != nil:
+		return otherApproved.With(argoapi.Short(offer.Revisions))
 	case byPerson || !ordered:
 		return guard.Block{}
 	case a.Reverted(attempt.Target):

@@ -30,6 +30,8 @@ type Choice struct {
 	// Next is the attempt that it would make now. IsReady means that only its cluster's turn can be lacking, and Begins that it may.
 	Next            *record.Attempt
 	IsReady, Begins bool
+	// MayShipApproved means that nothing keeps the app from a release that has been approved.
+	MayShipApproved bool
 	// Freeze is the closed window in which it only asks for approval. Block is then zero.
 	Freeze guard.Block
 	// AwaitsProbe means that its gates begin once its difference is known to be no drift.
@@ -54,6 +56,7 @@ func Choose(w *model.World, g guard.Guard) Choices {
 		switch {
 		case a.Record != nil:
 			choice.Block = g.Check(a, guard.Wanted(a))
+			choice.MayShipApproved = a.Granted() != nil && !g.Check(a, guard.Operation{Approved: true}).Blocks()
 			choose(a, choice, votes)
 		case a.Ring != nil:
 			chooseAtRingJoin(a, choice, choices)
