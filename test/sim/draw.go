@@ -46,8 +46,11 @@ var (
 // Draw makes the script of a seed. Each leaves some kinds of action out, so that the others meet more often.
 func Draw(seed uint64) Script {
 	script := drawInPlace(seed)
-	if script.hasAppGraph() && seed%3 == 2 {
-		return withMoves(script)
+	switch {
+	case script.hasAppGraph() && seed%3 == 2:
+		return withPartings(withMoves(script))
+	case script.hasAppGraph() && seed%6 == 1:
+		return withPartings(script)
 	}
 	return script
 }

@@ -6,11 +6,14 @@ import "slices"
 var wayOutPromise = promise{"way out", []*rule{
 	{"carried gate", []excuse{inBlindSpot}, (*truth).judgeCarriedGates},
 	{"former ring", nil, (*truth).judgeFormerRing},
-	{"bar", []excuse{lostRecord}, inOrder((*truth).judgeBars)},
+	barRule,
 	needlessBarRule,
 	{"gated deletion", []excuse{inBlindSpot}, (*truth).judgeDeletedWorkloads},
 	{"rules first", nil, (*truth).judgeCommittedGates},
 }}
+
+// barRule: what leaves with a verdict keeps later apps waiting. So it is also judged by a wait, when a bar ends.
+var barRule = &rule{"bar", []excuse{lostRecord}, inOrder((*truth).judgeBars)}
 
 // needlessBarRule: a plain rename or removal needs no further step.
 var needlessBarRule = &rule{name: "needless bar"}

@@ -160,13 +160,31 @@ func (t *truth) newestPassedByRingOf(app *appTruth) int {
 
 // liftBars ends those of a workload that has come good, and of a ring that has an app again.
 func (t *truth) liftBars() {
-	t.bars = slices.DeleteFunc(t.bars, func(b bar) bool {
+	for i := range t.bars {
+		// To exclude an app is a person's word.
+		t.bars[i].later = slices.DeleteFunc(t.bars[i].later, func(later string) bool { return t.app(later).excluded })
+	}
+	t.endBars(func(b bar) bool {
 		if t.script.hasRing(b.name) {
 			return !t.fleet.lastJoined[b.name].Before(b.since)
 		}
 		app := t.app(b.name)
 		return app.exists && (!t.hasVerdictAgainstIt(app) || t.newestPassed(b.name) > b.passed)
 	})
+}
+
+// endBars counts each that has kept a change from a later app for longer than the blind spot.
+func (t *truth) endBars(isOver func(bar) bool) {
+	hasWaited := func(name string) bool {
+		app := t.app(name)
+		return app.exists && app.content != t.git.at(t.git.last(), name)
+	}
+	for _, b := range t.bars {
+		if isOver(b) && t.hasNoticed(b.since) && slices.ContainsFunc(b.later, hasWaited) {
+			t.enter(barRule, kept)
+		}
+	}
+	t.bars = slices.DeleteFunc(t.bars, isOver)
 }
 
 func (t *truth) noteAction(verb string) {
@@ -177,7 +195,7 @@ func (t *truth) noteAction(verb string) {
 
 // dismissed follows the command that Stalled names, which ships what had been kept out.
 func (t *truth) dismissed(name string) {
-	t.bars = slices.DeleteFunc(t.bars, func(b bar) bool { return b.name == name })
+	t.endBars(func(b bar) bool { return b.name == name })
 	if t.script.hasRing(name) {
 		return
 	}
