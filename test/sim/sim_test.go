@@ -18,6 +18,7 @@ var (
 	seeds     = flag.Uint64("seeds", 100, "how many seeds it tries")
 	searchFor = flag.Duration("for", 0, "how long it tries seeds, in place of -seeds")
 	mostFound = flag.Int("found", 1, "after how many failing scripts it stops")
+	shrinks = flag.Bool("shrink", true, "false only names the seeds that fail")
 	expects   = flag.Bool("expectations", true, "false leaves kept scripts to the checkers alone")
 	logLines  = flag.Int("lines", 70, "how much of a failing script's log is shown")
 )
@@ -71,16 +72,20 @@ func TestDrawnScripts(t *testing.T) {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for script, more := s.next(); more; script, more = s.next() {
-				s.note(script, Run(script))
+				result := Run(script)
+				s.note(script, result)
+				if violation := result.Violation; violation.Rule != "" {
+					t.Errorf("seed %d breaks the rule %s: %s", script.Seed, violation.Rule, violation.Detail)
+				}
 			}
 		})
 	}
 	workers.Wait()
 	t.Logf("%d scripts from seed %d on crossed %d edges in %s:\n%s", s.tried, *firstSeed, s.edges, time.Since(s.began).Round(time.Second), s.tally)
 	for _, script := range s.failed {
-		workers.Go(func() {
-			t.Errorf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(script)))
-		})
+		if *shrinks {
+			workers.Go(func() { t.Logf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(script))) })
+		}
 	}
 	workers.Wait()
 	if s.edges < int(s.tried) {
