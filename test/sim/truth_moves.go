@@ -41,8 +41,27 @@ type bar struct {
 	since  time.Time
 	// isForgotten means that the status has been lost since.
 	isForgotten bool
+	// waited are the apps that have had a change to come while it stood, each with the content that it had.
+	waited []waitingApp
 	// isOfReorder means that the app stays, and the later ones have been taken from behind it.
 	isOfReorder bool
+}
+
+type waitingApp struct {
+	name string
+	has  content
+}
+
+// isReverted reports that an app has lost its change with no sync, and that no later app has one unless it has gone past the bar.
+func (t *truth) isReverted(b bar) bool {
+	lostItsChange := func(app waitingApp) bool { return t.git.at(t.git.last(), app.name) == app.has }
+	isKeptBack := func(name string) bool { return t.hasChange(name) && t.app(name).furthestPush <= b.passed }
+	return slices.ContainsFunc(b.waited, lostItsChange) && !slices.ContainsFunc(b.later, isKeptBack)
+}
+
+func (t *truth) hasChange(name string) bool {
+	app := t.app(name)
+	return app.exists && app.content != t.git.at(t.git.last(), name)
 }
 
 // hasVerdictAgainstIt reports what surely keeps the apps after it waiting.
@@ -163,24 +182,28 @@ func (t *truth) liftBars() {
 	for i := range t.bars {
 		// To exclude an app is a person's word.
 		t.bars[i].later = slices.DeleteFunc(t.bars[i].later, func(later string) bool { return t.app(later).excluded })
+		for _, app := range t.present.apps {
+			if t.hasChange(app.Name) {
+				t.bars[i].waited = with(t.bars[i].waited, waitingApp{app.Name, app.content})
+			}
+		}
 	}
 	t.endBars(func(b bar) bool {
 		if t.script.hasRing(b.name) {
 			return !t.fleet.lastJoined[b.name].Before(b.since)
 		}
 		app := t.app(b.name)
-		return app.exists && (!t.hasVerdictAgainstIt(app) || t.newestPassed(b.name) > b.passed)
+		if !app.exists {
+			return t.isReverted(b)
+		}
+		return !t.hasVerdictAgainstIt(app) || t.newestPassed(b.name) > b.passed
 	})
 }
 
 // endBars counts each that has kept a change from a later app for longer than the blind spot.
 func (t *truth) endBars(isOver func(bar) bool) {
-	hasWaited := func(name string) bool {
-		app := t.app(name)
-		return app.exists && app.content != t.git.at(t.git.last(), name)
-	}
 	for _, b := range t.bars {
-		if isOver(b) && t.hasNoticed(b.since) && slices.ContainsFunc(b.later, hasWaited) {
+		if isOver(b) && t.hasNoticed(b.since) && slices.ContainsFunc(b.later, t.hasChange) {
 			t.enter(barRule, kept)
 		}
 	}

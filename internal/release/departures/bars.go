@@ -40,6 +40,9 @@ func Settle(w *model.World) {
 	}
 	forget(w)
 	spread(w)
+	if liftReverted(w) {
+		spread(w)
+	}
 }
 
 func isSkipped(w *model.World, departure record.Departure) bool {
@@ -82,6 +85,7 @@ func barsAny(w *model.World, departure record.Departure) bool {
 func spread(w *model.World) {
 	barred := map[string][]string{}
 	for _, a := range w.Apps {
+		a.Barriers = nil
 		for _, name := range a.Record.BarredBy {
 			barred[name] = append(barred[name], a.ID)
 		}

@@ -149,6 +149,9 @@ type Departure struct {
 	Cluster string `json:"cluster,omitempty"`
 	// Open is set for as long as it bars the apps that came after it.
 	Open Unresolved `json:"open,omitempty"`
+	// OpenAt is the release that it had not passed, and WithheldFrom an app that the bar was seen to keep that from.
+	OpenAt       int64  `json:"openAt,omitempty"`
+	WithheldFrom string `json:"withheldFrom,omitempty"`
 	// Verdict is a stop, a rejection or a failed gate, and RolledBackTo the revisions of a rollback. Its successor takes both over.
 	Verdict      *v1alpha1.Failure `json:"verdict,omitempty"`
 	RolledBackTo []string          `json:"rolledBackTo,omitempty"`
