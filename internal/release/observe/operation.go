@@ -173,6 +173,10 @@ func countSync(a *model.App) {
 
 // noteFailedSync is for one that no attempt has started.
 func noteFailedSync(a *model.App, beforeOurTime bool) {
+	if failure := a.Record.Failure; failure != nil && failure.Final {
+		// A failure that is retried must not take the place of a stop or a verdict.
+		return
+	}
 	last := a.Live.LastOperation()
 	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
 	a.Record.SeeCluster(a.Cluster != nil && last.LostItsCluster())
