@@ -154,7 +154,7 @@ func (w *world) place(declared App, placed placement, spec int) {
 	}
 	w.logf("%s is now %+v", declared.Name, placed)
 	w.noteRenames()
-	w.truth.placed(declared.Name, placed.dropped, w.overrides[declared.Name].gatesFor(declared.Name, placed))
+	w.truth.placed(declared.Name, placed.renames != before.renames, placed.dropped, w.overrides[declared.Name].gatesFor(declared.Name, placed))
 	for _, other := range w.truth.present.apps {
 		if live := w.liveApp(other.Name); live != nil && slices.Contains(other.After, declared.Name) {
 			w.editApp(live.Name, func(app *argoapi.Application) { w.declareOrder(app, other.App) })

@@ -173,6 +173,10 @@ func (t *truth) oweResyncs(synced string) {
 			if app.mayBePinned && (app.syncing || !t.hasNoticed(app.syncEnded)) {
 				app.resync.excuse = perhapsRolledBack
 			}
+			if t.app(synced).recordLost && t.isAway() {
+				// No controller has seen that sync under way since.
+				app.resync.excuse = lostRecord
+			}
 		}
 	}
 }

@@ -64,12 +64,12 @@ func (t *truth) judgeDeletedWorkloads(m moment, s syncStart) (v verdict) {
 	return v
 }
 
-// judgeCommittedGates: a gate in git binds the commit that adds it.
+// judgeCommittedGates: a gate in git binds the commit that adds it. A hotfix waits for no other app, and so passes only the gates that are in force.
 func (t *truth) judgeCommittedGates(m moment, s syncStart) verdict {
 	app, applier := m.app(s.app), t.script.applier()
 	committed := (*t.git)[s.commit].gates[s.app]
 	isInForce := committed == (*t.git)[t.git.last()].gates[s.app] && committed.commit > app.overruledUpTo
-	if !isInForce || app.moved || s.app == applier || !t.appliesRulesFirst(m, m.app(applier), app) {
+	if !isInForce || s.wish.forced || app.moved || s.app == applier || !t.appliesRulesFirst(m, m.app(applier), app) {
 		return notJudged
 	}
 	return t.judgeAnswers(m, s, committed.before)

@@ -230,7 +230,7 @@ func (t *truth) dismissed(name string) {
 }
 
 // placed takes the gates that select the Application as it is now declared, or nil.
-func (t *truth) placed(name string, dropped bool, selecting *gatePair) {
+func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) {
 	app := t.app(name)
 	app.dropped, app.moved = dropped, true
 	switch has := (gatePair{app.Before, app.Gate}); {
@@ -239,7 +239,8 @@ func (t *truth) placed(name string, dropped bool, selecting *gatePair) {
 		// syncdag may have known of them all the same.
 		app.mayBeBarred = true
 	case selecting == nil:
-		app.carries, app.syncedSinceLoss = true, false
+		app.syncedSinceLoss = app.syncedSinceLoss && app.carries && !renamed
+		app.carries = true
 	case *selecting == has:
 		app.carries = false
 	default:
