@@ -27,11 +27,16 @@ type Check struct {
 	NotReady string
 	// Refreshed is the last refresh that was asked for after its last operation and edit. It is zero where none has ended.
 	Refreshed Span
+	// Comparisons are Argo CD's own since then, which can take the place of that refresh.
+	Comparisons argoapi.Comparisons
 	// CanProbe is false where waiting must stand in for a probe. Probe is the app's newest operation if that is one of the goal.
 	CanProbe bool
 	Probe    *argoapi.Probe
 	Now      time.Time
 }
+
+// IsFresh reports a status that need not be refreshed to be believed.
+func (c Check) IsFresh() bool { return !c.Refreshed.Ended.IsZero() || c.Comparisons.Suffice(c.App) }
 
 // Span is from when something was asked of Argo CD until it was seen to have ended.
 type Span struct{ Asked, Ended time.Time }
@@ -57,7 +62,7 @@ func (c Check) Look(seen Seen) Seen {
 	if isFromAfterProof := !seen.ProvenAt.IsZero() && !c.Refreshed.Asked.Before(seen.ProvenAt); isFromAfterProof || c.App.ShowsLastSync() {
 		seen.CaughtUp = c.App.LastOperation().ID()
 	}
-	if c.Refreshed.Ended.IsZero() {
+	if !c.IsFresh() {
 		return seen
 	}
 	if c.isTerminal(seen) {
@@ -77,8 +82,8 @@ func (c Check) Look(seen Seen) Seen {
 func (c Check) Decide(seen Seen) Decision {
 	graceEnds := seen.UnwellSince.Add(c.Grace)
 	switch {
-	case c.Refreshed.Ended.IsZero():
-		return Decision{Verb: Refresh, Message: c.App.AwaitedRefresh(), At: c.Now}
+	case !c.IsFresh():
+		return Decision{Verb: Refresh, Message: c.App.AwaitedRefresh(), At: c.Comparisons.RefreshAt(c.App, c.Now)}
 	case c.NotReady == "" && c.doubt(seen) != "":
 		return c.askProbe(seen)
 	case c.NotReady == "" && c.mayBeStale(seen) && !seen.ProvenAt.IsZero():

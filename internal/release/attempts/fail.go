@@ -92,7 +92,7 @@ func Count(a *model.App) {
 // isOutage reports that Argo CD has not done its part, or could not.
 func isOutage(a *model.App) bool {
 	last, attempt := a.Live.LastOperation(), a.Record.Attempt
-	isUnanswered := attempt.At(record.Verifying) && !a.Refreshed()
+	isUnanswered := attempt.At(record.Verifying) && !a.ComparedSinceOperation()
 	if probe := a.Probe(); probe != nil && !probe.Succeeded() {
 		return true
 	}

@@ -153,10 +153,15 @@ func (a *App) RefreshedSince(moment time.Time) bool {
 	return a.Refreshed() && !a.Notes.Answered.At.Before(moment)
 }
 
-// Fresh reports a status that can be believed: it was refreshed, or nothing new has been applied since the app was seen Ready.
+// ComparedSinceOperation is Refreshed, or as much by Argo CD's own comparisons. Those tell of the cluster, and nothing of git.
+func (a *App) ComparedSinceOperation() bool {
+	return a.Refreshed() || a.Notes.Comparisons.Suffice(a.Live)
+}
+
+// Fresh reports a status that can be believed: it is from after the last operation, or nothing new has been applied since the app was seen Ready.
 func (a *App) Fresh() bool {
 	untouched := !a.Record.Unverified && (a.Record.Spec == a.Spec || a.Record.Spec == "")
-	return untouched || a.Refreshed()
+	return untouched || a.ComparedSinceOperation()
 }
 
 // WasComparedWith reports whether Argo CD has compared the app with a release, or with something later.

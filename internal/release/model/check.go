@@ -10,13 +10,14 @@ import (
 func (a *App) ReadyCheck() appsync.Check {
 	attempt := a.Record.Attempt
 	check := appsync.Check{
-		App:      a.Live,
-		Goal:     a.GoalOf(attempt.Target),
-		Policy:   a.WaitPolicy(),
-		NotReady: a.NotReadyWithTarget(),
-		CanProbe: a.CanBeProbed() && attempt.Equal(a.Running()),
-		Probe:    a.Probe(),
-		Now:      a.World.Now,
+		App:         a.Live,
+		Goal:        a.GoalOf(attempt.Target),
+		Policy:      a.WaitPolicy(),
+		NotReady:    a.NotReadyWithTarget(),
+		Comparisons: a.Notes.Comparisons,
+		CanProbe:    a.CanBeProbed() && attempt.Equal(a.Running()),
+		Probe:       a.Probe(),
+		Now:         a.World.Now,
 	}
 	check.SyncFailed = a.HasFailedSync()
 	if a.Refreshed() {

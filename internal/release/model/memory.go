@@ -34,6 +34,8 @@ type Notes struct {
 	// Shown are the revisions that Argo CD has shown since ShownSince.
 	Shown      []string
 	ShownSince time.Time
+	// Comparisons are those that have changed its status since its last operation and edit.
+	Comparisons argoapi.Comparisons
 	// Earlier holds the sources of specs that it has had, by their hash.
 	Earlier map[string][]argoapi.Source
 	// CaughtUp is the operation whose changes Argo CD's cache was seen to have.

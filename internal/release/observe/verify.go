@@ -17,7 +17,7 @@ func verify(a *model.App) {
 		attempts.Wait(a, "is about to prune "+undo.Added[0].String())
 		return
 	}
-	if a.Refreshed() {
+	if a.ComparedSinceOperation() {
 		followOthers(a)
 	}
 	check := a.ReadyCheck()
@@ -27,7 +27,7 @@ func verify(a *model.App) {
 		attempt.SeeUnready()
 	}
 	switch {
-	case !a.Refreshed():
+	case !check.IsFresh():
 		carryOut(a, check.Decide(seen))
 	case attempt.Action == record.RollBack && (a.Error != "" || a.Live.Status.Health.Status == argoapi.Missing):
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+check.NotReady)

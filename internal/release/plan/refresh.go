@@ -29,6 +29,9 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		if AwaitsStatusAfterGates(a) || a.Record.OutOfBand && !a.Live.LastOperation().InFlight() && !hasAnswered(a) {
 			need(a, soonest(a))
 		}
+		if awaitsNewOrder(a) {
+			need(a, soonest(a))
+		}
 		if a.WasCorrected() {
 			withWork = append(withWork, a)
 			if !hasAnswered(a) {
@@ -79,6 +82,11 @@ func RefreshTimes(w *model.World, choices Choices) map[*model.App]time.Time {
 		}
 	}
 	return times
+}
+
+// awaitsNewOrder reports an app that has been synced since it lost a dependency. Only a refresh lets it forget the old order.
+func awaitsNewOrder(a *model.App) bool {
+	return a.Record.Dropped != nil && a.Record.Attempt.At(record.Verifying) && !a.Refreshed()
 }
 
 // wantsRelease reports an app with work that no person has set aside.
@@ -153,8 +161,7 @@ func unconfirmed(w *model.World, apps []*model.App) (stale []*model.App) {
 		return !asked[branch] && w.Ledger.CommitAt(branch, newest).Confirmed < newest
 	}
 	for _, a := range apps {
-		// One that is syncing is refreshed afterwards, and a refresh now would only slow its sync.
-		needsNoStatus := a.Record != nil && (a.WasComparedWith(newest) || a.Record.Attempt.At(record.Syncing))
+		needsNoStatus := a.Record != nil && (a.WasComparedWith(newest) || isAboutToBeCompared(a))
 		if hasAnswered(a) || needsNoStatus && !slices.ContainsFunc(a.Notes.Branches, isOpen) {
 			continue
 		}
@@ -164,6 +171,12 @@ func unconfirmed(w *model.World, apps []*model.App) (stale []*model.App) {
 		}
 	}
 	return stale
+}
+
+// isAboutToBeCompared reports a sync, after which Argo CD refreshes the app by itself. Its attempt asks if that is not enough.
+func isAboutToBeCompared(a *model.App) bool {
+	attempt := a.Record.Attempt
+	return attempt.At(record.Syncing) || attempt.At(record.Verifying) && !a.Fresh()
 }
 
 // Unsurveyed returns the apps that must be refreshed before the request under way is answered.

@@ -86,3 +86,29 @@ func TestAnAppThatCannotBeAskedHoldsUpNoOtherForLong(t *testing.T) {
 		t.Error("no release was cut")
 	}
 }
+
+func TestARolloutThatArgoCDShowsNeedsNoRefresh(t *testing.T) {
+	s, before, _ := threeThenOne(t, "", "r")
+	for _, app := range s.Applications {
+		scene.Compare(app, "c1", argoapi.OutOfSync)
+	}
+	s.Pass(time.Second)
+	s.Refreshes = 0
+	for _, app := range before {
+		app.Status.OperationState.Phase = argoapi.PhaseSucceeded
+	}
+	for _, health := range []string{argoapi.Progressing, argoapi.Healthy} {
+		s.Pass(time.Second)
+		if len(s.Operations) != len(before) {
+			t.Fatalf("%d syncs before the first wave is %s", len(s.Operations), health)
+		}
+		for _, app := range before {
+			scene.Compare(app, "c1", argoapi.Synced)
+			app.Status.Health.Status = health
+		}
+	}
+	s.Pass(time.Second)
+	if s.Refreshes != 0 || len(s.Operations) != len(s.Applications) {
+		t.Errorf("%d refreshes and %d syncs, want none and one of each app", s.Refreshes, len(s.Operations))
+	}
+}

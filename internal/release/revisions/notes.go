@@ -18,6 +18,7 @@ func TakeNotes(a *model.App) {
 		notes.Shown, notes.ShownSince = a.Revisions, now
 	}
 	noteEndOfRefresh(a)
+	notes.Comparisons = notes.Comparisons.Seeing(a.Live, a.Epoch, now)
 	attempts.NoteStarting(a)
 	if notes.ProgressedAt.IsZero() {
 		notes.ProgressedAt = now
