@@ -15,7 +15,7 @@ var (
 	}
 	outages     = []string{"lose X", "lose X; commit Z; notice", "blind X", "find X", "find X; wait 45s", "skip X", "unskip X"}
 	fleetFlaws  = []string{"break A F; notice", "break-all F Z; notice", "break-all F Z; notice; wait 45s; approve; wait 45s; revert-last; notice", "drift A", "close A", "open A", "retry"}
-	fleetPeople = []string{"run A", "run", "force A", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "delete A; wait T; create A", "retry"}
+	fleetPeople = []string{"run A", "run", "force A", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "rollback A 1", "delete A; wait T; create A", "retry"}
 	undos       = []string{"undo", "undo A", "undo; wait T; crash N", "undo; wait 45s; revert-last; notice", "on-failure RollBackApp", "on-failure RollBackRing", "resume A"}
 )
 

@@ -79,6 +79,10 @@ func (t *truth) judgeRingGate(m moment, s syncStart, ring Ring) verdict {
 	if !ring.Before.has("approve") || s.content == m.app(s.app).content {
 		return notJudged
 	}
+	if app := m.app(s.app); app.version == 0 && slices.Contains(app.foundWith, s.content) {
+		// It was deleted, and gets back what it ran before there was a gate.
+		return kept
+	}
 	hasIt := func(commit int) bool { return t.git.at(commit, s.app) == s.content }
 	return brokenIf(!slices.ContainsFunc(t.fleet.approved[ring.Name], hasIt), "nobody has approved that for %s", ring.Name)
 }

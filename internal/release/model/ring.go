@@ -26,6 +26,8 @@ type Ring struct {
 	StoppedBy *App
 	// Halted means that not even a cluster that has failed may try again, as that app was rolled back or cannot be ordered.
 	Halted bool
+	// Pinned are its apps that a person has taken to a revision of their own.
+	Pinned []*App
 }
 
 // Cluster is one of a ring's in a round.
@@ -114,12 +116,35 @@ func (c *Cluster) HasItsTurn() bool {
 	return c.Updating && len(c.Ring.Record.Updating) <= c.Ring.Layout.AtOnce()
 }
 
-// MayTake reports whether the ring lets the cluster's apps be synced to a release now.
-func (c *Cluster) MayTake(release int64) bool {
-	ring := c.Ring
+// MayTake reports whether an app's ring lets it be synced to a release now.
+func (a *App) MayTake(release int64) bool {
+	ring := a.Ring
 	attempt := ring.Record.Attempt
-	isGiving := ring.IsStable() || attempt.Begun() && attempt.Release == ring.Promoted()
-	return release == ring.Promoted() && isGiving && !ring.Halted && (ring.StoppedBy == nil || c.Failed)
+	switch {
+	case release != ring.Promoted():
+		return false
+	case ring.Halted:
+		return a.HasLoan()
+	case ring.StoppedBy != nil && !a.Cluster.Failed || a.PinnedLike() != nil:
+		return false
+	}
+	return ring.IsStable() || attempt.Begun() && attempt.Release == release
+}
+
+// HasLoan reports a new app that has, in its ring's release, the earlier commits which the ring really runs.
+func (a *App) HasLoan() bool {
+	version := a.SpecAt(a.Ring.Promoted())
+	return version != nil && version.Lent
+}
+
+// PinnedLike returns a pinned app of the same add-on in the ring, or nil. A pin may mean a bad release.
+func (a *App) PinnedLike() *App {
+	for _, pinned := range a.Ring.Pinned {
+		if set := a.Live.Set(); pinned.Node.AddOn == a.Node.AddOn || set != "" && pinned.Live.Set() == set {
+			return pinned
+		}
+	}
+	return nil
 }
 
 // IsPausedByWindow reports a sync that Argo CD has stopped for as long as a freeze lasts.

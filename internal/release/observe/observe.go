@@ -39,6 +39,7 @@ func Update(w *model.World) {
 	for _, ring := range w.Rings {
 		openRing(ring)
 	}
+	rings.RememberGone(w)
 	takeRequest(w)
 	hasCut := revisions.Cut(w)
 	runs.NoteStops(w)

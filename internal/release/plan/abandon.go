@@ -74,7 +74,7 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return takenBack.With()
 	case attempt.Ungated && !a.NeedsNoGate(attempt.Target):
 		return needsGates.With()
-	case ordered && a.Cluster != nil && !attempt.Ungated && !a.Cluster.MayTake(attempt.Release):
+	case ordered && a.Cluster != nil && !attempt.Ungated && !a.MayTake(attempt.Release):
 		return noLongerPromoted.With(a.Ring.ID)
 	case offer != nil && offer.Release != attempt.Release && !choice.Freeze.Blocks() && attempt.Action != record.RollBack && !attempt.IgnoresDependencies:
 		return otherApproved.With(argoapi.Short(offer.Revisions))

@@ -94,7 +94,7 @@ func choose(a *model.App, choice *Choice, votes votes) {
 	case a.Cluster == nil:
 		choice.Next = nextAttempt(a, choice.Available, votes)
 	default:
-		choice.Next = nextAttempt(a, choice.Available.Where(a.Cluster.MayTake), votes)
+		choice.Next = nextAttempt(a, choice.Available.Where(a.MayTake), votes)
 		if choice.Next == nil {
 			choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsNoRing), votes)
 		}
@@ -123,7 +123,7 @@ func askInFreeze(a *model.App, choice *Choice, votes votes) {
 		return isNewer && !attempt.Asked && attempt.At(record.AtGatesBefore) && attempt.Gate <= a.ApproveGate()
 	}
 	next := newestAttempt(a, choice.Available, votes)
-	if !onlyAsks(next) || a.Cluster != nil && !a.Cluster.MayTake(next.Release) {
+	if !onlyAsks(next) || a.Cluster != nil && !a.MayTake(next.Release) {
 		next = nil
 	}
 	if onlyAsks(cmp.Or(rec.Attempt, next)) {

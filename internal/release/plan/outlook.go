@@ -27,7 +27,7 @@ func (c Choices) Outlook(a *model.App) Outlook {
 	switch lost := a.Cluster.Unreachable; {
 	case lost != nil && c.isRetried(lost):
 		return Away
-	case lost == nil && a.Cluster.MayTake(a.Ring.Promoted()) && c.needsOnlyTime(a):
+	case lost == nil && a.MayTake(a.Ring.Promoted()) && c.needsOnlyTime(a):
 		return Moves
 	}
 	return Stands
@@ -76,7 +76,7 @@ func (c Choices) isRetried(a *model.App) bool {
 	promoted := a.Ring.Promoted()
 	target := a.TargetAt(promoted)
 	needsLaterRelease := a.OldestToTake() > promoted || !target.Known() || a.WithSpec(target.Spec) == nil
-	canStart := a.Cluster.MayTake(promoted) && c[a].Available.Has(promoted) && !awaitsRepair(a)
+	canStart := a.MayTake(promoted) && c[a].Available.Has(promoted) && !awaitsRepair(a)
 	return canStart && !needsLaterRelease
 }
 
@@ -84,14 +84,14 @@ func (c Choices) isRetried(a *model.App) bool {
 func (c Choices) Wants(a *model.App, release int64) bool {
 	rec, ring := a.Record, a.Ring
 	switch {
-	case c.isBlocked(a) || c.Outlook(a) == Away:
+	case c.isBlocked(a) || c.Outlook(a) == Away || a.PinnedLike() != nil:
 		return false
 	case rec.OutOfBand:
 		// Someone else's sync may have left nothing to give.
 		return false
 	case rec.Asked != nil:
 		isOrdered := rec.Asked.RollBackTo == nil && !rec.Asked.IgnoresDependencies
-		return isOrdered && a.OldestToTake() <= release && !a.Cluster.MayTake(a.OldestToTake())
+		return isOrdered && a.OldestToTake() <= release && !a.MayTake(a.OldestToTake())
 	case !a.HasWork() || !hasWorkIn(a, release) || a.NeedsNoRing(release):
 		return false
 	}

@@ -29,7 +29,7 @@ func chooseAtRingJoin(join *model.App, choice *Choice, choices Choices) {
 		}
 		choices[ring.App] = &Choice{Available: choice.Verified, Blocker: choice.Blocker, Stuck: choice.Stuck}
 		// What it has passed stays its own, whatever has become of the rings before.
-		if ring.IsStable() && join.World.Ledger.Live.Has(ring.Promoted()) && join.Node.Fault == nil {
+		if (ring.IsStable() || ring.Halted) && join.World.Ledger.Live.Has(ring.Promoted()) && join.Node.Fault == nil {
 			choice.Verified = choice.Verified.With(ring.Promoted())
 		}
 		choice.Blocker = ring.App
@@ -48,7 +48,9 @@ func chooseAtRingJoin(join *model.App, choice *Choice, choices Choices) {
 		choice.Verified = nil
 	}
 	if ring.HasWork() {
-		choice.Blocker, choice.Stuck = ring.App, own.Stuck || ring.StoppedBy != nil || ring.Record.Failure != nil && ring.Record.Attempt == nil
+		hasFailed := ring.Record.Failure != nil && ring.Record.Attempt == nil
+		choice.Blocker = ring.App
+		choice.Stuck = own.Stuck || ring.StoppedBy != nil || ring.Pinned != nil || hasFailed
 	}
 }
 

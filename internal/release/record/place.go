@@ -11,6 +11,8 @@ type SpecVersion struct {
 	Branches []string `json:"branches"`
 	From     int64    `json:"from"`
 	Through  int64    `json:"through"`
+	// Lent means that the Branches are stand-ins, each fixed at an earlier commit.
+	Lent bool `json:"lent,omitempty"`
 }
 
 // Identify notes which Application the record is of, and whether we stand in for its auto-sync.

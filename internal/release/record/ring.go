@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"time"
 )
 
 // RingProgress is what a ring's record has beyond an app's.
@@ -13,6 +14,14 @@ type RingProgress struct {
 	// Updating and FailedClusters are sorted.
 	Updating       []string `json:"updating,omitempty"`
 	FailedClusters []string `json:"failedClusters,omitempty"`
+	// Gone are the apps that have lately been deleted, by name.
+	Gone map[string]Gone `json:"gone,omitempty"`
+}
+
+// Gone is what a ring had passed of an app when that was deleted.
+type Gone struct {
+	Target
+	At time.Time `json:"at"`
 }
 
 // Promote lets a ring's clusters have the release of its attempt.
@@ -58,8 +67,24 @@ func (r *Record) Bypass(release int64) {
 // Destabilize is for a ring of which an app was rolled back.
 func (r *Record) Destabilize() {
 	r.Stable = 0
+	r.Gone = nil
+	r.TakeBackRing()
+}
+
+// TakeBackRing makes the rings after it wait until it has been through its gates again.
+func (r *Record) TakeBackRing() {
 	r.Doubt()
 	r.TakeBackAll()
+}
+
+// RememberGone takes all of Gone.
+func (r *Record) RememberGone(gone map[string]Gone) { r.Gone = gone }
+
+// LendTarget gives a new app's only spec to the releases from an earlier one on, with the commits of other branches in that one.
+func (r *Record) LendTarget(release int64, branches []string) {
+	r.BackdateSpec(release + 1)
+	loan := SpecVersion{Hash: r.LastSpec().Hash, Branches: branches, From: release, Through: release, Lent: true}
+	r.Specs = []SpecVersion{loan, r.LastSpec()}
 }
 
 // RetryRing has a ring that has failed go through its gates again.

@@ -8,6 +8,9 @@ import (
 
 // haveRelease reports that at least one cluster has passed it, and all but those that may be passed over.
 func (j judge) haveRelease(release int64) bool {
+	if j.StoppedBy != nil || j.Pinned != nil {
+		return false
+	}
 	done, passedOver := 0, 0
 	for _, cluster := range j.Clusters {
 		switch {
@@ -20,7 +23,7 @@ func (j judge) haveRelease(release int64) bool {
 			return false
 		}
 	}
-	return j.StoppedBy == nil && passedOver <= j.Layout.MaxFailures && (done > 0 || passedOver == 0)
+	return passedOver <= j.Layout.MaxFailures && (done > 0 || passedOver == 0)
 }
 
 // makesProgress leaves out the clusters that wait for a place, as those that have one may be stuck.

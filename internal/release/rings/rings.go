@@ -64,6 +64,8 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 		switch {
 		case a.OrdersNothing():
 			continue
+		case !cluster.Skipped && rec.RolledBack && rec.Undo == nil:
+			notePin(ring, a)
 		case !cluster.Skipped && (rec.RolledBack || a.Node.Fault != nil && a.Node.Fault.Name == ordering.FaultCycle):
 			haltRing(ring, a)
 		case rec.LostCluster || a.IsOutOfSight():
@@ -83,6 +85,15 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 	return failed, behind
 }
 
+// notePin keeps the ring from passing, while its other add-ons go on.
+func notePin(ring *model.Ring, pinned *model.App) {
+	ring.Pinned = append(ring.Pinned, pinned)
+	if attempt := ring.Record.Attempt; attempt != nil && (attempt.Stage > record.Verifying || attempt.Action == record.Check) {
+		attempts.Abandon(ring.App, "has "+pinned.ID+", which was rolled back")
+	}
+	ring.Record.TakeBackRing()
+}
+
 // haltRing keeps a release that has been rolled back from every cluster that lacks it, and from the rings after.
 func haltRing(ring *model.Ring, by *model.App) {
 	if !ring.Halted {
@@ -100,10 +111,10 @@ func CarryThroughJoin(join *model.App, behindGate bool) bool {
 	if join == ring.Entry {
 		ring.UpstreamFailed = join.UpstreamFailed
 		gates.DropVoidOffers(ring.App)
-		return behindGate || len(ring.Layout.Before) > 0 || ring.Halted
+		return behindGate || len(ring.Layout.Before) > 0 || ring.Halted || ring.Pinned != nil
 	}
-	join.UpstreamFailed = ring.UpstreamFailed || ring.StoppedBy != nil || ring.Record.Failure != nil
-	return behindGate || len(ring.Layout.After) > 0 || ring.Halted
+	join.UpstreamFailed = ring.UpstreamFailed || ring.StoppedBy != nil || ring.Pinned != nil || ring.Record.Failure != nil
+	return behindGate || len(ring.Layout.After) > 0 || ring.Halted || ring.Pinned != nil
 }
 
 // Promote lets a ring's clusters have the release of its attempt.

@@ -84,7 +84,7 @@ func whyUnneeded(a *model.App, part *model.Part, choice *plan.Choice) (why strin
 	switch {
 	case choice.Block.Blocks():
 		return choice.Block.Clause(), false
-	case a.Cluster != nil && !isAsked && !a.NeedsRun() && (!a.Cluster.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Verified.Has(run.Release):
+	case a.Cluster != nil && !isAsked && !a.NeedsRun() && (!a.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Verified.Has(run.Release):
 		return "waits for " + a.Ring.ID, false
 	case outOfReach && !a.NeedsRun():
 		return "waits for " + choice.Blocker.ID, false

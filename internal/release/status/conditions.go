@@ -139,9 +139,9 @@ func (r Round) stall() (reason, message string) {
 			return reasonPruneStalled, a.ID + " " + rec.Pruning
 		}
 	}
-	for _, rec := range r.records {
+	for a, rec := range r.records {
 		if rec.RolledBack && rec.State == v1alpha1.StateSuspended && !rec.PassedOver {
-			return reasonRolledBack, rec.Sentence()
+			return reasonRolledBack, rec.Sentence() + wayPastPin(a)
 		}
 	}
 	if message := r.barredStall(); message != "" {

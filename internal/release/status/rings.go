@@ -26,6 +26,8 @@ func (r Round) ofRing(ring *model.Ring) standing {
 		return standing{state: v1alpha1.StateWaiting, message: "is stopped by " + ring.StoppedBy.ID, waitsFor: ring.StoppedBy.ID}
 	case rec.Updating != nil:
 		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring) + "; updating " + ordering.Some(titlesOf(ring, rec.Updating))}
+	case ring.Pinned != nil:
+		return standing{state: v1alpha1.StateWaiting, message: "cannot pass while " + ring.Pinned[0].ID + " is rolled back", waitsFor: ring.Pinned[0].ID}
 	case !ring.HasWork():
 		return standing{state: v1alpha1.StateReleased}
 	case model.Paused(*r.Spec()) && attempt == nil:
@@ -101,6 +103,14 @@ func describeClusters(clusters []*model.Cluster) string {
 		}
 	}
 	return ordering.Some(names)
+}
+
+// wayPastPin is "" for any app but one that is pinned in a ring.
+func wayPastPin(a *model.App) string {
+	if a.Ring == nil || !slices.Contains(a.Ring.Pinned, a) {
+		return ""
+	}
+	return "; " + a.Ring.ID + " passes without it only after `" + a.World.SkipCommand(a.ID) + "`"
 }
 
 // ringStall finds a ring that has a release to pass, and more clusters out of reach than it may pass over.
