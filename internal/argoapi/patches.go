@@ -52,6 +52,11 @@ func (a *Application) StartPatch(operation *Operation) client.Patch {
 	return patch
 }
 
+// ForgetOperationPatch removes the record of the last one.
+func (a *Application) ForgetOperationPatch() client.Patch {
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":null}}`, a.ResourceVersion))
+}
+
 // TerminatePatch is a merge patch, so that it is the lock that fails on an app whose state has been cleared.
 func (a *Application) TerminatePatch() client.Patch {
 	return client.RawPatch(types.MergePatchType,

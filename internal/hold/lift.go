@@ -124,11 +124,26 @@ func Windowless(in ordering.Input, appGraph *v1alpha1.AppGraph) (ids []string) {
 func Refresh(ctx context.Context, c client.Client, freed []string) error {
 	refresh := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"normal"}}}`, v1alpha1.AnnotationRefresh))
 	for _, id := range freed {
+		if err := forgetFailedProbe(ctx, c, id); err != nil {
+			return fmt.Errorf("clearing the failed dry run of %s: %w", id, err)
+		}
 		if err := client.IgnoreNotFound(c.Patch(ctx, named(id), refresh)); err != nil {
 			return fmt.Errorf("refreshing %s: %w", id, err)
 		}
 	}
 	return nil
+}
+
+// forgetFailedProbe is needed because auto-sync would take that for its own attempt, and heal nothing more at that commit.
+func forgetFailedProbe(ctx context.Context, c client.Client, id string) error {
+	app := named(id)
+	if err := c.Get(ctx, client.ObjectKeyFromObject(app), app); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if probe := app.LastProbe(); probe == nil || !probe.Failed() {
+		return nil
+	}
+	return client.IgnoreNotFound(c.Patch(ctx, app, app.ForgetOperationPatch()))
 }
 
 // Disabled returns those of an AppGraph's apps that have automated.enabled: false, which nothing syncs without syncdag.

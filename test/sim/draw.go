@@ -13,11 +13,14 @@ import (
 // stopMidRun leaves time for a stop that was overlooked to show.
 const stopMidRun = "commit; notice; wait T; stop; wait 45s"
 
+// driftWhileBehind falls into a soak, or a wait at a gate, and leaves time for a heal.
+const driftWhileBehind = "commit; notice; wait T; commit; notice; wait T; drift A; wait 400s"
+
 // In these templates A and B stand for an app, G and H for gates, F for a flaw, N for a small number and T for a time.
 var (
 	commits = []string{"commit A", "commit A B", "commit", "commit; notice", "commit A; notice", "commit; notice A", "notice A", "notice", "revert A; notice", "respec A; notice", "readme; notice A"}
 	flaws   = []string{"break A F; notice", "break A F; notice", "break A F; commit B; notice", "drift A", "close A", "open A",
-		"commit A; notice; await-sync A; close A; wait 100s; open A"}
+		"commit A; notice; await-sync A; close A; wait 100s; open A", driftWhileBehind, "readme; drift A; notice"}
 	answers = []string{"approve A", "approve", "approve", "approve-node A", "commit; notice; wait 45s; approve-node A", "reject A", "approve-earlier", "commit; notice; wait 45s; commit; notice; wait 45s; approve-earlier"}
 	edits   = []string{
 		"depend A B", "undepend A B; depend B A", "wave A N", "before A G", "gate A G", "gates A G H", "suite A", "exclude A", "include A", "prune A false", "prune A true",

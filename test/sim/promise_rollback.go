@@ -154,7 +154,8 @@ func (t *truth) comesAfter(later, earlier *appTruth) bool {
 // judgePin: nothing but another rollback moves an app that was rolled back, until it is resumed or git is corrected.
 func (t *truth) judgePin(m moment, s syncStart) verdict {
 	then, app := m.app(s.app), t.app(s.app)
-	if s.kind == rollback || s.followsRollback || !app.mayBePinned {
+	onlyRestores := s.kind == partial && s.content == app.content
+	if s.kind == rollback || s.followsRollback || onlyRestores || !app.mayBePinned {
 		return notJudged
 	}
 	// syncdag knows its own rollbacks, so only one by hand can be in the blind spot.

@@ -99,8 +99,9 @@ type appTruth struct {
 	// mayBeBlamed means that its release may count as failed, though its sync and its health do not say so.
 	mayBeBlamed bool
 	// healthySince and owed, the gates that it has yet to pass, are about the content that it has now.
-	healthySince time.Time
-	owed         Gates
+	healthySince  time.Time
+	impairedSince time.Time
+	owed          Gates
 	// gateEditCovers is the last push that it may have passed with other gates after it than it has had since gateEditedAt.
 	gateEditCovers int
 	gateEditedAt   time.Time
@@ -175,11 +176,28 @@ func (t *truth) adopted() {
 	t.reordered()
 }
 
+// noteImpairment keeps since when an app that can be probed has had drift, or no cluster. Argo CD's status may show neither.
+func (t *truth) noteImpairment(app *appTruth) {
+	isImpaired := !app.Auto && (app.drifted || t.fleet.outages[app.Cluster] != nil)
+	if !isImpaired {
+		app.impairedSince = time.Time{}
+	} else if app.impairedSince.IsZero() {
+		app.impairedSince = *t.now
+	}
+}
+
+func (t *truth) hasSoaked(app *appTruth) bool {
+	end := app.healthySince.Add(soakFor)
+	wasImpairedInTime := !app.impairedSince.IsZero() && app.impairedSince.Add(blindSpot).Before(end)
+	return !app.healthySince.IsZero() && !t.now.Before(end) && !wasImpairedInTime
+}
+
 // notePassed also remembers the moment.
 func (t *truth) notePassed() {
 	for i := range t.present.apps {
 		app := &t.present.apps[i]
-		if app.owed.has("soak") && !app.healthySince.IsZero() && t.now.Sub(app.healthySince) >= soakFor {
+		t.noteImpairment(app)
+		if app.owed.has("soak") && t.hasSoaked(app) {
 			app.owed = app.owed.without("soak")
 		}
 		switch {

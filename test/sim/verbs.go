@@ -25,6 +25,11 @@ func init() {
 				w.truth.fail("expectation", fmt.Sprintf("want %s extras, got %v", args[0], w.liveExtras))
 			}
 		},
+		"expect-healed": func(w *world, args []string) {
+			if w.deployments[args[0]].workload.drifted {
+				w.truth.fail("expectation", args[0]+" has drifted")
+			}
+		},
 		"await-sync": func(w *world, args []string) { w.awaitSync(args[0]) },
 
 		"commit": func(w *world, args []string) { w.commit(args, "") },

@@ -30,6 +30,7 @@ func TestCause(t *testing.T) {
 		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, uid: u}, status: {phase: Pending}}" + warning + "no class}":                                 "PersistentVolumeClaim data: is Pending: no class",
 		"{apiVersion: v1, kind: Service, metadata: {name: edge}, spec: {type: LoadBalancer, selector: {app: web}}}":                                                       "Service edge: has no load balancer",
 		`{apiVersion: batch/v1, kind: CronJob, metadata: {name: backup}, status: {lastScheduleTime: "2030-01-02T00:00:00Z", lastSuccessfulTime: "2030-01-01T00:01:00Z"}}`: "CronJob backup: its last run, of 2030-01-02T00:00:00Z, has not succeeded",
+		"{apiVersion: batch/v1, kind: Job, metadata: {name: backfill}, spec: {suspend: true}}":                                                                            "Job backfill: is suspended",
 		strings.Replace(deployment, "readyReplicas: 1", "readyReplicas: 2", 1):                                                                                            "",
 	} {
 		app := &argoapi.Application{Spec: argoapi.Spec{Destination: argoapi.Destination{Name: argoapi.LocalCluster}}}

@@ -22,6 +22,8 @@ type object struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		Type     string               `json:"type"`
+		Suspend  bool                 `json:"suspend"`
+		Paused   bool                 `json:"paused"`
 		Replicas *int64               `json:"replicas"`
 		Selector metav1.LabelSelector `json:"selector"`
 	} `json:"spec"`
@@ -75,6 +77,9 @@ func (o *object) trouble(ctx context.Context, cluster client.Client) string {
 func (o *object) ownTrouble() string {
 	if o.Kind == "Rollout" && o.Status.Phase == "Paused" {
 		return "is paused until it is promoted"
+	}
+	if o.Kind == "Job" && o.Spec.Suspend || o.Kind == "Deployment" && o.Spec.Paused {
+		return "is suspended"
 	}
 	// The most specific condition comes last.
 	for _, c := range slices.Backward(o.Status.Conditions) {

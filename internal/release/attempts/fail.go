@@ -11,14 +11,25 @@ import (
 // FailForHealth is Fail with the resource that is behind the app's health, once the controller has found that.
 func FailForHealth(a *model.App, clause string) {
 	health := a.Live.Status.Health.Status
-	switch {
-	case health != argoapi.Progressing && health != argoapi.Degraded:
+	if health != argoapi.Progressing && health != argoapi.Degraded {
 		Fail(a, clause)
-	case a.Notes.Diagnosis != nil:
-		Fail(a, clause+*a.Notes.Diagnosis)
-	default:
-		a.Notes.Diagnosing, a.Doing = true, clause
+		return
 	}
+	Diagnose(a)
+	if a.Notes.Diagnosis == nil {
+		a.Doing = clause
+		return
+	}
+	Fail(a, clause+*a.Notes.Diagnosis)
+}
+
+// Diagnose has the controller look for the resource that is behind the app's present health, unless that is known.
+func Diagnose(a *model.App) {
+	notes := &a.Notes
+	if health := a.Live.Status.Health.Status; notes.DiagnosedHealth != health {
+		notes.DiagnosedHealth, notes.Diagnosis = health, nil
+	}
+	notes.Diagnosing = notes.Diagnosis == nil
 }
 
 // Fail ends the attempt at the task that it is at. A gate's failure is a verdict, and is never tried again by itself.

@@ -15,7 +15,7 @@ func Pass(a *model.App) {
 	}
 	rec, attempt, w := a.Record, a.Record.Attempt, a.World
 	syncedByOthers := !slices.Equal(rec.Revisions, attempt.Revisions) && a.Live.SyncedTo(attempt.Revisions)
-	hasChanged := attempt.Action == record.Sync || syncedByOthers
+	hasChanged := (attempt.Action == record.Sync || syncedByOthers) && !attempt.NoOp
 	if hasChanged {
 		released := model.Released{App: a.ID, Revisions: attempt.Revisions}
 		if rec.PendingSince != nil {

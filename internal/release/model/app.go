@@ -246,7 +246,20 @@ func (a *App) DiffersOnlyInChildren() bool {
 
 // MayDiffer reports whether a difference that is left after a sync lets the app be done.
 func (a *App) MayDiffer() bool {
-	return a.Accepts().OutOfSync && !a.Live.DiffersInJobs() || a.DiffersOnlyInChildren() && !a.SyncedByOthers()
+	isTolerated := a.Accepts().OutOfSync || a.differsAsBefore()
+	return isTolerated && !a.Live.DiffersInJobs() || a.DiffersOnlyInChildren() && !a.SyncedByOthers()
+}
+
+// differsAsBefore reports an app that has no difference which is new with its sync. None is in a Healthy first deployment.
+// In an app that has passed, the same difference is drift, and a reason to sync.
+func (a *App) differsAsBefore() bool {
+	rec := a.Record
+	if isFirst := rec.Revisions == nil; isFirst {
+		return a.Live.Status.Health.Status == argoapi.Healthy
+	}
+	changed, _ := a.Live.Differing()
+	isNew := func(r argoapi.ResourceRef) bool { return !slices.Contains(rec.Lasting, r) }
+	return rec.Unverified && changed != nil && !slices.ContainsFunc(changed, isNew)
 }
 
 // Unhealthy says why a dependent must not be synced now. A difference alone stops nobody.

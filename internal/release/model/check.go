@@ -1,8 +1,11 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/appsync"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
@@ -28,11 +31,28 @@ func (a *App) ReadyCheck() appsync.Check {
 
 // GoalOf describes a target to package appsync.
 func (a *App) GoalOf(target record.Target) appsync.Goal {
-	return appsync.Goal{Revisions: target.Revisions, IsBehind: !target.Equal(a.Compared()), ByOthers: a.SyncedByOthers()}
+	goal := appsync.Goal{Revisions: target.Revisions, IsBehind: !target.Equal(a.Compared()), ByOthers: a.SyncedByOthers(), Lasting: a.Record.Lasting}
+	if isFirst := a.Record.Revisions == nil; isFirst {
+		goal.Lasting, _ = a.Live.Differing()
+	}
+	return goal
 }
 
 // WaitPolicy is that part of the app's policy.
 func (a *App) WaitPolicy() appsync.Policy {
 	policy := a.Node.Policy
 	return appsync.Policy{Accept: a.Accepts(), Grace: policy.Grace.Or(v1alpha1.DefaultGrace), Settle: policy.Settle.Or(0)}
+}
+
+// StaysPaused reports an attempt that has long waited for a suspended resource. A Rollout's pause may end by itself, and so has longer.
+func (a *App) StaysPaused() bool {
+	attempt := a.Record.Attempt
+	if !attempt.Begun() || a.Gate() != nil || a.Live.Status.Health.Status != argoapi.Suspended || a.Accepts().Suspended {
+		return false
+	}
+	patience := a.WaitPolicy().Grace
+	if slices.ContainsFunc(a.Live.Status.Resources, func(r argoapi.Resource) bool { return r.Kind == "Rollout" }) {
+		patience = a.Timeout()
+	}
+	return a.World.Now.Sub(attempt.Since) >= patience
 }

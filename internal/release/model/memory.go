@@ -40,6 +40,8 @@ type Notes struct {
 	Earlier map[string][]argoapi.Source
 	// CaughtUp is the operation whose changes Argo CD's cache was seen to have.
 	CaughtUp string
+	// LastingGoneAt is since when one of the record's lasting differences has been gone.
+	LastingGoneAt time.Time
 	// ProvenAt is since when a probe has shown that.
 	ProvenAt time.Time
 	// Progress is the last sign of life of its attempt, which has not changed since ProgressedAt.
@@ -56,6 +58,8 @@ type Notes struct {
 	// Diagnosis is nil until one has been asked for, and Diagnosing is set until it has come.
 	Diagnosis  *string
 	Diagnosing bool
+	// DiagnosedHealth is the one that it explains.
+	DiagnosedHealth string
 	// Refusal is why the API server has turned its sync down, if it has.
 	Refusal string
 	// Unanswered is how long Argo CD has left a request for the app alone.

@@ -26,8 +26,6 @@ func (a *App) Running() record.Target {
 		return record.Target{}
 	case rec.Attempt.Begun():
 		return rec.Attempt.Target
-	case rec.RolledBack && rec.Undo != nil && rec.Undo.Applied:
-		return rec.Undo.Target
 	case rec.Unverified || rec.RolledBack:
 		return rec.Applied
 	}

@@ -71,7 +71,14 @@ func (a *App) StaysFailed() bool {
 // HasTried reports whether an attempt at a target would only repeat the app's failure.
 func (a *App) HasTried(target record.Target) bool {
 	failure := a.Record.Failure
-	return failure.Target == a.TryOf(target, failure.Stopped)
+	return failure.Target == a.TryOf(target, failure.Stopped) || a.wouldOnlyWaitAgain()
+}
+
+// wouldOnlyWaitAgain reports an app that is still unwell, and to which the commits since its failure make no difference.
+func (a *App) wouldOnlyWaitAgain() bool {
+	failure, compared := a.Record.Failure, a.Compared()
+	isUntouched := compared.Known() && !a.Holds(compared) && !a.NeedsSync(compared)
+	return failure.Tried && !failure.Final && isUntouched && a.NotReady() != ""
 }
 
 // TryOf identifies what an attempt at a target tries. A dependency's sync may mend a failure, but takes back no stop.

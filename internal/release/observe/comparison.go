@@ -33,6 +33,7 @@ func noteComparison(a *model.App) {
 	if a.HasChange() {
 		rec.SeeChange(a.World.Now)
 	}
+	noteLasting(a)
 	if !a.Record.IsSound() {
 		return
 	}

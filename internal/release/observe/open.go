@@ -2,6 +2,7 @@ package observe
 
 import (
 	"slices"
+	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -71,7 +72,7 @@ func startRecord(a *model.App) {
 	firstLook := len(w.Snapshot.Status.Apps) == 0
 	inPlace := !a.Live.NeverSynced() || firstLook && len(a.Live.Status.Resources) > 0
 	// An app that was unwell before any AppGraph came holds up no more than it did then.
-	leftAsFound := firstLook && !last.Ours() && last.EndedBefore(w.Snapshot.AppGraph.CreationTimestamp) && a.Live.Status.Health.Status != argoapi.Progressing
+	leftAsFound := firstLook && predatesAppGraph(a) && a.Live.Status.Health.Status != argoapi.Progressing
 	switch {
 	case last.InFlight() && last.AfterRollback():
 		rec.AssumeRolledBack()
@@ -83,8 +84,9 @@ func startRecord(a *model.App) {
 		rec.AssumeRolledBack()
 	case last.Rollback() && !last.RefusedRollback() || last.AfterRollback():
 		rollback.Pin(a, last.Revisions())
-	case a.NotReady() == "" && inPlace:
+	case a.NotReady() == "" && inPlace && !a.Live.HealthMayBeStale():
 		attempts.Release(a, a.Compared())
+		rec.SeeLastingDifference(a.Live.Difference(a.Prunes()))
 	case a.Live.LastSyncFailed():
 		rec.OweSync()
 		noteFailedSync(a, firstLook)
@@ -96,6 +98,17 @@ func startRecord(a *model.App) {
 	} else if len(a.Node.Policy.After) > 0 && inPlace && !rec.RolledBack {
 		rec.OweGates()
 	}
+}
+
+// predatesAppGraph reports an app whose last operation was someone else's, and had ended before the AppGraph was made.
+func predatesAppGraph(a *model.App) bool {
+	last := a.Live.LastOperation()
+	return !last.Ours() && last.EndedBefore(a.World.Snapshot.AppGraph.CreationTimestamp)
+}
+
+// rolloutTimesOutAt is for an app that predatesAppGraph.
+func rolloutTimesOutAt(a *model.App) time.Time {
+	return a.Live.LastOperation().FinishedAt.Add(a.Timeout())
 }
 
 const unknownRevision = ""

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -160,8 +161,8 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 		rec.SucceedSync()
 		countSync(a)
 	}
-	if last.Full() && a.Live.SyncedTo(last.Revisions()) {
-		rec.ApplyTarget(record.Target{Revisions: last.Revisions(), Spec: a.Spec})
+	if isKnown := last.Ours() || a.Live.Targets(last.Revisions()); last.Full() && last.Succeeded() && isKnown {
+		rec.ApplyTarget(record.Target{Revisions: last.Revisions(), Spec: cmp.Or(last.Spec(), a.Spec)})
 	}
 }
 

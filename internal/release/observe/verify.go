@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
@@ -20,6 +22,9 @@ func verify(a *model.App) {
 	if a.ComparedSinceOperation() {
 		followOthers(a)
 	}
+	if predatesAppGraph(a) && rolloutTimesOutAt(a).After(a.World.Now) {
+		a.World.WakeAt(rolloutTimesOutAt(a))
+	}
 	check := a.ReadyCheck()
 	seen := check.Look(appsync.Seen{CaughtUp: a.Notes.CaughtUp, UnwellSince: a.Notes.UnhealthySince, ReadySince: attempt.ReadySince, ProvenAt: a.Notes.ProvenAt})
 	a.Notes.CaughtUp, a.Notes.UnhealthySince, a.Notes.ProvenAt = seen.CaughtUp, seen.UnwellSince, seen.ProvenAt
@@ -33,6 +38,9 @@ func verify(a *model.App) {
 		endStep(a, "is rolled back to "+argoapi.Short(attempt.Revisions)+"; Argo CD cannot tell its health, as it "+check.NotReady)
 	case attempt.Action == record.Check && !a.SyncedByOthers() && attempt.Equal(a.Compared()) && a.NeedsSync(attempt.Target):
 		attempts.Abandon(a, "needs a sync after all")
+	case isStillAsFound(a):
+		attempts.Abandon(a, "was Progressing before it was selected, and has no change")
+		a.Record.LeaveAsFound()
 	case check.NotReady == "" && awaitsDifference(a):
 		a.PollAt = a.Notes.Answered.Ended.Add(appsync.CacheRecheck)
 		attempts.Wait(a, "waits for Argo CD to show its rollback")
@@ -58,8 +66,25 @@ func carryOut(a *model.App, decision appsync.Decision) {
 		attempts.WaitForProbe(a, a, decision.Message)
 	default:
 		a.World.WakeAt(decision.At)
-		attempts.Wait(a, decision.Message)
+		attempts.Wait(a, decision.Message+pausedResource(a))
 	}
+}
+
+func pausedResource(a *model.App) string {
+	if a.Live.Status.Health.Status != argoapi.Suspended {
+		return ""
+	}
+	attempts.Diagnose(a)
+	return ptr.Deref(a.Notes.Diagnosis, "")
+}
+
+// isStillAsFound reports the check of an app whose rollout began before the AppGraph was made, and has outlasted its timeout.
+// It may never end, as that of an Ingress with no address.
+func isStillAsFound(a *model.App) bool {
+	rec := a.Record
+	isFirstCheck := rec.Attempt.Action == record.Check && !rec.Attempt.Asked && rec.Revisions == nil && len(a.Node.Policy.After) == 0
+	isProgressing := a.Live.Status.Health.Status == argoapi.Progressing
+	return isFirstCheck && isProgressing && predatesAppGraph(a) && !a.World.Now.Before(rolloutTimesOutAt(a))
 }
 
 // awaitsDifference reports a rollback after which the app still shows as git has it. That would read as a revert, but may only be Argo CD's cache lagging.
@@ -88,7 +113,7 @@ func followOthers(a *model.App) {
 
 func endStep(a *model.App, clause string) {
 	attempts.EndTask(a, record.Passed, a.ID+" "+clause)
-	noteLastingDifference(a)
+	noteDifferenceLeft(a)
 	switch {
 	case a.Record.Attempt.Action == record.RollBack:
 		a.Record.DropAttempt()
@@ -98,18 +123,4 @@ func endStep(a *model.App, clause string) {
 	default:
 		attempts.Pass(a)
 	}
-}
-
-// noteLastingDifference keeps what still differs after a sync. A later commit hides that, and leaves the record as it is.
-func noteLastingDifference(a *model.App) {
-	rec, attempt := a.Record, a.Record.Attempt
-	if attempt.Action == record.RollBack || !attempt.Equal(a.Compared()) {
-		return
-	}
-	difference := a.Live.Difference(a.Prunes())
-	if attempt.NoOp && difference != rec.LastingDifference {
-		countSync(a)
-	}
-	attempt.EndNoOp()
-	rec.SeeLastingDifference(difference)
 }

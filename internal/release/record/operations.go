@@ -90,12 +90,23 @@ func (r *Record) FollowSyncs(syncs int64) { r.Against = syncs }
 // SeeCluster notes whether the last sync to end has reached it.
 func (r *Record) SeeCluster(isLost bool) { r.LostCluster = isLost }
 
+// maxLasting bounds the record. Any further difference counts as new, and so fails a sync.
+const maxLasting = 30
+
+// SeeLasting replaces the resources that differ from what the app was released with.
+func (r *Record) SeeLasting(resources []argoapi.ResourceRef) {
+	r.Lasting = resources[:min(len(resources), maxLasting)]
+}
+
+// LeaveAsFound ends the check of an app that was unwell before it was selected.
+func (r *Record) LeaveAsFound() { r.Unverified = false }
+
 // SeeLastingDifference takes a hash of what a sync or a prune has left differing.
 func (r *Record) SeeLastingDifference(difference string) {
 	r.LastingDifference = difference
 }
 
-// EndNoOp is for an attempt whose sync has been counted, if it has changed anything after all.
+// EndNoOp is for an attempt whose sync has run hooks, or has changed something after all.
 func (a *Attempt) EndNoOp() { a.NoOp = false }
 
 // BeginOutOfBand notes someone else's sync. A partial one adds nothing to one that has yet to be placed.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // Record is all that is stored of one app.
@@ -64,6 +65,8 @@ type Progress struct {
 	Interruptions int `json:"interruptions,omitempty"`
 	// OutOfBandSync is set with OutOfBand.
 	OutOfBandSync OutOfBandSync `json:"foreign,omitzero"`
+	// Lasting are the resources that were seen to differ from what it was released with, and so fail no later sync.
+	Lasting []argoapi.ResourceRef `json:"lasting,omitempty"`
 	// Automated is set from when it is known to have had auto-sync, for as long as it is held or about to be.
 	Automated bool `json:"automated,omitempty"`
 	// AutoSyncedAt is a hash of the revisions of the last operation that auto-sync would have made too.

@@ -171,7 +171,13 @@ func (r Round) stall() (reason, message string) {
 func (r Round) blocked() (reason, message string) {
 	for a, rec := range r.records {
 		other := r.Nodes[rec.WaitsFor]
-		if other == nil || other.Record == nil || other.IsRing() || rec.State != v1alpha1.StateWaiting || rec.PassedOver {
+		if other == nil || other.Record == nil || other.IsRing() || rec.PassedOver {
+			continue
+		}
+		if other.StaysPaused() {
+			return reasonBlocked, fmt.Sprintf("%s waits for %s, which %s; resume that, or pass the app over with `%s`", a.ID, other.ID, other.Doing, r.SkipCommand(other.ID))
+		}
+		if rec.State != v1alpha1.StateWaiting {
 			continue
 		}
 		if block := r.Choices[other].Block; block.Blocks() && block.Reason.NeedsAsking && other.Busy() {
