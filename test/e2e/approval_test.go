@@ -115,7 +115,7 @@ func TestDeletedResourceComesBackAtTheReleasedRevisionWhileAnotherWaits(t *testi
 	w.automate()
 	commit := w.offer()
 	deleted := []string{"configmap/settings"}
-	// From 3.4 on, nothing in an app's status tells that a resource which differs anyway is missing; see docs/limits.md.
+	// From 3.4 on, nothing in an app's status tells that a resource which differs anyway is missing, so that takes minutes.
 	if !cluster.ArgoCDIsAtLeast("3.4") {
 		deleted = append(deleted, "deployment/@-prod")
 	}

@@ -184,20 +184,22 @@ func TestFailedRevisionIsTriedOnceAndAFixResumesAll(t *testing.T) {
 	w.syncdag("retry @", 0, "No app of @ has failed")
 }
 
-func TestOutOfSyncForEverIsOneRun(t *testing.T) {
+func TestAnUpdateThatStaysOutOfSyncIsOneRun(t *testing.T) {
 	w := parallelWorld(t, "a")
-	w.apps["a"].deployment, w.apps["a"].policy = droppedField, "{syncOptions: [Validate=false]}"
-	w.start()
-	w.manage("grace: 1s")
+	w.apps["a"].policy = "{syncOptions: [Validate=false]}"
+	w.bootstrap("grace: 1s")
+	w.apps["a"].deployment = droppedField
+	w.commit()
+	w.notice()
 	w.awaitState("a", v1alpha1.StateFailed, "even after its sync")
 	w.notice()
 	time.Sleep(8 * time.Second)
-	if runs := len(w.runs()); runs != 1 {
+	if runs := len(w.runs()); runs != 2 {
 		t.Errorf("%d runs", runs)
 	}
 	w.manage("acceptOutOfSync: true")
 	w.awaitReleased()
-	w.wantSyncs(1)
+	w.wantSyncs(2)
 }
 
 func TestUpstreamSyncedByOthersReleasesItsDependents(t *testing.T) {

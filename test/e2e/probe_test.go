@@ -39,7 +39,7 @@ func (w *world) operate(commit string, adjust func(*argoapi.Operation)) *argoapi
 	touchAt := time.Now().Add(2 * time.Second)
 	w.eventually("the operation to end", func() bool {
 		app := w.live("a")
-		if last = app.LastOperation(); last.Pending() && time.Now().After(touchAt) {
+		if last = app.NewestOperation(); last.Pending() && time.Now().After(touchAt) {
 			_ = cluster.Client.Patch(w.Context(), app, app.TouchPatch(time.Now())) // it is tried again
 			touchAt = time.Now().Add(2 * time.Second)
 		}
@@ -63,9 +63,7 @@ func (w *world) probe(commit string) *argoapi.OperationState {
 	w.Helper()
 	began := time.Now()
 	result := w.operate(commit, func(operation *argoapi.Operation) {
-		operation.Sync.DryRun, operation.Retry = true, argoapi.Retry{}
-		operation.Sync.SyncOptions = append(slices.Clone(operation.Sync.SyncOptions), "ApplyOutOfSyncOnly=true")
-		operation.SkipHooks()
+		*operation = *w.live("a").ProbeOperation("contract", (&argoapi.OperationState{Operation: *operation}).Revisions(), began)
 	})
 	shown, err := json.Marshal(result)
 	w.must(err)
@@ -143,8 +141,8 @@ func TestTheProbeListsDriftAndRunsNoHook(t *testing.T) {
 
 	quietProbe := w.wantProbe(deployed, "Succeeded")
 	w.wantText(quietProbe.Message, "(no more tasks)")
-	// Argo CD shows this as its last sync, and its stock notifications go by the phase and this revision.
-	if app := w.live("a"); quietProbe.SyncResult.Revision != deployed || app.Hooks() != nil || app.Deployments() != 1 {
+	// Argo CD shows this as its last sync, and its stock notifications go by the phase and this revision. The probe carries the sync's hook.
+	if app := w.live("a"); quietProbe.SyncResult.Revision != deployed || len(app.Hooks()) != 1 || app.Deployments() != 1 {
 		t.Errorf("the last operation is to %s with the hooks %v, after %d syncs", quietProbe.SyncResult.Revision, app.Hooks(), app.Deployments())
 	}
 
@@ -152,6 +150,9 @@ func TestTheProbeListsDriftAndRunsNoHook(t *testing.T) {
 	w.driftConfig("replaced")
 	w.kubectl("-n @ delete deployment @-a")
 	w.wantProbe(deployed, "Succeeded", "ConfigMap edited", "ConfigMap replaced", "Deployment @-a")
+	if missing, edited := w.live("a").LastProbe().Drift(); len(missing) != 1 || len(edited) != 2 {
+		t.Errorf("%v are taken for missing, and %v for edited", missing, edited)
+	}
 	values := w.kubectl("-n @ get configmap edited replaced -o jsonpath={.items[*].data.key}")
 	if after := w.kubectl(identities); after != before || values != "drift drift" || w.exists("-n @ deployment @-a") {
 		t.Errorf("the probe has changed something: the objects were %s and are %s, with %q", before, after, values)

@@ -279,10 +279,11 @@ func (w *world) notice(names ...string) {
 // syncByHand syncs as Argo CD's API server does for a person, and waits for the operation. sync is JSON.
 func (w *world) syncByHand(name, sync string) {
 	w.Helper()
+	w.eventually("any probe to end", func() bool { return w.live(name).LastProbe() == nil || !w.live(name).IsOperating() })
 	w.patch(name, `{"operation":{"initiatedBy":{"username":"admin"},"sync":`+sync+`},"status":{"operationState":null}}`)
 	w.eventually("the sync by hand to end", func() bool {
 		w.notice(name)
-		return !w.live(name).LastOperation().InFlight()
+		return !w.live(name).IsOperating()
 	})
 }
 

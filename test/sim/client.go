@@ -57,6 +57,8 @@ func (c apiClient) Get(_ context.Context, key client.ObjectKey, object client.Ob
 	switch into := object.(type) {
 	case *v1alpha1.AppGraph:
 		return get(into, c.w.graphs.objects(c.cached)[key.Name])
+	case *argoapi.Application:
+		return get(into, c.w.apps.objects(c.cached)[key.String()].DeepCopy())
 	case *argoapi.AppProject:
 		return get(into, c.w.projects.objects(c.cached)[key.Name])
 	case *wfv1.Workflow:
