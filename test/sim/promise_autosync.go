@@ -26,7 +26,7 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 }}
 
 var (
-	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, movedApp}}
+	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, movedApp, lostRecord}}
 	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot}}
 	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
 	cutShortRule    = &rule{name: "cut short"}
@@ -120,18 +120,21 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 	if !t.script.Held || app.Auto || !app.drifted || !shown.differs || app.syncing || isSetAside || !isReachable {
 		return due{}
 	}
+	isBehind := app.content != t.git.at(shown.commit, app.Name)
 	var excuse excuse
 	switch {
 	case t.isAway():
 		excuse = controllerAway
 	case t.git.at(shown.commit, app.Name).flaw == "render":
 		excuse = unrenderedCommit
+	case app.recordLost && isBehind && app.syncIsHidden:
+		excuse = lostRecord
 	case app.syncFailed || app.owesGate() || !app.isHealthy():
 		excuse = notReleased
 	}
 	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute
 	pause := min(firstPause<<min(app.heals, 10), longestPause)
-	if isBehind := app.content != t.git.at(shown.commit, app.Name); isBehind {
+	if isBehind {
 		pause += hiddenDriftFound
 	}
 	return due{"has drifted, and has not been healed", cmp.Or(excuse, t.excuseOfApp(app)), longestIdle + pause}

@@ -101,7 +101,9 @@ type appTruth struct {
 	// healthySince and owed, the gates that it has yet to pass, are about the content that it has now.
 	healthySince  time.Time
 	impairedSince time.Time
-	owed          Gates
+	// syncIsHidden means that a lesser operation has replaced its last full sync in Argo CD's status.
+	syncIsHidden bool
+	owed         Gates
 	// gateEditCovers is the last push that it may have passed with other gates after it than it has had since gateEditedAt.
 	gateEditCovers int
 	gateEditedAt   time.Time

@@ -141,6 +141,7 @@ func (t *truth) operationBegan(s syncStart) {
 	mayBeUnseen := !app.syncEnded.Before(t.recent()[0].at.Add(-blindSpot)) || t.now.Before(t.awayUntil.Add(blindSpot))
 	app.outcomeUnknown = app.outcomeUnknown || mayBeUnseen && s.by != bySyncdag
 	app.syncedByOthers, app.failureHidden = s.by != bySyncdag, app.syncFailed
+	app.syncIsHidden = !s.isFull()
 	if !s.kind.touchesWorkload() {
 		return
 	}

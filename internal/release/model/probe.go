@@ -26,7 +26,7 @@ func (a *App) Running() record.Target {
 		return record.Target{}
 	case rec.Attempt.Begun():
 		return rec.Attempt.Target
-	case rec.Unverified || rec.RolledBack:
+	case rec.Unverified || rec.RolledBack || !rec.Released().Known():
 		return rec.Applied
 	}
 	return a.Record.Released()

@@ -98,6 +98,9 @@ func startRecord(a *model.App) {
 	} else if len(a.Node.Policy.After) > 0 && inPlace && !rec.RolledBack {
 		rec.OweGates()
 	}
+	if isBehind := rec.Revisions == nil || rec.RolledBack; isBehind {
+		noteApplied(a, last)
+	}
 }
 
 // predatesAppGraph reports an app whose last operation was someone else's, and had ended before the AppGraph was made.
