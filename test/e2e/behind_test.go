@@ -64,6 +64,7 @@ func TestASoakDoesNotPassWithoutItsDeployment(t *testing.T) {
 	w := parallelWorld(t, "staging", "prod:staging")
 	// With no self-heal, it stays gone.
 	w.apps["staging"].policy = "{automated: {}}"
+	w.write("staging/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
 	w.bootstrap("overrides: [{apps: {names: [@-staging]}, after: [{template: soak, parameters: {duration: 15s}}]}]")
 	w.automate()
 	if !w.live("staging").IsSafeToProbe() {
@@ -76,7 +77,11 @@ func TestASoakDoesNotPassWithoutItsDeployment(t *testing.T) {
 	w.commitFiles()
 	w.notice()
 	w.kubectl("-n @ delete deployment @-staging")
-	w.awaitState("staging", v1alpha1.StateRunning, "lacks Deployment")
+	if cluster.ArgoCDIsAtLeast("3.4") {
+		w.awaitState("staging", v1alpha1.StateRunning, "lacks Deployment")
+	} else {
+		w.awaitState("staging", v1alpha1.StateRunning, "is Missing")
+	}
 	w.wantAt(1, "prod")
 }
 

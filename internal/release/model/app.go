@@ -208,7 +208,7 @@ func (a *App) Prunes() bool { return a.Live.Prunes(a.Node.Policy.Prune) }
 // NotReady says why others cannot rely on the app as Argo CD last compared it. Nothing vouches for the health of one outside the selection.
 func (a *App) NotReady() string {
 	why := a.Live.NotReady(a.Accepts())
-	if why != "" && a.Record != nil && a.Holds(a.Compared()) && (a.DiffersOnlyInChildren() || a.MayDiffer()) {
+	if why != "" && a.Record != nil && a.Holds(a.Compared()) && (a.DiffersOnlyInChildren() || a.MayDiffer() || a.alwaysDiffers()) {
 		why = a.Live.NotReadyAllowing(a.Accepts(), true)
 	}
 	if why == "" && a.Node.External && a.Live.HealthMayBeStale() {
@@ -248,6 +248,15 @@ func (a *App) DiffersOnlyInChildren() bool {
 func (a *App) MayDiffer() bool {
 	isTolerated := a.Accepts().OutOfSync || a.differsAsBefore()
 	return isTolerated && !a.Live.DiffersInJobs() || a.DiffersOnlyInChildren() && !a.SyncedByOthers()
+}
+
+// alwaysDiffers reports a released app whose difference has outlasted its last sync, or is back after a heal.
+func (a *App) alwaysDiffers() bool {
+	last := a.Live.LastOperation()
+	changed, _ := a.Live.Differing()
+	wasNotHealed := func(r argoapi.ResourceRef) bool { return !slices.Contains(last.Operation.Sync.Resources, r) }
+	isBack := last.Heal() && last.Succeeded() && !slices.ContainsFunc(changed, wasNotHealed)
+	return a.Record.IsSound() && !a.Live.DiffersInJobs() && (isBack || a.DiffersAsEver())
 }
 
 // differsAsBefore reports an app that has no difference which is new with its sync. None is in a Healthy first deployment.

@@ -12,6 +12,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/scene"
+	"github.com/syncdag/syncdag/internal/release/status"
 )
 
 // twoWaves has a before b. Both were synced an hour before the AppGraph was made.
@@ -76,7 +77,9 @@ func TestAnAppThatAlwaysDiffersIsNotChangedByEveryCommit(t *testing.T) {
 		b.Annotations[v1alpha1.AnnotationDependsOn] = "a"
 		scene.Compare(a, "c0", argoapi.OutOfSync)
 		s := scene.New(t, spec, a, b)
-		s.Pass(time.Minute)
+		if s.Pass(time.Minute); !status.IsReady(s.Status) {
+			t.Errorf("with %q: %s", spec, s.Record("a").Sentence())
+		}
 		s.Triggers = nil
 		scene.Compare(a, "c1", argoapi.OutOfSync)
 		scene.Compare(b, "c1", argoapi.Synced)
