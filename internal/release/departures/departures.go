@@ -78,7 +78,7 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	last := record.Record{AppStatus: *stored, Progress: w.Ledger.Apps[stored.Name]}
 	departure := record.Departure{
 		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
-		Open: last.LeavesOpen(), OpenAt: max(last.Deployed, last.DiffersFrom), BarredBy: last.BarredBy,
+		Open: last.LeavesOpen(), OpenAt: max(last.Deployed, last.DiffersFrom), BarredBy: last.BarredBy, Dropped: last.Dropped,
 	}
 	if stored.Ring == "" && !last.RolledBack {
 		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom

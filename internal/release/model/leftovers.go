@@ -82,3 +82,16 @@ func (a *App) Dropping() record.Dropping {
 	}
 	return record.Dropping{Release: a.Record.Deployed, Leftovers: leftovers}
 }
+
+// FormerDependencies are those that an app has not yet been released without. One that is leaving never will be.
+func (w *World) FormerDependencies(id string) []string {
+	if w.Snapshot.Layout.Selects(id) {
+		return w.Nodes[id].Record.Dropped
+	}
+	for _, departure := range w.Ledger.Departures {
+		if departure.App == id && w.Snapshot.Layout.IsLeaving(id) {
+			return departure.Dropped
+		}
+	}
+	return nil
+}

@@ -267,8 +267,7 @@ func (o owner) usersOf(leftover argoapi.ResourceRef, goingAlong []*argoapi.Appli
 
 // hasDropped reports an app that used to depend on one of some apps, unless that edge has been turned round.
 func (o owner) hasDropped(id string, providers []string) bool {
-	own := o.selected(id)
-	return own != nil && slices.ContainsFunc(own.Record.Dropped, func(former string) bool {
+	return slices.ContainsFunc(o.World.FormerDependencies(id), func(former string) bool {
 		return slices.Contains(providers, former) && !o.World.Snapshot.Layout.Deployed.Descendants(id)[former]
 	})
 }

@@ -161,6 +161,8 @@ type Departure struct {
 	KnownFrom int64      `json:"knownFrom,omitempty"`
 	// BarredBy are the departures that it was waiting for itself.
 	BarredBy []string `json:"barredBy,omitempty"`
+	// Dropped are its former dependencies, whose leftovers it may use for as long as its parent keeps it.
+	Dropped []string `json:"dropped,omitempty"`
 	// Successor is the app that has taken its place, once that is known.
 	Successor string `json:"successor,omitempty"`
 	// Parent is the app that is to make the successor of one that is LeftRenamed.
