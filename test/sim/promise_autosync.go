@@ -158,7 +158,7 @@ func (t *truth) judgePruneSetting(m moment, s syncStart) verdict {
 func (t *truth) judgeTakeover(m moment, s syncStart) verdict {
 	for _, extra := range s.deletes {
 		taker := (*t.git)[s.commit].extras[extra]
-		if taker != "" && m.app(taker).exists && !t.git.isFrom(s.commit, taker, m.app(taker).content) {
+		if taker != "" && m.app(taker).exists && !m.app(taker).isRemoved() && !t.git.isFrom(s.commit, taker, m.app(taker).content) {
 			return broken("%s has yet to take over %s", taker, extra).unless(s.followsRollback, pruneOfRollback)
 		}
 	}

@@ -42,7 +42,7 @@ const (
 	noFreeSlot excuse = "no free slot"
 	// ringsTurn is an app of a ring, which waits for more than its ancestors.
 	ringsTurn excuse = "in a ring"
-	// gateMayRunAgain is a gate after an ancestor, which runs for each resync too.
+	// gateMayRunAgain is a gate after an ancestor, which runs for each resync too, or after an app whose record was lost.
 	gateMayRunAgain excuse = "gate may run again"
 	// excludedRelative is of an ancestor's family, which is waited for as a whole.
 	excludedRelative excuse = "excluded relative"
@@ -221,6 +221,9 @@ func (t *truth) releaseDue(app *appTruth, shown comparison) due {
 	}
 	ancestors := m.ancestors(app.Name)
 	excuse := cmp.Or(t.excuseOfGraph(app), t.excuseOfApp(app))
+	if app.Gate != "" && app.recordLost {
+		excuse = cmp.Or(excuse, gateMayRunAgain)
+	}
 	for _, name := range slices.Concat(ancestors, m.parents(app.Name)) {
 		other := m.app(name)
 		isReleased := other.content == t.git.at(last, name) && other.isHealthy() && !other.drifted && !other.syncFailed
@@ -271,7 +274,7 @@ func (t *truth) excuseOfApp(app *appTruth) excuse {
 		return perhapsRolledBack
 	case app.paused.workflow != "":
 		return suspendedWorkflow
-	case app.carries || app.mayBeBarred || app.formerRing != "":
+	case app.carries || app.mayCarry || app.mayBeBarred || app.formerRing != "":
 		return movedApp
 	}
 	return ""

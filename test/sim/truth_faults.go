@@ -90,7 +90,7 @@ func (t *truth) windowLost() { t.holdsWindow = t.openGap() }
 func (t *truth) loseRecord(app *appTruth) {
 	app.recordLost, app.mayHaveKept, app.formerRing = true, true, ""
 	if app.carries {
-		t.shedGates(app)
+		t.forgetCarriedGates(app)
 	}
 	// Argo CD still tells of a rollback, and no longer that the app was resumed.
 	app.mayBePinned = app.mayBePinned || app.lastFull.mayBeRollback()

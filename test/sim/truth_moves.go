@@ -18,6 +18,8 @@ type moveTruth struct {
 	renamedInGit bool
 	// carries means that its gates no longer select it, and bind it still. syncedSinceLoss means that it has been through those before.
 	carries, syncedSinceLoss bool
+	// mayCarry means that they bind it only if syncdag has kept track of them.
+	mayCarry bool
 	// gatedSince is when its gates last changed, and departedAt when its parent or set was first told to move it, until that is done.
 	gatedSince, departedAt time.Time
 	// mayBeBarred means that an app before it or beside it has left since all had settled.
@@ -235,9 +237,7 @@ func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) 
 	app.dropped, app.moved = dropped, true
 	switch has := (gatePair{app.Before, app.Gate}); {
 	case selecting == nil && !app.carries && (app.recordLost || !app.gatedSince.Before(app.departedAt)):
-		t.shedGates(app)
-		// syncdag may have known of them all the same.
-		app.mayBeBarred = true
+		t.forgetCarriedGates(app)
 	case selecting == nil:
 		app.syncedSinceLoss = app.syncedSinceLoss && app.carries && !renamed
 		app.carries = true
@@ -257,6 +257,12 @@ func (t *truth) gatesWritten(app *appTruth) {
 	t.reordered()
 }
 
+// forgetCarriedGates is for those that syncdag need not know of. It may all the same, until the app's next release.
+func (t *truth) forgetCarriedGates(app *appTruth) {
+	app.mayCarry = true
+	t.shedGates(app)
+}
+
 func (t *truth) shedGates(app *appTruth) {
 	app.Before, app.carries = "", false
 	t.setGatesAfter(app, "")
@@ -265,6 +271,7 @@ func (t *truth) shedGates(app *appTruth) {
 // passedCarriedGates follows the start of a release. Those after the app are carried until it has passed.
 func (a *appTruth) passedCarriedGates() {
 	a.formerRing = ""
+	a.mayBeBarred, a.mayCarry = a.mayBeBarred || a.mayCarry, false
 	if a.carries {
 		a.Before, a.syncedSinceLoss = "", true
 	}
@@ -291,6 +298,10 @@ func (t *truth) applicationDeleted(name string, wasOperating, wasItsLast bool) {
 	app := t.app(name)
 	if wasOperating && app.syncing {
 		app.syncing, app.ours, app.outcomeUnknown = false, false, true
+	}
+	if t.wasCorrected(app, t.git.last()) {
+		// That is told by its content, which may be about to go.
+		app.pinned = false
 	}
 	if wasItsLast {
 		app.exists, app.outcomeUnknown, app.deletionApprovals = false, true, 0
