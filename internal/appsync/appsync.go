@@ -14,8 +14,8 @@ type Goal struct {
 	Revisions []string
 	// IsBehind means that Argo CD compares the app with something else, such as a later commit.
 	IsBehind bool
-	// ByOthers means that auto-sync is to sync it, and we only wait.
-	ByOthers bool
+	// ByOthers means that we only wait for its sync, and ByArgoCD that this is to come from auto-sync.
+	ByOthers, ByArgoCD bool
 	// SyncFailed means that its last sync has failed, though a later operation may hide that.
 	SyncFailed bool
 	// Lasting are the resources that differed before, so that the sync is not to blame if they still do.

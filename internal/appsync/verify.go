@@ -135,7 +135,7 @@ func (c Check) hint() string {
 		return " (acceptSuspended would count that as done)"
 	case c.health() == argoapi.Missing && c.IsBehind:
 		return " (a later commit adds a resource, which hides the health of the rest)"
-	case c.App.Differs(false) && c.ByOthers:
+	case c.App.Differs(false) && c.ByArgoCD:
 		return " (it is automated and not held, so Argo CD syncs it)"
 	}
 	return ""

@@ -32,6 +32,7 @@ func (a *App) ReadyCheck() appsync.Check {
 // GoalOf describes a target to package appsync.
 func (a *App) GoalOf(target record.Target) appsync.Goal {
 	goal := appsync.Goal{Revisions: target.Revisions, IsBehind: !target.Equal(a.Compared()), ByOthers: a.SyncedByOthers(), Lasting: a.Record.Lasting}
+	goal.ByArgoCD = goal.ByOthers
 	if isFirst := a.Record.Revisions == nil; isFirst {
 		goal.Lasting, _ = a.Live.Differing()
 	}
