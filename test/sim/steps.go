@@ -91,7 +91,7 @@ func (s *stepRun) advance() {
 	switch decision.Verb {
 	case logic.Refresh:
 		if s.patch(app, askToRefresh) {
-			s.step.Asked(s.newest)
+			s.step.Asked()
 		}
 	case logic.Fix:
 		s.w.editPlan(s.workflow, func(plan *logic.Plan) { plan.Fix(app) })

@@ -157,7 +157,7 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 	switch r.waitedForPerson = r.waitedForPerson || decision.ForPerson; decision.Verb {
 	case logic.Refresh:
 		if err = h.patch(ctx, h.app.RefreshPatch(false)); err == nil {
-			r.step.Asked(h.app)
+			r.step.Asked()
 		}
 	case logic.Fix:
 		err = r.store.Update(ctx, func(plan *logic.Plan) { plan.Fix(h.app) })

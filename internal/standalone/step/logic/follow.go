@@ -1,8 +1,7 @@
 package logic
 
 import (
-	"strings"
-
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -10,25 +9,15 @@ import (
 func (s Step) followOwn(v View, app *argoapi.Application, target Target) Decision {
 	last := app.LastOperation()
 	retrying := last.Phase == argoapi.PhaseRunning && last.RetryCount > 0
-	switch {
-	case last.Pending():
-		return decide(Idle, "waits for Argo CD to start the sync")
+	switch sync := appsync.Follow(app, target.Revisions, s.seen.failedHook); {
 	case retrying && target.Withdrawn != "":
 		return decide(Terminate, "stops retrying: %s", target.Withdrawn)
-	case last.InFlight():
-		return s.polling(v, app, decide(Idle, "is syncing to %s: %s", argoapi.Short(target.Revisions), s.cause(last)).about(app))
-	case last.Failed():
-		return decide(Fail, "failed to sync: %s", s.cause(last)).about(app)
+	case sync.Verb == appsync.Wait:
+		return s.polling(v, app, sync.Message)
+	case sync.Verb == appsync.Fail:
+		return Decision{Verb: Fail, Message: sync.Message}.about(app)
 	case app.SpecHash() != target.Spec:
 		return decide(Superseded, "has had its spec changed since the sync")
 	}
 	return s.verify(v, app, target, true)
-}
-
-// cause keeps a failed hook in sight, which Argo CD forgets with each retry.
-func (s Step) cause(own *argoapi.OperationState) string {
-	if strings.Contains(own.Cause(), s.seen.failedHook) {
-		return own.Cause()
-	}
-	return s.seen.failedHook + "; since then: " + own.Cause()
 }

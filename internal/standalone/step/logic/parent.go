@@ -29,7 +29,7 @@ func (s Step) awaitSpec(v View, app *argoapi.Application, target Target) (Decisi
 	case !open:
 		return decide(Superseded, "has had its spec changed since this run was planned"), true
 	}
-	if decision, pending := s.awaitRefresh(app); pending {
+	if decision, pending := s.awaitRefresh(v, app); pending {
 		return decision, true
 	}
 	return decide(Fix, "is planned with its present spec"), true

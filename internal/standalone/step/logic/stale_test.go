@@ -18,7 +18,7 @@ func syncedAndRefreshed(t *testing.T, revision string, kinds ...string) *scene {
 	s.Plan.Apps["argocd/a"] = target
 	s.sync()
 	s.app.Status.OperationState.FinishedAt = &metav1.Time{Time: noon}
-	s.want(Refresh, "")
+	s.wantRefreshAfterSync()
 	s.shows(revision, kinds...)
 	return s
 }
@@ -34,19 +34,20 @@ func (s *scene) shows(revision string, kinds ...string) {
 func TestAcceptedDifferenceDoesNotWaiveFreshness(t *testing.T) {
 	t.Run("the cache catches up", func(t *testing.T) {
 		s := syncedAndRefreshed(t, "c1", "ConfigMap", "Deployment")
-		s.want(Refresh, "may be from before")
+		s.want(Idle, "may be from before")
 		s.shows("c1", "ConfigMap")
 		s.want(Done, "")
 	})
 	for name, revision := range map[string]string{"a workload always differs": "c1", "a later commit hides the sync": "c2"} {
 		t.Run(name, func(t *testing.T) {
 			s := syncedAndRefreshed(t, revision, "Deployment")
+			s.want(Idle, "may be from before")
 			s.Now = noon.Add(time.Hour)
 			s.want(Refresh, "may be from before") // time alone proves nothing
 			s.shows(revision, "Deployment")
 			if revision == "c2" {
 				s.want(Idle, "must stay so")
-				s.Now = s.Now.Add(movedOnSettle)
+				s.Now = s.Now.Add(2 * time.Second)
 			}
 			s.want(Done, "")
 		})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -69,9 +70,7 @@ type Decision struct {
 	// Unhealthy is the app whose health is what the step waits for, or fails for.
 	Unhealthy string
 
-	timer timer
-	// polls means that the step waits for the app's status, which Argo CD may have lost.
-	polls bool
+	ready appsync.Seen
 }
 
 func decide(verb Verb, format string, args ...any) Decision {
@@ -80,14 +79,14 @@ func decide(verb Verb, format string, args ...any) Decision {
 
 // Move returns what to do now, and the step that is to decide next.
 func (s Step) Move(v View) (Decision, Step) {
-	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v))
+	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v), v.Now)
 	decision := s.decide(v)
-	s.seen = s.seen.after(decision, v.Now)
+	s.seen.ready = decision.ready
 	return decision, s
 }
 
-// Asked tells the step that the Refresh it decided on was written to the app, as given.
-func (s *Step) Asked(app *argoapi.Application) { s.seen.refreshing = app.Epoch() }
+// Asked tells the step that the Refresh it decided on was written to the app.
+func (s *Step) Asked() { s.seen.epoch.asked = s.seen.lookedAt }
 
 // Started tells the step that the Start it decided on was written to the app.
 func (s *Step) Started() { s.seen.ownOperation = true }
@@ -134,8 +133,7 @@ func (s Step) decide(v View) Decision {
 	if decision, pending := s.awaitSpec(v, app, target); pending {
 		return decision
 	}
-	runsAhead := !target.Held && argoapi.RunsAhead(app, v.Project)
-	if s.WaitOnly || target.Action == Wait || runsAhead {
+	if s.WaitOnly || target.Action == Wait || target.runsAhead(app, v.Project) {
 		if last := app.LastOperation(); last.InFlight() && !last.Prune() {
 			return awaitOperation(app)
 		}
@@ -144,13 +142,18 @@ func (s Step) decide(v View) Decision {
 	if decision, applies := s.yieldToOthers(v, app, target); applies {
 		return decision
 	}
-	if decision, pending := s.awaitFreshStatus(app, target); pending {
+	if decision, pending := s.awaitRefresh(v, app); pending && !target.isAsPlanned(app) {
 		return decision
 	}
 	if reason := SyncReason(app, target, app.Prunes(s.Prune), s.followed(v)); reason != "" {
 		return s.guardedStart(v, app, target, reason)
 	}
 	return s.verify(v, app, target, true)
+}
+
+// runsAhead reports an app that auto-sync is to sync.
+func (t Target) runsAhead(app *argoapi.Application, project *argoapi.AppProject) bool {
+	return !t.Held && argoapi.RunsAhead(app, project)
 }
 
 func awaitOperation(app *argoapi.Application) Decision {

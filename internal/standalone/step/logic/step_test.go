@@ -60,7 +60,7 @@ func (s *scene) want(verb Verb, message string) Decision {
 	switch verb {
 	case Refresh:
 		s.app.Annotations = map[string]string{v1alpha1.AnnotationRefresh: "normal"}
-		s.step.Asked(s.app)
+		s.step.Asked()
 	case Start:
 		s.app.Operation, s.app.Status.OperationState = decision.Operation, nil
 	}
@@ -69,6 +69,35 @@ func (s *scene) want(verb Verb, message string) Decision {
 
 func (s *scene) sync() {
 	operate(s.app, *s.want(Start, "syncs to c1").Operation, argoapi.PhaseSucceeded)
+}
+
+// wantRefreshAfterSync is for an Argo CD that shows no comparison of its own.
+func (s *scene) wantRefreshAfterSync() {
+	s.Helper()
+	s.want(Idle, "refresh")
+	s.Now = s.Now.Add(2 * time.Second)
+	s.want(Refresh, "")
+}
+
+func TestARolloutThatArgoCDShowsNeedsNoRefresh(t *testing.T) {
+	s := newScene(t)
+	s.sync()
+	s.want(Idle, "refresh")
+	compare(s.app, "c1", argoapi.Synced)
+	s.app.Status.Health.Status = argoapi.Progressing
+	s.want(Idle, "is Progressing")
+	s.app.Status.Health.Status = argoapi.Healthy
+	s.want(Done, "Healthy at c1")
+}
+
+func TestOnlyAutoSyncIsBlamedForAWait(t *testing.T) {
+	s := newScene(t)
+	s.step.WaitOnly = true
+	if message := s.want(Idle, "is OutOfSync").Message; strings.Contains(message, "automated") {
+		t.Error(message)
+	}
+	s.app.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
+	s.want(Idle, "it is automated and not held")
 }
 
 func TestDoneNeedsARefreshAskedForAfterTheOperation(t *testing.T) {
@@ -87,9 +116,9 @@ func TestDoneNeedsARefreshAskedForAfterTheOperation(t *testing.T) {
 func TestStatusThatArgoCDLostIsAskedForAgain(t *testing.T) {
 	s := newScene(t)
 	s.sync()
-	s.want(Refresh, "")
+	s.wantRefreshAfterSync()
 	s.app.Status.Health.Status = "Progressing"
-	for _, pause := range []time.Duration{15 * time.Second, 30 * time.Second} {
+	for _, pause := range []time.Duration{15 * time.Second, 17 * time.Second, 34 * time.Second} {
 		compare(s.app, "c1", argoapi.Synced)
 		s.want(Idle, "is Progressing")
 		s.Now = s.Now.Add(pause - time.Second)
@@ -156,15 +185,15 @@ func TestOldPlanNeverSyncsPastALaterState(t *testing.T) {
 func TestMovedOnBranchNeedsASettleTime(t *testing.T) {
 	s := newScene(t)
 	s.sync()
-	s.want(Refresh, "")
+	s.wantRefreshAfterSync()
 	compare(s.app, "c2", argoapi.OutOfSync)
 	s.want(Idle, "must stay so")
-	s.Now = s.Now.Add(movedOnSettle)
+	s.Now = s.Now.Add(2 * time.Second)
 	s.app.Status.Health.Status = "Progressing"
 	s.want(Idle, "Progressing")
 	s.app.Status.Health.Status = argoapi.Healthy
 	s.want(Idle, "must stay so")
-	s.Now = s.Now.Add(movedOnSettle)
+	s.Now = s.Now.Add(2 * time.Second)
 	s.want(Done, "")
 }
 
@@ -172,7 +201,7 @@ func TestOldDegradedIsForgivenForTheGracePeriod(t *testing.T) {
 	s := newScene(t)
 	s.app.Status.Health.Status = argoapi.Degraded
 	s.sync()
-	s.want(Refresh, "")
+	s.wantRefreshAfterSync()
 	compare(s.app, "c1", argoapi.Synced)
 	s.want(Idle, "Degraded")
 	s.Now = s.Now.Add(time.Minute)

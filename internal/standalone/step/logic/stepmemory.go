@@ -4,35 +4,32 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
-)
-
-// timer names a wait whose length counts.
-type timer int
-
-const (
-	_ timer = iota
-	// settling is the time that an app has been Ready, and unwell the time that it has looked as if it never will be.
-	settling
-	unwell
-	// awaitingRepoServer is the time since Argo CD last tried to reach it.
-	awaitingRepoServer
 )
 
 // stepMemory is what a step has seen so far.
 type stepMemory struct {
+	lookedAt     time.Time
 	ownOperation bool
-	// These are epochs: one for which a refresh is under way, one for which
-	// a refresh has finished, and one whose sync Argo CD's cache was seen to have.
-	refreshing, refreshed, caughtUp string
-	polls                           int
-	polledAt                        time.Time
-	timer                           timer
-	timerStarted                    time.Time
-	failedHook                      string
+	failedHook   string
+	epoch        epochMemory
+	comparisons  argoapi.Comparisons
+	// ready is zero unless the last decision came from the wait for the app to be Ready.
+	ready appsync.Seen
 }
 
-func (m stepMemory) noticing(app *argoapi.Application, ownOperation bool) stepMemory {
+// epochMemory is what has been asked of Argo CD since the app's last operation or edit.
+type epochMemory struct {
+	id    string
+	since time.Time
+	// asked is when the refresh under way was asked for, and refreshed the last that has ended.
+	asked     time.Time
+	refreshed appsync.Span
+}
+
+func (m stepMemory) noticing(app *argoapi.Application, ownOperation bool, now time.Time) stepMemory {
+	m.lookedAt = now
 	m.ownOperation = m.ownOperation || ownOperation
 	if app == nil {
 		return m
@@ -40,32 +37,13 @@ func (m stepMemory) noticing(app *argoapi.Application, ownOperation bool) stepMe
 	if ownOperation {
 		m.failedHook = cmp.Or(app.LastOperation().FailedHook(), m.failedHook)
 	}
-	epoch := app.Epoch()
-	if m.refreshing == epoch && !app.RefreshPending() {
-		m.refreshed = epoch
+	if id := app.Epoch(); id != m.epoch.id {
+		m.epoch = epochMemory{id: id, since: now}
 	}
-	if app.ShowsLastSync() {
-		m.caughtUp = epoch
+	if !m.epoch.asked.IsZero() && !app.RefreshPending() {
+		m.epoch.refreshed = appsync.Span{Asked: m.epoch.asked, Ended: now}
+		m.epoch.asked = time.Time{}
 	}
+	m.comparisons = m.comparisons.Seeing(app, m.epoch.id, now)
 	return m
-}
-
-func (m stepMemory) after(decision Decision, now time.Time) stepMemory {
-	if decision.timer != m.timer {
-		m.timer, m.timerStarted = decision.timer, now
-	}
-	if decision.polls {
-		if m.polledAt = cmp.Or(m.polledAt, now); decision.Verb == Refresh {
-			m.polledAt, m.polls = now, m.polls+1
-		}
-	}
-	return m
-}
-
-// waited is how long a timer has been running.
-func (m stepMemory) waited(which timer, now time.Time) time.Duration {
-	if m.timer != which {
-		return 0
-	}
-	return now.Sub(m.timerStarted)
 }
