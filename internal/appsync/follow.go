@@ -41,9 +41,12 @@ type Deadline struct {
 	Extended bool
 }
 
-// Renewed returns the deadline that holds now, which is in the past only if the wait has timed out. A running hook is never cut short.
+// StartsAgain reports whether the wait goes on once the deadline has come. A running hook is never cut short.
+func (d Deadline) StartsAgain(hookRuns bool) bool { return d.Extended || hookRuns }
+
+// Renewed returns the deadline that holds now, which is in the past only if the wait has timed out.
 func (d Deadline) Renewed(now time.Time, timeout time.Duration, hookRuns bool) Deadline {
-	if now.Before(d.At) || !d.Extended && !hookRuns {
+	if now.Before(d.At) || !d.StartsAgain(hookRuns) {
 		return d
 	}
 	return Deadline{At: now.Add(timeout), Extended: hookRuns}

@@ -29,8 +29,8 @@ import (
 
 // These are not a step's verdicts, so the library retries the pod: after the first without limit.
 const (
-	exitAwaitsPerson = 3
-	exitInterrupted  = 143
+	exitNeedsTime   = 3
+	exitInterrupted = 143
 )
 
 func (c *cli) step() *cobra.Command {
@@ -49,7 +49,7 @@ func (c *cli) step() *cobra.Command {
 	workflow := flags.String("workflow", "", "name of the Workflow, which owns the plan")
 	uid := flags.String("workflow-uid", "", "UID of the Workflow, by which a restarted step knows its own sync")
 	attempt := flags.Int("attempt", 0, "how many pods have been lost before this one")
-	restarts := flags.Bool("restarts", false, "at the deadline of a step that has waited for a person, exit 3 and leave its sync running")
+	restarts := flags.Bool("restarts", false, "at the deadline of a step that has waited for a person or a hook, exit 3 and leave its sync running")
 	lastLine := func(message string) {
 		if *messageFile != "" {
 			_ = os.WriteFile(*messageFile, []byte(message), 0o600) // the log has it too
@@ -99,9 +99,9 @@ func (c *cli) step() *cobra.Command {
 					return step.PlanConfigMap{Client: cluster, Key: inWorkflowsNamespace(name)}
 				},
 			})
-			if errors.Is(err, step.ErrAwaitsPerson) {
+			if errors.Is(err, step.ErrNeedsTime) {
 				lastLine(err.Error())
-				return exitError{exitAwaitsPerson, err}
+				return exitError{exitNeedsTime, err}
 			} else if err != nil {
 				return exitError{exitInterrupted, err}
 			}

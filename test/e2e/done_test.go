@@ -176,3 +176,18 @@ func TestSkipReconcileIsNamed(t *testing.T) {
 	w.start()
 	w.syncdag(syncA, 1, "argocd.argoproj.io/skip-reconcile")
 }
+
+func TestNoStepEndsAMigrationAtItsDeadline(t *testing.T) {
+	w := parallelWorld(t, "a")
+	w.hook("a", "PreSync", "25s", false)
+	w.start()
+	w.syncdag(planA, 0)
+	first := w.begin(syncA + "--plan @ --timeout 8s --restarts")
+	w.awaitHook("a")
+	kept := w.keeps("job @-a-migrate")
+	first.ends(3)
+	w.syncdag(syncA+"--plan @ --timeout 2s", 1, "timed out", "its sync goes on")
+	w.syncdag(syncA+"--plan @", 0)
+	w.wantSyncs(1)
+	kept()
+}

@@ -86,8 +86,8 @@ func drawInPlace(seed uint64) Script {
 	for range 10 + random.IntN(25) {
 		template := pick(random, templates...)
 		if !script.hasAppGraph() {
-			// Generated workflows end a hook at the deadline, and plan no app that cannot be rendered.
-			template = strings.Replace(template, " F;", pick(random, " hook;", " hang;", " health;", " smoke;"), 1)
+			// Generated workflows plan no app that cannot be rendered.
+			template = strings.Replace(template, " F;", pick(random, " hook;", " hang;", " health;", " smoke;", " slow;"), 1)
 		}
 		if random.IntN(6) == 0 {
 			template = strings.Replace(pick(random, meanwhile...), "X", template, 1)

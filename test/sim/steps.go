@@ -23,7 +23,9 @@ type stepRun struct {
 	workflow string
 	step     logic.Step
 	deadline time.Time
-	host     *executorRun
+	// restart gives the step a new deadline and no memory, as its host does by running it again.
+	restart func()
+	host    *executorRun
 	// newest is the app as the step's own last write left it.
 	newest *argoapi.Application
 	ended  func(outcome step.Outcome, halted bool)
@@ -45,8 +47,12 @@ func (w *world) startStep(wf *wfv1.Workflow, template string, inputs []wfv1.Para
 		panic(err)
 	}
 	timeout, _ := command.Flags.GetDuration("timeout") // every step has one
-	s := &stepRun{process: process{clock: &w.clock}, w: w, workflow: wf.Name, deadline: w.now.Add(timeout), host: host, ended: ended}
-	s.step, s.look = *command.Step(step.Environment{ArgoCDNamespace: namespace}), s.advance
+	s := &stepRun{process: process{clock: &w.clock}, w: w, workflow: wf.Name, host: host, ended: ended}
+	s.restart = func() {
+		s.step, s.deadline = *command.Step(step.Environment{ArgoCDNamespace: namespace}), w.now.Add(timeout)
+	}
+	s.restart()
+	s.look = s.advance
 	w.apps.watchers = append(w.apps.watchers, &s.process)
 	s.wake()
 	return &s.process
@@ -81,8 +87,12 @@ func (s *stepRun) advance() {
 	var decision logic.Decision
 	decision, s.step = s.step.Move(view)
 	app := view.Apps[s.step.App]
+	if s.w.now.After(s.deadline) && s.step.OutlastsDeadline() {
+		s.restart()
+		return
+	}
 	if s.w.now.After(s.deadline) {
-		s.w.terminate(s.step.App, view.Plan.Started)
+		s.w.terminate(s.step.App, view.Plan.MayEnd)
 		decision = logic.Decision{Verb: logic.Fail, Message: "timed out: " + decision.Message}
 	}
 	if decision.Verb == logic.Idle {
@@ -136,6 +146,7 @@ func (w *world) terminate(app string, mine func(*argoapi.OperationState) bool) {
 	case live.LastOperation().Pending():
 		w.after(100*time.Millisecond, func() { w.terminate(app, mine) })
 	default:
+		w.truth.checkTermination(workloadOf(live.Name), live.LastOperation().HookRunning() && !live.LastOperation().Terminating())
 		w.editApp(live.Name, func(app *argoapi.Application) {
 			app.Status.OperationState = ptr.To(*app.Status.OperationState)
 			app.Status.OperationState.Phase = argoapi.PhaseTerminating

@@ -165,7 +165,7 @@ spec:
           - --attempt={{retries}}
       securityContext: *podSecurity
       activeDeadlineSeconds: *deadline
-      # Exit code 3 is a wait for a person, which goes on in a new pod.
+      # Exit code 3 is a wait for a person or a hook, which goes on in a new pod.
       retryStrategy: &retryOrWait
         limit: 10000
         retryPolicy: Always

@@ -40,7 +40,7 @@ type Environment struct {
 	MayStart func(context.Context) error
 	// Diagnose, if set, returns a clause that says why an app is not Healthy.
 	Diagnose func(ctx context.Context, app string) string
-	// Restarts means that the caller runs the step again after ErrAwaitsPerson. Otherwise the deadline holds for such a wait too.
+	// Restarts means that the caller runs the step again after ErrNeedsTime. Otherwise the deadline holds for such a wait too.
 	Restarts bool
 }
 
@@ -158,7 +158,7 @@ func (c *Command) Check() error {
 	return nil
 }
 
-// Run carries out a command that has passed Check. It returns an error only when ctx is cancelled, ErrHalted or ErrAwaitsPerson.
+// Run carries out a command that has passed Check. It returns an error only when ctx is cancelled, ErrHalted or ErrNeedsTime.
 func (c *Command) Run(parent context.Context, env Environment) (Outcome, error) {
 	deadline := env.Since.Add(c.timeout)
 	if c.Name == templates.Soak {
@@ -177,7 +177,7 @@ func (c *Command) Run(parent context.Context, env Environment) (Outcome, error) 
 	switch {
 	case parent.Err() != nil:
 		return Outcome{}, parent.Err()
-	case errors.Is(err, ErrHalted), errors.Is(err, ErrAwaitsPerson):
+	case errors.Is(err, ErrHalted), errors.Is(err, ErrNeedsTime):
 		return Outcome{}, err
 	case err != nil:
 		return Outcome{Verb: logic.Fail, Message: argoapi.OneLine(err.Error())}, nil

@@ -37,12 +37,12 @@ type Progress struct {
 // ErrHalted ends a step whose Workflow may start no sync. It is no outcome: the step can be run again.
 var ErrHalted = errors.New("the workflow may start no sync")
 
-// ErrAwaitsPerson ends a step that has spent some of its time waiting for a person. It is no
+// ErrNeedsTime ends a step whose time has gone to a person or to a hook. It is no
 // outcome: the step is run again with a new deadline, and its sync goes on meanwhile.
-var ErrAwaitsPerson = errors.New("has waited for a person, so its deadline starts again")
+var ErrNeedsTime = errors.New("has waited for a person or a hook, so its deadline starts again")
 
 // Run carries a step out, reporting each new thing that it does or waits for.
-// Reaching the deadline of ctx fails the step and stops its sync. If ctx is
+// Reaching the deadline of ctx fails the step and stops its sync, unless a hook is running. If ctx is
 // cancelled instead, the sync goes on for a restarted step to adopt, and Run returns the error.
 func (c Cluster) Run(ctx context.Context, step *logic.Step, store PlanStore, report func(Progress)) (Outcome, error) {
 	return Environment{Cluster: c, Report: report}.run(ctx, step, store)
@@ -58,11 +58,15 @@ func (env Environment) run(ctx context.Context, step *logic.Step, store PlanStor
 	outcome := Outcome{run.last.Verb, step.App + " " + run.last.Message}
 	stopped := (*interrupted)(nil)
 	switch {
-	case errors.As(err, &stopped) && run.waitedForPerson && env.Restarts:
-		return Outcome{}, fmt.Errorf("%s %w", step.App, ErrAwaitsPerson)
+	case errors.As(err, &stopped) && step.OutlastsDeadline() && env.Restarts:
+		return Outcome{}, fmt.Errorf("%s %w", step.App, ErrNeedsTime)
 	case errors.As(err, &stopped):
 		outcome = Outcome{logic.Fail, "timed out: " + outcome.Message + run.cause(ctx)}
-		if err := errors.Join(stopped.trouble, run.terminate(ctx)); err != nil {
+		ending := run.terminate(ctx)
+		if errors.Is(ending, errHookRuns) && env.Restarts {
+			return Outcome{}, fmt.Errorf("%s %w", step.App, ErrNeedsTime)
+		}
+		if err := errors.Join(stopped.trouble, ending); err != nil {
 			outcome.Message += fmt.Sprintf(" (%v)", err)
 		}
 	case err != nil:
@@ -96,8 +100,7 @@ type stepRun struct {
 	plan  *logic.Plan
 	last  logic.Decision
 	// unchecked is what the step could not check before its sync.
-	unchecked       string
-	waitedForPerson bool
+	unchecked string
 }
 
 // cause is a clause to add to the last message, where an app's health is behind that.
@@ -154,7 +157,7 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 	if decision, err = r.unlessForbidden(ctx, view, decision); err != nil {
 		return false, err
 	}
-	switch r.waitedForPerson = r.waitedForPerson || decision.ForPerson; decision.Verb {
+	switch decision.Verb {
 	case logic.Refresh:
 		if err = h.patch(ctx, h.app.RefreshPatch(false)); err == nil {
 			r.step.Asked()
@@ -218,12 +221,22 @@ func (h *handle) markVerified(ctx context.Context) {
 	}
 }
 
+var errHookRuns = errors.New("its sync goes on, as a hook is running")
+
 // terminate keeps a sync from outliving its deadline, as retry.limit: -1 would.
 func (r *stepRun) terminate(ctx context.Context) error {
 	if r.plan == nil {
 		return nil
 	}
-	return r.Cluster.TerminateOwn(ctx, r.step.App, r.plan.Started)
+	isSpared := false
+	err := r.Cluster.TerminateOwn(ctx, r.step.App, func(operation *argoapi.OperationState) bool {
+		isSpared = r.plan.Started(operation) && !r.plan.MayEnd(operation)
+		return r.plan.MayEnd(operation)
+	})
+	if isSpared {
+		return errHookRuns
+	}
+	return err
 }
 
 // record tells others how the step ended: children wait for their parent, and maxFailures counts.

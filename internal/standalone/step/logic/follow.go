@@ -8,7 +8,7 @@ import (
 // followOwn waits for the step's own operation, and then for the app.
 func (s Step) followOwn(v View, app *argoapi.Application, target Target) Decision {
 	last := app.LastOperation()
-	retrying := last.Phase == argoapi.PhaseRunning && last.RetryCount > 0
+	retrying := last.Phase == argoapi.PhaseRunning && last.RetryCount > 0 && !last.HookRunning()
 	switch sync := appsync.Follow(app, target.Revisions, s.seen.failedHook); {
 	case retrying && target.Withdrawn != "":
 		return decide(Terminate, "stops retrying: %s", target.Withdrawn)

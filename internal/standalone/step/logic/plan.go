@@ -78,6 +78,11 @@ type Target struct {
 // Started reports whether an operation is this plan's.
 func (p *Plan) Started(operation *argoapi.OperationState) bool { return operation.Run() == p.ID }
 
+// MayEnd reports whether a step may terminate an operation at its deadline. Only a person's stop ends a hook that is running.
+func (p *Plan) MayEnd(operation *argoapi.OperationState) bool {
+	return p.Started(operation) && (operation.Terminating() || !operation.HookRunning())
+}
+
 // NoteOperation keeps the operation that an app has before any commit is picked.
 func (p *Plan) NoteOperation(id string, app *argoapi.Application) {
 	if target := p.Apps[id]; app != nil {

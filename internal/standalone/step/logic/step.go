@@ -65,12 +65,12 @@ type Decision struct {
 	// Message is a clause about the app, such as "is Progressing".
 	Message   string
 	Operation *argoapi.Operation
-	// ForPerson marks a wait that only a person can end.
-	ForPerson bool
 	// Unhealthy is the app whose health is what the step waits for, or fails for.
 	Unhealthy string
 
-	ready appsync.Seen
+	// forPerson marks a wait that only a person can end.
+	forPerson bool
+	ready     appsync.Seen
 }
 
 func decide(verb Verb, format string, args ...any) Decision {
@@ -82,7 +82,13 @@ func (s Step) Move(v View) (Decision, Step) {
 	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v), v.Now)
 	decision := s.decide(v)
 	s.seen.ready = decision.ready
+	s.seen.extended = s.seen.extended || decision.forPerson
 	return decision, s
+}
+
+// OutlastsDeadline reports whether the step is to go on with a new deadline, now that it has reached one.
+func (s Step) OutlastsDeadline() bool {
+	return appsync.Deadline{Extended: s.seen.extended}.StartsAgain(s.seen.hookRuns)
 }
 
 // Asked tells the step that the Refresh it decided on was written to the app.
@@ -169,7 +175,7 @@ func (d Decision) about(app *argoapi.Application) Decision {
 	if health := app.Status.Health.Status; health == argoapi.Progressing || health == argoapi.Degraded {
 		d.Unhealthy = app.ID()
 	}
-	d.ForPerson = app.AwaitsPerson()
+	d.forPerson = app.AwaitsPerson()
 	return d
 }
 

@@ -270,3 +270,23 @@ func TestAndOperatorNeedsEveryPartToMatch(t *testing.T) {
 		t.Error("a window matches by any part, and with andOperator by all")
 	}
 }
+
+func TestAHookOutlastsTheDeadline(t *testing.T) {
+	s := newScene(t)
+	operation := *s.want(Start, "").Operation
+	wantAtDeadline := func(hook string, outlasts bool) {
+		t.Helper()
+		operate(s.app, operation, argoapi.PhaseRunning)
+		s.app.Status.OperationState.SyncResult.Resources = []argoapi.ResourceResult{{HookType: "PreSync", HookPhase: hook}}
+		s.want(Idle, "is syncing")
+		if s.step.OutlastsDeadline() != outlasts || s.Plan.MayEnd(s.app.LastOperation()) == (hook == argoapi.PhaseRunning) {
+			t.Errorf("with a hook that is %s: outlasts %t, may be ended %t", hook, s.step.OutlastsDeadline(), s.Plan.MayEnd(s.app.LastOperation()))
+		}
+	}
+	wantAtDeadline(argoapi.PhaseRunning, true)
+	s.step = &Step{App: "argocd/a"}
+	wantAtDeadline(argoapi.PhaseRunning, true)
+	wantAtDeadline(argoapi.PhaseSucceeded, true) // the rest of the sync gets a full deadline
+	s.step = &Step{App: "argocd/a"}
+	wantAtDeadline(argoapi.PhaseSucceeded, false)
+}

@@ -13,8 +13,10 @@ type stepMemory struct {
 	lookedAt     time.Time
 	ownOperation bool
 	failedHook   string
-	epoch        epochMemory
-	comparisons  argoapi.Comparisons
+	// hookRuns is about the step's own sync. extended is appsync.Deadline's.
+	hookRuns, extended bool
+	epoch              epochMemory
+	comparisons        argoapi.Comparisons
 	// ready is zero unless the last decision came from the wait for the app to be Ready.
 	ready appsync.Seen
 }
@@ -29,6 +31,11 @@ type epochMemory struct {
 }
 
 func (m stepMemory) noticing(app *argoapi.Application, ownOperation bool, now time.Time) stepMemory {
+	m.hookRuns = ownOperation && app.LastOperation().HookRunning()
+	// A step that begins beside its hook has had a deadline go to that, and the rest of the sync needs a full one.
+	if isFirstLook := m.lookedAt.IsZero(); isFirstLook {
+		m.extended = m.hookRuns
+	}
 	m.lookedAt = now
 	m.ownOperation = m.ownOperation || ownOperation
 	if app == nil {
