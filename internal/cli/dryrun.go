@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -18,11 +17,15 @@ import (
 	"github.com/syncdag/syncdag/internal/standalone/step"
 )
 
-func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Order, chosen graph.Set) error {
+// forecast goes by the rules that would run: the controller's for an AppGraph, and else those of a workflow's steps.
+func (r *runCommand) forecast(ctx context.Context, appGraph *v1alpha1.AppGraph, order *ordering.Order, chosen graph.Set) ([]preview.Forecast, error) {
+	if appGraph == nil {
+		order = order.Part(chosen, !r.request.IgnoreDependencies)
+	}
 	cluster := step.Direct(r.connected)
 	plan, apps, err := cluster.Plan(ctx, preview.Survey(order, chosen))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var projects ordering.Input
 	for _, app := range apps {
@@ -30,19 +33,28 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Or
 			continue
 		}
 		if project, err := cluster.Project(ctx, app); err != nil {
-			return err
+			return nil, err
 		} else if project != nil {
 			projects.Projects = append(projects.Projects, project)
 		}
 	}
-	appGraph := cmp.Or(in.appGraph, &v1alpha1.AppGraph{Spec: in.rules.Spec})
-	forecasts := preview.Of(model.Snapshot{
-		AppGraph: appGraph, State: record.Open(appGraph.Status), Layout: model.NewLayout(order), Apps: apps, Project: projects.Project, Hold: model.Hold{Status: appGraph.Status.Hold},
-	}, plan, chosen, time.Now())
-	if in.appGraph == nil {
-		if err := r.markForbidden(ctx, forecasts, chosen); err != nil {
-			return err
-		}
+	if appGraph != nil {
+		return preview.OfAppGraph(model.Snapshot{
+			AppGraph: appGraph, State: record.Open(appGraph.Status), Layout: model.NewLayout(order), Apps: apps, Project: projects.Project, Hold: model.Hold{Status: appGraph.Status.Hold},
+		}, plan, chosen, time.Now()), nil
+	}
+	claims, err := cluster.Claims(ctx, apps)
+	if err != nil {
+		return nil, err
+	}
+	run := preview.Workflow{Order: order, Plan: plan, Apps: apps, Project: projects.Project, Claims: claims, IgnoresGates: r.release.ignoreGates}
+	return run.Forecasts(time.Now()), nil
+}
+
+func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Order, chosen graph.Set) error {
+	forecasts, err := r.forecast(ctx, in.appGraph, order, chosen)
+	if err != nil {
+		return err
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -59,15 +71,4 @@ func (r *runCommand) preview(ctx context.Context, in *loaded, order *ordering.Or
 	}
 	_ = table.Flush() // a Builder does not fail
 	return printAs(r.cli, r.follower.format, forecasts, text.String())
-}
-
-// markForbidden shows the apps for which checkGates would refuse the run.
-func (r *runCommand) markForbidden(ctx context.Context, forecasts []preview.Forecast, chosen graph.Set) error {
-	claims, err := r.claims(ctx, chosen)
-	for i, forecast := range forecasts {
-		if forbidden := claims[forecast.App].Forbidden; forbidden != "" {
-			forecasts[i] = preview.Forecast{App: forecast.App, Action: "fail", Revisions: forecast.Revisions, Why: "it " + forbidden}
-		}
-	}
-	return err
 }

@@ -160,7 +160,14 @@ func defaultSteps(spec v1alpha1.AppGraphSpec, detach bool) v1alpha1.Steps {
 
 // checkGates refuses at once what the run's steps would refuse only in their turn.
 func (r *runCommand) checkGates(ctx context.Context, chosen graph.Set) error {
-	claims, err := r.claims(ctx, chosen)
+	if r.release.ignoreGates {
+		return nil
+	}
+	apps := map[string]*argoapi.Application{}
+	for id := range chosen {
+		apps[id] = nil
+	}
+	claims, err := step.Direct(r.connected).Claims(ctx, apps)
 	if err != nil {
 		return err
 	}
@@ -170,18 +177,6 @@ func (r *runCommand) checkGates(ctx context.Context, chosen graph.Set) error {
 		}
 	}
 	return nil
-}
-
-// claims are those that a run from files must heed.
-func (r *runCommand) claims(ctx context.Context, chosen graph.Set) (map[string]step.Claim, error) {
-	if r.release.ignoreGates {
-		return nil, nil
-	}
-	apps := map[string]*argoapi.Application{}
-	for id := range chosen {
-		apps[id] = nil
-	}
-	return step.Direct(r.connected).Claims(ctx, apps)
 }
 
 func (r *runCommand) choose(order *ordering.Order) (graph.Set, error) {

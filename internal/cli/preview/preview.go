@@ -29,6 +29,15 @@ type Forecast struct {
 	Prunes []string `json:"prunes,omitempty"`
 }
 
+const (
+	actionSync = "sync"
+	actionWait = "wait"
+	actionNone = "none"
+	actionFail = "fail"
+
+	createdByParent = "its parent creates it first"
+)
+
 // Survey says what must be refreshed first: the chosen apps, and all that they could be waiting for.
 func Survey(order *ordering.Order, chosen graph.Set) logic.Survey {
 	survey, seen := logic.Survey{Apps: map[string]logic.Target{}, Timeout: 90 * time.Second}, graph.Set{}
@@ -49,8 +58,8 @@ func Survey(order *ordering.Order, chosen graph.Set) logic.Survey {
 	return survey
 }
 
-// Of tells, in order, what releasing the chosen apps would do. The snapshot has the surveyed apps, and the AppGraph's status if there is one.
-func Of(snapshot model.Snapshot, plan *logic.Plan, chosen graph.Set, now time.Time) []Forecast {
+// OfAppGraph tells, in order, what the controller would do with the chosen apps. The snapshot has the surveyed apps.
+func OfAppGraph(snapshot model.Snapshot, plan *logic.Plan, chosen graph.Set, now time.Time) []Forecast {
 	forecasts, leading := []Forecast{}, graph.Set{}
 	for _, a := range model.NewWorld(snapshot, now).Sorted {
 		target, surveyed := plan.Apps[a.ID]
@@ -62,17 +71,15 @@ func Of(snapshot model.Snapshot, plan *logic.Plan, chosen graph.Set, now time.Ti
 		}
 		forecast := Forecast{App: a.ID, Revisions: target.Revisions}
 		forecast.Action, forecast.Why = actionFor(a, target, chosen[a.ID])
-		syncs := forecast.Action == "sync"
+		syncs := forecast.Action == actionSync
 		leading[a.ID] = syncs && (a.Live == nil || !a.DiffersAsEver())
-		if syncs && a.Live != nil && !a.Live.Differs(false) {
-			forecast.Hooks = a.Live.Hooks()
+		if syncs {
+			forecast.Hooks = rerunHooks(a.Live)
 		}
 		if a.Live != nil && a.Record != nil && a.Prunes() && (syncs || a.Record.PruneOwed) {
-			for _, leftover := range a.Live.Leftovers() {
-				forecast.Prunes = append(forecast.Prunes, leftover.String())
-			}
+			forecast.Prunes = leftovers(a.Live)
 		}
-		if chosen[a.ID] || forecast.Action != "none" {
+		if chosen[a.ID] || forecast.Action != actionNone {
 			forecasts = append(forecasts, forecast)
 		}
 	}
@@ -82,13 +89,13 @@ func Of(snapshot model.Snapshot, plan *logic.Plan, chosen graph.Set, now time.Ti
 func actionFor(a *model.App, target logic.Target, chosen bool) (action, why string) {
 	switch {
 	case a.Node.Fault != nil:
-		return "fail", argoapi.OneLine(a.Node.Fault.Cause)
+		return actionFail, argoapi.OneLine(a.Node.Fault.Cause)
 	case target.Error != "":
-		return "fail", argoapi.OneLine(target.Error)
+		return actionFail, argoapi.OneLine(target.Error)
 	case a.Live == nil && chosen && a.Node.Parent != "":
-		return "sync", "its parent creates it first"
+		return actionSync, createdByParent
 	case a.Record != nil && a.Record.State == v1alpha1.StateSuspended:
-		return "none", "it is suspended"
+		return actionNone, "it is suspended"
 	}
 	if a.Live != nil && chosen && !a.SyncedByOthers() {
 		why = status.DescribeWork(a, a.SyncReason(a.Compared()))
@@ -98,11 +105,28 @@ func actionFor(a *model.App, target logic.Target, chosen bool) (action, why stri
 	}
 	switch {
 	case why != "" && a.Project() != nil && a.Project().Closed(a.Live, a.World.Now) != "":
-		return "wait", a.Project().Closed(a.Live, a.World.Now)
+		return actionWait, a.Project().Closed(a.Live, a.World.Now)
 	case why != "":
-		return "sync", why
-	case target.NotReady(a.Live) != "":
-		return "wait", argoapi.OneLine("it " + target.NotReady(a.Live))
+		return actionSync, why
+	case a.Live == nil:
+		return actionWait, "it does not exist"
+	case a.NotReady() != "":
+		return actionWait, argoapi.OneLine("it " + a.NotReady())
 	}
-	return "none", "it is Ready"
+	return actionNone, "it is Ready"
+}
+
+// rerunHooks names those that a sync runs although the app, which may be nil, has no difference.
+func rerunHooks(app *argoapi.Application) []string {
+	if app == nil || app.Differs(false) {
+		return nil
+	}
+	return app.Hooks()
+}
+
+func leftovers(app *argoapi.Application) (names []string) {
+	for _, leftover := range app.Leftovers() {
+		names = append(names, leftover.String())
+	}
+	return names
 }

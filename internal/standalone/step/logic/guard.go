@@ -12,9 +12,12 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 		return refusal
 	}
 	if last := app.LastOperation(); last.InFlight() {
-		return endPrune(last)
+		makeWay := endPrune(last)
+		makeWay.Reason = reason
+		return makeWay
 	}
 	start := decide(Start, "syncs to %s, as %s", argoapi.Short(target.Revisions), reason)
+	start.Reason = reason
 	start.Operation = newOperation(app, v.Plan.ID, target, app.Prunes(s.Prune) && (target.Filled || app.Automated().AllowEmpty))
 	if onlyDiffers := s.followed(v) == "" && !app.LastSyncFailed() && !app.NeverSynced() && !target.MovedOn(app); onlyDiffers {
 		start.Operation.Note(argoapi.InfoDifference, app.Difference(app.Prunes(s.Prune)))

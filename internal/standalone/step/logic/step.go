@@ -28,6 +28,8 @@ type Step struct {
 	Again bool
 
 	seen stepMemory
+	// follows is set only in a forecast: one of Needs that is going to be synced.
+	follows string
 }
 
 // View is the cluster as a step sees it at one moment.
@@ -65,6 +67,8 @@ type Decision struct {
 	// Message is a clause about the app, such as "is Progressing".
 	Message   string
 	Operation *argoapi.Operation
+	// Reason says why the app needs a sync, where the step starts one or makes way for it.
+	Reason string
 	// Unhealthy is the app whose health is what the step waits for, or fails for.
 	Unhealthy string
 
@@ -207,6 +211,9 @@ func (s Step) yieldToOthers(v View, app *argoapi.Application, target Target) (De
 func (s Step) followed(v View) string {
 	if own := v.Apps[s.App]; !s.Resync || own != nil && own.KeepsDataInHook() {
 		return ""
+	}
+	if s.follows != "" {
+		return s.follows
 	}
 	for _, id := range s.Needs {
 		if v.Apps[id] == nil {
