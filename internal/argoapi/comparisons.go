@@ -6,7 +6,7 @@ import "time"
 // comparison of an app at a time. So where the status changes twice after the sync has ended, the first change may be
 // from a comparison that was under way, but the second is from one that began later. That is all that a refresh proves.
 //
-// reconciledAt cannot tell this: it has whole seconds, and 2.14 takes it at a comparison's end.
+// reconciledAt can stand only for the first change: it has whole seconds, and 2.14 takes it at a comparison's end.
 
 // Comparisons counts those that have changed an app's status since its last operation was seen to have ended.
 type Comparisons struct {
@@ -29,14 +29,27 @@ func (c Comparisons) Seeing(app *Application, epoch string, now time.Time) Compa
 	if at := app.Status.ReconciledAt; at != nil {
 		shown.reconciledAt = at.Unix()
 	}
-	if c.epoch != epoch || app.LastOperation().InFlight() {
+	switch {
+	case app.LastOperation().InFlight():
+		return Comparisons{}
+	case c.epoch != epoch && app.reconciledAfterOperation() > 0:
+		return Comparisons{epoch: epoch, since: now, last: shown, count: 1}
+	case c.epoch != epoch:
 		return Comparisons{epoch: epoch, since: now, last: shown}
-	}
-	if shown != c.last {
+	case shown != c.last:
 		c.last = shown
 		c.count++
 	}
 	return c
+}
+
+// reconciledAfterOperation is 0 for the second in which the last one ended, and negative where either time is unknown.
+func (a *Application) reconciledAfterOperation() time.Duration {
+	last, reconciled := a.LastOperation(), a.Status.ReconciledAt
+	if last == nil || last.FinishedAt == nil || reconciled == nil {
+		return -1
+	}
+	return reconciled.Sub(last.FinishedAt.Time)
 }
 
 // Suffice reports a status that needs no refresh. It is from after the sync, or shows a rollout whose end will be.
@@ -48,12 +61,13 @@ func (c Comparisons) Suffice(app *Application) bool {
 	return c.count > 1 || isRollingOut
 }
 
-// RefreshAt is when to ask for a status that does not Suffice. That is at once, unless Argo CD is about to change it.
+// RefreshAt is when to ask for a status that does not Suffice. That is at once, unless Argo CD's own refresh is still to come and may find a rollout.
 func (c Comparisons) RefreshAt(app *Application, now time.Time) time.Time {
-	const patience = 2 * time.Second
-	mayPredateSync := c.count == 0 && app.Differs(false)
-	isAboutToChange := mayPredateSync || app.Status.Health.Status == Progressing
-	if due := c.since.Add(patience); isAboutToChange && app.isComparedWithItsSync() && due.After(now) {
+	// That refresh is lost if Argo CD restarts.
+	const patience = 10 * time.Second
+	isToCome := c.count == 0 && app.reconciledAfterOperation() < 0 && app.isComparedWithItsSync()
+	mayRollOut := app.Differs(false) || app.Status.Health.Status == Progressing
+	if due := c.since.Add(patience); isToCome && mayRollOut && due.After(now) {
 		return due
 	}
 	return now

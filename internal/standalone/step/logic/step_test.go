@@ -75,7 +75,7 @@ func (s *scene) sync() {
 func (s *scene) wantRefreshAfterSync() {
 	s.Helper()
 	s.want(Idle, "refresh")
-	s.Now = s.Now.Add(2 * time.Second)
+	s.Now = s.Now.Add(10 * time.Second)
 	s.want(Refresh, "")
 }
 
@@ -118,7 +118,7 @@ func TestStatusThatArgoCDLostIsAskedForAgain(t *testing.T) {
 	s.sync()
 	s.wantRefreshAfterSync()
 	s.app.Status.Health.Status = "Progressing"
-	for _, pause := range []time.Duration{15 * time.Second, 17 * time.Second, 34 * time.Second} {
+	for _, pause := range []time.Duration{15 * time.Second, 25 * time.Second, 50 * time.Second} {
 		compare(s.app, "c1", argoapi.Synced)
 		s.want(Idle, "is Progressing")
 		s.Now = s.Now.Add(pause - time.Second)
