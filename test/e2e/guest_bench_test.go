@@ -61,7 +61,10 @@ func thirtyInThreeWaves(b *testing.B) *world {
 	for i := range 30 {
 		names = append(names, fmt.Sprintf("n%d", i))
 	}
-	w := slowChain(b, names)
+	w := newWorld(b, names...)
+	for _, a := range w.apps {
+		a.readyAfter = "5s"
+	}
 	w.inWaves(3)
 	return w
 }
