@@ -53,11 +53,22 @@ func (c Check) doubt(seen Seen) string {
 	case c.Probe == nil || c.Probe.InFlight():
 		return BeingProbed
 	}
-	return cmp.Or(Objection(c.Probe, c.Goal, c.Policy), c.outdated())
+	return cmp.Or(c.objection(seen), c.outdated(seen))
 }
 
-func (c Check) outdated() string {
-	if c.Probe.IsOutdated() {
+// objection is that of a probe which is needed and has ended. Only waiting for one does not start a settle time again.
+func (c Check) objection(seen Seen) string {
+	if !c.needsProbe(seen) || c.Probe == nil || c.Probe.InFlight() {
+		return ""
+	}
+	return Objection(c.Probe, c.Goal, c.Policy)
+}
+
+// outdated also wants a probe from after the settle time, in which the status hides drift.
+func (c Check) outdated(seen Seen) string {
+	settledAt := seen.ReadySince.Add(c.Settle)
+	hasSettledSince := c.Settle > 0 && c.Probe.Asked.Before(settledAt) && !c.Now.Before(settledAt)
+	if c.Probe.IsOutdated() || hasSettledSince {
 		return BeingProbed
 	}
 	return ""

@@ -70,9 +70,9 @@ func (c Check) Look(seen Seen) Seen {
 	} else {
 		seen.UnwellSince = time.Time{}
 	}
-	if c.NotReady != "" || c.doubt(seen) != "" {
+	if c.NotReady != "" || c.objection(seen) != "" {
 		seen.ReadySince = time.Time{}
-	} else if !c.mayBeStale(seen) {
+	} else if c.doubt(seen) == "" && !c.mayBeStale(seen) {
 		seen.ReadySince = cmp.Or(seen.ReadySince, c.Now)
 	}
 	return seen
