@@ -59,7 +59,10 @@ func TestALaterCommitDoesNotStarveAStep(t *testing.T) {
 	w.start()
 	w.syncdag(planA, 0)
 	w.commit()
-	w.syncdag(syncA+"--plan @", 0, "must stay so")
+	w.syncdag(syncA+"--plan @", 0)
+	if app := w.live("a"); app.IsSafeToProbe() && app.LastProbe() == nil {
+		t.Error("the step has not probed its app")
+	}
 	w.wantAt(1, "a")
 	w.wantCurrentAtExit("a")
 

@@ -71,11 +71,14 @@ func newer(a, b *argoapi.Application) *argoapi.Application {
 
 func (s *stepRun) view() logic.View {
 	w, apps := s.w, s.w.apps.cached
-	view := logic.View{Now: w.now, Plan: w.plans.live[s.workflow], Project: w.projects.live[projectName], Apps: map[string]*argoapi.Application{}}
+	view := logic.View{Now: w.now, Plan: w.plans.live[s.workflow], Apps: map[string]*argoapi.Application{}}
 	for _, other := range slices.Concat(s.step.Needs, s.step.Lineage) {
 		view.Apps[other] = apps[other]
 	}
 	view.Apps[s.step.App] = newer(apps[s.step.App], s.newest)
+	if view.Plan != nil && s.step.NeedsProject(view) {
+		view.Project = w.projects.live[projectName]
+	}
 	return view
 }
 
@@ -107,6 +110,8 @@ func (s *stepRun) advance() {
 		s.w.editPlan(s.workflow, func(plan *logic.Plan) { plan.Fix(app) })
 	case logic.Start:
 		s.start(app, decision)
+	case logic.Probe:
+		s.operate(app, decision)
 	case logic.Terminate:
 		s.w.terminate(s.step.App, view.Plan.Started)
 	default:
@@ -131,11 +136,19 @@ func (s *stepRun) start(app *argoapi.Application, decision logic.Decision) {
 		s.ended(step.Outcome{}, true)
 		return
 	}
-	if s.patch(app, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = decision.Operation, nil }) {
+	if s.operate(app, decision) {
 		s.step.Started()
-		s.w.logf("%s: %s %s", s.workflow, s.step.App, decision.Message)
-		s.w.operationBegan(app.Name, decision.Operation)
 	}
+}
+
+func (s *stepRun) operate(app *argoapi.Application, decision logic.Decision) bool {
+	if !s.patch(app, func(app *argoapi.Application) { app.Operation, app.Status.OperationState = decision.Operation, nil }) {
+		return false
+	}
+	s.w.truth.enter(overwritingRule, brokenIf(app.Operation != nil, "the operation of %s was overwritten", app.Name))
+	s.w.logf("%s: %s %s", s.workflow, s.step.App, decision.Message)
+	s.w.operationBegan(app.Name, decision.Operation)
+	return true
 }
 
 // terminate asks Argo CD to end an app's operation if it is the caller's, as soon as it has been picked up.

@@ -125,7 +125,7 @@ func (r *stepRun) view(ctx context.Context, h *handle) (logic.View, error) {
 		r.step.Needs = lists.Of(r.step.App)
 	}
 	view := logic.View{Plan: plan, Apps: map[string]*argoapi.Application{h.id: h.app}}
-	// Once the sync is ours, nothing else bears on it.
+	// Once the sync is ours, no other app bears on it.
 	if !r.step.Owns(view) {
 		for _, id := range slices.Concat(r.step.Lineage, r.step.Needs) {
 			if view.Apps[id], err = r.Cluster.App(ctx, id); err != nil {
@@ -139,9 +139,9 @@ func (r *stepRun) view(ctx context.Context, h *handle) (logic.View, error) {
 			}
 			view.Apps[h.id] = h.app
 		}
-		if h.app != nil {
-			view.Project, err = r.Cluster.Project(ctx, h.app)
-		}
+	}
+	if r.step.NeedsProject(view) {
+		view.Project, err = r.Cluster.Project(ctx, h.app)
 	}
 	view.Now = time.Now()
 	return view, err
@@ -169,6 +169,8 @@ func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err er
 			return true, err
 		}
 		r.unchecked = view.Project.Unchecked
+	case logic.Probe:
+		err = h.patch(ctx, h.app.StartPatch(decision.Operation))
 	case logic.Terminate:
 		err = h.patch(ctx, h.app.TerminatePatch())
 	case logic.Idle:
@@ -216,7 +218,7 @@ func (r *stepRun) start(ctx context.Context, h *handle, operation *argoapi.Opera
 
 // markVerified tells later runs that the app's last sync ended well. Without the mark they are only more careful.
 func (h *handle) markVerified(ctx context.Context) {
-	if last := h.app.LastOperation(); last.Succeeded() && !last.Verified() && h.app.Status.Health.Status == argoapi.Healthy {
+	if last := h.app.NewestOperation(); last.Succeeded() && !last.IsProbe() && !last.Verified() && h.app.Status.Health.Status == argoapi.Healthy {
 		_ = h.patch(ctx, verifiedPatch(last))
 	}
 }

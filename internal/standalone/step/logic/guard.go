@@ -3,6 +3,7 @@ package logic
 import (
 	"slices"
 
+	"github.com/syncdag/syncdag/internal/appsync"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
@@ -11,8 +12,8 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 	if refusal, refused := s.refuseStart(v, app, target); refused {
 		return refusal
 	}
-	if last := app.LastOperation(); last.InFlight() {
-		makeWay := endPrune(last)
+	if app.IsOperating() {
+		makeWay := makeWayForSync(app.NewestOperation())
 		makeWay.Reason = reason
 		return makeWay
 	}
@@ -25,9 +26,12 @@ func (s Step) guardedStart(v View, app *argoapi.Application, target Target, reas
 	return start
 }
 
-// endPrune makes way for a sync. A deferred prune may wait long for a confirmation, and is owed again after the sync.
-func endPrune(prune *argoapi.OperationState) Decision {
-	if prune.Phase == argoapi.PhaseRunning {
+// makeWayForSync is for a probe or a prune. A deferred prune may wait long for a confirmation, and is owed again after the sync.
+func makeWayForSync(operation *argoapi.OperationState) Decision {
+	switch {
+	case operation.IsProbe():
+		return decide(Idle, "%s", appsync.BeingProbed)
+	case operation.Phase == argoapi.PhaseRunning:
 		return decide(Terminate, "ends its prune, to be synced")
 	}
 	return decide(Idle, "waits for its prune to end")

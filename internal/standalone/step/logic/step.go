@@ -54,6 +54,8 @@ const (
 	Fix
 	// Start writes Decision.Operation.
 	Start
+	// Probe writes Decision.Operation, which is a dry run.
+	Probe
 	// Terminate stops the operation under way.
 	Terminate
 	Done
@@ -72,9 +74,9 @@ type Decision struct {
 	// Unhealthy is the app whose health is what the step waits for, or fails for.
 	Unhealthy string
 
-	// forPerson marks a wait that only a person can end.
-	forPerson bool
-	ready     appsync.Seen
+	// extends marks a wait that is not the app's time: one for a person, or for a window that keeps a probe out.
+	extends bool
+	ready   appsync.Seen
 }
 
 func decide(verb Verb, format string, args ...any) Decision {
@@ -86,7 +88,7 @@ func (s Step) Move(v View) (Decision, Step) {
 	s.seen = s.seen.noticing(v.Apps[s.App], s.Owns(v), v.Now)
 	decision := s.decide(v)
 	s.seen.ready = decision.ready
-	s.seen.extended = s.seen.extended || decision.forPerson
+	s.seen.extended = s.seen.extended || decision.extends
 	return decision, s
 }
 
@@ -179,7 +181,7 @@ func (d Decision) about(app *argoapi.Application) Decision {
 	if health := app.Status.Health.Status; health == argoapi.Progressing || health == argoapi.Degraded {
 		d.Unhealthy = app.ID()
 	}
-	d.forPerson = app.AwaitsPerson()
+	d.extends = app.AwaitsPerson()
 	return d
 }
 

@@ -61,7 +61,7 @@ func (s *scene) want(verb Verb, message string) Decision {
 	case Refresh:
 		s.app.Annotations = map[string]string{v1alpha1.AnnotationRefresh: "normal"}
 		s.step.Asked()
-	case Start:
+	case Start, Probe:
 		s.app.Operation, s.app.Status.OperationState = decision.Operation, nil
 	}
 	return decision

@@ -12,7 +12,7 @@ func (s Step) verify(v View, app *argoapi.Application, target Target, released b
 	var decision Decision
 	switch {
 	case !check.IsFresh() || check.NotReady == "":
-		decision = s.adopt(check.Decide(seen), v, app, target)
+		decision = s.adopt(check.Decide(seen), check, v)
 	case target.Withdrawn != "":
 		decision = decide(Superseded, "%s", target.Withdrawn)
 	case app.RepoServerAway():
@@ -20,7 +20,7 @@ func (s Step) verify(v View, app *argoapi.Application, target Target, released b
 	case target.degradedSinceRelease(app) && (released || app.LastOperation().Verified()):
 		decision = decide(Done, "%s, but has nothing to release, so higher waves go on", check.NotReady)
 	default:
-		decision = s.adopt(check.Decide(seen), v, app, target)
+		decision = s.adopt(check.Decide(seen), check, v)
 	}
 	decision.ready = seen
 	return decision
@@ -36,6 +36,8 @@ func (s Step) readyCheck(v View, app *argoapi.Application, target Target, releas
 		Comparisons: s.seen.comparisons,
 		Now:         v.Now,
 	}
+	check.CanProbe = released && target.canBeProbed(app, v.Project)
+	check.Probe = v.Plan.probeOf(app)
 	check.ByArgoCD = check.ByOthers && target.runsAhead(app, v.Project)
 	if onlyHooks := len(app.Status.Resources) == 0; check.NotReady == "" && onlyHooks && app.NeverSynced() && !app.AutoSyncs() {
 		check.NotReady = "has never been synced"
@@ -53,17 +55,20 @@ func (t Target) isBehind(app *argoapi.Application) bool {
 }
 
 // adopt makes a decision of appsync the step's. A run has one plan, so an app that only a later commit can make Ready is left to a later run.
-func (s Step) adopt(decision appsync.Decision, v View, app *argoapi.Application, target Target) Decision {
-	needsLaterRun := target.MovedOn(app) && app.Status.Health.Status != argoapi.Degraded
+func (s Step) adopt(decision appsync.Decision, check appsync.Check, v View) Decision {
+	app, target := check.App, v.Plan.Apps[s.App]
+	needsLaterRun := target.MovedOn(app) && !check.IsBehind && app.Status.Health.Status != argoapi.Degraded
 	switch {
 	case decision.Verb == appsync.Done:
 		return Decision{Verb: Done, Message: decision.Message}
 	case decision.Verb == appsync.Fail && needsLaterRun:
-		return decide(Superseded, "%s, at the later revision %s", target.NotReady(app), argoapi.Short(app.Revisions()))
+		return decide(Superseded, "%s, at the later revision %s", check.NotReady, argoapi.Short(app.Revisions()))
 	case decision.Verb == appsync.Fail:
 		return Decision{Verb: Fail, Message: decision.Message}.about(app)
 	case decision.Verb == appsync.Refresh:
 		return Decision{Message: decision.Message}.refreshingAt(decision.At, v, app)
+	case decision.Verb == appsync.Probe:
+		return probing(decision, v, app, target)
 	}
 	return s.polling(v, app, decision.Message)
 }
