@@ -19,8 +19,8 @@ type Application struct {
 	Operation         *Operation `json:"operation,omitempty"`
 	Status            Status     `json:"status,omitzero"`
 
-	// beforeProbe is set by Trim, so that LastOperation need not decode it at each call.
-	beforeProbe *OperationState
+	// decoded is set by DecodeProbe.
+	decoded decodedOperation
 }
 
 // ApplicationList is a list of Applications.

@@ -147,8 +147,8 @@ func (a *Application) LastOperation() *OperationState {
 	switch {
 	case !newest.IsProbe():
 		return newest
-	case a.beforeProbe != nil:
-		return a.beforeProbe
+	case a.decoded.text == newest.info(infoReplaces):
+		return a.decoded.operation
 	}
 	return newest.replaced()
 }

@@ -84,6 +84,23 @@ func (s *OperationState) carriedResults() []ResourceResult {
 	return results
 }
 
+// decodedOperation is the one that an infoReplaces holds. It never changes, so copies of an app share it.
+type decodedOperation struct {
+	text      string
+	operation *OperationState
+}
+
+// DeepCopyInto is for generated code.
+func (d *decodedOperation) DeepCopyInto(out *decodedOperation) { *out = *d }
+
+// DecodeProbe spares each call of LastOperation the decoding of what a probe carries.
+func (a *Application) DecodeProbe() {
+	newest := a.NewestOperation()
+	if text := newest.info(infoReplaces); text != a.decoded.text {
+		a.decoded = decodedOperation{text, newest.replaced()}
+	}
+}
+
 // replaced returns the operation that a probe carries, or nil.
 func (s *OperationState) replaced() *OperationState {
 	var earlier *OperationState

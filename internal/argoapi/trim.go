@@ -34,10 +34,7 @@ func (a *Application) Trim() {
 	if last := a.Status.OperationState; last != nil && last.SyncResult != nil && !last.IsProbe() {
 		last.SyncResult.Resources = kept(last.SyncResult.Resources, func(r ResourceResult) bool { return r.isNotable() || r.MakesApps() })
 	}
-	a.beforeProbe = nil
-	if newest := a.NewestOperation(); newest.IsProbe() {
-		a.beforeProbe = newest.replaced()
-	}
+	a.DecodeProbe()
 }
 
 func (r Resource) isPlain() bool {

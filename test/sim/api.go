@@ -89,6 +89,7 @@ func (w *world) editApp(name string, change func(*argoapi.Application)) *argoapi
 	app := *w.apps.live[id(name)]
 	app.Annotations, app.ResourceVersion = maps.Clone(app.Annotations), w.nextVersion()
 	change(&app)
+	app.DecodeProbe()
 	w.apps.put(id(name), &app)
 	w.argoCD[name].notice()
 	return &app
