@@ -36,6 +36,8 @@ type Rollback struct {
 	Rings []string `json:"rings,omitempty"`
 	// To is a release, or 0 for what the apps had before the first. The default is the one before the last that changed any of them.
 	To *int64 `json:"to,omitempty"`
+	// AllAtOnce rolls back every cluster of a ring at the same time, whatever its maxUpdate.
+	AllAtOnce bool `json:"allAtOnce,omitempty"`
 	// DryRun only asks for the plan.
 	DryRun bool `json:"dryRun,omitempty"`
 }
@@ -44,10 +46,15 @@ type Rollback struct {
 type RollbackPlan struct {
 	// To is the release that the apps return to.
 	To int64 `json:"to"`
+	// Undoes are the releases that have deployed what they lose.
+	Undoes []int64 `json:"undoes,omitempty"`
 	// Apps counts those that return, and Steps tells of the first 200, in their order.
 	Apps  int      `json:"apps"`
 	Steps []string `json:"steps,omitempty"`
-	// Kept says why others that have changed stay as they are.
+	// Hooks names those that will run, and Deletes all that may be pruned, each after its app.
+	Hooks   []string `json:"hooks,omitempty"`
+	Deletes []string `json:"deletes,omitempty"`
+	// Kept says why others stay as they are.
 	Kept []string `json:"kept,omitempty"`
 }
 

@@ -213,6 +213,7 @@ func (a *argoApp) statusAt(app *argoapi.Application, commit int) argoapi.Status 
 		status.Conditions = []argoapi.Condition{{Type: "SharedResourceWarning", Message: shared}}
 	}
 	status.Resources = append(status.Resources, a.extrasAt(commit)...)
+	status.Conditions = append(status.Conditions, a.sharedExtras(commit)...)
 	same := !slices.ContainsFunc(status.Resources, func(r argoapi.Resource) bool { return r.Status != argoapi.Synced })
 	status.Sync = argoapi.SyncStatus{Status: syncStatus(same)}
 	status.Sync.ComparedTo = argoapi.ComparedTo{Source: ptr.Deref(app.Spec.Source, argoapi.Source{}), Sources: app.Spec.Sources, Destination: app.Spec.Destination}

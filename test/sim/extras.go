@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// Extras are ConfigMaps that commits add to an app, move to another, or drop. They are what gets pruned.
+// Extras are resources that commits add to an app, move to another, or drop. They are what gets pruned.
+// Most are ConfigMaps. Those whose name starts with s are Services, which a rollback prunes too.
 
 // owners holds the app of each extra.
 type owners map[string]string
@@ -22,10 +24,15 @@ func (o owners) firstOf(app string) string {
 	return ""
 }
 
-func (w *world) addExtra(app string) {
+// addExtra takes an app, and then perhaps "service".
+func (w *world) addExtra(args []string) {
+	app, prefix := args[0], "x"
+	if len(args) > 1 {
+		prefix = "s"
+	}
 	w.push([]string{app}, func(next commit) {
 		next.apps[app] = content{version: len(w.git), spec: next.apps[app].spec}
-		next.extras[fmt.Sprint("x", len(w.git))] = app
+		next.extras[fmt.Sprint(prefix, len(w.git))] = app
 	})
 }
 
@@ -47,7 +54,21 @@ func (w *world) moveExtra(apps []string) {
 }
 
 func extraRef(extra string) argoapi.ResourceRef {
+	if strings.HasPrefix(extra, "s") {
+		return argoapi.ResourceRef{Kind: "Service", Name: extra}
+	}
 	return argoapi.ResourceRef{Kind: "ConfigMap", Name: extra}
+}
+
+// sharedExtras are Argo CD's warnings of those that a commit gives to the app, and that another still tracks.
+func (a *argoApp) sharedExtras(commit int) (warnings []argoapi.Condition) {
+	for _, extra := range sortedKeys(a.liveExtras) {
+		if owner := a.liveExtras[extra]; owner != a.name && a.git[commit].extras[extra] == a.name {
+			message := fmt.Sprintf("%s/%s is part of applications %s and %s", extraRef(extra).Kind, extra, id(a.application), a.placed[owner].application(owner))
+			warnings = append(warnings, argoapi.Condition{Type: "SharedResourceWarning", Message: message})
+		}
+	}
+	return warnings
 }
 
 func (a *argoApp) extrasAt(commit int) (resources []argoapi.Resource) {

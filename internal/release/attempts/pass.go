@@ -42,6 +42,7 @@ func Release(a *model.App, target record.Target) {
 		lastSynced = last.Revisions()
 	}
 	a.Record.ReleaseWith(target, lastSynced)
+	a.Record.TakeStock(a.StatelessAt(target))
 }
 
 // PassRelease lets a later release count for those that the app has skipped, unless it has gates.

@@ -33,7 +33,7 @@ type Operation struct {
 	// Asked and Approved are a person's word.
 	Asked, Approved     bool
 	IgnoresDependencies bool
-	// PassesWindow means that it counts as a sync by hand for sync windows.
+	// PassesWindow means that it counts as a sync by hand for sync windows. A rollback always does.
 	PassesWindow bool
 	// Revisions are those of a rollback.
 	Revisions []string
@@ -104,7 +104,7 @@ func (g Guard) Check(a *model.App, operation Operation) Block {
 	if !operation.Asked && !isUpkeep && !a.Busy() {
 		return Block{}
 	}
-	if block := window(a.Project(), a.Live, operation.PassesWindow, a.World.Now); block.Blocks() || isUpkeep {
+	if block := window(a.Project(), a.Live, operation.PassesWindow || operation.Kind == Rollback, a.World.Now); block.Blocks() || isUpkeep {
 		return block
 	}
 	return g.inGraph(a, operation)

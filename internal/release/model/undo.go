@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
@@ -13,13 +14,35 @@ func (a *App) IsUndoing() bool {
 }
 
 // Past returns what the app has had, the oldest first. What it was released with is among that while something else is deployed.
-func (a *App) Past() []record.Replaced {
-	rec := a.Record
-	isReplaced := rec.Unverified && !rec.RolledBack && rec.Spec != "" && a.Record.Released().Known() && !a.Deployed().Equal(a.Record.Released())
-	if !isReplaced {
-		return rec.Past
+func (a *App) Past() []record.Replaced { return a.Record.PastWith(a.Deployed(), a.Record.Deployed) }
+
+// StatelessAt returns the sorted keys of those resources that hold no data, of a target that the app has just been released with.
+// Argo CD lists only those of the newest commit. For an earlier one, the last sync tells what has changed.
+func (a *App) StatelessAt(target record.Target) (keys []string) {
+	add := func(resource argoapi.ResourceRef) {
+		if !resource.MayHoldData() {
+			keys = append(keys, resource.Key())
+		}
 	}
-	return append(slices.Clone(rec.Past), record.Replaced{Until: rec.Deployed, Target: a.Record.Released(), First: rec.First})
+	if target.Equal(a.Compared()) {
+		for _, resource := range a.Live.Status.Resources {
+			if !resource.RequiresPruning && !resource.Hook {
+				add(resource.ResourceRef)
+			}
+		}
+		slices.Sort(keys)
+		return keys
+	}
+	last := a.Live.LastOperation()
+	keys = slices.Clone(a.Record.Stateless)
+	for _, resource := range last.Applied() {
+		add(resource)
+	}
+	for _, dropped := range last.Unpruned() {
+		keys = slices.DeleteFunc(keys, func(key string) bool { return key == dropped.Key() })
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // Deployed is what the app was last synced to, as far as that is known.
@@ -39,10 +62,10 @@ func (a *App) Deployed() record.Target {
 // WasCorrected reports that git has moved past what was rolled back: by a revert, or to another spec or chart version. Any other commit may be a README.
 func (a *App) WasCorrected() bool {
 	undo, compared := a.Record.Undo, a.Compared()
-	if undo == nil || !a.Record.RolledBack || a.IsUndoing() || !compared.Known() || compared.Equal(undo.Bad) {
+	if !undo.UndoesRelease() || !a.Record.RolledBack || a.IsUndoing() || !compared.Known() || compared.Equal(undo.Bad) {
 		return false
 	}
-	if a.hasOtherSpecOrChart(undo.Bad) && a.hasOtherSpecOrChart(undo.Waiting) {
+	if undo.Waiting.Known() && a.hasOtherSpecOrChart(undo.Bad) && a.hasOtherSpecOrChart(undo.Waiting) {
 		return true
 	}
 	return undo.Applied && !undo.Invisible && a.ShowsAsReverted()
@@ -59,7 +82,17 @@ func (a *App) hasOtherSpecOrChart(target record.Target) bool {
 	return compared.Spec != target.Spec
 }
 
-// ShowsAsReverted reports that git differs from the rolled-back app only in what the rollback has left in place.
+// ShowsAsReverted reports that git differs from the rolled-back app only in what the rollback has left in place, and in what always differs.
 func (a *App) ShowsAsReverted() bool {
-	return !a.Live.Differs(false) && record.LeftoversHash(a.Live.Leftovers()) == a.Record.Undo.Kept
+	undo := a.Record.Undo
+	if a.Live.Differs(false) && !a.ShowsLastingDifference() || slices.ContainsFunc(undo.Shared, a.Live.Wants) {
+		return false
+	}
+	isShared := func(leftover argoapi.ResourceRef) bool { return slices.Contains(undo.Shared, leftover) }
+	return record.LeftoversHash(slices.DeleteFunc(a.Live.Leftovers(), isShared)) == undo.Kept
+}
+
+// ShowsLastingDifference reports that just those resources differ which its last sync left so.
+func (a *App) ShowsLastingDifference() bool {
+	return a.Record.LastingDifference != "" && a.Record.LastingDifference == a.Live.Difference(false)
 }

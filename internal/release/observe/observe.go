@@ -33,6 +33,7 @@ func Update(w *model.World) {
 		notePlace(a)
 		noteDroppedEdges(a)
 		noteOperation(a)
+		rollback.Note(a)
 		forgiveExpiredJobs(a)
 	}
 	w.Ledger.NeedLists = w.Snapshot.Layout.NeedLists
@@ -48,8 +49,7 @@ func Update(w *model.World) {
 	for _, a := range w.ParentsFirst {
 		revisions.BindSpec(a, hasCut)
 		placeOutOfBandSync(a)
-		rollback.DropIfImpossible(a)
-		rollback.ResumeIfCorrected(a)
+		rollback.Follow(a)
 		advance(a)
 		noteComparison(a)
 	}
@@ -60,7 +60,7 @@ func Update(w *model.World) {
 	for _, a := range w.Leaving {
 		advance(a)
 	}
-	rollback.OnFailure(w)
+	rollback.Conclude(w)
 	runs.EndLost(w)
 	for _, ring := range w.Rings {
 		rings.JudgeClusters(ring)

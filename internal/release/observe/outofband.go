@@ -25,6 +25,7 @@ func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {
 	if a.IsUndoing() && rec.Undo.Applied {
 		yieldUndoTo(a, last)
 	}
+	rec.RepeatNoUndo()
 	rec.BeginOutOfBand(record.OutOfBandSync{
 		Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
 		Forward: !last.Full() || last.Ours() || last.Operation.InitiatedBy.Automated || namesOwnTarget(a.Live, last.Operation.Sync),

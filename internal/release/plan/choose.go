@@ -63,6 +63,9 @@ func Choose(w *model.World, g guard.Guard) Choices {
 		}
 		choices[a] = choice
 	}
+	for _, ring := range w.Rings {
+		paceRollbacks(ring, choices)
+	}
 	for _, a := range w.Leaving {
 		choices[a] = chooseDeletion(a)
 	}

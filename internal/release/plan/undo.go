@@ -33,9 +33,42 @@ func undoAttempt(a *model.App, choice *Choice) *record.Attempt {
 	return RollbackAttempt(a, a.World.Newest(), undo.Target, true)
 }
 
+// paceRollbacks holds those in a ring to its maxUpdate. A cluster goes on with what it has begun, and one that was out of reach comes last.
+func paceRollbacks(ring *model.Ring, choices Choices) {
+	isAtWork := func(a *model.App) bool {
+		return a.IsUndoing() && a.Record.Attempt != nil && !choices[a].Abandon.Blocks()
+	}
+	isReady := func(a *model.App) bool { return a.IsUndoing() && choices[a].Begins && !a.Record.Undo.AllAtOnce }
+	hasBegun := func(a *model.App) bool { return a.Record.Undo != nil && a.Record.Undo.Applied }
+	isRepeated := func(a *model.App) bool { return a.IsUndoing() && a.Record.Undo.Repeated }
+	places := ring.Layout.AtOnce()
+	var begun, waiting, repeated []*model.Cluster
+	for _, cluster := range ring.Clusters {
+		switch has := func(is func(*model.App) bool) bool { return slices.ContainsFunc(cluster.Members, is) }; {
+		case has(isAtWork):
+			places--
+		case !has(isReady):
+		case has(isRepeated):
+			repeated = append(repeated, cluster)
+		case has(hasBegun):
+			begun = append(begun, cluster)
+		default:
+			waiting = append(waiting, cluster)
+		}
+	}
+	queue := slices.Concat(begun, waiting, repeated)
+	for _, cluster := range queue[min(max(places, 0), len(queue)):] {
+		for _, a := range cluster.Members {
+			if isReady(a) {
+				choices[a].Begins = false
+			}
+		}
+	}
+}
+
 // PrunesAfterRollback reports an app that is back at an earlier release, and still has what the bad one added. The guard judges that as it does the rollback.
 func PrunesAfterRollback(a *model.App, choice *Choice) bool {
 	undo := a.Record.Undo
-	isDue := a.IsUndoing() && undo.Added != nil && a.Record.Attempt.At(record.Verifying)
+	isDue := a.IsUndoing() && undo.Applied && undo.Added != nil && a.Record.Attempt.At(record.Verifying)
 	return isDue && !choice.Block.Blocks() && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
 }

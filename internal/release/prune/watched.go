@@ -3,6 +3,7 @@ package prune
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -29,6 +30,15 @@ func indexApps(w *model.World) *watchedApps {
 		}
 	}
 	return watched
+}
+
+// WantedElsewhere returns a test for whether another app has a resource of an app in its sources. It reads the apps only once it is used.
+func WantedElsewhere(w *model.World) func(*model.App, argoapi.ResourceRef) bool {
+	watched := sync.OnceValue(func() *watchedApps { return indexApps(w) })
+	return func(a *model.App, resource argoapi.ResourceRef) bool {
+		wantsIt := func(other *argoapi.Application) bool { return other.ID() != a.ID && other.Wants(resource) }
+		return slices.ContainsFunc(watched().around(a.Live), wantsIt)
+	}
 }
 
 // around returns the apps that may be on the same cluster as one, itself included.

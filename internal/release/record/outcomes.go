@@ -77,6 +77,8 @@ func (r *Record) ReleaseWith(target Target, lastSynced []string) {
 	r.Revisions = target.Revisions
 	r.Spec = target.Spec
 	r.PendingSince = nil
+	r.Untouched = true
+	r.ChangedIn = 0
 }
 
 // PassAttempt ends one that has been through all its stages, and clears every doubt. hasChanged means that it has changed the app.

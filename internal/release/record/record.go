@@ -102,6 +102,7 @@ type Progress struct {
 	BarredBy []string `json:"barredBy,omitempty"`
 	// Deletion is set where the record is only for the gates of its deletion.
 	Deletion Deletion `json:"deletion,omitempty"`
+	RollbackProgress
 	RingProgress
 }
 

@@ -1,8 +1,10 @@
-// Package rollback plans and begins a return to an earlier release, and says when it is over.
+// Package rollback plans and begins a return to an earlier target, and says when it is over.
 package rollback
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -14,21 +16,35 @@ import (
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// begin suspends all the apps at once, so that the bad release goes no further while they wait for their turns.
-func (p undoPlan) begin(cause string) {
-	for _, a := range p.apps {
-		rec, past := a.Record, a.Past()
-		undo := record.Undo{To: p.to, Target: p.targets[a], Bad: a.Deployed(), Cause: argoapi.OneLine(cause), Invisible: rec.Failure != nil && a.Live.LastOperation().Resync()}
-		undo.Waiting = a.Compared()
-		undo.Request, undo.Commit = p.request, a.CommitOf(firstWithDeployed(a), undo.Revisions)
-		if rec.Undo != nil && rec.RolledBack {
-			undo.Bad, undo.Commit, undo.Invisible = rec.Undo.Bad, rec.Undo.Commit, rec.Undo.Invisible
-		}
-		attempts.Abandon(a, "is being rolled back")
-		returnedTo := slices.IndexFunc(past, func(replaced record.Replaced) bool { return replaced.Until > p.to })
-		rec.BeginUndo(undo, past[:returnedTo+1])
-		a.World.Urgent = true
+// begin suspends all the apps at once, so that the bad release goes no further while they wait for their turns. common has what they share.
+func (p plan) begin(common record.Undo) {
+	common.To, common.AllAtOnce, common.Cause = p.to, p.allAtOnce, argoapi.OneLine(common.Cause)
+	for _, s := range p.steps {
+		undo := s.undo(common)
+		attempts.Abandon(s.app, "is being rolled back")
+		s.app.Record.BeginUndo(undo, s.past)
+		noteWaiting(s.app)
+		s.app.World.Urgent = true
 	}
+	for _, a := range p.keptOut {
+		undo := common
+		undo.Target, undo.Bad = a.Record.Released(), a.Compared()
+		attempts.Abandon(a, "is kept from a release that is being rolled back")
+		a.Record.KeepOut(undo)
+		noteWaiting(a)
+	}
+}
+
+func (s step) undo(undo record.Undo) record.Undo {
+	a, rec := s.app, s.app.Record
+	undo.Target, undo.Added = s.target, s.added
+	if earlier := rec.Undo; earlier.UndoesRelease() {
+		undo.Bad, undo.Commit, undo.Invisible = earlier.Bad, earlier.Commit, earlier.Invisible
+		return undo
+	}
+	undo.Bad, undo.Commit = a.Deployed(), a.CommitOf(firstWithDeployed(a), undo.Revisions)
+	undo.Invisible = rec.Failure != nil && a.Live.LastOperation().Resync()
+	return undo
 }
 
 // firstWithDeployed is the oldest target that is known to render as the deployed one does.
@@ -39,99 +55,60 @@ func firstWithDeployed(a *model.App) record.Target {
 	return a.Deployed()
 }
 
-// inRing leaves parents out: their rollback would give their children other specs, and those are pinned in each child's own.
 func inRing(ring *model.Ring) func(*model.App) bool {
-	return func(a *model.App) bool { return a.Ring == ring && !makesApps(a) }
+	return func(a *model.App) bool { return a.Ring == ring }
 }
 
-func makesApps(a *model.App) bool { return a.Live.Children() != nil || a.Live.Sets() != nil }
+func only(a *model.App) func(*model.App) bool {
+	return func(other *model.App) bool { return other == a }
+}
 
-// OnFailure carries out the policy onFailure.
-func OnFailure(w *model.World) {
+// Conclude comes once the attempts have moved on.
+func Conclude(w *model.World) {
+	for _, a := range w.Apps {
+		noteHiddenRevert(a)
+	}
+	followPolicy(w)
+}
+
+// followPolicy carries out onFailure.
+func followPolicy(w *model.World) {
 	for _, a := range w.Recorded {
 		policy := cmp.Or(a.Node.Policy.OnFailure, v1alpha1.Stop)
-		if a.Blamed == nil || a.Record.Failure == nil || policy == v1alpha1.Stop || makesApps(a) {
+		if a.Blamed == nil || a.Record.Failure == nil || policy == v1alpha1.Stop {
 			continue
 		}
-		chosen, to := func(other *model.App) bool { return other == a }, a.Blamed.Release-1
+		wanted := wish{covers: only(a), to: notAboveStable(a, a.Blamed.Release-1), through: a.Blamed.Release}
 		isCatchingUp := a.Cluster != nil && a.Ring.IsStable()
-		if a.IsRing() || policy == v1alpha1.RollBackRing && !isCatchingUp {
-			chosen = inRing(a.Ring)
+		if a.IsRing() || policy == v1alpha1.RollBackRing && !isCatchingUp && !makesApps(a) {
+			wanted.covers = inRing(a.Ring)
 		}
-		if a.Ring != nil && a.Ring.Record.Stable != 0 {
-			to = min(to, a.Ring.Record.Stable)
+		p := planFor(w, wanted)
+		p.begin(record.Undo{Cause: a.ID + " " + record.Unproven(a.Record.Failure.Message)})
+		isIt := func(left leftApp) bool { return left.app == a }
+		if i := slices.IndexFunc(p.left, isIt); i >= 0 && !a.Record.RolledBack {
+			a.Record.ExplainFailure("it is not rolled back, as it " + p.left[i].why)
 		}
-		planUndo(w, chosen, to).begin(a.ID + " " + record.Unproven(a.Record.Failure.Message))
 	}
 }
 
 // Answer begins a rollback that a person has asked for, and tells its plan.
 func Answer(w *model.World) *v1alpha1.Answer {
 	request := w.Request
-	rings := slices.DeleteFunc(slices.Clone(w.Rings), func(ring *model.Ring) bool { return !slices.Contains(request.Rollback.Rings, ring.Layout.Name) })
-	chosen := func(a *model.App) bool {
-		isOfAll := request.Apps == nil && request.Rollback.Rings == nil
-		return slices.Contains(request.Apps, a.ID) || !makesApps(a) && (isOfAll || slices.Contains(rings, a.Ring))
+	isOfAll := request.Apps == nil && request.Rollback.Rings == nil
+	covers := func(a *model.App) bool {
+		return isOfAll || slices.Contains(request.Apps, a.ID) || a.Ring != nil && slices.Contains(request.Rollback.Rings, a.Ring.Layout.Name)
 	}
-	to := ptr.Deref(request.Rollback.To, releaseBeforeLastChange(w, chosen))
-	plan, answer := planUndo(w, chosen, to), &v1alpha1.Answer{ID: request.ID}
-	plan.request = request.ID
-	answer.Rollback = plan.describe()
-	if plan.apps == nil {
+	to := ptr.Deref(request.Rollback.To, releaseBeforeLastChange(w, covers))
+	p := planFor(w, wish{covers: covers, named: request.Apps, to: to, through: math.MaxInt64, allAtOnce: request.Rollback.AllAtOnce})
+	answer := &v1alpha1.Answer{ID: request.ID, Rollback: p.describe(w)}
+	switch {
+	case p.steps == nil && to > 0:
+		answer.Refused = fmt.Sprintf("no app has anything to return to in release %d; `--to` takes an earlier one", to)
+	case p.steps == nil:
 		answer.Refused = "no app has anything to return to"
-	} else if !request.Rollback.DryRun {
-		plan.begin(record.Signature("it was asked for", w.Asker(), request.Reason))
+	case !request.Rollback.DryRun:
+		p.begin(record.Undo{Cause: record.Signature("it was asked for", w.Asker(), request.Reason), Request: request.ID})
 	}
 	return answer
-}
-
-// EndSync enters the end of a rollback's own sync. What may hold data is never pruned after one.
-func EndSync(a *model.App, last *argoapi.OperationState) {
-	var toPrune, kept []argoapi.ResourceRef
-	for _, leftover := range last.Unpruned() {
-		if last.Succeeded() && a.Prunes() && !leftover.MayHoldData() {
-			toPrune = append(toPrune, leftover)
-		} else {
-			kept = append(kept, leftover)
-		}
-	}
-	a.Record.ApplyUndo(last.Succeeded(), toPrune, kept, a.World.Newest(), a.World.Status.Syncs)
-	a.World.Urgent = true
-}
-
-// Pin suspends an app that a sync has taken back to some revisions.
-func Pin(a *model.App, revisions []string) {
-	a.Record.RollBack(revisions, a.World.Newest(), a.World.Status.Syncs)
-	a.World.Urgent = true
-}
-
-// DropIfImpossible ends one whose app has since had more than its sources changed.
-func DropIfImpossible(a *model.App) {
-	if a.IsUndoing() && a.WithSpec(a.Record.Undo.Spec) == nil && !a.Record.Attempt.Begun() {
-		attempts.Abandon(a, "has had its spec changed")
-		attempts.EndUndo(a, "the sources of the time can no longer be pinned")
-	}
-}
-
-// ResumeIfCorrected waits for a release that has the correction, and keeps every older one from the app.
-func ResumeIfCorrected(a *model.App) {
-	if !a.WasCorrected() || !a.Refreshed() {
-		return
-	}
-	corrected := a.ReleasesWith(a.Compared()).Where(func(release int64) bool { return release >= a.Record.Deployed })
-	if len(corrected) > 0 {
-		a.Record.TakeNoneBefore(corrected[0])
-		Resume(a)
-	}
-}
-
-// Resume lets an app that was rolled back take releases again.
-func Resume(a *model.App) {
-	if a.IsUndoing() {
-		attempts.Abandon(a, "was resumed")
-	}
-	a.Record.Resume()
-	if a.Ring != nil {
-		a.Ring.Record.RetryRing()
-	}
 }

@@ -149,7 +149,7 @@ func (r Round) ofRollbacks() (notices []Notice) {
 	for _, a := range r.Apps {
 		hasJustEnded := a.Stored.Rollback == v1alpha1.RollbackRunning && !a.IsUndoing() && a.Record.Undo != nil
 		isOfItsRollback := func(other *model.App) bool { return isSameRollback(a.Record.Undo, other.Record.Undo) }
-		if !hasJustEnded || slices.ContainsFunc(seen, isOfItsRollback) {
+		if !hasJustEnded || hasFailedAgain(a) || slices.ContainsFunc(seen, isOfItsRollback) {
 			continue
 		}
 		seen = append(seen, a)
@@ -182,8 +182,11 @@ func (r Round) ofRollbacksToRevisions() (notices []Notice) {
 	return notices
 }
 
+// hasFailedAgain reports a rollback that is repeated until its cluster returns. People have been told of its first failure.
+func hasFailedAgain(a *model.App) bool { return a.Record.Undo.Repeated && a.Record.Undo.Unreached }
+
 func isSameRollback(one, other *record.Undo) bool {
-	return other != nil && one.To == other.To && one.Cause == other.Cause && one.Request == other.Request
+	return other != nil && !other.KeptOut && one.To == other.To && one.Cause == other.Cause && one.Request == other.Request
 }
 
 func (r Round) isFreeToRollBack(a *model.App) bool {

@@ -96,6 +96,9 @@ func (r Round) ofUndo(a *model.App) standing {
 	case first != nil:
 		return standing{state: v1alpha1.StateRunning, message: message + " after " + first.ID, waitsFor: first.ID}
 	}
+	if r.Choices[a].IsReady {
+		return standing{state: v1alpha1.StateRunning, message: message + " in its cluster's turn; `--all-at-once` lifts the ring's maxUpdate"}
+	}
 	return standing{state: v1alpha1.StateRunning, message: message + ", once its last operation has ended"}
 }
 
@@ -244,6 +247,9 @@ func describeSuspension(a *model.App) string {
 
 func describeUndo(a *model.App) string {
 	undo := a.Record.Undo
+	if undo.Failure != "" && undo.Unreached {
+		return fmt.Sprintf("failed to be rolled back to %s, which changed nothing and is tried again: %s", argoapi.Short(undo.Revisions), undo.Failure)
+	}
 	if undo.Failure != "" {
 		return fmt.Sprintf("failed to be rolled back to %s; `syncdag rollback %s --app %s` tries again: %s", argoapi.Short(undo.Revisions), a.World.Name(), a.ID, undo.Failure)
 	}
@@ -251,5 +257,10 @@ func describeUndo(a *model.App) string {
 	if undo.Invisible {
 		goesOn = "once its spec or chart version changes; Argo CD cannot see a revert of it, so that needs"
 	}
-	return fmt.Sprintf("was rolled back to %s, and differs from git; it goes on %s `syncdag resume %s --app %s`; the cause: %s", argoapi.Short(undo.Revisions), goesOn, a.World.Name(), a.ID, undo.Cause)
+	happened := "was rolled back to"
+	if undo.KeptOut {
+		happened = "is kept from a release that was rolled back, so it stays at"
+	}
+	return fmt.Sprintf("%s %s, and differs from git; it goes on %s `syncdag resume %s --app %s`; the cause: %s",
+		happened, argoapi.Short(undo.Revisions), goesOn, a.World.Name(), a.ID, undo.Cause)
 }

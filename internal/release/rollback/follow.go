@@ -1,0 +1,141 @@
+package rollback
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
+	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/prune"
+	"github.com/syncdag/syncdag/internal/release/record"
+)
+
+// Note enters what a rollback must know of the app, once its last operation is in the record.
+func Note(a *model.App) {
+	noteChange(a)
+	for _, shared := range a.Live.SharedResources() {
+		a.Record.TakeOver(shared.ResourceRef)
+	}
+	noteWaiting(a)
+}
+
+// noteChange passes over a sync that is known to apply nothing new: a resync, or one for hooks or for a difference that always stays.
+func noteChange(a *model.App) {
+	rec, last, before := a.Record, a.Live.LastOperation(), a.StoredProgress()
+	// An attempt that is starting may have had its operation, unseen.
+	mayHideOurs := rec.Attempt.At(record.Starting) && a.Stored.Operation != a.Operation && !last.Ours()
+	switch attempt := rec.Attempt; {
+	case rec.OutOfBand:
+		rec.Touch(before.DiffersFrom)
+	case attempt == nil || attempt.Action != record.Sync || attempt.NoOp:
+	case attempt.At(record.Syncing) && !last.Resync() || mayHideOurs:
+		rec.Touch(min(cmp.Or(before.DiffersFrom, attempt.Release), attempt.Release))
+	}
+}
+
+// noteWaiting waits for a parent that has a change to the app still to apply, as that too is from before the rollback.
+func noteWaiting(a *model.App) {
+	if undo := a.Record.Undo; undo.UndoesRelease() && !undo.Waiting.Known() && a.UnappliedBy() == nil {
+		a.Record.SeeWaiting(record.Target{Revisions: a.Revisions, Spec: a.Spec})
+	}
+}
+
+// EndSync enters the end of a rollback's own sync.
+func EndSync(a *model.App, last *argoapi.OperationState) {
+	w := a.World
+	w.Urgent = true
+	if last.Succeeded() {
+		a.Record.ApplyUndo(sortLeftovers(a, last), w.Newest(), w.Status.Syncs)
+		return
+	}
+	a.Record.FailSyncOfUndo(last.FailedWithNoEffect(), w.Newest(), w.Status.Syncs)
+	attempts.Count(a)
+}
+
+// sortLeftovers has nothing pruned that the plan did not name.
+func sortLeftovers(a *model.App, last *argoapi.OperationState) (left record.Leftovers) {
+	rec, isWantedElsewhere := a.Record, prune.WantedElsewhere(a.World)
+	var takenOver []argoapi.ResourceRef
+	if len(rec.Past) > 0 {
+		takenOver = rec.Past[len(rec.Past)-1].TakenOver
+	}
+	for _, leftover := range last.Unpruned() {
+		switch {
+		case slices.Contains(takenOver, leftover) || isWantedElsewhere(a, leftover):
+			left.Shared = append(left.Shared, leftover)
+		case a.Prunes() && slices.Contains(rec.Undo.Added, leftover):
+			left.Added = append(left.Added, leftover)
+		default:
+			left.Kept = append(left.Kept, leftover)
+		}
+	}
+	return left
+}
+
+// Pin suspends an app that a sync has taken back to some revisions.
+func Pin(a *model.App, revisions []string) {
+	a.Record.RollBack(revisions, a.World.Newest(), a.World.Status.Syncs)
+	a.World.Urgent = true
+}
+
+// Follow gives up, repeats or ends the app's rollback, as what has happened since calls for.
+func Follow(a *model.App) {
+	dropIfImpossible(a)
+	repeatIfUnreached(a)
+	resumeIfCorrected(a)
+}
+
+// dropIfImpossible ends one whose app has since had more than its sources changed.
+func dropIfImpossible(a *model.App) {
+	if a.IsUndoing() && a.WithSpec(a.Record.Undo.Spec) == nil && !a.Record.Attempt.Begun() {
+		attempts.Abandon(a, "has had its spec changed")
+		attempts.EndUndo(a, "the sources of the time can no longer be pinned")
+	}
+}
+
+// repeatIfUnreached is for a cluster that was away. The target has passed once, so nothing speaks against it.
+func repeatIfUnreached(a *model.App) {
+	rec := a.Record
+	if rec.Rollback != v1alpha1.RollbackFailed || !rec.Undo.UndoesRelease() || !rec.Undo.Unreached {
+		return
+	}
+	if at := a.BackoffEnds(); at.After(a.World.Now) {
+		a.World.WakeAt(at)
+		return
+	}
+	rec.RepeatUndo()
+	a.World.Urgent = true
+}
+
+// noteHiddenRevert is for a change to just those resources that always differ. It looks the same before and after its revert.
+func noteHiddenRevert(a *model.App) {
+	hasJustEnded := a.Stored.Rollback == v1alpha1.RollbackRunning && a.Record.Rollback == v1alpha1.RollbackSucceeded
+	if hasJustEnded && a.ShowsLastingDifference() {
+		a.Record.HideRevert()
+	}
+}
+
+// resumeIfCorrected waits for a release that has the correction, and keeps every older one from the app.
+func resumeIfCorrected(a *model.App) {
+	if !a.WasCorrected() || !a.Refreshed() {
+		return
+	}
+	corrected := a.ReleasesWith(a.Compared()).Where(func(release int64) bool { return release >= a.Record.Deployed })
+	if len(corrected) > 0 {
+		a.Record.TakeNoneBefore(corrected[0])
+		Resume(a)
+	}
+}
+
+// Resume lets an app that was rolled back take releases again.
+func Resume(a *model.App) {
+	if a.IsUndoing() {
+		attempts.Abandon(a, "was resumed")
+	}
+	a.Record.Resume()
+	if a.Ring != nil {
+		a.Ring.Record.RetryRing()
+	}
+}
