@@ -84,7 +84,7 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom
 	}
 	if last.RolledBack {
-		departure.RolledBackTo = last.Revisions
+		departure.RolledBackTo, departure.Undo, departure.Past = last.Revisions, last.Undo, last.Past
 	}
 	if last.Failure != nil {
 		departure.OpenAt = max(departure.OpenAt, last.Failure.Release)

@@ -35,17 +35,17 @@ type Operation struct {
 	IgnoresDependencies bool
 	// PassesWindow means that it counts as a sync by hand for sync windows. A rollback always does.
 	PassesWindow bool
-	// Revisions are those of a rollback.
+	// Revisions are those that a person asks a rollback to.
 	Revisions []string
 }
 
 // Wanted returns the sync or the rollback that the app's record calls for.
 func Wanted(a *model.App) Operation {
 	if a.IsUndoing() {
-		return AskedFor(true, a.Record.Undo.Revisions)
+		return Operation{Kind: Rollback, Asked: true, IgnoresDependencies: true}
 	}
 	if asked := a.Record.Asked; asked != nil {
-		wanted := AskedFor(asked.IgnoresDependencies, asked.RollBackTo)
+		wanted := AskedFor(asked.IgnoresDependencies, nil)
 		wanted.PassesWindow = asked.Hotfix.PassesWindow()
 		return wanted
 	}
@@ -54,7 +54,7 @@ func Wanted(a *model.App) Operation {
 		wanted.Asked, wanted.IgnoresDependencies = attempt.Asked, attempt.IgnoresDependencies
 		wanted.PassesWindow = attempt.Hotfix.PassesWindow()
 		if attempt.Action == record.RollBack {
-			wanted.Kind, wanted.Revisions = Rollback, attempt.Revisions
+			wanted.Kind = Rollback
 		}
 	}
 	return wanted
@@ -175,7 +175,7 @@ func setAside(a *model.App, operation Operation) Block {
 		return AppManual.With(a.RunCommand())
 	case rollsBack && a.SyncedByOthers():
 		return NotHeld.With()
-	case rollsBack && !a.IsUndoing() && len(operation.Revisions) != len(a.Sources):
+	case operation.Revisions != nil && len(operation.Revisions) != len(a.Sources):
 		return WrongRevisionCount.With(fmt.Sprint(len(a.Sources)))
 	case endangered != "" && !operation.Asked:
 		return EndangersHold.With(endangered, a.RunCommand())

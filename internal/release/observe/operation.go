@@ -38,12 +38,12 @@ func noteOperation(a *model.App) {
 // noteHiddenRollback lets one stand that another operation has replaced before it was seen to end.
 func noteHiddenRollback(a *model.App) {
 	attempt := a.Record.Attempt
-	if attempt == nil || attempt.Action != record.RollBack || a.IsUndoing() {
+	if attempt == nil || attempt.Action != record.RollBack {
 		return
 	}
 	hidden := hiddenSync(a)
 	if attempt.At(record.Syncing) || attempt.At(record.Starting) && hidden.Initiator() == argoapi.Username {
-		rollback.Pin(a, attempt.Revisions)
+		rollback.Stand(a, attempt.Revisions)
 	}
 }
 
@@ -150,10 +150,8 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 	rec.EndOperation()
 	switch {
 	case !last.Full() || last.RefusedRollback():
-	case last.Rollback() && a.IsUndoing() && rec.Undo.Equal(record.Target{Revisions: last.Revisions(), Spec: last.Spec()}):
-		rollback.EndSync(a, last)
 	case last.Rollback():
-		rollback.Pin(a, last.Revisions())
+		rollback.EndSync(a, last)
 	case !last.Succeeded():
 	case a.OwnSync() == nil || rec.Attempt != nil && rec.Attempt.NoOp:
 		rec.SucceedSync()

@@ -80,8 +80,6 @@ func MayDifferIn(a *model.App, release int64) bool {
 
 func askedAttempt(a *model.App, asked *record.Asked, available record.Releases) (attempt *record.Attempt) {
 	switch {
-	case asked.RollBackTo != nil:
-		attempt = RollbackAttempt(a, asked.Release, record.Target{Revisions: asked.RollBackTo, Spec: a.Spec}, asked.IgnoresDependencies)
 	case asked.IgnoresDependencies && a.WasComparedWith(asked.Release):
 		release := a.OldestToTake()
 		attempt = newAttempt(a, release, record.Target{Revisions: a.RevisionsAt(release), Spec: a.Spec}, 0)
@@ -102,13 +100,6 @@ func askedAttempt(a *model.App, asked *record.Asked, available record.Releases) 
 	attempt.Asked, attempt.IgnoresDependencies = true, asked.IgnoresDependencies
 	attempt.Hotfix = asked.Hotfix
 	return attempt
-}
-
-// RollbackAttempt passes no gate.
-func RollbackAttempt(a *model.App, release int64, target record.Target, ignoresDependencies bool) *record.Attempt {
-	return &record.Attempt{
-		Release: release, Target: target, Action: record.RollBack, Stage: record.Starting, After: a.Place.AfterHash, IgnoresDependencies: ignoresDependencies,
-	}
 }
 
 // newAttempt begins after the gates that have been passed.

@@ -90,7 +90,7 @@ func (c Choices) Wants(a *model.App, release int64) bool {
 		// Someone else's sync may have left nothing to give.
 		return false
 	case rec.Asked != nil:
-		isOrdered := rec.Asked.RollBackTo == nil && !rec.Asked.IgnoresDependencies
+		isOrdered := !rec.Asked.IgnoresDependencies
 		return isOrdered && a.OldestToTake() <= release && !a.MayTake(a.OldestToTake())
 	case !a.HasWork() || !hasWorkIn(a, release) || a.NeedsNoRing(release):
 		return false

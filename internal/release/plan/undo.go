@@ -30,7 +30,12 @@ func undoAttempt(a *model.App, choice *Choice) *record.Attempt {
 	if choice.UndoneAfter != nil || a.Record.Attempt != nil {
 		return nil
 	}
-	return RollbackAttempt(a, a.World.Newest(), undo.Target, true)
+	return RollbackAttempt(a, undo.Target)
+}
+
+// RollbackAttempt passes no gate, and waits for no app before it.
+func RollbackAttempt(a *model.App, target record.Target) *record.Attempt {
+	return &record.Attempt{Release: a.World.Newest(), Target: target, Action: record.RollBack, Stage: record.Starting, After: a.Place.AfterHash, IgnoresDependencies: true}
 }
 
 // paceRollbacks holds those in a ring to its maxUpdate. A cluster goes on with what it has begun, and one that was out of reach comes last.

@@ -15,8 +15,6 @@ type Asked struct {
 	Run                 int64 `json:"run"`
 	Release             int64 `json:"release"`
 	IgnoresDependencies bool  `json:"ignoresDependencies,omitempty"`
-	// RollBackTo has a revision for each source.
-	RollBackTo []string `json:"rollBackTo,omitempty"`
 	// Hotfix is what the app's approvers are told of a request that ignores dependencies.
 	Hotfix *v1alpha1.Hotfix `json:"hotfix,omitempty"`
 }
@@ -110,12 +108,10 @@ func (a *Attempt) IsOrdered() bool { return !a.IgnoresDependencies && a.Action !
 // At reports whether there is an attempt, and it is at that stage.
 func (a *Attempt) At(stage Stage) bool { return a != nil && a.Stage == stage }
 
-// Ask notes a person's wish. Unless that is a rollback, the apps after this one wait until it has been checked.
+// Ask notes a person's wish. The apps after this one wait until it has been checked.
 func (r *Record) Ask(asked Asked) {
 	r.Asked = &asked
-	if asked.RollBackTo == nil {
-		r.Passed = r.Passed.Below(asked.Release)
-	}
+	r.Passed = r.Passed.Below(asked.Release)
 }
 
 // DropAsked forgets a wish that cannot be met.

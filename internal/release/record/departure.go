@@ -152,9 +152,10 @@ type Departure struct {
 	// OpenAt is the release that it had not passed, and WithheldFrom an app that the bar was seen to keep that from.
 	OpenAt       int64  `json:"openAt,omitempty"`
 	WithheldFrom string `json:"withheldFrom,omitempty"`
-	// Verdict is a stop, a rejection or a failed gate, and RolledBackTo the revisions of a rollback. Its successor takes both over.
+	// Verdict is a stop, a rejection or a failed gate, and RolledBackTo and Undo are a rollback. Its successor takes them over.
 	Verdict      *v1alpha1.Failure `json:"verdict,omitempty"`
 	RolledBackTo []string          `json:"rolledBackTo,omitempty"`
+	Undo         *Undo             `json:"undo,omitempty"`
 	// Released, Past and KnownFrom let its successor be rolled back.
 	Released  Target     `json:"released,omitzero"`
 	Past      []Replaced `json:"past,omitempty"`
@@ -186,6 +187,7 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 	switch {
 	case departure.Open == LeftRolledBack:
 		r.RollBack(departure.RolledBackTo, newest, syncs)
+		r.takeUndoOver(departure.Undo, departure.Past)
 	case departure.Open != "" && departure.Verdict != nil:
 		r.Fail(*departure.Verdict)
 	}

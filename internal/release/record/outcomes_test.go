@@ -31,7 +31,7 @@ func TestWhatATransitionLeavesPassed(t *testing.T) {
 		"a failure":                     {func(r *record.Record) { r.Fail(v1alpha1.Failure{}) }, nil, 3},
 		"an interruption":               {(*record.Record).Interrupt, nil, 5},
 		"a request to run":              {func(r *record.Record) { r.Ask(record.Asked{Release: 3}) }, record.Releases{1, 2}, 3},
-		"a request to roll back":        {func(r *record.Record) { r.Ask(record.Asked{Release: 3, RollBackTo: []string{"c0"}}) }, record.Releases{1, 2, 3}, 3},
+		"a request to roll back":        {func(r *record.Record) { r.BeginUndoToRevision(record.Undo{}) }, record.Releases{1, 2, 3}, 3},
 		"the start of a rollback":       {func(r *record.Record) { r.BeginUndo(record.Undo{To: 1}, nil) }, nil, 3},
 		"the sync of a rollback":        {func(r *record.Record) { r.RollBack([]string{"c0"}, 5, 1) }, nil, 5},
 		"an older release than it has":  {func(r *record.Record) { r.TakeNoneBefore(2) }, record.Releases{1, 2, 3}, 3},

@@ -1,15 +1,21 @@
 package record
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
-// Undo is an app's return to an earlier release. It stays in the record until the app is resumed.
+// Undo is an app's return to an earlier target, whoever has asked for it. It stays in the record until the app is resumed.
 type Undo struct {
-	// To is that release, and Target what it has for the app.
+	// To is the release that it returns to, and Target what that has for the app.
 	To int64 `json:"to"`
 	Target
+	// ToRevision means that a person has named the target. No release is then to blame, so nothing is pruned, and no commit corrects it.
+	ToRevision bool `json:"toRevision,omitempty"`
+	// Overtook is set while that target may turn out not to exist.
+	Overtook *Overtaken `json:"overtook,omitempty"`
 	// Bad is what the app had before.
 	Bad Target `json:"bad"`
 	// Waiting is what git had for it then. That came before the rollback, and so corrects nothing. It is unknown until the app's parent has applied it.
@@ -40,21 +46,60 @@ type Undo struct {
 	Repeated  bool `json:"repeated,omitempty"`
 }
 
-// UndoesRelease is false for a rollback to a named revision, which says nothing of any release.
-func (u *Undo) UndoesRelease() bool { return u != nil }
+// Overtaken is the rollback that an app had before another, if it had one.
+type Overtaken struct {
+	Undo  *Undo                  `json:"undo,omitempty"`
+	Phase v1alpha1.RollbackPhase `json:"phase,omitempty"`
+}
+
+// UndoesRelease is false where there is none, and for one to a named revision.
+func (u *Undo) UndoesRelease() bool { return u != nil && !u.ToRevision }
 
 // IsPinned reports an app that was rolled back to a named revision, or by hand. Only a person ends that.
 func (r *Record) IsPinned() bool { return r.RolledBack && !r.Undo.UndoesRelease() }
 
 // BeginUndo suspends the app at once. past ends with what it returns to, as what is undone is never returned to.
 func (r *Record) BeginUndo(undo Undo, past []Replaced) {
-	r.Undo = &undo
+	r.runUndo(undo)
 	r.Past = past
+	r.HoldToUndo()
+}
+
+// BeginUndoToRevision suspends nothing yet, so that a mistyped revision leaves all as it was.
+func (r *Record) BeginUndoToRevision(undo Undo) {
+	r.withdrawUndo()
+	undo.ToRevision = true
+	undo.Overtook = &Overtaken{r.Undo, r.Rollback}
+	r.runUndo(undo)
+}
+
+func (r *Record) runUndo(undo Undo) {
+	r.Undo = &undo
 	r.Rollback = v1alpha1.RollbackRunning
-	r.RolledBack = true
 	r.Asked = nil
+}
+
+// HoldToUndo suspends the app, whatever becomes of its Undo.
+func (r *Record) HoldToUndo() {
+	r.Undo.Overtook = nil
+	r.RolledBack = true
 	r.PruneOwed = false
 	r.TakeBackAll()
+}
+
+// withdrawUndo takes back one to a named revision that has had no effect, and reports whether there was one.
+func (r *Record) withdrawUndo() bool {
+	if r.Undo == nil || r.Undo.Overtook == nil {
+		return false
+	}
+	before := r.Undo.Overtook
+	r.Undo = nil
+	if before.Undo != nil {
+		// Earlier rounds share it.
+		r.Undo = ptr.To(*before.Undo)
+	}
+	r.Rollback = before.Phase
+	return true
 }
 
 // KeepOut suspends an app that has yet to get the release which is undone.
@@ -70,23 +115,35 @@ func (r *Record) KeepOut(undo Undo) {
 	r.DropOffers()
 }
 
+// takeUndoOver has a renamed app rolled back once more. Until that makes the resources its own, it differs from git whatever git has.
+func (r *Record) takeUndoOver(undo *Undo, past []Replaced) {
+	if undo.UndoesRelease() && !undo.KeptOut {
+		r.BeginUndo(*undo, past)
+	}
+}
+
 // SeeWaiting completes Undo.Waiting.
 func (r *Record) SeeWaiting(target Target) { r.Undo.Waiting = target }
 
 // AssumeRolledBack is for an app with no record whose last operation may hide a rollback.
 func (r *Record) AssumeRolledBack() { r.RolledBack = true }
 
-// RollBack is for a sync that has taken the app back. Its revisions may be of any release, so once resumed it takes none older than the newest.
+// RollBack is for a sync that has taken the app back, and that is of no Undo: a person's, or one that a lost record knew of.
 func (r *Record) RollBack(revisions []string, newest, syncs int64) {
 	r.RolledBack = true
+	r.Undo = nil
+	r.Rollback = ""
+	r.moveBack(revisions, newest, syncs)
+}
+
+// moveBack takes revisions that may be of any release, so once resumed the app takes none older than the newest.
+func (r *Record) moveBack(revisions []string, newest, syncs int64) {
 	r.Revisions = revisions
 	r.Spec = ""
 	r.LastSynced = ""
 	r.Applied = Target{}
 	r.OutOfBand = false
 	r.Failure = nil
-	r.Undo = nil
-	r.Rollback = ""
 	r.Doubt()
 	r.FollowSyncs(syncs)
 	r.TakeNoneBefore(newest)
@@ -99,7 +156,7 @@ type Leftovers struct {
 	Added, Kept, Shared []argoapi.ResourceRef
 }
 
-// ApplyUndo is RollBack for the sync of the Undo, where that has succeeded.
+// ApplyUndo is for the sync of the Undo, where that has succeeded.
 func (r *Record) ApplyUndo(left Leftovers, newest, syncs int64) {
 	r.endSyncOfUndo(newest, syncs)
 	r.Undo.Applied = true
@@ -110,7 +167,7 @@ func (r *Record) ApplyUndo(left Leftovers, newest, syncs int64) {
 	r.Untouched = true
 }
 
-// FailSyncOfUndo is RollBack for one that has failed.
+// FailSyncOfUndo is for one that has failed.
 func (r *Record) FailSyncOfUndo(hadNoEffect bool, newest, syncs int64) {
 	r.endSyncOfUndo(newest, syncs)
 	r.Undo.Applied = false
@@ -119,10 +176,8 @@ func (r *Record) FailSyncOfUndo(hadNoEffect bool, newest, syncs int64) {
 }
 
 func (r *Record) endSyncOfUndo(newest, syncs int64) {
-	undo := r.Undo
-	r.RollBack(undo.Revisions, newest, syncs)
-	r.Undo = undo
-	r.Rollback = v1alpha1.RollbackRunning
+	r.HoldToUndo()
+	r.moveBack(r.Undo.Revisions, newest, syncs)
 }
 
 // RepeatUndo is for one that was Unreached.
@@ -155,6 +210,9 @@ func (r *Record) BeginPruneOfUndo() { r.Undo.Added = nil }
 
 // EndUndo takes "" for one that has succeeded.
 func (r *Record) EndUndo(failure string) {
+	if r.withdrawUndo() {
+		return
+	}
 	r.Undo.Failure = argoapi.OneLine(failure)
 	r.Rollback = v1alpha1.RollbackSucceeded
 	if failure != "" {
@@ -164,6 +222,7 @@ func (r *Record) EndUndo(failure string) {
 
 // Resume lets an app that was rolled back take releases again.
 func (r *Record) Resume() {
+	r.withdrawUndo()
 	if r.Undo.UndoesRelease() && !r.Undo.KeptOut && len(r.Past) > 0 {
 		r.returnToPast()
 	}

@@ -15,6 +15,10 @@ import (
 // Note enters what a rollback must know of the app, once its last operation is in the record.
 func Note(a *model.App) {
 	noteChange(a)
+	if attempt := a.Record.Attempt; a.IsUndoing() && attempt != nil && (attempt.Action != record.RollBack || !attempt.Equal(a.Record.Undo.Target)) {
+		// It was adopted with a sync from before the rollback, and its end is not the rollback's.
+		attempts.Abandon(a, "is being rolled back")
+	}
 	for _, shared := range a.Live.SharedResources() {
 		a.Record.TakeOver(shared.ResourceRef)
 	}
@@ -42,16 +46,30 @@ func noteWaiting(a *model.App) {
 	}
 }
 
-// EndSync enters the end of a rollback's own sync.
+// EndSync enters the end of a sync that syncdag has started as a rollback.
 func EndSync(a *model.App, last *argoapi.OperationState) {
-	w := a.World
+	w, rec := a.World, a.Record
 	w.Urgent = true
-	if last.Succeeded() {
-		a.Record.ApplyUndo(sortLeftovers(a, last), w.Newest(), w.Status.Syncs)
+	switch isOfUndo := rec.Undo != nil && rec.Undo.Equal(record.Target{Revisions: last.Revisions(), Spec: last.Spec()}); {
+	case !isOfUndo:
+		Stand(a, last.Revisions())
+	case last.Succeeded():
+		rec.ApplyUndo(sortLeftovers(a, last), w.Newest(), w.Status.Syncs)
+	default:
+		rec.FailSyncOfUndo(a.IsUndoing() && last.FailedWithNoEffect(), w.Newest(), w.Status.Syncs)
+		attempts.Count(a)
+	}
+}
+
+// Stand suspends an app that a rollback of ours has perhaps moved. One that is under way goes on.
+func Stand(a *model.App, revisions []string) {
+	if !a.IsUndoing() {
+		Pin(a, revisions)
 		return
 	}
-	a.Record.FailSyncOfUndo(last.FailedWithNoEffect(), w.Newest(), w.Status.Syncs)
-	attempts.Count(a)
+	a.Record.HoldToUndo()
+	a.Record.OweSync()
+	a.World.Urgent = true
 }
 
 // sortLeftovers has nothing pruned that the plan did not name.
@@ -82,9 +100,20 @@ func Pin(a *model.App, revisions []string) {
 
 // Follow gives up, repeats or ends the app's rollback, as what has happened since calls for.
 func Follow(a *model.App) {
+	pinIfRenamedPastGates(a)
 	dropIfImpossible(a)
 	repeatIfUnreached(a)
 	resumeIfCorrected(a)
+}
+
+// pinIfRenamedPastGates syncs no successor that could get more than its predecessor has. A new name can change what a chart renders.
+func pinIfRenamedPastGates(a *model.App) {
+	rec := a.Record
+	isTakenOver := a.IsUndoing() && rec.Undo.UndoesRelease() && a.Live.NeverSynced()
+	if isTakenOver && (rec.Undo.Spec != a.Spec || len(rec.AllGates().Before) > 0) {
+		attempts.Abandon(a, "has been renamed")
+		Pin(a, rec.Revisions)
+	}
 }
 
 // dropIfImpossible ends one whose app has since had more than its sources changed.

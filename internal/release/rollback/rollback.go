@@ -108,7 +108,11 @@ func Answer(w *model.World) *v1alpha1.Answer {
 	case p.steps == nil:
 		answer.Refused = "no app has anything to return to"
 	case !request.Rollback.DryRun:
-		p.begin(record.Undo{Cause: record.Signature("it was asked for", w.Asker(), request.Reason), Request: request.ID})
+		p.begin(record.Undo{Cause: causeOf(w), Request: request.ID})
 	}
 	return answer
+}
+
+func causeOf(w *model.World) string {
+	return record.Signature("it was asked for", w.Asker(), w.Request.Reason)
 }

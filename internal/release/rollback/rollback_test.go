@@ -15,7 +15,7 @@ func TestARollbackTakesNoReleasePastItsGate(t *testing.T) {
 	scene.ForAppsAndRings(t, func(t *testing.T, s *scene.Shop) {
 		prod := s.Named("prod")
 		s.Push("staging", "prod")
-		for _, revision := range []string{scene.CommitID(1), scene.CommitID(1)[:7], prod.Spec.Source.TargetRevision} {
+		for _, revision := range []string{scene.CommitID(1), scene.CommitID(1)[:7], prod.Spec.Source.TargetRevision, "v1.4.2", "refs/heads/main"} {
 			refused := s.Request(v1alpha1.Request{ID: "to" + revision, Apps: []string{prod.ID()}, Revisions: []string{revision}})
 			if !strings.Contains(refused, "no release past its gates") || prod.LastOperation().Revisions()[0] != scene.CommitID(0) {
 				t.Errorf("to %q: %q", revision, refused)
@@ -48,5 +48,26 @@ func TestARollbackRunsNoHookOfALaterCommitThanItsRelease(t *testing.T) {
 		if last := db.LastOperation(); !last.Rollback() || last.Operation.Sync.Revision != want {
 			t.Errorf("%d releases back is %+v, want %s; %+v", back, last.Operation, want, s.Status.Answer)
 		}
+	}
+}
+
+func TestASecondRollbackTakesNoReleasePastItsGateEither(t *testing.T) {
+	scene.ForAppsAndRings(t, func(t *testing.T, s *scene.Shop) {
+		prod := s.Named("prod")
+		s.Push("staging", "prod")
+		if refused := s.Request(v1alpha1.Request{ID: "back", Apps: []string{prod.ID()}, Revisions: []string{scene.CommitID(0)}}); refused != "" || !s.Record("prod").RolledBack {
+			t.Fatalf("%q; %+v", refused, s.Record("prod"))
+		}
+		refused := s.Request(v1alpha1.Request{ID: "on", Apps: []string{prod.ID()}, Revisions: []string{scene.CommitID(1)}})
+		if !strings.Contains(refused, "no release past its gates") {
+			t.Errorf("got %q", refused)
+		}
+	})
+}
+
+func TestARollbackTakesATagWhileNothingWaitsAtAGate(t *testing.T) {
+	s := scene.NewShop(t, scene.GatedProd)
+	if refused := s.Request(v1alpha1.Request{ID: "1", Apps: []string{"argocd/prod"}, Revisions: []string{"v1.4.2"}}); refused != "" || !s.Named("prod").LastOperation().Rollback() {
+		t.Errorf("got %q", refused)
 	}
 }

@@ -31,7 +31,7 @@ func (f Followed) Answer(w *model.World, choices plan.Choices) {
 		case v1alpha1.IsRing(id) || a != nil && a.Removal != nil:
 		case a == nil || a.Record == nil:
 			refused = append(refused, id+" is not in the graph")
-		case a.Record.Asked != nil && a.Record.Asked.Run == w.Status.LastRun && len(proposed.Apps) > 0:
+		case slices.Contains(proposed.Apps, a):
 			answer.Run = w.Status.LastRun
 		default:
 			refused, answer.Left = append(refused, whyLeft(a, choices[a].Blocker, proposed)), append(answer.Left, id)
@@ -47,7 +47,8 @@ func (f Followed) Answer(w *model.World, choices plan.Choices) {
 
 func whyLeft(a *model.App, blocker *model.App, proposed *proposal) string {
 	switch {
-	case proposed.Refusals[a] != "" && a.Record.State != v1alpha1.StateSuspended:
+	// A suspension is no reason against a rollback.
+	case proposed.Refusals[a] != "" && (a.Record.State != v1alpha1.StateSuspended || a.World.Request.Revisions != nil):
 		return a.ID + " " + argoapi.OneLine(proposed.Refusals[a])
 	case blocker != nil && a.Record.WaitsFor == "":
 		return a.ID + " waits for " + blocker.ID

@@ -3,11 +3,11 @@ package runs
 import (
 	"slices"
 
-	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/rollback"
 )
 
 // A run shows the attempts that need one, and all that are expected to follow them. The forecast decides
@@ -128,19 +128,16 @@ func (f forecast) attemptOf(a *model.App, isReached, isClear bool) *record.Attem
 func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 	request := f.world.Request
 	isOrdered := request.IgnoreDependencies || isClear && a.UnappliedBy() == nil
-	goesForward := isYetToCome(a, request.Revisions)
-	wanted := guard.AskedFor(request.IgnoreDependencies, request.Revisions)
+	if request.Revisions != nil {
+		return f.askedRollback(a, isOrdered)
+	}
+	wanted := guard.AskedFor(request.IgnoreDependencies, nil)
 	wanted.PassesWindow = request.IgnoreWindow
 	block := f.guard.Check(a, wanted)
 	switch target := f.targetOf(a); {
 	case block.Blocks():
 		f.Refusals[a] = block.Clause()
 		return nil
-	case goesForward && (a.Place.BehindGate || model.HasGates(a.Node) || a.Barriers != nil):
-		f.Refusals[a] = "has yet to be released with " + argoapi.Short(request.Revisions) + ", and a rollback takes no release past its gates"
-		return nil
-	case request.Revisions != nil && (isOrdered || !goesForward):
-		return plan.RollbackAttempt(a, f.Release, record.Target{Revisions: request.Revisions, Spec: a.Spec}, !goesForward)
 	case !isOrdered:
 		return nil
 	case !target.Known():
@@ -150,21 +147,22 @@ func (f forecast) askedAttempt(a *model.App, isClear bool) *record.Attempt {
 	}
 }
 
-// isYetToCome reports typed revisions, one for each source, of which one names the followed branch or what a later release brings.
-func isYetToCome(a *model.App, typed []string) bool {
-	for i, name := range typed {
-		isIn := func(revisions []string) bool { return i < len(revisions) && argoapi.Names(name, revisions[i:i+1]) }
-		bringsIt := func(release int64) bool {
-			revisions := a.RevisionsAt(release)
-			isFollowed := i < len(a.Sources) && name == a.Sources[i].TargetRevision
-			isNew := i < min(len(revisions), len(a.Record.Revisions)) && revisions[i] != a.Record.Revisions[i]
-			return release > a.Record.Deployed && isNew && (isFollowed || isIn(revisions))
-		}
-		if slices.ContainsFunc(a.World.Ledger.Live, bringsIt) {
-			return true
-		}
+// askedRollback holds a revision that is yet to come to the order, as that is a release in all but name.
+func (f forecast) askedRollback(a *model.App, isOrdered bool) *record.Attempt {
+	request := f.world.Request
+	goesForward := rollback.IsYetToCome(a, request.Revisions)
+	if block := f.guard.Check(a, guard.AskedFor(request.IgnoreDependencies || !goesForward, request.Revisions)); block.Blocks() {
+		f.Refusals[a] = block.Clause()
+		return nil
 	}
-	return false
+	if why := rollback.WhyPastGates(a, request.Revisions); why != "" {
+		f.Refusals[a] = why
+		return nil
+	}
+	if goesForward && !isOrdered {
+		return nil
+	}
+	return plan.RollbackAttempt(a, record.Target{Revisions: request.Revisions, Spec: a.Spec})
 }
 
 // targetOf takes a child's present spec where its parent has yet to be confirmed.

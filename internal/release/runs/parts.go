@@ -84,6 +84,10 @@ func whyUnneeded(a *model.App, part *model.Part, choice *plan.Choice) (why strin
 	switch {
 	case choice.Block.Blocks():
 		return choice.Block.Clause(), false
+	case part.Rollback && !a.NeedsRun() && !isForUndo(a, part):
+		return "has had its rollback overtaken or ended", false
+	case part.Rollback:
+		return "", false
 	case a.Cluster != nil && !isAsked && !a.NeedsRun() && (!a.MayTake(run.Release) || !a.Cluster.Updating) && !choice.Verified.Has(run.Release):
 		return "waits for " + a.Ring.ID, false
 	case outOfReach && !a.NeedsRun():

@@ -20,6 +20,7 @@ import (
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/rollback"
 	"github.com/syncdag/syncdag/internal/release/status"
 	"github.com/syncdag/syncdag/internal/workflow"
 )
@@ -63,9 +64,10 @@ func (r *round) startRun(proposed *proposal) {
 	r.AddRun(r.recordOf(proposed, number, tasks), model.RunView{Workflow: wf, Recorded: tasks}).IsNew = true
 	for _, a := range proposed.Apps {
 		switch rec := a.Record; {
+		case proposed.Answers && r.Asks(a.ID) && r.Request.Revisions != nil:
+			rollback.BeginToRevision(a, proposed.Attempts[a].Target)
 		case proposed.Answers && r.Asks(a.ID):
-			ignoresDependencies := r.Request.IgnoreDependencies || proposed.Attempts[a].IgnoresDependencies
-			asked := record.Asked{Run: number, Release: proposed.Release, IgnoresDependencies: ignoresDependencies, RollBackTo: r.Request.Revisions}
+			asked := record.Asked{Run: number, Release: proposed.Release, IgnoresDependencies: r.Request.IgnoreDependencies}
 			if r.Request.IgnoreDependencies {
 				asked.Hotfix = &v1alpha1.Hotfix{By: r.Asker(), Reason: argoapi.OneLine(r.Request.Reason), IgnoresWindow: r.Request.IgnoreWindow}
 			}

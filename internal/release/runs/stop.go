@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"slices"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
@@ -69,6 +70,8 @@ func wasStopped(a *model.App, part *model.Part) bool {
 	switch {
 	case isInOrAboutToBe(a, run):
 		return true
+	case part.Rollback:
+		return part.Unused() && isForUndo(a, part)
 	case a.IsOutsideOrder() || rec.Attempt != nil && rec.Attempt.Release >= run.Release:
 		return false
 	}
@@ -76,6 +79,11 @@ func wasStopped(a *model.App, part *model.Part) bool {
 	passedElsewhere := rec.Deployed == run.Release && rec.Passed.Has(run.Release) && part.Tasks[0].Verdict.Result == record.Superseded
 	hasFailed := rec.Failure != nil && rec.Failure.Final && rec.Failure.Release >= a.World.Newest()
 	return !isDone && !passedElsewhere && !hasFailed && !rec.RolledBack
+}
+
+// isForUndo reports the part that the app's rollback is to begin in.
+func isForUndo(a *model.App, part *model.Part) bool {
+	return a.IsUndoing() && a.Record.Attempt == nil && slices.Equal(part.Revisions, a.Record.Undo.Revisions)
 }
 
 // EndLost ends the runs whose Workflow has gone, or is for another engine than the AppGraph now names.

@@ -47,7 +47,7 @@ const (
 // Notices tells what the round has changed. What ends one release comes before the start of the next.
 func (r Round) Notices() []Notice {
 	return slices.Concat(r.ofReleasedApps(), r.ofBypasses(), r.ofCompleteReleases(), r.ofStartedReleases(),
-		r.ofUnreachableClusters(), r.ofFailures(), r.ofRollbacks(), r.ofRollbacksToRevisions(), r.ofQuestions(), r.ofInvalidApps(), r.ofStall())
+		r.ofUnreachableClusters(), r.ofFailures(), r.ofRollbacks(), r.ofQuestions(), r.ofInvalidApps(), r.ofStall())
 }
 
 func (r Round) ofReleasedApps() (notices []Notice) {
@@ -147,7 +147,7 @@ func failedCommit(a *model.App) record.GitCommit {
 func (r Round) ofRollbacks() (notices []Notice) {
 	var seen []*model.App
 	for _, a := range r.Apps {
-		hasJustEnded := a.Stored.Rollback == v1alpha1.RollbackRunning && !a.IsUndoing() && a.Record.Undo != nil
+		hasJustEnded := a.Stored.Rollback == v1alpha1.RollbackRunning && !a.IsUndoing() && isSameRollback(a.StoredProgress().Undo, a.Record.Undo)
 		isOfItsRollback := func(other *model.App) bool { return isSameRollback(a.Record.Undo, other.Record.Undo) }
 		if !hasJustEnded || hasFailedAgain(a) || slices.ContainsFunc(seen, isOfItsRollback) {
 			continue
@@ -167,26 +167,11 @@ func (r Round) ofRollbacks() (notices []Notice) {
 	return notices
 }
 
-func (r Round) ofRollbacksToRevisions() (notices []Notice) {
-	for _, a := range r.Recorded {
-		rec, before := a.Record, a.StoredProgress().Attempt
-		wasAskedFor := before != nil && before.Action == record.RollBack && rec.Undo == nil
-		hasJustMoved := rec.RolledBack && (!a.Stored.RolledBack || !slices.Equal(a.Stored.Revisions, rec.Revisions))
-		if wasAskedFor && hasJustMoved {
-			notices = append(notices, Notice{
-				Trigger: OnRolledBack, App: a.ID, Revisions: argoapi.Short(rec.Revisions), Cause: a.ID + " " + describeSuspension(a),
-				Commit: a.CommitOf(record.Target{Revisions: a.Stored.Revisions, Spec: a.Spec}, rec.Revisions),
-			})
-		}
-	}
-	return notices
-}
-
 // hasFailedAgain reports a rollback that is repeated until its cluster returns. People have been told of its first failure.
 func hasFailedAgain(a *model.App) bool { return a.Record.Undo.Repeated && a.Record.Undo.Unreached }
 
 func isSameRollback(one, other *record.Undo) bool {
-	return other != nil && !other.KeptOut && one.To == other.To && one.Cause == other.Cause && one.Request == other.Request
+	return one != nil && other != nil && !other.KeptOut && one.To == other.To && one.Cause == other.Cause && one.Request == other.Request
 }
 
 func (r Round) isFreeToRollBack(a *model.App) bool {

@@ -235,8 +235,10 @@ func describeSuspension(a *model.App) string {
 	switch rec := a.Record; {
 	case rec.RolledBack && rec.Revisions == nil:
 		return "may have been rolled back before its record was lost, and stays as it is until it is resumed"
-	case rec.RolledBack && rec.Undo != nil:
+	case rec.RolledBack && !rec.IsPinned():
 		return describeUndo(a)
+	case rec.RolledBack && rec.Rollback == v1alpha1.RollbackFailed:
+		return "failed to be rolled back to " + argoapi.Short(rec.Undo.Revisions) + ", and stays as it is until `syncdag resume " + a.World.Name() + " --app " + a.ID + "`: " + rec.Undo.Failure
 	case rec.RolledBack:
 		return "was rolled back to " + argoapi.Short(rec.Revisions) + ", and stays there until it is resumed: `syncdag resume " + a.World.Name() + " --app " + a.ID + "`"
 	case whyDue(a) != "":

@@ -42,6 +42,9 @@ func addVersion(stored []byte) ([]byte, error) {
 		return nil, err
 	}
 	for name, app := range apps {
+		if err := dropAskedRollback(app); err != nil {
+			return nil, err
+		}
 		if app["attempt"] == nil {
 			continue
 		}
@@ -59,6 +62,16 @@ func addVersion(stored []byte) ([]byte, error) {
 	ledger["apps"], ledger["version"] = encode(apps), encode(Version)
 	err := listRuns(ledger)
 	return encode(ledger), err
+}
+
+// dropAskedRollback forgets a rollback to a revision that has yet to begin, which would now read as a wish for a release. Its run ends with nothing done.
+func dropAskedRollback(app object) error {
+	var asked object
+	err := decodeField(app, "asked", &asked)
+	if asked["rollBackTo"] != nil {
+		delete(app, "asked")
+	}
+	return err
 }
 
 // listRuns gives each open run only its number. The rest is read from its Workflow.
