@@ -55,6 +55,9 @@ func Draw(seed uint64) Script {
 	case script.hasAppGraph() && seed%6 == 1:
 		return withPartings(script)
 	}
+	if script.hasAppGraph() && seed%5 < 2 {
+		return withRollbacks(script)
+	}
 	return script
 }
 

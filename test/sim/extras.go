@@ -98,6 +98,10 @@ func (a *argoApp) touchedExtras(commit int, asked argoapi.SyncOperation) []argoa
 func (a *argoApp) syncExtras(commit int, asked argoapi.SyncOperation) {
 	for _, resource := range a.touchedExtras(commit, asked) {
 		before := a.applicationsOf(a.liveExtras[resource.Name])
+		if len(before) > 0 && !resource.RequiresPruning {
+			isIt := func(shared argoapi.Shared) bool { return shared.Name == resource.Name }
+			a.truth.movedExtras[resource.Name] = slices.ContainsFunc(a.object().SharedResources(), isIt) && a.truth.isCaughtUp()
+		}
 		if delete(a.liveExtras, resource.Name); !resource.RequiresPruning {
 			a.liveExtras[resource.Name] = a.name
 		}

@@ -6,12 +6,18 @@ import (
 	"time"
 )
 
-// rollbackPromise: a rollback returns to what has passed, takes dependents first, and stays.
+// rollbackPromise: a rollback happens, returns just what has changed to what has passed, takes dependents first, and stays.
 var rollbackPromise = promise{"rollbacks", []*rule{
 	{"rollback target", []excuse{lostRecord, perhapsARelease}, (*truth).judgeRollbackTarget},
 	{"reverse order", []excuse{perhapsARelease, severalRollbacks, editedOrder}, (*truth).judgeReverseOrder},
 	{"rollback stays", []excuse{inBlindSpot, perhapsARelease, lostRecord, unwatchedRollback}, (*truth).judgePin},
+	{"needless rollback", []excuse{perhapsARelease, notCompared, lostRecord, movedApp}, (*truth).judgeNeed},
+	{"rollback's pace", []excuse{severalRollbacks, lostRecord}, (*truth).judgePace},
+	{"rollback's prune", []excuse{notCompared}, onDeletion((*truth).judgeMovedResources)},
+	rollbackHappensRule,
 }}
+
+var rollbackHappensRule = &rule{name: "rollback happens", excuses: []excuse{controllerAway, suspendedWorkflow, otherWorkFirst, mayNotSync}}
 
 const (
 	// perhapsARelease is a sync to a commit that both a rollback and a release could have chosen.
@@ -20,6 +26,10 @@ const (
 	severalRollbacks excuse = "several rollbacks"
 	// unwatchedRollback is one by hand that cannot be told from a sync to what was then the newest commit.
 	unwatchedRollback excuse = "unwatched rollback"
+	// otherWorkFirst is a sync that has yet to end, or another app's rollback.
+	otherWorkFirst excuse = "other work first"
+	// mayNotSync is a closed window, or an order that cannot be worked out.
+	mayNotSync excuse = "may not sync"
 )
 
 // rollbackTruth is an app's part in rollbacks. An "undo" is one to an earlier release, as against one to a named revision.
@@ -46,6 +56,14 @@ type rollbackTruth struct {
 	passedWith []content
 	// foundWith is what it had while syncdag had no record of it. That is its first release, so a rollback may return to it.
 	foundWith []content
+	// rolledBackTo is the revision of its last sync, if that was a rollback of syncdag's.
+	rolledBackTo string
+	// changedBy is the last push with which a sync has changed it, failed, or come from someone else. perhapsChangedBy is the last of which Argo CD could not tell.
+	changedBy, perhapsChangedBy int
+	// canReturn means that syncdag has replaced what it had passed with, and has seen all that happened to it since.
+	canReturn bool
+	// rollbackDueSince is when a person was given to expect a rollback that has yet to begin.
+	rollbackDueSince time.Time
 }
 
 func (a *appTruth) wasUndone() bool { return a.undoneFor != nil }
@@ -54,6 +72,9 @@ func (a *appTruth) mayBeRolledBack() bool { return a.mayBePinned || a.undoCauses
 
 // noteUndoCauses enters the request that is waiting, and each failure that the policy may act on.
 func (t *truth) noteUndoCauses() {
+	for i := range t.present.apps {
+		t.forgetCalledOffRollback(&t.present.apps[i])
+	}
 	note := func(cause string, covers func(*appTruth) bool) {
 		for i := range t.present.apps {
 			if app := &t.present.apps[i]; covers(app) {
@@ -93,10 +114,12 @@ func (t *truth) mayHaveFailed(app *appTruth) bool {
 func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
 	mayGoBack := s.commit < app.furthestPush || s.content.spec < app.lastFull.content.spec
-	// syncdag can take a release that has passed with no sync for a change, and then undoes it with what the app has.
-	mayGoBack = mayGoBack || s.content == app.content
-	isRepeat := app.wasUndone() && app.outcomeUnknown && s.revision == app.lastFull.revision
-	return app.undoCauses != nil && mayGoBack || isRepeat
+	return app.undoCauses != nil && mayGoBack || app.wasUndone() && app.isRolledBackAgainBy(s)
+}
+
+// isRolledBackAgainBy reports a sync that repeats a rollback which did not end well, was overtaken by one that failed, or was under another name.
+func (a *appTruth) isRolledBackAgainBy(s syncStart) bool {
+	return s.revision == a.rolledBackTo && (a.outcomeUnknown || !a.lastFull.found || s.application != a.lastFull.application)
 }
 
 // surelyGoesBack reports a sync that no release could have made.
@@ -175,4 +198,133 @@ func (t *truth) wasCorrected(app *appTruth, revision int) bool {
 	return app.wasUndone() && slices.ContainsFunc((*t.git)[min(app.badCommit+1, last+1):last+1], func(c commit) bool {
 		return c.apps[app.Name] == app.content || c.apps[app.Name].spec != app.bad.spec
 	})
+}
+
+// judgeNeed: an app to which nothing else was deployed is left alone.
+func (t *truth) judgeNeed(_ moment, s syncStart) verdict {
+	app := t.app(s.app)
+	if !s.undoes || s.isToNamedRevision() || s.revision == app.rolledBackTo {
+		return notJudged
+	}
+	push := t.git.pushesOf(app.Repository, s.commit)[0]
+	return brokenIf(!s.changes(app) && app.changedBy <= push, "no sync has changed it since").
+		unless(s.isInDoubt, perhapsARelease).
+		unless(app.perhapsChangedBy > push, notCompared).
+		unless(app.recordLost, lostRecord).
+		unless(app.moved, movedApp)
+}
+
+func (s *syncStart) changes(app *appTruth) bool {
+	takesItOver := app.owner != s.application || app.folder != s.folder
+	return s.content != app.content || app.drifted || takesItOver || s.changesExtras || s.changesChildren
+}
+
+// judgePace holds rollbacks to a ring's maxUpdate.
+func (t *truth) judgePace(m moment, s syncStart) verdict {
+	app := t.app(s.app)
+	if s.kind != rollback || s.isInDoubt || app.Ring == "" || app.formerRing != "" {
+		return notJudged
+	}
+	ring := t.script.Rings[t.ringIndex(app)]
+	isAtWork := func(other *appTruth) bool {
+		return other.ours && other.lastFull.kind == rollback && !other.lastFull.isInDoubt
+	}
+	mayBeEnded := func(other *appTruth) bool {
+		return other.undoCauses != nil || other.resumedMeanwhile || other.refusal.stands()
+	}
+	var atWork []*appTruth
+	for cluster, apps := range m.clustersOf(ring) {
+		if i := slices.IndexFunc(apps, isAtWork); i >= 0 && cluster != app.Cluster {
+			atWork = append(atWork, apps[i])
+		}
+	}
+	return brokenIf(ring.AtOnce > 0 && len(atWork) >= ring.AtOnce, "%d other clusters are being rolled back", len(atWork)).
+		unless(slices.ContainsFunc(atWork, mayBeEnded), severalRollbacks).
+		unless(slices.ContainsFunc(atWork, func(other *appTruth) bool { return other.recordLost }), lostRecord)
+}
+
+// judgeMovedResources: a rollback deletes nothing that the cluster had before, in another app.
+func (t *truth) judgeMovedResources(_ moment, s syncStart) (v verdict) {
+	for _, extra := range s.deletes {
+		if wasShown, hasMoved := t.movedExtras[extra]; s.followsRollback {
+			v = worse(v, brokenIf(hasMoved && (*t.git)[s.commit].extras[extra] != "", "%s has only moved to it", extra).unless(!wasShown, notCompared))
+		}
+	}
+	return v
+}
+
+// noteChange comes as a sync that touches the workload begins.
+func (t *truth) noteChange(app *appTruth, s syncStart) {
+	push, isOwnRelease := t.git.lastPushOf(app.Repository, s.commit), s.by == bySyncdag && s.kind == release
+	switch {
+	case s.by != bySyncdag || s.isFull() && s.changes(app):
+		app.changedBy = max(app.changedBy, push)
+	case isOwnRelease && (s.shown.commit != s.commit || s.shown.differs):
+		app.perhapsChangedBy = max(app.perhapsChangedBy, push)
+	}
+	if s.by == bySyncdag && !s.isFull() {
+		return
+	}
+	wasReleased := app.isHealthy() && t.now.Sub(app.healthySince) > longestIdle && !app.syncFailed && !app.owesGate() && !app.mayBeBlamed
+	replacesGood := wasReleased && s.content != app.content && t.isCaughtUp()
+	app.canReturn = isOwnRelease && (app.canReturn || replacesGood) && !app.recordLost && !app.mayBeRolledBack()
+	if !isOwnRelease {
+		app.rollbackDueSince = time.Time{}
+	}
+	if s.kind == rollback && s.found {
+		app.rolledBackTo = s.revision
+	} else if s.isFull() && s.found {
+		app.rolledBackTo = ""
+	}
+}
+
+// rollbackAnswered takes the apps that the person is told will be rolled back. Some must be, whatever the answer says.
+func (t *truth) rollbackAnswered(promised []string) {
+	for _, app := range t.askedFor() {
+		hasLastChange := !slices.ContainsFunc(t.present.apps, func(other appTruth) bool {
+			return other.Name != app.Name && (other.furthestPush >= app.changedBy || other.recordLost || other.moved)
+		})
+		isMeant := len(t.request.apps) == 1 || hasLastChange && t.script.hasOneBranch() && !t.script.isParent(app.Name)
+		mustReturn := t.request.undoes && isMeant && app.canReturn && !app.Auto && !app.moved && t.hasNoticed(app.syncBegan) && !t.fleet.rollsBackApps()
+		if mustReturn || slices.Contains(promised, app.Name) {
+			app.rollbackDueSince = *t.now
+		}
+	}
+}
+
+// forgetCalledOffRollback is for what ends one before it has begun.
+func (t *truth) forgetCalledOffRollback(app *appTruth) {
+	isResumed := t.request != nil && t.request.resumes && t.request.covers(app)
+	isStopped := app.refusal.stands() && !app.refusal.at.Before(app.rollbackDueSince.Add(-blindSpot))
+	isLost := app.recordLost || !app.exists || app.excluded || app.moved
+	if isLost || isResumed {
+		app.canReturn = false
+	}
+	if isLost || isResumed || isStopped {
+		app.rollbackDueSince = time.Time{}
+	}
+}
+
+func (t *truth) rollbackDue(app *appTruth) due {
+	if app.rollbackDueSince.IsZero() {
+		return due{}
+	}
+	goesFirst := func(other appTruth) bool {
+		isBeingChecked := other.lastFull.kind == rollback && t.now.Sub(other.syncEnded) < stepTimeout
+		isHeldUp := other.mayBeRolledBack() && (other.closed || other.paused.workflow != "")
+		return other.syncing || other.Name != app.Name && (isBeingChecked || isHeldUp)
+	}
+	lacksDependency := func(other appTruth) bool { return !other.exists || other.moved }
+	var excuse excuse
+	switch {
+	case t.isAway():
+		excuse = controllerAway
+	case app.paused.workflow != "":
+		excuse = suspendedWorkflow
+	case app.closed || t.present.isCyclic || slices.ContainsFunc(t.present.apps, lacksDependency):
+		excuse = mayNotSync
+	case slices.ContainsFunc(t.present.apps, goesFirst):
+		excuse = otherWorkFirst
+	}
+	return due{"was to be rolled back, and has not been", excuse, longestIdle}
 }

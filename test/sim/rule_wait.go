@@ -63,6 +63,7 @@ func (t *truth) look(shown func(app string) comparison) {
 	for i := range t.present.apps {
 		if app := &t.present.apps[i]; !t.adoptedAt.IsZero() {
 			t.await(independenceRule, app.Name, t.releaseDue(app, shown(app.Name)))
+			t.await(rollbackHappensRule, app.Name, t.rollbackDue(app))
 			t.await(healRule, app.Name, t.healDue(app, shown(app.Name)))
 		}
 	}

@@ -29,6 +29,8 @@ type truth struct {
 	seemedToPass passes
 	// synced holds the commits of each app's successful full syncs.
 	synced passes
+	// movedExtras holds those that have gone from one app to another, and whether Argo CD had shown that to syncdag.
+	movedExtras map[string]bool
 	// orderedSince is since when a pair of apps has been in that order. formerEdges are the depends-on edges that have been removed.
 	orderedSince map[edge]time.Time
 	formerEdges  map[edge]formerEdge
@@ -127,7 +129,7 @@ func newTruth(script Script, now *time.Time, git *history) *truth {
 	t := &truth{
 		script: script, now: now, git: git, pushedAt: map[int]time.Time{},
 		approved: map[approval]int{}, approvedInWorkflow: map[string]int{},
-		passed: passes{}, seemedToPass: passes{}, synced: passes{},
+		passed: passes{}, seemedToPass: passes{}, synced: passes{}, movedExtras: map[string]bool{},
 		orderedSince: map[edge]time.Time{}, formerEdges: map[edge]formerEdge{},
 		disturbances: 2, fleet: newFleetTruth(), waits: map[waitKey]*wait{}, syncs: map[string]int{}, tally: newTally(),
 	}

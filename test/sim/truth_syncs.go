@@ -118,7 +118,7 @@ func (t *truth) classify(s syncStart) syncStart {
 	s.wish = app.wish.at(s.commit)
 	s.followsRollback = s.kind == prune && app.wasUndone()
 	s.undoes = s.kind == release && t.mayBeUndo(s)
-	if s.undoes || s.kind == release && s.isToNamedRevision() {
+	if s.undoes || s.kind == release && (s.isToNamedRevision() || app.mayBePinned && app.isRolledBackAgainBy(s)) {
 		s.kind, s.isInDoubt = rollback, !t.surelyGoesBack(s)
 	}
 	return s
@@ -146,6 +146,7 @@ func (t *truth) operationBegan(s syncStart) {
 		return
 	}
 	t.endWaitsOf(s.app)
+	t.noteChange(app, s)
 	app.syncing, app.ours = true, s.by == bySyncdag && s.isFull()
 	app.calledOff, app.predatesGraph = false, false
 	app.furthestPush = max(app.furthestPush, t.git.lastPushOf(app.Repository, s.commit))
@@ -260,6 +261,7 @@ func (t *truth) fullSyncEnded(app *appTruth, outcome outcome) {
 	app.outcomeUnknown = app.syncFailed || s.kind == rollback && app.outcomeUnknown
 	app.metOutage, app.failureHidden = t.fleet.outages[app.Cluster] != nil || app.calledOff, false
 	if outcome != succeeded {
+		app.changedBy = max(app.changedBy, t.git.lastPushOf(app.Repository, s.commit))
 		return
 	}
 	app.commit, t.synced[pass{app.Name, s.commit}] = s.commit, true
