@@ -1277,9 +1277,18 @@ spec:
                         description: Apps counts those that return, and Steps tells
                           of the first 200, in their order.
                         type: integer
+                      deletes:
+                        items:
+                          type: string
+                        type: array
+                      hooks:
+                        description: Hooks names those that will run, and Deletes
+                          all that may be pruned, each after its app.
+                        items:
+                          type: string
+                        type: array
                       kept:
-                        description: Kept says why others that have changed stay as
-                          they are.
+                        description: Kept says why others stay as they are.
                         items:
                           type: string
                         type: array
@@ -1291,6 +1300,13 @@ spec:
                         description: To is the release that the apps return to.
                         format: int64
                         type: integer
+                      undoes:
+                        description: Undoes are the releases that have deployed what
+                          they lose.
+                        items:
+                          format: int64
+                          type: integer
+                        type: array
                     required:
                     - apps
                     - to

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -28,6 +30,7 @@ func (c *cli) rollback() *cobra.Command {
 	var to, reason string
 	var revisions []string
 	var detach bool
+	var confirm func(context.Context, string) error
 	command := c.graphCommand("rollback", "Return to an earlier release, dependents first; exits 1 if that fails", func(command *cobra.Command, appGraph *v1alpha1.AppGraph, apps []string) error {
 		if err := requireRings(appGraph, wish.Rings); err != nil {
 			return err
@@ -35,7 +38,19 @@ func (c *cli) rollback() *cobra.Command {
 		if slices.ContainsFunc(apps, v1alpha1.IsRing) {
 			return badInput("name a ring with --ring")
 		}
+		// A script has no terminal, and is asked nothing.
+		yes, _ := command.Flags().GetBool("yes")
+		asks := c.hasTerminal() && !yes
+		agree := func(question string) error {
+			if !asks {
+				return nil
+			}
+			return confirm(command.Context(), question)
+		}
 		if command.Flags().Changed("revision") {
+			if err := agree(fmt.Sprintf("This syncs %s to %s, runs its hooks, deletes nothing and suspends it. Go on?", c.short(apps[0]), argoapi.Short(revisions))); err != nil {
+				return err
+			}
 			follow := &follower{cli: c, format: &choice{value: "text"}, detach: detach}
 			return follow.request(command.Context(), appGraph, v1alpha1.Request{Apps: apps, Revisions: revisions, Reason: reason})
 		}
@@ -46,11 +61,11 @@ func (c *cli) rollback() *cobra.Command {
 			}
 			wish.To = &release
 		}
-		answer, err := c.ask(command.Context(), appGraph, v1alpha1.Request{Apps: apps, Rollback: &wish, Reason: reason})
-		if err != nil {
-			return err
+		ask := func(wish v1alpha1.Rollback) (*v1alpha1.Answer, error) {
+			return c.ask(command.Context(), appGraph, v1alpha1.Request{Apps: apps, Rollback: &wish, Reason: reason})
 		}
-		if err := c.showRollback(answer); err != nil || wish.DryRun || detach {
+		answer, err := c.beginRollback(wish, ask, asks, agree)
+		if err != nil || wish.DryRun || detach {
 			return err
 		}
 		return c.followRollback(command.Context(), client.ObjectKeyFromObject(appGraph), answer.ID)
@@ -63,6 +78,8 @@ func (c *cli) rollback() *cobra.Command {
 	flags.StringSliceVar(&revisions, "revision", nil, "sync the one --app to any commit, tag or chart version instead, and suspend it; one for each source")
 	flags.BoolVar(&wish.DryRun, "dry-run", false, "only show the plan")
 	flags.StringVar(&reason, "reason", "", "shown in the status and the history")
+	flags.BoolVar(&wish.AllAtOnce, "all-at-once", false, "roll back all the clusters of a ring together, whatever its maxUpdate")
+	confirm = c.confirmFlag(command)
 	flags.BoolVar(&detach, "detach", false, "do not wait for it")
 	command.PreRunE = checkRollbackToRevision
 	return command
@@ -79,8 +96,8 @@ func checkRollbackToRevision(command *cobra.Command, _ []string) error {
 		return badInput("--revision needs a commit, a tag or a chart version")
 	case len(apps) != 1 || flags.Changed("ring"):
 		return badInput("--revision is for exactly one --app; to return several to a commit that they had, use --to %s", revisions[0])
-	case flags.Changed("to") || flags.Changed("dry-run"):
-		return badInput("--revision takes neither --to nor --dry-run")
+	case flags.Changed("to") || flags.Changed("dry-run") || flags.Changed("all-at-once"):
+		return badInput("--revision takes none of --to, --dry-run and --all-at-once")
 	}
 	return nil
 }
@@ -111,6 +128,34 @@ func (c *cli) findRelease(ctx context.Context, appGraph *v1alpha1.AppGraph, type
 	return release, nil
 }
 
+// beginRollback shows the plan. With showsFirst it does so before anything changes, and goes back to just that release once a person agrees.
+func (c *cli) beginRollback(wish v1alpha1.Rollback, ask func(v1alpha1.Rollback) (*v1alpha1.Answer, error), showsFirst bool, agree func(question string) error) (*v1alpha1.Answer, error) {
+	var agreed *v1alpha1.RollbackPlan
+	if showsFirst && !wish.DryRun {
+		trial := wish
+		trial.DryRun = true
+		answer, err := c.beginRollback(trial, ask, false, nil)
+		if err != nil {
+			return nil, err
+		}
+		if err := agree("Roll back?"); err != nil {
+			return nil, err
+		}
+		agreed, wish.To = answer.Rollback, &answer.Rollback.To
+	}
+	answer, err := ask(wish)
+	if err != nil {
+		return nil, err
+	}
+	if agreed != nil && answer.Refused == "" {
+		if reflect.DeepEqual(agreed, answer.Rollback) {
+			return answer, nil
+		}
+		c.sayf("The apps have moved on meanwhile, so the plan is now this:")
+	}
+	return answer, c.showRollback(answer)
+}
+
 func (c *cli) showRollback(answer *v1alpha1.Answer) error {
 	plan := cmp.Or(answer.Rollback, &v1alpha1.RollbackPlan{})
 	var lines []string
@@ -122,6 +167,12 @@ func (c *cli) showRollback(answer *v1alpha1.Answer) error {
 	}
 	if more := plan.Apps - len(plan.Steps); more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	// The plan of an earlier controller has none of these.
+	if plan.Undoes != nil {
+		lines = append(lines, "This undoes "+namedReleases(plan.Undoes)+".")
+		lines = append(lines, c.listOrNone("Hooks that run", plan.Hooks)...)
+		lines = append(lines, c.listOrNone("May be deleted", plan.Deletes)...)
 	}
 	for _, kept := range plan.Kept {
 		lines = append(lines, "Left as it is: "+c.short(kept))
@@ -135,6 +186,28 @@ func (c *cli) showRollback(answer *v1alpha1.Answer) error {
 		return errors.New("nothing was rolled back: " + answer.Refused)
 	}
 	return nil
+}
+
+func namedReleases(releases []int64) string {
+	var numbers []string
+	for _, release := range releases {
+		numbers = append(numbers, strconv.FormatInt(release, 10))
+	}
+	if len(numbers) == 1 {
+		return "release " + numbers[0]
+	}
+	return "releases " + strings.Join(numbers, ", ")
+}
+
+func (c *cli) listOrNone(heading string, items []string) []string {
+	if len(items) == 0 {
+		return []string{heading + ": none"}
+	}
+	lines := []string{heading + ":"}
+	for _, item := range items {
+		lines = append(lines, "  "+c.short(item))
+	}
+	return lines
 }
 
 // followRollback tells of each app that a request rolls back, until all have ended. Other rollbacks do not count.

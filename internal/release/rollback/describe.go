@@ -65,12 +65,13 @@ func hooksOf(a *model.App) string {
 func (p plan) thoseBehind(w *model.World) (sentences []string) {
 	tell := func(subject, flag string, covers func(*model.App) bool) {
 		if before := releaseBeforeLastChange(w, covers); before < p.to {
-			sentences = append(sentences, fmt.Sprintf("%s has not had that, and stays as it is; `%s` undoes its own last change, in release %d", subject, flag, before+1))
+			sentences = append(sentences, fmt.Sprintf("%s has had nothing since release %d; `%s` undoes that one for it", subject, before+1, flag))
 		}
 	}
-	awaitsIt := func(a *model.App) bool { return p.covers(a) && a.Record.DiffersFrom > p.to && len(a.Past()) > 0 }
+	canGoBack := func(a *model.App) bool { return p.covers(a) && len(a.Past()) > 0 }
+	awaitsIt := func(a *model.App) bool { return canGoBack(a) && a.Record.DiffersFrom > p.to }
 	for _, ring := range w.Rings {
-		if slices.ContainsFunc(slices.Collect(ring.Members), awaitsIt) {
+		if slices.ContainsFunc(slices.Collect(ring.Members), canGoBack) {
 			tell(ring.ID, "--ring "+ring.Layout.Name, inRing(ring))
 		}
 	}
