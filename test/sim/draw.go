@@ -54,8 +54,7 @@ func Draw(seed uint64) Script {
 		return withPartings(withMoves(script))
 	case script.hasAppGraph() && seed%6 == 1:
 		return withPartings(script)
-	}
-	if script.hasAppGraph() && seed%5 < 2 {
+	case script.hasAppGraph() && seed%5 < 3:
 		return withRollbacks(script)
 	}
 	return script

@@ -188,8 +188,8 @@ var plantedFaults = []plantedFault{
 		`return true`,
 	},
 	{
-		"a rollback takes the sync before, passed or not", "rollback target", "rules/rollback-passes-over-a-failed-release", `func targetOfUndo(`,
-		`if h := a.Live.Status.History; len(h) > 1 { return record.Target{Revisions: []string{h[len(h)-2].Revision}, Spec: a.Spec}, "" }`,
+		"a rollback takes the sync before, passed or not", "rollback target", "rules/rollback-passes-over-a-failed-release", `func targetAt(a *model.App, replaced`,
+		`if h := a.Live.Status.History; len(h) > 1 { return record.Target{Revisions: []string{h[len(h)-2].Revision}, Spec: a.Spec} }`,
 	},
 	{
 		"a rollback goes forwards", "reverse order", "rules/bad-release-is-undone", `func undoneAfter(`,
@@ -198,6 +198,26 @@ var plantedFaults = []plantedFault{
 	{
 		"a README counts as a revert", "rollback stays", "rules/bad-release-is-undone", `) WasCorrected(`,
 		`return a.Record.Undo != nil && a.Record.RolledBack && !a.IsUndoing() && !a.Compared().Equal(a.Record.Undo.Bad)`,
+	},
+	{
+		"a resync counts as a change", "needless rollback", "rules/rollback-leaves-a-resynced-app", `Record) PastWith(`,
+		`r.Untouched = false`,
+	},
+	{
+		"a ring is rolled back all at once", "rollback's pace", "rules/rollback-by-max-update", `func paceRollbacks(`,
+		`return`,
+	},
+	{
+		"what has moved counts as added", "rollback's prune", "rules/rollback-keeps-what-has-moved", `Record) TakeOver(`,
+		`return`,
+	},
+	{
+		"a rollback never begins", "rollback happens", "rules/rollback-by-max-update", `func undoAttempt(`,
+		`return nil`,
+	},
+	{
+		"what an app had is forgotten", "rollback happens", "rules/rollback-passes-over-a-failed-release", `Record) KeepPast(`,
+		`return`,
 	},
 	{
 		"a void approval is waited for", "convergence", "found/approved-release-that-a-dependency-skipped", `func DropSkippedOffers(`,

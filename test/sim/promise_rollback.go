@@ -117,9 +117,9 @@ func (t *truth) mayBeUndo(s syncStart) bool {
 	return app.undoCauses != nil && mayGoBack || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
 
-// isRolledBackAgainBy reports a sync that repeats a rollback which did not end well, was overtaken by one that failed, or was under another name.
+// isRolledBackAgainBy reports a sync that repeats a rollback which did not end well, was overtaken by one that failed, or was of another Application.
 func (a *appTruth) isRolledBackAgainBy(s syncStart) bool {
-	return s.revision == a.rolledBackTo && (a.outcomeUnknown || !a.lastFull.found || s.application != a.lastFull.application)
+	return s.revision == a.rolledBackTo && (a.outcomeUnknown || a.recordLost || !a.lastFull.found || s.application != a.lastFull.application)
 }
 
 // surelyGoesBack reports a sync that no release could have made.
