@@ -55,6 +55,7 @@ func noteDifferenceLeft(a *model.App) {
 	difference := a.Live.Difference(a.Prunes())
 	isSame := difference == rec.LastingDifference
 	if attempt.NoOp && !isSame {
+		rec.Touch(attempt.Release)
 		countSync(a)
 	}
 	if wasForHooks := difference == ""; wasForHooks || !isSame {

@@ -90,7 +90,7 @@ func isStillAsFound(a *model.App) bool {
 // awaitsDifference reports a rollback after which the app still shows as git has it. That would read as a revert, but may only be Argo CD's cache lagging.
 func awaitsDifference(a *model.App) bool {
 	attempt := a.Record.Attempt
-	shouldDiffer := a.IsUndoing() && !a.Record.Undo.Invisible && !attempt.Equal(a.Compared())
+	shouldDiffer := a.IsUndoing() && a.Record.Undo.UndoesRelease() && !a.Record.Undo.Invisible && !attempt.Equal(a.Compared())
 	return shouldDiffer && a.ShowsAsReverted() && a.Live.MayLackLastSync()
 }
 

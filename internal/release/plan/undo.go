@@ -75,5 +75,5 @@ func paceRollbacks(ring *model.Ring, choices Choices) {
 func PrunesAfterRollback(a *model.App, choice *Choice) bool {
 	undo := a.Record.Undo
 	isDue := a.IsUndoing() && undo.Applied && undo.Added != nil && a.Record.Attempt.At(record.Verifying)
-	return isDue && !choice.Block.Blocks() && !a.Live.LastOperation().InFlight() && a.WithSpec(undo.Spec) != nil
+	return isDue && !choice.Block.Blocks() && !a.Live.IsOperating() && a.WithSpec(undo.Spec) != nil
 }

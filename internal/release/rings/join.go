@@ -107,7 +107,7 @@ func isAwaitedBySibling(a *model.App) bool {
 // rolledBackCluster returns one whose apps have been taken back to an earlier release, or nil.
 func rolledBackCluster(ring *model.Ring) *model.Cluster {
 	for a := range ring.Members {
-		if a.Record.RolledBack && a.Record.Undo != nil && !a.Cluster.Skipped && !a.OrdersNothing() {
+		if a.Record.Undo.UndoesRelease() && !a.Cluster.Skipped && !a.OrdersNothing() {
 			return a.Cluster
 		}
 	}
@@ -119,7 +119,7 @@ func revisionsOfLike(a *model.App, cluster *model.Cluster) []string {
 	files, _ := likeness(a)
 	for _, like := range cluster.Members {
 		rec := like.Record
-		isAtRest := rec.IsSound() || rec.RolledBack && rec.Rollback == v1alpha1.RollbackSucceeded
+		isAtRest := rec.IsSound() || rec.Undo.UndoesRelease() && rec.Rollback == v1alpha1.RollbackSucceeded
 		if theirs, _ := likeness(like); theirs != files || !isAtRest {
 			continue
 		}

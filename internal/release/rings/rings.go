@@ -64,7 +64,7 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 		switch {
 		case a.OrdersNothing():
 			continue
-		case !cluster.Skipped && rec.RolledBack && rec.Undo == nil:
+		case !cluster.Skipped && rec.IsPinned():
 			notePin(ring, a)
 		case !cluster.Skipped && (rec.RolledBack || a.Node.Fault != nil && a.Node.Fault.Name == ordering.FaultCycle):
 			haltRing(ring, a)
