@@ -108,6 +108,7 @@ func (r *Record) KeepOut(undo Undo) {
 	undo.Applied = true
 	undo.Kept = LeftoversHash(nil)
 	r.Undo = &undo
+	r.Applied = undo.Target
 	r.Rollback = v1alpha1.RollbackSucceeded
 	r.RolledBack = true
 	r.Asked = nil
@@ -163,6 +164,7 @@ func (r *Record) ApplyUndo(left Leftovers, newest, syncs int64) {
 	r.Undo.Added = left.Added
 	r.Undo.Kept = LeftoversHash(left.Kept)
 	r.Undo.Shared = left.Shared
+	r.Applied = r.Undo.Target
 	r.SyncOwed = false
 	r.Untouched = true
 }
