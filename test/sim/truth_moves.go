@@ -257,6 +257,14 @@ func (t *truth) gatesWritten(app *appTruth) {
 	t.reordered()
 }
 
+// replaceSuite is a person's edit of the AppGraph. It takes the old smoke test out of the spec, which lifts it where it is only carried.
+func (t *truth) replaceSuite(app *appTruth) {
+	app.suite++
+	if app.carries && (app.Before.has("smoke") || app.Gate.has("smoke")) {
+		t.forgetCarriedGates(app)
+	}
+}
+
 // forgetCarriedGates is for those that syncdag need not know of. It may all the same, until the app's next release.
 func (t *truth) forgetCarriedGates(app *appTruth) {
 	app.mayCarry = true

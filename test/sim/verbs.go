@@ -72,7 +72,7 @@ func init() {
 			app.Before = gatesNamed(args[1])
 			t.setGatesAfter(app, gatesNamed(args[2]))
 		}),
-		"suite": editing(func(_ *truth, app *appTruth, _ []string) { app.suite++ }),
+		"suite": editing(func(t *truth, app *appTruth, _ []string) { t.replaceSuite(app) }),
 		"prune": editing(func(_ *truth, app *appTruth, args []string) {
 			app.keepsLeftovers, app.mayHaveKept = args[1] == "false", true
 		}),
