@@ -38,10 +38,10 @@ func (a *Application) NeverSynced() bool {
 	return a.LastOperation() == nil && len(a.Status.History) == 0
 }
 
-// LastSyncFailed reports whether the last operation changed things and failed.
+// LastSyncFailed reports whether the last operation changed things and failed. A heal that fails keeps no release out.
 func (a *Application) LastSyncFailed() bool {
 	last := a.LastOperation()
-	return last.Failed() && !last.Operation.Sync.DryRun && !last.RefusedRollback() && !last.Prune()
+	return last.Failed() && !last.Operation.Sync.DryRun && !last.RefusedRollback() && !last.Prune() && !last.Heal()
 }
 
 // NotReady says why the app is not Ready, as a clause about it, or returns "".

@@ -76,7 +76,7 @@ func (c *cli) appToBypass(ctx context.Context, sync emergency) (*argoapi.Applica
 		return nil, badInput("%s has no source", sync.app)
 	case sync.revisions != nil && len(sync.revisions) != len(app.Sources()):
 		return nil, badInput("give one --revision for each source, in their order; %s has %d", sync.app, len(app.Sources()))
-	case app.LastOperation().InFlight():
+	case app.IsOperating():
 		return nil, fmt.Errorf("nothing was changed: %s is being synced by %s; wait, or run `argocd app terminate-op %[1]s`",
 			sync.app, app.LastOperation().Initiator())
 	}

@@ -67,7 +67,7 @@ func refusalIn(app *argoapi.Application, owner string) int {
 // refused returns the idle apps that show the policy's refusal and match.
 func (k keeper) refused(matches func(*ordering.App) bool) (apps []*argoapi.Application) {
 	for i := range k.Apps {
-		if app := &k.Apps[i]; refusalIn(app.Application, k.owner) >= 0 && !app.LastOperation().InFlight() && matches(app) {
+		if app := &k.Apps[i]; refusalIn(app.Application, k.owner) >= 0 && !app.IsOperating() && matches(app) {
 			apps = append(apps, app.Application)
 		}
 	}

@@ -135,6 +135,10 @@ var plantedFaults = []plantedFault{
 		`if changed, _ := a.Live.Differing(); changed != nil && a.AwaitsApproval() { return a.Compared(), changed }`,
 	},
 	{
+		"the waiting commit is probed", "probe target", "rules/drift-is-healed-at-a-gate", `) ProbeTarget(`,
+		`if a.AwaitsApproval() { return a.Compared() }`,
+	},
+	{
 		"nothing is healed", "heal", "rules/drift-is-healed", `func JudgeHeal(`,
 		`return Heal{}`,
 	},

@@ -29,6 +29,8 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 	case why != "" && witness.Live.Status.Health.Status == argoapi.Degraded:
 		attempt.SeeUnready()
 		attempts.FailForHealth(a, why)
+	case why != "" && isOnlyBeingHealed(witness):
+		attempts.Wait(a, "is at its gate soak, and "+why)
 	case why == "" && objector != nil:
 		attempt.SeeUnready()
 		objector.ProbeAt = objector.Probe().Asked.Add(appsync.CacheRecheck)
@@ -43,6 +45,12 @@ func soak(a *model.App, gate v1alpha1.TemplateCall) {
 			endSoak(a, witness, duration)
 		}
 	}
+}
+
+// isOnlyBeingHealed starts no soak again, or that of an app which always differs would never end. The drift itself has, if it was new.
+func isOnlyBeingHealed(a *model.App) bool {
+	last := a.Live.LastOperation()
+	return last.Heal() && last.InFlight() && a.Live.Status.Health.Status == argoapi.Healthy
 }
 
 // endSoak needs a status from after the soak, as a watch that has stalled shows no change either.
@@ -111,7 +119,7 @@ func firstObjector(a *model.App) *model.App {
 
 func objection(a *model.App) string {
 	probe := a.Probe()
-	if probe == nil || probe.InFlight() || !a.CanBeProbed() {
+	if probe == nil || probe.InFlight() || probe.CouldNotRender() || !a.CanBeProbed() {
 		return ""
 	}
 	return appsync.Objection(probe, a.GoalOf(a.ProbeTarget()), a.WaitPolicy())

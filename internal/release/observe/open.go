@@ -87,6 +87,7 @@ func startRecord(a *model.App) {
 	case a.NotReady() == "" && inPlace && !a.Live.HealthMayBeStale():
 		attempts.Release(a, a.Compared())
 		rec.SeeLastingDifference(a.Live.Difference(a.Prunes()))
+		noteLasting(a)
 	case a.Live.LastSyncFailed():
 		rec.OweSync()
 		noteFailedSync(a, firstLook)

@@ -67,13 +67,13 @@ func Drifted(a *model.App) []argoapi.ResourceRef {
 	if !a.Running().Known() || !autoSyncWouldRestore(a) || a.SyncedByOthers() {
 		return nil
 	}
-	if a.IsBehind() {
+	if a.IsBehind() || a.Accepts().OutOfSync {
 		return driftedByProbe(a)
 	}
 	rec := a.Record
 	hasFailedAfterItsSync := rec.Failure != nil && rec.Failure.Tried && a.HasTried(a.Compared())
 	awaitsCheck := rec.Unverified && !rec.RolledBack && !rec.Attempt.Begun() && !hasFailedAfterItsSync
-	if awaitsCheck || a.Accepts().OutOfSync {
+	if awaitsCheck {
 		return nil
 	}
 	changed, _ := a.Live.Differing()

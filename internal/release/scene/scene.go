@@ -139,7 +139,7 @@ func (s *Scene) Write(write release.AppWrite) (changed bool) {
 		s.Refreshes++
 	case write.Operation != nil:
 		s.Operations = append(s.Operations, write.Operation)
-		ShowOperation(app, *write.Operation, argoapi.PhaseRunning)
+		ShowOperation(app, *write.Operation, argoapi.PhaseRunning).StartedAt.Time = s.Now
 	case string(patch) == string(termination):
 		app.Status.OperationState.Phase = argoapi.PhaseTerminating
 		s.Terminated++
