@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -55,6 +56,9 @@ type fleet struct {
 	peak uint64
 	// rounds counts the reconciles.
 	rounds int
+	// gone holds the apps whose Deployment has been deleted, with the health that Argo CD shows for each.
+	gone   map[string]string
+	probes int
 }
 
 func (f *fleet) ringOf(cluster int) int {
@@ -64,6 +68,7 @@ func (f *fleet) ringOf(cluster int) int {
 func newFleet(tb testing.TB, clusters int) *fleet {
 	tb.Helper()
 	f := &fleet{server: &server{places: map[string]int{}, workflows: map[string]*wfv1.Workflow{}}, TB: tb, now: time.Unix(2e9, 0), clusters: clusters, head: strings.Repeat("1", 40)}
+	f.gone = map[string]string{}
 	f.project.Namespace, f.project.Name, f.project.ResourceVersion = "argocd", "default", "1"
 	f.graph.ObjectMeta = metav1.ObjectMeta{Namespace: "argocd", Name: "fleet", UID: "fleet", Generation: 1, Finalizers: []string{v1alpha1.Finalizer}}
 	f.graph.Spec = v1alpha1.AppGraphSpec{Selector: &metav1.LabelSelector{}, Hold: &v1alpha1.Hold{}, RunHistory: 10}
@@ -111,7 +116,7 @@ func (f *fleet) compare(app *argoapi.Application) {
 		status = argoapi.Synced
 	}
 	app.Status.Sync = argoapi.SyncStatus{Status: status, Revision: f.head, ComparedTo: argoapi.ComparedTo{Source: *app.Spec.Source, Destination: app.Spec.Destination}}
-	app.Status.Health.Status, app.Status.ReconciledAt = argoapi.Healthy, &metav1.Time{Time: f.now}
+	app.Status.Health.Status, app.Status.ReconciledAt = cmp.Or(f.gone[app.Name], argoapi.Healthy), &metav1.Time{Time: f.now}
 	app.Status.Resources = []argoapi.Resource{{ResourceRef: argoapi.ResourceRef{Group: "apps", Kind: "Deployment", Namespace: "addons", Name: app.Name}, Status: status}}
 	app.Annotations = map[string]string{v1alpha1.AnnotationSyncWave: app.Annotations[v1alpha1.AnnotationSyncWave]}
 	f.touch(app)
@@ -121,9 +126,18 @@ func (f *fleet) compare(app *argoapi.Application) {
 func (f *fleet) answer() {
 	slices.Sort(f.asked)
 	asked := slices.Compact(f.asked)
-	f.checkOrder(slices.DeleteFunc(slices.Clone(asked), func(place int) bool { return f.apps[place].Operation == nil }))
+	f.checkOrder(slices.DeleteFunc(slices.Clone(asked), func(place int) bool {
+		return !f.apps[place].NewestOperation().InFlight() || !f.apps[place].NewestOperation().Full()
+	}))
 	for _, place := range asked {
-		if app := &f.apps[place]; app.Operation != nil {
+		switch app := &f.apps[place]; {
+		case app.Operation == nil:
+		case app.Operation.Sync.DryRun:
+			f.finishProbe(app)
+		case app.Operation.Sync.Resources != nil:
+			f.finishSync(app)
+			delete(f.gone, app.Name)
+		default:
 			f.finishSync(app)
 			f.synced[place/addOns]++
 		}
@@ -193,12 +207,20 @@ func (f *fleet) settle() {
 
 // release takes a commit that changes every app through the fleet. A webhook has told Argo CD of it.
 func (f *fleet) release() {
+	f.commit()
+	f.finishRelease()
+}
+
+func (f *fleet) commit() {
 	f.synced = make([]int, f.clusters)
 	f.settle()
 	f.head, f.busy, f.rounds = strings.Repeat("2", 40), 0, 0
 	for i := range f.apps {
 		f.compare(&f.apps[i])
 	}
+}
+
+func (f *fleet) finishRelease() {
 	f.settle()
 	if i := slices.IndexFunc(f.synced, func(count int) bool { return count != addOns }); i >= 0 {
 		f.Fatalf("cluster %d has had %d syncs", i, f.synced[i])
