@@ -29,7 +29,7 @@ func (b *builder) nameClusters() {
 	selected := b.Selected()
 	hasLabel := func(id string) bool { return b.apps[id].Labels[label] != "" }
 	if len(selected) > 0 && !slices.ContainsFunc(selected, hasLabel) {
-		b.faults = append(b.faults, Fault{Name: FaultMatchesNothing, Warning: true, Place: b.rules.placeOf("spec.clusterLabel"),
+		b.doubtName(Fault{Name: FaultMatchesNothing, Warning: true, Place: b.rules.placeOf("spec.clusterLabel"),
 			Cause:  fmt.Sprintf("spec.clusterLabel is %s, and no app has that label%s", label, suggestion(label, b.labelsOf(selected))),
 			Remedy: "Correct it, or add the label to the apps, as in their ApplicationSet's template."})
 	}
@@ -38,6 +38,12 @@ func (b *builder) nameClusters() {
 		b.Nodes[id].ClusterName = names[b.clusterOf(b.Nodes[id])]
 	}
 	b.resolveSkips(names)
+}
+
+// doubtName also tells the status, as a gate that is given a URL in place of the name may check nothing.
+func (b *builder) doubtName(fault Fault) {
+	b.faults = append(b.faults, fault)
+	b.Unmatched = append(b.Unmatched, fault.Cause)
 }
 
 func (b *builder) labelsOf(apps []string) []string {
@@ -62,7 +68,7 @@ func (b *builder) clusterNames(apps []string) map[string]string {
 	}
 	refuse := func(id, cluster, cause, remedy string) {
 		if !ambiguous[cluster] {
-			b.faults = append(b.faults, Fault{Name: FaultClusterName, Warning: true, Place: b.apps[id].Place, Apps: []string{id},
+			b.doubtName(Fault{Name: FaultClusterName, Warning: true, Place: b.apps[id].Place, Apps: []string{id},
 				Cause: fmt.Sprintf("%s has %s=%s, but %s, so its cluster goes by %s", id, label, b.apps[id].Labels[label], cause, cluster), Remedy: remedy})
 		}
 		ambiguous[cluster] = true

@@ -33,6 +33,9 @@ func TestALabelNamesAClusterOnlyBeyondDoubt(t *testing.T) {
 			if said := faults.Error(); !strings.Contains(said, test.warning) || len(faults) != min(len(test.warning), 1) || faults.Err() != nil {
 				t.Errorf("it says %q, want the warning %q", said, test.warning)
 			}
+			if len(got.Unmatched) != len(faults) {
+				t.Errorf("the status is told %q", got.Unmatched)
+			}
 		})
 	}
 }

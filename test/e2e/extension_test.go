@@ -266,8 +266,11 @@ func TestARingOfNamedClustersIsAnsweredInArgoCD(t *testing.T) {
 	ui := f.serveExtension()
 	const approver = "role:syncdag-approver"
 	ui.startArgoCD(map[string]string{"one": approver, "unlisted": approver})
-	f.adoptFleet(ring("canary")+","+ring("prod", `"before":[{"template":"approve","approvers":{"users":["@-one"]}}]`), `"clusterLabel":"site"`)
+	f.adoptFleet(ring("canary")+","+ring("prod", `"before":[{"template":"approve","approvers":{"users":["@-one"]}}]`))
+	f.editGraph(`"clusterLabel":"site"`)
+	f.wantText(f.awaitCondition("@", v1alpha1.ConditionOrdered, "MatchesNothing"), "no app has that label")
 	f.kubectl(`patch applicationset @-a --type merge -p {"spec":{"template":{"metadata":{"labels":{"site":"site-{{metadata.labels.short}}"}}}}}`)
+	f.awaitCondition("@", v1alpha1.ConditionOrdered, "Ordered")
 	offer := func() (commit string, release int64) {
 		commit = f.ship()[:7]
 		f.awaitRing("prod", "is at its gate approve, for "+commit)
@@ -287,9 +290,13 @@ func TestARingOfNamedClustersIsAnsweredInArgoCD(t *testing.T) {
 	page.Wait("Manifests of "+f.full("a-c2"), "Deployment "+f.full("c2"))
 	page.Screenshot("ring-in-argocd")
 	page.Click("Review " + rejected)
+	// The differences move the buttons as they come, and a verdict outdates the buttons of the other release.
+	page.Wait(`"1" → "2"`)
 	page.Click(fmt.Sprint("Reject release ", earlier))
+	page.Wait("is no longer on offer")
 	f.awaitHistory("rejected by @-one")
 	page.Click("Review " + commit)
+	page.Wait(`"1" → "3"`)
 	page.Click(fmt.Sprint("Approve release ", release))
 	f.awaitAt(3, "c2", "c3")
 }
