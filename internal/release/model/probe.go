@@ -24,7 +24,7 @@ func (a *App) Running() record.Target {
 	switch rec := a.Record; {
 	case rec.SyncOwed || rec.OutOfBand || rec.Attempt.At(record.Syncing):
 		return record.Target{}
-	case rec.Attempt.Begun():
+	case rec.Attempt.Begun() && rec.Attempt.Action != record.RollBack:
 		return rec.Attempt.Target
 	case rec.Unverified || rec.RolledBack || !rec.Released().Known():
 		return rec.Applied

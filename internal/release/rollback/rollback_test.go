@@ -2,6 +2,7 @@ package rollback_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,5 +70,24 @@ func TestARollbackTakesATagWhileNothingWaitsAtAGate(t *testing.T) {
 	s := scene.NewShop(t, scene.GatedProd)
 	if refused := s.Request(v1alpha1.Request{ID: "1", Apps: []string{"argocd/prod"}, Revisions: []string{"v1.4.2"}}); refused != "" || !s.Named("prod").LastOperation().Rollback() {
 		t.Errorf("got %q", refused)
+	}
+}
+
+func TestARollbackToATagIsProbedAtItsCommit(t *testing.T) {
+	s := scene.NewShop(t, "")
+	s.Push("prod")
+	s.Send(v1alpha1.Request{ID: "1", Apps: []string{"argocd/prod"}, Revisions: []string{"v1"}})
+	s.Pass(time.Second)
+	prod := s.Named("prod")
+	last := prod.Status.OperationState
+	last.Phase, last.SyncResult.Revision = argoapi.PhaseSucceeded, scene.CommitID(0)
+	scene.Compare(prod, scene.CommitID(1), argoapi.OutOfSync)
+	s.Pass(time.Millisecond)
+	if running := s.Observe().Nodes[prod.ID()].Running(); !slices.Equal(running.Revisions, []string{scene.CommitID(0)}) {
+		t.Errorf("it runs %v", running)
+	}
+	s.Pass(time.Minute)
+	if rec := s.Record("prod"); rec.Rollback != v1alpha1.RollbackSucceeded {
+		t.Error(rec.Sentence())
 	}
 }
