@@ -82,6 +82,7 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	}
 	if stored.Ring == "" && !last.RolledBack {
 		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom
+		departure.RollbackProgress = last.RollbackProgress
 	}
 	if last.RolledBack {
 		departure.RolledBackTo, departure.Undo, departure.Past = last.Revisions, last.Undo, last.Past

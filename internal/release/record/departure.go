@@ -160,6 +160,7 @@ type Departure struct {
 	Released  Target     `json:"released,omitzero"`
 	Past      []Replaced `json:"past,omitempty"`
 	KnownFrom int64      `json:"knownFrom,omitempty"`
+	RollbackProgress
 	// BarredBy are the departures that it was waiting for itself.
 	BarredBy []string `json:"barredBy,omitempty"`
 	// Dropped are its former dependencies, whose leftovers it may use for as long as its parent keeps it.
@@ -182,6 +183,7 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 		r.Spec = departure.Released.Spec
 		r.Past = departure.Past
 		r.KnownFrom = departure.KnownFrom
+		r.RollbackProgress = departure.RollbackProgress
 		r.Doubt()
 	}
 	switch {
