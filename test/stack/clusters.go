@@ -1,13 +1,17 @@
 package stack
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -15,16 +19,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
 )
 
-// Cluster is a destination that Argo CD reaches through a loopback proxy of its own, which can refuse or hang.
+// Cluster is a destination that Argo CD reaches through a loopback proxy of its own, which can fail in the ways that real ones do.
 type Cluster struct {
 	Name            string
 	address, target string
 	mutex           sync.Mutex
 	listener        net.Listener
 	connections     []net.Conn
-	hangs           bool
 }
 
 // AddCluster registers one with Argo CD. It is a namespace of that name in the stack's API server. labels are YAML in flow style.
@@ -37,6 +41,10 @@ func (s *Stack) AddClusterOf(host *Stack, name, labels string) (*Cluster, error)
 	c := &Cluster{Name: name, target: strings.TrimPrefix(host.Config.Host, "https://")}
 	c.address, _ = FreeAddress()
 	context.AfterFunc(s.lifetime, c.Refuse)
+	authorities, err := c.authorities()
+	if err != nil {
+		return nil, err
+	}
 	return c, errors.Join(c.Restore(), host.Client.Create(s.lifetime, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), s.Apply(fmt.Sprintf(`apiVersion: v1
 kind: Secret
 metadata: {name: cluster-%[1]s, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster, %[2]s}}
@@ -44,7 +52,33 @@ stringData:
   name: %[1]s
   namespaces: %[1]s
   server: https://%[3]s
-  config: '{"bearerToken": "%[4]s", "tlsClientConfig": {"insecure": true}}'`, name, labels, c.address, host.Config.BearerToken)))
+  config: '{"bearerToken": "%[4]s", "tlsClientConfig": {"caData": "%[5]s"}}'`, name, labels, c.address, host.Config.BearerToken, authorities)))
+}
+
+// trusted is the certificate with which a proxy answers by itself, and untrusted one that Argo CD is not told of.
+var trusted, untrusted = sync.OnceValues(newCertificate), sync.OnceValues(newCertificate)
+
+func newCertificate() (tls.Certificate, error) {
+	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(chain, key)
+}
+
+// authorities is the caData that vouches for the API server and for the proxy.
+func (c *Cluster) authorities() (string, error) {
+	own, err := trusted()
+	if err != nil {
+		return "", err
+	}
+	connection, err := tls.Dial("tcp", c.target, &tls.Config{InsecureSkipVerify: true}) // the stack's API server signs its own
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = connection.Close() }()
+	bundle, err := cert.EncodeCertificates(append(connection.ConnectionState().PeerCertificates, own.Leaf)...)
+	return base64.StdEncoding.EncodeToString(bundle), err
 }
 
 // StartAPIServer starts a second Kubernetes, with a stand-in node and no Argo. It stops with the stack.
@@ -66,10 +100,33 @@ func (s *Stack) StartAPIServer() (*Stack, error) {
 }
 
 // Restore lets connections through.
-func (c *Cluster) Restore() error { return c.listen(false) }
+func (c *Cluster) Restore() error {
+	return c.listen(func(near net.Conn) { forward(near, c.target) })
+}
 
 // Hang takes connections, and answers none.
-func (c *Cluster) Hang() error { return c.listen(true) }
+func (c *Cluster) Hang() error { return c.listen(func(net.Conn) {}) }
+
+// Answer gives every request an HTTP status: 401 for expired credentials, 403 for lost rights, or 502 for a gateway with nothing behind it.
+func (c *Cluster) Answer(status int) error { return c.answerAs(trusted, status) }
+
+// ServeBadCertificate shows one that Argo CD does not trust.
+func (c *Cluster) ServeBadCertificate() error { return c.answerAs(untrusted, http.StatusOK) }
+
+func (c *Cluster) answerAs(identity func() (tls.Certificate, error), status int) error {
+	certificate, err := identity()
+	if err != nil {
+		return err
+	}
+	return c.listen(func(near net.Conn) {
+		secure := tls.Server(near, &tls.Config{Certificates: []tls.Certificate{certificate}})
+		defer func() { _ = secure.Close() }()
+		if request, err := http.ReadRequest(bufio.NewReader(secure)); err == nil {
+			_, _ = io.Copy(io.Discard, request.Body)
+			_ = (&http.Response{StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Close: true}).Write(secure)
+		}
+	})
+}
 
 // Refuse closes the port.
 func (c *Cluster) Refuse() {
@@ -84,19 +141,19 @@ func (c *Cluster) Refuse() {
 	c.listener, c.connections = nil, nil
 }
 
-func (c *Cluster) listen(hangs bool) (err error) {
+// listen also ends the connections that there are.
+func (c *Cluster) listen(handle func(net.Conn)) (err error) {
 	c.Refuse()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.listener, err = net.Listen("tcp", c.address); err != nil {
 		return err
 	}
-	c.hangs = hangs
-	go c.serve(c.listener)
+	go c.serve(c.listener, handle)
 	return nil
 }
 
-func (c *Cluster) serve(listener net.Listener) {
+func (c *Cluster) serve(listener net.Listener, handle func(net.Conn)) {
 	for {
 		near, err := listener.Accept()
 		if err != nil {
@@ -104,10 +161,8 @@ func (c *Cluster) serve(listener net.Listener) {
 		}
 		c.mutex.Lock()
 		c.connections = append(c.connections, near)
-		if !c.hangs {
-			go forward(near, c.target)
-		}
 		c.mutex.Unlock()
+		go handle(near)
 	}
 }
 
