@@ -45,27 +45,14 @@ var outage = regexp.MustCompile(`(dial|read|write) tcp |connection (reset|refuse
 	`http2:|stream error|code = Unavailable|no endpoints available|context deadline exceeded|in the time allotted|(?i:too many requests)|` +
 	`unable to handle the request|apiserver (not ready|is shutting down)|etcdserver:|has not been fully initialized|not yet ready to handle`)
 
-// Interrupted reports whether the operation failed for want of a server or by Argo CD's restart, which says nothing about the revision.
+// Interrupted reports whether the operation's last try failed for want of a server or by Argo CD's restart, which says nothing about the revision.
 func (s *OperationState) Interrupted() bool {
-	return s.missedItsPin() || s.Failed() && !s.hookRanAndFailed() && outage.MatchString(s.Cause())
+	hasFailed := s.Failed() || s.AwaitsRetry()
+	return s.missedItsPin() || hasFailed && !slices.ContainsFunc(s.results(), ResourceResult.ranAndFailed) && outage.MatchString(s.Cause())
 }
 
-// notOfTheCluster matches an outage of something else: a webhook, the repo server, or what that fetches from.
-var notOfTheCluster = regexp.MustCompile(`failed calling webhook|rpc error`)
-
-func tellsOfLostCluster(message string) bool {
-	return outage.MatchString(message) && !notOfTheCluster.MatchString(message)
-}
-
-// LostItsCluster reports an operation whose last attempt has failed for want of the destination's API server.
-func (s *OperationState) LostItsCluster() bool {
-	return (s.Failed() || s.AwaitsRetry()) && !s.hookRanAndFailed() && tellsOfLostCluster(s.Cause())
-}
-
-// CannotSeeItsCluster reports an app that Argo CD cannot compare for want of the destination's API server.
-func (a *Application) CannotSeeItsCluster() bool {
-	return slices.ContainsFunc(a.Status.Conditions, func(c Condition) bool { return c.Type == "ComparisonError" && tellsOfLostCluster(c.Message) })
-}
+// ranAndFailed reports a hook's or a resource's own verdict, in whatever words, as against a failure to apply it.
+func (r ResourceResult) ranAndFailed() bool { return r.HookPhase == "Failed" && r.Status != syncFailed }
 
 // Unpruned returns what the operation found left over, and did not delete.
 func (s *OperationState) Unpruned() (leftovers []ResourceRef) {
@@ -80,7 +67,7 @@ func (s *OperationState) Unpruned() (leftovers []ResourceRef) {
 // hookRanAndFailed tells a hook's own verdict, in whatever words, from a failure to create the hook.
 func (s *OperationState) hookRanAndFailed() bool {
 	return slices.ContainsFunc(s.results(), func(r ResourceResult) bool {
-		return r.HookType != "" && r.HookPhase == "Failed" && r.Status != syncFailed
+		return r.HookType != "" && r.ranAndFailed()
 	})
 }
 

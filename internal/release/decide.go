@@ -130,6 +130,7 @@ func (r *round) enterRingChoices() {
 			r.WakeAt(r.Now)
 		}
 		ring.Record.AdmitClusters(choice.Updating)
+		rings.Ask(ring, choice.Probed)
 	}
 }
 

@@ -13,7 +13,10 @@ var (
 		"commit Z; notice", "commit Z; notice A", "commit Z; notice; wait 45s; approve", "commit A; notice", "commit A B; notice", "commit; notice", "readme; notice", "revert-last; notice",
 		"approve", "approve; wait 45s; approve", "reject ring:Y", "approve-earlier", "wait 45s",
 	}
-	outages     = []string{"lose X", "lose X; commit Z; notice", "blind X", "find X", "find X; wait 45s", "skip X", "unskip X"}
+	outages = []string{
+		"lose X", "lose X; commit Z; notice", "blind X", "find X", "find X; wait 45s", "skip X", "unskip X",
+		"break-all cut Z; notice; wait 45s; approve; wait 45s", "commit Z; notice; await-sync A; lose X", "commit Z; notice; await-sync A; wait T; lose X",
+	}
 	fleetFlaws  = []string{"break A F; notice", "break-all F Z; notice", "break-all F Z; notice; wait 45s; approve; wait 45s; revert-last; notice", "drift A", "close A", "open A", "retry"}
 	fleetPeople = []string{"run A", "run", "force A", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "rollback A 1", "delete A; wait T; create A", "retry"}
 	undos       = []string{"undo", "undo A", "undo; wait T; crash N", "undo; wait 45s; revert-last; notice", "on-failure RollBackApp", "on-failure RollBackRing", "resume A"}

@@ -62,11 +62,33 @@ func (w *world) declareFleet(spec *v1alpha1.AppGraphSpec) {
 	}
 }
 
-// refused is what a client says of a cluster that is away.
-const refused = "dial tcp 127.0.0.1:1: connect: connection refused"
+// refused is what a client says of a cluster that is away, and forbidden what one says that has withdrawn Argo CD's rights.
+const (
+	refused   = "dial tcp 127.0.0.1:1: connect: connection refused"
+	forbidden = "deployments.apps is forbidden"
+)
 
 // outage is how Argo CD meets a lost cluster. Its syncs fail. Once its cache of the cluster has gone too, so do its comparisons.
-type outage struct{ blind bool }
+type outage struct {
+	blind, forbids bool
+	// byRelease means that a ring has given the cluster what cut it off.
+	byRelease bool
+}
+
+func (o *outage) message() string {
+	if o.forbids {
+		return forbidden
+	}
+	return refused
+}
+
+// cutOff is what the flaw cut does as it is applied, as a bad network plugin would. Once git is mended, people keep the clusters up.
+func (a *argoApp) cutOff() {
+	app := a.truth.app(a.name)
+	if isMended := a.git.at(a.git.last(), a.name).flaw != "cut"; !isMended && app.Cluster != "" {
+		a.setOutage(app.Cluster, &outage{byRelease: app.ours && app.inOrder})
+	}
+}
 
 func (a *argoApp) outage() *outage { return a.truth.fleet.outages[a.truth.app(a.name).Cluster] }
 
@@ -112,5 +134,13 @@ func (w *world) mendFleet() {
 	clear(w.truth.fleet.outages)
 	for cluster := range w.truth.fleet.skipped {
 		w.truth.setSkipped(cluster, false)
+	}
+}
+
+// awaitApplied lets time pass until the app has the last commit, or for a minute.
+func (w *world) awaitApplied(name string) {
+	end := w.now.Add(time.Minute)
+	for running := true; running && !w.failed() && w.truth.app(name).content != w.git.at(w.git.last(), name); {
+		running = w.step(end)
 	}
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -68,9 +69,9 @@ func (o *operation) proceed() {
 	case o.object().LastOperation().Terminating():
 		o.end("Failed", "Operation terminated")
 	case o.outage() != nil && o.state.RetryCount < asked.Retry.Limit:
-		o.retry(refused)
+		o.retry(o.outage().message())
 	case o.outage() != nil:
-		o.end("Error", refused)
+		o.end("Error", o.outage().message())
 	case hangs || o.now.Before(o.hookEnds):
 		o.later(time.Second, o.proceed)
 	case !o.found || o.wanted.flaw == "render":
@@ -129,6 +130,9 @@ func (o *operation) end(phase, message string) {
 	if o.truth.app(o.name).Hooks && o.runsHooks() && phase == argoapi.PhaseSucceeded {
 		result.Resources = append(result.Resources, argoapi.ResourceResult{HookType: "PreSync", HookPhase: phase})
 	}
+	if strings.HasSuffix(message, "hook failed") {
+		result.Resources = append(result.Resources, argoapi.ResourceResult{HookType: "Sync", HookPhase: phase, Message: message})
+	}
 	o.state.Phase, o.state.Message, o.state.FinishedAt, o.state.SyncResult = phase, message, o.timestamp(), &result
 	o.operating = false
 	if kind := o.kindOf(o.state.Operation); kind.touchesWorkload() {
@@ -153,7 +157,7 @@ func outcomeOf(phase, message string) outcome {
 		return succeeded
 	case message == notRendered:
 		return unrendered
-	case message == refused:
+	case message == refused || message == forbidden:
 		return unreachable
 	}
 	return failed
@@ -203,6 +207,9 @@ func (a *argoApp) rollOut(wanted content, folder string) {
 		return
 	}
 	a.change(applied)
+	if wanted.flaw == "cut" {
+		a.cutOff()
+	}
 	a.rollouts++
 	rollout, health := a.rollouts, argoapi.Healthy
 	if wanted.flaw == "health" {

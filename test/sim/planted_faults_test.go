@@ -188,6 +188,10 @@ var plantedFaults = []plantedFault{
 		`j.Layout.MaxUpdate = nil`,
 	},
 	{
+		"a cluster is not probed after its turn", "cut off", "rules/release-cuts-its-cluster-off", `func noteSyncs(`,
+		`return`,
+	},
+	{
 		"a ring passes without its clusters", "early ring", "rules/bad-release-is-undone", `) haveRelease(`,
 		`return true`,
 	},

@@ -10,6 +10,7 @@ var fleetPromise = promise{"fleets", []*rule{
 	{"ring gate", []excuse{inBlindSpot}, inRing((*truth).judgeRingGate)},
 	{"max update", []excuse{lostRecord}, inRing((*truth).judgeMaxUpdate)},
 	{"early ring", []excuse{inBlindSpot, skippedCluster}, inRing((*truth).judgeEarlierRings)},
+	{"cut off", []excuse{inBlindSpot, lostRecord}, inRing((*truth).judgeCutOff)},
 }}
 
 // skippedCluster is one that a person had skipped while the release was on its way.
@@ -107,6 +108,25 @@ func (t *truth) judgeMaxUpdate(m moment, s syncStart, ring Ring) verdict {
 		}
 	}
 	return brokenIf(updating >= ring.AtOnce, "%d other clusters are being updated", updating).unless(known < ring.AtOnce, lostRecord)
+}
+
+// judgeCutOff lets a release that cuts clusters off cost the ring's budget, and those that were being updated when that ran out.
+// It leaves out a cluster that cannot be probed, or that a person has taken out of the count.
+func (t *truth) judgeCutOff(m moment, s syncStart, ring Ring) verdict {
+	if ring.AtOnce == 0 || s.content.flaw != "cut" {
+		return notJudged
+	}
+	cut, mayBeForgotten := 0, false
+	for cluster, apps := range m.clustersOf(ring) {
+		outage := t.fleet.outages[cluster]
+		isFrozen := slices.ContainsFunc(apps, func(app *appTruth) bool { return app.closed })
+		if cluster == m.app(s.app).Cluster || outage == nil || !outage.byRelease || isFrozen || t.fleet.skipped[cluster] {
+			continue
+		}
+		cut++
+		mayBeForgotten = mayBeForgotten || slices.ContainsFunc(apps, func(app *appTruth) bool { return app.recordLost })
+	}
+	return brokenIf(cut >= ring.Budget+ring.AtOnce, "it has cut %d other clusters off", cut).unless(mayBeForgotten, lostRecord)
 }
 
 func (t *truth) judgeEarlierRings(m moment, s syncStart, _ Ring) (v verdict) {

@@ -18,7 +18,7 @@ var (
 	seeds     = flag.Uint64("seeds", 100, "how many seeds it tries")
 	searchFor = flag.Duration("for", 0, "how long it tries seeds, in place of -seeds")
 	mostFound = flag.Int("found", 1, "after how many failing scripts it stops")
-	shrinks = flag.Bool("shrink", true, "false only names the seeds that fail")
+	shrinks   = flag.Bool("shrink", true, "false only names the seeds that fail")
 	expects   = flag.Bool("expectations", true, "false leaves kept scripts to the checkers alone")
 	logLines  = flag.Int("lines", 70, "how much of a failing script's log is shown")
 )
@@ -84,7 +84,9 @@ func TestDrawnScripts(t *testing.T) {
 	t.Logf("%d scripts from seed %d on crossed %d edges in %s:\n%s", s.tried, *firstSeed, s.edges, time.Since(s.began).Round(time.Second), s.tally)
 	for _, script := range s.failed {
 		if *shrinks {
-			workers.Go(func() { t.Logf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(script))) })
+			workers.Go(func() {
+				t.Logf("seed %d breaks a rule. Shrunk, for testdata:\n%s", script.Seed, explain(Shrink(script)))
+			})
 		}
 	}
 	workers.Wait()

@@ -108,6 +108,8 @@ func init() {
 		},
 
 		"lose":        func(w *world, args []string) { w.setOutage(args[0], &outage{}) },
+		"forbid":      func(w *world, args []string) { w.setOutage(args[0], &outage{forbids: true}) },
+		"applied":     func(w *world, args []string) { w.awaitApplied(args[0]) },
 		"blind":       func(w *world, args []string) { w.setOutage(args[0], &outage{blind: true}) },
 		"find":        func(w *world, args []string) { w.setOutage(args[0], nil) },
 		"skip":        func(w *world, args []string) { w.skipCluster(args[0], true) },

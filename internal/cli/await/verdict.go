@@ -140,7 +140,7 @@ func (j judge) isStillInvalid(a *model.App) bool {
 		})
 	}
 	if a.Error != "" {
-		return !a.Live.RepoServerAway() && !a.Live.CannotSeeItsCluster()
+		return a.Live.CannotBeRendered()
 	}
 	takesOverAnothers := a.Live.NeverSynced() && len(a.Live.SharedResources()) > 0
 	return a.Live.SkipsReconcile() || takesOverAnothers

@@ -43,9 +43,6 @@ func NoteStarting(a *model.App) {
 // Abandon ends the app's attempt with no outcome, if it has one. why is a clause about the app.
 func Abandon(a *model.App, why string) {
 	EndTask(a, record.Superseded, a.ID+" "+why)
-	if a.Record.Attempt.At(record.Syncing) {
-		a.Record.SeeCluster(hasLostItsCluster(a))
-	}
 	a.Record.DropAttempt()
 }
 

@@ -44,19 +44,11 @@ func Fail(a *model.App, clause string) {
 		wf := a.Part().Run.Workflow
 		failure.Workflow, failure.Node = argoapi.ID(wf.Namespace, wf.Name), task.FailedPodNodeID
 	}
-	a.Record.SeeCluster(hasLostItsCluster(a))
-	failure.Tried = attempt.Begun() && !a.Record.LostCluster && !IsWorthRepeating(a)
+	failure.Tried = attempt.Begun() && !IsWorthRepeating(a)
 	if failure.Tried && attempt.Action != record.RollBack && !isOutage(a) {
 		a.Blamed = attempt
 	}
 	FailWith(a, failure)
-}
-
-// hasLostItsCluster reports an attempt whose step cannot reach a ring's cluster.
-func hasLostItsCluster(a *model.App) bool {
-	attempt := a.Record.Attempt
-	isAtItsStep := attempt.Begun() && attempt.Action != record.RollBack && a.Gate() == nil
-	return a.Cluster != nil && isAtItsStep && (a.Live.LastOperation().LostItsCluster() || a.IsOutOfSight())
 }
 
 // FailWith ends the app's attempt with a failure. After a rollback's, all is as its operation has left it.
@@ -107,7 +99,8 @@ func isOutage(a *model.App) bool {
 	if probe := a.Probe(); probe != nil && !probe.Succeeded() {
 		return true
 	}
-	return last.Pending() || last.Interrupted() || last.LostItsCluster() || isUnanswered || a.Live.RepoServerAway() || a.Live.CannotSeeItsCluster()
+	cannotCompare := a.Live.HasError() && !a.Live.CannotBeRendered()
+	return last.Pending() || last.Interrupted() || isUnanswered || cannotCompare
 }
 
 // IsWorthRepeating gives a sync that an outage cut short a few more chances at the same revision.

@@ -2,7 +2,6 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -79,7 +78,7 @@ type Guard struct {
 // New is for one round, once that has observed.
 func New(w *model.World) (g Guard) {
 	for _, a := range w.Apps {
-		if a.Record.Failure != nil && !a.OrdersNothing() && !a.Record.LostCluster {
+		if a.Record.Failure != nil && !a.OrdersNothing() && !a.IsOutOfSight() {
 			g.failures++
 		}
 		if created := a.Live.CreationTimestamp.Time; created.After(g.newestApp) {
@@ -142,8 +141,8 @@ func unfit(a *model.App, operation Operation) Block {
 		return BadOrder.With(fault.Cause)
 	case a.Live.DeletionTimestamp != nil:
 		return BeingDeleted.With()
-	case a.IsOutOfSight() && needsComparison:
-		return ClusterUnreachable.With(cmp.Or(a.Error, "Argo CD has not refreshed the app in time"))
+	case a.IsOutOfSight() && needsComparison && (!operation.Asked || a.Error != ""):
+		return ClusterUnreachable.With(a.WhyOutOfSight())
 	case a.Error != "" && needsComparison:
 		return ComparisonError.With(a.Error)
 	case a.Live.SkipsReconcile() && a.Busy():

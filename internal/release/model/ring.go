@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -35,9 +37,11 @@ type Cluster struct {
 	*ordering.Cluster
 	Ring    *Ring
 	Members []*App
+	// Contact is the round's copy of the one in its ring's record.
+	Contact record.Contact
 	// Failed is set from a failure until the cluster has the release, or the ring gives another.
 	Failed bool
-	// Unreachable and Invalid are each one of its apps that is so, or nil.
+	// Unreachable stands for a cluster that is lost, and Invalid is an app that cannot be compared or ordered. Each is one of its apps, or nil.
 	Unreachable, Invalid *App
 	// Updating means that it counts against maxUpdate.
 	Updating bool
@@ -176,9 +180,15 @@ func (a *App) RefreshIsOverdue() bool {
 	return !asked.At.IsZero() && a.World.Now.Sub(asked.At) >= RefreshTimeout
 }
 
-// IsOutOfSight reports a ring's app that Argo CD cannot compare for want of its cluster.
-func (a *App) IsOutOfSight() bool {
-	return a.Cluster != nil && (a.Live.CannotSeeItsCluster() || a.RefreshIsOverdue())
+// IsOutOfSight reports a ring's app whose cluster has not answered its last probe.
+func (a *App) IsOutOfSight() bool { return a.Cluster != nil && a.Cluster.Contact.IsLost() }
+
+// WhyOutOfSight is a clause about the cluster of such an app.
+func (a *App) WhyOutOfSight() string {
+	if contact := a.Cluster.Contact; contact.IsSuspect() {
+		return fmt.Sprintf("release %d may have cut it off", contact.Given)
+	}
+	return cmp.Or(a.Error, "it has failed a dry run of what is deployed")
 }
 
 // AwaitsCut reports a ring's app whose set has given it a spec that only the next release can have. Its like in other rings must get theirs in the same one.
@@ -196,7 +206,7 @@ func (w *World) addRings() {
 		ring.loadRecord()
 		ring.Entry.Ring, ring.Exit.Ring = ring, ring
 		for i := range layout.Clusters {
-			cluster := &Cluster{Cluster: &layout.Clusters[i], Ring: ring}
+			cluster := &Cluster{Cluster: &layout.Clusters[i], Ring: ring, Contact: ring.Record.Contacts[layout.Clusters[i].Name]}
 			for _, member := range cluster.Apps {
 				a := w.Nodes[member]
 				a.Ring, a.Cluster, cluster.Members = ring, cluster, append(cluster.Members, a)

@@ -85,14 +85,10 @@ func followSync(a *model.App) {
 	cause, decision := appsync.Cause(last, notes.FailedHook), appsync.Follow(a.Live, attempt.Revisions, notes.FailedHook)
 	switch {
 	case decision.Verb == appsync.Done:
-		a.Record.SeeCluster(false)
 		attempts.Enter(a, record.Verifying)
 	case attempt.Colliding == nil && last.DefersPrune() && !last.HookRunning() && len(a.Live.Colliding()) > 0:
 		attempt.Collide(a.Live.Colliding())
 		attempts.Enter(a, record.Starting)
-	case a.Cluster != nil && last.LostItsCluster() && !last.HookRunning():
-		// Argo CD's own retries would update the cluster out of its turn.
-		attempts.Fail(a, "failed to sync: "+cause)
 	case last.Failed() && last.DefersPrune() && len(a.Live.MayCollide()) > 0:
 		attempts.Fail(a, "failed to sync; if its leftover "+a.Live.MayCollide()[0].String()+" is in the way, give it deferPrune: false; "+cause)
 	case last.HeldByWindow() && decision.Verb == appsync.Wait:

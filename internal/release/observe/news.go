@@ -45,7 +45,8 @@ func hasFailedWith(a *model.App, release int64) bool {
 	if a.IsUndoing() {
 		return rec.Undo.To < release && release <= rec.Deployed
 	}
-	return rec.Failure != nil && rec.Failure.Release == release && !rec.LostCluster
+	mayBeItsClusters := a.IsOutOfSight() || a.Cluster != nil && a.Cluster.Contact.Accused != nil
+	return rec.Failure != nil && rec.Failure.Release == release && !mayBeItsClusters
 }
 
 func noteCompleteReleases(w *model.World) {

@@ -55,7 +55,9 @@ func Update(w *model.World) {
 	}
 	for _, ring := range w.Rings {
 		rings.LendRelease(ring)
+		rings.Examine(ring)
 		advance(ring.App)
+		rings.ExcuseGate(ring)
 	}
 	for _, a := range w.Leaving {
 		advance(a)

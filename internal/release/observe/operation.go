@@ -183,8 +183,7 @@ func noteFailedSync(a *model.App, beforeOurTime bool) {
 	}
 	last := a.Live.LastOperation()
 	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
-	a.Record.SeeCluster(a.Cluster != nil && last.LostItsCluster())
-	wasTried := !a.Record.LostCluster && (beforeOurTime || !attempts.IsWorthRepeating(a))
+	wasTried := beforeOurTime || !attempts.IsWorthRepeating(a)
 	attempts.FailAt(a, target, v1alpha1.Failure{Message: "failed to sync: " + last.Cause(), Tried: wasTried})
 }
 

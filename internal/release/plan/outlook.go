@@ -8,34 +8,10 @@ import (
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
-// Outlook is what an app of a ring needs to get on with the release that its ring gives.
-// Whether a cluster keeps its place, a ring waits, or a ring takes a newer release is all read from it.
-type Outlook int
-
-// The outlooks.
-const (
-	// Stands has that release, or will not get it as things are. So it is free to ask for another.
-	Stands Outlook = iota
-	// Moves needs only time.
-	Moves
-	// Away needs its cluster to return.
-	Away
-)
-
-// Outlook returns that of a ring's app.
-func (c Choices) Outlook(a *model.App) Outlook {
-	switch lost := a.Cluster.Unreachable; {
-	case lost != nil && c.isRetried(lost):
-		return Away
-	case lost == nil && a.MayTake(a.Ring.Promoted()) && c.needsOnlyTime(a):
-		return Moves
-	}
-	return Stands
-}
-
-// IsMoving reports a cluster with an app that Moves.
+// IsMoving reports a cluster that is on its way to the release which its ring gives, and needs nothing but time.
+// Whether it keeps its place, and whether its ring waits for it or takes a newer release, is all read from this.
 func (c Choices) IsMoving(cluster *model.Cluster) bool {
-	return slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return c.Outlook(a) == Moves })
+	return !cluster.Contact.IsLost() && slices.ContainsFunc(cluster.Members, c.moves)
 }
 
 // HasPassed reports that the apps after this one may take a release, or a later one.
@@ -43,10 +19,12 @@ func (c Choices) HasPassed(a *model.App, release int64) bool {
 	return c[a].Verified.Newest() >= release
 }
 
-// needsOnlyTime reports an app that has an attempt, can make one, or waits only for Argo CD or its parent to tell more.
-func (c Choices) needsOnlyTime(a *model.App) bool {
+// moves reports an app that has an attempt, can make one, or waits only for Argo CD or its parent to tell more.
+func (c Choices) moves(a *model.App) bool {
 	rec, choice, promoted := a.Record, c[a], a.Ring.Promoted()
 	switch {
+	case !a.MayTake(promoted):
+		return false
 	case rec.Attempt.At(record.Starting) && awaitsRepair(a):
 		return false
 	case rec.Attempt != nil:
@@ -68,23 +46,11 @@ func (c Choices) needsOnlyTime(a *model.App) bool {
 	return !a.WasComparedWith(promoted)
 }
 
-// isRetried reports an app of a cluster that is out of reach, and whose return will show with no new release.
-func (c Choices) isRetried(a *model.App) bool {
-	if a.IsOutOfSight() {
-		return true
-	}
-	promoted := a.Ring.Promoted()
-	target := a.TargetAt(promoted)
-	needsLaterRelease := a.OldestToTake() > promoted || !target.Known() || a.WithSpec(target.Spec) == nil
-	canStart := a.MayTake(promoted) && c[a].Available.Has(promoted) && !awaitsRepair(a)
-	return canStart && !needsLaterRelease
-}
-
 // Wants reports an app that needs its ring to give a release. One that is catching up has its ring's own to take first.
 func (c Choices) Wants(a *model.App, release int64) bool {
 	rec, ring := a.Record, a.Ring
 	switch {
-	case c.isBlocked(a) || c.Outlook(a) == Away || a.PinnedLike() != nil:
+	case c.isBlocked(a) || a.PinnedLike() != nil:
 		return false
 	case rec.OutOfBand:
 		// Someone else's sync may have left nothing to give.

@@ -16,6 +16,8 @@ type RingChoice struct {
 	Passes int64
 	// Updating are the clusters that count against maxUpdate from now on, sorted.
 	Updating []string
+	// Probed are those whose turn begins or ends with a probe now.
+	Probed []*model.Cluster
 	// Awaited is an app that something of its own keeps from a release.
 	Awaited *model.App
 }

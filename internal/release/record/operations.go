@@ -87,9 +87,6 @@ func (r *Record) CountSync(syncs int64) { r.Sync = syncs }
 // FollowSyncs takes the graph's count of syncs, after none of which the app owes a resync.
 func (r *Record) FollowSyncs(syncs int64) { r.Against = syncs }
 
-// SeeCluster notes whether the last sync to end has reached it.
-func (r *Record) SeeCluster(isLost bool) { r.LostCluster = isLost }
-
 // maxLasting bounds the record. Any further difference counts as new, and so fails a sync.
 const maxLasting = 30
 

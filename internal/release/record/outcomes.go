@@ -93,7 +93,6 @@ func (r *Record) PassAttempt(hasChanged bool) {
 	r.Applied = Target{}
 	r.HealthBefore = ""
 	r.Interruptions = 0
-	r.LostCluster = false
 	r.Undo = nil
 	r.Rollback = ""
 	r.TakeNoneBefore(release)
@@ -129,10 +128,6 @@ func (r *Record) HasVerdictAfter(release int64) bool {
 func (r *Record) Fail(failure v1alpha1.Failure) {
 	r.Failure = &failure
 	r.TakeBackAll()
-	if failure.Final {
-		// No retry would show that the cluster has returned, so the app waits for a person and not for that.
-		r.LostCluster = false
-	}
 }
 
 // CountAttempt lengthens the pause before the next retry or self-heal. After a quiet time the count starts again.

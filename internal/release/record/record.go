@@ -85,8 +85,6 @@ type Progress struct {
 	Dropping Dropping `json:"dropping,omitzero"`
 	// Claims are all that have been seen to its leftovers, until its prune is done.
 	Claims []Claim `json:"claims,omitempty"`
-	// LostCluster means that its last sync to end could not reach a ring's cluster. A stop clears it.
-	LostCluster bool `json:"lostCluster,omitempty"`
 	// First is the oldest target that is known to render as the released one does.
 	First Target `json:"first,omitzero"`
 	// Past is what it can be rolled back to. What it had in the releases below KnownFrom is not known.

@@ -14,6 +14,8 @@ type RingProgress struct {
 	// Updating and FailedClusters are sorted.
 	Updating       []string `json:"updating,omitempty"`
 	FailedClusters []string `json:"failedClusters,omitempty"`
+	// Contacts are by cluster.
+	Contacts map[string]Contact `json:"contacts,omitempty"`
 	// Gone are the apps that have lately been deleted, by name.
 	Gone map[string]Gone `json:"gone,omitempty"`
 }

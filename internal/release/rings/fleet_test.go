@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/scene"
 )
@@ -18,14 +19,16 @@ import (
 type fleet struct {
 	*scene.Scene
 	head string
-	// runs is the commit of each app's workload, and syncs has each full sync as "app commit".
-	runs  map[string]string
-	syncs []string
+	// runs is the commit of each app's workload.
+	runs map[string]string
+	// lost are the clusters on which every operation fails. onOperation may fail any other.
+	lost        map[string]bool
+	onOperation func(*argoapi.Application, *argoapi.OperationState)
 }
 
 // newFleet takes apps named addon-cluster. Each add-on is a set, and has one folder for all its clusters.
 func newFleet(t *testing.T, spec string, names ...string) *fleet {
-	f := &fleet{head: "c0", runs: map[string]string{}}
+	f := &fleet{head: "c0", runs: map[string]string{}, lost: map[string]bool{}, onOperation: func(*argoapi.Application, *argoapi.OperationState) {}}
 	var apps []*argoapi.Application
 	for _, name := range names {
 		apps, f.runs[name] = append(apps, newAddOn(name)), "c0"
@@ -39,6 +42,7 @@ func newAddOn(name string) *argoapi.Application {
 	addOn, cluster, _ := strings.Cut(name, "-")
 	app := scene.NewApp(name)
 	app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: addOn}}
+	app.Status.ResourceHealthSource = "appTree"
 	app.Spec.Source.Path, app.Spec.Destination.Name = addOn, cluster
 	app.Status.Sync.ComparedTo = argoapi.ComparedTo{Source: *app.Spec.Source, Destination: app.Spec.Destination}
 	return app
@@ -66,6 +70,10 @@ func (f *fleet) commit(revision string) {
 func (f *fleet) run(duration time.Duration) {
 	for range duration / time.Second {
 		for _, app := range f.Applications {
+			if app.RefreshPending() {
+				// Only a test that silences Argo CD leaves a request there.
+				continue
+			}
 			f.operate(app)
 			status := argoapi.OutOfSync
 			if f.runs[app.Name] == f.head {
@@ -79,14 +87,18 @@ func (f *fleet) run(duration time.Duration) {
 }
 
 func (f *fleet) operate(app *argoapi.Application) {
-	last := app.LastOperation()
-	if !last.InFlight() {
+	operation := app.NewestOperation()
+	if !operation.InFlight() {
 		return
 	}
-	last.Phase, last.FinishedAt = argoapi.PhaseSucceeded, &metav1.Time{Time: f.Now}
-	if last.Full() {
-		f.runs[app.Name] = last.Operation.Sync.Revision
-		f.syncs = append(f.syncs, app.Name+" "+last.Operation.Sync.Revision)
+	operation.Phase, operation.FinishedAt = argoapi.PhaseSucceeded, &metav1.Time{Time: f.Now}
+	if f.lost[app.Spec.Destination.Name] {
+		operation.Phase, operation.Message = "Failed", "one or more synchronization tasks are not valid"
+		return
+	}
+	f.onOperation(app, operation)
+	if operation.Full() && operation.Succeeded() {
+		f.runs[app.Name] = operation.Operation.Sync.Revision
 	}
 }
 
@@ -98,6 +110,16 @@ func (f *fleet) want(runs string) {
 			f.Log(record.Sentence())
 		}
 		f.Fatalf("the workloads run %s, want %s", got, runs)
+	}
+}
+
+func (f *fleet) wantStalled(parts ...string) {
+	f.Helper()
+	stalled := f.condition(v1alpha1.ConditionStalled)
+	for _, part := range parts {
+		if !strings.Contains(stalled.Message, part) {
+			f.Errorf("Stalled lacks %q: %s", part, stalled.Message)
+		}
 	}
 }
 

@@ -58,9 +58,7 @@ func TestStalledNamesTheWayPastAPin(t *testing.T) {
 	f.run(time.Minute)
 	f.commit("c1")
 	f.want("a-p1:old a-p2:c0 b-p1:c1")
-	if stalled := f.condition(v1alpha1.ConditionStalled); !strings.Contains(stalled.Message, "`syncdag skip g --app argocd/a-p1 --reason TEXT`") {
-		t.Errorf("Stalled says: %s", stalled.Message)
-	}
+	f.wantStalled("`syncdag skip g --app argocd/a-p1 --reason TEXT`")
 	f.Edit(oneRing + ", skip: [{app: argocd/a-p1, reason: pinned}]")
 	f.run(2 * time.Minute)
 	f.want("a-p1:old a-p2:c1 b-p1:c1")

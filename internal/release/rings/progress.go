@@ -15,6 +15,8 @@ func (j judge) haveRelease(release int64) bool {
 	for _, cluster := range j.Clusters {
 		switch {
 		case cluster.Skipped:
+		case cluster.Contact.AwaitsVerdict():
+			return false
 		case j.choices.IsDone(cluster, release):
 			done++
 		case cluster.IsTroubled():
@@ -31,7 +33,7 @@ func (j judge) makesProgress() bool {
 	hasFreePlace := len(j.Updating) < j.Layout.AtOnce()
 	return slices.ContainsFunc(j.Clusters, func(cluster *model.Cluster) bool {
 		_, hasPlace := slices.BinarySearch(j.Updating, cluster.Name)
-		return (hasPlace || hasFreePlace) && j.choices.IsMoving(cluster)
+		return (hasPlace || hasFreePlace) && j.choices.IsMoving(cluster) || awaitsProbe(cluster)
 	})
 }
 

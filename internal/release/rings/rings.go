@@ -23,6 +23,12 @@ func JudgeClusters(ring *model.Ring) {
 		_, cluster.Updating = slices.BinarySearch(rec.Updating, cluster.Name)
 		_, hasFailed := slices.BinarySearch(rec.FailedClusters, cluster.Name)
 		culprit, behind := noteMembers(cluster)
+		if cluster.Contact.IsSuspect() {
+			culprit = cmp.Or(culprit, cluster.Unreachable)
+		}
+		if behind == nil && cluster.Contact.Unconfirmed {
+			behind = cluster.Members[0]
+		}
 		if cluster.Failed = culprit != nil || hasFailed && behind != nil; !cluster.Failed {
 			continue
 		}
@@ -61,15 +67,19 @@ func noteMembers(cluster *model.Cluster) (failed, behind *model.App) {
 		if rec.Unverified {
 			ring.Record.Bypass(rec.Deployed)
 		}
-		switch {
-		case a.OrdersNothing():
+		if a.OrdersNothing() {
 			continue
+		}
+		if a.IsOutOfSight() {
+			cluster.Unreachable = cmp.Or(cluster.Unreachable, a)
+		}
+		switch {
 		case !cluster.Skipped && rec.IsPinned():
 			notePin(ring, a)
 		case !cluster.Skipped && (rec.RolledBack || a.Node.Fault != nil && a.Node.Fault.Name == ordering.FaultCycle):
 			haltRing(ring, a)
-		case rec.LostCluster || a.IsOutOfSight():
-			cluster.Unreachable = a
+		case a.IsOutOfSight() && failure != nil && !failure.Tried && !failure.Final:
+			// That failure is the cluster's.
 		case failure != nil && (failure.Release >= ring.Promoted() || a.StaysFailed()):
 			failed = a
 			if (failure.Stopped || failure.Rejected) && !cluster.Skipped {

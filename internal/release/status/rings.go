@@ -23,7 +23,7 @@ func (r Round) ofRing(ring *model.Ring) standing {
 	case rec.Failure != nil && attempt == nil && !ring.Halted:
 		return standing{state: v1alpha1.StateFailed, message: rec.Failure.Message}
 	case ring.StoppedBy != nil && (ring.Halted || rec.Updating == nil):
-		return standing{state: v1alpha1.StateWaiting, message: "is stopped by " + ring.StoppedBy.ID, waitsFor: ring.StoppedBy.ID}
+		return standing{state: v1alpha1.StateWaiting, message: describeStop(ring), waitsFor: ring.StoppedBy.ID}
 	case rec.Updating != nil:
 		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring) + "; updating " + ordering.Some(titlesOf(ring, rec.Updating))}
 	case ring.Pinned != nil:
@@ -54,10 +54,17 @@ func (r Round) ofWaitingRing(ring *model.Ring, choice *plan.Choice) standing {
 		return standing
 	case awaited != nil:
 		return wait(awaited)
+	case slices.ContainsFunc(ring.Clusters, awaitsVerdict):
+		cluster := ring.Clusters[slices.IndexFunc(ring.Clusters, awaitsVerdict)]
+		return standing{state: v1alpha1.StateWaiting, message: "waits until " + cluster.Title + " can be probed, as after a sync window"}
 	case ring.Record.Attempt != nil:
 		return standing{state: v1alpha1.StateRunning, message: r.describeRollout(ring)}
 	}
 	return standing{state: v1alpha1.StateRunning, message: "is being checked"}
+}
+
+func awaitsVerdict(cluster *model.Cluster) bool {
+	return !cluster.Skipped && cluster.Contact.AwaitsVerdict()
 }
 
 func (r Round) describeRollout(ring *model.Ring) string {
@@ -71,6 +78,19 @@ func (r Round) describeRollout(ring *model.Ring) string {
 		}
 	}
 	return fmt.Sprintf("has release %d on %d of %s", release, done, ordering.Count(len(ring.Clusters), "cluster"))
+}
+
+func describeStop(ring *model.Ring) string {
+	if !isStoppedBySuspect(ring) {
+		return "is stopped by " + ring.StoppedBy.ID
+	}
+	cluster := ring.StoppedBy.Cluster
+	return fmt.Sprintf("is stopped, as %s has not answered since it was given release %d, which may have cut it off; it goes on once that answers and is checked, or after `%s`",
+		cluster.Title, cluster.Contact.Given, skipCommand(ring.World.Name(), cluster.Title))
+}
+
+func isStoppedBySuspect(ring *model.Ring) bool {
+	return ring.StoppedBy != nil && !ring.Halted && ring.StoppedBy.Cluster.Contact.IsSuspect()
 }
 
 func describeBudget(ring *model.Ring) string {
@@ -116,6 +136,9 @@ func wayPastPin(a *model.App) string {
 // ringStall finds a ring that has a release to pass, and more clusters out of reach than it may pass over.
 func (r Round) ringStall() string {
 	for _, ring := range r.Rings {
+		if isStoppedBySuspect(ring) {
+			return ring.ID + " " + describeStop(ring)
+		}
 		if ring.Record.State == v1alpha1.StateWaiting && ring.StoppedBy == nil && ring.IsBeyondBudget() {
 			return ring.ID + " " + describeBudget(ring)
 		}
@@ -143,6 +166,9 @@ func (r Round) newlyUnreachable() (apps []*model.App) {
 
 func describeUnreachable(a *model.App) string {
 	sentence := fmt.Sprintf("cluster %s of %s cannot be reached", a.Cluster.Title, a.Ring.ID)
+	if a.Cluster.Contact.IsSuspect() {
+		sentence += ", and " + a.WhyOutOfSight()
+	}
 	if a.Record.PassedOver {
 		sentence += "; it is passed over, and catches up when it returns"
 	}

@@ -4,7 +4,6 @@ package status
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -116,8 +115,6 @@ func (r Round) standingOf(a *model.App) standing {
 		return standing{state: block.State(), message: describeSuspension(a)}
 	case !a.Busy():
 		return standing{state: v1alpha1.StateReleased, message: a.NotReady()}
-	case rec.LostCluster && rec.Failure != nil:
-		return standing{state: v1alpha1.StateWaiting, message: "waits for its cluster, which cannot be reached: " + strings.TrimPrefix(rec.Failure.Message, "failed to sync: ")}
 	case rec.Failure != nil && !a.HasNewTry():
 		return ofFailure(a)
 	case block.Reason == guard.Barred:

@@ -47,7 +47,8 @@ func Revisions(record v1alpha1.AppStatus) string {
 
 // MayRetry reports whether an app has a failure that a person can have tried again.
 func MayRetry(record v1alpha1.AppStatus) bool {
-	return record.State == v1alpha1.StateFailed || record.Unreachable && record.Failure != nil
+	awaitsItsCluster := record.Unreachable && (record.Failure != nil || record.PendingSince != nil)
+	return record.State == v1alpha1.StateFailed || awaitsItsCluster
 }
 
 // Warnings are what a reader of an AppGraph's status must know besides.
