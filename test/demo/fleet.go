@@ -15,10 +15,10 @@ var (
 	prodClusters = []string{"eu-1", "eu-2", "us-1", "us-2"}
 )
 
-// fleetStory loses the cluster eu-2.
+// fleetStory loses the cluster eu-2, and later its canary.
 type fleetStory struct {
 	*story
-	lost *stack.Cluster
+	lost, canary *stack.Cluster
 }
 
 func tellOfFleet(ctx context.Context, cluster *stack.Stack) error {
@@ -27,7 +27,7 @@ func tellOfFleet(ctx context.Context, cluster *stack.Stack) error {
 		return err
 	}
 	s := fleetStory{story: &story{cluster: cluster, repo: repo, observer: cluster.Observe(ctx, nil), release: 1}}
-	_, s.err = cluster.AddCluster("lab", "ring: canary")
+	s.canary, s.err = cluster.AddCluster("lab", "ring: canary")
 	for _, name := range prodClusters {
 		added, err := cluster.AddCluster(name, "ring: prod")
 		if s.err = errors.Join(s.err, err); name == "eu-2" {
@@ -37,6 +37,7 @@ func tellOfFleet(ctx context.Context, cluster *stack.Stack) error {
 	s.adopt()
 	s.releaseWithOneDown()
 	s.undoBadRelease()
+	s.cutCanaryOff(ctx)
 	if s.err != nil {
 		return s.err
 	}
@@ -127,6 +128,20 @@ func (s fleetStory) undoBadRelease() {
 	s.show("syncdag", "status")
 }
 
+// cutCanaryOff closes the canary's port as its network takes release 4.
+func (s fleetStory) cutCanaryOff(ctx context.Context) {
+	s.cluster.Observe(ctx, func(name string, rollout stack.Rollout) {
+		if name == "network-lab" && rollout.Release == 4 {
+			s.canary.Refuse()
+		}
+	})
+	commit := s.push(`release: "2"`, `release: "4"`)
+	s.say("Commit " + commit + " has a network plugin that cuts its cluster off. Argo CD's status does not show that, but a probe does.")
+	s.awaitStatus("may have cut it off")
+	s.show("syncdag", "status")
+	s.say("It has cost one cluster, and prod is not even asked.")
+}
+
 func (s fleetStory) judge() error {
 	var edges []stack.Edge
 	var groups [][]string
@@ -136,11 +151,21 @@ func (s fleetStory) judge() error {
 	}
 	crossings := slices.DeleteFunc(s.observer.Crossings(edges, nil), func(crossing stack.Crossing) bool { return crossing.Release == 1 })
 	wrong, most := stack.OutOfOrder(crossings), s.observer.MostAtOnce(groups, 2)
-	reachedProd := slices.ContainsFunc(crossings, func(crossing stack.Crossing) bool { return crossing.Release == 3 })
-	inReverse := s.observer.Last("ingress-lab").Ready.Order < s.observer.Last("network-lab").Changed.Order
+	reachedProd := slices.ContainsFunc(crossings, func(crossing stack.Crossing) bool { return crossing.Release > 2 })
+	inReverse := s.rollback("ingress-lab").Ready.Order < s.rollback("network-lab").Changed.Order
 	fmt.Printf("\nWatching the workloads: %d edges crossed, %d out of order, at most %d clusters of prod at a time.\n", len(crossings), len(wrong), most)
 	if len(wrong) > 0 || most > 2 || reachedProd || !inReverse {
-		return fmt.Errorf("out of order: %v; the bad release reached prod: %t; it was undone in reverse: %t", wrong, reachedProd, inReverse)
+		return fmt.Errorf("out of order: %v; a bad release reached prod: %t; the first was undone in reverse: %t", wrong, reachedProd, inReverse)
 	}
 	return nil
+}
+
+// rollback is a workload's last return to release 2.
+func (s fleetStory) rollback(name string) stack.Rollout {
+	for _, rollout := range slices.Backward(s.observer.Rollouts(name)) {
+		if rollout.Release == 2 {
+			return rollout
+		}
+	}
+	return stack.Rollout{}
 }
