@@ -279,11 +279,20 @@ func (s *OperationState) Ours() bool { return s.Run() != "" }
 func (s *OperationState) Run() string { return s.info(InfoRun) }
 
 func (s *OperationState) info(name string) string {
-	if s != nil {
-		for _, info := range s.Operation.Info {
-			if info.Name == name {
-				return info.Value
-			}
+	if s == nil {
+		return ""
+	}
+	value := s.Operation.info(name)
+	if value != "" && s.inheritsFromProbe() {
+		return ""
+	}
+	return value
+}
+
+func (o *Operation) info(name string) string {
+	for _, info := range o.Info {
+		if info.Name == name {
+			return info.Value
 		}
 	}
 	return ""

@@ -2,9 +2,14 @@ package argoapi
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Argo CD's status compares only with the newest commit, and outlives its cluster. A probe asks instead: it is
@@ -16,6 +21,8 @@ const (
 	infoSigns  = "syncdag.io/signs"
 	// infoReplaces is the operation whose place a probe has taken, as JSON.
 	infoReplaces = "syncdag.io/replaces"
+	// infoStarted is the probe's own startedAt, once it is disarmed.
+	infoStarted = "syncdag.io/started"
 	// annotationNotified is on each app that Argo CD has sent a notification about.
 	annotationNotified = "notified.notifications.argoproj.io"
 	// maxCarried bounds each list of resources in infoReplaces.
@@ -31,7 +38,41 @@ type Probe struct {
 }
 
 // IsProbe reports a probe of syncdag's.
-func (s *OperationState) IsProbe() bool { return s.DryRun() && s.info(InfoKind) == KindProbe }
+func (s *OperationState) IsProbe() bool { return s.info(InfoKind) == KindProbe }
+
+// Argo CD merges an operation that is started with kubectl into the last one's state. After a probe it would become a dry
+// run in its second pass, and succeed with nothing deployed. So a probe that has ended is disarmed: it loses all but its marks.
+
+// inheritsFromProbe reports such an operation, whose marks are not its own.
+func (s *OperationState) inheritsFromProbe() bool {
+	if s.Operation.info(InfoKind) != KindProbe {
+		return false
+	}
+	isAsStarted := s.DryRun() || s.Operation.info(infoStarted) == s.started()
+	return s.Operation.InitiatedBy.Username != Username || !isAsStarted
+}
+
+func (s *OperationState) started() string {
+	if s.StartedAt == nil {
+		return ""
+	}
+	return strconv.FormatInt(s.StartedAt.Unix(), 10)
+}
+
+// HasArmedProbe reports that the app's newest operation is a probe which has ended, and has yet to be disarmed.
+func (a *Application) HasArmedProbe() bool {
+	newest := a.NewestOperation()
+	return newest.DryRun() && newest.IsProbe() && !newest.InFlight()
+}
+
+// DisarmPatch is for an app that HasArmedProbe. It fails if the app has changed since it was read.
+func (a *Application) DisarmPatch() client.Patch {
+	probe := a.NewestOperation()
+	info, _ := json.Marshal(append(slices.Clone(probe.Operation.Info), Info{infoStarted, probe.started()})) // it has only text
+	const sync = `{"dryRun":null,"syncStrategy":null,"syncOptions":null,"source":null,"sources":null}`
+	return client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"operation":{"sync":%s,"info":%s}}}}`, a.ResourceVersion, sync, info))
+}
 
 // ProbeOperation is pinned to the revisions and the app's sources.
 func (a *Application) ProbeOperation(run string, revisions []string, now time.Time) *Operation {

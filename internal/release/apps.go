@@ -94,6 +94,11 @@ func (r *round) writeToApps() {
 	for _, a := range probed {
 		write(&r.result.LateWrites, a, operate(a.Live, probeOperation(a)))
 	}
+	for _, a := range free {
+		if !written[a] && a.Live.HasArmedProbe() {
+			write(&r.result.Writes, a, AppWrite{App: a.Live, Patch: a.Live.DisarmPatch()})
+		}
+	}
 	r.refresh(refreshAt, written)
 }
 

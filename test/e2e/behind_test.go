@@ -102,3 +102,22 @@ func TestAFieldThatAlwaysDiffersHoldsNoLaterWave(t *testing.T) {
 	w.awaitState("a", v1alpha1.StateFailed, "even after its sync")
 	w.wantOrder()
 }
+
+// Argo CD merges such an operation into the last one's state.
+func TestASyncWithKubectlInheritsNothingFromAProbe(t *testing.T) {
+	w := parallelWorld(t, "prod")
+	w.hook("prod", "PreSync", "1s", false)
+	w.withGatedProd()
+	w.automate()
+	for _, initiator := range []string{`"initiatedBy":{"username":"admin"},`, ""} {
+		commit := w.offer()
+		w.awaitProbe("prod")
+		w.eventually("the probe to be disarmed", func() bool { return !w.live("prod").HasArmedProbe() })
+		w.patch("prod", `{"operation":{`+initiator+`"sync":{"revision":"`+commit+`"}}}`)
+		w.awaitCurrent("prod")
+		w.awaitReleased()
+		if last := w.live("prod").LastOperation(); last.Ours() || last.Revisions()[0] != commit {
+			t.Errorf("the last operation reads as %+v", last)
+		}
+	}
+}

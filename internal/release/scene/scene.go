@@ -4,6 +4,7 @@
 package scene
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -143,6 +144,12 @@ func (s *Scene) Write(write release.AppWrite) (changed bool) {
 	case string(patch) == string(termination):
 		app.Status.OperationState.Phase = argoapi.PhaseTerminating
 		s.Terminated++
+	case app.HasArmedProbe():
+		patched := struct{ Status *argoapi.Status }{&app.Status}
+		if err := json.Unmarshal(patch, &patched); err != nil {
+			s.Fatal(err)
+		}
+		app.Status.OperationState.Operation.Sync.DryRun = false
 	default:
 		return false
 	}

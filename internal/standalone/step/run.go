@@ -148,6 +148,11 @@ func (r *stepRun) view(ctx context.Context, h *handle) (logic.View, error) {
 }
 
 func (r *stepRun) advance(ctx context.Context, h *handle) (finished bool, err error) {
+	if h.app != nil && h.app.HasArmedProbe() {
+		if err := h.patch(ctx, h.app.DisarmPatch()); err != nil {
+			return false, err
+		}
+	}
 	view, err := r.view(ctx, h)
 	if err != nil {
 		return false, err
