@@ -2,18 +2,8 @@ package argoapi
 
 import "slices"
 
-// Key is the same only for the same resource of one cluster.
-func (r ResourceRef) Key() string { return r.Group + "/" + r.Kind + "/" + r.Namespace + "/" + r.Name }
-
-// Applied returns the resources that the operation has applied. Hooks are not among them.
-func (s *OperationState) Applied() (applied []ResourceRef) {
-	for _, result := range s.results() {
-		if result.Status == Synced && result.HookType == "" {
-			applied = append(applied, result.ResourceRef)
-		}
-	}
-	return applied
-}
+// Key is a short name for a resource of one cluster.
+func (r ResourceRef) Key() string { return Hash(r.Group, r.Kind, r.Namespace, r.Name) }
 
 // FailedWithNoEffect reports an operation that has failed by itself before it applied anything or began a hook, as when its cluster is away.
 func (s *OperationState) FailedWithNoEffect() bool {

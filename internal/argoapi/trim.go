@@ -20,7 +20,8 @@ func (a *Application) Trim() {
 		shared[resource.ResourceRef] = true
 	}
 	a.Status.Resources = kept(a.Status.Resources, func(r Resource) bool {
-		if !r.isPlain() || shared[r.ResourceRef] {
+		// A rollback tells from the list of those with no data which ones a release has added.
+		if !r.isPlain() || !r.MayHoldData() || shared[r.ResourceRef] {
 			return true
 		}
 		use := ResourceRef{Namespace: r.Namespace}

@@ -75,6 +75,22 @@ func TestRollbackOfAHeldApp(t *testing.T) {
 	w.awaitReleased()
 }
 
+func TestARollbackDeletesWhatItsReleaseAdded(t *testing.T) {
+	w := heldWorld(t, "a")
+	writeService := func(name string) {
+		w.write("a/"+name+".yaml", "{apiVersion: v1, kind: Service, metadata: {name: "+name+"}, spec: {ports: [{port: 80}]}}")
+	}
+	writeService("older")
+	w.adoptAll()
+	keepsOlder := w.keeps("service/older")
+	writeService("preview")
+	w.push("a")
+	w.awaitReleased()
+	w.syncdag("rollback @", 0, "May be deleted:\n  @-a: Service preview\n")
+	w.eventually("the added Service to go", func() bool { return w.uid("service/preview") == "" })
+	keepsOlder()
+}
+
 func TestStoppedRunIsNotRestartedUntilRetried(t *testing.T) {
 	w := parallelWorld(t, "a", "b:a")
 	w.hook("a", "PreSync", "8s", false)

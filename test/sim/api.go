@@ -7,6 +7,7 @@ import (
 	"time"
 
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -30,10 +31,24 @@ type kind[T any] struct {
 	delivered time.Time
 	// watchers are woken by changes in the cache.
 	watchers []*process
+	// trim returns what the cache keeps of an object.
+	trim func(*T) *T
 }
 
 func newKind[T any](w *world) *kind[T] {
-	return &kind[T]{w: w, live: map[string]*T{}, cached: map[string]*T{}}
+	return &kind[T]{w: w, live: map[string]*T{}, cached: map[string]*T{}, trim: func(whole *T) *T { return whole }}
+}
+
+// trimmed copies what Trim changes in place.
+func trimmed(whole *argoapi.Application) *argoapi.Application {
+	app := *whole
+	app.Annotations = maps.Clone(app.Annotations)
+	if state := app.Status.OperationState; state != nil && state.SyncResult != nil {
+		app.Status.OperationState = ptr.To(*state)
+		app.Status.OperationState.SyncResult = ptr.To(*state.SyncResult)
+	}
+	app.Trim()
+	return &app
 }
 
 // put stores an object, or with nil deletes one.
@@ -41,6 +56,9 @@ func (k *kind[T]) put(name string, object *T) {
 	set(k.live, name, object)
 	k.delivered = latest(k.delivered, k.w.now.Add(k.w.lag(longestCacheLag)), k.w.deafUntil)
 	cached := k.cached
+	if object != nil {
+		object = k.trim(object)
+	}
 	k.w.after(k.delivered.Sub(k.w.now), func() {
 		set(cached, name, object)
 		k.watchers = wakeAll(k.watchers)
@@ -48,7 +66,12 @@ func (k *kind[T]) put(name string, object *T) {
 }
 
 // relist gives a program that has just started a cache of its own.
-func (k *kind[T]) relist() { k.cached, k.delivered = maps.Clone(k.live), time.Time{} }
+func (k *kind[T]) relist() {
+	k.cached, k.delivered = map[string]*T{}, time.Time{}
+	for name, object := range k.live {
+		k.cached[name] = k.trim(object)
+	}
+}
 
 func set[T any](objects map[string]*T, name string, object *T) {
 	if objects[name] = object; object == nil {

@@ -104,6 +104,7 @@ func play(script Script, logs bool) Result {
 		apps: newKind[argoapi.Application](w), projects: newKind[argoapi.AppProject](w), graphs: newKind[v1alpha1.AppGraph](w),
 		workflows: newKind[wfv1.Workflow](w), plans: newKind[logic.Plan](w), approvals: newKind[v1alpha1.Approval](w), specs: newKind[v1alpha1.EarlierSpec](w),
 	}
+	w.apps.trim = trimmed
 	w.setUp()
 	for _, action := range script.Actions {
 		w.act(action)

@@ -17,32 +17,22 @@ func (a *App) IsUndoing() bool {
 func (a *App) Past() []record.Replaced { return a.Record.PastWith(a.Deployed(), a.Record.Deployed) }
 
 // StatelessAt returns the sorted keys of those resources that hold no data, of a target that the app has just been released with.
-// Argo CD lists only those of the newest commit. For an earlier one, the last sync tells what has changed.
+// Argo CD lists only those of the newest commit. For an earlier one, the last sync tells what has gone, and what it added is missing.
 func (a *App) StatelessAt(target record.Target) (keys []string) {
-	add := func(resource argoapi.ResourceRef) {
-		if !resource.MayHoldData() {
-			keys = append(keys, resource.Key())
-		}
-	}
 	if target.Equal(a.Compared()) {
 		for _, resource := range a.Live.Status.Resources {
-			if !resource.RequiresPruning && !resource.Hook {
-				add(resource.ResourceRef)
+			if !resource.RequiresPruning && !resource.Hook && !resource.MayHoldData() {
+				keys = append(keys, resource.Key())
 			}
 		}
 		slices.Sort(keys)
 		return keys
 	}
-	last := a.Live.LastOperation()
 	keys = slices.Clone(a.Record.Stateless)
-	for _, resource := range last.Applied() {
-		add(resource)
-	}
-	for _, dropped := range last.Unpruned() {
+	for _, dropped := range a.Live.LastOperation().Unpruned() {
 		keys = slices.DeleteFunc(keys, func(key string) bool { return key == dropped.Key() })
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return keys
 }
 
 // Deployed is what the app was last synced to, as far as that is known.
