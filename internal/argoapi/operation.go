@@ -27,7 +27,7 @@ const (
 	InfoRelease = "syncdag.io/release"
 	// InfoResync marks a sync that auto-sync would not have made, as the app had no difference.
 	InfoResync = "syncdag.io/resync"
-	// InfoAfterRollback marks the prune of what a release had added, once that is rolled back.
+	// InfoAfterRollback marks a prune or a heal of an app that is rolled back.
 	InfoAfterRollback = "syncdag.io/after-rollback"
 	// InfoForAutoSync marks an operation on a held app that has had auto-sync, for which we stand in.
 	InfoForAutoSync = "syncdag.io/for-auto-sync"
@@ -204,7 +204,7 @@ func (s *OperationState) EndedBefore(moment metav1.Time) bool {
 
 // Full reports whether the operation applies the whole app. Self-heals do not.
 func (s *OperationState) Full() bool {
-	return s != nil && !s.Operation.Sync.DryRun && len(s.Operation.Sync.Resources) == 0 && !s.Heal()
+	return s != nil && !s.DryRun() && len(s.Operation.Sync.Resources) == 0 && !s.Heal()
 }
 
 // AppliesOnly reports an operation of ours that applies one resource.
@@ -265,7 +265,7 @@ func (s *OperationState) Release() int64 {
 }
 
 // DryRun reports an operation that changes nothing.
-func (s *OperationState) DryRun() bool { return s != nil && s.Operation.Sync.DryRun }
+func (s *OperationState) DryRun() bool { return s != nil && (s.Operation.Sync.DryRun || s.IsProbe()) }
 
 // RefusedRollback reports a rollback that changed nothing, because Argo CD could not render its revision.
 func (s *OperationState) RefusedRollback() bool {

@@ -48,7 +48,7 @@ func (s *OperationState) inheritsFromProbe() bool {
 	if s.Operation.info(InfoKind) != KindProbe {
 		return false
 	}
-	isAsStarted := s.DryRun() || s.Operation.info(infoStarted) == s.started()
+	isAsStarted := s.Operation.Sync.DryRun || s.Operation.info(infoStarted) == s.started()
 	return s.Operation.InitiatedBy.Username != Username || !isAsStarted
 }
 
@@ -62,7 +62,7 @@ func (s *OperationState) started() string {
 // HasArmedProbe reports that the app's newest operation is a probe which has ended, and has yet to be disarmed.
 func (a *Application) HasArmedProbe() bool {
 	newest := a.NewestOperation()
-	return newest.DryRun() && newest.IsProbe() && !newest.InFlight()
+	return newest.IsProbe() && newest.Operation.Sync.DryRun && !newest.InFlight()
 }
 
 // DisarmPatch is for an app that HasArmedProbe. It fails if the app has changed since it was read.

@@ -41,7 +41,7 @@ func (a *Application) NeverSynced() bool {
 // LastSyncFailed reports whether the last operation changed things and failed. A heal that fails keeps no release out.
 func (a *Application) LastSyncFailed() bool {
 	last := a.LastOperation()
-	return last.Failed() && !last.Operation.Sync.DryRun && !last.RefusedRollback() && !last.Prune() && !last.Heal()
+	return last.Failed() && !last.DryRun() && !last.RefusedRollback() && !last.Prune() && !last.Heal()
 }
 
 // NotReady says why the app is not Ready, as a clause about it, or returns "".

@@ -192,9 +192,12 @@ func healOperation(a *model.App, heal plan.Heal) *argoapi.Operation {
 	if !target.Equal(a.Compared()) {
 		operation.ApplyOnlyDifferences(a.Live)
 	}
+	// It replaces the operation that would tell of these if the record were lost.
 	if a.Record.PruneOwed {
-		// It replaces the operation that would tell of that if the record were lost.
 		operation.Note(argoapi.InfoPrune, "true")
+	}
+	if a.Record.RolledBack && !a.Record.Undo.OnlyKeepsOut() {
+		operation.Note(argoapi.InfoAfterRollback, "true")
 	}
 	if a.Inherited() != nil {
 		operation.ApplyUnchanged()

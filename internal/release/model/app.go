@@ -167,7 +167,9 @@ func (a *App) Fresh() bool {
 // WasComparedWith reports whether Argo CD has compared the app with a release, or with something later.
 func (a *App) WasComparedWith(release int64) bool {
 	compared, answered := a.Compared(), a.Notes.Answered
-	if release == 0 || !compared.Known() || !a.Fresh() || a.Uncut {
+	// Argo CD's own comparisons tell nothing of git, which may have the mend for what has put the app in doubt.
+	mayMissAMend := a.Record.Unverified && a.Record.Attempt == nil && !a.Refreshed()
+	if release == 0 || !compared.Known() || !a.Fresh() || mayMissAMend || a.Uncut {
 		return false
 	}
 	if answered.Release >= release && answered.Found.Equal(compared) {

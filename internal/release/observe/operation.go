@@ -77,7 +77,7 @@ func noteOperationBegan(a *model.App, last *argoapi.OperationState) {
 	target := record.Target{Revisions: last.Revisions(), Spec: a.Spec}
 	nothingNew := !last.Full() && target.Equal(a.Record.Released()) && a.Holds(target)
 	switch {
-	case last.AfterRollback() && rec.Undo != nil:
+	case last.AfterRollback() && last.Prune() && rec.Undo != nil:
 		rec.BeginPruneOfUndo()
 	case last == nil || last.DryRun() || last.Prune():
 	case last.Heal():

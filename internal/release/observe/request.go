@@ -100,6 +100,8 @@ func resume(w *model.World) {
 	for _, a := range w.Apps {
 		if w.Asks(a.ID) && a.Record.RolledBack {
 			rollback.Resume(a)
+			// The fix may be a commit that Argo CD has yet to notice. Without it, the app would get the bad one again.
+			a.Notes.Answered = model.Refresh{}
 		}
 	}
 }

@@ -55,6 +55,9 @@ type Overtaken struct {
 // UndoesRelease is false where there is none, and for one to a named revision.
 func (u *Undo) UndoesRelease() bool { return u != nil && !u.ToRevision }
 
+// OnlyKeepsOut is false where there is none.
+func (u *Undo) OnlyKeepsOut() bool { return u != nil && u.KeptOut }
+
 // IsPinned reports an app that was rolled back to a named revision, or by hand. Only a person ends that.
 func (r *Record) IsPinned() bool { return r.RolledBack && !r.Undo.UndoesRelease() }
 
@@ -227,6 +230,9 @@ func (r *Record) Resume() {
 	r.withdrawUndo()
 	if r.Undo.UndoesRelease() && !r.Undo.KeptOut && len(r.Past) > 0 {
 		r.returnToPast()
+	} else if r.Undo != nil && r.Undo.ToRevision && r.Rollback == v1alpha1.RollbackSucceeded {
+		// A fix that fails is rolled back to what the person had chosen.
+		r.Spec = r.Undo.Spec
 	}
 	r.Doubt()
 	r.Undo = nil

@@ -50,9 +50,14 @@ func (r Round) barredStall() string {
 }
 
 func (r Round) hasSuccessorOnItsWay(departure *record.Departure, barred *model.App) bool {
-	successor := r.Choices[r.Nodes[departure.Successor]]
-	canMove := successor != nil && !successor.Stuck && !successor.Block.Blocks()
-	return canMove && !r.Snapshot.Layout.Graph.Descendants(barred.ID)[departure.Successor]
+	successor := r.Nodes[departure.Successor]
+	choice := r.Choices[successor]
+	if choice == nil || successor.Record == nil {
+		return false
+	}
+	hasWorkAhead := successor.Busy() || choice.Blocker != nil
+	canMove := !choice.Stuck && !choice.Block.Blocks()
+	return hasWorkAhead && canMove && !r.Snapshot.Layout.Graph.Descendants(barred.ID)[departure.Successor]
 }
 
 // departuresChangeAt is when barredStall may find more, or zero.
