@@ -177,8 +177,13 @@ func (t *truth) joinsRing(app *appTruth) {
 	for push := range *t.git {
 		clusters := t.clustersFor(t.present, ring, push)
 		t.leaveOutSkipped(clusters, push)
-		t.fleet.joinedLate[pass{app.Name, push}] = t.clustersHavePassed(clusters, ring, push)
+		t.fleet.joinedLate[pass{app.Name, push}] = t.clustersHavePassed(clusters, ring, push) || t.isOnItsWay(push)
 	}
+}
+
+// isOnItsWay reports a push that some app has been synced to. Its release has been cut, and has nothing for an app that comes later.
+func (t *truth) isOnItsWay(push int) bool {
+	return slices.ContainsFunc(t.present.apps, func(app appTruth) bool { return app.exists && app.furthestPush >= push })
 }
 
 // clustersFor leaves out the apps that joined too late for a push, and the clusters that have no others.

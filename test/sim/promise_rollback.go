@@ -113,7 +113,8 @@ func (t *truth) mayHaveFailed(app *appTruth) bool {
 // mayBeUndo reports a sync of syncdag's that has a cause and may go back, or repeats an undo which did not end well.
 func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
-	mayGoBack := s.commit < app.furthestPush || s.content.spec < app.lastFull.content.spec
+	hasEarlierValues := s.content.spec < app.lastFull.content.spec || s.folder != app.folder && s.folder == app.formerFolder
+	mayGoBack := s.commit < app.furthestPush || hasEarlierValues
 	return app.undoCauses != nil && mayGoBack || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
 

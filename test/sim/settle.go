@@ -51,7 +51,8 @@ func (w *world) unsettled() string {
 		return names[0] + " is unfinished"
 	}
 	graph := w.graphs.live[graphName]
-	if graph != nil && (graph.Status.ObservedGeneration != graph.Generation || !meta.IsStatusConditionTrue(graph.Status.Conditions, v1alpha1.ConditionReady)) {
+	hasApps := len(w.apps.live) > 0
+	if graph != nil && hasApps && (graph.Status.ObservedGeneration != graph.Generation || !meta.IsStatusConditionTrue(graph.Status.Conditions, v1alpha1.ConditionReady)) {
 		return "the AppGraph is not Ready"
 	}
 	if len(w.approvals.live) > 0 || w.request != nil {

@@ -235,6 +235,9 @@ func (t *truth) dismissed(name string) {
 func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) {
 	app := t.app(name)
 	app.dropped, app.moved = dropped, true
+	// Where the successor of a gated app cannot be told, each new app waits at its gates.
+	hasLeftItsGates := func(other appTruth) bool { return other.Name != name && other.moved && other.Before+other.Gate != "" }
+	app.mayCarry = app.mayCarry || renamed && slices.ContainsFunc(t.present.apps, hasLeftItsGates)
 	switch has := (gatePair{app.Before, app.Gate}); {
 	case selecting == nil && !app.carries && (app.recordLost || !app.gatedSince.Before(app.departedAt)):
 		t.forgetCarriedGates(app)
