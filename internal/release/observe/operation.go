@@ -165,7 +165,7 @@ func noteOperationEnded(a *model.App, last *argoapi.OperationState) {
 // noteApplied keeps the target of a full sync that has succeeded, as the next operation hides it.
 func noteApplied(a *model.App, last *argoapi.OperationState) {
 	if isKnown := last.Ours() || a.Live.Targets(last.Revisions()); last.Full() && last.Succeeded() && isKnown {
-		a.Record.ApplyTarget(record.Target{Revisions: last.Revisions(), Spec: cmp.Or(last.Spec(), a.Spec)})
+		a.Record.ApplyTarget(record.Target{Revisions: last.AppliedRevisions(), Spec: cmp.Or(last.Spec(), a.Spec)})
 	}
 }
 

@@ -161,13 +161,12 @@ type Leftovers struct {
 }
 
 // ApplyUndo is for the sync of the Undo, where that has succeeded.
-func (r *Record) ApplyUndo(applied []string, left Leftovers, newest, syncs int64) {
+func (r *Record) ApplyUndo(left Leftovers, newest, syncs int64) {
 	r.endSyncOfUndo(newest, syncs)
 	r.Undo.Applied = true
 	r.Undo.Added = left.Added
 	r.Undo.Kept = LeftoversHash(left.Kept)
 	r.Undo.Shared = left.Shared
-	r.Applied = Target{applied, r.Undo.Spec}
 	r.SyncOwed = false
 	r.Untouched = true
 }

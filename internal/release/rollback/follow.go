@@ -54,7 +54,7 @@ func EndSync(a *model.App, last *argoapi.OperationState) {
 	case !isOfUndo:
 		Stand(a, last.Revisions())
 	case last.Succeeded():
-		rec.ApplyUndo(last.AppliedRevisions(), sortLeftovers(a, last), w.Newest(), w.Status.Syncs)
+		rec.ApplyUndo(sortLeftovers(a, last), w.Newest(), w.Status.Syncs)
 	default:
 		rec.FailSyncOfUndo(a.IsUndoing() && last.FailedWithNoEffect(), w.Newest(), w.Status.Syncs)
 		attempts.Count(a)
