@@ -44,7 +44,7 @@ func TestBadInputExitsTwoWithEveryFaultAndNothingOnStdout(t *testing.T) {
 		{"step wait --app A", "", []string{"not an app's name"}},
 		{"step wiat", "", []string{"unknown command"}},
 		{"rollback --revision v1", "", []string{"exactly one --app", "use --to v1"}},
-		{"rollback --app a --revision v1 --dry-run", "", []string{"neither --to nor --dry-run"}},
+		{"rollback --app a --revision v1 --dry-run", "", []string{"none of --to, --dry-run and --all-at-once"}},
 		{"rollback --app a --revision=", "", []string{"needs a commit"}},
 		{"genrate", "", []string{"generate"}},
 	} {

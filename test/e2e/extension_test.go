@@ -266,7 +266,7 @@ func TestARingOfNamedClustersIsAnsweredInArgoCD(t *testing.T) {
 	ui := f.serveExtension()
 	const approver = "role:syncdag-approver"
 	ui.startArgoCD(map[string]string{"one": approver, "unlisted": approver})
-	f.adoptFleet(ring("canary")+","+ring("prod", `"before":[{"template":"approve","approvers":{"users":["@-one"]}}]`))
+	f.adoptFleet(ring("canary") + "," + ring("prod", `"before":[{"template":"approve","approvers":{"users":["@-one"]}}]`))
 	f.editGraph(`"clusterLabel":"site"`)
 	f.wantText(f.awaitCondition("@", v1alpha1.ConditionOrdered, "MatchesNothing"), "no app has that label")
 	f.kubectl(`patch applicationset @-a --type merge -p {"spec":{"template":{"metadata":{"labels":{"site":"site-{{metadata.labels.short}}"}}}}}`)

@@ -63,16 +63,17 @@ func (f *fleet) timeUntil(what string, limit time.Duration, isDone func() bool) 
 // timeOfHeal deletes the Deployment of the app that was probed last, as that one has the longest to wait.
 func (f *fleet) timeOfHeal(shownHealth string, limit time.Duration) time.Duration {
 	f.Helper()
-	var app *argoapi.Application
+	last := -1
 	var newest time.Time
 	for i := range f.apps {
 		if probe := f.apps[i].LastProbe(); probe != nil && probe.Asked.After(newest) {
-			app, newest = &f.apps[i], probe.Asked
+			last, newest = i, probe.Asked
 		}
 	}
-	if app == nil {
+	if last < 0 {
 		f.Fatal("no app has been probed")
 	}
+	app := &f.apps[last]
 	f.gone[app.Name] = shownHealth
 	f.compare(app)
 	took := f.timeUntil("the heal of an app that shows as "+shownHealth, limit, func() bool { return len(f.gone) == 0 })

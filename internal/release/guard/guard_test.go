@@ -71,6 +71,7 @@ var obstacles = []obstacle{
 	{
 		reason: guard.ClusterUnreachable, blocks: allButRollback, spec: "rings: [{name: prod, apps: {names: [a]}}]",
 		arrange: withCondition("ComparisonError", "Failed to load live state: dial tcp: connection refused"),
+		adjust:  func(a *model.App) { a.Cluster.Contact.Miss(a.World.Now) },
 	},
 
 	{reason: guard.AppSuspended, blocks: allButRollback, spec: "suspendedApps: [a]"},

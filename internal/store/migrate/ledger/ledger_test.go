@@ -23,10 +23,14 @@ func must[T any](value T, err error) T {
 
 var stagesAndVersion = regexp.MustCompile(`"stage":"?\w+"?,|"version":1,|"openRuns":\[[^]]*\],|"runs":\[[^]]*\],`)
 
+// guessedDrift was a guess at the cluster's state. A probe now asks for that, and finds any heal that was owed.
+var guessedDrift = regexp.MustCompile(`"drift":\{[^}]*\},`)
+
 // allButStages is the rest of a status's ledger, whatever the order of its fields.
 func allButStages(t *testing.T, status v1alpha1.AppGraphStatus) (rest any) {
 	t.Helper()
 	text := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(status.Ledger)))))
+	text = guessedDrift.ReplaceAll(text, nil)
 	if err := json.Unmarshal(stagesAndVersion.ReplaceAll(text, nil), &rest); err != nil {
 		t.Fatal(err)
 	}
