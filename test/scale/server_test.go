@@ -144,13 +144,18 @@ func (s *server) Patch(_ context.Context, object client.Object, patch client.Pat
 
 func (s *server) patchApp(place int, kind types.PatchType, data []byte) argoapi.Application {
 	app := &s.apps[place]
-	if kind == types.MergePatchType {
-		app.Annotations = maps.Clone(app.Annotations)
-		maps.Copy(app.Annotations, decode[metav1.PartialObjectMetadata](data).Annotations)
-	} else {
+	switch {
+	case kind != types.MergePatchType:
 		changes := decode[[]change](data)
 		operation := decode[argoapi.Operation](changes[slices.IndexFunc(changes, func(c change) bool { return c.Path == "/operation" })].Value)
 		app.Operation, app.Status.OperationState = &operation, nil
+	case decode[argoapi.Application](data).Status.OperationState != nil:
+		// It disarms a probe.
+		*app = decode[argoapi.Application](must(jsonpatch.MergePatch(must(json.Marshal(app)), data)))
+		app.Trim()
+	default:
+		app.Annotations = maps.Clone(app.Annotations)
+		maps.Copy(app.Annotations, decode[metav1.PartialObjectMetadata](data).Annotations)
 	}
 	s.touch(app)
 	s.asked = append(s.asked, place)
