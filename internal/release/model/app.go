@@ -196,6 +196,11 @@ func (a *App) Held() bool { return a.World.Status.Hold.Covers(a.ID) || a.Project
 // TurnedOff reports a held app whose auto-sync a person has turned off. We stand in for that, and so stop too.
 func (a *App) TurnedOff() bool { return a.Record.Automated && !a.Live.AutoSyncs() }
 
+// NeedsRequest reports an app that is released only when a person asks.
+func (a *App) NeedsRequest() bool {
+	return Paused(*a.World.Spec()) || a.Node.Trigger == v1alpha1.TriggerManual || a.TurnedOff()
+}
+
 // Suspended reports an app that a person has set aside.
 func (a *App) Suspended() bool {
 	return a.Record.RolledBack || a.World.Rules.Names(a.World.Spec().SuspendedApps, a.ID)

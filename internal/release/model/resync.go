@@ -20,7 +20,7 @@ func (a *App) OwesHooks(release int64) bool {
 	}
 	target := a.TargetAt(release)
 	isNew := target.Known() && !slices.Equal(target.Revisions, rec.HooksRanAt) && a.WithSpec(target.Spec) != nil
-	syncsUnasked := !Paused(*a.World.Spec()) && a.Node.Trigger != v1alpha1.TriggerManual && !a.Suspended() && !a.TurnedOff() && !a.SyncedByOthers()
+	syncsUnasked := !a.NeedsRequest() && !a.Suspended() && !a.SyncedByOthers()
 	return isNew && syncsUnasked && !a.Live.KeepsDataInHook()
 }
 

@@ -16,7 +16,7 @@ func (j judge) next() *record.Attempt {
 		return plan.ApprovedRingAttempt(j.Ring, offer)
 	}
 	rec := j.Record
-	for _, release := range slices.Backward(j.own.Available) {
+	for _, release := range slices.Backward(j.candidates()) {
 		hasFailedWithIt := rec.Failure != nil && release <= rec.Failure.Release && (rec.Failure.Final || !j.backoffHasEnded())
 		if release < j.Promoted() || release == j.Promoted() && !j.OwesGates(release) || hasFailedWithIt || j.Halted {
 			return nil
@@ -34,6 +34,25 @@ func (j judge) next() *record.Attempt {
 		return nil
 	}
 	return nil
+}
+
+// candidates end with a release that a person has asked for, where only a request releases the app: it covers no later commit.
+func (j judge) candidates() record.Releases {
+	for _, release := range j.own.Available {
+		if release > j.Promoted() && j.isRequested(release) {
+			return j.own.Available.Below(release + 1)
+		}
+	}
+	return j.own.Available
+}
+
+func (j judge) isRequested(release int64) bool {
+	for a := range j.Members {
+		if a.Record.Asked != nil && a.NeedsRequest() && j.choices.Wants(a, release) {
+			return true
+		}
+	}
+	return false
 }
 
 func (j judge) backoffHasEnded() bool { return !j.BackoffEnds().After(j.World.Now) }
