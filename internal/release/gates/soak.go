@@ -94,6 +94,9 @@ func soakingApps(a *model.App) (apps []*model.App) {
 
 // whyNotSoaking goes by the status. It also returns the app that it tells of.
 func whyNotSoaking(a *model.App) (why string, witness *model.App) {
+	if unchecked := firstUncheckable(a); unchecked != nil {
+		return about(a, unchecked, "cannot be checked, as its spec has changed since its sync"), unchecked
+	}
 	if !a.IsRing() {
 		return a.NotReadyWithTarget(), a
 	}
@@ -105,6 +108,16 @@ func whyNotSoaking(a *model.App) (why string, witness *model.App) {
 		why, witness = "", member
 	}
 	return why, witness
+}
+
+// firstUncheckable returns a soaking app whose release no probe can vouch for, or nil. Before a sync, the new spec is what waits.
+func firstUncheckable(a *model.App) *model.App {
+	for _, soaking := range soakingApps(a) {
+		if a.Record.Attempt.At(record.AtGatesAfter) && soaking.HasOutgrownProbes() {
+			return soaking
+		}
+	}
+	return nil
 }
 
 // firstObjector returns a soaking app whose last probe speaks against it, or nil.

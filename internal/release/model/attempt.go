@@ -66,6 +66,9 @@ func (a *App) Gate() *v1alpha1.TemplateCall {
 // AwaitsApproval reports an attempt that is at an approve gate.
 func (a *App) AwaitsApproval() bool { return a.Gate() != nil && a.Gate().Is(templates.Approve) }
 
+// IsAtSoak reports an attempt that is at a soak gate.
+func (a *App) IsAtSoak() bool { return a.Gate() != nil && a.Gate().Is(templates.Soak) }
+
 // Part returns the one that shows the app's attempt, or nil.
 func (a *App) Part() *Part {
 	if a.Record.Attempt == nil {

@@ -44,13 +44,22 @@ func (a *App) ProbeTarget() record.Target {
 	return a.Record.Released()
 }
 
-// CanBeProbed is false for an app that others sync, as auto-sync would take a probe for its own attempt.
-func (a *App) CanBeProbed() bool {
-	if a.Live == nil || a.SyncedByOthers() || !a.Live.IsSafeToProbe() || a.Live.NeverSynced() {
-		return false
-	}
-	target := a.ProbeTarget()
-	return target.Known() && a.WithSpec(target.Spec) != nil
+// CanBeProbed reports whether a dry run can be pinned to the app's ProbeTarget.
+func (a *App) CanBeProbed() bool { return a.takesProbes() && a.WithSpec(a.ProbeTarget().Spec) != nil }
+
+// takesProbes is false for an app that others sync, as auto-sync would take a probe for its own attempt.
+func (a *App) takesProbes() bool {
+	return a.Live != nil && !a.SyncedByOthers() && a.Live.IsSafeToProbe() && !a.Live.NeverSynced() && a.ProbeTarget().Known()
+}
+
+// HasOutgrownProbes reports an app whose spec has since changed in a way that no operation can leave out, such as its destination.
+// Nothing can then vouch for what it runs.
+func (a *App) HasOutgrownProbes() bool { return a.takesProbes() && !a.CanBeProbed() }
+
+// HasLostSelfHeal reports an app that no heal could restore without applying a change that waits.
+func (a *App) HasLostSelfHeal() bool {
+	isRenamed := a.Live.NeverSynced() && a.Record.Released().Known()
+	return a.Live.Automated().SelfHeal && !a.SyncedByOthers() && (isRenamed || a.HasOutgrownProbes())
 }
 
 // Probe returns the app's newest operation if that is a probe of its ProbeTarget, or nil.

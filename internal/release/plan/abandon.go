@@ -34,6 +34,8 @@ func whyAbandon(a *model.App, choice *Choice) (why guard.Block, interrupts bool)
 		return askedAnew.With(), false
 	case !attempt.Begun():
 		return whyNotStart(a, choice), false
+	case a.IsAtSoak() && a.HasOutgrownProbes():
+		return specChanged.With(), false
 	case choice.Next == nil || choice.Block.Blocks() || !MayInterrupt(a, choice.Next):
 		return guard.Block{}, false
 	}

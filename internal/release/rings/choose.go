@@ -9,7 +9,6 @@ import (
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/record"
-	"github.com/syncdag/syncdag/templates"
 )
 
 // These end a ring's attempt that has no outcome yet.
@@ -68,8 +67,8 @@ func (j judge) choose() {
 
 // awaitsItsApps reports a ring whose clusters are on their way to its release, or whose soak waits for them to be Ready.
 func (j judge) awaitsItsApps() bool {
-	attempt, gate := j.Record.Attempt, j.Gate()
-	return attempt.At(record.Verifying) || gate != nil && gate.Is(templates.Soak) && attempt.ReadySince.IsZero()
+	attempt := j.Record.Attempt
+	return attempt.At(record.Verifying) || j.IsAtSoak() && attempt.ReadySince.IsZero()
 }
 
 func (j judge) chooseAtRest() {

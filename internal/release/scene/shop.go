@@ -63,13 +63,15 @@ func (s *Shop) Push(changed ...string) {
 	s.Settle()
 }
 
-// Settle lets two minutes pass, in which each sync ends.
+// Settle lets two minutes pass, in which each sync and probe ends.
 func (s *Shop) Settle() {
 	for range 8 {
 		s.Pass(15 * time.Second)
 		for _, app := range s.Applications {
 			if app.LastOperation().InFlight() {
 				s.endSync(app)
+			} else if app.IsOperating() {
+				app.Status.OperationState.Phase = argoapi.PhaseSucceeded
 			}
 		}
 	}

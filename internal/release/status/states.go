@@ -208,6 +208,9 @@ func describeQuestion(a *model.App) string {
 	if a.CarriedGates != nil {
 		text += "; " + describeLoss(a)
 	}
+	if a.HasLostSelfHeal() {
+		text += "; it has no self-heal meanwhile, as a sync would apply its new name or spec"
+	}
 	text += describeSignatures(rec.Approval.Signatures, rec.Attempt.Release)
 	if rec.Approval.Rejection != "" {
 		text += "; before this, " + rec.Approval.Rejection
