@@ -3,6 +3,7 @@ package appsync
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -97,9 +98,22 @@ func (c Check) Decide(seen Seen) Decision {
 	case c.Now.Before(graceEnds):
 		return Decision{Message: c.NotReady, At: graceEnds}
 	case c.health() != argoapi.Degraded && c.App.Differs(false) && !c.IsBehind:
-		return Decision{Verb: Fail, Message: c.NotReady + ", even after its sync; " + c.remedyForDifference()}
+		return Decision{Verb: Fail, Message: c.newDifference() + ", even after its sync; " + c.remedyForDifference()}
 	}
 	return Decision{Verb: Fail, Message: c.NotReady, IsAboutHealth: true}
+}
+
+// newDifference is NotReady without the resources that differed before, as those are not to blame.
+func (c Check) newDifference() string {
+	changed, _ := c.App.Differing()
+	if c.NotReady != argoapi.OutOfSyncIn(changed) {
+		return c.NotReady
+	}
+	wasThere := func(r argoapi.ResourceRef) bool { return slices.Contains(c.Lasting, r) }
+	if fresh := slices.DeleteFunc(changed, wasThere); len(fresh) > 0 {
+		return argoapi.OutOfSyncIn(fresh)
+	}
+	return c.NotReady
 }
 
 func (c Check) health() string { return c.App.Status.Health.Status }

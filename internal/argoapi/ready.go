@@ -71,7 +71,7 @@ func (a *Application) NotReadyAllowing(accept Accept, mayDiffer bool) string {
 		return "has sync status " + a.Status.Sync.Status
 	case a.Differs(false) && !mayDiffer:
 		changed, _ := a.Differing()
-		return "is OutOfSync" + listed(changed)
+		return OutOfSyncIn(changed)
 	case health != Healthy && (health != Suspended || !accept.Suspended):
 		return "is " + health + a.unhealthy()
 	}
@@ -86,6 +86,9 @@ func (a *Application) unhealthy() string {
 	}
 	return ""
 }
+
+// OutOfSyncIn is the clause about an app whose resources differ.
+func OutOfSyncIn(resources []ResourceRef) string { return "is OutOfSync" + listed(resources) }
 
 func listed(resources []ResourceRef) string {
 	switch len(resources) {
