@@ -189,8 +189,10 @@ func (a *Application) AnnouncesEveryOperation() bool {
 	return isNotified && a.MultiSource()
 }
 
-// signs sums up all that drift can change in the status.
-func (a *Application) signs() string { return Hash(a.Difference(true), a.Status.Health.Status) }
+// signs sums up all that drift can change in the status. Only the summary shows that a workload which differed already has lost its pods.
+func (a *Application) signs() string {
+	return Hash(a.Difference(true), a.Status.Health.Status, a.Status.Summary.digest)
+}
 
 // IsOutdated reports that the app's status has shown a sign of change since.
 func (p *Probe) IsOutdated() bool { return p.info(infoSigns) != p.app.signs() }

@@ -32,6 +32,8 @@ type Status struct {
 	ControllerNamespace string          `json:"controllerNamespace,omitempty"`
 	// ReconciledAt is when the last comparison with the newest revision began.
 	ReconciledAt *metav1.Time `json:"reconciledAt,omitempty"`
+	// Summary has the images of the app's pods, and its addresses.
+	Summary Opaque `json:"summary,omitzero"`
 	// ResourceHealthSource is "appTree" by default from Argo CD 3 on.
 	ResourceHealthSource string         `json:"resourceHealthSource,omitempty"`
 	SourceHydrator       HydratorStatus `json:"sourceHydrator,omitzero"`

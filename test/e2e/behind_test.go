@@ -96,10 +96,10 @@ func TestAFieldThatAlwaysDiffersHoldsNoLaterWave(t *testing.T) {
 		w.awaitCurrent(changed)
 		w.awaitReleased()
 	}
-	w.write("a/new.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: new}, "+droppedField+"}")
+	w.write("a/worse.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: worse}, "+droppedField+"}")
 	w.commit()
 	w.notice()
-	w.awaitState("a", v1alpha1.StateFailed, "even after its sync")
+	w.awaitState("a", v1alpha1.StateFailed, "ConfigMap worse, even after its sync")
 	w.wantOrder()
 }
 
@@ -120,4 +120,18 @@ func TestASyncWithKubectlInheritsNothingFromAProbe(t *testing.T) {
 			t.Errorf("the last operation reads as %+v", last)
 		}
 	}
+}
+
+func TestKubeletShowsTheLossOfADeploymentThatTheWaitingCommitChanges(t *testing.T) {
+	long(t)
+	needKubelet(t)
+	w := parallelWorld(t, "prod")
+	w.withGatedProd()
+	w.automate()
+	w.offer()
+	w.awaitProbe("prod")
+	w.kubectl("-n @ delete deployment @-prod")
+	w.eventually("the Deployment to come back, well before the next routine probe", func() bool { return w.exists("-n @ deployment @-prod") })
+	w.wantAt(1, "prod")
+	w.wantSyncs(1, "prod")
 }

@@ -102,7 +102,7 @@ func placeOutOfBandSync(a *model.App) {
 	sync := rec.OutOfBandSync
 	rec.EndOutOfBand()
 	if sync.Full && wentBack(a, sync) {
-		rollback.Pin(a, sync.Revisions)
+		pinByHand(a, sync.Revisions)
 		return
 	}
 	rec.TakeNoneBefore(a.World.Newest())
@@ -120,6 +120,15 @@ func placeOutOfBandSync(a *model.App) {
 	case !rec.SyncOwed:
 		noteAgainst(a)
 		countSync(a)
+	}
+}
+
+// pinByHand keeps what the sync is known to have applied, so that the app is healed to that.
+func pinByHand(a *model.App, revisions []string) {
+	applied := a.Record.Applied
+	rollback.Pin(a, revisions)
+	if applied.Known() {
+		a.Record.ApplyTarget(applied)
 	}
 }
 

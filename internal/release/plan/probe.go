@@ -98,7 +98,7 @@ func lastKnown(a *model.App) time.Time {
 
 // hidesDrift reports an app that self-heals, and whose status cannot tell drift from the change that waits.
 func hidesDrift(a *model.App) bool {
-	return a.Live.Differs(false) && a.Live.Automated().SelfHeal && a.IsBehind() && !isAboutToSync(a)
+	return a.Live.Differs(true) && a.Live.Automated().SelfHeal && a.IsBehind() && !isAboutToSync(a)
 }
 
 // routineProbeAt is when self-heal wants the app probed, or zero.

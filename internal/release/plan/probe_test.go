@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,5 +63,54 @@ func TestAnAppWithNoSelfHealIsNotProbedAtItsGate(t *testing.T) {
 	})
 	if s.Pass(10 * time.Minute); len(s.Operations) != 0 {
 		t.Errorf("%d operations", len(s.Operations))
+	}
+}
+
+func TestAnAppIsProbedWhileOnlyARemovalWaits(t *testing.T) {
+	s := waitingAtAGate(t, 1, func(app *argoapi.Application) { app.Spec.SyncPolicy.Automated.Prune = true })
+	s.Applications[0].Status.Resources[0].RequiresPruning = true
+	if passAnswering(s, time.Minute); len(s.Operations) != 1 || !s.Record("app-0").AwaitsApproval() {
+		t.Errorf("after %d probes, %s", len(s.Operations), s.Record("app-0").Sentence())
+	}
+}
+
+func TestAnAppIsProbedAtOnceWhenItsPodsGo(t *testing.T) {
+	s := waitingAtAGate(t, 1, func(app *argoapi.Application) {
+		if err := app.Status.Summary.UnmarshalJSON([]byte(`{"images":["web:1"]}`)); err != nil {
+			t.Fatal(err)
+		}
+	})
+	passAnswering(s, time.Minute)
+	s.Applications[0].Status.Summary = argoapi.Opaque{}
+	if passAnswering(s, 3*time.Second); len(s.Operations) != 2 {
+		t.Errorf("%d probes, want one before the sign and one after", len(s.Operations))
+	}
+}
+
+func TestAnAppIsHealedToWhatAPersonHasRolledItBackTo(t *testing.T) {
+	s := waitingAtAGate(t, 1, func(*argoapi.Application) {})
+	app := s.Applications[0]
+	passAnswering(s, time.Minute)
+	byHand := argoapi.Operation{Sync: argoapi.SyncOperation{Revision: "c0"}, InitiatedBy: argoapi.Initiator{Username: "admin"}}
+	scene.ShowOperation(app, byHand, argoapi.PhaseSucceeded).StartedAt.Time = s.Now
+	passAnswering(s, time.Minute)
+	probe := app.LastProbe()
+	if !s.Record("app-0").RolledBack || probe == nil {
+		t.Fatalf("it is not probed, and %s", s.Record("app-0").Sentence())
+	}
+	probe.SyncResult.Resources = []argoapi.ResourceResult{{ResourceRef: app.Status.Resources[0].ResourceRef, Status: argoapi.Synced, Message: "deployment created (dry run)"}}
+	s.Pass(10 * time.Second)
+	if last := app.LastOperation(); !last.Heal() || last.Revisions()[0] != "c0" {
+		t.Errorf("the last operation is %+v", last)
+	}
+}
+
+func TestAnApproverIsToldThatANewSpecKeepsSelfHealOut(t *testing.T) {
+	s := waitingAtAGate(t, 1, func(*argoapi.Application) {})
+	app := s.Applications[0]
+	app.Spec.Destination.Namespace, app.Status.Sync.ComparedTo.Destination.Namespace = "elsewhere", "elsewhere"
+	passAnswering(s, time.Minute)
+	if sentence := s.Record("app-0").Sentence(); !strings.Contains(sentence, "no self-heal") || len(s.Operations) != 0 {
+		t.Errorf("after %d operations, %s", len(s.Operations), sentence)
 	}
 }
