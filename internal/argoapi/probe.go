@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -66,12 +67,17 @@ func (a *Application) HasArmedProbe() bool {
 }
 
 // DisarmPatch is for an app that HasArmedProbe. It fails if the app has changed since it was read.
+// Times are in whole seconds, so it moves the start back by one: no later operation can then have the same.
 func (a *Application) DisarmPatch() client.Patch {
-	probe := a.NewestOperation()
+	probe := *a.NewestOperation()
+	if probe.StartedAt != nil {
+		probe.StartedAt = &metav1.Time{Time: probe.StartedAt.Add(-time.Second)}
+	}
+	startedAt, _ := json.Marshal(probe.StartedAt)
 	info, _ := json.Marshal(append(slices.Clone(probe.Operation.Info), Info{infoStarted, probe.started()})) // it has only text
 	const sync = `{"dryRun":null,"syncStrategy":null,"syncOptions":null,"source":null,"sources":null}`
-	return client.RawPatch(types.MergePatchType,
-		fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"operation":{"sync":%s,"info":%s}}}}`, a.ResourceVersion, sync, info))
+	const patch = `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"startedAt":%s,"operation":{"sync":%s,"info":%s}}}}`
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, patch, a.ResourceVersion, startedAt, sync, info))
 }
 
 // ProbeOperation is pinned to the revisions and the app's sources.

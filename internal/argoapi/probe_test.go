@@ -75,3 +75,21 @@ func TestWhatAProbeListsIsDriftOnlyIfAHealCouldRestoreIt(t *testing.T) {
 		}
 	}
 }
+
+func TestASyncWithNoInitiatorInAProbesSecondIsNotThatProbe(t *testing.T) {
+	app := syncedByHand(t)
+	started := *showProbe(app).StartedAt
+	patch, err := app.DisarmPatch().Data(app)
+	if err == nil {
+		err = json.Unmarshal(patch, &struct{ Status *Status }{&app.Status})
+	}
+	state := app.Status.OperationState
+	state.Operation.Sync.DryRun = false
+	if err != nil || state.inheritsFromProbe() {
+		t.Fatalf("the disarmed probe reads as another operation: %v", err)
+	}
+	state.StartedAt = &started
+	if !state.inheritsFromProbe() {
+		t.Error("the sync reads as the probe")
+	}
+}
