@@ -71,7 +71,7 @@ func (a *App) SyncReason(target record.Target) Work {
 func (a *App) ownSyncReason(target record.Target) Work {
 	takesAnyRevision := a.Node.Trigger == v1alpha1.TriggerAnyRevision && a.Record.Spec != ""
 	switch {
-	case a.Live.NeverSynced():
+	case a.owesFirstSync():
 		return NeverSynced
 	case a.Record.SyncOwed || a.Live.LastSyncFailed():
 		return LastSyncFailed
@@ -81,6 +81,12 @@ func (a *App) ownSyncReason(target record.Target) Work {
 		return NewRevision
 	}
 	return NoWork
+}
+
+// owesFirstSync is false for an Application that was made anew over its own resources, if a sync would delete a hook's data.
+// Auto-sync waits for a difference.
+func (a *App) owesFirstSync() bool {
+	return a.Live.NeverSynced() && (!a.Live.KeepsDataInHook() || a.Live.SharedResources() != nil)
 }
 
 // Busy reports an app that has not passed all that is known of it.
