@@ -90,3 +90,18 @@ func TestALaterWaveWaitsForTheAppsOfASetThatAreLeftOut(t *testing.T) {
 		t.Errorf("%d syncs, and %+v", len(s.Operations), stalled)
 	}
 }
+
+func TestAnAppThatComesBackSyncedKeepsItsHooksData(t *testing.T) {
+	for hook, wantsSync := range map[argoapi.ResourceRef]bool{{Kind: "ConfigMap"}: false, {Group: "batch", Kind: "Job"}: true} {
+		s := scene.New(t, "", scene.NewApp("other"))
+		s.Pass(time.Minute)
+		app := scene.NewApp("a")
+		app.Status.OperationState = nil
+		app.Status.Resources = append(app.Status.Resources, argoapi.Resource{ResourceRef: hook, Hook: true})
+		s.Applications = append(s.Applications, app)
+		s.Pass(time.Minute)
+		if isSynced := len(s.Operations) > 0; isSynced != wantsSync {
+			t.Errorf("with a %s as its hook, %s", hook.Kind, s.Record("a").Sentence())
+		}
+	}
+}
