@@ -35,6 +35,8 @@ func waitingFleet(tb testing.TB, clusters int, selfHeal bool) *fleet {
 	f.graph.Spec.Rings[0].Before = []v1alpha1.TemplateCall{{Template: templates.Approve}}
 	for i := range f.apps {
 		f.apps[i].Spec.SyncPolicy.Automated.SelfHeal = selfHeal
+		// As from Argo CD 3, so that a ring probes its clusters' turns with or without selfHeal.
+		f.apps[i].Status.ResourceHealthSource = "appTree"
 	}
 	f.commit()
 	f.pass(15 * time.Second)
