@@ -23,6 +23,8 @@ const (
 	InfoDifference = "syncdag.io/difference"
 	// infoStatusBefore sums up what Argo CD showed before a sync that may change a workload.
 	infoStatusBefore = "syncdag.io/status-before"
+	// InfoHealthBefore is the app's health as a sync with InfoPrune is written, unless that is Healthy.
+	InfoHealthBefore = "syncdag.io/health-before"
 	// InfoRelease is the number of the AppGraph's release that a sync deploys.
 	InfoRelease = "syncdag.io/release"
 	// InfoResync marks a sync that auto-sync would not have made, as the app had no difference.
@@ -231,6 +233,9 @@ func (s *OperationState) Spec() string { return s.info(InfoSpec) }
 
 // DefersPrune reports the mark InfoPrune.
 func (s *OperationState) DefersPrune() bool { return s.info(InfoPrune) != "" }
+
+// HealthBefore returns the mark InfoHealthBefore.
+func (s *OperationState) HealthBefore() string { return s.info(InfoHealthBefore) }
 
 // Resync reports the mark InfoResync.
 func (s *OperationState) Resync() bool { return s.info(InfoResync) != "" }

@@ -144,7 +144,7 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	operation := pinnedTo(a, attempt.Target, argoapi.KindSync, attempt.Run)
 	operation.Note(argoapi.InfoRelease, strconv.FormatInt(attempt.Release, 10))
 	if a.Prunes() && prune.IsDeferred(a) {
-		operation.Note(argoapi.InfoPrune, "true")
+		deferPrune(a, operation)
 	} else {
 		operation.Sync.Prune = a.Prunes()
 	}
@@ -159,6 +159,14 @@ func syncOperation(a *model.App) *argoapi.Operation {
 	}
 	allowInherited(a, operation)
 	return operation
+}
+
+// deferPrune keeps the app's health with the sync. By the time that is seen under way, a poor health may be its own doing.
+func deferPrune(a *model.App, operation *argoapi.Operation) {
+	operation.Note(argoapi.InfoPrune, "true")
+	if health := a.Live.Status.Health.Status; health != argoapi.Healthy {
+		operation.Note(argoapi.InfoHealthBefore, health)
+	}
 }
 
 // allowInherited lifts the refusal of shared resources where their owners have let go of all, as those wait for this app in turn.

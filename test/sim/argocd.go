@@ -80,7 +80,7 @@ func (w *world) createApp(declared App, spec int) {
 	w.argoCD[name].placement = w.placed[declared.Name]
 	w.apps.live[id(name)] = w.newApplication(declared, spec)
 	w.editApp(name, func(app *argoapi.Application) { app.CreationTimestamp = *w.timestamp() })
-	w.truth.appCreated(declared.Name)
+	w.truth.appCreated(declared.Name, name)
 }
 
 // deleteApp leaves the workload behind, as an Application with no finalizer does.

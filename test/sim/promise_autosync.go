@@ -11,11 +11,11 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 	{"doubling", []excuse{unknownOutcome, staleComparison, notCompared, lostRecord}, (*truth).judgeRepeat},
 	{"going back", nil, (*truth).judgeDirection},
 	{"own hooks", []excuse{unseenHooks}, (*truth).judgeOwnHooks},
-	{"heal target", []excuse{inBlindSpot}, (*truth).judgeHealTarget},
+	{"heal target", []excuse{inBlindSpot, hiddenPartialSync}, (*truth).judgeHealTarget},
 	healRule,
 	probeRule,
 	{"prune setting", []excuse{inBlindSpot}, onDeletion((*truth).judgePruneSetting)},
-	{"takeover", []excuse{inBlindSpot, pruneOfRollback}, onDeletion((*truth).judgeTakeover)},
+	{"takeover", []excuse{inBlindSpot, pruneOfRollback, unrenderedCommit}, onDeletion((*truth).judgeTakeover)},
 	{"early deletion", []excuse{inBlindSpot, pruneOfRollback, editedOrder}, onDeletion((*truth).judgeLaterApps)},
 	{"old order", []excuse{inBlindSpot, pruneOfRollback, editedOrder, lostRecord}, onDeletion((*truth).judgeFormerDependents)},
 	pruneRule,
@@ -26,8 +26,8 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 }}
 
 var (
-	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, movedApp, lostRecord}}
-	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot}}
+	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, notTakenOver, movedApp, lostRecord}}
+	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot, hiddenPartialSync}}
 	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
 	cutShortRule    = &rule{name: "cut short"}
 	overwritingRule = &rule{name: "overwriting"}
@@ -41,10 +41,14 @@ const (
 	staleComparison excuse = "stale comparison"
 	// notCompared is a commit that a later one has overtaken. Argo CD compares only with the newest.
 	notCompared excuse = "not compared"
-	// unrenderedCommit is an app whose newest commit Argo CD cannot render. Auto-sync heals nothing then.
+	// unrenderedCommit is an app whose newest commit Argo CD cannot render. Auto-sync heals nothing then, and keeps no leftover of another repository for it.
 	unrenderedCommit excuse = "unrendered commit"
 	// notReleased is an app whose last sync has failed, or has yet to pass.
 	notReleased excuse = "not released"
+	// notTakenOver is a workload whose new Application has yet to be released. Any sync of that would apply the new name.
+	notTakenOver excuse = "not taken over"
+	// hiddenPartialSync is a person's, which another operation has replaced unseen. Argo CD keeps no trace of it, so it reads as drift.
+	hiddenPartialSync excuse = "hidden partial sync"
 	// pruneOfRollback deletes what the bad release had added, at once.
 	pruneOfRollback excuse = "prune of a rollback"
 	// editedOrder is a pair of apps that was not in that order all the while.
@@ -98,7 +102,7 @@ func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	app := m.app(s.app)
-	return brokenIf(s.content != app.content, "it has %v", app.content)
+	return brokenIf(s.content != app.content, "it has %v", app.content).unless(t.app(s.app).partialIsHidden, hiddenPartialSync)
 }
 
 // checkProbe: Argo CD's notifications announce the revision of a dry run, so it is one that the app has been given.
@@ -107,7 +111,8 @@ func (t *truth) checkProbe(s syncStart) {
 	isBeingSynced := app.syncedByOthers && t.now.Sub(app.syncBegan) < blindSpot
 	t.enter(probeRule, brokenIf(s.content != app.content, "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
 		unless(app.syncFailed, notReleased).
-		unless(isBeingSynced, inBlindSpot))
+		unless(isBeingSynced, inBlindSpot).
+		unless(app.partialIsHidden, hiddenPartialSync))
 }
 
 // hiddenDriftFound is how soon the drift of an app that is behind is found, where Argo CD's status shows no sign of it.
@@ -129,6 +134,8 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 		excuse = unrenderedCommit
 	case app.recordLost && isBehind && app.syncIsHidden:
 		excuse = lostRecord
+	case app.moved && app.owner != app.application:
+		excuse = notTakenOver
 	case app.syncFailed || app.owesGate() || !app.isHealthy():
 		excuse = notReleased
 	}
@@ -159,7 +166,10 @@ func (t *truth) judgeTakeover(m moment, s syncStart) verdict {
 	for _, extra := range s.deletes {
 		taker := (*t.git)[s.commit].extras[extra]
 		if taker != "" && m.app(taker).exists && !m.app(taker).isRemoved() && !t.git.isFrom(s.commit, taker, m.app(taker).content) {
-			return broken("%s has yet to take over %s", taker, extra).unless(s.followsRollback, pruneOfRollback)
+			isApart := m.app(taker).Repository != m.app(s.app).Repository
+			return broken("%s has yet to take over %s", taker, extra).
+				unless(s.followsRollback, pruneOfRollback).
+				unless(isApart && t.git.at(m.app(taker).head, taker).flaw == "render", unrenderedCommit)
 		}
 	}
 	return kept

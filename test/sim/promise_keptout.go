@@ -23,7 +23,7 @@ const (
 	otherWorkflow excuse = "other workflow"
 	// notYetHeld is an app that was made anew or selected again, before the controller could take it in.
 	notYetHeld excuse = "not yet held"
-	// holdLostTwice is the loss of both the hold's window and the status, before the controller could put one back.
+	// holdLostTwice is a lost status while the hold's window is lost too or lacks a new Application, before the controller could put one back.
 	holdLostTwice excuse = "window and status lost"
 )
 
@@ -99,9 +99,10 @@ func (t *truth) checkHold(name string, getsThrough bool) {
 	if !t.script.Held || t.adoptedAt.IsZero() || app.Auto || app.excluded {
 		return
 	}
+	lacksWindow := t.holdsWindow.isOpen || !t.hasNoticed(app.madeAt)
 	t.enter(holdRule, brokenIf(getsThrough, "auto-sync syncs %s", name).
 		unless(app.outsideHold.isOpen, notYetHeld).
-		unless(t.holdsWindow.isOpen && t.holdsStatus.isOpen, holdLostTwice))
+		unless(lacksWindow && t.holdsStatus.isOpen, holdLostTwice))
 }
 
 // gap is the time from when a part of the hold is lost, until the controller must have put it back.

@@ -8,7 +8,7 @@ import (
 
 // orderPromise: no sync starts before all that the app depends on has passed that commit, and nothing waits for any other app.
 var orderPromise = promise{"order", []*rule{
-	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames}, inOrder((*truth).judgeAncestors)},
+	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames, orphan}, inOrder((*truth).judgeAncestors)},
 	{"parent first", []excuse{parentDoesNotRender}, inOrder((*truth).judgeSpec)},
 	{"healthy dependency", []excuse{inBlindSpot, lostRecord}, inOrder((*truth).judgeHealth)},
 	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord}, inOrder((*truth).judgeMigrations)},
@@ -28,6 +28,8 @@ const (
 	ancestorInMidSync excuse = "ancestor in mid-sync"
 	// betweenNames is an app that git has renamed, and that has no new Application yet. What that declares is not known.
 	betweenNames excuse = "between names"
+	// orphan is an Application that its parent has dropped, and may not prune. It has that parent's place in the order no more.
+	orphan excuse = "orphan"
 	// editedGate lets a later commit count for one from before the gates after an app were edited.
 	editedGate excuse = "edited gate"
 	// parentDoesNotRender lets a child in another repository keep its spec, as under auto-sync.
@@ -81,7 +83,7 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 		// That is counted once, for the child itself.
 		return kept
 	}
-	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord)
+	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord).unless(t.isOrphan(s.app), orphan)
 }
 
 func (t *truth) judgeSpec(m moment, s syncStart, push int) verdict {

@@ -12,6 +12,9 @@ type gatePair struct{ before, after Gates }
 type moveTruth struct {
 	// moved means that its Application has been renamed, relabelled or removed, or that a commit does so.
 	moved bool
+	// application is the newest that has been made for it, at madeAt.
+	application string
+	madeAt      time.Time
 	// dropped means that its parent or set no longer declares it, and droppedInGit that its parent's newest commit does not.
 	dropped, droppedInGit bool
 	// renamedInGit means that its parent's newest commit has another name for it than its Application has.
@@ -104,6 +107,11 @@ func (t *truth) newestPassed(name string) (newest int) {
 // isBetweenNames reports an app that has left its place, while its parent has yet to make its successor.
 func (t *truth) isBetweenNames(name string) bool {
 	return slices.ContainsFunc(t.recent(), func(m moment) bool { return m.app(name).renamedInGit })
+}
+
+func (t *truth) isOrphan(name string) bool {
+	app := t.app(name)
+	return (app.renamedInGit || app.droppedInGit) && t.app(app.Parent).keepsLeftovers
 }
 
 // isForgottenRename reports one of those whose place only the lost status knew.

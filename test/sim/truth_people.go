@@ -39,8 +39,9 @@ func (t *truth) pushed() {
 	t.notePassed()
 }
 
-func (t *truth) appCreated(name string) {
+func (t *truth) appCreated(name, application string) {
 	app := t.app(name)
+	app.application, app.madeAt = application, *t.now
 	if isRenamed := app.exists; isRenamed {
 		return
 	}

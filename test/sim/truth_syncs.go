@@ -91,6 +91,9 @@ type syncTruth struct {
 	syncing, ours bool
 	// syncedByOthers means that its last operation was not syncdag's.
 	syncedByOthers bool
+	// partialByHandAt is when its last operation began, if that was a person's partial sync. partialIsHidden lasts until the next full sync.
+	partialByHandAt time.Time
+	partialIsHidden bool
 	// skippedHooks and syncWasAsked are about our last full sync. What a person asks for includes the prune after it.
 	skippedHooks, syncWasAsked bool
 	// inOrder means that this is neither a hotfix nor a rollback, and leadsResyncs that its dependents must follow it.
@@ -142,6 +145,7 @@ func (t *truth) operationBegan(s syncStart) {
 	app.outcomeUnknown = app.outcomeUnknown || mayBeUnseen && s.by != bySyncdag
 	app.syncedByOthers, app.failureHidden = s.by != bySyncdag, app.syncFailed
 	app.syncIsHidden = !s.isFull()
+	t.notePartialByHand(app, s)
 	if !s.kind.touchesWorkload() {
 		return
 	}
@@ -156,6 +160,15 @@ func (t *truth) operationBegan(s syncStart) {
 		app.heals++
 	}
 	t.grantRequest()
+}
+
+func (t *truth) notePartialByHand(app *appTruth, s syncStart) {
+	hidesOne := !app.partialByHandAt.IsZero() && !t.hasNoticed(app.partialByHandAt) && s.by != bySyncdag
+	app.partialIsHidden = (app.partialIsHidden || hidesOne) && !s.isFull()
+	app.partialByHandAt = time.Time{}
+	if s.by == byPerson && s.kind == partial {
+		app.partialByHandAt = *t.now
+	}
 }
 
 func (t *truth) fullSyncBegan(app *appTruth, s syncStart) {

@@ -85,7 +85,10 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 		departure.RollbackProgress = last.RollbackProgress
 	}
 	if last.RolledBack {
-		departure.RolledBackTo, departure.Undo, departure.Past = last.Revisions, last.Undo, last.Past
+		departure.RolledBackTo, departure.Past = last.Revisions, last.Past
+	}
+	if last.FollowsUndo() {
+		departure.Undo = last.Undo
 	}
 	if last.Failure != nil {
 		departure.OpenAt = max(departure.OpenAt, last.Failure.Release)

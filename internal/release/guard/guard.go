@@ -129,15 +129,16 @@ func CheckManifest(manifest model.Manifest, now time.Time) Block {
 	return window(manifest.Project, manifest.App, false, now)
 }
 
-// unfit is for an app that cannot be ordered or compared. A rollback needs no comparison.
+// unfit is for an app that cannot be ordered or compared. A rollback needs no comparison, and a heal no order.
 func unfit(a *model.App, operation Operation) Block {
 	needsComparison, overdue := operation.Kind != Rollback, a.RefreshIsOverdue()
+	lacksOrder := a.Node.Fault != nil && operation.Kind != Heal
 	switch fault := a.Node.Fault; {
 	case a.World.Snapshot.Contested[a.ID] != "":
 		return Contested.With(a.World.Snapshot.Contested[a.ID])
-	case fault != nil && (fault.Name == ordering.FaultUnknownDependency || fault.Name == ordering.FaultSetNotGenerated):
+	case lacksOrder && (fault.Name == ordering.FaultUnknownDependency || fault.Name == ordering.FaultSetNotGenerated):
 		return MissingDependency.With(fault.Cause)
-	case fault != nil:
+	case lacksOrder:
 		return BadOrder.With(fault.Cause)
 	case a.Live.DeletionTimestamp != nil:
 		return BeingDeleted.With()

@@ -31,6 +31,7 @@ var operations = map[string]guard.Operation{
 
 const (
 	all            = "sync approved asked hotfix rollback heal prune"
+	allButHeal     = "sync approved asked hotfix rollback prune"
 	allButRollback = "sync approved asked hotfix heal prune"
 )
 
@@ -58,8 +59,8 @@ func overdue(a *model.App) { a.Notes.Asked.At = a.World.Now.Add(-model.RefreshTi
 
 var obstacles = []obstacle{
 	{reason: guard.Contested, blocks: all, arrange: func(s *scene.Scene, _, _ *argoapi.Application) { s.Contested = map[string]string{id: "is another's"} }},
-	{reason: guard.MissingDependency, blocks: all, arrange: withAnnotation(v1alpha1.AnnotationDependsOn, "missing")},
-	{reason: guard.BadOrder, blocks: all, arrange: withAnnotation(v1alpha1.AnnotationSyncWave, "soon")},
+	{reason: guard.MissingDependency, blocks: allButHeal, arrange: withAnnotation(v1alpha1.AnnotationDependsOn, "missing")},
+	{reason: guard.BadOrder, blocks: allButHeal, arrange: withAnnotation(v1alpha1.AnnotationSyncWave, "soon")},
 	{reason: guard.BeingDeleted, blocks: all, arrange: func(_ *scene.Scene, a, _ *argoapi.Application) { a.DeletionTimestamp = &metav1.Time{Time: scene.Noon} }},
 	{reason: guard.ComparisonError, blocks: allButRollback, arrange: withCondition("ComparisonError", "no such folder")},
 	{reason: guard.SkipsReconcile, blocks: all, arrange: withAnnotation(v1alpha1.AnnotationSkipReconcile, "true")},

@@ -102,7 +102,7 @@ func noteOwnSyncBegan(a *model.App, last *argoapi.OperationState) {
 	if last.Rollback() {
 		return
 	}
-	rec.BeginSync(a.Live.Status.Health.Status, last.DefersPrune())
+	rec.BeginSync(last.HealthBefore(), last.DefersPrune())
 	noteAgainst(a)
 }
 

@@ -36,10 +36,10 @@ func JudgeHeal(a *model.App, g guard.Guard) Heal {
 	return Heal{Target: target, Resources: resources}
 }
 
-// isAboutToSync holds from a person's word, or the last gate before a sync, until the app has been seen Ready.
+// isAboutToSync holds from the last gate before a sync until the app has been seen Ready. What a person has asked for or approved can still wait for days.
 func isAboutToSync(a *model.App) bool {
 	attempt := a.Record.Attempt
-	return attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying || a.Granted() != nil || a.Record.Asked != nil
+	return attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying
 }
 
 // toRestore also has an app apply what it has inherited and Argo CD shows as Synced, as the old owner keeps that until then.

@@ -54,7 +54,7 @@ func (r *Record) OweSync() {
 	r.Applied = Target{}
 }
 
-// BeginSync is for that of the attempt. health is the app's at that moment.
+// BeginSync is for that of the attempt. health is the app's from before it.
 func (r *Record) BeginSync(health string, defersPrune bool) {
 	release := r.Attempt.Release
 	r.OweSync()

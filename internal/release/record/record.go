@@ -77,7 +77,7 @@ type Progress struct {
 	Needs string `json:"needs,omitempty"`
 	// Dropped are former dependencies, until it has been released and pruned without them.
 	Dropped []string `json:"dropped,omitempty"`
-	// HealthBefore is its health when the sync began that it has yet to pass with.
+	// HealthBefore is its health before the sync that it has yet to pass with, if that was poor.
 	HealthBefore string `json:"healthBefore,omitempty"`
 	// PruneAsked means that a person asked for the sync whose prune is owed.
 	PruneAsked bool `json:"pruneAsked,omitempty"`

@@ -61,6 +61,14 @@ func (u *Undo) OnlyKeepsOut() bool { return u != nil && u.KeptOut }
 // IsPinned reports an app that was rolled back to a named revision, or by hand. Only a person ends that.
 func (r *Record) IsPinned() bool { return r.RolledBack && !r.Undo.UndoesRelease() }
 
+// FollowsUndo reports an app that has the target of its Undo, or is yet to get it. One that a person has synced since is not taken back again.
+func (r *Record) FollowsUndo() bool {
+	if !r.RolledBack || r.Undo == nil {
+		return false
+	}
+	return r.Rollback == v1alpha1.RollbackRunning || r.Undo.Unreached || r.Applied.Equal(r.Undo.Target)
+}
+
 // BeginUndo suspends the app at once. past ends with what it returns to, as what is undone is never returned to.
 func (r *Record) BeginUndo(undo Undo, past []Replaced) {
 	r.runUndo(undo)
