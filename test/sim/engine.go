@@ -30,7 +30,7 @@ func (w *world) submit(wf *wfv1.Workflow) {
 	e := &engine{process: process{clock: &w.clock}, w: w, name: wf.Name, pods: map[string]wfv1.NodeStatus{}}
 	e.look, w.engines[wf.Name] = e.pass, e
 	w.workflows.put(wf.Name, wf)
-	w.truth.workflowSubmitted(shownSteps(wf))
+	w.truth.workflowSubmitted(w.shownSteps(wf))
 	e.wakeIn(w.lag(time.Second))
 }
 

@@ -100,6 +100,7 @@ func (a *argoApp) syncExtras(commit int, asked argoapi.SyncOperation) {
 		before := a.applicationsOf(a.liveExtras[resource.Name])
 		if len(before) > 0 && !resource.RequiresPruning {
 			isIt := func(shared argoapi.Shared) bool { return shared.Name == resource.Name }
+			a.truth.lostExtra(before[0].name, resource.Name)
 			a.truth.movedExtras[resource.Name] = slices.ContainsFunc(a.object().SharedResources(), isIt) && a.truth.isCaughtUp()
 		}
 		if delete(a.liveExtras, resource.Name); !resource.RequiresPruning {

@@ -92,7 +92,7 @@ func (w *world) noteStopped(wf *wfv1.Workflow) {
 		}
 	}
 	w.truth.workflowFreed(wf.Name)
-	w.truth.stopped(shownSteps(wf))
+	w.truth.stopped(w.shownSteps(wf))
 }
 
 // stopAnswered is the end of `syncdag stop`. The person is told which runs have ended, and had seen which apps were in a run.
@@ -113,10 +113,10 @@ func (w *world) stopAnswered(runs []int64, before v1alpha1.AppGraphStatus) {
 	}
 }
 
-// shownSteps are what a person sees of the apps in a Workflow.
-func shownSteps(wf *wfv1.Workflow) (steps []shownStep) {
+// shownSteps are what a person sees of the apps in a Workflow. One that has been renamed since is not in it.
+func (w *world) shownSteps(wf *wfv1.Workflow) (steps []shownStep) {
 	for _, task := range workflow.TasksAt(wf, wf.Status.Nodes) {
-		if task.App != "" && !v1alpha1.IsRing(task.App) && task.Gate == "" {
+		if task.App != "" && !v1alpha1.IsRing(task.App) && task.Gate == "" && task.App == w.id(nameOf(task.App)) {
 			revision := commitIn(strings.Fields(task.Revisions()))
 			steps = append(steps, shownStep{nameOf(task.App), revision, task.Phase == wfv1.NodeSucceeded, task.RollsBack()})
 		}
@@ -140,7 +140,7 @@ func (w *world) pause(suspended bool) {
 	for _, name := range w.unfinished() {
 		if wf := w.workflows.live[name]; workflow.Suspended(wf) != suspended && !workflow.Stopped(wf) {
 			if suspended {
-				w.truth.workflowSuspended(name, shownSteps(wf))
+				w.truth.workflowSuspended(name, w.shownSteps(wf))
 			} else {
 				w.truth.workflowFreed(name)
 			}

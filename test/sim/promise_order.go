@@ -9,9 +9,9 @@ import (
 // orderPromise: no sync starts before all that the app depends on has passed that commit, and nothing waits for any other app.
 var orderPromise = promise{"order", []*rule{
 	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames, orphan}, inOrder((*truth).judgeAncestors)},
-	{"parent first", []excuse{parentDoesNotRender}, inOrder((*truth).judgeSpec)},
-	{"healthy dependency", []excuse{inBlindSpot, lostRecord}, inOrder((*truth).judgeHealth)},
-	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord}, inOrder((*truth).judgeMigrations)},
+	{"parent first", []excuse{parentDoesNotRender, orphan}, inOrder((*truth).judgeSpec)},
+	{"healthy dependency", []excuse{inBlindSpot, lostRecord, orphan}, inOrder((*truth).judgeHealth)},
+	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord, orphan}, inOrder((*truth).judgeMigrations)},
 	resyncRule,
 	independenceRule,
 }}
@@ -59,7 +59,7 @@ func inOrder(judge func(t *truth, m moment, s syncStart, push int) verdict) func
 		for _, push := range t.git.pushesOf(m.app(s.app).Repository, s.commit) {
 			v = better(v, judge(t, m, s, push))
 		}
-		return v
+		return v.unless(t.isOrphan(s.app), orphan)
 	}
 }
 
@@ -83,7 +83,7 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 		// That is counted once, for the child itself.
 		return kept
 	}
-	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord).unless(t.isOrphan(s.app), orphan)
+	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord)
 }
 
 func (t *truth) judgeSpec(m moment, s syncStart, push int) verdict {

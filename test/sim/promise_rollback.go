@@ -267,7 +267,7 @@ func (t *truth) noteChange(app *appTruth, s syncStart) {
 		return
 	}
 	wasReleased := app.isHealthy() && t.now.Sub(app.healthySince) > longestIdle && !app.syncFailed && !app.owesGate() && !app.mayBeBlamed
-	replacesGood := wasReleased && s.content != app.content && t.isCaughtUp()
+	replacesGood := wasReleased && s.content != app.content && t.isCaughtUp() && app.lastFull.by != byPerson
 	app.canReturn = isOwnRelease && (app.canReturn || replacesGood) && !app.recordLost && !app.mayBeRolledBack()
 	if !isOwnRelease {
 		app.rollbackDueSince = time.Time{}

@@ -13,7 +13,7 @@ var wayOutPromise = promise{"way out", []*rule{
 }}
 
 // barRule: what leaves with a verdict keeps later apps waiting. So it is also judged by a wait, when a bar ends.
-var barRule = &rule{"bar", []excuse{lostRecord}, inOrder((*truth).judgeBars)}
+var barRule = &rule{"bar", []excuse{lostRecord, orphan}, inOrder((*truth).judgeBars)}
 
 // needlessBarRule: a plain rename or removal needs no further step.
 var needlessBarRule = &rule{name: "needless bar"}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -24,8 +25,8 @@ func (w *world) settle() {
 		}
 		w.answerGates("", true)
 		if w.script.hasAppGraph() {
-			w.takeBack()
 			w.dismiss()
+			w.takeBack()
 			w.deleteKeptApplications()
 		} else {
 			w.endSyncsCalledDone()
@@ -130,13 +131,15 @@ func (w *world) forgetRefusal(record v1alpha1.AppStatus) {
 
 var skipCommand = regexp.MustCompile("`syncdag skip [^`]*--app ([^` ]+)")
 
-// dismiss runs the command that Stalled names, for what has left and bars others.
+// dismiss runs the command that Stalled or a refusal names, for what has left and bars others.
 func (w *world) dismiss() {
-	stalled := meta.FindStatusCondition(w.graphs.live[graphName].Status.Conditions, v1alpha1.ConditionStalled)
+	status := w.graphs.live[graphName].Status
+	stalled := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionStalled)
 	if stalled == nil || w.request != nil {
 		return
 	}
-	if named := skipCommand.FindStringSubmatch(stalled.Message); named != nil {
+	refusal := ptr.Deref(status.Answer, v1alpha1.Answer{}).Refused
+	if named := skipCommand.FindStringSubmatch(stalled.Message + "\n" + refusal); named != nil {
 		w.truth.dismissed(nameOf(named[1]))
 		w.ask(v1alpha1.Request{Dismiss: named[1:]})
 	}

@@ -243,9 +243,6 @@ func (t *truth) dismissed(name string) {
 func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) {
 	app := t.app(name)
 	app.dropped, app.moved = dropped, true
-	// Where the successor of a gated app cannot be told, each new app waits at its gates.
-	hasLeftItsGates := func(other appTruth) bool { return other.Name != name && other.moved && other.Before+other.Gate != "" }
-	app.mayCarry = app.mayCarry || renamed && slices.ContainsFunc(t.present.apps, hasLeftItsGates)
 	switch has := (gatePair{app.Before, app.Gate}); {
 	case selecting == nil && !app.carries && (app.recordLost || !app.gatedSince.Before(app.departedAt)):
 		t.forgetCarriedGates(app)
@@ -261,6 +258,14 @@ func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) 
 	}
 	app.departedAt = time.Time{}
 	t.reordered()
+}
+
+// noteNewcomer is for each new Application. Where the successor of a gated app cannot be told, it waits at that one's gates.
+func (t *truth) noteNewcomer(app *appTruth) {
+	hasLeftItsGates := func(other appTruth) bool {
+		return other.Name != app.Name && (other.moved || other.recordLost) && other.Before+other.Gate != ""
+	}
+	app.mayCarry = app.mayCarry || slices.ContainsFunc(t.present.apps, hasLeftItsGates)
 }
 
 func (t *truth) gatesWritten(app *appTruth) {

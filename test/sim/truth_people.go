@@ -42,6 +42,7 @@ func (t *truth) pushed() {
 func (t *truth) appCreated(name, application string) {
 	app := t.app(name)
 	app.application, app.madeAt = application, *t.now
+	t.noteNewcomer(app)
 	if isRenamed := app.exists; isRenamed {
 		return
 	}
@@ -155,7 +156,8 @@ func (t *truth) grantRequest() {
 func (t *truth) answered() {
 	t.grantRequest()
 	for _, app := range t.askedFor() {
-		if t.request.resumes {
+		hadNoRecord := func(m moment) bool { return m.app(app.Name).excluded || !m.app(app.Name).exists }
+		if t.request.resumes && !slices.ContainsFunc(t.recent(), hadNoRecord) {
 			app.undoCauses = nil
 			// A sync that is yet to be taken for a rollback is not resumed.
 			app.mayBePinned = app.mayBePinned && (app.syncing || !t.hasNoticed(app.syncEnded.Add(blindSpot)))

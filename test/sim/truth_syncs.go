@@ -307,6 +307,13 @@ func (t *truth) statusWentStale(name string) {
 	t.remember()
 }
 
+// lostExtra follows another app's sync. An owner that still wants it now differs, which fails a release that is being checked.
+func (t *truth) lostExtra(owner, extra string) {
+	app := t.app(owner)
+	app.mayBeBlamed = app.mayBeBlamed || (*t.git)[app.commit].extras[extra] == owner
+	t.remember()
+}
+
 // lastingGates are those after an app that it has had throughout the blind spot.
 func (t *truth) lastingGates(name string) Gates {
 	gates := t.app(name).Gate

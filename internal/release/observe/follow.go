@@ -44,7 +44,7 @@ func noteWhatFollows(w *model.World) {
 			attempts.Release(a, a.Compared())
 		}
 		if rec.Dropped != nil && isThroughNewOrder(a) {
-			rec.ForgetOldOrder()
+			rec.ForgetOldOrder(func(id string) bool { return w.Snapshot.Apps[id] == nil })
 		}
 		gates.DropVoidOffers(a)
 		revisions.ForgetEarlierSpecs(a)

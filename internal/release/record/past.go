@@ -35,6 +35,8 @@ type RollbackProgress struct {
 	Baseline
 	// Untouched is set for as long as no operation can have changed what the app was released with. A resync does not.
 	Untouched bool `json:"untouched,omitempty"`
+	// OnceNeeded are former dependencies, which what it is rolled back to may use.
+	OnceNeeded []string `json:"onceNeeded,omitempty"`
 }
 
 // maxPast is how many earlier targets an app can be rolled back to.

@@ -53,7 +53,11 @@ func (r *Record) ChangeDependencies(key string, before, now []string) {
 }
 
 // ForgetOldOrder is for an app that has been released and pruned without its former dependencies.
-func (r *Record) ForgetOldOrder() { r.Dropped = nil }
+// Those that still exist count again after a rollback.
+func (r *Record) ForgetOldOrder(isGone func(app string) bool) {
+	r.OnceNeeded = slices.DeleteFunc(with(r.OnceNeeded, r.Dropped...), isGone)
+	r.Dropped = nil
+}
 
 // LastSpec is zero while no release has a spec for the app.
 func (r *Record) LastSpec() SpecVersion {

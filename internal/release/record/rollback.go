@@ -156,6 +156,7 @@ func (r *Record) moveBack(revisions []string, newest, syncs int64) {
 	r.Applied = Target{}
 	r.OutOfBand = false
 	r.Failure = nil
+	r.Dropped = with(r.Dropped, r.OnceNeeded...)
 	r.Doubt()
 	r.FollowSyncs(syncs)
 	r.TakeNoneBefore(newest)
