@@ -17,6 +17,7 @@ var (
 		"lose X", "lose X; commit Z; notice", "blind X", "find X", "find X; wait 45s", "skip X", "unskip X",
 		"break-all cut Z; notice; wait 45s; approve; wait 45s", "commit Z; notice; await-sync A; lose X", "commit Z; notice; await-sync A; wait T; lose X",
 	}
+	freezes     = []string{"close; commit; notice; wait 45s; approve; wait 45s; commit; notice; wait 45s; open; wait 45s", "commit; notice; wait T; close; wait 100s; open"}
 	fleetFlaws  = []string{"break A F; notice", "break-all F Z; notice", "break-all F Z; notice; wait 45s; approve; wait 45s; revert-last; notice", "drift A", "close A", "open A", "retry"}
 	fleetPeople = []string{"run A", "run", "force A", "stop", "suspend", "resume", "suspend A", "resume A", "handsync A 0", "rollback A 1", "delete A; wait T; create A", "retry"}
 	undos       = []string{"undo", "undo A", "undo; wait T; crash N", "undo; wait 45s; revert-last; notice", "on-failure RollBackApp", "on-failure RollBackRing", "resume A"}
@@ -53,7 +54,7 @@ func drawFleet(random *rand.Rand, script Script) Script {
 		script.Apps = append(script.Apps, App{Name: "base", Cluster: "hub"})
 	}
 	templates := ofFleets
-	for _, kind := range [][]string{outages, fleetFlaws, fleetPeople, crashes[:8], append(undos, "undo ring:Y")} {
+	for _, kind := range [][]string{outages, fleetFlaws, fleetPeople, crashes[:8], append(undos, "undo ring:Y"), freezes} {
 		if random.IntN(2) == 0 {
 			templates = slices.Concat(templates, kind)
 		}

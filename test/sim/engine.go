@@ -42,7 +42,7 @@ func (w *world) deleteWorkflow(name string) {
 
 // pass reads the Workflow, and writes its changes a moment later over whatever has been written meanwhile, unless that has ended a node.
 func (e *engine) pass() {
-	if away := e.w.engineBackAt.Sub(e.w.now); away > 0 {
+	if away := e.w.truth.engineBackAt.Sub(e.w.now); away > 0 {
 		e.wakeIn(away)
 		return
 	}

@@ -88,7 +88,7 @@ func (w *world) stop([]string) {
 func (w *world) noteStopped(wf *wfv1.Workflow) {
 	for _, task := range workflow.TasksAt(wf, nil) {
 		if v1alpha1.IsRing(task.App) {
-			w.refusedRings[nameOf(task.App)] = w.now
+			w.refusedAt[nameOf(task.App)] = w.now
 		}
 	}
 	w.truth.workflowFreed(wf.Name)
@@ -101,7 +101,7 @@ func (w *world) stopAnswered(runs []int64, before v1alpha1.AppGraphStatus) {
 		switch name := nameOf(record.Name); {
 		case record.Run == 0:
 		case v1alpha1.IsRing(record.Name):
-			w.refusedRings[name] = w.now
+			w.refusedAt[name] = w.now
 		default:
 			w.truth.stopped([]shownStep{{app: name}})
 		}
@@ -184,9 +184,7 @@ func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisio
 		spec = w.specWithHash(nameOf(record.Name), record.Approval.Offers[i].Spec)
 	}
 	w.logf("%s at %v, release %d, is approved: %t", record.Name, revisions, release, approves)
-	if approves && len(record.Approval.Deletes) > 0 {
-		w.truth.app(nameOf(record.Name)).deletionApprovals++
-	}
+	w.noteDeletionApproval(record.Name, approves)
 	w.answerGate(nameOf(record.Name), revisions, spec, approves)
 	people := signers[:1]
 	if lacksSignatures := record.Approval.Signatures != nil; lacksSignatures || w.hasSigners(nameOf(record.Name)) {
@@ -199,6 +197,15 @@ func (w *world) createApproval(record v1alpha1.AppStatus, release int64, revisio
 		approval.Namespace, approval.ResourceVersion = namespace, w.nextVersion()
 		approval.Name = "approval-" + approval.ResourceVersion
 		w.approvals.put(approval.Name, approval)
+	}
+}
+
+// noteDeletionApproval is for an answer to the question that the status shows for an app.
+func (w *world) noteDeletionApproval(id string, approves bool) {
+	for _, record := range w.records() {
+		if approves && record.Name == id && record.Approval != nil && len(record.Approval.Deletes) > 0 {
+			w.truth.app(nameOf(id)).deletionApprovals++
+		}
 	}
 }
 
@@ -222,8 +229,8 @@ func (w *world) specWithHash(name, hash string) int {
 }
 
 func (w *world) answerGate(name string, revisions []string, spec int, approves bool) {
-	if !approves && w.script.hasRing(name) {
-		w.refusedRings[name] = w.now
+	if !approves {
+		w.refusedAt[name] = w.now
 	}
 	w.truth.gateAnswered(name, revisions, spec, approves)
 }
@@ -245,6 +252,7 @@ func (w *world) answerNodes(name string, approves bool) {
 			if approves && w.hasSigners(nameOf(task.App)) {
 				continue
 			}
+			w.noteDeletionApproval(task.App, approves)
 			w.answerGate(nameOf(task.App), w.revisionsIn(wf, task.App), anySpec, approves)
 		}
 	}

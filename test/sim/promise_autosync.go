@@ -9,9 +9,9 @@ import (
 // autoSyncPromise: apart from the order and the gates, an app gets what auto-sync would have given it.
 var autoSyncPromise = promise{"as auto-sync", []*rule{
 	{"doubling", []excuse{unknownOutcome, staleComparison, notCompared, lostRecord}, (*truth).judgeRepeat},
-	{"going back", nil, (*truth).judgeDirection},
+	{"going back", []excuse{orphan}, (*truth).judgeDirection},
 	{"own hooks", []excuse{unseenHooks}, (*truth).judgeOwnHooks},
-	{"heal target", []excuse{inBlindSpot, hiddenPartialSync}, (*truth).judgeHealTarget},
+	{"heal target", []excuse{inBlindSpot, hiddenPartialSync, orphan}, (*truth).judgeHealTarget},
 	healRule,
 	probeRule,
 	{"prune setting", []excuse{inBlindSpot}, onDeletion((*truth).judgePruneSetting)},
@@ -27,7 +27,7 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 
 var (
 	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, notTakenOver, movedApp, lostRecord}}
-	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot, hiddenPartialSync}}
+	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot, hiddenPartialSync, orphan}}
 	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
 	cutShortRule    = &rule{name: "cut short"}
 	overwritingRule = &rule{name: "overwriting"}
@@ -84,8 +84,8 @@ func (t *truth) judgeDirection(_ moment, s syncStart) verdict {
 	if s.kind != release {
 		return notJudged
 	}
-	goesBack := t.git.lastPushOf(app.Repository, s.commit) < app.commit && !t.git.isFrom(app.commit, s.app, s.content)
-	return brokenIf(goesBack, "it has been synced to %d", app.commit)
+	goesBack := app.version != 0 && t.git.lastPushOf(app.Repository, s.commit) < app.commit && !t.git.isFrom(app.commit, s.app, s.content)
+	return brokenIf(goesBack, "it has been synced to %d", app.commit).unless(t.hasOrphan(app), orphan)
 }
 
 func (t *truth) judgeOwnHooks(_ moment, s syncStart) verdict {
@@ -102,17 +102,28 @@ func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	app := m.app(s.app)
-	return brokenIf(s.content != app.content, "it has %v", app.content).unless(t.app(s.app).partialIsHidden, hiddenPartialSync)
+	return brokenIf(s.content != app.deployed(), "it has %v", app.content).
+		unless(t.app(s.app).partialIsHidden, hiddenPartialSync).
+		unless(t.hasOrphan(app), orphan)
+}
+
+// deployed is what its workload has or, once that has been deleted with another Application, what it was last synced to.
+func (a *appTruth) deployed() content {
+	if a.version == 0 {
+		return a.lastFull.content
+	}
+	return a.content
 }
 
 // checkProbe: Argo CD's notifications announce the revision of a dry run, so it is one that the app has been given.
 func (t *truth) checkProbe(s syncStart) {
 	app := t.app(s.app)
 	isBeingSynced := app.syncedByOthers && t.now.Sub(app.syncBegan) < blindSpot
-	t.enter(probeRule, brokenIf(s.content != app.content, "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
+	t.enter(probeRule, brokenIf(s.content != app.deployed(), "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
 		unless(app.syncFailed, notReleased).
 		unless(isBeingSynced, inBlindSpot).
-		unless(app.partialIsHidden, hiddenPartialSync))
+		unless(app.partialIsHidden, hiddenPartialSync).
+		unless(t.hasOrphan(app), orphan))
 }
 
 // hiddenDriftFound is how soon the drift of an app that is behind is found, where Argo CD's status shows no sign of it.

@@ -12,7 +12,7 @@ var keptOutPromise = promise{"kept out", []*rule{
 	{"suspended workflow", []excuse{inBlindSpot, otherWorkflow}, (*truth).judgePause},
 	{"window", []excuse{inBlindSpot}, (*truth).judgeWindow},
 	{"stop", []excuse{inBlindSpot, lostRecord, severalBranches}, (*truth).judgeStop},
-	{"gate", []excuse{inBlindSpot, betweenNames}, (*truth).judgeGates},
+	{"gate", []excuse{inBlindSpot, betweenNames, orphan}, (*truth).judgeGates},
 	holdRule,
 }}
 
@@ -75,7 +75,10 @@ func (t *truth) judgeGates(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	// A parent's rollback can bring an earlier name back, with its gates, beside the Application that has shed them.
-	return t.judgeAnswers(m, s, m.app(s.app).Before).unless(t.app(s.app).renamedInGit, betweenNames)
+	app := t.app(s.app)
+	return t.judgeAnswers(m, s, m.app(s.app).Before).
+		unless(app.renamedInGit, betweenNames).
+		unless(t.hasOrphan(app) && s.application != app.application, orphan)
 }
 
 // judgeAnswers leaves out a resync that can change nothing.

@@ -10,7 +10,7 @@ import (
 var orderPromise = promise{"order", []*rule{
 	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames, orphan}, inOrder((*truth).judgeAncestors)},
 	{"parent first", []excuse{parentDoesNotRender, orphan}, inOrder((*truth).judgeSpec)},
-	{"healthy dependency", []excuse{inBlindSpot, lostRecord, orphan}, inOrder((*truth).judgeHealth)},
+	{"healthy dependency", []excuse{inBlindSpot, lostRecord, orphan, betweenNames}, inOrder((*truth).judgeHealth)},
 	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord, orphan}, inOrder((*truth).judgeMigrations)},
 	resyncRule,
 	independenceRule,
@@ -19,7 +19,7 @@ var orderPromise = promise{"order", []*rule{
 var (
 	resyncRule       = &rule{name: "resync", excuses: []excuse{lostRecord, perhapsRolledBack, movedApp}}
 	independenceRule = &rule{name: "independence", excuses: []excuse{
-		controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, noFreeSlot, ringsTurn, gateMayRunAgain, excludedRelative, movedApp,
+		controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, noFreeSlot, ringsTurn, gateMayRunAgain, engineDown, excludedRelative, movedApp,
 	}}
 )
 
@@ -46,6 +46,8 @@ const (
 	ringsTurn excuse = "in a ring"
 	// gateMayRunAgain is a gate after an ancestor, which runs for each resync too, or after an app whose record was lost.
 	gateMayRunAgain excuse = "gate may run again"
+	// engineDown keeps an app at a user's gate whose pod has run.
+	engineDown excuse = "engine down"
 	// excludedRelative is of an ancestor's family, which is waited for as a whole.
 	excludedRelative excuse = "excluded relative"
 )
@@ -72,6 +74,8 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 		switch other := m.app(name); {
 		case name == s.app:
 			return broken("it is in a cycle")
+		case other.isDismissed:
+			v = worse(v, t.judgePassed(other, push).unless(true, betweenNames))
 		case !other.exists:
 			return broken("%s does not exist", name)
 		default:
@@ -131,7 +135,8 @@ func (t *truth) judgeHealth(m moment, s syncStart, _ int) (v verdict) {
 	for _, name := range m.dependencies(s.app) {
 		other := m.app(name)
 		v = worse(v, brokenIf(!other.isHealthy() || t.app(name).ours, "its dependency %s is %s, or in mid-sync", name, other.health).
-			unless(t.isForgottenRename(name), lostRecord))
+			unless(t.isForgottenRename(name), lostRecord).
+			unless(other.isDismissed, betweenNames))
 	}
 	return v
 }
@@ -223,6 +228,9 @@ func (t *truth) releaseDue(app *appTruth, shown comparison) due {
 	}
 	ancestors := m.ancestors(app.Name)
 	excuse := cmp.Or(t.excuseOfGraph(app), t.excuseOfApp(app))
+	if app.Gate.has("smoke") && t.now.Before(t.engineBackAt) {
+		excuse = cmp.Or(excuse, engineDown)
+	}
 	if app.Gate != "" && app.recordLost {
 		excuse = cmp.Or(excuse, gateMayRunAgain)
 	}
@@ -276,7 +284,7 @@ func (t *truth) excuseOfApp(app *appTruth) excuse {
 		return perhapsRolledBack
 	case app.paused.workflow != "":
 		return suspendedWorkflow
-	case app.carries || app.mayCarry || app.mayBeBarred || app.formerRing != "":
+	case app.carries || app.mayWait || app.mayStillWait || app.formerRing != "":
 		return movedApp
 	}
 	return ""

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,12 +104,13 @@ func (w *world) takeBack() {
 		case record.State == v1alpha1.StateSuspended && record.RolledBack:
 			w.suspend([]string{name}, false)
 		case v1alpha1.IsRing(record.Name):
-			if record.State == v1alpha1.StateFailed && !w.refusedRings[name].IsZero() {
+			if record.State == v1alpha1.StateFailed && !w.refusedAt[name].IsZero() {
 				failed = append(failed, record.Name)
 			}
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).Auto && strings.Contains(record.Message, "`argocd app sync "+record.Name+"`"):
 			w.syncByHand(name, 0, argoapi.SyncOperation{})
 		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refusal.stands(),
+			record.State == v1alpha1.StateFailed && record.Failure.Rejected && !w.refusedAt[name].IsZero(),
 			record.State == v1alpha1.StateFailed && w.wasTerminated(name) && w.truth.app(name).mayBeRolledBack():
 			failed = append(failed, record.Name)
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:
@@ -124,8 +126,8 @@ func (w *world) takeBack() {
 
 func (w *world) forgetRefusal(record v1alpha1.AppStatus) {
 	name := nameOf(record.Name)
-	if record.State == v1alpha1.StateReleased && w.truth.hasNoticed(w.refusedRings[name]) {
-		delete(w.refusedRings, name)
+	if record.State == v1alpha1.StateReleased && w.truth.hasNoticed(w.refusedAt[name]) {
+		delete(w.refusedAt, name)
 	}
 }
 
@@ -139,7 +141,7 @@ func (w *world) dismiss() {
 		return
 	}
 	refusal := ptr.Deref(status.Answer, v1alpha1.Answer{}).Refused
-	if named := skipCommand.FindStringSubmatch(stalled.Message + "\n" + refusal); named != nil {
+	if named := skipCommand.FindStringSubmatch(stalled.Message + "\n" + refusal); named != nil && slices.Contains(status.Barring, named[1]) {
 		w.truth.dismissed(nameOf(named[1]))
 		w.ask(v1alpha1.Request{Dismiss: named[1:]})
 	}

@@ -212,8 +212,6 @@ func (t *truth) notePassed() {
 			t.addCommitsOf(app, t.passed)
 			app.passedWith = with(app.passedWith, app.content)
 			if app.carries && app.syncedSinceLoss && !app.syncing {
-				// Only a release of syncdag's ends them for sure.
-				app.mayCarry = app.mayCarry || app.syncedByOthers
 				t.shedGates(app)
 			}
 		case app.failureHidden && app.recordLost:

@@ -13,6 +13,8 @@ type attention struct {
 	deafSince, deafUntil time.Time
 	// awayUntil is when the controller is back.
 	awayUntil time.Time
+	// engineBackAt is when Argo Workflows is no longer down.
+	engineBackAt time.Time
 	// noticedBeforeFault is how far it had come when the last of those began.
 	noticedBeforeFault time.Time
 }
@@ -90,7 +92,7 @@ func (t *truth) windowLost() { t.holdsWindow = t.openGap() }
 func (t *truth) loseRecord(app *appTruth) {
 	app.recordLost, app.mayHaveKept, app.formerRing = true, true, ""
 	if app.carries {
-		t.forgetCarriedGates(app)
+		t.shedGates(app)
 	}
 	// Argo CD still tells of a rollback, and no longer that the app was resumed.
 	app.mayBePinned = app.mayBePinned || app.lastFull.mayBeRollback()

@@ -21,12 +21,14 @@ type moveTruth struct {
 	renamedInGit bool
 	// carries means that its gates no longer select it, and bind it still. syncedSinceLoss means that it has been through those before.
 	carries, syncedSinceLoss bool
-	// mayCarry means that they bind it only if syncdag has kept track of them.
-	mayCarry bool
+	// mayWait means that a move, its own or another app's, may have left it a gate or a bar. That lasts until its next release in order.
+	mayWait bool
 	// gatedSince is when its gates last changed, and departedAt when its parent or set was first told to move it, until that is done.
 	gatedSince, departedAt time.Time
-	// mayBeBarred means that an app before it or beside it has left since all had settled.
-	mayBeBarred bool
+	// mayStillWait lasts from then until all has settled.
+	mayStillWait bool
+	// isDismissed means that a person has skipped it while it was between names.
+	isDismissed bool
 	// formerRing is the one that it has left since its last release, and formerFolder has that ring's values.
 	formerRing, formerFolder string
 	// overruledUpTo is the last push before its gates were edited in the cluster.
@@ -114,6 +116,11 @@ func (t *truth) isOrphan(name string) bool {
 	return (app.renamedInGit || app.droppedInGit) && t.app(app.Parent).keepsLeftovers
 }
 
+// hasOrphan reports a workload that two Applications may fight over, as they would under auto-sync.
+func (t *truth) hasOrphan(app *appTruth) bool {
+	return app.moved && app.Parent != "" && t.app(app.Parent).keepsLeftovers
+}
+
 // isForgottenRename reports one of those whose place only the lost status knew.
 func (t *truth) isForgottenRename(name string) bool {
 	return t.isBetweenNames(name) && t.app(name).recordLost
@@ -153,14 +160,14 @@ func (t *truth) mayBar(leaving *appTruth) {
 	for i := range t.present.apps {
 		app := &t.present.apps[i]
 		cameAfter := func(m moment) bool { return slices.Contains(m.ancestors(app.Name), leaving.Name) }
-		app.mayBeBarred = app.mayBeBarred || app.releases == 0 || slices.ContainsFunc(t.recent(), cameAfter)
+		app.mayWait = app.mayWait || app.releases == 0 || slices.ContainsFunc(t.recent(), cameAfter)
 	}
 }
 
 func (t *truth) settled() {
 	t.disturbances = 0
 	for i := range t.present.apps {
-		t.present.apps[i].mayBeBarred = false
+		t.present.apps[i].mayStillWait = false
 	}
 }
 
@@ -235,6 +242,7 @@ func (t *truth) dismissed(name string) {
 	t.enter(needlessBarRule, brokenIf(t.disturbances <= 1, "%s was at rest when it left, and bars others", name))
 	if app := t.app(name); app.moved {
 		app.pinned, app.pinnedByHand, app.stoppedCommit = false, false, 0
+		app.isDismissed = app.renamedInGit
 	}
 	t.remember()
 }
@@ -242,10 +250,10 @@ func (t *truth) dismissed(name string) {
 // placed takes the gates that select the Application as it is now declared, or nil.
 func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) {
 	app := t.app(name)
-	app.dropped, app.moved = dropped, true
+	app.dropped, app.moved, app.isDismissed = dropped, true, false
 	switch has := (gatePair{app.Before, app.Gate}); {
 	case selecting == nil && !app.carries && (app.recordLost || !app.gatedSince.Before(app.departedAt)):
-		t.forgetCarriedGates(app)
+		t.shedGates(app)
 	case selecting == nil:
 		app.syncedSinceLoss = app.syncedSinceLoss && app.carries && !renamed
 		app.carries = true
@@ -260,12 +268,10 @@ func (t *truth) placed(name string, renamed, dropped bool, selecting *gatePair) 
 	t.reordered()
 }
 
-// noteNewcomer is for each new Application. Where the successor of a gated app cannot be told, it waits at that one's gates.
+// noteNewcomer is for each new Application. Where the successor of an app cannot be told, it waits in that one's place.
 func (t *truth) noteNewcomer(app *appTruth) {
-	hasLeftItsGates := func(other appTruth) bool {
-		return other.Name != app.Name && (other.moved || other.recordLost) && other.Before+other.Gate != ""
-	}
-	app.mayCarry = app.mayCarry || slices.ContainsFunc(t.present.apps, hasLeftItsGates)
+	mayHaveLeft := func(other appTruth) bool { return other.Name != app.Name && (other.moved || other.recordLost) }
+	app.mayWait = app.mayWait || slices.ContainsFunc(t.present.apps, mayHaveLeft)
 }
 
 func (t *truth) gatesWritten(app *appTruth) {
@@ -277,25 +283,22 @@ func (t *truth) gatesWritten(app *appTruth) {
 func (t *truth) replaceSuite(app *appTruth) {
 	app.suite++
 	if app.carries && (app.Before.has("smoke") || app.Gate.has("smoke")) {
-		t.forgetCarriedGates(app)
+		t.shedGates(app)
 	}
 }
 
-// forgetCarriedGates is for those that syncdag need not know of. It may all the same, until the app's next release.
-func (t *truth) forgetCarriedGates(app *appTruth) {
-	app.mayCarry = true
-	t.shedGates(app)
-}
-
+// shedGates is for those that it has passed once more, or that syncdag need not know of.
 func (t *truth) shedGates(app *appTruth) {
-	app.Before, app.carries = "", false
+	app.Before, app.carries, app.mayWait = "", false, true
 	t.setGatesAfter(app, "")
 }
 
 // passedCarriedGates follows the start of a release. Those after the app are carried until it has passed.
 func (a *appTruth) passedCarriedGates() {
 	a.formerRing = ""
-	a.mayBeBarred, a.mayCarry = a.mayBeBarred || a.mayCarry, false
+	if a.inOrder {
+		a.mayStillWait, a.mayWait = a.mayStillWait || a.mayWait, false
+	}
 	if a.carries {
 		a.Before, a.syncedSinceLoss = "", true
 	}

@@ -21,7 +21,7 @@ func (t *truth) reorder(edit func()) {
 		app := &t.present.apps[i]
 		isLost := func(name string) bool { return !slices.Contains(t.present.ancestors(app.Name), name) }
 		if slices.ContainsFunc(ancestors[app.Name], isLost) {
-			app.mayBeBarred = true
+			app.mayWait = true
 			t.mayBar(app)
 		}
 	}

@@ -83,8 +83,8 @@ func init() {
 			w.truth.present.parallelism = number(args[0])
 			w.declareGraph()
 		},
-		"close":           func(w *world, args []string) { w.setWindow(args[0], true) },
-		"open":            func(w *world, args []string) { w.setWindow(args[0], false) },
+		"close":           func(w *world, args []string) { w.setWindows(args, true) },
+		"open":            func(w *world, args []string) { w.setWindows(args, false) },
 		"rewrite-project": func(w *world, _ []string) { w.rewriteProject() },
 
 		"run": func(w *world, args []string) { w.ask(v1alpha1.Request{Apps: w.ids(args)}) },
@@ -124,7 +124,7 @@ func init() {
 
 		"crash":        (*world).crash,
 		"down":         func(w *world, args []string) { w.controller.stopFor(duration(args[0])) },
-		"engine-down":  func(w *world, args []string) { w.engineBackAt = w.now.Add(duration(args[0])) },
+		"engine-down":  func(w *world, args []string) { w.truth.engineBackAt = latest(w.truth.engineBackAt, w.now.Add(duration(args[0]))) },
 		"clear-status": (*world).clearStatus,
 		"restore":      (*world).restore,
 		"delete-run":   (*world).deleteRun,
@@ -231,7 +231,9 @@ func editing(change func(t *truth, app *appTruth, args []string)) func(*world, [
 	}
 }
 
-func (w *world) setWindow(name string, closed bool) {
-	w.truth.app(name).closed = closed
+func (w *world) setWindows(names []string, closed bool) {
+	for _, name := range w.orAll(names) {
+		w.truth.app(name).closed = closed
+	}
 	w.declareWindows()
 }

@@ -73,16 +73,14 @@ type world struct {
 	calledDone map[string]string
 	// deafUntil is when watches deliver events again.
 	deafUntil time.Time
-	// engineBackAt is when Argo Workflows is no longer down.
-	engineBackAt time.Time
-	request      *v1alpha1.Request
-	// refusedRings are those that a person has stopped or rejected, and when, until they are seen released.
-	refusedRings map[string]time.Time
-	submitted    int64
-	began        time.Time
-	logs         bool
-	outline      outline
-	result       Result
+	request   *v1alpha1.Request
+	// refusedAt is when a person has stopped a ring, or rejected a ring or an app, until it is seen released.
+	refusedAt map[string]time.Time
+	submitted int64
+	began     time.Time
+	logs      bool
+	outline   outline
+	result    Result
 }
 
 // Run plays a script, and then stops all faults and checks that everything converges.
@@ -96,7 +94,7 @@ func play(script Script, logs bool) Result {
 		script: script, logs: logs, git: history{emptyCommit()}, liveExtras: owners{}, began: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		argoCD: map[string]*argoApp{}, engines: map[string]*engine{}, executors: map[string]*executorRun{}, cancelled: map[string]bool{}, calledDone: map[string]string{},
 	}
-	w.schemas, w.refusedRings = fieldSchemas{}, map[string]time.Time{}
+	w.schemas, w.refusedAt = fieldSchemas{}, map[string]time.Time{}
 	w.deployments, w.placed, w.overrides, w.folders = map[string]*deployment{}, map[string]placement{}, map[string]override{}, []string{""}
 	w.clock = clock{now: w.began, random: rand.New(rand.NewPCG(script.Seed, 0))}
 	w.truth = newTruth(script, &w.now, &w.git)

@@ -30,7 +30,13 @@ func Settle(w *model.World) {
 		case departure.Open == "":
 		case isSkipped(w, departure) || departure.Ring != "" && ringNamed(w, departure.Ring) == nil:
 			lift(w, departure.App, 0)
+		case departure.Successor != "" && !w.Snapshot.Layout.Selects(departure.Successor):
+			// A person has taken it out of the AppGraph. One that leaves in any other way is no successor any more.
+			lift(w, departure.App, 0)
 		case departure.Open == record.LeftEmptied && ringNamed(w, departure.Ring).Clusters != nil:
+			lift(w, departure.App, 0)
+		case departure.Open == record.LeftRolledBack && departure.Ring != "" && successor != nil && !successor.Record.RolledBack:
+			// Its ring would go on now, had the app stayed.
 			lift(w, departure.App, 0)
 		case departure.Open == record.LeftRenamed && !awaitsSuccessor(w, departure):
 			lift(w, departure.App, 0)
@@ -136,8 +142,14 @@ func leftToTheOrder(w *model.World, departure *record.Departure) (apps graph.Set
 	return apps
 }
 
-// isExempt reports the successor, and on its cluster the apps that it may need.
+// isExempt reports the successor, and on its cluster the apps that it may need. Successors on several clusters of a ring do not wait for each other.
 func isExempt(a *model.App, departure *record.Departure) bool {
-	isBesideIt := departure.Cluster != "" && departure.Cluster == a.Node.Cluster && departure.Ring == ringOf(a)
-	return departure.Successor == a.ID || isBesideIt && !slices.Contains(a.Record.BarredBy, departure.App)
+	isBeside := func(left record.Departure) bool {
+		return left.Cluster != "" && left.Cluster == a.Node.Cluster && left.Ring == ringOf(a)
+	}
+	isBesideAnother := func(other record.Departure) bool {
+		return other.Open != "" && other.Successor != "" && other.Ring == departure.Ring && isBeside(other)
+	}
+	mayBeNeeded := isBeside(*departure) || departure.Successor != "" && slices.ContainsFunc(a.World.Ledger.Departures, isBesideAnother)
+	return departure.Successor == a.ID || mayBeNeeded && !slices.Contains(a.Record.BarredBy, departure.App)
 }

@@ -41,6 +41,9 @@ func (a *App) ProbeTarget() record.Target {
 	if running := a.Running(); running.Known() {
 		return running
 	}
+	if syncedByHand := a.Record.Applied; syncedByHand.Known() {
+		return syncedByHand
+	}
 	return a.Record.Released()
 }
 

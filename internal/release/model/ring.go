@@ -70,6 +70,16 @@ func (r *Ring) Promoted() int64 { return r.Record.Deployed }
 // IsStable reports that it has passed the release which it has given.
 func (r *Ring) IsStable() bool { return r.Promoted() != 0 && r.Promoted() == r.Record.Stable }
 
+// OnlyAsks reports a ring with an approve gate, all of whose apps are in closed windows. What is approved then waits as an offer.
+func (r *Ring) OnlyAsks() bool {
+	for a := range r.Members {
+		if a.Project().Closed(a.Live, r.World.Now) == "" {
+			return false
+		}
+	}
+	return r.ApproveGate() >= 0
+}
+
 // OwesGates reports that the ring must go through the gates after it to pass a release, even if that makes no difference to it now.
 func (r *Ring) OwesGates(release int64) bool {
 	rec := r.Record

@@ -137,8 +137,9 @@ func noteAgainst(a *model.App) {
 		if !theirs.Full() || theirs.FinishedAt == nil {
 			return false
 		}
-		// Times are in whole seconds, and only our own sync is known to have waited.
-		return theirs.FinishedAt.After(own.StartedAt.Time) || theirs.FinishedAt.Equal(own.StartedAt) && a.OwnSync() == nil
+		// Times are in whole seconds, and only our own sync in order is known to have waited.
+		hasWaited := a.OwnSync() != nil && (a.Record.Attempt == nil || a.Record.Attempt.IsOrdered())
+		return theirs.FinishedAt.After(own.StartedAt.Time) || theirs.FinishedAt.Equal(own.StartedAt) && !hasWaited
 	}
 	if !slices.ContainsFunc(a.Node.Needs, syncedLater) {
 		a.Record.FollowSyncs(a.World.Status.Syncs)

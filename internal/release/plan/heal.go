@@ -22,14 +22,14 @@ type Heal struct {
 // JudgeHeal restores what is deployed, as auto-sync would were we not standing in for it.
 func JudgeHeal(a *model.App, g guard.Guard) Heal {
 	target, resources := toRestore(a)
-	if !target.Known() || isAboutToSync(a) || a.Record.OutOfBand || a.Live.IsOperating() || a.IsUndoing() || a.WithSpec(target.Spec) == nil {
+	if !target.Known() || isAboutToSync(a) && !mayHealInCheck(a) || a.Record.OutOfBand || a.Live.IsOperating() || a.IsUndoing() || a.WithSpec(target.Spec) == nil {
 		return Heal{}
 	}
 	switch block := g.Check(a, guard.Operation{Kind: guard.Heal}); {
 	case block.Blocks():
 		return Heal{Wake: block.Until}
-	case a.BackoffEnds().After(a.World.Now):
-		return Heal{Wake: a.BackoffEnds()}
+	case healsFrom(a).After(a.World.Now):
+		return Heal{Wake: healsFrom(a)}
 	case !a.Refreshed() && !a.IsBehind():
 		return Heal{NeedsRefresh: true}
 	}
@@ -40,6 +40,21 @@ func JudgeHeal(a *model.App, g guard.Guard) Heal {
 func isAboutToSync(a *model.App) bool {
 	attempt := a.Record.Attempt
 	return attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying
+}
+
+// mayHealInCheck reports a difference that would fail the sync before it. That may be drift, so it is healed once first.
+func mayHealInCheck(a *model.App) bool {
+	attempt, last := a.Record.Attempt, a.Live.LastOperation()
+	followsItsSync := attempt.At(record.Verifying) && attempt.Action == record.Sync && last.Full() && last.FinishedAt != nil
+	return followsItsSync && !a.MayDiffer() && !a.Live.DiffersInJobs()
+}
+
+// healsFrom leaves half of the grace to Argo CD's cache, which may lag behind a sync.
+func healsFrom(a *model.App) time.Time {
+	if mayHealInCheck(a) {
+		return a.Live.LastOperation().FinishedAt.Add(a.WaitPolicy().Grace / 2)
+	}
+	return a.BackoffEnds()
 }
 
 // toRestore also has an app apply what it has inherited and Argo CD shows as Synced, as the old owner keeps that until then.

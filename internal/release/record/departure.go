@@ -186,6 +186,8 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 		r.RollbackProgress = departure.RollbackProgress
 		r.Doubt()
 	}
+	// An Application that comes back by a revert has a last sync from before its predecessor's.
+	r.Applied = Target{}
 	switch {
 	case departure.Open == LeftRolledBack:
 		r.RollBack(departure.RolledBackTo, newest, syncs)

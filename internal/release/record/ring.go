@@ -48,7 +48,7 @@ func (r *Record) PassRingAttempt() {
 	r.endAttemptWell()
 }
 
-// FindRingAt notes what a ring runs that has yet to give any release, so that its first question says what it would replace.
+// FindRingAt notes what a ring runs before its first release or after a rollback, so that its next question says what it would replace.
 func (r *Record) FindRingAt(revisions []string) { r.Revisions = revisions }
 
 // Stabilize follows a release that a ring has passed. That is Stable only if it has also promoted it.

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"cmp"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -182,7 +184,11 @@ func (r *Record) ApplyUndo(left Leftovers, newest, syncs int64) {
 
 // FailSyncOfUndo is for one that has failed.
 func (r *Record) FailSyncOfUndo(hadNoEffect bool, newest, syncs int64) {
+	running := cmp.Or(r.LastSynced, argoapi.Short(r.Revisions))
 	r.endSyncOfUndo(newest, syncs)
+	if hadNoEffect {
+		r.LastSynced = running
+	}
 	r.Undo.Applied = false
 	r.Undo.Unreached = hadNoEffect
 	r.SyncOwed = true

@@ -17,6 +17,7 @@ var (
 	ringStuck         = &guard.Reason{Format: "could not finish, and has the newer release %[1]s"}
 	ringStopped       = &guard.Reason{Format: "is stopped by %[1]s"}
 	ringTakenBack     = &guard.Reason{Format: "comes after a ring that no longer has that release"}
+	ringFrozen        = &guard.Reason{Format: "is approved, and waits for a sync window to open"}
 	ringUnchanged     = &guard.Reason{Format: "has nothing to sync now"}
 	ringNewerAtGate   = &guard.Reason{Format: "has the newer release %[1]s"}
 	ringOtherApproved = &guard.Reason{Format: "gave way to %[1]s, which was approved"}
@@ -97,6 +98,8 @@ func (j judge) whyNotPromote() guard.Block {
 		return ringTakenBack.With()
 	case !j.isWanted(attempt.Release) && j.wereComparedWith(attempt.Release):
 		return ringUnchanged.With()
+	case attempt.Approved != "" && j.Granted() != nil && j.OnlyAsks():
+		return ringFrozen.With()
 	case hasOther && next.Approved != "":
 		return ringOtherApproved.With(argoapi.Short(next.Revisions))
 	case hasOther && next.Release > attempt.Release && attempt.Approved == "" && j.AwaitsPerson():

@@ -12,9 +12,20 @@ import (
 
 // next returns an attempt at the release that has been approved, or else at the newest that all its apps have been compared with.
 func (j judge) next() *record.Attempt {
-	if offer := j.Granted(); offer != nil && j.own.Available.Has(offer.Release) && j.isWanted(offer.Release) {
+	offer := j.Granted()
+	if offer == nil || !j.own.Available.Has(offer.Release) || !j.isWanted(offer.Release) {
+		return j.newest()
+	}
+	if !j.OnlyAsks() {
 		return plan.ApprovedRingAttempt(j.Ring, offer)
 	}
+	if newer := j.newest(); newer.At(record.AtGatesBefore) && newer.Release > offer.Release {
+		return newer
+	}
+	return nil
+}
+
+func (j judge) newest() *record.Attempt {
 	rec := j.Record
 	for _, release := range slices.Backward(j.candidates()) {
 		hasFailedWithIt := rec.Failure != nil && release <= rec.Failure.Release && (rec.Failure.Final || !j.backoffHasEnded())

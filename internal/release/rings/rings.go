@@ -113,6 +113,9 @@ func haltRing(ring *model.Ring, by *model.App) {
 		attempts.Abandon(ring.App, "has "+by.ID+", which was rolled back")
 		ring.Record.Destabilize()
 	}
+	if undo := by.Record.Undo; undo.UndoesRelease() && undo.Applied {
+		ring.Record.FindRingAt(undo.Revisions)
+	}
 }
 
 // CarryThroughJoin carries failures down the order, through one of a ring's joins. It reports whether a gate or a stop keeps commits from what comes after that.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/prune"
@@ -206,14 +207,44 @@ func (wish wish) awaitsChange(a *model.App, last int64) bool {
 }
 
 // releaseBeforeLastChange counts every change, also one that cannot be undone. Or else a good release would be undone in its place.
-func releaseBeforeLastChange(w *model.World, covers func(*model.App) bool) (to int64) {
-	// An add-on that is new to one cluster only is no change: that cluster has joined.
-	firstKnown := map[string]int64{}
-	for _, a := range w.Apps {
-		if !covers(a) {
-			continue
+func releaseBeforeLastChange(w *model.World, covers func(*model.App) bool) int64 {
+	apps := slices.DeleteFunc(slices.Clone(w.Apps), func(a *model.App) bool { return !covers(a) })
+	return max(beforeLastCommit(apps), beforeLastNewApp(apps))
+}
+
+// beforeLastCommit takes two releases for one where they have deployed the same commit, as when a cluster joins while prod waits.
+func beforeLastCommit(apps []*model.App) (to int64) {
+	byLatestChange := func(x, y *model.App) int { return cmp.Compare(beforeLastChange(y), beforeLastChange(x)) }
+	undone := graph.Set{}
+	// otherChange is the newest release that has given one of the undone apps an earlier commit.
+	var otherChange int64
+	for i, a := range slices.SortedStableFunc(slices.Values(apps), byLatestChange) {
+		before, commit := beforeLastChange(a), commitOfLastChange(a)
+		isSameCommit := commit != "" && undone[commit] && before >= otherChange
+		if isSameRelease := i == 0 || before == to; !isSameRelease && !isSameCommit {
+			break
 		}
-		to = max(to, beforeLastChange(a))
+		to, undone[commit] = before, true
+		if past := a.Past(); len(past) > 1 {
+			otherChange = max(otherChange, past[len(past)-2].Until)
+		}
+	}
+	return to
+}
+
+// commitOfLastChange is "" where that was a change of its spec.
+func commitOfLastChange(a *model.App) string {
+	past, deployed := a.Past(), firstWithDeployed(a)
+	if len(past) == 0 || past[len(past)-1].Spec != deployed.Spec || a.Record.RolledBack {
+		return ""
+	}
+	return argoapi.Hash(slices.Concat(a.Notes.Branches, deployed.Revisions)...)
+}
+
+// beforeLastNewApp leaves out an add-on that is new to one cluster only: that cluster has joined.
+func beforeLastNewApp(apps []*model.App) (to int64) {
+	firstKnown := map[string]int64{}
+	for _, a := range apps {
 		kind := cmp.Or(a.Node.AddOn, a.ID)
 		if first, isSeen := firstKnown[kind]; !isSeen || knownFrom(a) < first {
 			firstKnown[kind] = knownFrom(a)

@@ -57,7 +57,23 @@ func (r Round) hasSuccessorOnItsWay(departure *record.Departure, barred *model.A
 	}
 	hasWorkAhead := successor.Busy() || choice.Blocker != nil
 	canMove := !choice.Stuck && !choice.Block.Blocks()
-	return hasWorkAhead && canMove && !r.Snapshot.Layout.Graph.Descendants(barred.ID)[departure.Successor]
+	return hasWorkAhead && canMove && !r.comesBeforeSuccessor(barred)
+}
+
+// comesBeforeSuccessor reports a barred app whose bar only a person can lift, as the successor waits for it in turn.
+func (r Round) comesBeforeSuccessor(barred *model.App) bool {
+	successor := barred.Barriers[0].Successor
+	return successor != "" && r.Snapshot.Layout.Graph.Descendants(barred.ID)[successor]
+}
+
+// circularBar tells of such an app, or returns "". No retry of the successor could help.
+func (r Round) circularBar() string {
+	for _, a := range r.Apps {
+		if r.Choices[a].Block.Reason == guard.Barred && a.Busy() && r.comesBeforeSuccessor(a) {
+			return a.Record.Sentence()
+		}
+	}
+	return ""
 }
 
 // departuresChangeAt is when barredStall may find more, or zero.

@@ -31,7 +31,11 @@ func Explain(appGraph *v1alpha1.AppGraph, id string) Explanation {
 	for {
 		named := func(rec v1alpha1.AppStatus) bool { return rec.Name == id }
 		found := slices.IndexFunc(appGraph.Status.Apps, named)
-		if found < 0 || slices.ContainsFunc(why.Chain, named) {
+		if found < 0 {
+			break
+		}
+		if slices.ContainsFunc(why.Chain, named) {
+			why.Chain = upToBar(why.Chain)
 			break
 		}
 		why.Chain, id = append(why.Chain, appGraph.Status.Apps[found]), appGraph.Status.Apps[found].WaitsFor
@@ -53,6 +57,14 @@ func Explain(appGraph *v1alpha1.AppGraph, id string) Explanation {
 		}
 	}
 	return why
+}
+
+// upToBar cuts a chain that runs in a circle at the app that a person can let go on.
+func upToBar(circle []v1alpha1.AppStatus) []v1alpha1.AppStatus {
+	if i := slices.IndexFunc(circle, func(rec v1alpha1.AppStatus) bool { return rec.Reason == guard.Barred.Name }); i >= 0 {
+		return circle[:i+1]
+	}
+	return circle
 }
 
 func remedy(appGraph *v1alpha1.AppGraph, root v1alpha1.AppStatus) string {

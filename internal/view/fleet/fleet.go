@@ -46,9 +46,9 @@ func StateOf(record *v1alpha1.AppStatus) State {
 	switch state := record.State; {
 	case record.Unreachable:
 		return Unreachable
-	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid:
+	case state == v1alpha1.StateFailed || state == v1alpha1.StateInvalid || record.Rollback == v1alpha1.RollbackFailed:
 		return Failed
-	case record.RolledBack:
+	case record.RolledBack && record.Rollback != v1alpha1.RollbackRunning:
 		return RolledBack
 	case state == v1alpha1.StateRunning:
 		return Updating
