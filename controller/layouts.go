@@ -97,13 +97,24 @@ func inputFingerprint(in ordering.Input) uint64 {
 		sum += appFingerprint(app.Application)
 	}
 	for _, set := range in.Sets {
-		sum += maphash.Comparable(seed, struct {
-			uid              types.UID
-			generation       int64
-			upToDate         bool
-			apps, conditions int
-			wave             string
-		}{set.UID, set.Generation, set.UpToDate(), len(set.Status.Resources), len(set.Status.Conditions), set.Annotations[v1alpha1.AnnotationSyncWave]})
+		sum += setFingerprint(set.ApplicationSet)
 	}
 	return sum
+}
+
+// setFingerprint covers all of a set that bears on order.
+func setFingerprint(set *argoapi.ApplicationSet) uint64 {
+	var apps uint64
+	for _, app := range set.Status.Resources {
+		apps += pair("app", app.Name)
+	}
+	return maphash.Comparable(seed, struct {
+		uid        types.UID
+		generation int64
+		upToDate   bool
+		apps       uint64
+		conditions int
+		wave       string
+		options    string
+	}{set.UID, set.Generation, set.UpToDate(), apps, len(set.Status.Conditions), set.Annotations[v1alpha1.AnnotationSyncWave], set.Annotations[argoapi.AnnotationSyncOptions]})
 }

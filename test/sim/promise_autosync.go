@@ -145,7 +145,7 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 		excuse = unrenderedCommit
 	case app.recordLost && isBehind && app.syncIsHidden:
 		excuse = lostRecord
-	case app.moved && app.owner != app.application:
+	case app.madeAt.After(app.syncBegan) || app.moved && app.owner != app.application:
 		excuse = notTakenOver
 	case app.syncFailed || app.owesGate() || !app.isHealthy():
 		excuse = notReleased

@@ -54,9 +54,9 @@ type rollbackTruth struct {
 	handCommit int
 	// passedWith is all that it has been healthy and past its gate with. A hotfix may have had what no commit has.
 	passedWith []content
-	// foundWith is what it had while syncdag had no record of it. That is its first release, so a rollback may return to it.
+	// foundWith is what it had while syncdag had no record of it, or what a person had it rolled back to. A rollback may return to that.
 	foundWith []content
-	// rolledBackTo is the revision of its last sync, if that was a rollback of syncdag's.
+	// rolledBackTo is the revision of syncdag's last sync of it, if that was a rollback.
 	rolledBackTo string
 	// changedBy is the last push with which a sync has changed it, failed, or come from someone else. perhapsChangedBy is the last of which Argo CD could not tell.
 	changedBy, perhapsChangedBy int
@@ -274,7 +274,7 @@ func (t *truth) noteChange(app *appTruth, s syncStart) {
 	}
 	if s.kind == rollback && s.found {
 		app.rolledBackTo = s.revision
-	} else if s.isFull() && s.found {
+	} else if isOwnRelease && s.found {
 		app.rolledBackTo = ""
 	}
 }

@@ -279,6 +279,9 @@ func (t *truth) fullSyncEnded(app *appTruth, outcome outcome) {
 	}
 	app.commit, t.synced[pass{app.Name, s.commit}] = s.commit, true
 	t.syncs[app.Name]++
+	if s.isToNamedRevision() {
+		app.foundWith = with(app.foundWith, s.content)
+	}
 	if s.by == bySyncdag && app.leadsResyncs {
 		t.oweResyncs(app.Name)
 	}

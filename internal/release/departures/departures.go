@@ -39,10 +39,18 @@ func Note(w *model.World) {
 	for _, departure := range emptiedRings(w) {
 		enter(w, departure)
 	}
+	for _, id := range bornLeaving(w, left) {
+		if !left[id] {
+			enter(w, record.Departure{App: id, At: w.Now})
+			left[id] = true
+		}
+		barAfterUnseen(w, id)
+	}
 	noteRenames(w, left)
 	barEscapes(w, left)
 	leavesNothing := func(departure record.Departure) bool {
-		return left[departure.App] && departure.Open == "" && departure.Gates.IsEmpty() && len(departure.BarredBy) == 0
+		keepsOut := departure.Open != "" || !departure.Gates.IsEmpty() || len(departure.BarredBy) > 0
+		return left[departure.App] && !keepsOut && len(departure.Past) == 0
 	}
 	w.Ledger.Departures = slices.DeleteFunc(w.Ledger.Departures, leavesNothing)
 }
@@ -80,7 +88,7 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
 		Open: last.LeavesOpen(), OpenAt: max(last.Deployed, last.DiffersFrom), BarredBy: last.BarredBy, Dropped: last.Dropped,
 	}
-	if stored.Ring == "" && !last.RolledBack {
+	if !last.RolledBack {
 		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom
 		departure.RollbackProgress = last.RollbackProgress
 	}

@@ -59,6 +59,19 @@ func (e escapes) barAfterDeparture(departure record.Departure) {
 	if len(bars) > 0 {
 		e.bar(e.from(departure.App), bars)
 	}
+	if departure.Open == record.LeftRenamed && e.Snapshot.Layout.Selects(departure.Parent) && !e.Ledger.Apps[departure.App].Passed.Has(e.Newest()) {
+		e.voidSiblingsSpecs(departure)
+	}
+}
+
+// voidSiblingsSpecs is for those that no bar holds until there is a successor. The releases so far were cut with their wait for the app.
+func (e escapes) voidSiblingsSpecs(departure record.Departure) {
+	siblings := graph.SetOf(e.Snapshot.Layout.Family(departure.Parent)...)
+	for _, id := range e.from(departure.App) {
+		if siblings[id] && id != departure.Parent && e.Snapshot.Layout.Selects(id) {
+			e.Nodes[id].Record.VoidSpecs()
+		}
+	}
 }
 
 func (e escapes) barAfterReorder(a *model.App) {

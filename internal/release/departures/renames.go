@@ -12,6 +12,27 @@ import (
 // A renamed child leaves the order as soon as its parent is compared with the commit, and its successor comes only with
 // the parent's sync. The apps after it wait in between, as the same commit may have changed it.
 
+// bornLeaving returns the apps that a parent has just made at an earlier release, and that the newest commit has dropped already.
+func bornLeaving(w *model.World, left graph.Set) (apps []string) {
+	for id := range w.Snapshot.Layout.Leaving {
+		isNews := left[id] || indexOf(w, id) < 0
+		if live := w.Snapshot.Apps[id]; live != nil && live.NeverSynced() && isNews {
+			apps = append(apps, id)
+		}
+	}
+	slices.Sort(apps)
+	return apps
+}
+
+// barAfterUnseen is for such an app, as no earlier round knew its place.
+func barAfterUnseen(w *model.World, id string) {
+	for later := range w.Snapshot.Layout.Deployed.Descendants(id) {
+		if w.Snapshot.Layout.Selects(later) {
+			w.Nodes[later].Record.Bar(id)
+		}
+	}
+}
+
 // noteRenames is for the apps that have just left with nothing open. Settle lifts the bar of each that was only removed.
 func noteRenames(w *model.World, left graph.Set) {
 	if len(left) == 0 {

@@ -270,12 +270,19 @@ func (a *App) alwaysDiffers() bool {
 // In an app that has passed, the same difference is drift, and a reason to sync.
 func (a *App) differsAsBefore() bool {
 	rec := a.Record
-	if isFirst := rec.Revisions == nil; isFirst {
+	if a.isFirstDeployment() {
 		return a.Live.Status.Health.Status == argoapi.Healthy
 	}
 	changed, _ := a.Live.Differing()
 	isNew := func(r argoapi.ResourceRef) bool { return !slices.Contains(rec.Lasting, r) }
 	return rec.Unverified && changed != nil && !slices.ContainsFunc(changed, isNew)
+}
+
+// isFirstDeployment also holds for the first sync of a successor, whose record has the revisions of the app before it.
+func (a *App) isFirstDeployment() bool {
+	attempt := a.Record.Attempt
+	hasSynced := attempt != nil && attempt.Action == record.Sync && attempt.Stage > record.Syncing
+	return a.Record.Revisions == nil || hasSynced && a.Live.Deployments() == 1
 }
 
 // Unhealthy says why a dependent must not be synced now. A difference alone stops nobody.

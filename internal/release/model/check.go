@@ -33,7 +33,7 @@ func (a *App) ReadyCheck() appsync.Check {
 func (a *App) GoalOf(target record.Target) appsync.Goal {
 	goal := appsync.Goal{Revisions: target.Revisions, IsBehind: !target.Equal(a.Compared()), ByOthers: a.SyncedByOthers(), Lasting: a.Record.Lasting}
 	goal.ByArgoCD = goal.ByOthers
-	if isFirst := a.Record.Revisions == nil; isFirst {
+	if a.isFirstDeployment() {
 		goal.Lasting, _ = a.Live.Differing()
 	}
 	return goal

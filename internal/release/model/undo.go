@@ -13,6 +13,11 @@ func (a *App) IsUndoing() bool {
 	return a.Record != nil && a.Record.Rollback == v1alpha1.RollbackRunning
 }
 
+// HasJustBeenRolledBack reports one that has succeeded in this round.
+func (a *App) HasJustBeenRolledBack() bool {
+	return a.Stored.Rollback == v1alpha1.RollbackRunning && a.Record.Rollback == v1alpha1.RollbackSucceeded
+}
+
 // Past returns what the app has had, the oldest first. What it was released with is among that while something else is deployed.
 func (a *App) Past() []record.Replaced { return a.Record.PastWith(a.Deployed(), a.Record.Deployed) }
 

@@ -26,7 +26,7 @@ func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {
 	if awaitsIt := rec.Attempt.At(record.Verifying) && a.SyncedByOthers(); !awaitsIt {
 		attempts.Abandon(a, "was synced by "+last.Initiator())
 	}
-	if a.IsUndoing() && rec.Undo.Applied {
+	if a.IsUndoing() && (rec.Undo.Applied || rec.Undo.Repeated && last.Full()) {
 		yieldUndoTo(a, last)
 	}
 	rec.RepeatNoUndo()

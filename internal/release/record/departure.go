@@ -210,7 +210,7 @@ func (r *Record) Unbar(name string) { r.BarredBy = without(r.BarredBy, name) }
 // Unbar spares its successor the wait for another.
 func (d *Departure) Unbar(name string) { d.BarredBy = without(d.BarredBy, name) }
 
-// VoidSpecs keeps the app from every release that has been cut, as the spec that it has in those is for another ring.
+// VoidSpecs keeps the app from every release that has a spec for it, as those are for another ring or another order.
 func (r *Record) VoidSpecs() {
 	void := r.LastSpec()
 	void.From = void.Through + 1

@@ -43,7 +43,7 @@ type Undo struct {
 	Invisible bool `json:"invisible,omitempty"`
 	// Failure says why it has not succeeded.
 	Failure string `json:"failure,omitempty"`
-	// Unreached means that its last sync has failed with no effect, so that it is tried again. Repeated is set from then on.
+	// Unreached means that its last sync has failed with no effect, so that it is tried again. Repeated is set from then on, or once a sync was hidden.
 	Unreached bool `json:"unreached,omitempty"`
 	Repeated  bool `json:"repeated,omitempty"`
 }
@@ -199,7 +199,7 @@ func (r *Record) endSyncOfUndo(newest, syncs int64) {
 	r.moveBack(r.Undo.Revisions, newest, syncs)
 }
 
-// RepeatUndo is for one that was Unreached.
+// RepeatUndo is for one that was Unreached, or whose sync another operation has hidden.
 func (r *Record) RepeatUndo() {
 	r.Rollback = v1alpha1.RollbackRunning
 	r.Undo.Failure = ""

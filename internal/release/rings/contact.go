@@ -189,7 +189,8 @@ func endAttempts(cluster *model.Cluster) {
 func hasNewDoubt(cluster *model.Cluster) bool {
 	contact, w := cluster.Contact, cluster.Ring.World
 	if contact.IsLost() {
-		return w.WasEdited() || slices.ContainsFunc(cluster.Members, func(a *model.App) bool { return w.Asks(a.ID) })
+		mayBeBack := func(a *model.App) bool { return w.Asks(a.ID) || a.HasJustBeenRolledBack() }
+		return w.WasEdited() || slices.ContainsFunc(cluster.Members, mayBeBack)
 	}
 	if isSyncing := contact.Unconfirmed && contact.QuietSince.IsZero(); isSyncing && w.Now.Sub(contact.AnsweredAt) >= askEvery {
 		return true

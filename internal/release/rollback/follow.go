@@ -69,6 +69,7 @@ func Stand(a *model.App, revisions []string) {
 	}
 	a.Record.HoldToUndo()
 	a.Record.OweSync()
+	a.Record.RepeatUndo()
 	a.World.Urgent = true
 }
 
@@ -140,8 +141,7 @@ func repeatIfUnreached(a *model.App) {
 
 // noteHiddenRevert is for a change to just those resources that always differ. It looks the same before and after its revert.
 func noteHiddenRevert(a *model.App) {
-	hasJustEnded := a.Stored.Rollback == v1alpha1.RollbackRunning && a.Record.Rollback == v1alpha1.RollbackSucceeded
-	if hasJustEnded && a.ShowsLastingDifference() {
+	if a.HasJustBeenRolledBack() && a.ShowsLastingDifference() {
 		a.Record.HideRevert()
 	}
 }

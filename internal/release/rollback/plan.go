@@ -212,6 +212,16 @@ func releaseBeforeLastChange(w *model.World, covers func(*model.App) bool) int64
 	return max(beforeLastCommit(apps), beforeLastNewApp(apps))
 }
 
+// beforeLastChangeOfDeparted is for the apps that have left with no successor. A rollback cannot reach them, and must not take an earlier release for theirs.
+func beforeLastChangeOfDeparted(w *model.World) (to int64) {
+	for _, departure := range w.Ledger.Departures {
+		if last := len(departure.Past) - 1; last >= 0 && departure.Successor == "" {
+			to = max(to, departure.Past[last].Until-1)
+		}
+	}
+	return to
+}
+
 // beforeLastCommit takes two releases for one where they have deployed the same commit, as when a cluster joins while prod waits.
 func beforeLastCommit(apps []*model.App) (to int64) {
 	byLatestChange := func(x, y *model.App) int { return cmp.Compare(beforeLastChange(y), beforeLastChange(x)) }

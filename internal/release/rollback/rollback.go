@@ -99,7 +99,11 @@ func Answer(w *model.World) *v1alpha1.Answer {
 	covers := func(a *model.App) bool {
 		return isOfAll || slices.Contains(request.Apps, a.ID) || a.Ring != nil && slices.Contains(request.Rollback.Rings, a.Ring.Layout.Name)
 	}
-	to := ptr.Deref(request.Rollback.To, releaseBeforeLastChange(w, covers))
+	to := releaseBeforeLastChange(w, covers)
+	if isOfAll {
+		to = max(to, beforeLastChangeOfDeparted(w))
+	}
+	to = ptr.Deref(request.Rollback.To, to)
 	p := planFor(w, wish{covers: covers, named: request.Apps, to: to, through: math.MaxInt64, allAtOnce: request.Rollback.AllAtOnce})
 	answer := &v1alpha1.Answer{ID: request.ID, Rollback: p.describe(w)}
 	switch {
