@@ -107,9 +107,9 @@ func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
 		unless(t.hasOrphan(app), orphan)
 }
 
-// deployed is what its workload has or, once that has been deleted with another Application, what it was last synced to.
+// deployed is what its workload has or, once another Application has changed or deleted that, what it was last synced to.
 func (a *appTruth) deployed() content {
-	if a.version == 0 {
+	if a.lastFull.found && a.owner != a.lastFull.application && !a.syncFailed {
 		return a.lastFull.content
 	}
 	return a.content

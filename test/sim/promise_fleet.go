@@ -156,7 +156,9 @@ func (t *truth) judgeRingPassed(m moment, ring Ring, push int) verdict {
 // leaveOutSkipped removes the skipped clusters that lack a push, and reports whether any cluster was skipped.
 func (t *truth) leaveOutSkipped(clusters map[string][]*appTruth, push int) (wasSkipped bool) {
 	for cluster, apps := range clusters {
-		if push > t.fleet.skips[cluster].covers {
+		covers := t.fleet.skips[cluster].covers
+		hasChangedSince := func(app *appTruth) bool { return t.git.at(push, app.Name) != t.git.at(covers, app.Name) }
+		if push > covers && slices.ContainsFunc(apps, hasChangedSince) {
 			continue
 		}
 		wasSkipped = true

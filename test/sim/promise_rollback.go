@@ -114,7 +114,10 @@ func (t *truth) mayHaveFailed(app *appTruth) bool {
 func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
 	hasEarlierValues := s.content.spec < app.lastFull.content.spec || s.folder != app.folder && s.folder == app.formerFolder
-	mayGoBack := s.commit < app.furthestPush || hasEarlierValues
+	repeatsSyncByHand := s.commit == app.furthestPush && app.lastFull.by == byPerson
+	// A new Application may have been given an earlier commit with the content of the one before it.
+	isBehindAndNew := s.commit < app.head && app.madeAt.After(t.adoptedAt) && s.content == app.content
+	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || isBehindAndNew
 	return app.undoCauses != nil && mayGoBack || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
 
@@ -152,7 +155,7 @@ func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 	for i := range m.apps {
 		other := &m.apps[i]
 		isShared := func(cause string) bool { return slices.Contains(app.undoCauses, cause) }
-		if !other.lastFull.undoes || !slices.ContainsFunc(other.undoneFor, isShared) {
+		if !other.lastFull.undoes || other.resumedMeanwhile || !slices.ContainsFunc(other.undoneFor, isShared) {
 			continue
 		}
 		earlier, later := other, app

@@ -8,7 +8,7 @@ var wayOutPromise = promise{"way out", []*rule{
 	{"former ring", nil, (*truth).judgeFormerRing},
 	barRule,
 	needlessBarRule,
-	{"gated deletion", []excuse{inBlindSpot}, (*truth).judgeDeletedWorkloads},
+	{"gated deletion", []excuse{inBlindSpot, betweenNames}, (*truth).judgeDeletedWorkloads},
 	{"rules first", nil, (*truth).judgeCommittedGates},
 }}
 
@@ -58,7 +58,8 @@ func (t *truth) judgeDeletedWorkloads(m moment, s syncStart) (v verdict) {
 	for _, name := range s.deletesWorkloads {
 		app := m.app(name)
 		if needed := app.Before.count("approve"); needed > 0 && !app.excluded {
-			v = worse(v, brokenIf(app.deletionApprovals < needed, "that deletes %s, which nobody has approved", name))
+			v = worse(v, brokenIf(app.deletionApprovals < needed, "that deletes %s, which nobody has approved", name).
+				unless(app.owner != app.application && app.gatedSince.After(app.madeAt), betweenNames))
 		}
 	}
 	return v

@@ -205,7 +205,7 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 	}
 	for _, record := range status.Apps {
 		old := ptr.Deref(before.Record(record.Name), v1alpha1.AppStatus{})
-		if old.Message != record.Message || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
+		if old.Sentence() != record.Sentence() || old.State != record.State || !slices.Equal(old.Revisions, record.Revisions) {
 			w.logf("status: %s %v: %s", record.State, record.Revisions, record.Sentence())
 			w.checkRecord(record)
 			w.forgetRefusal(record)

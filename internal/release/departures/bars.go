@@ -142,14 +142,21 @@ func leftToTheOrder(w *model.World, departure *record.Departure) (apps graph.Set
 	return apps
 }
 
-// isExempt reports the successor, and on its cluster the apps that it may need. Successors on several clusters of a ring do not wait for each other.
+// isExempt reports the successor, and on its cluster the apps that it may need.
 func isExempt(a *model.App, departure *record.Departure) bool {
-	isBeside := func(left record.Departure) bool {
-		return left.Cluster != "" && left.Cluster == a.Node.Cluster && left.Ring == ringOf(a)
+	if departure.Successor == a.ID {
+		return true
 	}
-	isBesideAnother := func(other record.Departure) bool {
-		return other.Open != "" && other.Successor != "" && other.Ring == departure.Ring && isBeside(other)
-	}
-	mayBeNeeded := isBeside(*departure) || departure.Successor != "" && slices.ContainsFunc(a.World.Ledger.Departures, isBesideAnother)
-	return departure.Successor == a.ID || mayBeNeeded && !slices.Contains(a.Record.BarredBy, departure.App)
+	mayGoOn := isBeside(a, *departure) || departure.Successor != "" && departure.Ring == ringOf(a) && isTryingAgain(a)
+	return mayGoOn && !slices.Contains(a.Record.BarredBy, departure.App)
+}
+
+func isBeside(a *model.App, departure record.Departure) bool {
+	return departure.Cluster != "" && departure.Cluster == a.Node.Cluster && departure.Ring == ringOf(a)
+}
+
+// isTryingAgain reports a cluster that has a failure of its own, or a successor. Such clusters wait for no other, or each would wait for the next.
+func isTryingAgain(a *model.App) bool {
+	hasSuccessorBeside := func(other record.Departure) bool { return other.Open != "" && other.Successor != "" && isBeside(a, other) }
+	return a.Cluster != nil && a.Cluster.Failed || slices.ContainsFunc(a.World.Ledger.Departures, hasSuccessorBeside)
 }

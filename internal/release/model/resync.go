@@ -15,11 +15,16 @@ func (a *App) Resyncs() bool {
 // OwesHooks reports whether the app's hooks must run before a dependent ships a release. Argo CD does not compare hooks, so any commit may have changed them.
 func (a *App) OwesHooks(release int64) bool {
 	rec := a.Record
-	if rec == nil || rec.HooksRanAt == nil || rec.Deployed > release {
+	if rec == nil || rec.HooksRanAt == nil {
 		return false
 	}
-	target := a.TargetAt(release)
-	isNew := target.Known() && !slices.Equal(target.Revisions, rec.HooksRanAt) && a.WithSpec(target.Spec) != nil
+	// It takes no older release than it has, and a partial sync can have moved it on without its hooks.
+	first, last := release, max(release, rec.Deployed)
+	ranIn := func(live int64) bool {
+		return first <= live && live <= last && slices.Equal(a.TargetAt(live).Revisions, rec.HooksRanAt)
+	}
+	target := a.TargetAt(last)
+	isNew := target.Known() && !slices.ContainsFunc(a.World.Ledger.Live, ranIn) && a.WithSpec(target.Spec) != nil
 	syncsUnasked := !a.NeedsRequest() && !a.Suspended() && !a.SyncedByOthers()
 	return isNew && syncsUnasked && !a.Live.KeepsDataInHook()
 }

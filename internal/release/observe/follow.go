@@ -17,7 +17,7 @@ func noteOwedHooks(w *model.World) {
 	}
 	for _, a := range w.Apps {
 		for _, dependency := range a.AwaitedHooks() {
-			dependency.HooksFor = max(dependency.HooksFor, a.Record.Attempt.Release)
+			dependency.HooksFor = max(dependency.HooksFor, a.Record.Attempt.Release, dependency.Record.Deployed)
 		}
 	}
 }

@@ -186,8 +186,10 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 		r.RollbackProgress = departure.RollbackProgress
 		r.Doubt()
 	}
-	// An Application that comes back by a revert has a last sync from before its predecessor's.
-	r.Applied = Target{}
+	if departure.App != r.Name {
+		// An Application that comes back by a revert has a last sync from before its predecessor's.
+		r.Applied = Target{}
+	}
 	switch {
 	case departure.Open == LeftRolledBack:
 		r.RollBack(departure.RolledBackTo, newest, syncs)

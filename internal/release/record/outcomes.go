@@ -74,6 +74,10 @@ func (r *Record) ReleaseWith(target Target, lastSynced []string) {
 	if r.First.Spec != target.Spec {
 		r.First = target
 	}
+	if last := len(r.Past) - 1; last >= 0 && r.Past[last].Equal(target) {
+		// It has come back to that with no sync, so there is nothing to undo.
+		r.Past = r.Past[:last]
+	}
 	r.Revisions = target.Revisions
 	r.Spec = target.Spec
 	r.PendingSince = nil
