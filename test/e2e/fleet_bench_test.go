@@ -1,11 +1,16 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
 )
 
@@ -82,4 +87,54 @@ spec:
       source: {repoURL: "$REPO", targetRevision: main, path: "{{addon}}", kustomize: {nameSuffix: "-{{metadata.labels.short}}"}}
       destination: {name: "{{name}}", namespace: "{{name}}"}
       syncPolicy: {syncOptions: [Validate=false]}`)
+}
+
+// BenchmarkFleetRollback times a canary that has been Degraded for its grace until its rollback is asked for. The probe in between tells a bad release from a lost cluster.
+func BenchmarkFleetRollback(b *testing.B) {
+	const rounds, grace = 5, 2 * time.Second
+	f := newFleet(b, []string{"a"}, "c1:canary", "c2:prod")
+	f.adoptFleet(ring("canary", `"onFailure":"RollBackRing"`)+","+ring("prod"), fmt.Sprintf(`"grace":%q`, grace))
+	var total, probing time.Duration
+	for range rounds {
+		times := f.watchRollback("a-c1")
+		f.apps["a"].fails = true
+		f.ship()
+		f.eventually("the rollback", func() bool { return f.record("a-c1").Rollback == v1alpha1.RollbackSucceeded })
+		seen := <-times
+		total += seen.rollbackAsked.Sub(seen.degraded) - grace
+		probing += seen.probeEnded.Sub(seen.probeAsked)
+		f.apps["a"].fails = false
+		f.ship()
+		f.syncdag("resume @ --app @-a-c1", 0)
+		f.awaitAt(f.release)
+		f.awaitReady("@")
+	}
+	b.ReportMetric(probing.Seconds()*1000/rounds, "probe-ms")
+	b.ReportMetric((total-probing).Seconds()*1000/rounds, "beyond-probe-ms")
+	b.ReportMetric(0, "ns/op")
+}
+
+// rollbackTimes are when Argo CD first showed each thing.
+type rollbackTimes struct{ degraded, probeAsked, probeEnded, rollbackAsked time.Time }
+
+func (f *fleetWorld) watchRollback(name string) <-chan rollbackTimes {
+	result := make(chan rollbackTimes, 1)
+	var seen rollbackTimes
+	go cluster.Watch(f.Context(), func() client.ObjectList { return &argoapi.ApplicationList{} }, func(object client.Object, _ bool) {
+		app, now := object.(*argoapi.Application), time.Now()
+		switch operation := app.NewestOperation(); {
+		case app.Name != f.full(name) || !seen.rollbackAsked.IsZero():
+		case app.Status.Health.Status != argoapi.Degraded:
+		case seen.degraded.IsZero():
+			seen.degraded = now
+		case operation.IsProbe() && operation.InFlight():
+			seen.probeAsked = cmp.Or(seen.probeAsked, now)
+		case operation.IsProbe():
+			seen.probeEnded = cmp.Or(seen.probeEnded, now)
+		case operation.Rollback():
+			seen.rollbackAsked = now
+			result <- seen
+		}
+	})
+	return result
 }

@@ -155,6 +155,10 @@ func (w *world) place(declared App, placed placement, spec int) {
 	w.logf("%s is now %+v", declared.Name, placed)
 	w.noteRenames()
 	w.truth.placed(declared.Name, placed.renames != before.renames, placed.dropped, w.overrides[declared.Name].gatesFor(declared.Name, placed))
+	if app := w.truth.app(declared.Name); placed.renames < before.renames && app.renamedInGit {
+		// Its parent has been taken back to a name that git no longer has. Nothing is released under that.
+		w.truth.shedGates(app)
+	}
 	for _, other := range w.truth.present.apps {
 		if live := w.liveApp(other.Name); live != nil && slices.Contains(other.After, declared.Name) {
 			w.editApp(live.Name, func(app *argoapi.Application) { w.declareOrder(app, other.App) })

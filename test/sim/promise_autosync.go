@@ -136,7 +136,9 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 	if !t.script.Held || app.Auto || !app.drifted || !shown.differs || app.syncing || isSetAside || !isReachable {
 		return due{}
 	}
-	isBehind := app.content != t.git.at(shown.commit, app.Name)
+	// One whose change was reverted is behind until that has been checked.
+	differs := func(c commit) bool { return c.apps[app.Name] != app.content }
+	isBehind := slices.ContainsFunc((*t.git)[min(app.commit, shown.commit):shown.commit+1], differs)
 	var excuse excuse
 	switch {
 	case t.isAway():

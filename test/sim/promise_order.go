@@ -8,7 +8,7 @@ import (
 
 // orderPromise: no sync starts before all that the app depends on has passed that commit, and nothing waits for any other app.
 var orderPromise = promise{"order", []*rule{
-	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames, orphan}, inOrder((*truth).judgeAncestors)},
+	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames, orphan, returnsAsItWas}, inOrder((*truth).judgeAncestors)},
 	{"parent first", []excuse{parentDoesNotRender, orphan}, inOrder((*truth).judgeSpec)},
 	{"healthy dependency", []excuse{inBlindSpot, lostRecord, orphan, betweenNames}, inOrder((*truth).judgeHealth)},
 	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord, orphan}, inOrder((*truth).judgeMigrations)},
@@ -30,6 +30,8 @@ const (
 	betweenNames excuse = "between names"
 	// orphan is an Application that its parent has dropped, and may not prune. It has that parent's place in the order no more.
 	orphan excuse = "orphan"
+	// returnsAsItWas is a ring's app that was deleted, and gets back what it last ran. So do those before it.
+	returnsAsItWas excuse = "returns as it was"
 	// editedGate lets a later commit count for one from before the gates after an app were edited.
 	editedGate excuse = "edited gate"
 	// parentDoesNotRender lets a child in another repository keep its spec, as under auto-sync.
@@ -87,7 +89,10 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 		// That is counted once, for the child itself.
 		return kept
 	}
-	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord)
+	app := t.app(s.app)
+	isNew := app.madeAt.After(app.syncBegan)
+	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord).
+		unless(app.Ring != "" && isNew && s.content == app.lastFull.content, returnsAsItWas)
 }
 
 func (t *truth) judgeSpec(m moment, s syncStart, push int) verdict {

@@ -159,7 +159,7 @@ func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 			continue
 		}
 		earlier, later := other, app
-		if other.syncing && t.comesAfter(other, app) {
+		if other.ours && t.comesAfter(other, app) {
 			earlier, later = app, other
 		} else if !t.comesAfter(app, other) || !other.syncBegan.After(app.syncBegan) {
 			continue

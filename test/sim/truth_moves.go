@@ -326,6 +326,8 @@ func (t *truth) applicationDeleted(name string, wasOperating, wasItsLast bool) {
 	if wasOperating && app.syncing {
 		app.syncing, app.ours, app.outcomeUnknown = false, false, true
 	}
+	// A rollback by hand goes with the Application, unless syncdag has seen where it went.
+	app.pinnedByHand = app.pinnedByHand && !wasOperating && t.hasNoticed(app.syncEnded)
 	if t.wasCorrected(app, t.git.last()) {
 		// That is told by its content, which may be about to go.
 		app.pinned = false

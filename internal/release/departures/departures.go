@@ -149,14 +149,17 @@ func change(w *model.World, app string, edit func(*record.Departure)) {
 	w.Urgent = true
 }
 
-// forget drops those that bar nothing, once their successor has come or cannot any more.
+// forget drops those that bar nothing, once their successor has been synced or cannot come any more.
 func forget(w *model.World) {
 	remembered := 0
 	var kept []record.Departure
 	for _, departure := range slices.Backward(w.Ledger.Departures) {
 		mayBeSucceeded := departure.Successor == "" && w.Now.Sub(departure.At) < rememberedFor && remembered < maxRemembered
+		hasNewSuccessor := w.Snapshot.Layout.Selects(departure.Successor) && w.Nodes[departure.Successor].Live.NeverSynced()
 		switch {
 		case departure.Open != "" && barsAny(w, departure) || w.Snapshot.Layout.IsLeaving(departure.App):
+			kept = append(kept, departure)
+		case hasNewSuccessor && !departure.Gates.IsEmpty():
 			kept = append(kept, departure)
 		case mayBeSucceeded && !v1alpha1.IsRing(departure.App):
 			kept = append(kept, departure)

@@ -16,7 +16,6 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 	for _, a := range w.Apps {
 		if isNew(a) || a.Live.NeverSynced() && !a.Record.Attempt.Begun() {
 			newcomers = append(newcomers, a)
-			carryGatesOfOwners(a)
 		}
 	}
 	for _, departure := range w.Ledger.Departures {
@@ -27,7 +26,13 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 			change(w, departure.App, func(d *record.Departure) { d.Successor = a.ID })
 			a.Record.Succeed(departure, w.Newest(), w.Status.Syncs)
 			dropGatesOfAnother(newcomers, departure)
+			for _, other := range w.Apps {
+				other.Record.FollowRename(departure.App, a.ID)
+			}
 		}
+	}
+	for _, a := range newcomers {
+		carryGatesOfOwners(a)
 	}
 	for _, departure := range w.Ledger.Departures {
 		for _, a := range newcomers {
@@ -45,7 +50,7 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 func dropGatesOfAnother(newcomers []*model.App, departure record.Departure) {
 	for _, a := range newcomers {
 		if carried := a.Record.Carried; carried != nil && carried.From == departure.App && !maySucceedBesideAnother(a, departure) {
-			a.Record.DropCarried()
+			a.Record.ShedCarried(departure.Gates)
 		}
 	}
 }

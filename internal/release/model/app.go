@@ -278,11 +278,11 @@ func (a *App) differsAsBefore() bool {
 	return rec.Unverified && changed != nil && !slices.ContainsFunc(changed, isNew)
 }
 
-// isFirstDeployment also holds for the first sync of a successor, whose record has the revisions of the app before it.
+// isFirstDeployment also holds for the first sync of a successor, once that has all its resources to itself.
 func (a *App) isFirstDeployment() bool {
 	attempt := a.Record.Attempt
 	hasSynced := attempt != nil && attempt.Action == record.Sync && attempt.Stage > record.Syncing
-	return a.Record.Revisions == nil || hasSynced && a.Live.Deployments() == 1
+	return a.Record.Revisions == nil || hasSynced && a.Live.Deployments() == 1 && a.Live.SharedResources() == nil
 }
 
 // Unhealthy says why a dependent must not be synced now. A difference alone stops nobody.

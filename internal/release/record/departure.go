@@ -91,6 +91,16 @@ func (r *Record) Carry(gates Gates, from string, newest int64) {
 // DropCarried is for gates that the app has again, or that the spec has no more.
 func (r *Record) DropCarried() { r.Carried = nil }
 
+// ShedCarried is for some that turn out not to be the app's.
+func (r *Record) ShedCarried(gates Gates) {
+	kept := *r.Carried
+	kept.Gates = kept.Without(gates)
+	r.Carried = &kept
+	if kept.IsEmpty() {
+		r.DropCarried()
+	}
+}
+
 // AllGates are its own and those that it carries.
 func (p Progress) AllGates() Gates {
 	if p.Carried == nil {

@@ -52,6 +52,16 @@ func (r *Record) ChangeDependencies(key string, before, now []string) {
 	}
 }
 
+// FollowRename has a former dependency's successor count as one too.
+func (r *Record) FollowRename(app, successor string) {
+	if slices.Contains(r.Dropped, app) {
+		r.Dropped = with(r.Dropped, successor)
+	}
+	if slices.Contains(r.OnceNeeded, app) {
+		r.OnceNeeded = with(r.OnceNeeded, successor)
+	}
+}
+
 // ForgetOldOrder is for an app that has been released and pruned without its former dependencies.
 // Those that still exist count again after a rollback.
 func (r *Record) ForgetOldOrder(isGone func(app string) bool) {
