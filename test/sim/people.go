@@ -97,6 +97,7 @@ func (w *world) noteStopped(wf *wfv1.Workflow) {
 
 // stopAnswered is the end of `syncdag stop`. The person is told which runs have ended, and had seen which apps were in a run.
 func (w *world) stopAnswered(runs []int64, before v1alpha1.AppGraphStatus) {
+	w.truth.rollbacksStopped()
 	for _, record := range before.Apps {
 		switch name := nameOf(record.Name); {
 		case record.Run == 0:

@@ -15,6 +15,8 @@ import (
 type placement struct {
 	// renames numbers its name: the workload db is deployed by db, then by db-v1.
 	renames int
+	// moves counts the times that it has changed rings.
+	moves int
 	// folder ends the path of its source.
 	folder              string
 	unlabelled, dropped bool
@@ -121,8 +123,8 @@ func (w *world) rejoin(names []string) {
 	}
 }
 
-// relabel takes a ring, and the apps that move to it. Each ring has its own values.
-func (w *world) relabel(args []string) {
+// relabel takes a ring, and the apps that move to it.
+func (w *world) relabel(args []string, hasOwnValues bool) {
 	for _, name := range args[1:] {
 		switch app, placed := w.truth.app(name), w.placed[name]; {
 		case !app.exists:
@@ -130,7 +132,10 @@ func (w *world) relabel(args []string) {
 			app.Ring = args[0]
 		case app.Ring != args[0]:
 			w.truth.changesRing(name, args[0], placed.folder)
-			placed.folder = w.newFolder()
+			placed.moves++
+			if hasOwnValues {
+				placed.folder = w.newFolder()
+			}
 			w.place(app.App, placed, 0)
 		}
 	}

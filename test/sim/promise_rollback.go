@@ -186,8 +186,7 @@ func (t *truth) judgePin(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	// syncdag knows its own rollbacks, so only one by hand can be in the blind spot.
-	hasOtherValues := app.wasUndone() && s.application == app.owner && s.folder != app.badFolder
-	isPinned := app.pinned && !t.wasCorrected(app, s.commit) && !hasOtherValues
+	isPinned := app.pinned && !t.wasCorrected(app, s.commit)
 	// Argo CD tells only of the last operation.
 	isHidden := app.syncedByOthers || app.moved || then.pinnedByHand
 	return brokenIf(isPinned || then.pinnedByHand && app.pinnedByHand, "it was rolled back").
@@ -269,7 +268,7 @@ func (t *truth) noteChange(app *appTruth, s syncStart) {
 	if s.by == bySyncdag && !s.isFull() {
 		return
 	}
-	wasReleased := app.isHealthy() && t.now.Sub(app.healthySince) > longestIdle && !app.syncFailed && !app.owesGate() && !app.mayBeBlamed
+	wasReleased := app.isHealthy() && t.now.Sub(app.healthySince) > longestIdle && !app.syncFailed && !app.owesGate() && !app.mayBeBlamed && !app.refusal.stands()
 	replacesGood := wasReleased && s.content != app.content && t.isCaughtUp() && app.lastFull.by != byPerson
 	app.canReturn = isOwnRelease && (app.canReturn || replacesGood) && !app.recordLost && !app.mayBeRolledBack()
 	if !isOwnRelease {
@@ -293,6 +292,13 @@ func (t *truth) rollbackAnswered(promised []string) {
 		if mustReturn || slices.Contains(promised, app.Name) {
 			app.rollbackDueSince = *t.now
 		}
+	}
+}
+
+// rollbacksStopped follows a stop, which also ends those that wait for their turn.
+func (t *truth) rollbacksStopped() {
+	for i := range t.present.apps {
+		t.present.apps[i].rollbackDueSince = time.Time{}
 	}
 }
 

@@ -191,6 +191,9 @@ func (t *truth) stopped(steps []shownStep) {
 	for _, step := range steps {
 		app := t.app(step.app)
 		app.refusal = refusal{*t.now, true, app.head}
+		if step.rollsBack {
+			t.rollbacksStopped()
+		}
 		if commit, err := strconv.Atoi(step.revision); err == nil && !step.rollsBack && !step.isDone {
 			app.stoppedCommit = max(app.stoppedCommit, t.git.pushesOf(app.Repository, commit)[0])
 		}

@@ -51,7 +51,8 @@ func init() {
 		"rename":      (*world).rename,
 		"remove":      (*world).remove,
 		"rejoin":      (*world).rejoin,
-		"relabel":     (*world).relabel,
+		"relabel":     func(w *world, args []string) { w.relabel(args, true) },
+		"regroup":     func(w *world, args []string) { w.relabel(args, false) },
 		"unlabel":     func(w *world, args []string) { w.moveApp(args[0], func(p *placement) { p.unlabelled = true }) },
 		"label":       func(w *world, args []string) { w.moveApp(args[0], func(p *placement) { p.unlabelled = false }) },
 		"commit-gate": (*world).commitGates,
@@ -122,9 +123,11 @@ func init() {
 			w.declareGraph()
 		},
 
-		"crash":        (*world).crash,
-		"down":         func(w *world, args []string) { w.controller.stopFor(duration(args[0])) },
-		"engine-down":  func(w *world, args []string) { w.truth.engineBackAt = latest(w.truth.engineBackAt, w.now.Add(duration(args[0]))) },
+		"crash": (*world).crash,
+		"down":  func(w *world, args []string) { w.controller.stopFor(duration(args[0])) },
+		"engine-down": func(w *world, args []string) {
+			w.truth.engineBackAt = latest(w.truth.engineBackAt, w.now.Add(duration(args[0])))
+		},
 		"clear-status": (*world).clearStatus,
 		"restore":      (*world).restore,
 		"delete-run":   (*world).deleteRun,

@@ -20,7 +20,7 @@ const (
 	successorWithin = 10 * time.Minute
 	// rememberedFor is how long one with the same name or workload is.
 	rememberedFor = 30 * 24 * time.Hour
-	// maxRemembered bounds those that bar nothing.
+	// maxRemembered bounds those that bar nothing, with gates and without.
 	maxRemembered = 200
 )
 
@@ -48,11 +48,6 @@ func Note(w *model.World) {
 	}
 	noteRenames(w, left)
 	barEscapes(w, left)
-	leavesNothing := func(departure record.Departure) bool {
-		keepsOut := departure.Open != "" || !departure.Gates.IsEmpty() || len(departure.BarredBy) > 0
-		return left[departure.App] && !keepsOut && len(departure.Past) == 0
-	}
-	w.Ledger.Departures = slices.DeleteFunc(w.Ledger.Departures, leavesNothing)
 }
 
 // hasLeft is false for an app that only an edit of the AppGraph has taken out, or moved to another ring. That is a person's word.
@@ -151,19 +146,21 @@ func change(w *model.World, app string, edit func(*record.Departure)) {
 
 // forget drops those that bar nothing, once their successor has been synced or cannot come any more.
 func forget(w *model.World) {
-	remembered := 0
+	// Those with gates are counted apart, so that apps which come and go push none of them out.
+	remembered := map[bool]int{}
 	var kept []record.Departure
 	for _, departure := range slices.Backward(w.Ledger.Departures) {
-		mayBeSucceeded := departure.Successor == "" && w.Now.Sub(departure.At) < rememberedFor && remembered < maxRemembered
+		hasGates := !departure.Gates.IsEmpty() || len(departure.BarredBy) > 0
+		mayBeSucceeded := departure.Successor == "" && w.Now.Sub(departure.At) < rememberedFor && remembered[hasGates] < maxRemembered
 		hasNewSuccessor := w.Snapshot.Layout.Selects(departure.Successor) && w.Nodes[departure.Successor].Live.NeverSynced()
 		switch {
 		case departure.Open != "" && barsAny(w, departure) || w.Snapshot.Layout.IsLeaving(departure.App):
 			kept = append(kept, departure)
-		case hasNewSuccessor && !departure.Gates.IsEmpty():
+		case hasNewSuccessor && hasGates:
 			kept = append(kept, departure)
 		case mayBeSucceeded && !v1alpha1.IsRing(departure.App):
 			kept = append(kept, departure)
-			remembered++
+			remembered[hasGates]++
 		}
 	}
 	slices.Reverse(kept)

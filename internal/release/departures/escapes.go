@@ -59,7 +59,7 @@ func (e escapes) barAfterDeparture(departure record.Departure) {
 	if len(bars) > 0 {
 		e.bar(e.from(departure.App), bars)
 	}
-	if departure.Open == record.LeftRenamed && e.Snapshot.Layout.Selects(departure.Parent) && !e.Ledger.Apps[departure.App].Passed.Has(e.Newest()) {
+	if departure.Open == record.LeftRenamed && e.Snapshot.Layout.Selects(departure.Parent) {
 		e.voidSiblingsSpecs(departure)
 	}
 }

@@ -145,6 +145,11 @@ func (a *App) MayTake(release int64) bool {
 	return ring.IsStable() || attempt.Begun() && attempt.Release == release
 }
 
+// HasChangedRings reports an app that was in another ring, or in none, in the last round.
+func (a *App) HasChangedRings() bool {
+	return a.Cluster != nil && a.Stored.Name != "" && a.Stored.Ring != a.Ring.Layout.Name
+}
+
 // HasLoan reports a new app that has, in its ring's release, the earlier commits which the ring really runs.
 func (a *App) HasLoan() bool {
 	version := a.SpecAt(a.Ring.Promoted())

@@ -30,7 +30,23 @@ func StopAll(w *model.World) (stopped []int64) {
 			stopped = append(stopped, run.Number)
 		}
 	}
+	for _, a := range w.Apps {
+		if a.IsUndoing() {
+			a.Record.DropAttempt()
+			attempts.EndUndo(a, "it was stopped before its turn")
+		}
+	}
 	return stopped
+}
+
+// stopWaitingUndos ends the rest of an app's rollback, which is in no run yet. That would go ahead of the app.
+func stopWaitingUndos(stopped *model.App, why string) {
+	cause := stopped.Record.Undo.Cause
+	for _, a := range stopped.World.Apps {
+		if a.IsUndoing() && a.Record.Attempt == nil && a.Record.Undo.Cause == cause {
+			attempts.EndUndo(a, why)
+		}
+	}
 }
 
 // stop fails the apps that the run had yet to release. Nothing that was known at the stop is tried by itself, unless another run has it.
@@ -45,6 +61,9 @@ func stop(w *model.World, run *model.Run) {
 		}
 		if isInOrAboutToBe(a, run) {
 			a.Record.DropAttempt()
+		}
+		if part.Rollback && a.IsUndoing() {
+			stopWaitingUndos(a, name+" was stopped")
 		}
 		if part.Rollback {
 			attempts.EndUndo(a, name+" was stopped")
