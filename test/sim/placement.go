@@ -163,6 +163,7 @@ func (w *world) place(declared App, placed placement, spec int) {
 	if app := w.truth.app(declared.Name); placed.renames < before.renames && app.renamedInGit {
 		// Its parent has been taken back to a name that git no longer has. Nothing is released under that.
 		w.truth.shedGates(app)
+		app.isDismissed = true
 	}
 	for _, other := range w.truth.present.apps {
 		if live := w.liveApp(other.Name); live != nil && slices.Contains(other.After, declared.Name) {

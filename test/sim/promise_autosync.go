@@ -149,7 +149,7 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 		excuse = lostRecord
 	case app.madeAt.After(app.syncBegan) || app.moved && app.owner != app.application:
 		excuse = notTakenOver
-	case app.syncFailed || app.owesGate() || !app.isHealthy():
+	case app.syncFailed || app.owesGate() || !app.isHealthy() || app.hadPartialSync:
 		excuse = notReleased
 	}
 	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute

@@ -36,11 +36,10 @@ const (
 type rollbackTruth struct {
 	// undoCauses are the requests and failures for which syncdag may undo the app, until its next full sync.
 	undoCauses []string
-	// undoneFor are those of its last full sync, if that was an undo. bad, badCommit and badFolder are what it had before.
+	// undoneFor are those of its last full sync, if that was an undo. bad and badCommit are what it had before.
 	undoneFor []string
 	bad       content
 	badCommit int
-	badFolder string
 	// pinned is set by a rollback of syncdag's and pinnedByHand by a person's, until the app is resumed.
 	pinned, pinnedByHand bool
 	// mayBePinned is set by anything that could be taken for one, until the app is resumed or released.
@@ -262,7 +261,7 @@ func (t *truth) noteChange(app *appTruth, s syncStart) {
 	switch {
 	case s.by != bySyncdag || s.isFull() && s.changes(app):
 		app.changedBy = max(app.changedBy, push)
-	case isOwnRelease && (s.shown.commit != s.commit || s.shown.differs):
+	case isOwnRelease && (s.shown.commit != s.commit || s.shown.differs || app.lastFull.kind == rollback):
 		app.perhapsChangedBy = max(app.perhapsChangedBy, push)
 	}
 	if s.by == bySyncdag && !s.isFull() {

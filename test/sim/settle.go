@@ -26,6 +26,7 @@ func (w *world) settle() {
 		}
 		w.answerGates("", true)
 		if w.script.hasAppGraph() {
+			w.mendOrder()
 			w.dismiss()
 			w.takeBack()
 			w.deleteKeptApplications()
@@ -82,17 +83,26 @@ func (w *world) mend() {
 	}
 	present.suspended = false
 	w.mendFleet()
-	if present.hasCycle() {
-		for _, app := range w.script.Apps {
-			w.redeclare(app.Name, func(app *App) { app.After = nil })
-		}
-	}
+	w.mendOrder()
 	w.truth.reordered()
 	w.declareGraph()
 	w.declareWindows()
 	w.pause(false)
 	if flawed != nil {
 		w.commit(flawed, "")
+	}
+}
+
+// mendOrder ends a cycle, and each wait for a child that git has dropped before it was made.
+func (w *world) mendOrder() {
+	hasCycle := w.truth.present.hasCycle()
+	willNeverExist := func(name string) bool {
+		return !strings.HasPrefix(name, "set:") && w.truth.app(name).droppedInGit && !w.truth.app(name).exists && !w.placed[name].dropped
+	}
+	for _, app := range w.truth.present.apps {
+		if hasCycle || slices.ContainsFunc(app.After, willNeverExist) {
+			w.redeclare(app.Name, func(app *App) { app.After = nil })
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ type moveTruth struct {
 	gatedSince, departedAt time.Time
 	// mayStillWait lasts from then until all has settled.
 	mayStillWait bool
-	// isDismissed means that a person has skipped it while it was between names.
+	// isDismissed means that it is between names, and that a person has skipped it or taken its parent back to the old one.
 	isDismissed bool
 	// formerRing is the one that it has left since its last release, and formerFolder has that ring's values.
 	formerRing, formerFolder string
@@ -113,12 +113,14 @@ func (t *truth) isBetweenNames(name string) bool {
 
 func (t *truth) isOrphan(name string) bool {
 	app := t.app(name)
-	return (app.renamedInGit || app.droppedInGit) && t.app(app.Parent).keepsLeftovers
+	return (app.renamedInGit || app.droppedInGit) && t.app(app.Parent).keepsOrphans()
 }
+
+func (a *appTruth) keepsOrphans() bool { return a.keepsLeftovers || a.excluded }
 
 // hasOrphan reports a workload that two Applications may fight over, as they would under auto-sync.
 func (t *truth) hasOrphan(app *appTruth) bool {
-	return app.moved && app.Parent != "" && t.app(app.Parent).keepsLeftovers
+	return app.moved && app.Parent != "" && t.app(app.Parent).keepsOrphans()
 }
 
 // isForgottenRename reports one of those whose place only the lost status knew.

@@ -91,9 +91,9 @@ type syncTruth struct {
 	syncing, ours bool
 	// syncedByOthers means that its last operation was not syncdag's.
 	syncedByOthers bool
-	// partialByHandAt is when its last operation began, if that was a person's partial sync. partialIsHidden lasts until the next full sync.
-	partialByHandAt time.Time
-	partialIsHidden bool
+	// partialByHandAt is when its last operation began, if that was a person's partial sync. The other two last until the next full sync.
+	partialByHandAt                 time.Time
+	hadPartialSync, partialIsHidden bool
 	// skippedHooks and syncWasAsked are about our last full sync. What a person asks for includes the prune after it.
 	skippedHooks, syncWasAsked bool
 	// inOrder means that this is neither a hotfix nor a rollback, and leadsResyncs that its dependents must follow it.
@@ -165,9 +165,9 @@ func (t *truth) operationBegan(s syncStart) {
 func (t *truth) notePartialByHand(app *appTruth, s syncStart) {
 	hidesOne := !app.partialByHandAt.IsZero() && !t.hasNoticed(app.partialByHandAt) && s.by != bySyncdag
 	app.partialIsHidden = (app.partialIsHidden || hidesOne) && !s.isFull()
-	app.partialByHandAt = time.Time{}
+	app.partialByHandAt, app.hadPartialSync = time.Time{}, app.hadPartialSync && !s.isFull()
 	if s.by == byPerson && s.kind == partial {
-		app.partialByHandAt = *t.now
+		app.partialByHandAt, app.hadPartialSync = *t.now, true
 	}
 }
 
@@ -216,7 +216,7 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 		app.wish, app.undoCauses, app.heals = wish{}, nil, 0
 	}
 	if s.undoes && !app.wasUndone() {
-		app.bad, app.badCommit, app.badFolder = app.content, app.commit, app.folder
+		app.bad, app.badCommit = app.content, app.commit
 	}
 	if s.undoes && app.undoCauses != nil {
 		app.undoneFor, app.undoCauses = app.undoCauses, nil

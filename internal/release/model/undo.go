@@ -21,22 +21,18 @@ func (a *App) HasJustBeenRolledBack() bool {
 // Past returns what the app has had, the oldest first. What it was released with is among that while something else is deployed.
 func (a *App) Past() []record.Replaced { return a.Record.PastWith(a.Deployed(), a.Record.Deployed) }
 
-// StatelessAt returns the sorted keys of those resources that hold no data, of a target that the app has just been released with.
-// Argo CD lists only those of the newest commit. For an earlier one, the last sync tells what has gone, and what it added is missing.
+// StatelessAt returns the sorted keys of those resources that hold no data, of an app that has just been released with a target.
+// Its leftovers count, as no later release adds those. Argo CD lists only the newest commit's, so what an earlier one added is missing.
 func (a *App) StatelessAt(target record.Target) (keys []string) {
-	if target.Equal(a.Compared()) {
-		for _, resource := range a.Live.Status.Resources {
-			if !resource.RequiresPruning && !resource.Hook && !resource.MayHoldData() {
-				keys = append(keys, resource.Key())
-			}
+	if !target.Equal(a.Compared()) {
+		return a.Record.Stateless
+	}
+	for _, resource := range a.Live.Status.Resources {
+		if !resource.Hook && !resource.MayHoldData() {
+			keys = append(keys, resource.Key())
 		}
-		slices.Sort(keys)
-		return keys
 	}
-	keys = slices.Clone(a.Record.Stateless)
-	for _, dropped := range a.Live.LastOperation().Unpruned() {
-		keys = slices.DeleteFunc(keys, func(key string) bool { return key == dropped.Key() })
-	}
+	slices.Sort(keys)
 	return keys
 }
 

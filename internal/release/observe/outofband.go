@@ -30,6 +30,7 @@ func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {
 		yieldUndoTo(a, last)
 	}
 	rec.RepeatNoUndo()
+	rec.Touch(rec.DiffersFrom)
 	rec.BeginOutOfBand(record.OutOfBandSync{
 		Full: last.Full(), Newest: w.Newest(), Unwatched: w.Snapshot.Memory.Notes == nil && !last.InFlight(),
 		Forward: !last.Full() || last.Ours() || last.Operation.InitiatedBy.Automated || namesOwnTarget(a.Live, last.Operation.Sync),

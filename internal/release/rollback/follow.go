@@ -35,8 +35,6 @@ func noteChange(a *model.App) {
 	// An attempt that is starting may have had its operation, unseen.
 	mayHideOurs := rec.Attempt.At(record.Starting) && a.Stored.Operation != a.Operation && !last.Ours()
 	switch attempt := rec.Attempt; {
-	case rec.OutOfBand:
-		rec.Touch(before.DiffersFrom)
 	case attempt == nil || attempt.Action != record.Sync || attempt.NoOp:
 	case attempt.At(record.Syncing) && !last.Resync() || mayHideOurs:
 		rec.Touch(min(cmp.Or(before.DiffersFrom, attempt.Release), attempt.Release))
