@@ -102,24 +102,21 @@ func (t *truth) judgeHealTarget(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	app := m.app(s.app)
-	return brokenIf(s.content != app.deployed(), "it has %v", app.content).
+	return brokenIf(!app.wasGiven(s.content), "it has %v", app.content).
 		unless(t.app(s.app).partialIsHidden, hiddenPartialSync).
 		unless(t.hasOrphan(app), orphan)
 }
 
-// deployed is what its workload has or, once another Application has changed or deleted that, what it was last synced to.
-func (a *appTruth) deployed() content {
-	if a.lastFull.found && a.owner != a.lastFull.application && !a.syncFailed {
-		return a.lastFull.content
-	}
-	return a.content
+// wasGiven also holds for what its last sync gave it, once another Application has changed or deleted that.
+func (a *appTruth) wasGiven(given content) bool {
+	return given == a.content || a.lastFull.found && a.owner != a.lastFull.application && given == a.lastFull.content
 }
 
 // checkProbe: Argo CD's notifications announce the revision of a dry run, so it is one that the app has been given.
 func (t *truth) checkProbe(s syncStart) {
 	app := t.app(s.app)
 	isBeingSynced := app.syncedByOthers && t.now.Sub(app.syncBegan) < blindSpot
-	t.enter(probeRule, brokenIf(s.content != app.deployed(), "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
+	t.enter(probeRule, brokenIf(!app.wasGiven(s.content), "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
 		unless(app.syncFailed, notReleased).
 		unless(isBeingSynced, inBlindSpot).
 		unless(app.partialIsHidden, hiddenPartialSync).
@@ -179,10 +176,12 @@ func (t *truth) judgeTakeover(m moment, s syncStart) verdict {
 	for _, extra := range s.deletes {
 		taker := (*t.git)[s.commit].extras[extra]
 		if taker != "" && m.app(taker).exists && !m.app(taker).isRemoved() && !t.git.isFrom(s.commit, taker, m.app(taker).content) {
+			isDroppedSince := (*t.git)[t.git.last()].extras[extra] == ""
 			isApart := m.app(taker).Repository != m.app(s.app).Repository
 			return broken("%s has yet to take over %s", taker, extra).
 				unless(s.followsRollback, pruneOfRollback).
-				unless(isApart && t.git.at(m.app(taker).head, taker).flaw == "render", unrenderedCommit)
+				unless(isApart && t.git.at(m.app(taker).head, taker).flaw == "render", unrenderedCommit).
+				unless(isDroppedSince && t.git.at(s.commit, taker).flaw == "render", unrenderedCommit)
 		}
 	}
 	return kept

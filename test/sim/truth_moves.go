@@ -62,7 +62,9 @@ type waitingApp struct {
 // isReverted reports that an app has lost its change with no sync, and that no later app has one unless it has gone past the bar.
 func (t *truth) isReverted(b bar) bool {
 	lostItsChange := func(app waitingApp) bool { return t.git.at(t.git.last(), app.name) == app.has }
-	isKeptBack := func(name string) bool { return t.hasChange(name) && t.app(name).furthestPush <= b.passed }
+	isKeptBack := func(name string) bool {
+		return t.hasChange(name) && !t.app(name).pinned && t.app(name).furthestPush <= b.passed
+	}
 	return slices.ContainsFunc(b.waited, lostItsChange) && !slices.ContainsFunc(b.later, isKeptBack)
 }
 
@@ -162,7 +164,9 @@ func (t *truth) mayBar(leaving *appTruth) {
 	for i := range t.present.apps {
 		app := &t.present.apps[i]
 		cameAfter := func(m moment) bool { return slices.Contains(m.ancestors(app.Name), leaving.Name) }
-		app.mayWait = app.mayWait || app.releases == 0 || slices.ContainsFunc(t.recent(), cameAfter)
+		// An app in no ring goes after all rings, once none of theirs depends on it.
+		mayChangeItsPlace := app.Ring == "" && leaving.Ring != ""
+		app.mayWait = app.mayWait || app.releases == 0 || mayChangeItsPlace || slices.ContainsFunc(t.recent(), cameAfter)
 	}
 }
 

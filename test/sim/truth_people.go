@@ -90,6 +90,8 @@ type request struct {
 	// One that neither resumes nor undoes asks for a run, with the wish.
 	resumes, undoes bool
 	wish            wish
+	// wishedBefore are the revisions that its one app was to be rolled back to already.
+	wishedBefore []string
 }
 
 func (r *request) covers(app *appTruth) bool {
@@ -131,6 +133,9 @@ func (t *truth) askedFor() (apps []*appTruth) {
 
 func (t *truth) asked(request request) {
 	t.request = &request
+	if request.wish.rollBackTo != nil {
+		request.wishedBefore = t.app(request.apps[0]).wish.rollBackTo
+	}
 	t.grantRequest()
 }
 
@@ -152,10 +157,14 @@ func (t *truth) grantRequest() {
 	t.remember()
 }
 
-// answered is told only that the person's command has returned.
-func (t *truth) answered() {
+// answered is told only that the person's command has returned, and whether with a refusal.
+func (t *truth) answered(isRefused bool) {
 	t.grantRequest()
 	for _, app := range t.askedFor() {
+		if isRefused && t.request.wish.rollBackTo != nil {
+			isWithdrawn := func(revision string) bool { return !slices.Contains(t.request.wishedBefore, revision) }
+			app.wish.rollBackTo = slices.DeleteFunc(slices.Clone(app.wish.rollBackTo), isWithdrawn)
+		}
 		hadNoRecord := func(m moment) bool { return m.app(app.Name).excluded || !m.app(app.Name).exists }
 		if t.request.resumes && !slices.ContainsFunc(t.recent(), hadNoRecord) {
 			app.undoCauses = nil

@@ -199,7 +199,7 @@ func (w *world) statusStored(before, status v1alpha1.AppGraphStatus) {
 			w.stopAnswered(answer.Stopped, before)
 		}
 		w.truth.rollbackAnswered(promisedRollbacks(*w.request, *answer))
-		w.truth.answered()
+		w.truth.answered(answer.Refused != "")
 		w.request = nil
 		w.editGraph(func(appGraph *v1alpha1.AppGraph) { appGraph.Annotations = nil })
 	}

@@ -24,6 +24,10 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 		}
 		if a := successorAmong(newcomers, departure); a != nil {
 			change(w, departure.App, func(d *record.Departure) { d.Successor = a.ID })
+			if isBackAsItWas := departure.App == a.ID && !a.Live.NeverSynced(); isBackAsItWas && departure.Undo != nil && departure.Undo.Applied {
+				// It stays where it is, with no second rollback.
+				departure.Undo = nil
+			}
 			a.Record.Succeed(departure, w.Newest(), w.Status.Syncs)
 			dropGatesOfAnother(newcomers, departure)
 			for _, other := range w.Apps {

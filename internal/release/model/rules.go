@@ -37,6 +37,19 @@ func (a *App) HasNewRules() bool {
 	return differs && compared.Known() && a.HasChange() && !isApplied && !slices.Equal(compared.Revisions, a.World.Ledger.RulesFrom)
 }
 
+// WouldUndoRules reports a Manager whose sync to a release would apply an older AppGraph than it has applied already.
+func (a *App) WouldUndoRules(release int64) bool {
+	rules := a.World.Ledger.RulesFrom
+	if rules == nil || a != a.World.Manager() {
+		return false
+	}
+	withRules := a.World.Ledger.Live.Where(func(live int64) bool { return slices.Equal(a.RevisionsAt(live), rules) })
+	if isYetToBeCut := len(withRules) == 0; isYetToBeCut {
+		return slices.Equal(a.Revisions, rules)
+	}
+	return release < withRules[0]
+}
+
 // AwaitedManager returns the Manager, where the release that the app is about to be synced to may have rules that are not yet in force.
 func (a *App) AwaitedManager() *App {
 	attempt, manager := a.Record.Attempt, a.World.Manager()

@@ -22,6 +22,7 @@ var (
 	noLongerPromoted = &guard.Reason{Format: "is in %[1]s, which no longer gives that release"}
 	otherApproved    = &guard.Reason{Format: "gave way to %[1]s, which was approved"}
 	reverted         = &guard.Reason{Format: "has had its change reverted"}
+	newerRules       = &guard.Reason{Format: "has applied the AppGraph of a later commit"}
 	nothingToSync    = &guard.Reason{Format: "has nothing to sync any more"}
 	newerRevision    = &guard.Reason{Format: "has the newer revision %[1]s"}
 )
@@ -84,6 +85,8 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return otherApproved.With(argoapi.Short(offer.Revisions))
 	case byPerson || !ordered:
 		return guard.Block{}
+	case a.WouldUndoRules(attempt.Release):
+		return newerRules.With()
 	case a.Reverted(attempt.Target):
 		return reverted.With()
 	case attempt.At(record.AtGatesBefore) && a.IsShownToHave(attempt.Target):

@@ -58,7 +58,7 @@ func IsAhead(a *model.App, release int64) bool {
 // hasWorkIn reports whether a release is known to hold something for the app that it has not tried.
 func hasWorkIn(a *model.App, release int64) bool {
 	rec, target := a.Record, a.TargetAt(release)
-	if !IsAhead(a, release) || !target.Known() || a.WithSpec(target.Spec) == nil || a.Reverted(target) {
+	if !IsAhead(a, release) || !target.Known() || a.WithSpec(target.Spec) == nil || a.Reverted(target) || a.WouldUndoRules(release) {
 		return false
 	}
 	if failure := rec.Failure; failure != nil {

@@ -243,7 +243,9 @@ func (r *Record) EndUndo(failure string) {
 func (r *Record) Resume() {
 	r.withdrawUndo()
 	if r.Undo.UndoesRelease() && !r.Undo.KeptOut && len(r.Past) > 0 {
-		r.returnToPast()
+		if keepsBad := r.Released().Equal(r.Undo.Bad) && !r.SyncOwed; !keepsBad {
+			r.returnToPast()
+		}
 	} else if r.Undo != nil && r.Undo.ToRevision && r.Rollback == v1alpha1.RollbackSucceeded {
 		// A fix that fails is rolled back to what the person had chosen.
 		r.Spec = r.Undo.Spec
