@@ -11,7 +11,7 @@ var progressPromise = promise{"progress", []*rule{convergenceRule, releasedRule,
 var (
 	// convergenceRule: once the faults stop, all is released within a bound.
 	convergenceRule = &rule{name: "convergence", excuses: []excuse{forgottenOutage}}
-	releasedRule    = &rule{name: "called released", excuses: []excuse{inBlindSpot, lostRecord}}
+	releasedRule    = &rule{name: "called released", excuses: []excuse{inBlindSpot, lostRecord, orphan}}
 	rolledBackRule  = &rule{name: "called rolled back"}
 	// restRule: the controller is in no loop.
 	restRule  = &rule{name: "rest"}
@@ -29,7 +29,8 @@ func (t *truth) checkCalledReleased(name, revision string) {
 		app := m.app(name)
 		hasIt := t.git.isFrom(commit, name, content{version: app.version, spec: t.git.at(commit, name).spec})
 		if !hasIt || !app.isHealthy() || app.owesGate() {
-			return broken("%s is called Released at %d, but is %+v, and owes %q", name, commit, app.workload, app.owed)
+			return broken("%s is called Released at %d, but is %+v, and owes %q", name, commit, app.workload, app.owed).
+				unless(hasIt && app.isHealthy() && t.hasOrphan(app), orphan)
 		}
 		return brokenIf(app.syncFailed, "%s is called Released, but its sync has failed", name).unless(app.failureHidden && app.recordLost, lostRecord)
 	}

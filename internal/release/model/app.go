@@ -40,6 +40,8 @@ type App struct {
 	HooksFor int64
 	// UpstreamFailed means that an app before it has failed or was rolled back.
 	UpstreamFailed bool
+	// KeptFromCommits means that a gate or a person would keep a new one from it. Its own stop or rejection does not.
+	KeptFromCommits bool
 	// Barriers are the open departures that it waits for.
 	Barriers []*record.Departure
 	// CarriedGates names the gates that it carries in this round, and CarriedFrom the app that had them.

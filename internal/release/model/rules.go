@@ -13,7 +13,7 @@ import (
 // Manager returns that app, unless a gate or a person keeps commits from it. The old rules then hold.
 func (w *World) Manager() *App {
 	a := w.Nodes[w.Status.ManagedBy]
-	if a == nil || a.Record == nil || a.Removal != nil || a.Record.Gated || a.Node.Trigger == v1alpha1.TriggerManual || a.TurnedOff() {
+	if a == nil || a.Record == nil || a.Removal != nil || a.KeptFromCommits || a.Node.Trigger == v1alpha1.TriggerManual || a.TurnedOff() {
 		return nil
 	}
 	return a

@@ -49,8 +49,9 @@ func noteWhatFollows(w *model.World) {
 		gates.DropVoidOffers(a)
 		revisions.ForgetEarlierSpecs(a)
 		leading[a.ID] = leads(a)
-		haltedByPerson := rec.Failure != nil && rec.Failure.Final || a.Suspended() || rec.OutOfBand && !rec.OutOfBandSync.Forward
-		rec.ShowGated(behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson || a.Barriers != nil)
+		haltedByPerson := a.Suspended() || rec.OutOfBand && !rec.OutOfBandSync.Forward
+		a.KeptFromCommits = behindGate || len(a.Node.Policy.Before) > 0 || haltedByPerson || a.Barriers != nil
+		rec.ShowGated(a.KeptFromCommits || rec.Failure != nil && rec.Failure.Final)
 		keepsFromLater[a] = rec.Gated || len(a.Node.Policy.After) > 0
 	}
 }
