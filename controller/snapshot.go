@@ -69,7 +69,7 @@ func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 	fingerprint := inputFingerprint(in)
 	var own *layout
 	if snapshot.Refusal == "" {
-		own = p.layouts.of(p.graph, in, fingerprint)
+		own = p.ownLayout(in, fingerprint)
 		snapshot.Refusal, snapshot.Layout = release.Unusable(own.Layout, own.faults), own.Layout
 	}
 	if snapshot.Refusal != "" {
@@ -93,6 +93,13 @@ func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 		}
 	}
 	return snapshot, p.readOtherGraphs(ctx, &snapshot, in, fingerprint)
+}
+
+func (p *pass) ownLayout(in ordering.Input, fingerprint uint64) *layout {
+	if corrected, differs := in.StillLeaving(p.memory.state.Removals()); differs {
+		return p.layouts.of(p.graph, corrected, inputFingerprint(corrected))
+	}
+	return p.layouts.of(p.graph, in, fingerprint)
 }
 
 // mayKnowOf keeps a tenant's AppGraph from naming or refreshing the apps of other tenants.

@@ -135,3 +135,28 @@ func (o *Order) IsLeaving(id string) bool {
 	_, leaving := o.Leaving[id]
 	return leaving
 }
+
+// StillLeaving keeps some leftovers as such in the parents that cannot be compared any more. Argo CD shows no leftovers of those,
+// so a typo would bring a renamed app back, to fight with its successor. It reports whether any was found.
+func (in Input) StillLeaving(leftovers []argoapi.ResourceRef) (Input, bool) {
+	isLeftover := func(r argoapi.Resource) bool { return slices.Contains(leftovers, r.ResourceRef) }
+	hasHidden := func(app App) bool { return app.HasError() && slices.ContainsFunc(app.Status.Resources, isLeftover) }
+	if len(leftovers) == 0 || !slices.ContainsFunc(in.Apps, hasHidden) {
+		return in, false
+	}
+	in.Apps = slices.Clone(in.Apps)
+	for i := range in.Apps {
+		if !hasHidden(in.Apps[i]) {
+			continue
+		}
+		parent := *in.Apps[i].Application
+		parent.Status.Resources = slices.Clone(parent.Status.Resources)
+		for j, resource := range parent.Status.Resources {
+			if isLeftover(resource) {
+				parent.Status.Resources[j].RequiresPruning, parent.Status.Resources[j].Status = true, argoapi.OutOfSync
+			}
+		}
+		in.Apps[i].Application = &parent
+	}
+	return in, true
+}

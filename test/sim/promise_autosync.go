@@ -258,7 +258,7 @@ func (t *truth) judgeParallelism(m moment, s syncStart) verdict {
 	}
 	atWork, forgotten := 0, 0
 	for _, app := range t.present.apps {
-		if app.ours && !app.excluded && !t.script.isParent(app.Name) {
+		if app.ours && !app.excluded && !app.isRemoved() && !app.renamedInGit && !t.script.isParent(app.Name) {
 			atWork++
 			if app.recordLost {
 				forgotten++

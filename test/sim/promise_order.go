@@ -82,7 +82,7 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 			return broken("%s does not exist", name)
 		default:
 			v = worse(v, t.judgeContent(m, push, name, other.content).unless(other.syncing, ancestorInMidSync))
-			v = worse(v, t.judgePassed(other, push))
+			v = worse(v, t.judgePassed(other, push).unless(t.hasOrphan(other), orphan))
 		}
 	}
 	if v.excuse == parentDoesNotRender {

@@ -62,7 +62,7 @@ func (t *truth) undeployed() string {
 func (t *truth) unreleased() string {
 	t.notePassed()
 	for _, app := range t.present.apps {
-		if app.owesGate() && !app.isRemoved() {
+		if app.owesGate() && !app.isRemoved() && !t.hasOrphan(&app) {
 			return app.Name + " has not passed its gate"
 		}
 	}

@@ -117,7 +117,7 @@ func (t *truth) mayBeUndo(s syncStart) bool {
 	// A new Application may have been given an earlier commit with the content of the one before it.
 	isBehindAndNew := s.commit < app.head && app.madeAt.After(t.adoptedAt) && s.content == app.content
 	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || isBehindAndNew
-	return app.undoCauses != nil && mayGoBack || app.wasUndone() && app.isRolledBackAgainBy(s)
+	return app.undoCauses != nil && mayGoBack && s.found || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
 
 // isRolledBackAgainBy reports a sync that repeats a rollback which did not end well, was overtaken by one that failed, or was of another Application.
@@ -288,7 +288,9 @@ func (t *truth) rollbackAnswered(promised []string) {
 		})
 		isMeant := len(t.request.apps) == 1 || hasLastChange && t.script.hasOneBranch() && !t.script.isParent(app.Name)
 		mustReturn := t.request.undoes && isMeant && app.canReturn && !app.Auto && !app.moved && t.hasNoticed(app.syncBegan) && !t.fleet.rollsBackApps()
-		if mustReturn || slices.Contains(promised, app.Name) {
+		// A person's sync that syncdag sees only after the request ends the rollback.
+		meetsSyncByHand := app.lastFull.by == byPerson && !t.hasNoticed(app.syncBegan)
+		if (mustReturn || slices.Contains(promised, app.Name)) && !meetsSyncByHand {
 			app.rollbackDueSince = *t.now
 		}
 	}

@@ -17,7 +17,8 @@ import (
 func AddDeletions(w *model.World) {
 	removals := w.Snapshot.Layout.Removals
 	byFirstApp := func(x, y argoapi.ResourceRef) int { return cmp.Compare(removals[x].Apps[0], removals[y].Apps[0]) }
-	for _, leftover := range slices.SortedFunc(maps.Keys(removals), byFirstApp) {
+	w.Ledger.Removals = slices.SortedFunc(maps.Keys(removals), byFirstApp)
+	for _, leftover := range w.Ledger.Removals {
 		if name, gates := gatesOfRemoval(w, removals[leftover]); gates != nil {
 			open(w.AddLeaving(name, model.Removal{Leftover: leftover, Apps: removals[leftover].Apps}, gates))
 		}

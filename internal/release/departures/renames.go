@@ -69,11 +69,11 @@ func awaitsSuccessor(w *model.World, departure record.Departure) bool {
 	return hasAppsToMake(w.Nodes[awaited]) || slices.ContainsFunc(layout.Family(awaited), isUnknown)
 }
 
-// hasAppsToMake is false for a parent that has been released with a difference which no sync removes.
+// hasAppsToMake is false for a parent that has been released with a difference which no sync removes. One that cannot be compared may have any.
 func hasAppsToMake(parent *model.App) bool {
 	changed, _ := parent.Live.Differing()
 	isMissing := func(r argoapi.ResourceRef) bool { return r.MakesApps() && parent.World.Snapshot.Apps[r.App()] == nil }
-	return parent.Node.PendingSet != "" || !parent.AtRest() && slices.ContainsFunc(changed, isMissing)
+	return parent.Node.PendingSet != "" || parent.Error != "" || !parent.AtRest() && slices.ContainsFunc(changed, isMissing)
 }
 
 // orderedBesideRename returns the apps that need no bar, or that the awaited one may need itself.

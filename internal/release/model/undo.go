@@ -56,7 +56,9 @@ func (a *App) WasCorrected() bool {
 	if !undo.UndoesRelease() || !a.Record.RolledBack || a.IsUndoing() || !compared.Known() || compared.Equal(undo.Bad) {
 		return false
 	}
-	if undo.Waiting.Known() && a.hasOtherSpecOrChart(undo.Bad) && a.hasOtherSpecOrChart(undo.Waiting) {
+	// The values of another ring correct nothing.
+	hasNewSpec := undo.Waiting.Known() && a.hasOtherSpecOrChart(undo.Bad) && a.hasOtherSpecOrChart(undo.Waiting)
+	if hasNewSpec && !a.BarsFormerRing() {
 		return true
 	}
 	return undo.Applied && !undo.Invisible && a.ShowsAsReverted()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 )
 
 // State is all that is stored of an AppGraph. It is written in one piece, so no crash can tear it.
@@ -34,6 +35,8 @@ type Ledger struct {
 	Started []Started `json:"started,omitempty"`
 	// Departures are those that still bar apps, or whose successor may yet come.
 	Departures []Departure `json:"departures,omitempty"`
+	// Removals are the Applications and the sets that parents had to prune in the last round, sorted.
+	Removals []argoapi.ResourceRef `json:"removals,omitempty"`
 	// RulesFrom are the revisions from which the AppGraph itself was last applied ahead of its app.
 	RulesFrom []string `json:"rulesFrom,omitempty"`
 	// Apps holds what each app's entry in the status lacks.
@@ -77,4 +80,12 @@ func (s State) Runs() []Run {
 		return nil
 	}
 	return s.Ledger.Runs
+}
+
+// Removals are those of the ledger, if there is one.
+func (s State) Removals() []argoapi.ResourceRef {
+	if s.Ledger == nil {
+		return nil
+	}
+	return s.Ledger.Removals
 }

@@ -22,10 +22,6 @@ func Note(a *model.App) {
 	for _, shared := range a.Live.SharedResources() {
 		a.Record.TakeOver(shared.ResourceRef)
 	}
-	if a.HasChangedRings() && a.Record.Undo.UndoesRelease() {
-		// The values of another ring correct nothing.
-		a.Record.SeeWaiting(record.Target{})
-	}
 	noteWaiting(a)
 }
 
@@ -43,7 +39,7 @@ func noteChange(a *model.App) {
 
 // noteWaiting waits for a parent that has a change to the app still to apply, as that too is from before the rollback.
 func noteWaiting(a *model.App) {
-	if undo := a.Record.Undo; undo.UndoesRelease() && !undo.Waiting.Known() && a.UnappliedBy() == nil && a.Current {
+	if undo := a.Record.Undo; undo.UndoesRelease() && !undo.Waiting.Known() && a.UnappliedBy() == nil {
 		a.Record.SeeWaiting(record.Target{Revisions: a.Revisions, Spec: a.Spec})
 	}
 }
