@@ -39,7 +39,7 @@ func (w *nodeWriter) write(node wfv1.NodeStatus) { w.nodes[node.ID], w.changed[n
 func (w *nodeWriter) ending(task Task) Ending {
 	switch {
 	case task.Phase == wfv1.NodeOmitted:
-		return Ending{Phase: wfv1.NodeFailed, Message: "skipped, as a task before it did not succeed", Finished: w.now}
+		return Ending{Phase: wfv1.NodeFailed, Message: notReached, Finished: w.now}
 	case task.Join:
 		return Ending{Phase: task.Phase, Started: w.now, Finished: w.now}
 	}

@@ -136,9 +136,13 @@ func (t Task) Terms() string { return t.argument(parameterTerms) }
 // RollsBack reports a run's step that is a rollback.
 func (t Task) RollsBack() bool { return t.argument(parameterRollback) != "" }
 
+// notReached is the message of a node that is failed in the place of one that the engine would omit.
+const notReached = "skipped, as a task before it did not succeed"
+
 // Superseded reports a task that was left to something newer, or never reached.
 func (t Task) Superseded() bool {
-	return t.Phase == wfv1.NodeOmitted || t.Phase.FailedOrError() && strings.HasPrefix(t.Message, SupersededPrefix)
+	isNoVerdict := strings.HasPrefix(t.Message, SupersededPrefix) || t.Message == notReached
+	return t.Phase == wfv1.NodeOmitted || t.Phase.FailedOrError() && isNoVerdict
 }
 
 // StepOf returns the one of an app's tasks that is no gate.

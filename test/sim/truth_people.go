@@ -270,6 +270,10 @@ func (t *truth) gateAnswered(name string, revisions []string, spec int, passed b
 		return
 	}
 	t.approved[approval{name, "approve", revision, spec}]++
+	if app.Before.has("approve") && revision == strconv.Itoa(app.stoppedCommit) {
+		// To approve what was stopped is a new reason.
+		app.stoppedCommit = 0
+	}
 	if !t.script.hasAppGraph() {
 		t.approvedInWorkflow[name]++
 	}

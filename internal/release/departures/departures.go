@@ -127,7 +127,9 @@ func enter(w *model.World, departure record.Departure) {
 		}
 	}
 	if i := indexOf(w, departure.App); i >= 0 {
-		departure.Open, departure.Ring = cmp.Or(departure.Open, all[i].Open), cmp.Or(all[i].Ring, departure.Ring)
+		if earlier := all[i]; earlier.Open != "" {
+			departure.Open, departure.Ring = cmp.Or(departure.Open, earlier.Open), cmp.Or(earlier.Ring, departure.Ring)
+		}
 		all = slices.Delete(all, i, i+1)
 	}
 	w.Ledger.Departures, w.Urgent = append(all, departure), true

@@ -17,7 +17,7 @@ func KeepGates(w *model.World) {
 		if !wasLiftedByPerson {
 			carry(a, rec.Gates, a.ID)
 		}
-		if hasNewRing := a.Cluster != nil && a.Stored.Name != "" && a.Stored.Ring != ringOf(a); hasNewRing && getsSpecWithoutCommit(a) {
+		if a.HasChangedRings() && getsSpecWithoutCommit(a) {
 			rec.VoidSpecs()
 		}
 		rec.TakeGates(a.Place.Gates, identity)

@@ -145,12 +145,9 @@ func (a *App) MayTake(release int64) bool {
 	return ring.IsStable() || attempt.Begun() && attempt.Release == release
 }
 
-// BarsFormerRing reports an app that has moved to another with something open.
-func (a *App) BarsFormerRing() bool {
-	return slices.ContainsFunc(a.World.Ledger.Departures, func(departure record.Departure) bool {
-		isElsewhere := a.Cluster == nil || departure.Ring != a.Ring.Layout.Name
-		return departure.Successor == a.ID && departure.Open != "" && departure.Ring != "" && isElsewhere
-	})
+// HasChangedRings reports an app that was in another ring, or in none, in the last round.
+func (a *App) HasChangedRings() bool {
+	return a.Cluster != nil && a.Stored.Name != "" && a.Stored.Ring != a.Ring.Layout.Name
 }
 
 // HasLoan reports a new app that has, in its ring's release, the earlier commits which the ring really runs.

@@ -56,9 +56,8 @@ func (a *App) WasCorrected() bool {
 	if !undo.UndoesRelease() || !a.Record.RolledBack || a.IsUndoing() || !compared.Known() || compared.Equal(undo.Bad) {
 		return false
 	}
-	// The values of another ring correct nothing.
 	hasNewSpec := undo.Waiting.Known() && a.hasOtherSpecOrChart(undo.Bad) && a.hasOtherSpecOrChart(undo.Waiting)
-	if hasNewSpec && !a.BarsFormerRing() {
+	if hasNewSpec && !undo.Moved {
 		return true
 	}
 	return undo.Applied && !undo.Invisible && a.ShowsAsReverted()

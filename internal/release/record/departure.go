@@ -75,7 +75,7 @@ func (r *Record) TakeGates(gates Gates, identity Identity) {
 		r.Identity.Labels = identity.Labels
 	}
 	hasWork := r.Attempt != nil || r.DiffersFrom != 0
-	if !gates.IsEmpty() || r.Carried != nil || !r.IsSound() || hasWork {
+	if !gates.IsEmpty() || r.Carried != nil || len(r.BarredBy) > 0 || !r.IsSound() || hasWork {
 		r.Identity = identity
 	}
 }

@@ -41,6 +41,8 @@ type Undo struct {
 	Shared []argoapi.ResourceRef `json:"shared,omitempty"`
 	// Invisible means that Bad made no difference that Argo CD can show, so neither can its revert.
 	Invisible bool `json:"invisible,omitempty"`
+	// Moved means that the app has changed rings since. Its new values correct nothing.
+	Moved bool `json:"moved,omitempty"`
 	// Failure says why it has not succeeded.
 	Failure string `json:"failure,omitempty"`
 	// Unreached means that its last sync has failed with no effect, so that it is tried again. Repeated is set from then on, or once a sync was hidden.
@@ -138,6 +140,9 @@ func (r *Record) takeUndoOver(undo *Undo, past []Replaced) {
 
 // SeeWaiting completes Undo.Waiting.
 func (r *Record) SeeWaiting(target Target) { r.Undo.Waiting = target }
+
+// MoveUndo is for an app that has changed rings.
+func (r *Record) MoveUndo() { r.Undo.Moved = true }
 
 // AssumeRolledBack is for an app with no record whose last operation may hide a rollback.
 func (r *Record) AssumeRolledBack() { r.RolledBack = true }

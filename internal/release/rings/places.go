@@ -22,7 +22,7 @@ func (j judge) admit() {
 			j.Probed = append(j.Probed, cluster)
 		}
 		switch {
-		case isAtWork || awaitsProbe(cluster):
+		case isAtWork || awaitsProbe(cluster) && !isMoving:
 			j.Updating = append(j.Updating, cluster.Name)
 		case isMoving:
 			goingOn = append(goingOn, cluster.Name)

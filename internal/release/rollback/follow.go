@@ -22,6 +22,9 @@ func Note(a *model.App) {
 	for _, shared := range a.Live.SharedResources() {
 		a.Record.TakeOver(shared.ResourceRef)
 	}
+	if a.Record.Undo != nil && a.HasChangedRings() {
+		a.Record.MoveUndo()
+	}
 	noteWaiting(a)
 }
 

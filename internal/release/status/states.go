@@ -259,6 +259,9 @@ func describeUndo(a *model.App) string {
 	if undo.Invisible {
 		goesOn = "once its spec or chart version changes; Argo CD cannot see a revert of it, so that needs"
 	}
+	if undo.Moved {
+		goesOn = "only by a person's word, as it has changed rings; that is"
+	}
 	happened := "was rolled back to"
 	if undo.KeptOut {
 		happened = "is kept from a release that was rolled back, so it stays at"
