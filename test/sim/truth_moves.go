@@ -76,7 +76,7 @@ func (t *truth) hasChange(name string) bool {
 // hasVerdictAgainstIt reports what surely keeps the apps after it waiting.
 func (t *truth) hasVerdictAgainstIt(app *appTruth) bool {
 	isBehind := app.content != t.git.at(t.git.last(), app.Name)
-	isRejected := app.refusal.stands() && !app.refusal.isStop
+	isRejected := app.refusal.stands() && !app.refusal.isStop && !app.refusal.mayBeVoid
 	hasFailed := app.syncFailed && !app.metOutage || app.isDegraded() && !app.predatesGraph
 	isAtItsGate := app.owed.has("approve") || app.owed.has("smoke")
 	isKnown := app.exists && !app.excluded && !app.recordLost && t.fleet.skips[app.Cluster].covers == 0
@@ -135,6 +135,10 @@ func (t *truth) departs(name string, leavesItsPlace bool) {
 	t.notePassed()
 	app := t.app(name)
 	app.moved = true
+	if isTooLate := !app.refusal.isStop && !t.hasNoticed(app.refusal.at); isTooLate {
+		// The move may reach syncdag first, which then turns the rejection down.
+		app.refusal.mayBeVoid = true
+	}
 	if app.departedAt.IsZero() {
 		app.departedAt = t.noticedUpTo()
 	}

@@ -182,6 +182,8 @@ type refusal struct {
 	isStop bool
 	// head is the newest commit that it may be about.
 	head int
+	// mayBeVoid means that its app was moved at the same moment.
+	mayBeVoid bool
 }
 
 func (r refusal) stands() bool { return !r.at.IsZero() }
@@ -199,7 +201,7 @@ type shownStep struct {
 func (t *truth) stopped(steps []shownStep) {
 	for _, step := range steps {
 		app := t.app(step.app)
-		app.refusal = refusal{*t.now, true, app.head}
+		app.refusal = refusal{at: *t.now, isStop: true, head: app.head}
 		if step.rollsBack {
 			t.rollbacksStopped()
 		}
@@ -265,7 +267,7 @@ func (t *truth) gateAnswered(name string, revisions []string, spec int, passed b
 	}
 	app, revision := t.app(name), commitIn(revisions)
 	if !passed {
-		app.refusal, app.mayBeBlamed = refusal{*t.now, app.refusal.isStop, app.head}, true
+		app.refusal, app.mayBeBlamed = refusal{at: *t.now, isStop: app.refusal.isStop, head: app.head}, true
 		t.remember()
 		return
 	}

@@ -157,6 +157,8 @@ func isBeside(a *model.App, departure record.Departure) bool {
 
 // isTryingAgain reports a cluster that has a failure of its own, or a successor. Such clusters wait for no other, or each would wait for the next.
 func isTryingAgain(a *model.App) bool {
-	hasSuccessorBeside := func(other record.Departure) bool { return other.Open != "" && other.Successor != "" && isBeside(a, other) }
+	hasSuccessorBeside := func(other record.Departure) bool {
+		return other.Open != "" && other.Successor != "" && isBeside(a, other)
+	}
 	return a.Cluster != nil && a.Cluster.Failed || slices.ContainsFunc(a.World.Ledger.Departures, hasSuccessorBeside)
 }

@@ -234,3 +234,20 @@ func TestABarOutlastsFurtherMoves(t *testing.T) {
 		})
 	}
 }
+
+func TestASuccessorMayDifferAsAnyFirstDeploymentMay(t *testing.T) {
+	s := byWaves(t, gateByLabel)
+	rename(s, "prod", "live")
+	live := s.Named("live")
+	s.Push("live")
+	s.OnRefresh = func() {
+		scene.Compare(live, scene.CommitID(1), argoapi.OutOfSync)
+		if !live.NeverSynced() {
+			live.Status.History = []argoapi.Deployment{{ID: 0}}
+		}
+	}
+	s.ApproveAsTold(s.Notices[len(s.Notices)-1])
+	if rec := s.Record("live"); !runs(s, "live", 1) || rec.State != v1alpha1.StateReleased {
+		t.Error(rec.Sentence())
+	}
+}

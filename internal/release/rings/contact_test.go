@@ -8,6 +8,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/status"
+	fleetview "github.com/syncdag/syncdag/internal/view/fleet"
 )
 
 const oneAtATime = `onFailure: RollBackRing, rings: [{name: prod, apps: {selector: {}}, maxUpdate: 1}]`
@@ -140,5 +141,20 @@ func TestSilenceFromArgoCDLosesNoCluster(t *testing.T) {
 	f.wantStalled("argocd/a-p2 was not refreshed by Argo CD in time")
 	if f.Record("a-p2").Unreachable || slices.Contains(f.Triggers, status.OnUnreachable) {
 		t.Error("its cluster is called unreachable")
+	}
+}
+
+func TestAClusterIsShownWithWhatItRunsUntilItsRollbackGetsThrough(t *testing.T) {
+	f := newFleet(t, `rings: [{name: prod, apps: {selector: {}}}]`, "a-p1", "a-p2")
+	f.commit("c1")
+	f.lost["p2"] = true
+	f.Send(v1alpha1.Request{ID: "undo", Rollback: &v1alpha1.Rollback{}})
+	f.run(time.Minute)
+	f.want("a-p1:c0 a-p2:c1")
+	if rec := f.Record("a-p2"); rec.LastSynced != "c1" || fleetview.StateOf(rec) == fleetview.RolledBack {
+		t.Errorf("it is shown as %s, last synced to %q", fleetview.StateOf(rec), rec.LastSynced)
+	}
+	if revisions := f.Status.Record(v1alpha1.RingPrefix + "prod").Revisions; !slices.Equal(revisions, []string{"c0"}) {
+		t.Errorf("the ring's released revisions are %v", revisions)
 	}
 }

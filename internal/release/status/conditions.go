@@ -234,6 +234,10 @@ func (r Round) headline(byState map[v1alpha1.State][]string) (reason, message st
 		// One that others wait for comes first.
 		first := r.Nodes[apps[max(slices.IndexFunc(apps[:min(len(apps), 20)], func(id string) bool { return r.wayPast(r.Nodes[id]) != "" }), 0)]]
 		return string(state), first.Record.Sentence() + r.wayPast(first)
+	case state == v1alpha1.StateWaiting:
+		// One with a reason of its own, such as a window, comes first.
+		hasOwnReason := func(id string) bool { return r.Nodes[id].Record.Reason != "" && r.Nodes[id].Record.WaitsFor == "" }
+		return string(state), r.Nodes[apps[max(slices.IndexFunc(apps, hasOwnReason), 0)]].Record.Sentence()
 	case state != v1alpha1.StateReleased:
 		return string(state), r.Nodes[apps[0]].Record.Sentence()
 	}

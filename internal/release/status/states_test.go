@@ -8,8 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/scene"
@@ -105,6 +108,31 @@ func TestEveryHintToApproveNamesItsRelease(t *testing.T) {
 	} {
 		if !strings.Contains(hint, command) {
 			t.Errorf("%s lacks %s: %s", place, command, hint)
+		}
+	}
+}
+
+func TestTheHeadlineNamesTheWindowThatAppsWaitBehind(t *testing.T) {
+	first, second := scene.NewApp("z"), scene.NewApp("a")
+	second.Annotations[v1alpha1.AnnotationDependsOn] = "z"
+	s := scene.New(t, "", first, second)
+	s.Freeze()
+	scene.Compare(first, "c1", argoapi.OutOfSync)
+	scene.Compare(second, "c1", argoapi.OutOfSync)
+	s.Pass(time.Minute)
+	if ready := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionReady); !strings.Contains(ready.Message, "sync window") {
+		t.Error(ready.Message)
+	}
+}
+
+func TestACircleOfWaitsIsExplainedByItsBar(t *testing.T) {
+	appGraph := &v1alpha1.AppGraph{Status: v1alpha1.AppGraphStatus{Apps: []v1alpha1.AppStatus{
+		{Name: "canary", State: v1alpha1.StateWaiting, Reason: guard.Barred.Name, WaitsFor: "moved"},
+		{Name: "moved", State: v1alpha1.StateWaiting, WaitsFor: "canary"},
+	}}}
+	for _, app := range []string{"canary", "moved"} {
+		if why := status.Explain(appGraph, app); why.Chain[len(why.Chain)-1].Name != "canary" || strings.Contains(why.Remedy, "by itself") {
+			t.Errorf("%s: %+v", app, why)
 		}
 	}
 }
