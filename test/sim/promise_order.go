@@ -11,7 +11,7 @@ var orderPromise = promise{"order", []*rule{
 	{"order", []excuse{inBlindSpot, lostRecord, ancestorInMidSync, editedGate, betweenNames, orphan, returnsAsItWas}, inOrder((*truth).judgeAncestors)},
 	{"parent first", []excuse{parentDoesNotRender, orphan}, inOrder((*truth).judgeSpec)},
 	{"healthy dependency", []excuse{inBlindSpot, lostRecord, orphan, betweenNames}, inOrder((*truth).judgeHealth)},
-	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord, orphan}, inOrder((*truth).judgeMigrations)},
+	{"migration first", []excuse{inBlindSpot, unseenHooks, severalBranches, lostRecord, orphan, betweenNames}, inOrder((*truth).judgeMigrations)},
 	resyncRule,
 	independenceRule,
 }}
@@ -159,6 +159,7 @@ func (t *truth) judgeMigrations(m moment, s syncStart, push int) (v verdict) {
 		v = worse(v, brokenIf(t.git.lastPushOf(other.Repository, other.commit) < push, "the hooks of %s last ran at %d", name, other.commit).
 			unless(!other.hooksAreKnown(), unseenHooks).
 			unless(t.isForgottenRename(name), lostRecord).
+			unless(other.isDismissed, betweenNames).
 			unless(!t.script.hasOneBranch(), severalBranches))
 	}
 	return v

@@ -8,7 +8,7 @@ import (
 
 // rollbackPromise: a rollback happens, returns just what has changed to what has passed, takes dependents first, and stays.
 var rollbackPromise = promise{"rollbacks", []*rule{
-	{"rollback target", []excuse{lostRecord, perhapsARelease}, (*truth).judgeRollbackTarget},
+	{"rollback target", []excuse{lostRecord, perhapsARelease, orphan}, (*truth).judgeRollbackTarget},
 	{"reverse order", []excuse{perhapsARelease, severalRollbacks, editedOrder}, (*truth).judgeReverseOrder},
 	{"rollback stays", []excuse{inBlindSpot, perhapsARelease, lostRecord, unwatchedRollback}, (*truth).judgePin},
 	{"needless rollback", []excuse{perhapsARelease, notCompared, lostRecord, movedApp}, (*truth).judgeNeed},
@@ -141,7 +141,10 @@ func (t *truth) judgeRollbackTarget(_ moment, s syncStart) verdict {
 		seemedToPass = seemedToPass || t.git.at(commit, s.app) == s.content && t.seemedToPass[pass{s.app, commit}]
 	}
 	isKnownGood := slices.Contains(app.foundWith, s.content) || slices.Contains(app.passedWith, s.content)
-	return brokenIf(!isKnownGood, "it has never passed with %v", s.content).unless(seemedToPass, lostRecord).unless(s.isInDoubt, perhapsARelease)
+	return brokenIf(!isKnownGood, "it has never passed with %v", s.content).
+		unless(seemedToPass, lostRecord).
+		unless(s.isInDoubt, perhapsARelease).
+		unless(t.hasOrphan(app), orphan)
 }
 
 // judgeReverseOrder cannot know which apps an undo is for until each begins. So it looks for an earlier app that has gone first.

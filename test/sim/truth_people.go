@@ -205,11 +205,16 @@ func (t *truth) stopped(steps []shownStep) {
 		if step.rollsBack {
 			t.rollbacksStopped()
 		}
-		if commit, err := strconv.Atoi(step.revision); err == nil && !step.rollsBack && !step.isDone {
+		if commit, err := strconv.Atoi(step.revision); err == nil && !step.rollsBack && !step.isDone && !t.isThroughWith(app, commit) {
 			app.stoppedCommit = max(app.stoppedCommit, t.git.pushesOf(app.Repository, commit)[0])
 		}
 	}
 	t.remember()
+}
+
+// isThroughWith reports an app that has nothing left to do at a commit. Its Workflow may have yet to show that.
+func (t *truth) isThroughWith(app *appTruth, commit int) bool {
+	return app.commit == commit && !app.syncing && t.passed[pass{app.Name, commit}] && app.resync.after == "" && t.script.hasAppGraph()
 }
 
 // pause is an app's unfinished step in a suspended Workflow.
