@@ -188,12 +188,12 @@ func (t *truth) isOnItsWay(push int) bool {
 	return slices.ContainsFunc(t.present.apps, func(app appTruth) bool { return app.exists && app.furthestPush >= push })
 }
 
-// clustersFor leaves out the apps that joined too late for a push, and the clusters that have no others.
+// clustersFor leaves out the apps that joined too late for a push and lack it, and the clusters that have no others.
 func (t *truth) clustersFor(m moment, ring Ring, push int) map[string][]*appTruth {
 	clusters := map[string][]*appTruth{}
 	for cluster, apps := range m.clustersOf(ring) {
 		for _, app := range apps {
-			if !t.fleet.joinedLate[pass{app.Name, push}] {
+			if !t.fleet.joinedLate[pass{app.Name, push}] || t.passed[pass{app.Name, push}] {
 				clusters[cluster] = append(clusters[cluster], app)
 			}
 		}

@@ -114,9 +114,9 @@ func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
 	hasEarlierValues := s.content.spec < app.lastFull.content.spec || s.folder != app.folder && s.folder == app.formerFolder
 	repeatsSyncByHand := s.commit == app.furthestPush && app.lastFull.by == byPerson
-	// A new Application may have been given an earlier commit with the content of the one before it.
-	isBehindAndNew := s.commit < app.head && app.madeAt.After(t.adoptedAt) && s.content == app.content
-	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || isBehindAndNew
+	// A new Application may have been given another commit with the content of the one before it.
+	isNewAndSame := s.commit != app.commit && app.madeAt.After(t.adoptedAt) && s.content == app.content
+	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || isNewAndSame
 	return app.undoCauses != nil && mayGoBack && s.found || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
 
