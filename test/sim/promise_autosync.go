@@ -258,7 +258,9 @@ func (t *truth) judgeParallelism(m moment, s syncStart) verdict {
 	}
 	atWork, forgotten := 0, 0
 	for _, app := range t.present.apps {
-		if app.ours && !app.excluded && !app.isRemoved() && !app.renamedInGit && !t.script.isParent(app.Name) {
+		// An Application that leaves has no record any more, and so takes no slot.
+		hasLeft := app.isRemoved() || app.renamedInGit || app.lastFull.application != app.application
+		if app.ours && !app.excluded && !hasLeft && !t.script.isParent(app.Name) {
 			atWork++
 			if app.recordLost {
 				forgotten++

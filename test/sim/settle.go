@@ -161,7 +161,12 @@ func (w *world) dismiss() {
 // deleteKeptApplications is left to people, where a parent need not prune.
 func (w *world) deleteKeptApplications() {
 	for _, a := range w.strayApplications() {
-		if hasMovedOn := w.placed[a.name] != a.placement; hasMovedOn && !w.truth.mustPrune(a.declared().Parent) {
+		// With no parent it can be in a cycle, which the status names.
+		isInvalid := func(record v1alpha1.AppStatus) bool {
+			return record.Name == id(a.application) && record.State == v1alpha1.StateInvalid
+		}
+		hasMovedOn := w.placed[a.name] != a.placement || w.truth.isOrphan(a.name) && slices.ContainsFunc(w.records(), isInvalid)
+		if hasMovedOn && !w.truth.mustPrune(a.declared().Parent) {
 			w.deleteApplication(a)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// maxProbes is how many may be under way for verdicts. Those for self-heal start only while fewer than maxRoutineProbes are, of either kind.
+	// maxProbes is how many may be under way for verdicts, unless rings update more clusters than that.
+	// Those for self-heal start only while fewer than maxRoutineProbes are, of either kind.
 	// Argo CD has ten workers for operations by default, and a cluster that hangs keeps one for a minute and a half.
 	maxProbes, maxRoutineProbes = 20, 3
 	// routineProbes for self-heal start in each probeWindow, in the whole graph.
@@ -44,7 +45,7 @@ func Probes(w *model.World, g guard.Guard, choices Choices, free []*model.App) (
 			routine = append(routine, a)
 		}
 	}
-	probed = forVerdicts[:min(len(forVerdicts), max(maxProbes-budget.underWay, 0))]
+	probed = forVerdicts[:min(len(forVerdicts), max(max(maxProbes, updatingClusters(w))-budget.underWay, 0))]
 	room := min(maxRoutineProbes-budget.underWay, routineProbes-budget.recent) - len(probed)
 	if budget.syncIsQueued {
 		room = 0
