@@ -2,6 +2,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -207,6 +208,9 @@ var leftBehind = map[record.Unresolved]string{
 }
 
 func barred(a *model.App) Block {
+	if a.Barriers == nil {
+		return Block{}
+	}
 	departure := a.Barriers[0]
 	if departure.Open == record.LeftRenamed {
 		return Renaming.For(departure.Awaited(), departure.App)
@@ -220,9 +224,24 @@ func barred(a *model.App) Block {
 	return block
 }
 
+// takesFromRolledBack is for a new app beside one that stays, as after a rename under a parent that does not prune. It would bring the bad release back.
+func takesFromRolledBack(a *model.App) Block {
+	if !a.Live.NeverSynced() {
+		return Block{}
+	}
+	for _, shared := range a.Live.SharedResources() {
+		if owner := a.World.Nodes[shared.Owner]; owner != nil && owner.Record != nil && owner.Record.RolledBack {
+			return OwnerRolledBack.For(owner.ID, shared.String())
+		}
+	}
+	return Block{}
+}
+
 func (g Guard) inGraph(a *model.App, operation Operation) Block {
-	if a.Barriers != nil && operation.Kind == Sync && !operation.IgnoresDependencies {
-		return barred(a)
+	if isOrdered := operation.Kind == Sync && !operation.IgnoresDependencies; isOrdered {
+		if block := cmp.Or(barred(a), takesFromRolledBack(a)); block.Blocks() {
+			return block
+		}
 	}
 	for _, id := range a.Node.Needs {
 		need := a.World.Nodes[id]

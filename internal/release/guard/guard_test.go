@@ -88,6 +88,10 @@ var obstacles = []obstacle{
 	{reason: guard.Renaming, blocks: "sync approved asked", adjust: func(a *model.App) {
 		a.Barriers = []*record.Departure{{App: "argocd/gone", Open: record.LeftRenamed, Parent: "argocd/other"}}
 	}},
+	{reason: guard.OwnerRolledBack, blocks: "sync approved asked", arrange: func(_ *scene.Scene, a, _ *argoapi.Application) {
+		a.Status.OperationState = nil
+		a.Status.Conditions = []argoapi.Condition{{Type: "SharedResourceWarning", Message: "Deployment/a is part of applications argocd/a and other"}}
+	}, adjust: func(a *model.App) { a.World.Nodes["argocd/other"].Record.AssumeRolledBack() }},
 	{reason: guard.NotHeld, blocks: "rollback", arrange: func(_ *scene.Scene, a, _ *argoapi.Application) {
 		a.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
 	}},

@@ -112,6 +112,7 @@ var (
 var (
 	OtherSync           = &Reason{Name: "OtherSync", Format: "is being synced by %[1]s"}
 	Barred              = &Reason{Name: "Barred", Format: "waits, as %[1]s %[2]s; `%[3]s` lets it go on without that"}
+	OwnerRolledBack     = &Reason{Name: "OwnerRolledBack", Format: "waits for %[1]s, which is rolled back, as it would take over %[2]s"}
 	Renaming            = &Reason{Name: "Renaming", Format: "waits for %[1]s, as %[2]s may be getting a new name"}
 	NotHeld             = &Reason{Name: "NotHeld", Format: "is automated and not held, so Argo CD would undo a rollback"}
 	WrongRevisionCount  = &Reason{Name: "WrongRevisionCount", Format: "has %[1]s sources, and needs a revision for each"}
