@@ -60,7 +60,7 @@ func (c *cli) stopGraph(ctx context.Context, appGraph *v1alpha1.AppGraph) error 
 	case answer.Refused != "":
 		return errors.New("nothing was stopped: " + answer.Refused)
 	case answer.Stopped == nil:
-		c.sayf("%s has no run under way; `syncdag suspend %[1]s` keeps it from starting one.", appGraph.Name)
+		c.sayf("%s has no run under way, and now no rollback or approved release that waits; `syncdag suspend %[1]s` keeps it from starting one.", appGraph.Name)
 	}
 	for _, number := range answer.Stopped {
 		c.sayf("✔ stopped %s", model.RunName(appGraph.Name, number))

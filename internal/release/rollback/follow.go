@@ -112,10 +112,16 @@ func Follow(a *model.App) {
 func pinIfRenamedPastGates(a *model.App) {
 	rec := a.Record
 	isTakenOver := a.IsUndoing() && rec.Undo.UndoesRelease() && a.Live.NeverSynced()
-	if isTakenOver && (rec.Undo.Spec != a.Spec || len(rec.AllGates().Before) > 0) {
-		attempts.Abandon(a, "has been renamed")
-		Pin(a, rec.Revisions)
+	if !isTakenOver || rec.Undo.Spec == a.Spec && len(rec.AllGates().Before) == 0 {
+		return
 	}
+	attempts.Abandon(a, "has been renamed")
+	if rec.Undo.Applied {
+		Pin(a, rec.Revisions)
+		return
+	}
+	rec.RepeatNoUndo()
+	attempts.EndUndo(a, "has been renamed")
 }
 
 // dropIfImpossible ends one whose app has since had more than its sources changed.

@@ -30,7 +30,11 @@ func StopAll(w *model.World) (stopped []int64) {
 			stopped = append(stopped, run.Number)
 		}
 	}
-	for _, a := range w.Apps {
+	for _, a := range w.Recorded {
+		if offer := a.Granted(); offer != nil {
+			// It waits in no run, as in a freeze.
+			a.Record.DropOffer(offer.Release)
+		}
 		if a.IsUndoing() {
 			a.Record.DropAttempt()
 			attempts.EndUndo(a, "it was stopped before its turn")

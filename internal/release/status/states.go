@@ -4,6 +4,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
@@ -251,6 +252,10 @@ func describeUndo(a *model.App) string {
 	undo := a.Record.Undo
 	if undo.Failure != "" && undo.Unreached {
 		return fmt.Sprintf("failed to be rolled back to %s, which changed nothing and is tried again: %s", argoapi.Short(undo.Revisions), undo.Failure)
+	}
+	if undo.Failure != "" && a.Live.NeverSynced() {
+		return fmt.Sprintf("has yet to be rolled back, as it %s; `syncdag rollback %s --app %s --revision %s` does that",
+			undo.Failure, a.World.Name(), a.ID, strings.Join(undo.Revisions, ","))
 	}
 	if undo.Failure != "" {
 		return fmt.Sprintf("failed to be rolled back to %s; `syncdag rollback %s --app %s` tries again: %s", argoapi.Short(undo.Revisions), a.World.Name(), a.ID, undo.Failure)
