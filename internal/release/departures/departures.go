@@ -48,6 +48,9 @@ func Note(w *model.World) {
 	}
 	noteRenames(w, left)
 	barEscapes(w, left)
+	if w.WasEdited() || w.Ledger.OrderRules == "" {
+		w.Ledger.OrderRules = orderRules(w.Spec())
+	}
 }
 
 // hasLeft is false for an app that only an edit of the AppGraph has taken out, or moved to another ring. That is a person's word.
@@ -67,7 +70,7 @@ func hasLeft(w *model.World, stored *v1alpha1.AppStatus) bool {
 		return false
 	}
 	wasRelabelled := before.Identity.Labels != "" && before.Identity.Labels != model.IdentityOf(live).Labels
-	return wasRelabelled || !w.WasEdited()
+	return wasRelabelled || !wasOrderEdited(w)
 }
 
 func ringOf(a *model.App) string {

@@ -60,6 +60,11 @@ func TestWhatLiftsTheBarOfAFailedApp(t *testing.T) {
 		}},
 		"nor a new wave":             {leave: func(s *scene.Shop) { s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0" }},
 		"nor the order turned round": {leave: func(s *scene.Shop) { s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "-1" }},
+		"nor a new wave beside an edit of something else": {leave: func(s *scene.Shop) {
+			s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0"
+			s.AppGraph.Spec.Parallelism = 3
+			s.AppGraph.Generation++
+		}},
 		"a retry that passes, after a new wave": {ships: true, leave: func(s *scene.Shop) {
 			s.Named("prod").Annotations[v1alpha1.AnnotationSyncWave] = "0"
 			s.Settle()

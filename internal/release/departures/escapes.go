@@ -44,8 +44,7 @@ func barEscapes(w *model.World, left graph.Set) {
 		}
 	}
 	for _, a := range w.Apps {
-		// An edit of the AppGraph is a person's word.
-		if beforeLostEdge[a.ID] && !left[a.ID] && !w.WasEdited() {
+		if beforeLostEdge[a.ID] && !left[a.ID] && !wasOrderEdited(w) {
 			e.barAfterReorder(a)
 		}
 	}

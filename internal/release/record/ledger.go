@@ -31,6 +31,8 @@ type Ledger struct {
 	// Edges and NeedLists are those of the last round's Layout.
 	Edges     map[string][]string `json:"edges,omitempty"`
 	NeedLists map[string][]string `json:"needLists,omitempty"`
+	// OrderRules is a hash of what the AppGraph's spec said of the selection and the order in that round.
+	OrderRules string `json:"orderRules,omitempty"`
 	// Started are the releases whose start subscribers have been told of, and not their end.
 	Started []Started `json:"started,omitempty"`
 	// Departures are those that still bar apps, or whose successor may yet come.

@@ -2,6 +2,7 @@ package rings_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -156,5 +157,25 @@ func TestAClusterIsShownWithWhatItRunsUntilItsRollbackGetsThrough(t *testing.T) 
 	}
 	if revisions := f.Status.Record(v1alpha1.RingPrefix + "prod").Revisions; !slices.Equal(revisions, []string{"c0"}) {
 		t.Errorf("the ring's released revisions are %v", revisions)
+	}
+}
+
+func TestAnAppThatIsRenamedBeforeItsRollbackIsNotCalledRolledBack(t *testing.T) {
+	f := newFleet(t, `rings: [{name: prod, apps: {selector: {}}, before: [{template: approve}]}]`, "a-p1")
+	f.commit("c1")
+	asking := f.Status.Record(v1alpha1.RingPrefix + "prod").Approval
+	f.Sign(v1alpha1.ApprovalSpec{App: v1alpha1.RingPrefix + "prod", Release: asking.Release, Revisions: asking.AskedFor, Question: asking.Question, By: "one"}, true)
+	f.run(time.Minute)
+	f.want("a-p1:c1")
+	f.lost["p1"] = true
+	f.Send(v1alpha1.Request{ID: "undo", Rollback: &v1alpha1.Rollback{}})
+	f.run(time.Minute)
+
+	f.remove("a-p1")
+	f.add("a-p1")
+	f.Applications[0].Name = "renamed"
+	f.run(time.Minute)
+	if rec := f.Record("renamed"); rec.Rollback != v1alpha1.RollbackFailed || !strings.Contains(rec.Message, "--app argocd/renamed --revision c0`") {
+		t.Error(rec.Sentence())
 	}
 }
