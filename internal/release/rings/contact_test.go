@@ -161,10 +161,9 @@ func TestAClusterIsShownWithWhatItRunsUntilItsRollbackGetsThrough(t *testing.T) 
 }
 
 func TestAnAppThatIsRenamedBeforeItsRollbackIsNotCalledRolledBack(t *testing.T) {
-	f := newFleet(t, `rings: [{name: prod, apps: {selector: {}}, before: [{template: approve}]}]`, "a-p1")
+	f := newFleet(t, oneRing, "a-p1")
 	f.commit("c1")
-	asking := f.Status.Record(v1alpha1.RingPrefix + "prod").Approval
-	f.Sign(v1alpha1.ApprovalSpec{App: v1alpha1.RingPrefix + "prod", Release: asking.Release, Revisions: asking.AskedFor, Question: asking.Question, By: "one"}, true)
+	f.Edit(`rings: [{name: prod, apps: {selector: {}}, before: [{template: approve}]}]`)
 	f.run(time.Minute)
 	f.want("a-p1:c1")
 	f.lost["p1"] = true
