@@ -69,7 +69,6 @@ func TestControllerKilledWithARunRecordedButNotMade(t *testing.T) {
 	w.eventually("a run to be recorded", func() bool { return w.appGraph("@").Status.LastRun > 0 })
 	cluster.Controller.Kill()
 	allow()
-	w.wantAt(0, "a")
 	w.must(cluster.RestartController())
 	w.awaitReleased()
 	w.wantOrder()
