@@ -71,6 +71,7 @@ func (r *round) writeToApps() {
 		}
 		r.refreshOutsiders(a, outsiders, writtenOutside)
 		switch {
+		case written[a]:
 		case plan.EndsOperation(a):
 			write(&r.result.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
 		case a.Live.LastProbe() != nil && a.Live.IsOperating():

@@ -157,6 +157,9 @@ func (r *round) wakeFor(a *model.App, choice *plan.Choice) {
 	if a.Record.Failure != nil {
 		later(a.RetryAt())
 	}
+	if a.Record.Attempt.At(record.Starting) {
+		later(plan.KeptWaitingAt(a))
+	}
 	if a.Record.Attempt.Begun() && choice.Next != nil {
 		later(plan.StuckAt(a))
 	}

@@ -115,6 +115,7 @@ func (a *appTruth) wasGiven(given content) bool {
 // checkProbe: Argo CD's notifications announce the revision of a dry run, so it is one that the app has been given.
 func (t *truth) checkProbe(s syncStart) {
 	app := t.app(s.app)
+	t.checkProbeRate(app)
 	isBeingSynced := app.syncedByOthers && t.now.Sub(app.syncBegan) < blindSpot
 	t.enter(probeRule, brokenIf(!app.wasGiven(s.content), "%s is probed at %d, but it has %v", s.app, s.commit, app.content).
 		unless(app.syncFailed, notReleased).

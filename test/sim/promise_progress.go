@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // progressPromise: syncdag never freezes, and its status is true.
@@ -37,6 +38,17 @@ func (t *truth) checkCalledReleased(name, revision string) {
 	v := judge(t.present)
 	wasFine := func(m moment) bool { return !judge(m).fails() }
 	t.enter(releasedRule, v.unless(v.fails() && slices.ContainsFunc(t.recent(), wasFine), inBlindSpot))
+}
+
+// checkProbeRate comes with each probe.
+func (t *truth) checkProbeRate(app *appTruth) {
+	const mostInARow, pause = 8, time.Second
+	if t.now.Sub(app.probedAt) > pause {
+		app.probesInARow = 0
+	}
+	app.probedAt = *t.now
+	app.probesInARow++
+	t.enter(restRule, brokenIf(app.probesInARow > mostInARow, "%s is probed in a loop", app.Name))
 }
 
 func (t *truth) checkCalledRolledBack(name string) {

@@ -264,7 +264,7 @@ func (t *truth) noteChange(app *appTruth, s syncStart) {
 	switch {
 	case s.by != bySyncdag || s.isFull() && s.changes(app):
 		app.changedBy = max(app.changedBy, push)
-	case isOwnRelease && (s.shown.commit != s.commit || s.shown.differs || app.lastFull.mayBeRollback()):
+	case (isOwnRelease || s.isInDoubt) && (s.shown.commit != s.commit || s.shown.differs || app.lastFull.mayBeRollback()):
 		app.perhapsChangedBy = max(app.perhapsChangedBy, push)
 	}
 	if s.by == bySyncdag && !s.isFull() {

@@ -220,6 +220,10 @@ func (t *truth) liftBars() {
 			return !t.fleet.lastJoined[b.name].Before(b.since)
 		}
 		app := t.app(b.name)
+		// A resume that comes with the move may reach syncdag first.
+		if isResumed := t.request != nil && t.request.resumes && t.request.covers(app); isResumed && !t.hasNoticed(b.since) {
+			return true
+		}
 		if !app.exists {
 			return t.isReverted(b)
 		}

@@ -110,6 +110,9 @@ type syncTruth struct {
 	commit, furthestPush int
 	// releases counts its full syncs but for rollbacks, and heals those of ours since the last.
 	releases, heals int
+	// probesInARow counts those that each came just after the last, up to probedAt.
+	probesInARow int
+	probedAt     time.Time
 }
 
 // classify tells a rollback of syncdag's by its cause and its direction.

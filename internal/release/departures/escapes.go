@@ -43,8 +43,11 @@ func barEscapes(w *model.World, left graph.Set) {
 			e.barAfterDeparture(departure)
 		}
 	}
+	if wasOrderEdited(w) {
+		return
+	}
 	for _, a := range w.Apps {
-		if beforeLostEdge[a.ID] && !left[a.ID] && !wasOrderEdited(w) {
+		if beforeLostEdge[a.ID] && !left[a.ID] {
 			e.barAfterReorder(a)
 		}
 	}

@@ -36,10 +36,19 @@ func JudgeHeal(a *model.App, g guard.Guard) Heal {
 	return Heal{Target: target, Resources: resources}
 }
 
-// isAboutToSync holds from the last gate before a sync until the app has been seen Ready. What a person has asked for or approved can still wait for days.
+// isAboutToSync holds from the last gate before a sync until the app has been seen Ready, unless that sync is kept waiting.
 func isAboutToSync(a *model.App) bool {
 	attempt := a.Record.Attempt
-	return attempt != nil && attempt.Stage >= record.Starting && attempt.Stage <= record.Verifying
+	if attempt.At(record.Starting) {
+		return a.World.Now.Before(KeptWaitingAt(a))
+	}
+	return attempt.At(record.Syncing) || attempt.At(record.Verifying)
+}
+
+// KeptWaitingAt is when self-heal stops counting on a sync that has yet to start. It may wait for days, as for a dependency's gate.
+func KeptWaitingAt(a *model.App) time.Time {
+	const longestStart = 30 * time.Second
+	return a.Record.Attempt.Since.Add(longestStart)
 }
 
 // mayHealInCheck reports a difference that would fail the sync before it. That may be drift, so it is healed once first.

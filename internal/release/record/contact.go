@@ -30,6 +30,9 @@ func (c Contact) IsSuspect() bool { return c.IsLost() && c.Given != 0 }
 // AwaitsVerdict reports one whose last sync or failure has yet to be followed by a probe.
 func (c Contact) AwaitsVerdict() bool { return !c.IsLost() && (c.Unconfirmed || c.Accused != nil) }
 
+// IsBeingSynced reports one whose last sync has yet to end.
+func (c Contact) IsBeingSynced() bool { return c.Unconfirmed && c.QuietSince.IsZero() }
+
 // Ask wants a probe from now on, unless one is wanted already.
 func (c *Contact) Ask(now time.Time) {
 	if c.AskAt.IsZero() || c.AskAt.After(now) {

@@ -130,7 +130,7 @@ func (u Unresolved) IsOnlyOrder() bool { return u == LeftReordered || u == LeftR
 // LeavesOpen is what the apps after this one would escape if they no longer came after it.
 func (r *Record) LeavesOpen() Unresolved {
 	switch {
-	case r.PassedOver || r.Unreachable && r.Failure == nil:
+	case r.PassedOver:
 		return ""
 	case r.RolledBack:
 		return LeftRolledBack

@@ -86,7 +86,7 @@ func noteSyncs(cluster *model.Cluster) {
 			isQuiet = isQuiet && a.Record.Attempt == nil
 		}
 	}
-	if isQuiet && contact.Unconfirmed && contact.QuietSince.IsZero() {
+	if isQuiet && contact.IsBeingSynced() {
 		contact.Rest(now)
 		if contact.IsLost() {
 			contact.Ask(now)
@@ -192,7 +192,7 @@ func hasNewDoubt(cluster *model.Cluster) bool {
 		mayBeBack := func(a *model.App) bool { return w.Asks(a.ID) || a.HasJustBeenRolledBack() }
 		return w.WasEdited() || slices.ContainsFunc(cluster.Members, mayBeBack)
 	}
-	if isSyncing := contact.Unconfirmed && contact.QuietSince.IsZero(); isSyncing && w.Now.Sub(contact.AnsweredAt) >= askEvery {
+	if contact.IsBeingSynced() && w.Now.Sub(contact.AnsweredAt) >= askEvery {
 		return true
 	}
 	return slices.ContainsFunc(cluster.Members, func(a *model.App) bool {
@@ -232,7 +232,7 @@ func Ask(ring *model.Ring, due []*model.Cluster) {
 		contact := cluster.Contact
 		if !contact.AskAt.IsZero() {
 			wantProbe(cluster)
-		} else if contact.Unconfirmed && contact.QuietSince.IsZero() {
+		} else if contact.IsBeingSynced() {
 			w.WakeAt(contact.AnsweredAt.Add(askEvery))
 		}
 		if !contact.AskAt.IsZero() || !contact.AnsweredAt.IsZero() || contact.Given != 0 {

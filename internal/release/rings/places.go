@@ -18,11 +18,11 @@ func (j judge) admit() {
 		j.holdBackUntilProbed(cluster)
 		has := func(is func(*model.App) bool) bool { return slices.ContainsFunc(cluster.Members, is) }
 		isAtWork, isMoving := has(j.isAtWork), cluster.Updating && j.choices.IsMoving(cluster)
-		if cluster.Contact.AwaitsVerdict() && !isAtWork && !isMoving {
+		if contact := cluster.Contact; contact.AwaitsVerdict() && !contact.IsBeingSynced() && !isAtWork && !isMoving {
 			j.Probed = append(j.Probed, cluster)
 		}
 		switch {
-		case isAtWork || awaitsProbe(cluster) && !isMoving:
+		case isAtWork || cluster.Updating && awaitsProbe(cluster) && !isMoving:
 			j.Updating = append(j.Updating, cluster.Name)
 		case isMoving:
 			goingOn = append(goingOn, cluster.Name)

@@ -28,13 +28,13 @@ func Note(a *model.App) {
 	noteWaiting(a)
 }
 
-// noteChange passes over a sync that is known to apply nothing new: a resync, or one for hooks or for a difference that always stays.
+// noteChange passes over a sync that is known to apply nothing new: one to what the app was released with, a resync, or one for hooks or for a difference that always stays.
 func noteChange(a *model.App) {
 	rec, last, before := a.Record, a.Live.LastOperation(), a.StoredProgress()
 	// An attempt that is starting may have had its operation, unseen.
 	mayHideOurs := rec.Attempt.At(record.Starting) && a.Stored.Operation != a.Operation && !last.Ours()
 	switch attempt := rec.Attempt; {
-	case attempt == nil || attempt.Action != record.Sync || attempt.NoOp:
+	case attempt == nil || attempt.Action != record.Sync || attempt.NoOp || attempt.Equal(rec.Released()):
 	case attempt.At(record.Syncing) && !last.Resync() || mayHideOurs:
 		rec.Touch(min(cmp.Or(before.DiffersFrom, attempt.Release), attempt.Release))
 	}
