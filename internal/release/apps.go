@@ -74,6 +74,8 @@ func (r *round) writeToApps() {
 		case written[a]:
 		case plan.EndsOperation(a):
 			write(&r.result.LateWrites, a, AppWrite{App: a.Live, Patch: a.Live.TerminatePatch()})
+		case plan.EndsPredecessorsSync(a):
+			write(&r.result.LateWrites, a, AppWrite{App: a.Predecessor(), Patch: a.Predecessor().TerminatePatch()})
 		case a.Live.LastProbe() != nil && a.Live.IsOperating():
 		case plan.PrunesAfterRollback(a, r.Choices[a]):
 			write(&r.result.LateWrites, a, operateOn(a.Live, pruneOperation(a, a.Record.Undo.Target, a.Record.Undo.Added, argoapi.InfoAfterRollback), "Pruning", "is rolled back, and prunes"))

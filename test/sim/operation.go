@@ -261,8 +261,10 @@ func (w *world) operationBegan(application string, asked *argoapi.Operation) {
 	}
 	s.folder = folderOf(name, syncedSources(a.object(), asked.Sync))
 	s.changesChildren = a.declared().AppliesGraph && w.graphDiffersFrom(commit)
+	s.touchesChildren = s.changesChildren
 	for _, child := range a.childrenAt(commit) {
 		s.changesChildren = s.changesChildren || child.Status != argoapi.Synced
+		s.touchesChildren = s.touchesChildren || child.Status != argoapi.Synced && (asked.Sync.Prune || !child.RequiresPruning)
 	}
 	for _, child := range a.prunedChildren(commit, asked.Sync) {
 		if child.takesItsWorkloadAlong() && !asked.Sync.DryRun {

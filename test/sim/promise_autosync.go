@@ -45,7 +45,7 @@ const (
 	unrenderedCommit excuse = "unrendered commit"
 	// notReleased is an app whose last sync has failed, or has yet to pass.
 	notReleased excuse = "not released"
-	// notTakenOver is a workload whose new Application has yet to be released. Any sync of that would apply the new name.
+	// notTakenOver is a workload whose new Application has yet to be made or released. Any sync of that would apply the new name.
 	notTakenOver excuse = "not taken over"
 	// hiddenPartialSync is a person's, which another operation has replaced unseen. Argo CD keeps no trace of it, so it reads as drift.
 	hiddenPartialSync excuse = "hidden partial sync"
@@ -145,7 +145,7 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 		excuse = unrenderedCommit
 	case app.recordLost && isBehind && app.syncIsHidden:
 		excuse = lostRecord
-	case app.madeAt.After(app.syncBegan) || app.moved && app.owner != app.application:
+	case app.renamedInGit || app.madeAt.After(app.syncBegan) || app.moved && app.owner != app.application:
 		excuse = notTakenOver
 	case app.syncFailed || app.owesGate() || !app.isHealthy() || app.hadPartialSync:
 		excuse = notReleased

@@ -30,6 +30,8 @@ type fleetTruth struct {
 	gateFailedAt map[string]time.Time
 	// joinedLate holds, for an app, the pushes that its ring's clusters had passed when it joined.
 	joinedLate passes
+	// passedBeforeLoss holds, for a ring, the pushes that its clusters had passed when one of them left.
+	passedBeforeLoss passes
 	// lastJoined is when each ring last got an app.
 	lastJoined map[string]time.Time
 }
@@ -44,7 +46,7 @@ func newFleetTruth() fleetTruth {
 	return fleetTruth{
 		outages: map[string]*outage{}, skipped: map[string]bool{}, skips: map[string]skip{},
 		approved: map[string][]int{}, approvedAt: map[string][]moment{}, gateFailedAt: map[string]time.Time{}, joinedLate: passes{},
-		lastJoined: map[string]time.Time{},
+		passedBeforeLoss: passes{}, lastJoined: map[string]time.Time{},
 	}
 }
 
@@ -143,7 +145,8 @@ func (t *truth) judgeEarlierRings(m moment, s syncStart, _ Ring) (v verdict) {
 
 func (t *truth) judgeRingPassed(m moment, ring Ring, push int) verdict {
 	hasPassed := func(clusters map[string][]*appTruth) bool {
-		return t.clustersHavePassed(clusters, ring, push) && t.isPastRingGate(clusters, ring, push)
+		haveIt := t.clustersHavePassed(clusters, ring, push) || t.fleet.passedBeforeLoss[pass{ring.Name, push}]
+		return haveIt && t.isPastRingGate(clusters, ring, push)
 	}
 	clusters := t.clustersFor(m, ring, push)
 	if hasPassed(clusters) {
@@ -180,6 +183,19 @@ func (t *truth) joinsRing(app *appTruth) {
 		clusters := t.clustersFor(t.present, ring, push)
 		t.leaveOutSkipped(clusters, push)
 		t.fleet.joinedLate[pass{app.Name, push}] = t.clustersHavePassed(clusters, ring, push) || t.isOnItsWay(push)
+	}
+}
+
+// keepWhatRingHasPassed comes just before an app leaves its ring. Only the gates after the ring can still keep those pushes out.
+func (t *truth) keepWhatRingHasPassed(app *appTruth) {
+	if app.Ring == "" {
+		return
+	}
+	ring := t.script.Rings[t.ringIndex(app)]
+	for push := range *t.git {
+		if clusters := t.clustersFor(t.present, ring, push); len(clusters) > 0 && t.clustersHavePassed(clusters, ring, push) {
+			t.fleet.passedBeforeLoss[pass{ring.Name, push}] = true
+		}
 	}
 }
 

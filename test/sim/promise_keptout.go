@@ -78,7 +78,7 @@ func (t *truth) judgeGates(m moment, s syncStart) verdict {
 	app := t.app(s.app)
 	return t.judgeAnswers(m, s, m.app(s.app).Before).
 		unless(app.renamedInGit, betweenNames).
-		unless(t.hasOrphan(app) && s.application != app.application, orphan)
+		unless(t.isOfOrphan(s), orphan)
 }
 
 // judgeAnswers leaves out a resync that can change nothing.

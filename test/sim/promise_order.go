@@ -63,7 +63,7 @@ func inOrder(judge func(t *truth, m moment, s syncStart, push int) verdict) func
 		for _, push := range t.git.pushesOf(m.app(s.app).Repository, s.commit) {
 			v = better(v, judge(t, m, s, push))
 		}
-		return v.unless(t.isOrphan(s.app), orphan)
+		return v.unless(t.isOrphan(s.app) || t.isOfOrphan(s), orphan)
 	}
 }
 

@@ -125,6 +125,12 @@ func (t *truth) hasOrphan(app *appTruth) bool {
 	return app.moved && app.Parent != "" && t.app(app.Parent).keepsOrphans()
 }
 
+// isOfOrphan reports a sync of the older of those two.
+func (t *truth) isOfOrphan(s syncStart) bool {
+	app := t.app(s.app)
+	return t.hasOrphan(app) && s.application != app.application
+}
+
 // isForgottenRename reports one of those whose place only the lost status knew.
 func (t *truth) isForgottenRename(name string) bool {
 	return t.isBetweenNames(name) && t.app(name).recordLost
@@ -156,6 +162,7 @@ func (t *truth) departs(name string, leavesItsPlace bool) {
 // leavesRing comes just before an app is removed or relabelled. A ring that had apps and has none passes nothing.
 func (t *truth) leavesRing(name string) {
 	app := t.app(name)
+	t.keepWhatRingHasPassed(app)
 	isBeside := func(other appTruth) bool { return other.Name != name && other.Ring == app.Ring && other.exists }
 	isItsLast := app.Ring != "" && !slices.ContainsFunc(t.present.apps, isBeside)
 	if isItsLast && t.hasNoticed(latest(t.adoptedAt, t.fleet.lastJoined[app.Ring])) && !app.recordLost {

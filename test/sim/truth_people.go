@@ -166,7 +166,7 @@ func (t *truth) answered(isRefused bool) {
 			app.wish.rollBackTo = slices.DeleteFunc(slices.Clone(app.wish.rollBackTo), isWithdrawn)
 		}
 		hadNoRecord := func(m moment) bool { return m.app(app.Name).excluded || !m.app(app.Name).exists }
-		if t.request.resumes && !slices.ContainsFunc(t.recent(), hadNoRecord) {
+		if t.request.resumes && !isRefused && !slices.ContainsFunc(t.recent(), hadNoRecord) {
 			app.undoCauses = nil
 			// A sync that is yet to be taken for a rollback is not resumed.
 			app.mayBePinned = app.mayBePinned && (app.syncing || !t.hasNoticed(app.syncEnded.Add(blindSpot)))

@@ -54,8 +54,8 @@ type syncStart struct {
 	folder   string
 	// changesExtras and changesChildren mean that those differ from the commit.
 	changesExtras, changesChildren bool
-	// touchesExtras means that it would apply or delete one.
-	touchesExtras bool
+	// touchesExtras and touchesChildren mean that it would apply or delete one.
+	touchesExtras, touchesChildren bool
 	// deletes are the extras that it would prune.
 	deletes []string
 	// deletesWorkloads are those that go with the Applications that it would prune.
@@ -79,7 +79,7 @@ func (s *syncStart) mayBeRollback() bool { return s.kind == rollback || s.by == 
 
 // changesNothing reports a sync that runs no hook, and finds all as its commit has it.
 func (s *syncStart) changesNothing(app *appTruth) bool {
-	return s.skipsHooks && s.content == app.content && !s.touchesExtras && !s.changesChildren
+	return s.skipsHooks && s.content == app.content && !s.touchesExtras && !s.touchesChildren
 }
 
 // syncTruth is what is known of an app's operations.

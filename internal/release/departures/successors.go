@@ -89,8 +89,12 @@ func maySucceed(a *model.App, departure record.Departure) bool {
 	isNear := was.Family != "" && a.Place.Family == was.Family || a.Identity.Namespace == was.Namespace
 	// A set makes its new apps just before it deletes the old ones.
 	cameWithIt := a.Stored.Name == "" || departure.At.Sub(a.Live.CreationTimestamp.Time) < time.Minute
-	isGuessed := departure.Successor == "" && isRecent && isNear && cameWithIt
+	isGuessed := departure.Successor == "" && isRecent && isNear && cameWithIt && !hasKnownPredecessor(a)
 	return a.Live.NeverSynced() && (isGuessed || maySucceedBesideAnother(a, departure))
+}
+
+func hasKnownPredecessor(a *model.App) bool {
+	return slices.ContainsFunc(a.World.Ledger.Departures, func(departure record.Departure) bool { return departure.Successor == a.ID })
 }
 
 // waitInItsPlace keeps from a possible successor all that a person or a gate had kept from the app.

@@ -3,6 +3,7 @@ package observe
 import (
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 )
 
 // isUnchanged reports that what Argo CD last compared makes no difference to a sound app.
@@ -14,8 +15,14 @@ func isUnchanged(a *model.App) bool {
 
 // hasPassedCompared looks only at the newest release, as earlier ones may have been skipped.
 func hasPassedCompared(a *model.App) bool {
+	return a.Record.IsSound() && hasPassed(a, a.Compared())
+}
+
+// hasPassed reports the target of the newest release that the app has passed, if it has had nothing since.
+// That may be older than what it is released with, which follows Argo CD past commits that no release has.
+func hasPassed(a *model.App, target record.Target) bool {
 	release := a.Record.Passed.Newest()
-	return a.Record.IsSound() && release >= a.Record.Deployed && a.TargetAt(release).Equal(a.Compared())
+	return release >= a.Record.Deployed && a.TargetAt(release).Equal(target)
 }
 
 // noteComparison passes the releases that make no difference, and notes the first that makes one.
@@ -43,7 +50,7 @@ func noteComparison(a *model.App) {
 		if awaited || release < rec.Deployed || rec.Passed.Has(release) {
 			continue
 		}
-		if target := a.TargetAt(release); target.Equal(a.Record.Released()) || unchanged && target.Equal(compared) {
+		if target := a.TargetAt(release); target.Equal(a.Record.Released()) || hasPassed(a, target) || unchanged && target.Equal(compared) {
 			attempts.PassRelease(a, release)
 		}
 	}

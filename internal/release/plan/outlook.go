@@ -27,6 +27,8 @@ func (c Choices) moves(a *model.App) bool {
 		return false
 	case rec.Attempt.At(record.Starting) && awaitsRepair(a):
 		return false
+	case rec.Attempt.At(record.Starting) && rec.Attempt.IsOrdered() && !choice.Available.Has(rec.Attempt.Release):
+		return false
 	case rec.Attempt != nil:
 		return !a.Live.LastOperation().AwaitsRetry() && !a.IsPausedByWindow()
 	case c.HasPassed(a, promoted) || !choice.Available.Has(promoted):

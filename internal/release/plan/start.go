@@ -19,6 +19,7 @@ var (
 	Queued        = &guard.Reason{Name: v1alpha1.ReasonQueued, Format: "waits for its turn"}
 	yielding      = &guard.Reason{Name: "Yielding", Format: "lets the apps that depend on it go first"}
 	pruning       = &guard.Reason{Name: "Pruning", Format: "waits for its prune to end"}
+	formerSync    = &guard.Reason{Name: "OtherSync", Format: "waits for the sync of %[1]s to end, whose place it takes"}
 	beingChecked  = &guard.Reason{Format: "is being checked"}
 	noProject     = &guard.Reason{Name: "NoProject", Format: "waits for its project %[1]s, which does not exist"}
 	upstreamBusy  = &guard.Reason{Name: "Upstream", Format: "waits for %[1]s"}
@@ -97,6 +98,9 @@ func whyWait(a *model.App, choice *Choice) guard.Block {
 		return pruning.With()
 	case last.InFlight():
 		return guard.OtherSync.With(last.Initiator())
+	case isPredecessorAtWork(a):
+		// Its changes bring no round.
+		return formerSync.With(a.Predecessor().ID()).LookAgainAt(a.World.Now.Add(time.Second))
 	case a.Live.IsOperating() || AwaitsStatusAfterGates(a) || ordered && !choice.Available.Has(attempt.Release) && choice.Blocker == nil:
 		return beingChecked.With()
 	case a.Project() == nil:
@@ -231,4 +235,19 @@ func EndsOperation(a *model.App) bool {
 	}
 	wasStopped := rec.Attempt == nil && rec.Failure != nil && rec.Failure.Final
 	return a.OwnSync() != nil && !rec.Attempt.At(record.Syncing) && (wasStopped || !last.HookRunning())
+}
+
+// isPredecessorAtWork reports a sync under the app's former name, which could overwrite the app's first.
+func isPredecessorAtWork(a *model.App) bool {
+	former := a.Predecessor()
+	return former != nil && former.LastOperation().InFlight()
+}
+
+// EndsPredecessorsSync is EndsOperation for one of ours that the app's first sync waits for. No attempt follows that any more.
+func EndsPredecessorsSync(a *model.App) bool {
+	if !a.Record.Attempt.At(record.Starting) || !isPredecessorAtWork(a) {
+		return false
+	}
+	last := a.Predecessor().LastOperation()
+	return last.Ours() && !last.Pending() && !last.Terminating() && !last.HookRunning()
 }

@@ -99,6 +99,10 @@ func (o owner) wantedBy(leftover argoapi.ResourceRef, goingAlong []*argoapi.Appl
 		}
 	}
 	for _, going := range goingAlong {
+		// Its successor may have other names for all its resources, or not be compared yet. Only that passes the app's gates.
+		if successor := o.World.SuccessorOf(going.ID()); successor != nil && successor.Live.NeverSynced() && !successor.AtRest() && !successor.Node.Skipped {
+			return untilTakenOver(successor.Live)
+		}
 		isOfGoing := func(shared argoapi.Shared) bool { return shared.IsCompared && shared.Owner == going.ID() }
 		for _, other := range o.watched.around(going) {
 			if slices.ContainsFunc(other.SharedResources(), isOfGoing) && !other.RefusesShared() && !o.isLeaving(other) {
