@@ -40,7 +40,7 @@ func carry(a *model.App, gates record.Gates, from string) {
 }
 
 func addCarried(a *model.App) {
-	lost := a.Record.Carried.Without(a.Place.Gates)
+	lost := a.Record.Carried.Without(a.Place.Gates).Hashes()
 	before, after := callsOf(a.World, lost.Before), callsOf(a.World, lost.After)
 	if before == nil && after == nil {
 		a.Record.DropCarried()

@@ -56,7 +56,7 @@ type Place struct {
 func NewLayout(order *ordering.Order) *Layout {
 	l := &Layout{Order: order, Apps: order.Selected(), sorted: order.Graph.Sorted(), places: map[string]*Place{}, ringGates: map[*ordering.Ring]record.Gates{}}
 	for _, ring := range order.Rings {
-		l.ringGates[ring] = NameGates(ring.Before, nil)
+		l.ringGates[ring] = NameGates(ring.Before, nil).OfRing()
 	}
 	for _, id := range l.sorted {
 		node := order.Nodes[id]

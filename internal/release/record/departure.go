@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -25,6 +26,26 @@ type Identity struct {
 type Gates struct {
 	Before []string `json:"before,omitempty"`
 	After  []string `json:"after,omitempty"`
+}
+
+// ringMark begins the name of a ring's gate. One that is alike cannot stand in for an app's own, as the ring may have passed it without the app.
+const ringMark = "ring:"
+
+// OfRing names the gates before as a ring's.
+func (g Gates) OfRing() (named Gates) {
+	for _, hash := range g.Before {
+		named.Before = append(named.Before, ringMark+hash)
+	}
+	return named
+}
+
+// Hashes undoes OfRing.
+func (g Gates) Hashes() Gates {
+	plain := Gates{After: g.After}
+	for _, name := range g.Before {
+		plain.Before = append(plain.Before, strings.TrimPrefix(name, ringMark))
+	}
+	return plain
 }
 
 // IsEmpty reports that there are none.

@@ -114,7 +114,7 @@ func (r Round) setConditions() {
 	if stall, why := r.stall(); stall != "" && !stalled {
 		ready, stalled, reason, message = false, true, stall, argoapi.OneLine(why)
 	}
-	if bar := r.circularBar(); bar != "" && byState[v1alpha1.StateFailed] != nil {
+	if bar := r.barBeforeRetry(); bar != "" && byState[v1alpha1.StateFailed] != nil {
 		reason, message = guard.Barred.Name, argoapi.OneLine(bar)
 	}
 	if loop := r.loop(); loop != "" && !ready {

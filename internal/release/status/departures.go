@@ -66,11 +66,15 @@ func (r Round) comesBeforeSuccessor(barred *model.App) bool {
 	return successor != "" && r.Snapshot.Layout.Graph.Descendants(barred.ID)[successor]
 }
 
-// circularBar tells of such an app, or returns "". No retry of the successor could help.
-func (r Round) circularBar() string {
+// barBeforeRetry tells of a bar that must be lifted before a retry can help, or returns "".
+func (r Round) barBeforeRetry() string {
 	for _, a := range r.Apps {
-		if r.Choices[a].Block.Reason == guard.Barred && a.Busy() && r.comesBeforeSuccessor(a) {
-			return a.Record.Sentence()
+		block := r.Choices[a].Block
+		if block.Reason != guard.Barred || !a.Busy() {
+			continue
+		}
+		if keepsFromRetry := a.Record.Failure != nil && a.Barriers[0].Successor == ""; keepsFromRetry || r.comesBeforeSuccessor(a) {
+			return a.ID + " " + block.Clause()
 		}
 	}
 	return ""
