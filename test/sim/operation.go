@@ -206,6 +206,7 @@ func (a *argoApp) rollOut(wanted content, folder string) {
 		a.change(applied)
 		return
 	}
+	a.logf("%s gets the manifests of %d and the spec of %d", a.name, wanted.version, wanted.spec)
 	a.change(applied)
 	if wanted.flaw == "cut" {
 		a.cutOff()

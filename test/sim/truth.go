@@ -221,10 +221,12 @@ func (t *truth) notePassed() {
 	t.remember()
 }
 
-// addCommitsOf adds those that have the app's present content.
+// addCommitsOf adds those that have the app's present manifests, and its spec or one that a later commit has replaced with that.
 func (t *truth) addCommitsOf(app *appTruth, passes passes) {
 	for commit := app.version; commit <= t.git.last(); commit++ {
-		if t.git.at(commit, app.Name) == app.content {
+		then := t.git.at(commit, app.Name)
+		hasLaterSpec := then.version == app.version && app.spec < then.spec && t.git.isFrom(commit, app.Name, app.content)
+		if then == app.content || hasLaterSpec {
 			passes[pass{app.Name, commit}] = true
 		}
 	}

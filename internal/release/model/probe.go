@@ -44,6 +44,10 @@ func (a *App) ProbeTarget() record.Target {
 	if syncedByHand := a.Record.Applied; syncedByHand.Known() {
 		return syncedByHand
 	}
+	if last := a.Live.LastOperation(); last.Full() && last.Succeeded() && !last.Ours() {
+		// That sync had another spec than the app has now, so what it applied is not known.
+		return record.Target{}
+	}
 	return a.Record.Released()
 }
 
