@@ -303,8 +303,12 @@ func (t *truth) gatesWritten(app *appTruth) {
 // replaceSuite is a person's edit of the AppGraph. It takes the old smoke test out of the spec, which lifts it where it is only carried.
 func (t *truth) replaceSuite(app *appTruth) {
 	app.suite++
-	if app.carries && (app.Before.has("smoke") || app.Gate.has("smoke")) {
+	switch {
+	case !app.Before.has("smoke") && !app.Gate.has("smoke"):
+	case app.carries:
 		t.shedGates(app)
+	case !app.departedAt.IsZero():
+		app.gatedSince = *t.now
 	}
 }
 

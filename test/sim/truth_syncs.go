@@ -216,7 +216,11 @@ func (t *truth) ownSyncBegan(app *appTruth, s syncStart) {
 	}
 	if s.kind == release {
 		app.pinned, app.mayHaveKept = false, false
-		app.wish, app.undoCauses, app.heals = wish{}, nil, 0
+		app.undoCauses, app.heals = nil, 0
+	}
+	// A request may be for both Applications of a workload.
+	if s.kind == release && !t.hasOrphan(app) {
+		app.wish = wish{}
 	}
 	if s.undoes && !app.wasUndone() {
 		app.bad, app.badCommit = app.content, app.commit

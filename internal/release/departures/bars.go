@@ -64,8 +64,14 @@ func ringNamed(w *model.World, name string) *model.Ring {
 	return nil
 }
 
-// lift lets the barred apps go on, with no older release than the one that the successor has passed.
+// lift is unbar, and leaves no verdict to a successor that is yet to come.
 func lift(w *model.World, name string, passed int64) {
+	unbar(w, name, passed)
+	change(w, name, (*record.Departure).DropVerdicts)
+}
+
+// unbar lets the barred apps go on, with no older release than the one that the successor has passed.
+func unbar(w *model.World, name string, passed int64) {
 	for _, a := range w.Apps {
 		// One that comes after the successor follows that, and one of a ring takes what its ring gives.
 		if slices.Contains(a.Record.BarredBy, name) && a.Cluster == nil && a.Record.DiffersFrom != 0 {

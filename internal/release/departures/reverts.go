@@ -28,7 +28,8 @@ func liftReverted(w *model.World) bool {
 		for _, a := range apps {
 			a.Record.TakeNoneBefore(w.Newest())
 		}
-		lift(w, departure.App, 0)
+		// The revert may have left the app's own change in git.
+		unbar(w, departure.App, 0)
 		hasLifted = true
 	}
 	return hasLifted

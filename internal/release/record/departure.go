@@ -204,6 +204,13 @@ type Departure struct {
 	Release int64 `json:"release,omitempty"`
 }
 
+// DropVerdicts spares its successor its stop, its rejection, its failed gate and its rollback.
+func (d *Departure) DropVerdicts() {
+	d.Verdict = nil
+	d.RolledBackTo = nil
+	d.Undo = nil
+}
+
 // Awaited is the app whose release can lift the bar, or "".
 func (d Departure) Awaited() string { return cmp.Or(d.Successor, d.Parent) }
 
@@ -222,10 +229,10 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 		r.Applied = Target{}
 	}
 	switch {
-	case departure.Open == LeftRolledBack:
+	case departure.Open == LeftRolledBack || departure.RolledBackTo != nil:
 		r.RollBack(departure.RolledBackTo, newest, syncs)
 		r.takeUndoOver(departure.Undo, departure.Past)
-	case departure.Open != "" && departure.Verdict != nil:
+	case departure.Verdict != nil:
 		r.Fail(*departure.Verdict)
 	}
 	r.Bar(departure.BarredBy...)
