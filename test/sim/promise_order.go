@@ -286,7 +286,7 @@ func (t *truth) excuseOfApp(app *appTruth) excuse {
 	switch {
 	case app.refusal.holdsAt(app.head):
 		return stoppedByPerson
-	case app.mayBeRolledBack():
+	case app.mayBeRolledBack() || len(app.wish.rollBackTo) > 0:
 		return perhapsRolledBack
 	case app.paused.workflow != "":
 		return suspendedWorkflow

@@ -10,7 +10,7 @@ import (
 var rollbackPromise = promise{"rollbacks", []*rule{
 	{"rollback target", []excuse{lostRecord, perhapsARelease, orphan}, (*truth).judgeRollbackTarget},
 	{"reverse order", []excuse{perhapsARelease, severalRollbacks, editedOrder}, (*truth).judgeReverseOrder},
-	{"rollback stays", []excuse{inBlindSpot, perhapsARelease, lostRecord, unwatchedRollback}, (*truth).judgePin},
+	{"rollback stays", []excuse{inBlindSpot, perhapsARelease, lostRecord, unwatchedRollback, orphan}, (*truth).judgePin},
 	{"needless rollback", []excuse{perhapsARelease, notCompared, lostRecord, movedApp}, (*truth).judgeNeed},
 	{"rollback's pace", []excuse{severalRollbacks, lostRecord}, (*truth).judgePace},
 	{"rollback's prune", []excuse{notCompared}, onDeletion((*truth).judgeMovedResources)},
@@ -106,7 +106,7 @@ const longestEnginePass = 15 * time.Second
 func (t *truth) mayHaveFailed(app *appTruth) bool {
 	doesNotRender := t.git.at(t.git.last(), app.Name).flaw == "render"
 	isOverdue := app.ours && t.now.Sub(app.syncBegan) > stepTimeout-blindSpot
-	return app.syncFailed || isOverdue || app.mayBeBlamed || app.isDegraded() || app.drifted || doesNotRender
+	return app.syncFailed || isOverdue || app.mayBeBlamed || app.isDegraded() || app.drifted || doesNotRender || t.hasOrphan(app)
 }
 
 // mayBeUndo reports a sync of syncdag's that has a cause and may go back, or repeats an undo which did not end well.
@@ -122,6 +122,9 @@ func (t *truth) mayBeUndo(s syncStart) bool {
 
 // isRolledBackAgainBy reports a sync that repeats a rollback which did not end well, was overtaken by one that failed, or was of another Application.
 func (a *appTruth) isRolledBackAgainBy(s syncStart) bool {
+	if !s.found {
+		return s.revision == a.lastFull.revision
+	}
 	return s.revision == a.rolledBackTo && (a.outcomeUnknown || a.recordLost || !a.lastFull.found || s.application != a.lastFull.application)
 }
 
@@ -193,6 +196,7 @@ func (t *truth) judgePin(m moment, s syncStart) verdict {
 	isHidden := app.syncedByOthers || app.moved || then.pinnedByHand
 	return brokenIf(isPinned || then.pinnedByHand && app.pinnedByHand, "it was rolled back").
 		unless(app.lastFull.isInDoubt, perhapsARelease).
+		unless(t.isOfOrphan(s), orphan).
 		unless(isHidden && app.recordLost, lostRecord).
 		unless(isHidden && app.unwatched && app.leftByHand != 0 && s.commit != app.leftByHand, unwatchedRollback)
 }

@@ -68,7 +68,7 @@ func maySucceedBesideAnother(a *model.App, departure record.Departure) bool {
 func successorAmong(newcomers []*model.App, departure record.Departure) *model.App {
 	for _, isIt := range []func(*model.App) bool{
 		func(a *model.App) bool { return a.ID == departure.App },
-		func(a *model.App) bool { return takesResourcesOf(a, departure.App) },
+		func(a *model.App) bool { return takesResourcesOf(a, departure.App) && !succeedsAnother(a, departure) },
 		func(a *model.App) bool { return a.Identity.Workload == departure.Identity.Workload },
 	} {
 		if found := slices.DeleteFunc(slices.Clone(newcomers), func(a *model.App) bool { return !isIt(a) }); len(found) == 1 {
@@ -89,12 +89,15 @@ func maySucceed(a *model.App, departure record.Departure) bool {
 	isNear := was.Family != "" && a.Place.Family == was.Family || a.Identity.Namespace == was.Namespace
 	// A set makes its new apps just before it deletes the old ones.
 	cameWithIt := a.Stored.Name == "" || departure.At.Sub(a.Live.CreationTimestamp.Time) < time.Minute
-	isGuessed := departure.Successor == "" && isRecent && isNear && cameWithIt && !hasKnownPredecessor(a)
+	isGuessed := departure.Successor == "" && isRecent && isNear && cameWithIt && !succeedsAnother(a, departure)
 	return a.Live.NeverSynced() && (isGuessed || maySucceedBesideAnother(a, departure))
 }
 
-func hasKnownPredecessor(a *model.App) bool {
-	return slices.ContainsFunc(a.World.Ledger.Departures, func(departure record.Departure) bool { return departure.Successor == a.ID })
+// succeedsAnother reports an app that has taken the place of another workload. To be given a resource too does not make it the app that has left.
+func succeedsAnother(a *model.App, departure record.Departure) bool {
+	return slices.ContainsFunc(a.World.Ledger.Departures, func(other record.Departure) bool {
+		return other.Successor == a.ID && other.Identity.Workload != departure.Identity.Workload
+	})
 }
 
 // waitInItsPlace keeps from a possible successor all that a person or a gate had kept from the app.
