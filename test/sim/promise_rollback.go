@@ -82,7 +82,11 @@ func (t *truth) noteUndoCauses() {
 		}
 	}
 	if request := t.request; request != nil && request.undoes {
-		note("request "+request.id, request.covers)
+		// A move to another ring may reach syncdag after the request.
+		wasCovered := func(app *appTruth) bool {
+			return request.covers(app) || slices.ContainsFunc(t.recent(), func(m moment) bool { return request.covers(m.app(app.Name)) })
+		}
+		note("request "+request.id, wasCovered)
 	}
 	if !t.fleet.rollsBackApps() {
 		return

@@ -90,12 +90,13 @@ func isInOrAboutToBe(a *model.App, run *model.Run) bool {
 
 func wasStopped(a *model.App, part *model.Part) bool {
 	rec, run := a.Record, part.Run
+	isReleasedElsewhere := rec.Attempt != nil && rec.Attempt.Action != record.RollBack && rec.Attempt.Release >= run.Release
 	switch {
 	case isInOrAboutToBe(a, run):
 		return true
 	case part.Rollback:
 		return part.Unused() && isForUndo(a, part)
-	case a.IsOutsideOrder() || rec.Attempt != nil && rec.Attempt.Release >= run.Release:
+	case a.IsOutsideOrder() || isReleasedElsewhere:
 		return false
 	}
 	isDone := part.Result() == record.Passed || rec.Deployed > run.Release
