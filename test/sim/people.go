@@ -78,6 +78,9 @@ func (w *world) retry([]string) {
 
 // stop does what `argo stop` does, to every unfinished Workflow.
 func (w *world) stop([]string) {
+	if len(w.unfinished()) > 1 {
+		w.truth.severalStoppedAt = w.now
+	}
 	for _, name := range w.unfinished() {
 		w.noteStopped(w.workflows.live[name])
 		w.editWorkflow(name, func(wf *wfv1.Workflow) { wf.Spec.Shutdown = wfv1.ShutdownStrategyStop })

@@ -11,7 +11,7 @@ var keptOutPromise = promise{"kept out", []*rule{
 	{"suspension", []excuse{inBlindSpot}, (*truth).judgeSuspension},
 	{"suspended workflow", []excuse{inBlindSpot, otherWorkflow}, (*truth).judgePause},
 	{"window", []excuse{inBlindSpot}, (*truth).judgeWindow},
-	{"stop", []excuse{inBlindSpot, lostRecord, severalBranches}, (*truth).judgeStop},
+	{"stop", []excuse{inBlindSpot, lostRecord, severalBranches, otherWorkflow}, (*truth).judgeStop},
 	{"gate", []excuse{inBlindSpot, betweenNames, orphan}, (*truth).judgeGates},
 	holdRule,
 }}
@@ -19,7 +19,7 @@ var keptOutPromise = promise{"kept out", []*rule{
 var holdRule = &rule{name: "hold", excuses: []excuse{notYetHeld, holdLostTwice}}
 
 const (
-	// otherWorkflow has been submitted for the app since its own was suspended.
+	// otherWorkflow has been submitted for the app since its own was suspended, or between the stops of two.
 	otherWorkflow excuse = "other workflow"
 	// notYetHeld is an app that was made anew or selected again, before the controller could take it in.
 	notYetHeld excuse = "not yet held"
@@ -67,7 +67,8 @@ func (t *truth) judgeStop(m moment, s syncStart) verdict {
 	mayHaveNews := app.stoppedCommit < t.git.last() && !t.script.hasOneBranch()
 	return brokenIf(app.stoppedCommit >= t.git.lastPushOf(app.Repository, s.commit), "it was stopped, and nobody has asked or committed since").
 		unless(lostItsRecord(s.app) || slices.ContainsFunc(m.dependencies(s.app), lostItsRecord), lostRecord).
-		unless(mayHaveNews, severalBranches)
+		unless(mayHaveNews, severalBranches).
+		unless(t.app(s.app).escapedStop, otherWorkflow)
 }
 
 func (t *truth) judgeGates(m moment, s syncStart) verdict {

@@ -108,7 +108,8 @@ func (t *truth) noteUndoCauses() {
 const longestEnginePass = 15 * time.Second
 
 func (t *truth) mayHaveFailed(app *appTruth) bool {
-	doesNotRender := t.git.at(t.git.last(), app.Name).flaw == "render"
+	didNotRender := func(m moment) bool { return t.git.at(m.app(app.Name).head, app.Name).flaw == "render" }
+	doesNotRender := t.git.at(t.git.last(), app.Name).flaw == "render" || slices.ContainsFunc(t.recent(), didNotRender)
 	isOverdue := app.ours && t.now.Sub(app.syncBegan) > stepTimeout-blindSpot
 	return app.syncFailed || isOverdue || app.mayBeBlamed || app.isDegraded() || app.drifted || doesNotRender || t.hasOrphan(app)
 }

@@ -40,6 +40,8 @@ type truth struct {
 	waits                    map[waitKey]*wait
 	bars                     []bar
 	graphEditedAt            time.Time
+	// severalStoppedAt is when `argo stop` last took more than one Workflow. syncdag may see those stops one by one.
+	severalStoppedAt time.Time
 	// disturbances counts what people and faults have done since all had settled.
 	disturbances int
 
@@ -115,6 +117,8 @@ type appTruth struct {
 	paused  pause
 	// stoppedCommit is the one that it was to get when it was stopped, until there is a new reason.
 	stoppedCommit int
+	// escapedStop means that it got a new Workflow just after several were stopped.
+	escapedStop bool
 
 	// recordLost means that syncdag may have forgotten what it knew of the app, and has not synced it since.
 	recordLost bool

@@ -201,7 +201,7 @@ type shownStep struct {
 func (t *truth) stopped(steps []shownStep) {
 	for _, step := range steps {
 		app := t.app(step.app)
-		app.refusal = refusal{at: *t.now, isStop: true, head: app.head}
+		app.refusal, app.escapedStop = refusal{at: *t.now, isStop: true, head: app.head}, false
 		if step.rollsBack {
 			t.rollbacksStopped()
 		}
@@ -244,7 +244,11 @@ func (t *truth) workflowFreed(workflow string) {
 
 func (t *truth) workflowSubmitted(steps []shownStep) {
 	for _, step := range steps {
-		t.app(step.app).paused.hasOtherWorkflow = true
+		app := t.app(step.app)
+		app.paused.hasOtherWorkflow = true
+		if isBetweenStops := !t.severalStoppedAt.IsZero() && t.now.Sub(t.severalStoppedAt) < longestCacheLag; isBetweenStops {
+			app.escapedStop = true
+		}
 	}
 }
 
