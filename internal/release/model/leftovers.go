@@ -76,8 +76,11 @@ func (a *App) UnaskedParents() (parents []*App) {
 // Dropping returns the release by which the app's present leftovers had all left its sources. If it drops
 // a Deployment in 7 and is synced to 8 and 9 with no other leftover, that is 7.
 func (a *App) Dropping() record.Dropping {
-	leftovers := record.LeftoversHash(a.Live.Leftovers())
-	if known := a.Record.Dropping; known.Leftovers == leftovers {
+	present := a.Live.Leftovers()
+	leftovers := record.LeftoversHash(present)
+	// One that was to move to another app was still in git then.
+	wasToMove := func(claim record.Claim) bool { return slices.Contains(present, claim.Leftover) }
+	if known := a.Record.Dropping; known.Leftovers == leftovers && !slices.ContainsFunc(a.Record.Claims, wasToMove) {
 		return known
 	}
 	return record.Dropping{Release: a.Record.Deployed, Leftovers: leftovers}

@@ -77,7 +77,8 @@ func LendRelease(ring *model.Ring) {
 		}
 		if hasLikeIn(a, passed) {
 			a.Record.BackdateSpec(ring.Promoted())
-		} else if gone := ring.Record.Gone[a.ID]; gone.Spec == a.Spec && !isAwaitedBySibling(a) {
+		} else if gone := ring.Record.Gone[a.ID]; gone.Spec == a.Spec && ring.IsStable() && !isAwaitedBySibling(a) {
+			// While the ring has yet to pass its release, the app would vouch for that with an earlier commit.
 			lend(a, gone.Revisions)
 		}
 	}

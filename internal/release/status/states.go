@@ -96,7 +96,7 @@ func (r Round) ofUndo(a *model.App) standing {
 	case first != nil:
 		return standing{state: v1alpha1.StateRunning, message: message + " after " + first.ID, waitsFor: first.ID}
 	}
-	if r.Choices[a].IsReady {
+	if r.Choices[a].IsReady && a.Cluster != nil {
 		return standing{state: v1alpha1.StateRunning, message: message + " in its cluster's turn; `--all-at-once` lifts the ring's maxUpdate"}
 	}
 	return standing{state: v1alpha1.StateRunning, message: message + ", once its last operation has ended"}
