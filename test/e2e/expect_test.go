@@ -29,7 +29,7 @@ const quiet = 4 * time.Second
 
 func (w *world) eventually(what string, holds func() bool) {
 	w.Helper()
-	w.must(stack.Poll(max(patience, w.ownPatience), func() error {
+	w.must(stack.Poll(patience, func() error {
 		if holds() {
 			return nil
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/test/stack"
@@ -25,14 +24,13 @@ var clusterFaults = map[string]func(*stack.Cluster) error{
 
 func TestNoFaultOfAClusterRollsItsRingBack(t *testing.T) {
 	long(t)
-	t.Parallel()
+	// Argo CD needs a minute and a half to give up on a cluster that hangs.
+	outwaitArgoCD(t)
 	faulty, declared := slices.Sorted(maps.Keys(clusterFaults)), []string{"sound:prod"}
 	for _, name := range faulty {
 		declared = append(declared, name+":prod")
 	}
 	f := newFleet(t, []string{"a"}, declared...)
-	// Argo CD needs a minute and a half to give up on a cluster that hangs.
-	f.ownPatience = 8 * time.Minute
 	f.apps["a"].readyAfter = "2s"
 	f.adoptFleet(ring("prod", `"maxFailures":5`), `"onFailure":"RollBackRing"`)
 

@@ -31,8 +31,6 @@ type world struct {
 	edges    []stack.Edge
 
 	tooLargeToClean bool
-	// ownPatience is for a parallel test whose waits are longer than those of the others.
-	ownPatience time.Duration
 	// rootPolicy is the sync policy that adoptAll gives the root, if not the usual one.
 	rootPolicy string
 
