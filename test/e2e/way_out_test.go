@@ -182,3 +182,21 @@ func TestInAFreezeAReleaseIsApprovedAndOnlyAHotfixShips(t *testing.T) {
 	patchWindows(`{"op":"test","path":"/spec/syncWindows/0/duration","value":"3h"},{"op":"remove","path":"/spec/syncWindows/0"}`)
 	w.awaitReleased()
 }
+
+func TestARenamedChildWithNewResourceNamesRunsUntilItsGateHasPassed(t *testing.T) {
+	w, _ := gatedShop(t)
+	w.rename("prod", "live")
+	// As a chart does, whose resources are named after its Application.
+	w.write("prod/deployment.yaml", deployment(w.full("live"), 2, w.apps["live"]))
+	w.commitFiles()
+	w.notice()
+	w.awaitState("live", v1alpha1.StateRunning, "it takes the place of argocd/@-prod")
+	w.awaitPruning("root", "keeps Application @-prod until argocd/@-live has taken it over")
+	w.wantKeptOut("prod")
+	w.kubectl("-n @ get deployment @-prod")
+
+	w.approveAtGate("live", "")
+	w.eventually("the old app and its Deployment to be gone", func() bool { return !w.exists("application @-prod") && !w.exists("-n @ deployment @-prod") })
+	w.awaitReady("@")
+	w.kubectl("-n @ get deployment @-live")
+}
