@@ -307,7 +307,7 @@ func (s statusClient) Patch(_ context.Context, object client.Object, patch clien
 		return errCrashed
 	}
 	live := w.graphs.live[graphName]
-	// A status goes through JSON only when a controller reads it back, which saves a tenth of a script's time.
+	// A status goes through JSON only when a controller reads it back.
 	changes, _ := patch.(ownpatch.Patch)
 	for _, change := range changes {
 		switch value := change.Value.(type) {
