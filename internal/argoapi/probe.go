@@ -49,13 +49,8 @@ func (s *OperationState) inheritsFromProbe() bool {
 	if s.Operation.info(InfoKind) != KindProbe {
 		return false
 	}
-	return s.Operation.InitiatedBy.Username != Username || !s.Operation.Sync.DryRun && !s.isAsStarted()
-}
-
-// isAsStarted reports a disarmed probe that Argo CD has not started again.
-func (s *OperationState) isAsStarted() bool {
-	noted, _ := strconv.ParseInt(s.Operation.info(infoStarted), 10, 64) // with none it is 0
-	return s.StartedAt == nil && noted == 0 || s.StartedAt != nil && noted == s.StartedAt.Unix()
+	isAsStarted := s.Operation.Sync.DryRun || s.Operation.info(infoStarted) == s.started()
+	return s.Operation.InitiatedBy.Username != Username || !isAsStarted
 }
 
 func (s *OperationState) started() string {

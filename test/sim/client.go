@@ -21,7 +21,6 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
-	ownpatch "github.com/syncdag/syncdag/internal/argoapi/jsonpatch"
 )
 
 // apiClient is how the real controller reaches the model of the API server, or its cache of that. It has only the calls that the controller makes.
@@ -75,7 +74,6 @@ func list[T any, P interface {
 	metav1.Object
 }](objects map[string]*T, options []client.ListOption) (items []T) {
 	selector := (&client.ListOptions{}).ApplyOptions(options).LabelSelector
-	items = make([]T, 0, len(objects))
 	for _, name := range sortedKeys(objects) {
 		if selector == nil || selector.Matches(labels.Set(P(objects[name]).GetLabels())) {
 			items = append(items, *objects[name])
@@ -96,9 +94,6 @@ func (c apiClient) List(_ context.Context, objects client.ObjectList, options ..
 		}
 	case *v1alpha1.AppGraphList:
 		into.Items = list(c.w.graphs.objects(c.cached), options)
-		if !c.cached {
-			into.Items = decode[[]v1alpha1.AppGraph](must(json.Marshal(into.Items)))
-		}
 	case *wfv1.WorkflowList:
 		into.Items = list(c.w.workflows.objects(c.cached), options)
 	case *v1alpha1.ApprovalList:
@@ -307,20 +302,18 @@ func (s statusClient) Patch(_ context.Context, object client.Object, patch clien
 		return errCrashed
 	}
 	live := w.graphs.live[graphName]
-	// A status goes through JSON only when a controller reads it back.
-	changes, _ := patch.(ownpatch.Patch)
-	for _, change := range changes {
-		switch value := change.Value.(type) {
-		case types.UID:
-			if value != live.UID {
+	for _, change := range decode[[]change](must(patch.Data(object))) {
+		switch change.Path {
+		case "/metadata/uid":
+			if decode[types.UID](change.Value) != live.UID {
 				return errConflict
 			}
-		case int64:
-			if live.Status.Conditions == nil || value != live.Status.LastRun {
+		case "/status/lastRun":
+			if live.Status.Conditions == nil || decode[int64](change.Value) != live.Status.LastRun {
 				return errConflict
 			}
-		case v1alpha1.AppGraphStatus:
-			status := *value.DeepCopy()
+		default:
+			status := decode[v1alpha1.AppGraphStatus](change.Value)
 			w.editGraph(func(graph *v1alpha1.AppGraph) { graph.Status = status })
 			object.SetResourceVersion(w.graphs.live[graphName].ResourceVersion)
 			w.statusStored(live.Status, status)
