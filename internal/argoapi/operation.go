@@ -175,6 +175,9 @@ func (s *OperationState) Pending() bool { return s != nil && s.Phase == phasePen
 // Terminating reports whether Argo CD has been asked to end the operation.
 func (s *OperationState) Terminating() bool { return s != nil && s.Phase == PhaseTerminating }
 
+// CanBeEnded reports one that Argo CD has picked up, and that nobody has asked it to terminate.
+func (s *OperationState) CanBeEnded() bool { return s.InFlight() && !s.Pending() && !s.Terminating() }
+
 // Succeeded reports whether the operation ended well.
 func (s *OperationState) Succeeded() bool {
 	return s != nil && s.Phase == PhaseSucceeded && !s.missedItsPin()

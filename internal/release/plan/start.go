@@ -227,7 +227,7 @@ func awaitsRepair(a *model.App) bool {
 // A hook that is running is ended only by a person's stop.
 func EndsOperation(a *model.App) bool {
 	last, rec := a.Live.LastOperation(), a.Record
-	if !last.InFlight() || last.Pending() || last.Terminating() {
+	if !last.CanBeEnded() {
 		return false
 	}
 	if last.Prune() {
@@ -249,5 +249,5 @@ func EndsPredecessorsSync(a *model.App) bool {
 		return false
 	}
 	last := a.Predecessor().LastOperation()
-	return last.Ours() && !last.Pending() && !last.Terminating() && !last.HookRunning()
+	return last.Ours() && last.CanBeEnded() && !last.HookRunning()
 }
