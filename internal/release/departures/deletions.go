@@ -34,7 +34,7 @@ func gatesOfRemoval(w *model.World, removal ordering.Removal) (name string, call
 			if w.Ledger.Departures[i].Successor != "" {
 				continue
 			}
-			gates = gates.With(w.Ledger.Departures[i].Gates.Hashes())
+			gates = gates.With(record.Gates{Before: w.Ledger.Departures[i].Gates.AllBefore()})
 		}
 		if live := w.Snapshot.Apps[id]; len(gates.Before) > 0 && live != nil {
 			name, all = cmp.Or(name, id), all.With(gates)

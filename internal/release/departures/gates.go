@@ -40,8 +40,8 @@ func carry(a *model.App, gates record.Gates, from string) {
 }
 
 func addCarried(a *model.App) {
-	lost := a.Record.Carried.Without(a.Place.Gates).Hashes()
-	before, after := callsOf(a.World, lost.Before), callsOf(a.World, lost.After)
+	lost := a.Record.Carried.Without(a.Place.Gates)
+	before, after := callsOf(a.World, lost.AllBefore()), callsOf(a.World, lost.After)
 	if before == nil && after == nil {
 		a.Record.DropCarried()
 		return

@@ -117,7 +117,8 @@ func waitInItsPlace(a *model.App, departure record.Departure) {
 func carryGatesOfOwners(a *model.App) {
 	for _, shared := range a.Live.SharedResources() {
 		if owner := a.World.Nodes[shared.Owner]; owner != nil && owner.Record != nil && a.Live.NeverSynced() {
-			carry(a, record.Gates{Before: owner.Record.AllGates().Before}, owner.ID)
+			gates := owner.Record.AllGates()
+			carry(a, record.Gates{Ring: gates.Ring, Before: gates.Before}, owner.ID)
 		}
 	}
 }

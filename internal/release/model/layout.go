@@ -26,7 +26,7 @@ type Layout struct {
 	// NeedLists holds each list of dependencies that a selected app has, by its hash. Many apps can share a long one.
 	NeedLists map[string][]string
 	// ringGates are those before each ring.
-	ringGates map[*ordering.Ring]record.Gates
+	ringGates map[*ordering.Ring][]string
 	// sorted has each node after all that come before it, and parentsFirst each selected app after its parent.
 	sorted, parentsFirst []string
 	places               map[string]*Place
@@ -54,9 +54,9 @@ type Place struct {
 
 // NewLayout prepares an order.
 func NewLayout(order *ordering.Order) *Layout {
-	l := &Layout{Order: order, Apps: order.Selected(), sorted: order.Graph.Sorted(), places: map[string]*Place{}, ringGates: map[*ordering.Ring]record.Gates{}}
+	l := &Layout{Order: order, Apps: order.Selected(), sorted: order.Graph.Sorted(), places: map[string]*Place{}, ringGates: map[*ordering.Ring][]string{}}
 	for _, ring := range order.Rings {
-		l.ringGates[ring] = NameGates(ring.Before, nil).OfRing()
+		l.ringGates[ring] = NameGates(ring.Before, nil).Before
 	}
 	for _, id := range l.sorted {
 		node := order.Nodes[id]
@@ -98,8 +98,9 @@ func NewLayout(order *ordering.Order) *Layout {
 }
 
 func (l *Layout) gatesOf(node *ordering.Node) record.Gates {
-	own, ofRing := NameGates(node.Policy.Before, node.Policy.After), l.ringGates[node.Ring]
-	return record.Gates{Before: slices.Concat(ofRing.Before, own.Before), After: own.After}
+	gates := NameGates(node.Policy.Before, node.Policy.After)
+	gates.Ring = l.ringGates[node.Ring]
+	return gates
 }
 
 // NameGates gives each its hash.

@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -24,36 +23,21 @@ type Identity struct {
 
 // Gates are named by their hashes, so that each counts only for as long as the AppGraph's spec has it anywhere.
 type Gates struct {
+	// Ring are those before its ring. One that is alike cannot stand in for an app's own, as the ring may have passed it without the app.
+	Ring   []string `json:"ring,omitempty"`
 	Before []string `json:"before,omitempty"`
 	After  []string `json:"after,omitempty"`
 }
 
-// ringMark begins the name of a ring's gate. One that is alike cannot stand in for an app's own, as the ring may have passed it without the app.
-const ringMark = "ring:"
-
-// OfRing names the gates before as a ring's.
-func (g Gates) OfRing() (named Gates) {
-	for _, hash := range g.Before {
-		named.Before = append(named.Before, ringMark+hash)
-	}
-	return named
-}
-
-// Hashes undoes OfRing.
-func (g Gates) Hashes() Gates {
-	plain := Gates{After: g.After}
-	for _, name := range g.Before {
-		plain.Before = append(plain.Before, strings.TrimPrefix(name, ringMark))
-	}
-	return plain
-}
+// AllBefore are its ring's, and then its own.
+func (g Gates) AllBefore() []string { return slices.Concat(g.Ring, g.Before) }
 
 // IsEmpty reports that there are none.
-func (g Gates) IsEmpty() bool { return len(g.Before)+len(g.After) == 0 }
+func (g Gates) IsEmpty() bool { return len(g.Ring)+len(g.Before)+len(g.After) == 0 }
 
 // Without counts a gate as often as it is there, so two approvals without one are one.
 func (g Gates) Without(other Gates) Gates {
-	return Gates{without(g.Before, other.Before...), without(g.After, other.After...)}
+	return Gates{without(g.Ring, other.Ring...), without(g.Before, other.Before...), without(g.After, other.After...)}
 }
 
 // with adds the names that a list lacks, and leaves the one that it is given as it is.
@@ -74,7 +58,7 @@ func without(all []string, taken ...string) []string {
 // With adds those that it lacks.
 func (g Gates) With(other Gates) Gates {
 	added := other.Without(g)
-	return Gates{slices.Concat(g.Before, added.Before), slices.Concat(g.After, added.After)}
+	return Gates{slices.Concat(g.Ring, added.Ring), slices.Concat(g.Before, added.Before), slices.Concat(g.After, added.After)}
 }
 
 // Carried are gates that the AppGraph's rules no longer give an app, and that it has yet to pass without them.

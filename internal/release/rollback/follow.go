@@ -112,7 +112,7 @@ func Follow(a *model.App) {
 func pinIfRenamedPastGates(a *model.App) {
 	rec := a.Record
 	isTakenOver := a.IsUndoing() && rec.Undo.UndoesRelease() && a.Live.NeverSynced()
-	if !isTakenOver || rec.Undo.Spec == a.Spec && len(rec.AllGates().Before) == 0 {
+	if !isTakenOver || rec.Undo.Spec == a.Spec && len(rec.AllGates().AllBefore()) == 0 {
 		return
 	}
 	attempts.Abandon(a, "has been renamed")
