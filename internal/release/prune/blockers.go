@@ -229,11 +229,24 @@ func (o owner) usedLater(leftover argoapi.ResourceRef, goingAlong []*argoapi.App
 			return blocker{Block: notGone.With(id)}
 		case own != nil && !isDone(own) && !o.isPastTheDrop(own):
 			return blocker{Block: notReleased.With(id)}
-		case own != nil && prunesPlainLeftovers(own):
+		case own != nil && prunesPlainLeftovers(own) && (o.later[id] || !o.cameAfter(id)):
 			return blocker{Block: notPruned.With(id)}
 		}
 	}
 	return blocker{}
+}
+
+// cameAfter follows the old order and the new. Together they can run in a circle, in which each prune would wait for the next.
+func (o owner) cameAfter(id string) bool {
+	w, earlier := o.World, graph.Set{}
+	for queue := []string{o.ID}; len(queue) > 0; queue = queue[1:] {
+		for _, before := range slices.Concat(w.Snapshot.Layout.Deployed.Before(queue[0]), w.FormerDependencies(queue[0])) {
+			if !earlier[before] {
+				earlier[before], queue = true, append(queue, before)
+			}
+		}
+	}
+	return earlier[id]
 }
 
 // isPastTheDrop reports an app that has passed a release without the leftovers, whatever newer one it waits for.
