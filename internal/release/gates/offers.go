@@ -49,6 +49,9 @@ func Ask(w *model.World) {
 }
 
 func noteQuestion(a *model.App, room int) {
+	if hasReachedLaterGate(a) {
+		renewQuestion(a)
+	}
 	asking, attempt := ptr.Deref(a.Record.Approval, v1alpha1.Asking{}), a.Record.Attempt
 	asking.AskedFor, asking.Release, asking.Question = nil, 0, question(a)
 	asking.Hotfix, asking.LastPassed = nil, a.Record.LastPassed()

@@ -15,6 +15,21 @@ func question(a *model.App) string {
 	return argoapi.Hash(string(a.World.Snapshot.AppGraph.UID), a.ID, a.Record.Basis, a.Place.AfterHash, a.Record.LastVerdict)
 }
 
+// hasReachedLaterGate reports an attempt that has just come to an approve gate other than the one at which releases are offered.
+func hasReachedLaterGate(a *model.App) bool {
+	if !a.AwaitsApproval() {
+		return false
+	}
+	task, before := a.Record.Attempt.Task(), a.StoredProgress().Attempt
+	return task != record.GateName(record.AtGatesBefore, a.ApproveGate()) && (before == nil || before.Task() != task)
+}
+
+// renewQuestion keeps an answer that is still on its way, and was meant for an earlier gate, from counting at this one. Those that wait for more people stay.
+func renewQuestion(a *model.App) {
+	a.Record.TakeVerdict(question(a))
+	a.Record.CarrySignaturesTo(question(a))
+}
+
 // noteApproval takes the signatures that together make a verdict.
 func noteApproval(a *model.App, approvals []*v1alpha1.Approval) {
 	last := approvals[len(approvals)-1]

@@ -19,10 +19,7 @@ func noteOutOfBandSync(a *model.App, last *argoapi.OperationState) {
 	if wasOurs := a.Stored.Name != "" && !a.SyncedByOthers(); wasOurs {
 		w.Bypasses, w.Urgent = append(w.Bypasses, bypassBy(a, last)), true
 	}
-	if rec.Attempt.At(record.AtGatesBefore) {
-		// An approval that is on its way would count for the gate after the app.
-		rec.TakeVerdict(a.Operation)
-	}
+
 	if awaitsIt := rec.Attempt.At(record.Verifying) && a.SyncedByOthers(); !awaitsIt {
 		attempts.Abandon(a, "was synced by "+last.Initiator())
 	}

@@ -67,6 +67,14 @@ func (r *Record) RefuseApproval(why string) {
 // ListSignatures takes the Approvals that wait for more people.
 func (r *Record) ListSignatures(signatures []v1alpha1.Signature) { r.Approval.Signatures = signatures }
 
+// CarrySignaturesTo keeps them in force under a new question.
+func (r *Record) CarrySignaturesTo(question string) {
+	r.openQuestion()
+	for i := range r.Approval.Signatures {
+		r.Approval.Signatures[i].Question = question
+	}
+}
+
 // PutQuestion takes nil where there is nothing to approve or to tell.
 func (r *Record) PutQuestion(asking *v1alpha1.Asking) { r.Approval = asking }
 
