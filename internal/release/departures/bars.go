@@ -14,12 +14,30 @@ import (
 func Dismiss(w *model.World, names []string) (unknown []string) {
 	for _, name := range names {
 		if i := indexOf(w, name); i >= 0 && w.Ledger.Departures[i].Open != "" {
-			lift(w, name, 0)
+			dismiss(w, w.Ledger.Departures[i])
 		} else {
 			unknown = append(unknown, name)
 		}
 	}
 	return unknown
+}
+
+// dismiss leaves an app whose parent may be renaming it the place that it has in any rename. The apps after it have their other waits through that.
+func dismiss(w *model.World, departure record.Departure) {
+	if departure.Open == record.LeftRenamed || departure.Successor != "" || !awaitsSuccessor(w, departure) {
+		lift(w, departure.App, 0)
+		return
+	}
+	change(w, departure.App, (*record.Departure).KeepOnlyPlace)
+}
+
+// Resume is for a request that comes when an app has left, and before its successor has taken its rollback over.
+func Resume(w *model.World) {
+	for _, departure := range w.Ledger.Departures {
+		if departure.RolledBackTo != nil && departure.Successor == "" && slices.Contains(w.Request.Apps, departure.App) {
+			change(w, departure.App, (*record.Departure).Resume)
+		}
+	}
 }
 
 // Settle lifts the bars that have had their answer, and gives each app those that it still waits for.

@@ -1,6 +1,7 @@
 package departures
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/syncdag/syncdag/graph"
@@ -33,7 +34,7 @@ func barAfterUnseen(w *model.World, id string) {
 	}
 }
 
-// noteRenames is for the apps that have just left with nothing open. Settle lifts the bar of each that was only removed.
+// noteRenames is for the apps that a parent has just dropped. Settle lifts the bar of each that was only removed, with nothing open.
 func noteRenames(w *model.World, left graph.Set) {
 	if len(left) == 0 {
 		return
@@ -46,8 +47,8 @@ func noteRenames(w *model.World, left graph.Set) {
 	}
 	for i := range w.Ledger.Departures {
 		departure := &w.Ledger.Departures[i]
-		if leftover, isLeaving := w.Snapshot.Layout.Leaving[departure.App]; isLeaving && left[departure.App] && departure.Open == "" {
-			departure.Open, departure.Parent = record.LeftRenamed, droppedBy[leftover]
+		if leftover, isLeaving := w.Snapshot.Layout.Leaving[departure.App]; isLeaving && left[departure.App] {
+			departure.Open, departure.Parent = cmp.Or(departure.Open, record.LeftRenamed), droppedBy[leftover]
 		}
 	}
 }

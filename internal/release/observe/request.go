@@ -97,6 +97,7 @@ func answerAtOnce(w *model.World) *v1alpha1.Answer {
 }
 
 func resume(w *model.World) {
+	departures.Resume(w)
 	for _, a := range w.Apps {
 		if w.Asks(a.ID) && a.Record.RolledBack {
 			rollback.Resume(a)

@@ -182,7 +182,7 @@ type Departure struct {
 	Dropped []string `json:"dropped,omitempty"`
 	// Successor is the app that has taken its place, once that is known.
 	Successor string `json:"successor,omitempty"`
-	// Parent is the app that is to make the successor of one that is LeftRenamed.
+	// Parent is the app that has dropped it, and may be about to make its successor.
 	Parent string `json:"parent,omitempty"`
 	// Release is the oldest that the successor can lift the bar with.
 	Release int64 `json:"release,omitempty"`
@@ -193,6 +193,20 @@ func (d *Departure) DropVerdicts() {
 	d.Verdict = nil
 	d.RolledBackTo = nil
 	d.Undo = nil
+}
+
+// KeepOnlyPlace makes it that of a plain rename.
+func (d *Departure) KeepOnlyPlace() {
+	d.DropVerdicts()
+	d.Open = LeftRenamed
+}
+
+// Resume leaves it as if the app had been resumed just before it left.
+func (d *Departure) Resume() {
+	d.DropVerdicts()
+	if d.Open == LeftRolledBack {
+		d.Open = LeftUnfinished
+	}
 }
 
 // Awaited is the app whose release can lift the bar, or "".
