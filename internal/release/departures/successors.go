@@ -2,10 +2,14 @@ package departures
 
 import (
 	"slices"
+
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -37,6 +41,7 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 	}
 	for _, a := range newcomers {
 		carryGatesOfOwners(a)
+		followPredecessor(a)
 	}
 	for _, departure := range w.Ledger.Departures {
 		for _, a := range newcomers {
@@ -120,5 +125,21 @@ func carryGatesOfOwners(a *model.App) {
 			gates := owner.Record.AllGates()
 			carry(a, record.Gates{Ring: gates.Ring, Before: gates.Before}, owner.ID)
 		}
+	}
+}
+
+// followPredecessor keeps an app from going back, where someone has synced its former Application since that left. No record tells how far that went.
+func followPredecessor(a *model.App) {
+	former, w := a.Predecessor(), a.World
+	if former == nil {
+		return
+	}
+	last, leftAt := former.LastOperation(), w.Ledger.Departures[indexOf(w, former.ID())].At
+	if !last.Full() || last.Ours() || last.EndedBefore(metav1.NewTime(leftAt)) {
+		return
+	}
+	a.Record.TakeNoneBefore(w.Newest())
+	if attempt := a.Record.Attempt; attempt != nil && !attempt.Begun() && attempt.Action == record.Sync && attempt.Release < w.Newest() {
+		attempts.Abandon(a, "takes the place of "+former.ID()+", which was synced by "+last.Initiator())
 	}
 }
