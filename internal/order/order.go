@@ -90,6 +90,8 @@ type Node struct {
 	// Ring is set for a ring's apps and its two joins. Cluster and AddOn are set for those apps.
 	Ring           *Ring
 	Cluster, AddOn string
+	// FollowsCluster marks an app that is in its ring only as other apps of its cluster are, as while those are relabelled one by one.
+	FollowsCluster bool
 	// ClusterName is what spec.clusterLabel calls the app's cluster, in a ring or not. It is only for people and gates.
 	ClusterName string
 	// Fault is set where the node cannot be ordered.

@@ -121,6 +121,7 @@ func (b *builder) assignRings() (strays []string) {
 			b.noteMisplaced(id, fmt.Sprintf("is in ring %s, but its cluster %s is also in the later ring %s, and goes with that", named[id].Name, cluster, ring.Name))
 		}
 		b.enrol(node, ringOf[cluster], cluster)
+		node.FollowsCluster = named[id] != nil && named[id] != node.Ring
 		appsOn[cluster] = append(appsOn[cluster], id)
 		maps.Copy(leading, graph.SetOf(append(b.Lineage(id), id)...))
 	}

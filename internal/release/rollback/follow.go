@@ -22,9 +22,6 @@ func Note(a *model.App) {
 	for _, shared := range a.Live.SharedResources() {
 		a.Record.TakeOver(shared.ResourceRef)
 	}
-	if a.Record.Undo != nil && a.HasChangedRings() {
-		a.Record.MoveUndo()
-	}
 	noteWaiting(a)
 }
 
@@ -40,9 +37,13 @@ func noteChange(a *model.App) {
 	}
 }
 
-// noteWaiting waits for a parent that has a change to the app still to apply, as that too is from before the rollback.
+// noteWaiting enters what is from before the rollback, and so corrects nothing: a change that a parent has still to apply, and the values of another ring.
 func noteWaiting(a *model.App) {
-	if undo := a.Record.Undo; undo.UndoesRelease() && !undo.Waiting.Known() && a.UnappliedBy() == nil {
+	undo := a.Record.Undo
+	if undo != nil && (a.HasChangedRings() || a.Node.FollowsCluster) {
+		a.Record.MoveUndo()
+	}
+	if undo.UndoesRelease() && !undo.Waiting.Known() && a.UnappliedBy() == nil {
 		a.Record.SeeWaiting(record.Target{Revisions: a.Revisions, Spec: a.Spec})
 	}
 }
