@@ -85,19 +85,28 @@ type enginePass struct {
 
 func (p *enginePass) write(node wfv1.NodeStatus) { p.nodes[node.ID], p.changed[node.ID] = node, node }
 
-func (p *enginePass) nodeID(task string) string { return p.wf.NodeID(p.name + "." + task) }
+// nodeID takes the name of the node of a DAG, and one of its tasks.
+func (p *enginePass) nodeID(within, task string) string { return p.wf.NodeID(within + "." + task) }
 
 func (p *enginePass) operate() wfv1.NodePhase {
 	if !p.nodes.Has(p.name) {
 		p.write(wfv1.NodeStatus{ID: p.name, Name: p.name, Type: wfv1.NodeTypeDAG, Phase: wfv1.NodeRunning})
 	}
-	tasks, stopped := p.wf.Spec.Templates[0].DAG.Tasks, p.wf.Spec.Shutdown.Enabled()
+	return p.operateDAG(p.name, p.wf.Spec.Templates[0].DAG.Tasks)
+}
+
+// operateDAG is for the whole Workflow, and for each stage of a large one.
+func (p *enginePass) operateDAG(name string, tasks []wfv1.DAGTask) wfv1.NodePhase {
+	stopped := p.wf.Spec.Shutdown.Enabled()
 	for _, task := range tasks {
-		node, exists := p.nodes[p.nodeID(task.Name)]
-		switch pod := p.pods[node.ID]; {
-		case !exists && !stopped:
-			p.begin(task)
-		case !exists || node.Phase != wfv1.NodeRunning:
+		id := p.nodeID(name, task.Name)
+		if !p.nodes.Has(id) && !stopped {
+			p.begin(name, task)
+		}
+		switch node, pod := p.nodes[id], p.pods[id]; {
+		case node.Phase != wfv1.NodeRunning:
+		case node.Type == wfv1.NodeTypeDAG:
+			p.operateDAG(node.Name, p.wf.GetTemplateByName(task.Template).DAG.Tasks)
 		case stopped:
 			node.Phase, node.Message = wfv1.NodeFailed, "Stopped"
 			p.write(node)
@@ -106,21 +115,21 @@ func (p *enginePass) operate() wfv1.NodePhase {
 			p.write(node)
 		}
 	}
-	root := p.nodes[p.name]
-	if root.Phase = p.assess(tasks); stopped {
-		root.Phase = wfv1.NodeFailed
+	own := p.nodes[p.wf.NodeID(name)]
+	if own.Phase = p.assess(own, tasks); stopped {
+		own.Phase = wfv1.NodeFailed
 	}
-	if root.Phase != wfv1.NodeRunning {
-		p.write(root)
+	if own.Phase != wfv1.NodeRunning {
+		p.write(own)
 	}
-	return root.Phase
+	return own.Phase
 }
 
-func (p *enginePass) begin(task wfv1.DAGTask) {
-	node := wfv1.NodeStatus{ID: p.nodeID(task.Name), Name: p.name + "." + task.Name, Phase: wfv1.NodeRunning, TemplateName: task.Template, StartedAt: metav1.NewTime(p.w.now)}
+func (p *enginePass) begin(within string, task wfv1.DAGTask) {
+	node := wfv1.NodeStatus{ID: p.nodeID(within, task.Name), Name: within + "." + task.Name, Phase: wfv1.NodeRunning, TemplateName: task.Template, StartedAt: metav1.NewTime(p.w.now)}
 	var parents []string
 	for condition := range strings.FieldsSeq(strings.ReplaceAll(task.Depends, "&&", "")) {
-		parent := p.nodes[p.nodeID(strings.TrimSuffix(condition, ".Succeeded"))]
+		parent := p.nodes[p.nodeID(within, strings.TrimSuffix(condition, ".Succeeded"))]
 		if parents = append(parents, parent.ID); !parent.Phase.Fulfilled(nil) {
 			return
 		} else if parent.Phase != wfv1.NodeSucceeded {
@@ -129,6 +138,8 @@ func (p *enginePass) begin(task wfv1.DAGTask) {
 	}
 	switch template := p.wf.GetTemplateByName(task.Template); {
 	case node.Phase == wfv1.NodeOmitted:
+	case template != nil && template.DAG != nil:
+		node.Type = wfv1.NodeTypeDAG
 	case template != nil && template.Suspend != nil:
 		if node.Type, node.Outputs = wfv1.NodeTypeSuspend, template.Outputs.DeepCopy(); template.Suspend.Duration == "0" {
 			node.Phase = wfv1.NodeSucceeded
@@ -139,7 +150,7 @@ func (p *enginePass) begin(task wfv1.DAGTask) {
 	}
 	p.write(node)
 	if parents == nil {
-		parents = []string{p.name}
+		parents = []string{p.wf.NodeID(within)}
 	}
 	for _, id := range parents {
 		parent := p.nodes[id]
@@ -171,21 +182,21 @@ func (p *enginePass) startPod(task wfv1.DAGTask, nodeID string) {
 }
 
 // assess walks the links between nodes, as the engine does. So a Workflow in which one is missing never ends.
-func (p *enginePass) assess(tasks []wfv1.DAGTask) wfv1.NodePhase {
-	phase, reached := wfv1.NodeSucceeded, map[string]bool{}
-	for queue := slices.Clone(p.nodes[p.name].Children); len(queue) > 0; queue = queue[1:] {
-		switch node := p.nodes[queue[0]]; {
-		case reached[node.ID]:
-		case !node.Phase.Fulfilled(nil):
-			return wfv1.NodeRunning
-		default:
-			if reached[node.ID], queue = true, append(queue, node.Children...); node.Phase != wfv1.NodeSucceeded {
-				phase = wfv1.NodeFailed
-			}
+func (p *enginePass) assess(dag wfv1.NodeStatus, tasks []wfv1.DAGTask) wfv1.NodePhase {
+	reached := map[string]bool{}
+	for queue := slices.Clone(dag.Children); len(queue) > 0; queue = queue[1:] {
+		if !reached[queue[0]] {
+			reached[queue[0]], queue = true, append(queue, p.nodes[queue[0]].Children...)
 		}
 	}
-	if len(reached) < len(tasks) {
-		return wfv1.NodeRunning
+	phase := wfv1.NodeSucceeded
+	for _, task := range tasks {
+		switch node := p.nodes[p.nodeID(dag.Name, task.Name)]; {
+		case !reached[node.ID] || !node.Phase.Fulfilled(nil):
+			return wfv1.NodeRunning
+		case node.Phase != wfv1.NodeSucceeded:
+			phase = wfv1.NodeFailed
+		}
 	}
 	return phase
 }
