@@ -21,7 +21,7 @@ var holdRule = &rule{name: "hold", excuses: []excuse{notYetHeld, holdLostTwice}}
 const (
 	// otherWorkflow has been submitted for the app since its own was suspended, or between the stops of two.
 	otherWorkflow excuse = "other workflow"
-	// notYetHeld is an app that was made anew or selected again, before the controller could take it in.
+	// notYetHeld is an app that was made anew, selected again, or renamed and synced by hand, before the controller could take it in.
 	notYetHeld excuse = "not yet held"
 	// holdLostTwice is a lost status while the hold's window is lost too or lacks a new Application, before the controller could put one back.
 	holdLostTwice excuse = "window and status lost"
@@ -105,7 +105,7 @@ func (t *truth) checkHold(name string, getsThrough bool) {
 	}
 	lacksWindow := t.holdsWindow.isOpen || !t.hasNoticed(app.madeAt)
 	t.enter(holdRule, brokenIf(getsThrough, "auto-sync syncs %s", name).
-		unless(app.outsideHold.isOpen, notYetHeld).
+		unless(app.outsideHold.isOpen || !t.hasNoticed(app.madeAt) && app.lastFull.by == byPerson, notYetHeld).
 		unless(lacksWindow && t.holdsStatus.isOpen, holdLostTwice))
 }
 

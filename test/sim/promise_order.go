@@ -68,8 +68,7 @@ func inOrder(judge func(t *truth, m moment, s syncStart, push int) verdict) func
 }
 
 func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
-	if m.isCyclic && slices.ContainsFunc(m.ancestors(s.app), t.isBetweenNames) {
-		// The app that has left may have taken the cycle with it.
+	if t.mayHaveLostCycle(m, s.app) {
 		return broken("it is behind a cycle").unless(true, betweenNames)
 	}
 	for _, name := range m.ancestors(s.app) {
@@ -93,6 +92,11 @@ func (t *truth) judgeAncestors(m moment, s syncStart, push int) (v verdict) {
 	isNew := app.madeAt.After(app.syncBegan)
 	return v.unless(slices.ContainsFunc(m.ancestors(s.app), t.isForgottenRename), lostRecord).
 		unless(app.Ring != "" && isNew && s.content == app.lastFull.content, returnsAsItWas)
+}
+
+// mayHaveLostCycle reports that an app before this one has left, and may have taken the cycle with it.
+func (t *truth) mayHaveLostCycle(m moment, name string) bool {
+	return m.isCyclic && slices.ContainsFunc(m.ancestors(name), t.isBetweenNames)
 }
 
 func (t *truth) judgeSpec(m moment, s syncStart, push int) verdict {
@@ -141,7 +145,7 @@ func (t *truth) judgeHealth(m moment, s syncStart, _ int) (v verdict) {
 		other := m.app(name)
 		v = worse(v, brokenIf(!other.isHealthy() || t.app(name).ours, "its dependency %s is %s, or in mid-sync", name, other.health).
 			unless(t.isForgottenRename(name), lostRecord).
-			unless(other.isDismissed, betweenNames))
+			unless(other.isDismissed || t.mayHaveLostCycle(m, s.app), betweenNames))
 	}
 	return v
 }
@@ -159,7 +163,7 @@ func (t *truth) judgeMigrations(m moment, s syncStart, push int) (v verdict) {
 		v = worse(v, brokenIf(t.git.lastPushOf(other.Repository, other.commit) < push, "the hooks of %s last ran at %d", name, other.commit).
 			unless(!other.hooksAreKnown(), unseenHooks).
 			unless(t.isForgottenRename(name), lostRecord).
-			unless(other.isDismissed, betweenNames).
+			unless(other.isDismissed || t.mayHaveLostCycle(m, s.app), betweenNames).
 			unless(!t.script.hasOneBranch(), severalBranches))
 	}
 	return v

@@ -119,9 +119,9 @@ func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
 	hasEarlierValues := s.content.spec < app.lastFull.content.spec || s.folder != app.folder && s.folder == app.formerFolder
 	repeatsSyncByHand := s.commit == app.furthestPush && app.lastFull.by == byPerson
-	// A new Application may have been given another commit with the content of the one before it.
-	isNewAndSame := s.commit != app.commit && app.madeAt.After(t.adoptedAt) && s.content == app.content
-	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || isNewAndSame
+	// A new Application, or one that a person asked for, may have been given another commit with the content that it had.
+	wasSyncedToSame := s.commit != app.commit && s.content == app.content && (app.madeAt.After(t.adoptedAt) || app.syncWasAsked)
+	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || wasSyncedToSame
 	return app.undoCauses != nil && mayGoBack && s.found || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
 
@@ -174,7 +174,9 @@ func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 		} else if !t.comesAfter(app, other) || !other.syncBegan.After(app.syncBegan) {
 			continue
 		}
-		wasOrdered := later.Ring != "" || t.wasOrderedSince(earlier.Name, later.Name, other.syncBegan.Add(-blindSpot))
+		since := other.syncBegan.Add(-blindSpot)
+		wereInTheirRings := later.Ring != "" && latest(earlier.gatedSince, later.gatedSince).Before(since)
+		wasOrdered := wereInTheirRings || t.wasOrderedSince(earlier.Name, later.Name, since)
 		v = worse(v, broken("%s is rolled back before %s has been", earlier.Name, later.Name).
 			unless(s.isInDoubt || other.lastFull.isInDoubt, perhapsARelease).
 			unless(len(app.undoCauses) > 1 || len(other.undoneFor) > 1, severalRollbacks).

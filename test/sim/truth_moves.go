@@ -48,24 +48,22 @@ type bar struct {
 	since  time.Time
 	// isForgotten means that the status has been lost since.
 	isForgotten bool
-	// waited are the apps that have had a change to come while it stood, each with the content that it had.
-	waited []waitingApp
+
 	// isOfReorder means that the app stays, and the later ones have been taken from behind it.
 	isOfReorder bool
 }
 
-type waitingApp struct {
-	name string
-	has  content
-}
-
 // isReverted reports that an app has lost its change with no sync, and that no later app has one unless it has gone past the bar.
 func (t *truth) isReverted(b bar) bool {
-	lostItsChange := func(app waitingApp) bool { return t.git.at(t.git.last(), app.name) == app.has }
+	lostItsChange := func(app appTruth) bool {
+		hadOther := func(c commit) bool { return c.apps[app.Name] != app.content }
+		since := min(max(app.commit, b.passed), t.git.last())
+		return app.exists && !t.hasChange(app.Name) && slices.ContainsFunc((*t.git)[since:], hadOther)
+	}
 	isKeptBack := func(name string) bool {
 		return t.hasChange(name) && !t.app(name).pinned && t.app(name).furthestPush <= b.passed
 	}
-	return slices.ContainsFunc(b.waited, lostItsChange) && !slices.ContainsFunc(b.later, isKeptBack)
+	return slices.ContainsFunc(t.present.apps, lostItsChange) && !slices.ContainsFunc(b.later, isKeptBack)
 }
 
 func (t *truth) hasChange(name string) bool {
@@ -216,11 +214,7 @@ func (t *truth) liftBars() {
 	for i := range t.bars {
 		// To exclude an app is a person's word.
 		t.bars[i].later = slices.DeleteFunc(t.bars[i].later, func(later string) bool { return t.app(later).excluded })
-		for _, app := range t.present.apps {
-			if t.hasChange(app.Name) {
-				t.bars[i].waited = with(t.bars[i].waited, waitingApp{app.Name, app.content})
-			}
-		}
+
 	}
 	t.endBars(func(b bar) bool {
 		if t.script.hasRing(b.name) {
