@@ -114,8 +114,8 @@ func (r Round) setConditions() {
 	if stall, why := r.stall(); stall != "" && !stalled {
 		ready, stalled, reason, message = false, true, stall, argoapi.OneLine(why)
 	}
-	if bar := r.barBeforeRetry(); bar != "" && byState[v1alpha1.StateFailed] != nil {
-		reason, message = guard.Barred.Name, argoapi.OneLine(bar)
+	if barred := r.stalledByBar(); barred != nil && r.needsSkip(barred) && byState[v1alpha1.StateFailed] != nil {
+		reason, message = guard.Barred.Name, argoapi.OneLine(r.describeBar(barred))
 	}
 	if loop := r.loop(); loop != "" && !ready {
 		stalled, reason, message = true, reasonLoop, loop
@@ -147,8 +147,8 @@ func (r Round) stall() (reason, message string) {
 			return reasonRolledBack, rec.Sentence() + wayPastPin(a)
 		}
 	}
-	if message := r.barredStall(); message != "" {
-		return guard.Barred.Name, message
+	if barred := r.stalledByBar(); barred != nil {
+		return guard.Barred.Name, r.describeBar(barred)
 	}
 	if message := r.ringStall(); message != "" {
 		return reasonBeyondBudget, message

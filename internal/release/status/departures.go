@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -33,8 +34,8 @@ func describeLoss(a *model.App) string {
 	return "after this release it will no longer have the gate " + gates
 }
 
-// barredStall tells of an app that waits for a departure whose successor is not on its way, or returns "".
-func (r Round) barredStall() string {
+// stalledByBar returns an app that waits for a departure whose successor is not on its way, or nil. One that needsSkip comes first.
+func (r Round) stalledByBar() (first *model.App) {
 	for _, a := range r.Apps {
 		if r.Choices[a].Block.Reason != guard.Barred || !a.Busy() {
 			continue
@@ -42,14 +43,18 @@ func (r Round) barredStall() string {
 		departure := a.Barriers[0]
 		// Any other needed a person before it left.
 		mayBePlainRename := departure.Open == record.LeftUnfinished && r.Now.Sub(departure.At) < successorsTime
-		if !mayBePlainRename && !r.hasSuccessorOnItsWay(departure, a) {
-			return a.Record.Sentence()
+		switch {
+		case mayBePlainRename:
+		case r.needsSkip(a):
+			return a
+		case !r.hasSuccessorOnItsWay(departure):
+			first = cmp.Or(first, a)
 		}
 	}
-	return ""
+	return first
 }
 
-func (r Round) hasSuccessorOnItsWay(departure *record.Departure, barred *model.App) bool {
+func (r Round) hasSuccessorOnItsWay(departure *record.Departure) bool {
 	successor := r.Nodes[departure.Successor]
 	choice := r.Choices[successor]
 	if choice == nil || successor.Record == nil {
@@ -57,30 +62,20 @@ func (r Round) hasSuccessorOnItsWay(departure *record.Departure, barred *model.A
 	}
 	hasWorkAhead := successor.Busy() || choice.Blocker != nil
 	canMove := !choice.Stuck && !choice.Block.Blocks()
-	return hasWorkAhead && canMove && !r.comesBeforeSuccessor(barred)
+	return hasWorkAhead && canMove
 }
 
-// comesBeforeSuccessor reports a barred app whose bar only a person can lift, as the successor waits for it in turn.
-func (r Round) comesBeforeSuccessor(barred *model.App) bool {
+// needsSkip reports a barred app that no fix and no retry can reach, as there is no successor, or that waits for it in turn.
+func (r Round) needsSkip(barred *model.App) bool {
 	successor := barred.Barriers[0].Successor
-	return successor != "" && r.Snapshot.Layout.Graph.Descendants(barred.ID)[successor]
+	return successor == "" || r.Snapshot.Layout.Graph.Descendants(barred.ID)[successor]
 }
 
-// barBeforeRetry tells of a bar that must be lifted before a retry can help, or returns "".
-func (r Round) barBeforeRetry() string {
-	for _, a := range r.Apps {
-		block := r.Choices[a].Block
-		if block.Reason != guard.Barred || !a.Busy() {
-			continue
-		}
-		if keepsFromRetry := a.Record.Failure != nil && a.Barriers[0].Successor == ""; keepsFromRetry || r.comesBeforeSuccessor(a) {
-			return a.ID + " " + block.Clause()
-		}
-	}
-	return ""
+func (r Round) describeBar(barred *model.App) string {
+	return barred.ID + " " + r.Choices[barred].Block.Clause()
 }
 
-// departuresChangeAt is when barredStall may find more, or zero.
+// departuresChangeAt is when stalledByBar may find more, or zero.
 func (r Round) departuresChangeAt() (at time.Time) {
 	for _, departure := range r.Ledger.Departures {
 		if due := departure.At.Add(successorsTime); departure.Open != "" && due.After(r.Now) {
