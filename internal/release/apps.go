@@ -87,7 +87,7 @@ func (r *round) writeToApps() {
 			write(&r.result.LateWrites, a, operateOn(a.Live, pruneOperation(a, pruning.Target, pruning.Next, argoapi.InfoPrune), "Pruning", "prunes"))
 		}
 		r.notePruning(a)
-		if a.Notes.Diagnosing && !r.Snapshot.Memory.Notes[a.ID].Diagnosing {
+		if a.Notes.Diagnosing && !r.Snapshot.Memory.NotesOf(a.ID).Diagnosing {
 			r.result.Diagnose = append(r.result.Diagnose, a.ID)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Begin gives the app an attempt.
 func Begin(a *model.App, attempt *record.Attempt) {
 	a.Record.BeginAttempt(attempt)
-	notes := &a.Notes
+	notes := a.Notes
 	notes.FailedHook, notes.Refusal, notes.UnhealthySince = "", "", time.Time{}
 	notes.Diagnosis, notes.Diagnosing = nil, false
 	EnterGate(a, attempt.Stage, attempt.Gate)

@@ -25,7 +25,7 @@ func FailForHealth(a *model.App, clause string) {
 
 // Diagnose has the controller look for the resource that is behind the app's present health, unless that is known.
 func Diagnose(a *model.App) {
-	notes := &a.Notes
+	notes := a.Notes
 	if health := a.Live.Status.Health.Status; notes.DiagnosedHealth != health {
 		notes.DiagnosedHealth, notes.Diagnosis = health, nil
 	}

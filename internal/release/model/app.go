@@ -24,7 +24,7 @@ type App struct {
 	// Record is nil unless the app is selected. Stored is its entry in the status as the round found it, which is empty for a new app.
 	Record *record.Record
 	Stored *v1alpha1.AppStatus
-	Notes  Notes
+	Notes  *Notes
 	// Ring is set for a ring's apps, its two joins and its own record. Cluster is set for those apps.
 	Ring    *Ring
 	Cluster *Cluster

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -12,7 +14,7 @@ import (
 // Memory is what one round leaves to the next beside the state. Losing it costs only time.
 type Memory struct {
 	// Notes is nil in a controller's first round.
-	Notes map[string]Notes
+	Notes map[string]*Notes
 	// InHistory holds the runs whose end the history has.
 	InHistory map[int64]bool
 	// Request is the ID of the one that is being carried out, and RequestSeen is when it came.
@@ -120,22 +122,24 @@ func (s Silence) Touched(now time.Time) Silence {
 
 // Asked notes a refresh once its request has been written.
 func (m Memory) Asked(app string, refresh Refresh) {
-	notes := m.Notes[app]
-	notes.Asked = refresh
-	m.Notes[app] = notes
+	if notes := m.Notes[app]; notes != nil {
+		notes.Asked = refresh
+	}
 }
 
 // Refused notes that an operation could not be written, for a reason that will not pass by itself.
 func (m Memory) Refused(app, why string) {
-	notes := m.Notes[app]
-	notes.Refusal = why
-	m.Notes[app] = notes
+	if notes := m.Notes[app]; notes != nil {
+		notes.Refusal = why
+	}
 }
 
 // Diagnosed notes what was found of an app's resources.
 func (m Memory) Diagnosed(app, clause string) {
-	if notes := m.Notes[app]; notes.Diagnosing {
+	if notes := m.Notes[app]; notes != nil && notes.Diagnosing {
 		notes.Diagnosis, notes.Diagnosing = &clause, false
-		m.Notes[app] = notes
 	}
 }
+
+// NotesOf returns a copy, which is empty for an app that is new.
+func (m Memory) NotesOf(app string) Notes { return ptr.Deref(m.Notes[app], Notes{}) }

@@ -217,7 +217,7 @@ func (w *World) addRings() {
 	for _, layout := range w.Snapshot.Layout.Rings {
 		id := layout.Own.ID
 		ring := &Ring{Layout: layout, Entry: w.Nodes[layout.Entry], Exit: w.Nodes[layout.Exit]}
-		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Facts: &Facts{}, Record: &record.Record{}, Ring: ring}
+		ring.App = &App{World: w, ID: id, Node: layout.Own, Place: w.Snapshot.Layout.places[id], Live: &argoapi.Application{}, Facts: &Facts{}, Record: &record.Record{}, Notes: &Notes{}, Ring: ring}
 		ring.loadRecord()
 		ring.Entry.Ring, ring.Exit.Ring = ring, ring
 		for i := range layout.Clusters {

@@ -108,10 +108,11 @@ func (w *World) addApps() {
 	layout := w.Snapshot.Layout
 	w.Nodes = make(map[string]*App, len(layout.sorted))
 	// Apps that lie side by side are much quicker to go through, which each stage does.
-	apps, records := make([]App, len(layout.sorted)), make([]record.Record, len(layout.Apps))
+	apps, records, notes := make([]App, len(layout.sorted)), make([]record.Record, len(layout.Apps)), make([]Notes, len(layout.sorted))
 	for i, id := range layout.sorted {
 		a := &apps[i]
-		*a = App{World: w, ID: id, Node: layout.Nodes[id], Place: layout.places[id], Live: w.Snapshot.Apps[id], Notes: w.Snapshot.Memory.Notes[id]}
+		notes[i] = w.Snapshot.Memory.NotesOf(id)
+		*a = App{World: w, ID: id, Node: layout.Nodes[id], Place: layout.places[id], Live: w.Snapshot.Apps[id], Notes: &notes[i]}
 		for _, from := range a.Place.before {
 			a.Before = append(a.Before, w.Nodes[from])
 		}
@@ -132,7 +133,7 @@ func (w *World) addApps() {
 // AddLeaving gives a deletion an App, under the name of one of the apps that go.
 func (w *World) AddLeaving(id string, removal Removal, gates []v1alpha1.TemplateCall) *App {
 	live := w.Snapshot.Apps[id]
-	a := &App{World: w, ID: id, Live: live, Facts: factsOf(live, nil), Record: &record.Record{}, Removal: &removal}
+	a := &App{World: w, ID: id, Live: live, Facts: factsOf(live, nil), Record: &record.Record{}, Notes: &Notes{}, Removal: &removal}
 	a.Node = &ordering.Node{ID: id, App: &ordering.App{Application: live}, Policy: v1alpha1.Policy{Before: gates}}
 	a.Place = &Place{BeforeHash: GatesHash(gates), AfterHash: GatesHash(nil)}
 	a.loadRecord()
@@ -182,7 +183,7 @@ func (w *World) Result() (record.State, Memory) {
 	for _, a := range w.ByName {
 		state.Status.Apps, next.Apps[a.ID] = append(state.Status.Apps, a.Record.AppStatus), a.Record.Progress
 	}
-	memory := Memory{Notes: make(map[string]Notes, len(w.Sorted)), InHistory: map[int64]bool{}, RequestSeen: w.RequestSeen}
+	memory := Memory{Notes: make(map[string]*Notes, len(w.Sorted)), InHistory: map[int64]bool{}, RequestSeen: w.RequestSeen}
 	next.Runs = nil
 	for _, run := range w.Runs {
 		next.Runs, memory.InHistory[run.Number] = append(next.Runs, run.Run), w.Snapshot.Memory.InHistory[run.Number]

@@ -77,7 +77,7 @@ func checkStart(a *model.App) {
 }
 
 func followSync(a *model.App) {
-	attempt, notes, last := a.Record.Attempt, &a.Notes, a.Live.LastOperation()
+	attempt, notes, last := a.Record.Attempt, a.Notes, a.Live.LastOperation()
 	notes.FailedHook = cmp.Or(last.FailedHook(), notes.FailedHook)
 	if progress := last.Phase + last.Message; progress != notes.Progress || last.HookRunning() {
 		notes.Progress, notes.ProgressedAt = progress, a.World.Now

@@ -19,7 +19,7 @@ func noteLasting(a *model.App) {
 	if !isKnown {
 		return
 	}
-	rec, notes, now := a.Record, &a.Notes, a.World.Now
+	rec, notes, now := a.Record, a.Notes, a.World.Now
 	gone := slices.DeleteFunc(slices.Clone(rec.Lasting), func(r argoapi.ResourceRef) bool { return slices.Contains(differing, r) })
 	notes.LastingGoneAt = cmp.Or(notes.LastingGoneAt, now)
 	if forgetAt := notes.LastingGoneAt.Add(lastingMemory); len(gone) > 0 && now.Before(forgetAt) {

@@ -12,7 +12,7 @@ import (
 
 // TakeNotes keeps what Argo CD shows only for a moment.
 func TakeNotes(a *model.App) {
-	notes, now := &a.Notes, a.World.Now
+	notes, now := a.Notes, a.World.Now
 	noteSpec(a)
 	if !slices.Equal(notes.Shown, a.Revisions) {
 		notes.Shown, notes.ShownSince = a.Revisions, now
@@ -36,7 +36,7 @@ func TakeNotes(a *model.App) {
 }
 
 func noteSpec(a *model.App) {
-	notes := &a.Notes
+	notes := a.Notes
 	if notes.Spec != a.Spec {
 		if notes.Spec != "" {
 			notes.KeepEarlierSpec(notes.Spec, notes.Sources)

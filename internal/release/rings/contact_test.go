@@ -130,7 +130,7 @@ func TestSilenceFromArgoCDLosesNoCluster(t *testing.T) {
 	f := newFleet(t, `rings: [{name: canary, apps: {names: [a-p1, a-p2]}, maxFailures: 1}, {name: prod, apps: {names: [a-p3]}}]`, "a-p1", "a-p2", "a-p3")
 	silent := f.Apps["argocd/a-p2"]
 	f.OnRefresh = func() {
-		if wasAsked := !f.Memory.Notes[silent.ID()].Asked.At.IsZero(); wasAsked {
+		if wasAsked := !f.Memory.NotesOf(silent.ID()).Asked.At.IsZero(); wasAsked {
 			silent.Annotations[v1alpha1.AnnotationRefresh] = "normal"
 		}
 	}
