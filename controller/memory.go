@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
@@ -24,10 +26,12 @@ import (
 // memory is what is kept of an AppGraph between reconciles. Losing it costs only time.
 type memory struct {
 	uid types.UID
-	// state is the newest, and stored the one last written. Large graphs write less often than they change.
-	state, stored record.State
-	// changedAt is since when they differ.
+	// state is the newest. Large graphs write it less often than it changes.
+	state record.State
+	// changedAt is since when it differs from what is stored.
 	changedAt time.Time
+	// storedRun is the LastRun of the stored status, or nil where there is none.
+	storedRun *int64
 	// storedVersion is the resourceVersion that the last write gave.
 	storedVersion uint64
 	// pages are those that the stored status lists.
@@ -63,17 +67,32 @@ func (r *Reconciler) recall(ctx context.Context, appGraph *v1alpha1.AppGraph) (m
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.memories[key] = m
-	if version(appGraph) > m.storedVersion && appGraph.Status.Conditions == nil {
-		m.stored = record.State{}
-	}
-	if version(appGraph) > m.storedVersion && appGraph.Status.Hold == nil {
-		m.stored.Status.Hold = nil
+	if version(appGraph) > m.storedVersion {
+		m.noteLoss(appGraph.Status, r.Now())
 	}
 	for app, clause := range m.diagnoses {
 		m.core.Diagnosed(app, clause)
 	}
 	clear(m.diagnoses)
 	return m, nil
+}
+
+// noteLoss has the state written again, where someone else has cleared the status or its hold.
+func (m *memory) noteLoss(found v1alpha1.AppGraphStatus, now time.Time) {
+	if found.Conditions == nil {
+		m.storedRun = nil
+	}
+	if found.Conditions == nil || found.Hold == nil && m.state.Status.Hold != nil {
+		m.changedAt = cmp.Or(m.changedAt, now)
+	}
+}
+
+// lastRunOf is for storedRun.
+func lastRunOf(status v1alpha1.AppGraphStatus) *int64 {
+	if status.Conditions == nil {
+		return nil
+	}
+	return ptr.To(status.LastRun)
 }
 
 // readMemory asks the API server, as a cache may lack the last write.
@@ -92,7 +111,7 @@ func (r *Reconciler) readMemory(ctx context.Context, appGraph *v1alpha1.AppGraph
 	}
 	m.pages, live.Items[0].Status.Pages = live.Items[0].Status.Pages, nil
 	m.state, m.records = record.Open(live.Items[0].Status), live.Items[0].Status.Apps
-	m.stored = m.state
+	m.storedRun = lastRunOf(m.state.Status)
 	if m.state.Ledger != nil {
 		return m, nil
 	}
@@ -127,10 +146,10 @@ const (
 // remember makes a state the one that later passes go on from.
 func (p *pass) remember(state record.State) {
 	m := p.memory
-	m.state = state
-	if m.changedAt.IsZero() && !reflect.DeepEqual(m.state, m.stored) {
+	if m.changedAt.IsZero() && !reflect.DeepEqual(state, m.state) {
 		m.changedAt = p.began
 	}
+	m.state = state
 }
 
 // storeDue is when the remembered state must be written, or zero if it has been.
@@ -158,8 +177,8 @@ func (p *pass) store(ctx context.Context) error {
 	// The test makes two controllers that both believe they lead unable to number the same run.
 	var patch jsonpatch.Patch
 	patch.Add("test", "/metadata/uid", m.uid)
-	if m.stored.Status.Conditions != nil {
-		patch.Add("test", "/status/lastRun", m.stored.Status.LastRun)
+	if m.storedRun != nil {
+		patch.Add("test", "/status/lastRun", *m.storedRun)
 	}
 	patch.Add("add", "/status", status)
 	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: p.graph.Name}}
@@ -169,9 +188,9 @@ func (p *pass) store(ctx context.Context) error {
 		return fmt.Errorf("writing status: %w", err)
 	}
 	before := m.pages
-	m.stored, m.storedVersion, m.changedAt, m.pages = m.state, version(target), time.Time{}, status.Pages
+	m.storedRun, m.storedVersion, m.changedAt, m.pages = lastRunOf(m.state.Status), version(target), time.Time{}, status.Pages
 	p.mutex.Lock()
-	m.records = m.stored.Status.Apps
+	m.records = m.state.Status.Apps
 	p.mutex.Unlock()
 	if before == nil {
 		return nil
