@@ -121,7 +121,7 @@ func (w *world) takeBack() {
 			w.syncByHand(name, 0, argoapi.SyncOperation{})
 		case record.State == v1alpha1.StateFailed && (record.Failure.Final || w.wasTerminated(name)) && w.truth.app(name).refusal.stands(),
 			record.State == v1alpha1.StateFailed && record.Failure.Rejected && !w.refusedAt[name].IsZero(),
-			record.State == v1alpha1.StateFailed && (record.Failure.Stopped || record.Failure.Rejected) && record.Name != w.id(name),
+			record.State == v1alpha1.StateFailed && (record.Failure.Stopped || record.Failure.Rejected) && w.truth.app(name).moved,
 			record.State == v1alpha1.StateFailed && w.wasTerminated(name) && w.truth.app(name).mayBeRolledBack():
 			failed = append(failed, record.Name)
 		case record.State == v1alpha1.StateFailed && w.truth.app(name).recordLost && w.truth.app(name).metOutage:
