@@ -212,7 +212,8 @@ func (t *truth) judgePin(m moment, s syncStart) verdict {
 func (t *truth) wasCorrected(app *appTruth, revision int) bool {
 	last := t.git.lastPushOf(app.Repository, revision)
 	return app.wasUndone() && slices.ContainsFunc((*t.git)[min(app.badCommit+1, last+1):last+1], func(c commit) bool {
-		return c.apps[app.Name] == app.content || c.apps[app.Name].spec != app.bad.spec
+		inGit := c.apps[app.Name]
+		return inGit == app.content || inGit == app.lastFull.content || inGit.spec != app.bad.spec
 	})
 }
 

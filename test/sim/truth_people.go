@@ -205,8 +205,10 @@ func (t *truth) stopped(steps []shownStep) {
 		if step.rollsBack {
 			t.rollbacksStopped()
 		}
-		if commit, err := strconv.Atoi(step.revision); err == nil && !step.rollsBack && !step.isDone && !t.isThroughWith(app, commit) {
-			app.stoppedCommit = max(app.stoppedCommit, t.git.pushesOf(app.Repository, commit)[0])
+		// The step of a deletion shows its parent's commit, which may be of another repository.
+		commit, _ := strconv.Atoi(step.revision) // none is 0
+		if pushes := t.git.pushesOf(app.Repository, commit); pushes != nil && !step.rollsBack && !step.isDone && !t.isThroughWith(app, commit) {
+			app.stoppedCommit = max(app.stoppedCommit, pushes[0])
 		}
 	}
 	t.remember()
