@@ -44,6 +44,8 @@ type rollbackTruth struct {
 	pinned, pinnedByHand bool
 	// mayBePinned is set by anything that could be taken for one, until the app is resumed or released.
 	mayBePinned bool
+	// awaitsRepeat means that its undo has not reached its cluster, and that nothing has been done to it since.
+	awaitsRepeat bool
 	// resumedMeanwhile means that it was resumed while its undo was under way.
 	resumedMeanwhile bool
 	// leftByHand is the commit that a person took it back from, to one that it never had. unwatched means that no controller saw that begin.
@@ -161,7 +163,7 @@ func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 	if !s.undoes || s.isToNamedRevision() {
 		return notJudged
 	}
-	v := kept
+	v := t.judgeRepeatedUndo(app)
 	for i := range m.apps {
 		other := &m.apps[i]
 		isShared := func(cause string) bool { return slices.Contains(app.undoCauses, cause) }
@@ -183,6 +185,15 @@ func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 			unless(!wasOrdered, editedOrder))
 	}
 	return v
+}
+
+// judgeRepeatedUndo: a ring's cluster that has been away is rolled back in that order too, whenever it returns.
+func (t *truth) judgeRepeatedUndo(app *appTruth) verdict {
+	goesFirst := func(later appTruth) bool {
+		return later.awaitsRepeat && !later.moved && later.Cluster == app.Cluster && slices.Contains(t.present.ancestors(later.Name), app.Name)
+	}
+	isRepeat := app.awaitsRepeat && app.undoCauses == nil && app.Ring != ""
+	return brokenIf(isRepeat && slices.ContainsFunc(t.present.apps, goesFirst), "an app after it is yet to be tried again")
 }
 
 func (t *truth) comesAfter(later, earlier *appTruth) bool {

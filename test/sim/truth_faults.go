@@ -91,6 +91,7 @@ func (t *truth) windowLost() { t.holdsWindow = t.openGap() }
 
 func (t *truth) loseRecord(app *appTruth) {
 	app.recordLost, app.mayHaveKept, app.formerRing = true, true, ""
+	app.awaitsRepeat = false
 	if app.carries {
 		t.shedGates(app)
 	}

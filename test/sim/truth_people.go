@@ -144,7 +144,7 @@ func (t *truth) grantRequest() {
 	for _, app := range t.askedFor() {
 		switch {
 		case t.request.resumes:
-			app.pinned, app.pinnedByHand = false, false
+			app.pinned, app.pinnedByHand, app.awaitsRepeat = false, false, false
 			app.resumedMeanwhile = app.syncing && app.lastFull.undoes
 			if app.mayBeRolledBack() {
 				app.stoppedCommit = 0

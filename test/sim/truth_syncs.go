@@ -155,7 +155,7 @@ func (t *truth) operationBegan(s syncStart) {
 	t.endWaitsOf(s.app)
 	t.noteChange(app, s)
 	app.syncing, app.ours = true, s.by == bySyncdag && s.isFull()
-	app.calledOff, app.predatesGraph = false, false
+	app.calledOff, app.predatesGraph, app.awaitsRepeat = false, false, false
 	app.furthestPush = max(app.furthestPush, t.git.lastPushOf(app.Repository, s.commit))
 	if s.isFull() {
 		t.fullSyncBegan(app, s)
@@ -273,6 +273,7 @@ func (t *truth) fullSyncEnded(app *appTruth, outcome outcome) {
 	if s.kind == rollback {
 		mayHaveApplied := outcome == succeeded || outcome == failed
 		app.pinned = app.pinned || mayHaveApplied && !app.resumedMeanwhile
+		app.awaitsRepeat = s.undoes && !s.isInDoubt && !s.isToNamedRevision() && outcome == unreachable && !app.resumedMeanwhile && !app.refusal.stands() && !app.recordLost
 	}
 	if wasRefused := s.kind == rollback && outcome == unrendered; wasRefused {
 		return

@@ -135,16 +135,28 @@ func dropIfImpossible(a *model.App) {
 
 // repeatIfUnreached is for a cluster that was away. The target has passed once, so nothing speaks against it.
 func repeatIfUnreached(a *model.App) {
-	rec := a.Record
-	if rec.Rollback != v1alpha1.RollbackFailed || !rec.Undo.UndoesRelease() || !rec.Undo.Unreached {
+	if !awaitsRepeat(a) || isRepeatedAfterAnother(a) {
 		return
 	}
 	if at := a.BackoffEnds(); at.After(a.World.Now) {
 		a.World.WakeAt(at)
 		return
 	}
-	rec.RepeatUndo()
+	a.Record.RepeatUndo()
 	a.World.Urgent = true
+}
+
+func awaitsRepeat(a *model.App) bool {
+	rec := a.Record
+	return rec.Rollback == v1alpha1.RollbackFailed && rec.Undo.UndoesRelease() && rec.Undo.Unreached
+}
+
+// isRepeatedAfterAnother has the last apps of a cluster find out when it is back. Otherwise it could return between their try and that of an earlier app.
+func isRepeatedAfterAnother(a *model.App) bool {
+	goesFirst := func(other *model.App) bool {
+		return other.Place.Chain < a.Place.Chain && (awaitsRepeat(other) || other.IsUndoing())
+	}
+	return a.Cluster != nil && slices.ContainsFunc(a.Cluster.Members, goesFirst)
 }
 
 // noteHiddenRevert is for a change to just those resources that always differ. It looks the same before and after its revert.
