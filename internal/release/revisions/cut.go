@@ -161,16 +161,25 @@ func cut(w *model.World, findings map[string]finding) {
 	}
 	w.Status.LastRelease, w.Ledger.Live = number, w.Ledger.Live.With(number)
 	for _, a := range w.Sorted {
-		for _, refresh := range []*model.Refresh{&a.Notes.Asked, &a.Notes.Answered} {
+		confirm := func(refresh *model.Refresh) {
 			if refresh.Release == previous && !refresh.At.Before(allSeenAt) {
 				refresh.Release = number
 			}
+		}
+		confirm(&a.Notes.Asked)
+		if !hasFoundOtherThan(a, number) {
+			confirm(&a.Notes.Answered)
 		}
 		a.Uncut = false
 	}
 	for _, a := range w.Apps {
 		confirmBranches(a)
 	}
+}
+
+// hasFoundOtherThan is for two refreshes that were asked for at once, with a force-push between their answers. Each would pass for the later, and make a release in turn.
+func hasFoundOtherThan(a *model.App, release int64) bool {
+	return a.Record != nil && a.Found() != nil && !slices.Equal(a.Found(), a.RevisionsAt(release))
 }
 
 func changesSpec(a *model.App) bool {
