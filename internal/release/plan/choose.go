@@ -102,6 +102,9 @@ func choose(a *model.App, choice *Choice, votes votes) {
 			choice.Next = nextAttempt(a, choice.Available.Where(a.NeedsNoRing), votes)
 		}
 	}
+	if a.World.Spec().Suspend && outgrowsRequest(a, choice.Next) {
+		choice.Block = guard.GraphSuspended.With()
+	}
 	askInFreeze(a, choice, votes)
 	if a.Record.Attempt != nil {
 		choice.Abandon, choice.Interrupts = whyAbandon(a, choice)

@@ -124,3 +124,12 @@ func PlannedAttempt(a *model.App, release int64, target record.Target, gatesPass
 	}
 	return attempt
 }
+
+// outgrowsRequest reports an attempt at a commit that came only after the request. Nobody has asked for that to pass a suspension.
+func outgrowsRequest(a *model.App, attempt *record.Attempt) bool {
+	if a.Record.Asked == nil || attempt == nil || !attempt.IsOrdered() {
+		return false
+	}
+	asked := a.RevisionsAt(a.Record.Asked.Release)
+	return asked != nil && !slices.Equal(asked, attempt.Revisions)
+}
