@@ -100,8 +100,10 @@ func maySucceed(a *model.App, departure record.Departure) bool {
 
 // succeedsAnother reports an app that has taken the place of another workload. To be given a resource too does not make it the app that has left.
 func succeedsAnother(a *model.App, departure record.Departure) bool {
-	return slices.ContainsFunc(a.World.Ledger.Departures, func(other record.Departure) bool {
-		return other.Successor == a.ID && other.Identity.Workload != departure.Identity.Workload
+	// An app that left at rest and with no gates has no Identity, and nothing to escape.
+	workload := departure.Identity.Workload
+	return workload != "" && slices.ContainsFunc(a.World.Ledger.Departures, func(other record.Departure) bool {
+		return other.Successor == a.ID && other.Identity.Workload != workload
 	})
 }
 
