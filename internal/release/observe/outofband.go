@@ -138,7 +138,7 @@ func wentBack(a *model.App, sync record.OutOfBandSync) bool {
 		return true
 	case sync.Forward || slices.Equal(went, head):
 		return false
-	case !sync.Unwatched || a.Live.MovedOnFrom(went):
+	case !sync.Unwatched || a.Live.MovedOnFrom(went) || a.Record.HasReplaced(went):
 		return true
 	}
 	// With nobody watching, a commit may have followed the sync.

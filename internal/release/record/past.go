@@ -57,6 +57,13 @@ func (r *Record) PastWith(deployed Target, release int64) []Replaced {
 	return append(slices.Clone(r.Past), Replaced{Until: release, Target: r.Released(), First: r.First, Baseline: r.Baseline})
 }
 
+// HasReplaced reports revisions that the app was released with before its present ones.
+func (r *Record) HasReplaced(revisions []string) bool {
+	return slices.ContainsFunc(r.Past, func(replaced Replaced) bool {
+		return slices.Equal(replaced.Revisions, revisions) || slices.Equal(replaced.First.Revisions, revisions)
+	})
+}
+
 // hasPassedTarget is false for a new app, and after a rollback to a revision.
 func (r *Record) hasPassedTarget() bool { return r.Released().Known() && r.Spec != "" }
 
