@@ -182,7 +182,7 @@ func (t *truth) judgeReverseOrder(m moment, s syncStart) verdict {
 		v = worse(v, broken("%s is rolled back before %s has been", earlier.Name, later.Name).
 			unless(s.isInDoubt || other.lastFull.isInDoubt, perhapsARelease).
 			unless(len(app.undoCauses) > 1 || len(other.undoneFor) > 1 || app.wasUndone() && app.isRolledBackAgainBy(s), severalRollbacks).
-			unless(!wasOrdered, editedOrder))
+			unless(!wasOrdered || later.madeAt.After(since), editedOrder))
 	}
 	return v
 }
