@@ -121,8 +121,8 @@ func (t *truth) mayBeUndo(s syncStart) bool {
 	app := t.app(s.app)
 	hasEarlierValues := s.content.spec < app.lastFull.content.spec || s.folder != app.folder && s.folder == app.formerFolder
 	repeatsSyncByHand := s.commit == app.furthestPush && app.lastFull.by == byPerson
-	// A new Application, or one that a person asked for, may have been given another commit with the content that it had.
-	wasSyncedToSame := s.commit != app.commit && s.content == app.content && (app.madeAt.After(t.adoptedAt) || app.syncWasAsked)
+	// A new Application, or one that Argo CD had not compared with it, may have been given another commit with the content that it had.
+	wasSyncedToSame := s.commit != app.commit && s.content == app.content && (app.madeAt.After(t.adoptedAt) || app.perhapsChangedBy >= app.commit)
 	mayGoBack := s.commit < app.furthestPush || hasEarlierValues || repeatsSyncByHand || wasSyncedToSame
 	return app.undoCauses != nil && mayGoBack && s.found || app.wasUndone() && app.isRolledBackAgainBy(s)
 }
