@@ -87,7 +87,8 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return guard.Block{}
 	case a.WouldUndoRules(attempt.Release):
 		return newerRules.With()
-	case a.Reverted(attempt.Target):
+	case a.Reverted(attempt.Target) && !a.Record.Passed.Has(attempt.Release):
+		// In a release that it has passed, it only has hooks to run.
 		return reverted.With()
 	case attempt.At(record.AtGatesBefore) && a.IsShownToHave(attempt.Target):
 		return nothingToSync.With()

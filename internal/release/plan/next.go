@@ -29,7 +29,8 @@ func newestAttempt(a *model.App, available record.Releases, votes votes) *record
 	if !a.HasWork() {
 		return nil
 	}
-	if available.Has(a.HooksFor) && a.Record.Passed.Has(a.HooksFor) && a.Record.Attempt == nil {
+	owesOnlyHooks := a.Record.Passed.Has(a.HooksFor) && !a.WouldUndoRules(a.HooksFor)
+	if available.Has(a.HooksFor) && owesOnlyHooks && a.Record.Attempt == nil {
 		attempt := newAttempt(a, a.HooksFor, a.TargetAt(a.HooksFor), 0)
 		attempt.NoOp = a.ResyncFrom() == nil
 		return attempt
