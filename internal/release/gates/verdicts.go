@@ -24,7 +24,7 @@ func hasReachedLaterGate(a *model.App) bool {
 	return task != record.GateName(record.AtGatesBefore, a.ApproveGate()) && (before == nil || before.Task() != task)
 }
 
-// renewQuestion keeps an answer that is still on its way, and was meant for an earlier gate, from counting at this one. Those that wait for more people stay.
+// renewQuestion keeps an answer that was meant for an earlier gate from counting at this one, whether it is still on its way or waits for more people.
 func renewQuestion(a *model.App) {
 	a.Record.TakeVerdict(question(a))
 	a.Record.CarrySignaturesTo(question(a))

@@ -7,6 +7,7 @@ import (
 	wfv1 "github.com/argoproj/argo-workflows/v3/pkg/apis/workflow/v1alpha1"
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
+	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/scene"
 )
 
@@ -59,3 +60,23 @@ func TestHowAGateEnds(t *testing.T) {
 }
 
 func steps(all ...func(*scene.Scene)) []func(*scene.Scene) { return all }
+
+func TestASignatureBeforeASyncByHandDoesNotCountAtTheGateAfterIt(t *testing.T) {
+	const gate = "[{template: approve, approvers: {users: [one, two], count: 2}}]"
+	s := scene.AtGate(t, "before: "+gate+", after: "+gate)
+	s.Approve("one")
+	if signatures := s.Record("a").Approval.Signatures; len(signatures) != 1 {
+		t.Fatalf("before the sync it has the signatures %v", signatures)
+	}
+
+	app := s.Applications[0]
+	byHand := argoapi.Operation{Sync: argoapi.SyncOperation{Revision: "c1"}, InitiatedBy: argoapi.Initiator{Username: "admin"}}
+	scene.ShowOperation(app, byHand, argoapi.PhaseSucceeded)
+	scene.Compare(app, "c1", argoapi.Synced)
+	s.Pass(time.Minute)
+	s.Approve("two")
+
+	if rec := s.Record("a"); !rec.AwaitsApproval() || len(rec.Approval.Signatures) != 1 {
+		t.Errorf("after one signature at the later gate, %s", rec.Sentence())
+	}
+}

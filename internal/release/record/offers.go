@@ -67,11 +67,13 @@ func (r *Record) RefuseApproval(why string) {
 // ListSignatures takes the Approvals that wait for more people.
 func (r *Record) ListSignatures(signatures []v1alpha1.Signature) { r.Approval.Signatures = signatures }
 
-// CarrySignaturesTo keeps them in force under a new question.
+// CarrySignaturesTo keeps those of other releases than the attempt's in force under a new question.
 func (r *Record) CarrySignaturesTo(question string) {
 	r.openQuestion()
 	for i := range r.Approval.Signatures {
-		r.Approval.Signatures[i].Question = question
+		if signature := &r.Approval.Signatures[i]; signature.Release != r.Attempt.Release {
+			signature.Question = question
+		}
 	}
 }
 
