@@ -64,9 +64,13 @@ func steps(all ...func(*scene.Scene)) []func(*scene.Scene) { return all }
 func TestASignatureBeforeASyncByHandDoesNotCountAtTheGateAfterIt(t *testing.T) {
 	const gate = "[{template: approve, approvers: {users: [one, two], count: 2}}]"
 	s := scene.AtGate(t, "before: "+gate+", after: "+gate)
+	// What the app was found with passes the gate after it first.
 	s.Approve("one")
-	if signatures := s.Record("a").Approval.Signatures; len(signatures) != 1 {
-		t.Fatalf("before the sync it has the signatures %v", signatures)
+	s.Approve("two")
+	s.Pass(time.Minute)
+	s.Approve("one")
+	if asking := s.Record("a").Approval; len(asking.Signatures) != 1 || len(asking.Offers) != 1 {
+		t.Fatalf("before the sync, %s", s.Record("a").Sentence())
 	}
 
 	app := s.Applications[0]
