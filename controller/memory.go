@@ -30,8 +30,8 @@ type memory struct {
 	state record.State
 	// changedAt is since when it differs from what is stored.
 	changedAt time.Time
-	// storedRun is the LastRun of the stored status, or nil where there is none.
-	storedRun *int64
+	// expectedLastRun is what the next write tests the stored LastRun against. It is nil where no status is stored.
+	expectedLastRun *int64
 	// storedVersion is the resourceVersion that the last write gave.
 	storedVersion uint64
 	// pages are those that the stored status lists.
@@ -80,14 +80,14 @@ func (r *Reconciler) recall(ctx context.Context, appGraph *v1alpha1.AppGraph) (m
 // noteLoss has the state written again, where someone else has cleared the status or its hold.
 func (m *memory) noteLoss(found v1alpha1.AppGraphStatus, now time.Time) {
 	if found.Conditions == nil {
-		m.storedRun = nil
+		m.expectedLastRun = nil
 	}
 	if found.Conditions == nil || found.Hold == nil && m.state.Status.Hold != nil {
 		m.changedAt = cmp.Or(m.changedAt, now)
 	}
 }
 
-// lastRunOf is for storedRun.
+// lastRunOf returns nil for a status that was never written, or has been cleared.
 func lastRunOf(status v1alpha1.AppGraphStatus) *int64 {
 	if status.Conditions == nil {
 		return nil
@@ -111,7 +111,7 @@ func (r *Reconciler) readMemory(ctx context.Context, appGraph *v1alpha1.AppGraph
 	}
 	m.pages, live.Items[0].Status.Pages = live.Items[0].Status.Pages, nil
 	m.state, m.records = record.Open(live.Items[0].Status), live.Items[0].Status.Apps
-	m.storedRun = lastRunOf(m.state.Status)
+	m.expectedLastRun = lastRunOf(m.state.Status)
 	if m.state.Ledger != nil {
 		return m, nil
 	}
@@ -177,8 +177,8 @@ func (p *pass) store(ctx context.Context) error {
 	// The test makes two controllers that both believe they lead unable to number the same run.
 	var patch jsonpatch.Patch
 	patch.Add("test", "/metadata/uid", m.uid)
-	if m.storedRun != nil {
-		patch.Add("test", "/status/lastRun", *m.storedRun)
+	if m.expectedLastRun != nil {
+		patch.Add("test", "/status/lastRun", *m.expectedLastRun)
 	}
 	patch.Add("add", "/status", status)
 	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.graph.Namespace, Name: p.graph.Name}}
@@ -188,7 +188,7 @@ func (p *pass) store(ctx context.Context) error {
 		return fmt.Errorf("writing status: %w", err)
 	}
 	before := m.pages
-	m.storedRun, m.storedVersion, m.changedAt, m.pages = lastRunOf(m.state.Status), version(target), time.Time{}, status.Pages
+	m.expectedLastRun, m.storedVersion, m.changedAt, m.pages = lastRunOf(m.state.Status), version(target), time.Time{}, status.Pages
 	p.mutex.Lock()
 	m.records = m.state.Status.Apps
 	p.mutex.Unlock()

@@ -48,7 +48,6 @@ type bar struct {
 	since  time.Time
 	// isForgotten means that the status has been lost since.
 	isForgotten bool
-
 	// isOfReorder means that the app stays, and the later ones have been taken from behind it.
 	isOfReorder bool
 }
@@ -214,7 +213,6 @@ func (t *truth) liftBars() {
 	for i := range t.bars {
 		// To exclude an app is a person's word.
 		t.bars[i].later = slices.DeleteFunc(t.bars[i].later, func(later string) bool { return t.app(later).excluded })
-
 	}
 	t.endBars(func(b bar) bool {
 		if t.script.hasRing(b.name) {

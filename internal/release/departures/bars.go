@@ -14,7 +14,7 @@ import (
 func Dismiss(w *model.World, names []string) (unknown []string) {
 	for _, name := range names {
 		if i := indexOf(w, name); i >= 0 && w.Ledger.Departures[i].Open != "" {
-			dismiss(w, w.Ledger.Departures[i])
+			liftAllButPlace(w, w.Ledger.Departures[i])
 		} else {
 			unknown = append(unknown, name)
 		}
@@ -22,8 +22,8 @@ func Dismiss(w *model.World, names []string) (unknown []string) {
 	return unknown
 }
 
-// dismiss leaves an app whose parent may be renaming it the place that it has in any rename. The apps after it have their other waits through that.
-func dismiss(w *model.World, departure record.Departure) {
+// liftAllButPlace leaves an app whose parent may be renaming it the place that it has in any rename. The apps after it have their other waits through that.
+func liftAllButPlace(w *model.World, departure record.Departure) {
 	if departure.Open == record.LeftRenamed || departure.Successor != "" || !awaitsSuccessor(w, departure) {
 		lift(w, departure.App, 0)
 		return

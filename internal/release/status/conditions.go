@@ -111,10 +111,11 @@ func (r Round) setConditions() {
 	reason, message := r.headline(byState)
 	ready := reason == string(v1alpha1.StateReleased)
 	stalled := byState[v1alpha1.StateFailed] != nil || byState[v1alpha1.StateInvalid] != nil
-	if stall, why := r.stall(); stall != "" && !stalled {
+	barred := r.stalledByBar()
+	if stall, why := r.stall(barred); stall != "" && !stalled {
 		ready, stalled, reason, message = false, true, stall, argoapi.OneLine(why)
 	}
-	if barred := r.stalledByBar(); barred != nil && r.needsSkip(barred) && byState[v1alpha1.StateFailed] != nil {
+	if barred != nil && byState[v1alpha1.StateFailed] != nil && r.needsSkip(barred) {
 		reason, message = guard.Barred.Name, argoapi.OneLine(r.describeBar(barred))
 	}
 	if loop := r.loop(); loop != "" && !ready {
@@ -132,8 +133,8 @@ func (r Round) setConditions() {
 	r.setSuspendedCondition()
 }
 
-// stall finds what needs a person although no app has failed.
-func (r Round) stall() (reason, message string) {
+// stall finds what needs a person although no app has failed. barred is the app that is stalledByBar, or nil.
+func (r Round) stall(barred *model.App) (reason, message string) {
 	if message := r.engineStall(); message != "" {
 		return reasonEngineStalled, message
 	}
@@ -147,7 +148,7 @@ func (r Round) stall() (reason, message string) {
 			return reasonRolledBack, rec.Sentence() + wayPastPin(a)
 		}
 	}
-	if barred := r.stalledByBar(); barred != nil {
+	if barred != nil {
 		return guard.Barred.Name, r.describeBar(barred)
 	}
 	if message := r.ringStall(); message != "" {
