@@ -94,10 +94,10 @@ func Drifted(a *model.App) []argoapi.ResourceRef {
 	if a.IsBehind() || a.Accepts().OutOfSync {
 		return driftedByProbe(a)
 	}
-	rec := a.Record
-	hasFailedAfterItsSync := rec.Failure != nil && rec.Failure.Tried && a.HasTried(a.Compared())
-	awaitsCheck := rec.Unverified && !rec.RolledBack && !rec.Attempt.Begun() && !hasFailedAfterItsSync
-	if awaitsCheck {
+
+	awaitsCheck := a.Record.Unverified && a.Record.Failure == nil && !a.Record.RolledBack && !a.Record.Attempt.Begun()
+	if awaitsCheck && a.Live.DiffersInJobs() {
+		// One that has gone may have completed.
 		return nil
 	}
 	changed, _ := a.Live.Differing()
