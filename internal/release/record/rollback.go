@@ -135,6 +135,8 @@ func (r *Record) KeepOut(undo Undo) {
 func (r *Record) takeUndoOver(undo *Undo, past []Replaced) {
 	if undo.UndoesRelease() && !undo.KeptOut {
 		r.BeginUndo(*undo, past)
+		// The spec that comes with the new name corrects nothing.
+		r.SeeWaiting(Target{})
 	}
 }
 
