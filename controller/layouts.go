@@ -48,7 +48,7 @@ func (c *layoutCache) of(appGraph *v1alpha1.AppGraph, in ordering.Input, fingerp
 func (c *layoutCache) mayHold(appGraph types.UID, app string) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.layouts[appGraph] == nil || c.layouts[appGraph].Nodes[app] != nil
+	return c.layouts[appGraph] == nil || c.layouts[appGraph].Nodes[app] != nil || c.layouts[appGraph].IsLeaving(app)
 }
 
 func (c *layoutCache) forget(appGraph types.UID) {

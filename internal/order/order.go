@@ -124,6 +124,8 @@ type Order struct {
 	Leaving map[string]argoapi.ResourceRef
 	// Deployed is Graph with the leaving apps still in their places.
 	Deployed *graph.Graph[Reason]
+	// Departing has a node for each leaving app that would be released if it stayed. Those have its rules, and no place in the order.
+	Departing map[string]*Node
 }
 
 // Selects reports whether the app is released.
@@ -206,7 +208,8 @@ func NewOrder(in Input, rules Rules) (*Order, Faults) {
 	b.build()
 	b.Deployed = b.Graph
 	if len(b.Leaving) > 0 {
-		b.Removals, b.Deployed = b.removals(), b.asDeployed().Graph
+		deployed := b.asDeployed()
+		b.Removals, b.Deployed, b.Departing = b.removals(), deployed.Graph, b.departingIn(deployed)
 	}
 	return b.Order, b.faults
 }

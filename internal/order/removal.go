@@ -76,6 +76,16 @@ func (b *builder) asDeployed() *Order {
 	return deployed.Order
 }
 
+func (b *builder) departingIn(deployed *Order) map[string]*Node {
+	nodes := map[string]*Node{}
+	for id := range b.Leaving {
+		if node := deployed.Nodes[id]; node != nil && node.Selected() {
+			nodes[id] = &Node{ID: id, Policy: node.Policy, Trigger: node.Trigger, Rolled: node.Rolled}
+		}
+	}
+	return nodes
+}
+
 func (b *builder) removals() map[argoapi.ResourceRef]Removal {
 	members := map[argoapi.ResourceRef]graph.Set{}
 	for id, leftover := range b.Leaving {

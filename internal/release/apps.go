@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/departures"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/plan"
 	"github.com/syncdag/syncdag/internal/release/prune"
@@ -47,6 +48,7 @@ func operateOn(app *argoapi.Application, operation *argoapi.Operation, reason, v
 // writeToApps gives each app at most one write, as a second would fail the first one's lock.
 func (r *round) writeToApps() {
 	starts, waits := plan.Starts(r.World, r.Choices)
+	departures.HandOver(r.World, starts)
 	r.Waits, r.Prunings = waits, prune.Judge(r.World, r.guard)
 	written, refreshAt := map[*model.App]bool{}, plan.RefreshTimes(r.World, r.Choices)
 	write := func(list *[]AppWrite, a *model.App, write AppWrite) { *list, written[a] = append(*list, write), true }
@@ -58,7 +60,7 @@ func (r *round) writeToApps() {
 		}
 	}
 	writtenOutside := graph.Set{}
-	for _, a := range r.Apps {
+	for _, a := range r.Maintained() {
 		heal, pruning := plan.JudgeHeal(a, r.guard), r.Prunings[a]
 		r.WakeAt(model.Earliest(waits[a].Until, heal.Wake, pruning.Wake))
 		var outsiders []*argoapi.Application
@@ -91,7 +93,7 @@ func (r *round) writeToApps() {
 			r.result.Diagnose = append(r.result.Diagnose, a.ID)
 		}
 	}
-	free := slices.DeleteFunc(slices.Clone(r.Apps), func(a *model.App) bool { return written[a] })
+	free := slices.DeleteFunc(slices.Clone(r.Maintained()), func(a *model.App) bool { return written[a] })
 	probed, wake := plan.Probes(r.World, r.guard, r.Choices, free)
 	r.WakeAt(wake)
 	for _, a := range probed {

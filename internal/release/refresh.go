@@ -23,12 +23,12 @@ const (
 
 func (r *round) refresh(refreshAt map[*model.App]time.Time, written map[*model.App]bool) {
 	underWay := 0
-	for _, a := range r.Sorted {
+	for _, a := range r.Watched() {
 		if r.Now.Sub(a.Notes.Asked.At) < slowRefresh {
 			underWay++
 		}
 	}
-	for _, a := range r.Sorted {
+	for _, a := range r.Watched() {
 		at, wanted := refreshAt[a]
 		inHandOff := a.Record != nil && a.Record.Attempt != nil
 		switch {

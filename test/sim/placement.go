@@ -166,8 +166,10 @@ func (w *world) place(declared App, placed placement, spec int) {
 		app.isDismissed = true
 	}
 	for _, other := range w.truth.present.apps {
-		if live := w.liveApp(other.Name); live != nil && slices.Contains(other.After, declared.Name) {
-			w.editApp(live.Name, func(app *argoapi.Application) { w.declareOrder(app, other.App) })
+		for _, a := range w.applicationsOf(other.Name) {
+			if slices.Contains(other.After, declared.Name) {
+				w.editApp(a.application, func(app *argoapi.Application) { w.declareOrder(app, other.App) })
+			}
 		}
 	}
 }

@@ -26,7 +26,7 @@ var autoSyncPromise = promise{"as auto-sync", []*rule{
 }}
 
 var (
-	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, notTakenOver, movedApp, lostRecord}}
+	healRule        = &rule{name: "heal", excuses: []excuse{controllerAway, stoppedByPerson, perhapsRolledBack, suspendedWorkflow, unrenderedCommit, notReleased, notTakenOver, lostRecord}}
 	probeRule       = &rule{name: "probe target", excuses: []excuse{notReleased, inBlindSpot, hiddenPartialSync, orphan}}
 	pruneRule       = &rule{name: "prune", excuses: []excuse{forgottenPrune}}
 	cutShortRule    = &rule{name: "cut short"}
@@ -45,7 +45,7 @@ const (
 	unrenderedCommit excuse = "unrendered commit"
 	// notReleased is an app whose last sync has failed, or has yet to pass.
 	notReleased excuse = "not released"
-	// notTakenOver is a workload whose new Application has yet to be made or released. Any sync of that would apply the new name.
+	// notTakenOver is a workload whose old Application has gone or cannot be vouched for. Any sync of a new one would apply the new name.
 	notTakenOver excuse = "not taken over"
 	// hiddenPartialSync is a person's, which another operation has replaced unseen. Argo CD keeps no trace of it, so it reads as drift.
 	hiddenPartialSync excuse = "hidden partial sync"
@@ -129,7 +129,7 @@ const hiddenDriftFound = 5 * time.Minute
 
 // healDue finds a held app whose drift Argo CD shows. The pause between heals doubles.
 func (t *truth) healDue(app *appTruth, shown comparison) due {
-	isSetAside := !app.exists || app.isRemoved() || app.excluded || app.suspended || app.closed || t.present.suspended
+	isSetAside := !app.exists || app.excluded || app.suspended || app.closed || t.present.suspended
 	isReachable := t.fleet.outages[app.Cluster] == nil
 	if !t.script.Held || app.Auto || !app.drifted || !shown.differs || app.syncing || isSetAside || !isReachable {
 		return due{}
@@ -145,17 +145,32 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 		excuse = unrenderedCommit
 	case app.recordLost && isBehind && app.syncIsHidden:
 		excuse = lostRecord
-	case app.renamedInGit || app.madeAt.After(app.syncBegan) || app.moved && app.owner != app.application:
+	case app.isBetweenApplications() && !t.isHealedUnderFormerName(app):
 		excuse = notTakenOver
 	case app.syncFailed || app.owesGate() || !app.isHealthy() || app.hadPartialSync:
 		excuse = notReleased
 	}
 	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute
 	pause := min(firstPause<<min(app.heals, 10), longestPause)
-	if isBehind {
+	if isBehind || app.isBetweenApplications() {
 		pause += hiddenDriftFound
 	}
-	return due{"has drifted, and has not been healed", cmp.Or(excuse, t.excuseOfApp(app)), longestIdle + pause}
+	if excuse = cmp.Or(excuse, t.excuseOfApp(app)); excuse == movedApp {
+		// A gate or a bar that a move has left keeps no heal away.
+		excuse = ""
+	}
+	return due{"has drifted, and has not been healed", excuse, longestIdle + pause}
+}
+
+// isBetweenApplications reports a workload whose Application git has dropped or renamed, until a new one has applied it.
+func (a *appTruth) isBetweenApplications() bool {
+	return a.isRemoved() || a.renamedInGit || a.madeAt.After(a.syncBegan) || a.moved && a.owner != a.application
+}
+
+// isHealedUnderFormerName reports that its parent keeps the old Application for now, and that nobody else has touched that.
+func (t *truth) isHealedUnderFormerName(app *appTruth) bool {
+	isKept := app.Parent != "" && !t.hasOrphan(app) && app.owner == app.lastFull.application
+	return isKept && !app.recordLost && !app.syncedByOthers && app.lastFull.by != byPerson
 }
 
 // onDeletion makes a rule about each operation of an AppGraph's that deletes something.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/graph"
+	"github.com/syncdag/syncdag/internal/release/guard"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
@@ -92,6 +93,9 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	}
 	if last.RolledBack {
 		departure.RolledBackTo, departure.Past = last.Revisions, last.Past
+	}
+	if w.Snapshot.Layout.IsLeaving(stored.Name) && stored.Reason != guard.Contested.Name {
+		departure.Record = &last
 	}
 	if last.FollowsUndo() {
 		departure.Undo = last.Undo

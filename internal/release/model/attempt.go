@@ -132,7 +132,10 @@ func (a *App) Timeout() time.Duration {
 	if a.IsRing() || a.Removal != nil {
 		return v1alpha1.DefaultTimeout
 	}
-	family := max(len(a.World.Snapshot.Layout.Family(a.ID)), len(a.Live.Children()))
+	family := len(a.Live.Children())
+	if a.Node.Children != nil {
+		family = max(family, len(a.World.Snapshot.Layout.Family(a.ID)))
+	}
 	return a.Node.Policy.Timeout.Or(v1alpha1.DefaultTimeout) * time.Duration(family+1)
 }
 

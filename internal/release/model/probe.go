@@ -65,7 +65,7 @@ func (a *App) HasOutgrownProbes() bool { return a.takesProbes() && !a.CanBeProbe
 
 // HasLostSelfHeal reports an app that no heal could restore without applying a change that waits.
 func (a *App) HasLostSelfHeal() bool {
-	isRenamed := a.Live.NeverSynced() && a.Record.Released().Known()
+	isRenamed := a.Live.NeverSynced() && a.Record.Released().Known() && !a.isHealedByPredecessor()
 	return a.Live.Automated().SelfHeal && !a.SyncedByOthers() && (isRenamed || a.HasOutgrownProbes())
 }
 

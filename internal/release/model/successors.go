@@ -1,6 +1,10 @@
 package model
 
-import "github.com/syncdag/syncdag/internal/argoapi"
+import (
+	"slices"
+
+	"github.com/syncdag/syncdag/internal/argoapi"
+)
 
 // Predecessor returns the Application whose place a new app takes, for as long as that exists and the app has never been synced. Otherwise it is nil.
 func (a *App) Predecessor() *argoapi.Application {
@@ -23,4 +27,10 @@ func (w *World) SuccessorOf(id string) *App {
 		}
 	}
 	return nil
+}
+
+func (a *App) isHealedByPredecessor() bool {
+	return slices.ContainsFunc(a.World.Departing, func(former *App) bool {
+		return a.World.SuccessorOf(former.ID) == a && former.Running().Known() && former.Error == ""
+	})
 }

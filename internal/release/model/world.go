@@ -33,6 +33,9 @@ type World struct {
 	Recorded, ByName []*App
 	// Leaving stand for the gates of deletions.
 	Leaving []*App
+	// Departing are the apps that a parent has yet to prune. They are in no order and take no release, but are still healed.
+	Departing []*App
+
 	// Runs are those of the ledger.
 	Runs []*Run
 	// Request is a person's wish for a run, until it is answered. It came at RequestSeen.
@@ -143,6 +146,24 @@ func (w *World) AddLeaving(id string, removal Removal, gates []v1alpha1.Template
 	return a
 }
 
+// AddDeparting gives an App to a departure that has a record. What the round enters in that is stored with the departure.
+func (w *World) AddDeparting(departure *record.Departure) *App {
+	id, notes := departure.App, w.Snapshot.Memory.NotesOf(departure.App)
+	a := &App{World: w, ID: id, Node: w.Snapshot.Layout.Departing[id], Place: &Place{}, Live: w.Snapshot.Apps[id], Record: &record.Record{}, Stored: &noRecord, Notes: &notes}
+	a.Facts = factsOf(a.Live, notes.facts)
+	notes.facts = a.Facts
+	a.Record.Load(&departure.Record.AppStatus, departure.Record.Progress)
+	departure.Record = a.Record
+	w.Departing = append(w.Departing, a)
+	return a
+}
+
+// Maintained are the apps that may be healed and probed: the selected ones, and the Departing.
+func (w *World) Maintained() []*App { return append(slices.Clip(w.Apps), w.Departing...) }
+
+// Watched are those that have notes, and may be refreshed: every node, and the Departing.
+func (w *World) Watched() []*App { return append(slices.Clip(w.Sorted), w.Departing...) }
+
 // AddGates gives the app more than the rules do, for this round.
 func (a *App) AddGates(before, after []v1alpha1.TemplateCall) {
 	node, place := *a.Node, *a.Place
@@ -188,7 +209,7 @@ func (w *World) Result() (record.State, Memory) {
 	for _, run := range w.Runs {
 		next.Runs, memory.InHistory[run.Number] = append(next.Runs, run.Run), w.Snapshot.Memory.InHistory[run.Number]
 	}
-	for _, a := range w.Sorted {
+	for _, a := range w.Watched() {
 		if a.Live != nil {
 			memory.Notes[a.ID] = a.Notes
 		}

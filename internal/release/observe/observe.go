@@ -69,6 +69,10 @@ func Update(w *model.World) {
 	}
 	rings.ShowPlaces(w)
 	departures.Settle(w)
+	departures.AddDeparting(w)
+	for _, a := range w.Departing {
+		followDeparting(a)
+	}
 	noteAppliedRules(w)
 	noteOwedHooks(w)
 	noteWhatFollows(w)

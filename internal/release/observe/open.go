@@ -7,6 +7,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/attempts"
+	"github.com/syncdag/syncdag/internal/release/departures"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/rollback"
@@ -18,7 +19,7 @@ func openRecords(w *model.World) (started map[*model.App]bool) {
 	for _, a := range w.Apps {
 		isOfAnother := a.Record.UID != "" && a.Record.UID != string(a.Live.UID) || a.Record.Deletion != ""
 		if a.Record.Name == "" || isOfAnother {
-			startRecord(a)
+			openRecord(a)
 			started[a] = true
 			// A refresh from when it was last selected may have found a commit older than the one that it has now.
 			a.Notes.Answered = model.Refresh{}
@@ -26,6 +27,14 @@ func openRecords(w *model.World) (started map[*model.App]bool) {
 		identify(a)
 	}
 	return started
+}
+
+func openRecord(a *model.App) {
+	if kept := departures.KeptRecord(a); kept != nil {
+		a.Record.Return(kept, a.World.Newest())
+		return
+	}
+	startRecord(a)
 }
 
 func identify(a *model.App) {

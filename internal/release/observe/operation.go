@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/internal/release/attempts"
 	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
+	"github.com/syncdag/syncdag/internal/release/revisions"
 	"github.com/syncdag/syncdag/internal/release/rollback"
 )
 
@@ -193,5 +194,19 @@ func noteAppliedRules(w *model.World) {
 		if last := a.Live.LastOperation(); last.AppliesOnly(a.OwnResource().ResourceRef) && last.Succeeded() {
 			w.Ledger.RulesFrom = last.Revisions()
 		}
+	}
+}
+
+// followDeparting keeps up with what the app runs. A sync that it had under way may end, and nothing comes after that.
+func followDeparting(a *model.App) {
+	revisions.TakeNotes(a)
+	revisions.RecallReleasedSpec(a)
+	noteOperation(a)
+	forgiveExpiredJobs(a)
+	if isStillSyncing := a.Record.Attempt.At(record.Syncing) && a.Record.InFlight; !isStillSyncing {
+		a.Record.DropAttempt()
+	}
+	if a.HasChange() {
+		a.Record.SeeChange(a.World.Now)
 	}
 }

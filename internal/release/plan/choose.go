@@ -69,6 +69,9 @@ func Choose(w *model.World, g guard.Guard) Choices {
 	for _, a := range w.Leaving {
 		choices[a] = chooseDeletion(a)
 	}
+	for _, a := range w.Departing {
+		choices[a] = &Choice{Block: g.Check(a, guard.Operation{Kind: guard.Heal})}
+	}
 	return choices
 }
 

@@ -67,7 +67,7 @@ type probeBudget struct {
 }
 
 func budgetOf(w *model.World) (budget probeBudget) {
-	for _, a := range w.Apps {
+	for _, a := range w.Maintained() {
 		probe := a.Live.LastProbe()
 		if probe == nil {
 			attempt := a.Record.Attempt

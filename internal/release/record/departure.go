@@ -186,6 +186,8 @@ type Departure struct {
 	Parent string `json:"parent,omitempty"`
 	// Release is the oldest that the successor can lift the bar with.
 	Release int64 `json:"release,omitempty"`
+	// Record is the app's own, for as long as its parent has yet to prune it. Only self-heal goes on with that.
+	Record *Record `json:"record,omitempty"`
 }
 
 // DropVerdicts spares its successor its stop, its rejection, its failed gate and its rollback.
@@ -234,6 +236,15 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 		r.Fail(*departure.Verdict)
 	}
 	r.Bar(departure.BarredBy...)
+}
+
+// Return takes up the record that was kept of the app, for one that has come back as it left. What people had asked or approved is void.
+func (r *Record) Return(kept *Record, newest int64) {
+	r.Load(&kept.AppStatus, kept.Progress)
+	r.Asked = nil
+	r.BarredBy = nil
+	r.DropOffers()
+	r.TakeNoneBefore(newest)
 }
 
 // Bar makes the app wait for departures, by their names.
