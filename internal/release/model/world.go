@@ -232,6 +232,11 @@ func (w *World) Newest() int64 { return w.Ledger.Live.Newest() }
 // WakeAt asks for another round by then.
 func (w *World) WakeAt(moment time.Time) { w.Wake = Earliest(w.Wake, moment) }
 
+// HasNewRequest reports the first round of the request under way.
+func (w *World) HasNewRequest() bool {
+	return w.Request != nil && w.Snapshot.Memory.Request != w.Request.ID
+}
+
 // Asks reports whether the request under way is for the app.
 func (w *World) Asks(id string) bool {
 	switch request := w.Request; {

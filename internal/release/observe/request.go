@@ -47,7 +47,7 @@ func takeRequest(w *model.World) {
 		return
 	}
 	w.Request, w.RequestSeen = request, w.Now
-	if w.Snapshot.Memory.Request == request.ID {
+	if !w.HasNewRequest() {
 		w.RequestSeen = w.Snapshot.Memory.RequestSeen
 	}
 	answer := &v1alpha1.Answer{ID: request.ID}

@@ -189,7 +189,7 @@ func endAttempts(cluster *model.Cluster) {
 func hasNewDoubt(cluster *model.Cluster) bool {
 	contact, w := cluster.Contact, cluster.Ring.World
 	if contact.IsLost() {
-		mayBeBack := func(a *model.App) bool { return w.Asks(a.ID) || a.HasJustBeenRolledBack() }
+		mayBeBack := func(a *model.App) bool { return w.HasNewRequest() && w.Asks(a.ID) || a.HasJustBeenRolledBack() }
 		return w.WasEdited() || slices.ContainsFunc(cluster.Members, mayBeBack)
 	}
 	if contact.IsBeingSynced() && w.Now.Sub(contact.AnsweredAt) >= askEvery {
