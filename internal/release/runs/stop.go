@@ -57,7 +57,7 @@ func stopWaitingUndos(stopped *model.App, why string) {
 func stop(w *model.World, run *model.Run) {
 	name := model.RunName(w.Name(), run.Number)
 	for part := range run.EachPart {
-		a := w.Nodes[part.App]
+		a := cmp.Or(w.Nodes[part.App], w.SuccessorOf(part.App))
 		isStopped := a != nil && a.Record != nil && wasStopped(a, part)
 		part.End(record.Verdict{Result: record.Failed, Message: part.App + " was not released, as its run was stopped", Finished: w.Now})
 		if !isStopped {
