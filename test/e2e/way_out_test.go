@@ -200,3 +200,25 @@ func TestARenamedChildWithNewResourceNamesRunsUntilItsGateHasPassed(t *testing.T
 	w.awaitReady("@")
 	w.kubectl("-n @ get deployment @-live")
 }
+
+func TestARenamedChildIsHealedWhileItsSuccessorWaits(t *testing.T) {
+	w := parallelWorld(t, "staging", "prod:staging")
+	w.write("prod/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: released}}")
+	w.adoptShop(pruning)
+	w.rename("prod", "live")
+	w.push()
+	w.awaitState("live", v1alpha1.StateRunning, "it takes the place of argocd/@-prod")
+	if message := w.record("live").Message; strings.Contains(message, "no self-heal") {
+		t.Error("live", message)
+	}
+
+	w.kubectl(`-n @ patch configmap settings -p {"data":{"mode":"edited"}}`)
+	w.eventually("the edit to be undone", func() bool { return w.kubectl("-n @ get configmap settings -o jsonpath={.data.mode}") == "released" })
+	w.wantKeptOut("prod")
+
+	w.approveAtGate("live", "")
+	w.eventually("the old app to be gone", func() bool { return !w.exists("application @-prod") })
+	w.awaitCurrent("prod")
+	w.awaitReady("@")
+	w.kubectl("-n @ get configmap settings")
+}

@@ -74,6 +74,7 @@ type Released struct {
 type Bypass struct {
 	App, By   string
 	Revisions []string
+	Commit    record.GitCommit
 	Partial   bool
 	// Gates are those before the app, and WaitedFor is the app that held it up, if any.
 	Gates     []string
@@ -149,10 +150,11 @@ func (w *World) AddLeaving(id string, removal Removal, gates []v1alpha1.Template
 // AddDeparting gives an App to a departure that has a record. What the round enters in that is stored with the departure.
 func (w *World) AddDeparting(departure *record.Departure) *App {
 	id, notes := departure.App, w.Snapshot.Memory.NotesOf(departure.App)
-	a := &App{World: w, ID: id, Node: w.Snapshot.Layout.Departing[id], Place: &Place{}, Live: w.Snapshot.Apps[id], Record: &record.Record{}, Stored: &noRecord, Notes: &notes}
+	a := &App{World: w, ID: id, Node: w.Snapshot.Layout.Departing[id], Place: &Place{}, Live: w.Snapshot.Apps[id], Record: &record.Record{}, Notes: &notes}
+	a.Stored = &departure.Record.AppStatus
 	a.Facts = factsOf(a.Live, notes.facts)
 	notes.facts = a.Facts
-	a.Record.Load(&departure.Record.AppStatus, departure.Record.Progress)
+	a.Record.Load(a.Stored, departure.Record.Progress)
 	departure.Record = a.Record
 	w.Departing = append(w.Departing, a)
 	return a

@@ -69,6 +69,7 @@ func bypassBy(a *model.App, last *argoapi.OperationState) model.Bypass {
 	if !isResolved && namesOwnTarget(a.Live, last.Operation.Sync) {
 		bypass.Revisions = a.Revisions
 	}
+	bypass.Commit = a.CommitOf(record.Target{Revisions: bypass.Revisions, Spec: a.Spec}, a.Stored.Revisions)
 	for _, gate := range a.Node.Policy.Before {
 		bypass.Gates = append(bypass.Gates, gate.Template)
 	}

@@ -66,11 +66,8 @@ func (r Round) ofReleasedApps() (notices []Notice) {
 
 func (r Round) ofBypasses() (notices []Notice) {
 	for _, bypass := range r.Bypasses {
-		a := r.Nodes[bypass.App]
-		notices = append(notices, Notice{
-			Trigger: OnBypassed, App: a.ID, Revisions: argoapi.Short(bypass.Revisions), Cause: a.ID + " " + DescribeBypass(bypass),
-			Commit: a.CommitOf(record.Target{Revisions: bypass.Revisions, Spec: a.Spec}, a.Stored.Revisions),
-		})
+		cause := bypass.App + " " + DescribeBypass(bypass)
+		notices = append(notices, Notice{Trigger: OnBypassed, App: bypass.App, Revisions: argoapi.Short(bypass.Revisions), Commit: bypass.Commit, Cause: cause})
 	}
 	return notices
 }
