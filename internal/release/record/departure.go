@@ -238,11 +238,14 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 	r.Bar(departure.BarredBy...)
 }
 
-// Return takes up the record that was kept of the app, for one that has come back as it left. What people had asked or approved is void.
+// Return takes up the record that was kept of the app, for one that has come back as it left.
+// That tells only what it runs: the releases since were cut without it, and what people had asked or approved is void.
 func (r *Record) Return(kept *Record, newest int64) {
 	r.Load(&kept.AppStatus, kept.Progress)
 	r.Asked = nil
 	r.BarredBy = nil
+	r.Specs = nil
+	r.TakeBackAll()
 	r.DropOffers()
 	r.TakeNoneBefore(newest)
 }
