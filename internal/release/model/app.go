@@ -178,7 +178,7 @@ func (a *App) WasComparedWith(release int64) bool {
 		return true
 	}
 	needsOwnRefresh := a.Node.Policy.HardRefresh != nil && *a.Node.Policy.HardRefresh
-	specIsKnown := a.Record.LastSpec().Hash == a.Spec
+	specIsKnown := a.Record.LastSpec().Hash == a.Spec && !a.Record.LastSpec().IsVoid()
 	return !needsOwnRefresh && specIsKnown && slices.ContainsFunc(a.World.Ledger.Live, func(later int64) bool {
 		return later >= release && slices.Equal(a.RevisionsAt(later), compared.Revisions)
 	})

@@ -106,3 +106,6 @@ func (r *Record) KeepReleases(live Releases) {
 
 // Covers reports whether a release has the spec.
 func (v SpecVersion) Covers(release int64) bool { return v.From <= release && release <= v.Through }
+
+// IsVoid reports one that no release has any more.
+func (v SpecVersion) IsVoid() bool { return v.From > v.Through }

@@ -116,13 +116,7 @@ func hasNewSpec(a *model.App) bool {
 	if a.Found() == nil {
 		return false
 	}
-	if a.AwaitsCut() {
-		return true
-	}
-	if version := a.SpecAt(a.World.Newest()); version != nil {
-		return version.Hash != a.Spec
-	}
-	return a.Node.Parent == ""
+	return a.AwaitsCut() || changesSpec(a)
 }
 
 // confirmBranches notes the commits that the app's last refresh found still in place.
@@ -183,6 +177,15 @@ func hasFoundOtherThan(a *model.App, release int64) bool {
 }
 
 func changesSpec(a *model.App) bool {
-	version := a.SpecAt(a.World.Newest())
-	return version == nil && a.Node.Parent == "" || version != nil && version.Hash != a.Spec
+	if version := a.SpecAt(a.World.Newest()); version != nil {
+		return version.Hash != a.Spec
+	}
+	return a.Node.Parent == "" || hasNoReleaseLeft(a)
+}
+
+// hasNoReleaseLeft reports a child for which all are void, and whose parent has no change that would make another, as after a revert.
+func hasNoReleaseLeft(a *model.App) bool {
+	parent := a.World.Nodes[a.Node.Parent]
+	areAllVoid := a.Record.LastSpec().IsVoid() && a.Record.LastSpec().Through >= a.World.Newest()
+	return areAllVoid && (parent.Record == nil || parent.AtRest())
 }
