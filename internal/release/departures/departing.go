@@ -2,6 +2,9 @@ package departures
 
 import (
 	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncdag/syncdag/graph"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -45,11 +48,18 @@ func HandOver(w *model.World, starts []*model.App) {
 	}
 	for _, a := range w.Departing {
 		successor := w.SuccessorOf(a.ID)
-		isSucceeded := successor != nil && (slices.Contains(starts, successor) || !successor.Live.NeverSynced())
+		isSucceeded := successor != nil && (slices.Contains(starts, successor) || hasSyncedSinceDeparture(successor, a))
 		if isSucceeded || givers[a.ID] || a.Live.SharedResources() != nil {
 			a.Record.OweSync()
 		}
 	}
+}
+
+// hasSyncedSinceDeparture is false for an Application that a revert has brought back, with a last sync from before the other app left.
+func hasSyncedSinceDeparture(successor, departing *model.App) bool {
+	departure := departing.World.Ledger.Departures[indexOf(departing.World, departing.ID)]
+	leftAt := metav1.NewTime(departure.At.Truncate(time.Second))
+	return !successor.Live.NeverSynced() && !successor.Live.LastOperation().EndedBefore(leftAt)
 }
 
 // KeptRecord returns the record of an app that git has again, as after a revert, if that still tells what it runs. Otherwise it is nil.
