@@ -16,6 +16,7 @@ var (
 		"before E approve; settle; commit E L; notice; wait 45s; reject E; wait 45s; X; wait 45s",
 		"settle; break E health; commit L; notice; wait 100s; X; wait 45s; revert L; notice; wait 45s; commit L; notice; wait 45s",
 		"settle; commit E L; wait T; X; wait 45s",
+		"settle; old-names; rename E; notice; wait 45s; commit E L; notice; wait 45s; new-names",
 		"add E; before L approve; settle; commit L; drop E; notice; wait 45s; undepend L E; wait 45s; approve; wait 45s",
 		"gates E approve H; settle; rename E; commit E L; notice; wait 45s; approve; wait 45s",
 		"before E approve; settle; remove E; notice; wait 45s; approve; wait T",

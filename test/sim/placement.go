@@ -165,9 +165,25 @@ func (w *world) place(declared App, placed placement, spec int) {
 		w.truth.shedGates(app)
 		app.isDismissed = true
 	}
+	if !w.keepsOldNames || declared.Parent == "" {
+		w.nameInDependents(declared.Name)
+	}
+}
+
+func (w *world) useNewNames() {
+	if !w.keepsOldNames {
+		return
+	}
+	w.keepsOldNames = false
+	for _, app := range w.truth.present.apps {
+		w.nameInDependents(app.Name)
+	}
+}
+
+func (w *world) nameInDependents(workload string) {
 	for _, other := range w.truth.present.apps {
 		for _, a := range w.applicationsOf(other.Name) {
-			if slices.Contains(other.After, declared.Name) {
+			if slices.Contains(other.After, workload) {
 				w.editApp(a.application, func(app *argoapi.Application) { w.declareOrder(app, other.App) })
 			}
 		}

@@ -83,6 +83,7 @@ func (w *world) mend() {
 	}
 	present.suspended = false
 	w.mendFleet()
+	w.useNewNames()
 	w.mendOrder()
 	w.truth.reordered()
 	w.declareGraph()
@@ -112,7 +113,7 @@ func (w *world) takeBack() {
 	for _, record := range w.records() {
 		switch name := nameOf(record.Name); {
 		case record.State == v1alpha1.StateSuspended && record.RolledBack:
-			w.suspend([]string{name}, false)
+			w.ask(v1alpha1.Request{Apps: []string{record.Name}, Resume: true})
 		case v1alpha1.IsRing(record.Name):
 			if record.State == v1alpha1.StateFailed && !w.refusedAt[name].IsZero() {
 				failed = append(failed, record.Name)

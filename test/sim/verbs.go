@@ -49,6 +49,8 @@ func init() {
 		"create":    func(w *world, args []string) { w.deleteOrCreate(args[0], true) },
 
 		"rename":      (*world).rename,
+		"old-names":   func(w *world, _ []string) { w.keepsOldNames = true },
+		"new-names":   func(w *world, _ []string) { w.useNewNames() },
 		"remove":      (*world).remove,
 		"rejoin":      (*world).rejoin,
 		"relabel":     func(w *world, args []string) { w.relabel(args, true) },

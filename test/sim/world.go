@@ -62,6 +62,8 @@ type world struct {
 	overrides   map[string]override
 	// folders are all that sources have had.
 	folders []string
+	// keepsOldNames means that the dependents of a renamed child go on naming its former Application.
+	keepsOldNames bool
 	// appliedGates are those of the commit that the AppGraph was last applied from.
 	appliedGates map[string]committedGates
 	engines      map[string]*engine
