@@ -96,6 +96,9 @@ func inputFingerprint(in ordering.Input) uint64 {
 	for _, app := range in.Apps {
 		sum += appFingerprint(app.Application)
 	}
+	for app, successor := range in.Successors {
+		sum += pair(app, successor)
+	}
 	for _, set := range in.Sets {
 		sum += setFingerprint(set.ApplicationSet)
 	}

@@ -96,8 +96,10 @@ func (p *pass) snapshot(ctx context.Context) (model.Snapshot, error) {
 }
 
 func (p *pass) ownLayout(in ordering.Input, fingerprint uint64) *layout {
-	if corrected, differs := in.StillLeaving(p.memory.state.Removals()); differs {
-		return p.layouts.of(p.graph, corrected, inputFingerprint(corrected))
+	in, isCorrected := in.StillLeaving(p.memory.state.Removals())
+	in.Successors = p.memory.state.Successors()
+	if isCorrected || len(in.Successors) > 0 {
+		fingerprint = inputFingerprint(in)
 	}
 	return p.layouts.of(p.graph, in, fingerprint)
 }

@@ -119,6 +119,9 @@ func suggestion(id string, known []string) string {
 
 func (b *builder) depend(app *App, dependency string, reason Reason) {
 	id := app.ID()
+	if successor := b.successorOf(dependency); successor != "" && successor != id && !b.spares(app, dependency) {
+		dependency = successor
+	}
 	if b.spares(app, dependency) || b.IsLeaving(dependency) {
 		return
 	}

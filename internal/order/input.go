@@ -20,6 +20,8 @@ type Input struct {
 	ParentsWaitForHealth bool
 	// HealthWaitsForOwnAppGraph is set where an app that manages an AppGraph is Healthy only once that is Ready.
 	HealthWaitsForOwnAppGraph bool
+	// Successors holds the new names of apps that a parent has renamed, where a controller has seen that.
+	Successors map[string]string
 	// TrackingLabel is the one that Argo CD's settings name, if any.
 	TrackingLabel string
 	// SettingsUnread is set where a cluster would not show argocd-cm, so that neither that nor the global projects are known.

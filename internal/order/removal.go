@@ -140,6 +140,14 @@ func (b *builder) needsAny(id string, apps graph.Set, leftover argoapi.ResourceR
 	})
 }
 
+// successorOf returns the app that stands for a renamed one, for as long as the parent keeps that. Otherwise it is "".
+func (b *builder) successorOf(id string) string {
+	if successor := b.in.Successors[id]; b.IsLeaving(id) && b.apps[successor] != nil {
+		return successor
+	}
+	return ""
+}
+
 // IsLeaving reports an app that a parent is to prune.
 func (o *Order) IsLeaving(id string) bool {
 	_, leaving := o.Leaving[id]

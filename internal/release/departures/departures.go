@@ -42,7 +42,7 @@ func Note(w *model.World) {
 	}
 	for _, id := range bornLeaving(w, left) {
 		if !left[id] {
-			enter(w, record.Departure{App: id, At: w.Now})
+			enter(w, record.Departure{App: id, At: w.Now, Identity: model.IdentityOf(w.Snapshot.Apps[id])})
 			left[id] = true
 		}
 		barAfterUnseen(w, id)
@@ -93,6 +93,9 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	}
 	if last.RolledBack {
 		departure.RolledBackTo, departure.Past = last.Revisions, last.Past
+	}
+	if w.Snapshot.Layout.IsLeaving(stored.Name) && last.Identity.Workload == "" {
+		departure.Identity = model.IdentityOf(w.Snapshot.Apps[stored.Name])
 	}
 	if w.Snapshot.Layout.IsLeaving(stored.Name) && stored.Reason != guard.Contested.Name {
 		departure.Record = &last

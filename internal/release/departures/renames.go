@@ -2,6 +2,7 @@ package departures
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/syncdag/syncdag/graph"
@@ -84,9 +85,20 @@ func orderedBesideRename(w *model.World, departure *record.Departure) graph.Set 
 	ordered[awaited] = true
 	if departure.Successor == "" {
 		// Its own apps wait until it has applied them, and its sync may wait for theirs.
+		unordered := afterOldName(layout, departure.App)
 		for _, id := range layout.Family(awaited) {
-			ordered[id] = true
+			if !unordered[id] {
+				ordered[id] = true
+			}
 		}
 	}
 	return ordered
+}
+
+// afterOldName returns the apps that still name a dropped one as their dependency, and all that come after those.
+func afterOldName(layout *model.Layout, dropped string) graph.Set {
+	naming := layout.Removals[layout.Leaving[dropped]].NeededBy
+	apps := layout.Graph.Descendants(naming...)
+	maps.Copy(apps, graph.SetOf(naming...))
+	return apps
 }

@@ -91,3 +91,17 @@ func (s State) Removals() []argoapi.ResourceRef {
 	}
 	return s.Ledger.Removals
 }
+
+// Successors holds the new name of each child that its parent has renamed.
+func (s State) Successors() map[string]string {
+	if s.Ledger == nil {
+		return nil
+	}
+	successors := map[string]string{}
+	for _, departure := range s.Ledger.Departures {
+		if departure.Parent != "" && departure.Successor != "" {
+			successors[departure.App] = departure.Successor
+		}
+	}
+	return successors
+}
