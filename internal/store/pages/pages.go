@@ -34,10 +34,19 @@ const (
 	labelPage = "syncdag.io/page"
 )
 
+// fitsInline also weighs the ledger, which has the records of the apps that a parent has yet to prune.
+func fitsInline(appGraph *v1alpha1.AppGraph, status v1alpha1.AppGraphStatus) bool {
+	most := mostInline
+	if appGraph.Spec.Rings != nil {
+		most = mostInlineInRings
+	}
+	return len(status.Apps) <= most && len(status.Ledger) <= pageBytes
+}
+
 // Split returns a status that fits its AppGraph, and the pages that it then lists.
 func Split(appGraph *v1alpha1.AppGraph, status v1alpha1.AppGraphStatus) (v1alpha1.AppGraphStatus, []v1alpha1.StatusPage) {
 	status.Pages = nil
-	if count := len(status.Apps); count <= mostInlineInRings || count <= mostInline && appGraph.Spec.Rings == nil {
+	if fitsInline(appGraph, status) {
 		return status, nil
 	}
 	whole := bytes.NewBuffer(append(binary.AppendUvarint(nil, uint64(len(status.Ledger))), status.Ledger...))
