@@ -26,6 +26,7 @@ var (
 		"gate A approve; settle; commit; notice; wait 45s; reject A; wait T; X; wait 45s; commit; notice; wait 45s",
 		"settle; break A F; commit B; notice; wait 100s; X; wait T; commit; notice; wait 45s",
 		"before A approve; settle; X; wait T; drift A; wait 400s",
+		"commit; notice; wait 45s; undo A; wait 45s; X; wait T; resume A; wait T; X; wait 45s",
 		"commit; notice; wait 45s; X; wait T; reset; notice; wait 45s",
 	}
 )

@@ -132,8 +132,7 @@ func enter(w *model.World, departure record.Departure) {
 	all := w.Ledger.Departures
 	for i := range all {
 		if all[i].Successor == departure.App && departure.Successor == "" {
-			// Its successor's successor is its own.
-			all[i].Successor, all[i].Identity = "", cmp.Or(departure.Identity, all[i].Identity)
+			all[i].FollowSuccessor(departure)
 		}
 	}
 	if i := indexOf(w, departure.App); i >= 0 {

@@ -211,6 +211,19 @@ func (d *Departure) Resume() {
 	}
 }
 
+// FollowSuccessor is for one whose successor has left too, and whose successor is then its own.
+// Only its bar and its gates go on. The later departure tells what has become of the rest, which may have been resumed or released since.
+func (d *Departure) FollowSuccessor(later Departure) {
+	d.Successor = ""
+	d.Identity = cmp.Or(later.Identity, d.Identity)
+	d.Released = Target{}
+	d.Past = nil
+	d.Verdict = nil
+	if later.Open != LeftRolledBack {
+		d.Resume()
+	}
+}
+
 // Awaited is the app whose release can lift the bar, or "".
 func (d Departure) Awaited() string { return cmp.Or(d.Successor, d.Parent) }
 
