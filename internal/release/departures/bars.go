@@ -126,7 +126,7 @@ func spread(w *model.World) {
 		if departure.Open == "" {
 			continue
 		}
-		waiting := waitingFor(w, departure, barred[departure.App])
+		waiting := waitingFor(w, departure, slices.Concat(barred[departure.App], stillNaming(w, departure.App)))
 		for _, a := range waiting {
 			a.Barriers = append(a.Barriers, departure)
 		}
@@ -138,7 +138,7 @@ func spread(w *model.World) {
 	slices.Sort(w.Status.Barring)
 }
 
-// waitingFor takes the apps whose records name the departure.
+// waitingFor takes the apps whose records or dependencies name the departure.
 func waitingFor(w *model.World, departure *record.Departure, barred []string) (waiting []*model.App) {
 	order := w.Snapshot.Layout.Graph
 	if ring := ringNamed(w, departure.Ring); ring != nil && departure.Open != record.LeftRenamed {

@@ -2,7 +2,6 @@ package departures
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/syncdag/syncdag/graph"
@@ -85,9 +84,10 @@ func orderedBesideRename(w *model.World, departure *record.Departure) graph.Set 
 	ordered[awaited] = true
 	if departure.Successor == "" {
 		// Its own apps wait until it has applied them, and its sync may wait for theirs.
-		unordered := afterOldName(layout, departure.App)
+		naming := stillNaming(w, departure.App)
+		afterNaming := layout.Graph.Descendants(naming...)
 		for _, id := range layout.Family(awaited) {
-			if !unordered[id] {
+			if !slices.Contains(naming, id) && !afterNaming[id] {
 				ordered[id] = true
 			}
 		}
@@ -95,10 +95,8 @@ func orderedBesideRename(w *model.World, departure *record.Departure) graph.Set 
 	return ordered
 }
 
-// afterOldName returns the apps that still name a dropped one as their dependency, and all that come after those.
-func afterOldName(layout *model.Layout, dropped string) graph.Set {
-	naming := layout.Removals[layout.Leaving[dropped]].NeededBy
-	apps := layout.Graph.Descendants(naming...)
-	maps.Copy(apps, graph.SetOf(naming...))
-	return apps
+// stillNaming returns the apps that have a dropped one as their dependency. They may have come since it left.
+func stillNaming(w *model.World, dropped string) []string {
+	layout := w.Snapshot.Layout
+	return layout.Removals[layout.Leaving[dropped]].NeededBy
 }
