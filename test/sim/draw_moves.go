@@ -46,7 +46,7 @@ func withMoves(script Script) Script {
 		templates, script.Apps = moves, withApplier(random, script.Apps)
 	}
 	for range 1 + random.IntN(4) {
-		template := strings.Replace(pick(random, aroundMoves...), "X", pick(random, templates...), 1)
+		template := strings.ReplaceAll(pick(random, aroundMoves...), "X", pick(random, templates...))
 		if script.Rings != nil {
 			// The last app may be in no ring.
 			app := pick(random, script.Apps[:len(script.Apps)-1]...)
