@@ -222,3 +222,19 @@ func TestARenamedChildIsHealedWhileItsSuccessorWaits(t *testing.T) {
 	w.awaitReady("@")
 	w.kubectl("-n @ get configmap settings")
 }
+
+func TestADependentThatKeepsTheOldNameWaitsForTheSuccessor(t *testing.T) {
+	w := parallelWorld(t, "staging", "prod:staging")
+	w.adoptAll()
+	w.rename("staging", "preview")
+	w.push()
+	w.awaitState("preview", v1alpha1.StateReleased, "")
+	w.awaitPruning("root", "for argocd/@-prod, which still depends on it")
+
+	w.editGraph(gateAfter("preview"))
+	w.push("staging", "prod")
+	w.eventually("the new app to be at its gate", func() bool { record := w.record("preview"); return record.AwaitsApproval() })
+	w.wantKeptOut("prod")
+	w.approveAtGate("preview", "")
+	w.awaitCurrent("prod")
+}
