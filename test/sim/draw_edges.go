@@ -18,6 +18,8 @@ var (
 		"settle; commit E L; wait T; X; wait 45s",
 		"settle; old-names; rename E; notice; wait 45s; commit E L; notice; wait 45s; new-names",
 		"add E; before L approve; settle; commit L; drop E; notice; wait 45s; undepend L E; wait 45s; approve; wait 45s",
+		"add E; before E approve; before L approve; settle; commit L; drop E; notice; wait 45s; approve E; wait 45s; reset; commit L; notice L; wait T; " +
+			"commit L; drop E; notice; wait 45s; approve-earlier; wait 45s; approve L; wait 45s; approve E; wait 45s",
 		"gates E approve H; settle; rename E; commit E L; notice; wait 45s; approve; wait 45s",
 		"before E approve; settle; remove E; notice; wait 45s; approve; wait T",
 	}

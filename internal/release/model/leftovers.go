@@ -76,14 +76,20 @@ func (a *App) UnaskedParents() (parents []*App) {
 // Dropping returns the release by which the app's present leftovers had all left its sources. If it drops
 // a Deployment in 7 and is synced to 8 and 9 with no other leftover, that is 7.
 func (a *App) Dropping() record.Dropping {
-	present := a.Live.Leftovers()
-	leftovers := record.LeftoversHash(present)
+	if a.Record.Dropping.IsKnown() {
+		return a.Record.Dropping
+	}
+	return record.Dropping{Release: a.Record.Deployed, Leftovers: record.LeftoversHash(a.Live.Leftovers())}
+}
+
+// MayHaveDroppedLater reports that a release since the recorded Dropping may have had one of the app's leftovers.
+func (a *App) MayHaveDroppedLater() bool {
+	rec, present := a.Record, a.Live.Leftovers()
+	// Argo CD shows only what the newest commit lacks.
+	runsUnseen := rec.Unverified && rec.Applied.Known() && !rec.Applied.Equal(a.Compared())
 	// One that was to move to another app was still in git then.
 	wasToMove := func(claim record.Claim) bool { return slices.Contains(present, claim.Leftover) }
-	if known := a.Record.Dropping; known.Leftovers == leftovers && !slices.ContainsFunc(a.Record.Claims, wasToMove) {
-		return known
-	}
-	return record.Dropping{Release: a.Record.Deployed, Leftovers: leftovers}
+	return runsUnseen || record.LeftoversHash(present) != rec.Dropping.Leftovers || slices.ContainsFunc(rec.Claims, wasToMove)
 }
 
 // FormerDependencies are those that an app has not yet been released without. One that is leaving never will be.

@@ -50,6 +50,7 @@ func Update(w *model.World) {
 		revisions.BindSpec(a, hasCut)
 		placeOutOfBandSync(a)
 		rollback.Follow(a)
+		noteLaterDrop(a)
 		advance(a)
 		noteComparison(a)
 	}
@@ -79,5 +80,12 @@ func Update(w *model.World) {
 	noteCompleteReleases(w)
 	if hasCut || len(w.Ledger.Live) > 1 && revisions.AllAtRest(w) {
 		revisions.Retire(w)
+	}
+}
+
+// noteLaterDrop comes in every round, as a leftover can return to git and leave again while its app is not at rest.
+func noteLaterDrop(a *model.App) {
+	if a.Record.Dropping.IsKnown() && a.MayHaveDroppedLater() {
+		a.Record.ForgetDropping()
 	}
 }

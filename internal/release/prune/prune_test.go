@@ -9,6 +9,7 @@ import (
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
+	"github.com/syncdag/syncdag/internal/release/record"
 	"github.com/syncdag/syncdag/internal/release/scene"
 )
 
@@ -81,6 +82,34 @@ func TestWhatKeepsALeftover(t *testing.T) {
 				t.Errorf("pruned: %t, and says %q", pruned, message)
 			}
 		})
+	}
+}
+
+func TestWhatDatesADropAnew(t *testing.T) {
+	syncTo := func(revision string) func(*model.App) {
+		return func(a *model.App) {
+			a.Record.Doubt()
+			a.Record.ApplyTarget(record.Target{Revisions: []string{revision}, Spec: a.Spec})
+		}
+	}
+	claim := func(a *model.App) {
+		a.Record.KeepPruning(a.Dropping(), []record.Claim{{By: "argocd/b", Leftover: oldConfig}})
+	}
+	for name, c := range map[string]struct {
+		event func(*model.App)
+		anew  bool
+	}{
+		"not a sync to a commit that lacks it": {syncTo("c0"), false},
+		"a sync to a commit that may have it":  {syncTo("c1"), true},
+		"a commit that has it again":           {func(a *model.App) { a.Live.Status.Resources[1].RequiresPruning = false }, true},
+		"a move to another app":                {claim, true},
+	} {
+		a := newOwing(t).Observe().Nodes["argocd/a"]
+		a.Record.KeepPruning(a.Dropping(), nil)
+		c.event(a)
+		if a.MayHaveDroppedLater() != c.anew {
+			t.Errorf("%s: want %t", name, c.anew)
+		}
 	}
 }
 

@@ -13,6 +13,9 @@ type Dropping struct {
 	Leftovers string `json:"leftovers"`
 }
 
+// IsKnown is false until a prune has had to wait.
+func (d Dropping) IsKnown() bool { return d != Dropping{} }
+
 // Claim is another app's wish to take a leftover over.
 type Claim struct {
 	By       string              `json:"by"`
@@ -34,6 +37,9 @@ func (r *Record) KeepPruning(dropping Dropping, newClaims []Claim) {
 	r.Dropping = dropping
 	r.Claims = slices.Concat(r.Claims, newClaims)
 }
+
+// ForgetDropping has the app's leftovers count as dropped by the release at which it next comes to rest.
+func (r *Record) ForgetDropping() { r.Dropping = Dropping{} }
 
 // EndPrune is for an app that has nothing left to prune.
 func (r *Record) EndPrune() {
