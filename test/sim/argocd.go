@@ -120,7 +120,8 @@ func (w *world) comparisonOf(name string) comparison {
 		return comparison{}
 	}
 	commit, _ := strconv.Atoi(shownCommit(app.Status)) // none is 0
-	return comparison{commit, app.Status.Sync.Status == argoapi.OutOfSync}
+	hasOtherValues := w.deployments[name].workload.folder != folderOf(name, app.Sources())
+	return comparison{commit, app.Status.Sync.Status == argoapi.OutOfSync, hasOtherValues}
 }
 
 // later does something unless the Application has been deleted by then.
@@ -160,6 +161,7 @@ func (a *argoApp) compare(delay time.Duration, refresh bool) {
 		revision := shownCommit(began.Status)
 		if refresh {
 			revision = ""
+			a.git[a.git.last()].wasSeen = true
 		}
 		commit, _ := a.git.resolve(a.repository, revision)
 		status := a.statusAt(began, commit)

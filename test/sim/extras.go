@@ -142,10 +142,17 @@ func (w *world) droppedExtras() owners {
 }
 
 // droppedBy is the first commit from which on, up to a last one, an app has none of some extras.
+// One that Argo CD never saw is in no release, and so does not bring them back.
 func (h history) droppedBy(app string, extras []string, last int) int {
 	first := last
-	for first > 1 && !slices.ContainsFunc(extras, func(extra string) bool { return h[first-1].extras[extra] == app }) {
-		first--
+	for earlier := last - 1; earlier > 0; earlier-- {
+		hasAny := slices.ContainsFunc(extras, func(extra string) bool { return h[earlier].extras[extra] == app })
+		if hasAny && h[earlier].wasSeen {
+			break
+		}
+		if !hasAny {
+			first = earlier
+		}
 	}
 	return first
 }

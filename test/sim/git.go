@@ -27,10 +27,12 @@ type commit struct {
 	// placements are those of children, and gates those that have been committed to the AppGraph.
 	placements map[string]placement
 	gates      map[string]committedGates
+	// wasSeen means that Argo CD has resolved a branch while this was the last push.
+	wasSeen bool
 }
 
 func emptyCommit() commit {
-	return commit{map[string]content{}, owners{}, map[string]int{}, map[string]placement{}, map[string]committedGates{}}
+	return commit{apps: map[string]content{}, extras: owners{}, heads: map[string]int{}, placements: map[string]placement{}, gates: map[string]committedGates{}}
 }
 
 // history has the commits in the order of their pushes. Commit 0 is empty.
@@ -67,7 +69,9 @@ func (h history) lastPushOf(repository string, revision int) int {
 // push moves the branches of the repositories that hold the named apps.
 func (w *world) push(names []string, change func(next commit)) {
 	last := w.git[w.git.last()]
-	next := commit{maps.Clone(last.apps), maps.Clone(last.extras), maps.Clone(last.heads), maps.Clone(last.placements), maps.Clone(last.gates)}
+	next := commit{
+		apps: maps.Clone(last.apps), extras: maps.Clone(last.extras), heads: maps.Clone(last.heads), placements: maps.Clone(last.placements), gates: maps.Clone(last.gates),
+	}
 	for _, name := range names {
 		next.heads[w.truth.app(name).Repository] = len(w.git)
 	}

@@ -136,7 +136,7 @@ func (t *truth) healDue(app *appTruth, shown comparison) due {
 	}
 	// One whose change was reverted is behind until that has been checked.
 	differs := func(c commit) bool { return c.apps[app.Name] != app.content }
-	isBehind := slices.ContainsFunc((*t.git)[min(app.commit, shown.commit):shown.commit+1], differs)
+	isBehind := shown.hasOtherValues || slices.ContainsFunc((*t.git)[min(app.commit, shown.commit):shown.commit+1], differs)
 	var excuse excuse
 	switch {
 	case t.isAway():

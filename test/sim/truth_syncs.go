@@ -36,6 +36,8 @@ func (k syncKind) touchesWorkload() bool { return k != prune && k != dryRun && k
 type comparison struct {
 	commit  int
 	differs bool
+	// hasOtherValues means that its source has another folder than the one that was applied, as in a new ring.
+	hasOtherValues bool
 }
 
 // syncStart is an operation at the moment that it is written.
