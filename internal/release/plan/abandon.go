@@ -73,7 +73,7 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return specChanged.With()
 	case a.IsUndoing() && choice.UndoneAfter != nil:
 		return rolledBackLater.With(choice.UndoneAfter.ID)
-	case ordered && !choice.Available.Has(attempt.Release) && (choice.Stuck || a.UpstreamFailed || next != nil && next.Release != attempt.Release):
+	case ordered && !choice.Available.Has(attempt.Release) && !mayGetItsReleaseBack(a, choice):
 		return takenBack.With()
 	case attempt.Ungated && !a.NeedsNoGate(attempt.Target):
 		return needsGates.With()
@@ -106,6 +106,15 @@ func whyNotStart(a *model.App, choice *Choice) guard.Block {
 		return newerRevision.With(argoapi.Short(next.Revisions))
 	}
 	return guard.Block{}
+}
+
+// mayGetItsReleaseBack reports that the apps before one may yet pass the release of its attempt, and that it has no other to take.
+// None goes back to a release once it has passed a later one.
+func mayGetItsReleaseBack(a *model.App, choice *Choice) bool {
+	release := a.Record.Attempt.Release
+	isPassedOver := choice.Available.Newest() > release
+	hasAnother := choice.Next != nil && choice.Next.Release != release
+	return !choice.Stuck && !a.UpstreamFailed && !isPassedOver && !hasAnother
 }
 
 // needsHooks reports an app for which a newer release would begin with a dependency's hooks again.
