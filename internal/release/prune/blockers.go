@@ -225,28 +225,45 @@ func (o owner) usedLater(leftover argoapi.ResourceRef, goingAlong []*argoapi.App
 		app, own := o.World.Snapshot.Apps[id], o.selected(id)
 		switch {
 		case app == nil || id == o.ID || slices.Contains(goingAlong, app) || own != nil && own.Node.Skipped:
-		case o.isLeaving(app):
+		case o.isLeaving(app) && o.goesFirst(id, leftover):
 			return blocker{Block: notGone.With(id)}
 		case own != nil && !isDone(own) && !o.isPastTheDrop(own):
 			return blocker{Block: notReleased.With(id)}
-		case own != nil && prunesPlainLeftovers(own) && (o.later[id] || !o.cameAfter(id)):
+		case own != nil && prunesPlainLeftovers(own) && o.goesFirst(id, leftover):
 			return blocker{Block: notPruned.With(id)}
 		}
 	}
 	return blocker{}
 }
 
-// cameAfter follows the old order and the new. Together they can run in a circle, in which each prune would wait for the next.
-func (o owner) cameAfter(id string) bool {
-	w, earlier := o.World, graph.Set{}
-	for queue := []string{o.ID}; len(queue) > 0; queue = queue[1:] {
+// goesFirst reports a user whose own removal the leftover waits for. The old order and the new
+// can run in a circle together, in which each would wait for the next. Only the new one counts there.
+func (o owner) goesFirst(user string, leftover argoapi.ResourceRef) bool {
+	providers, later := o.providersOf(leftover)
+	return later[user] || !everBefore(o.World, providers)[user]
+}
+
+// everBefore returns the apps that some come after, in the old order or the new.
+func everBefore(w *model.World, apps []string) graph.Set {
+	earlier := graph.Set{}
+	for queue := slices.Clone(apps); len(queue) > 0; queue = queue[1:] {
 		for _, before := range slices.Concat(w.Snapshot.Layout.Deployed.Before(queue[0]), w.FormerDependencies(queue[0])) {
 			if !earlier[before] {
 				earlier[before], queue = true, append(queue, before)
 			}
 		}
 	}
-	return earlier[id]
+	return earlier
+}
+
+// providersOf returns the apps that a leftover is a part of, and those after them.
+func (o owner) providersOf(leftover argoapi.ResourceRef) (providers []string, later graph.Set) {
+	if !leftover.MakesApps() {
+		return []string{o.ID}, o.later
+	}
+	layout := o.World.Snapshot.Layout
+	providers = layout.Removals[leftover].Apps
+	return providers, layout.Deployed.Descendants(providers...)
 }
 
 // isPastTheDrop reports an app that has passed a release without the leftovers, whatever newer one it waits for.
@@ -260,11 +277,10 @@ func prunesPlainLeftovers(a *model.App) bool {
 }
 
 func (o owner) usersOf(leftover argoapi.ResourceRef, goingAlong []*argoapi.Application) graph.Set {
-	layout := o.World.Snapshot.Layout
-	providers, users := []string{o.ID}, graph.Set{}
+	providers, later := o.providersOf(leftover)
+	users := graph.Set{}
 	if leftover.MakesApps() {
-		providers = layout.Removals[leftover].Apps
-		users = layout.Deployed.Descendants(providers...)
+		users = later
 	}
 	near := o.watched.around(o.Live)
 	for _, going := range goingAlong {
