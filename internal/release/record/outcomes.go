@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,7 +89,8 @@ func (r *Record) ReleaseWith(target Target, lastSynced []string) {
 // PassAttempt ends one that has been through all its stages, and clears every doubt. hasChanged means that it has changed the app.
 func (r *Record) PassAttempt(hasChanged bool) {
 	release := r.Attempt.Release
-	if passedAllGates := r.Attempt.Action == Sync && !r.Attempt.Ungated; passedAllGates && r.Carried != nil && release > r.Carried.Since {
+	passedAllGates := r.Attempt.Action == Sync && !r.Attempt.Ungated
+	if passedAllGates && r.Carried != nil && release > r.Carried.Since && !r.hasAskedAboutLaterThan(release) {
 		r.DropCarried()
 	}
 	r.clearFailure()
@@ -104,6 +106,12 @@ func (r *Record) PassAttempt(hasChanged bool) {
 	if r.DiffersFrom <= release {
 		r.DiffersFrom = 0
 	}
+}
+
+// hasAskedAboutLaterThan reports a later release that has reached the app's gates, and waits there or was turned down.
+func (r *Record) hasAskedAboutLaterThan(release int64) bool {
+	isLater := func(offer v1alpha1.Offer) bool { return offer.Release > release }
+	return slices.ContainsFunc(r.Offers(), isLater) || r.HasVerdictAfter(release)
 }
 
 func (r *Record) endAttemptWell() {
