@@ -53,6 +53,8 @@ type Notes struct {
 	StartingSince time.Time
 	// ReorderedAt is when its dependencies last changed.
 	ReorderedAt time.Time
+	// FollowsCluster means that it is in its ring only as other apps of its cluster are.
+	FollowsCluster bool
 	// FailedHook stays in sight, as Argo CD forgets it with each retry.
 	FailedHook string
 	// UnhealthySince is since when it has looked as if it will never be Ready, and ErrorSince since when it has had an error.

@@ -146,8 +146,13 @@ func (a *App) MayTake(release int64) bool {
 }
 
 // HasChangedRings reports an app that was in another ring, or in none, in the last round.
+// A cluster's apps are relabelled one by one, so it also holds when one that has followed the others gets its own label.
 func (a *App) HasChangedRings() bool {
-	return a.Cluster != nil && a.Stored.Name != "" && a.Stored.Ring != a.Ring.Layout.Name
+	if a.Cluster == nil || a.Stored.Name == "" {
+		return false
+	}
+	hasCaughtUp := !a.Node.FollowsCluster && a.World.Snapshot.Memory.NotesOf(a.ID).FollowsCluster
+	return hasCaughtUp || a.Stored.Ring != a.Ring.Layout.Name
 }
 
 // HasLoan reports a new app that has, in its ring's release, the earlier commits which the ring really runs.

@@ -147,6 +147,7 @@ func notePlace(a *model.App) {
 		attempts.Abandon(a, "has had its gates or its place in the order changed")
 	}
 	rec.MoveTo(place, basis, a.World.Newest())
+	a.Notes.FollowsCluster = a.Node.FollowsCluster
 	if attempt = rec.Attempt; attempt != nil && attempt.After != a.Place.AfterHash {
 		attempt.TakeGatesAfter(a.Place.AfterHash)
 		attempts.LeaveRun(a)
