@@ -86,13 +86,14 @@ func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	departure := record.Departure{
 		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
 		Open: last.LeavesOpen(), OpenAt: max(last.Deployed, last.DiffersFrom), BarredBy: last.BarredBy, Dropped: last.Dropped,
+		Past: last.Past, KnownFrom: last.KnownFrom,
 	}
 	if !last.RolledBack {
-		departure.Released, departure.Past, departure.KnownFrom = last.Released(), last.Past, last.KnownFrom
+		departure.Released = last.Released()
 		departure.RollbackProgress = last.RollbackProgress
 	}
 	if last.RolledBack {
-		departure.RolledBackTo, departure.Past = last.Revisions, last.Past
+		departure.RolledBackTo = last.Revisions
 	}
 	if w.Snapshot.Layout.IsLeaving(stored.Name) && last.Identity.Workload == "" {
 		departure.Identity = model.IdentityOf(w.Snapshot.Apps[stored.Name])

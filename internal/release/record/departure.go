@@ -244,7 +244,7 @@ func (r *Record) Succeed(departure Departure, newest, syncs int64) {
 	switch {
 	case departure.Open == LeftRolledBack || departure.RolledBackTo != nil:
 		r.RollBack(departure.RolledBackTo, newest, syncs)
-		r.takeUndoOver(departure.Undo, departure.Past)
+		r.takeUndoOver(departure)
 	case departure.Verdict != nil:
 		r.Fail(*departure.Verdict)
 	}

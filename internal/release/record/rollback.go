@@ -132,9 +132,10 @@ func (r *Record) KeepOut(undo Undo) {
 }
 
 // takeUndoOver has a renamed app rolled back once more. Until that makes the resources its own, it differs from git whatever git has.
-func (r *Record) takeUndoOver(undo *Undo, past []Replaced) {
-	if undo.UndoesRelease() && !undo.KeptOut {
-		r.BeginUndo(*undo, past)
+func (r *Record) takeUndoOver(departure Departure) {
+	if undo := departure.Undo; undo.UndoesRelease() && !undo.KeptOut {
+		r.BeginUndo(*undo, departure.Past)
+		r.KnownFrom = departure.KnownFrom
 		// The spec that comes with the new name corrects nothing.
 		r.SeeWaiting(Target{})
 	}
