@@ -54,6 +54,8 @@ func Draw(seed uint64) Script {
 		return withPartings(withMoves(script))
 	case script.hasAppGraph() && seed%6 == 1:
 		return withPartings(script)
+	case script.hasAppGraph() && seed%12 == 3:
+		return withWaitingReleases(script)
 	case script.hasAppGraph() && seed%5 < 3:
 		return withRollbacks(script)
 	}

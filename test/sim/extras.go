@@ -49,6 +49,7 @@ func (w *world) moveExtra(apps []string) {
 		delete(next.extras, extra)
 		if len(apps) > 1 {
 			next.extras[extra] = apps[1]
+			w.truth.app(apps[1]).mayWait = true
 		}
 	})
 }

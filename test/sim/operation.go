@@ -276,6 +276,8 @@ func (w *world) operationBegan(application string, asked *argoapi.Operation) {
 		s.touchesExtras = true
 		if resource.RequiresPruning {
 			s.deletes = append(s.deletes, resource.Name)
+		} else if owner := w.liveExtras[resource.Name]; owner != "" && w.git[w.git.last()].extras[resource.Name] == name {
+			s.takesFrom = append(s.takesFrom, owner)
 		}
 	}
 	w.truth.operationBegan(s)

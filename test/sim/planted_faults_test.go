@@ -55,6 +55,10 @@ var plantedFaults = []plantedFault{
 		`return false`,
 	},
 	{
+		"a resource leaves its gates behind", "owner's gate", "rules/resource-leaves-a-gate-through-it", `func carryGatesOfOwners(`,
+		`return`,
+	},
+	{
 		"a cluster takes its former ring's values along", "former ring", "rules/prod-cluster-becomes-a-canary", `) VoidSpecs(`,
 		`return`,
 	},

@@ -5,6 +5,7 @@ import "slices"
 // wayOutPromise: the way out of a gate is through it. These rules follow the workload, whatever its Application is called.
 var wayOutPromise = promise{"way out", []*rule{
 	{"carried gate", []excuse{inBlindSpot}, (*truth).judgeCarriedGates},
+	{"owner's gate", []excuse{inBlindSpot, movedApp}, (*truth).judgeOwnersGates},
 	{"former ring", nil, (*truth).judgeFormerRing},
 	barRule,
 	needlessBarRule,
@@ -26,6 +27,16 @@ func (t *truth) judgeCarriedGates(m moment, s syncStart) verdict {
 		return notJudged
 	}
 	return t.judgeAnswers(m, s, m.app(s.app).Before)
+}
+
+// judgeOwnersGates: a resource leaves a gated app only by an approval.
+func (t *truth) judgeOwnersGates(m moment, s syncStart) (v verdict) {
+	for _, name := range s.takesFrom {
+		if owner := m.app(name); owner.Before.has("approve") && owner.exists && !owner.excluded {
+			v = worse(v, t.judgeAnswers(m, s, "approve").unless(owner.moved, movedApp))
+		}
+	}
+	return v
 }
 
 // judgeFormerRing: a change that its ring had yet to approve reaches a cluster that has left it only by an approval, and with its new values.

@@ -60,6 +60,8 @@ type syncStart struct {
 	touchesExtras, touchesChildren bool
 	// deletes are the extras that it would prune.
 	deletes []string
+	// takesFrom are the apps whose extras it would take over, and that git has moved to it for good.
+	takesFrom []string
 	// deletesWorkloads are those that go with the Applications that it would prune.
 	deletesWorkloads []string
 	shown            comparison

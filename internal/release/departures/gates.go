@@ -33,6 +33,27 @@ func getsSpecWithoutCommit(a *model.App) bool {
 	return last != "" && last != a.Spec && (a.Live.Set() != "" || a.Node.Parent == "")
 }
 
+// carryGatesOfOwners is for an app that would take resources from another, and so out of that one's gates.
+func carryGatesOfOwners(a *model.App) {
+	for _, shared := range a.Live.SharedResources() {
+		isNew := a.Live.NeverSynced() && a.World.Snapshot.Layout.Selects(shared.Owner)
+		if isNew || a.WouldChangeMoved(shared) {
+			carry(a, gatesBefore(a.World, shared.Owner), shared.Owner)
+		}
+	}
+}
+
+// gatesBefore takes an app that is selected, or has left.
+func gatesBefore(w *model.World, id string) record.Gates {
+	var gates record.Gates
+	if w.Snapshot.Layout.Selects(id) {
+		gates = w.Nodes[id].Record.AllGates()
+	} else if i := indexOf(w, id); i >= 0 {
+		gates = w.Ledger.Departures[i].Gates
+	}
+	return record.Gates{Ring: gates.Ring, Before: gates.Before}
+}
+
 func carry(a *model.App, gates record.Gates, from string) {
 	if !gates.Without(a.Place.Gates).IsEmpty() {
 		a.Record.Carry(gates, from, a.World.Newest())

@@ -39,8 +39,10 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 			}
 		}
 	}
-	for _, a := range newcomers {
+	for _, a := range w.Apps {
 		carryGatesOfOwners(a)
+	}
+	for _, a := range newcomers {
 		followPredecessor(a)
 	}
 	for _, departure := range w.Ledger.Departures {
@@ -117,16 +119,6 @@ func waitInItsPlace(a *model.App, departure record.Departure) {
 	}
 	if departure.Open == record.LeftRolledBack || departure.Open != "" && departure.Verdict != nil {
 		a.Record.Bar(departure.App)
-	}
-}
-
-// carryGatesOfOwners is for a new app that would take resources from one that stays.
-func carryGatesOfOwners(a *model.App) {
-	for _, shared := range a.Live.SharedResources() {
-		if owner := a.World.Nodes[shared.Owner]; owner != nil && owner.Record != nil && a.Live.NeverSynced() {
-			gates := owner.Record.AllGates()
-			carry(a, record.Gates{Ring: gates.Ring, Before: gates.Before}, owner.ID)
-		}
 	}
 }
 

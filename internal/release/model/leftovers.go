@@ -30,14 +30,27 @@ func (w *World) isLetGo(shared argoapi.Shared) bool {
 	return w.Snapshot.Layout.IsLeaving(shared.Owner) || owner != nil && slices.Contains(owner.Leftovers(), shared.ResourceRef)
 }
 
-// UnaskedOwners returns the apps that must be refreshed before a sync that refuses what they track.
+// WouldChangeMoved reports that a sync of the app would change a resource which its owner has let go of. One that cannot be compared may have.
+func (a *App) WouldChangeMoved(shared argoapi.Shared) bool {
+	changed, _ := a.Live.Differing()
+	owner := a.World.Snapshot.Apps[shared.Owner]
+	mayBeLetGo := a.World.isLetGo(shared) || owner != nil && owner.HasError()
+	return mayBeLetGo && slices.Contains(changed, shared.ResourceRef)
+}
+
+// UnaskedOwners returns the apps that must be refreshed before a sync that refuses what they track, or may take that out of their gates.
 func (a *App) UnaskedOwners() (owners []*App) {
-	if !a.Record.Attempt.At(record.Starting) || !a.Live.HasSyncOption(argoapi.FailOnShared) {
+	if !a.Record.Attempt.At(record.Starting) {
 		return nil
 	}
 	for _, shared := range a.Live.SharedResources() {
 		owner := a.World.Nodes[shared.Owner]
-		if owner != nil && owner.Live != nil && !owner.Live.SkipsReconcile() && owner.Notes.Answered.At.Before(a.Record.Attempt.Since) {
+		if owner == nil || owner.Live == nil || owner.Live.SkipsReconcile() {
+			continue
+		}
+		hasGates := a.World.Snapshot.Layout.Selects(owner.ID) && len(owner.Record.AllGates().AllBefore()) > 0
+		matters := hasGates || a.Live.HasSyncOption(argoapi.FailOnShared)
+		if matters && owner.Notes.Answered.At.Before(a.Record.Attempt.Since) {
 			owners = append(owners, owner)
 		}
 	}

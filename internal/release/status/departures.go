@@ -28,10 +28,14 @@ func (r Round) ofDeletion(a *model.App) standing {
 
 func describeLoss(a *model.App) string {
 	gates := strings.Join(a.CarriedGates, ", ")
-	if from := a.CarriedFrom; from != a.ID {
+	switch from := a.CarriedFrom; {
+	case from == a.ID:
+		return "after this release it will no longer have the gate " + gates
+	case a.World.Snapshot.Layout.Selects(from) && !a.Live.NeverSynced():
+		return "it takes resources from " + from + ", which after this release will lack that one's gate " + gates
+	default:
 		return "it takes the place of " + from + ", and after this release it will lack that one's gate " + gates
 	}
-	return "after this release it will no longer have the gate " + gates
 }
 
 // stalledByBar returns an app that waits for a departure whose successor is not on its way, or nil. One that needsSkip comes first.
