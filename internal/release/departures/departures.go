@@ -23,6 +23,8 @@ const (
 	rememberedFor = 30 * 24 * time.Hour
 	// maxRemembered bounds those that bar nothing, with gates and without.
 	maxRemembered = 200
+	// maxDependencies bounds those that are kept of each. One on a set may stand for thousands.
+	maxDependencies = 50
 )
 
 // Note enters the apps that have left their places since the last round, before any record is opened.
@@ -83,10 +85,11 @@ func ringOf(a *model.App) string {
 
 func departureOf(w *model.World, stored *v1alpha1.AppStatus) record.Departure {
 	last := record.Record{AppStatus: *stored, Progress: w.Ledger.Apps[stored.Name]}
+	needs := w.Ledger.NeedLists[last.Needs]
 	departure := record.Departure{
 		App: stored.Name, At: w.Now, Identity: last.Identity, Gates: last.AllGates(), Ring: stored.Ring, Cluster: stored.Cluster,
-		Open: last.LeavesOpen(), OpenAt: max(last.Deployed, last.DiffersFrom), BarredBy: last.BarredBy, Dropped: last.Dropped,
-		Past: last.Past, KnownFrom: last.KnownFrom,
+		Open: last.LeavesOpen(), OpenAt: max(last.Deployed, last.DiffersFrom), BarredBy: last.BarredBy,
+		Dependencies: slices.Concat(last.Dropped, needs[:min(len(needs), maxDependencies)]), Past: last.Past, KnownFrom: last.KnownFrom,
 	}
 	if !last.RolledBack {
 		departure.Released = last.Released()

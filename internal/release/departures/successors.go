@@ -33,6 +33,7 @@ func FindSuccessors(w *model.World, isNew func(*model.App) bool) {
 				departure.Undo = nil
 			}
 			a.Record.Succeed(departure, w.Newest(), w.Status.Syncs)
+			a.Record.ChangeDependencies(a.Place.Needs, departure.Dependencies, a.Node.Needs)
 			dropGatesOfAnother(newcomers, departure)
 			for _, other := range w.Apps {
 				other.Record.FollowRename(departure.App, a.ID)

@@ -112,7 +112,7 @@ func (w *World) FormerDependencies(id string) []string {
 	}
 	for _, departure := range w.Ledger.Departures {
 		if departure.App == id && w.Snapshot.Layout.IsLeaving(id) {
-			return departure.Dropped
+			return departure.Dependencies
 		}
 	}
 	return nil

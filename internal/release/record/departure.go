@@ -178,8 +178,8 @@ type Departure struct {
 	RollbackProgress
 	// BarredBy are the departures that it was waiting for itself.
 	BarredBy []string `json:"barredBy,omitempty"`
-	// Dropped are its former dependencies, whose leftovers it may use for as long as its parent keeps it.
-	Dropped []string `json:"dropped,omitempty"`
+	// Dependencies are its former and its last ones. What it runs may use their leftovers, under this name or the next.
+	Dependencies []string `json:"dropped,omitempty"`
 	// Successor is the app that has taken its place, once that is known.
 	Successor string `json:"successor,omitempty"`
 	// Parent is the app that has dropped it, and may be about to make its successor.
