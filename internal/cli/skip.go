@@ -65,7 +65,7 @@ func (c *cli) skip() *cobra.Command {
 		if undo {
 			c.sayf("✔ what comes after %s waits for it again", subject)
 		} else {
-			c.sayf("✔ nothing waits for %s or its gates any more. It stays held, and is released whenever it can be; --undo ends this.", subject)
+			c.sayf("✔ nothing waits for %s or its gates any more, not even a prune of what it may use. It stays held, and is released whenever it can be; --undo ends this.", subject)
 		}
 		return nil
 	})
