@@ -1,9 +1,11 @@
 package release
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -109,6 +111,11 @@ func (r *round) writeToApps() {
 
 func (r *round) notePruning(a *model.App) {
 	pruning, judged := r.Prunings[a]
+	if pruning.AwaitsOutsider {
+		a.Notes.AwaitsOutsiderSince = cmp.Or(a.Notes.AwaitsOutsiderSince, r.Now)
+	} else {
+		a.Notes.AwaitsOutsiderSince = time.Time{}
+	}
 	if !judged {
 		return
 	}

@@ -70,6 +70,8 @@ type Notes struct {
 	Unanswered Silence
 	// Neighbours is that for the apps outside the order which its prune waits for.
 	Neighbours Silence
+	// AwaitsOutsiderSince is since when its prune has been waiting for an app that the AppGraph does not release.
+	AwaitsOutsiderSince time.Time
 
 	facts *Facts
 }

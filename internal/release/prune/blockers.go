@@ -36,6 +36,8 @@ type blocker struct {
 	guard.Block
 	// remedy is set where only a person can change that.
 	remedy string
+	// isOutsider means that it is an app which the AppGraph does not release.
+	isOutsider bool
 	// newOwner is the app that wants it, if that is the reason.
 	newOwner string
 	// asks is the deletion that has its gates to pass, if that is.
@@ -131,10 +133,11 @@ func (o owner) awaiting(other *argoapi.Application, why *guard.Reason, remedy st
 		// A sync by hand would go past that AppGraph's order and gates.
 		remedy = "`syncdag why " + other.ID() + "` shows what that waits for"
 	}
-	if o.World.Now.Sub(o.Notes.ProgressedAt) < model.RefreshTimeout {
-		return blocker{Block: block.LookAgainAt(o.World.Now.Add(outsidersRecheck))}
+	now := o.World.Now
+	if waited := now.Sub(cmp.Or(o.Notes.AwaitsOutsiderSince, now)); waited < model.RefreshTimeout {
+		return blocker{Block: block.LookAgainAt(now.Add(outsidersRecheck)), isOutsider: true}
 	}
-	return blocker{Block: block.LookAgainAt(o.World.Now.Add(10 * outsidersRecheck)), remedy: remedy}
+	return blocker{Block: block.LookAgainAt(now.Add(10 * outsidersRecheck)), isOutsider: true, remedy: remedy}
 }
 
 // inUse keeps a Namespace or a CRD that holds another app's things, and an app that would take such a one with it.

@@ -28,6 +28,8 @@ type Pruning struct {
 	NewClaims []record.Claim
 	// Stage is zero where nothing is left to prune. Cause completes it, for a prune that something holds up.
 	Stage, Cause guard.Block
+	// AwaitsOutsider means that an app which the AppGraph does not release keeps a leftover.
+	AwaitsOutsider bool
 	// Stalled means that only a person can change that, as by the Remedy.
 	Stalled bool
 	Remedy  string
@@ -148,6 +150,7 @@ func judgeLeftovers(a *model.App, leftovers []argoapi.ResourceRef, watched *watc
 	for _, leftover := range unasked {
 		blocker := owner.blockerOf(leftover)
 		judged.Wake = model.Earliest(judged.Wake, blocker.Until)
+		judged.AwaitsOutsider = judged.AwaitsOutsider || blocker.isOutsider
 		if claim := (record.Claim{By: blocker.newOwner, Leftover: leftover}); claim.By != "" && !slices.Contains(a.Record.Claims, claim) {
 			judged.NewClaims = append(judged.NewClaims, claim)
 		}

@@ -166,6 +166,21 @@ func TestAnotherTeamsRootIsWaitedForOnlyWhileItIsOnItsWay(t *testing.T) {
 	}
 }
 
+func TestAWaitForAnOutsiderIsTimedFromItsOwnStart(t *testing.T) {
+	o, outsider := newOwing(t), scene.NewApp("outsider")
+	o.AppGraph.Spec.Suspend = true
+	o.Pass(2 * model.RefreshTimeout)
+	outsider.Status.Resources = append(outsider.Status.Resources, argoapi.Resource{ResourceRef: oldConfig, Status: argoapi.OutOfSync})
+	o.Apps[outsider.ID()] = outsider
+	o.AppGraph.Spec.Suspend = false
+	for _, namesRemedy := range []bool{false, true} {
+		o.Pass(model.RefreshTimeout * 2 / 3)
+		if message := o.Record("a").Pruning; strings.Contains(message, "argocd app sync") != namesRemedy {
+			t.Errorf("want a remedy: %t, and a says %q", namesRemedy, message)
+		}
+	}
+}
+
 func TestAnOutsiderWhoseRefreshIsLostIsTouched(t *testing.T) {
 	o, outsider := newOwing(t), scene.NewApp("outsider")
 	outsider.Status.Sync.Revision, outsider.Annotations[v1alpha1.AnnotationRefresh] = "earlier", "normal"
