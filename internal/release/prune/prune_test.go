@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
 	"github.com/syncdag/syncdag/internal/release/model"
@@ -152,16 +154,25 @@ func TestOnlyAnOutsiderThatTheCommitMayHaveMadeIsWaitedFor(t *testing.T) {
 }
 
 func TestAnotherTeamsRootIsWaitedForOnlyWhileItIsOnItsWay(t *testing.T) {
-	for gate, prunes := range map[string]bool{"": false, "approve": true} {
+	for name, c := range map[string]struct {
+		theirs v1alpha1.AppStatus
+		prunes bool
+	}{
+		"being synced":         {v1alpha1.AppStatus{State: v1alpha1.StateRunning}, false},
+		"at a gate":            {v1alpha1.AppStatus{State: v1alpha1.StateRunning, Gate: "approve"}, true},
+		"due for a moment":     {v1alpha1.AppStatus{State: v1alpha1.StateDue, PendingSince: &metav1.Time{Time: scene.Noon.Add(2 * model.RefreshTimeout)}}, false},
+		"in a suspended graph": {v1alpha1.AppStatus{State: v1alpha1.StateDue, PendingSince: &metav1.Time{Time: scene.Noon}}, true},
+	} {
 		o, root := newOwing(t), scene.NewApp("root")
 		root.Spec.SyncPolicy = &argoapi.SyncPolicy{Automated: &argoapi.Automated{}}
 		root.Status.Resources[0].ResourceRef = argoapi.ResourceRef{Group: argoapi.GroupVersion.Group, Kind: "Application", Namespace: "argocd", Name: "new"}
 		scene.Compare(root, "c0", argoapi.OutOfSync)
 		o.Apps[root.ID()] = root
-		o.Others = []*v1alpha1.AppGraphStatus{{Apps: []v1alpha1.AppStatus{{Name: root.ID(), State: v1alpha1.StateRunning, Gate: gate}}}}
+		c.theirs.Name = root.ID()
+		o.Others = []*v1alpha1.AppGraphStatus{{Apps: []v1alpha1.AppStatus{c.theirs}}}
 		o.Pass(2 * model.RefreshTimeout)
-		if message := o.Record("a").Pruning; o.prunes() != prunes || strings.Contains(message, "argocd app sync") {
-			t.Errorf("at the gate %q, want a prune: %t, and a says %q", gate, prunes, message)
+		if message := o.Record("a").Pruning; o.prunes() != c.prunes || strings.Contains(message, "argocd app sync") {
+			t.Errorf("%s: want a prune: %t, and a says %q", name, c.prunes, message)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/syncdag/syncdag/api/v1alpha1"
 	"github.com/syncdag/syncdag/internal/argoapi"
+	"github.com/syncdag/syncdag/internal/release/model"
 	"github.com/syncdag/syncdag/internal/release/record"
 )
 
@@ -69,7 +70,7 @@ func (o owner) isAboutToMakeApps(parent *argoapi.Application) bool {
 	return slices.ContainsFunc(changed, func(r argoapi.ResourceRef) bool {
 		child := o.World.Snapshot.Apps[r.App()]
 		if own == nil {
-			return r.App() != "" && child == nil && parent.AutoSyncs() && !isKeptBack(o.World.Snapshot.OthersRecord(parent.ID()))
+			return r.App() != "" && child == nil && parent.AutoSyncs() && !isKeptBack(o.World.Snapshot.OthersRecord(parent.ID()), o.World.Now)
 		}
 		mayBeNear := child == nil || argoapi.MayBeOneCluster(child.Spec.Destination.Cluster(), o.Live.Spec.Destination.Cluster())
 		return r.MakesApps() && mayBeNear && !own.AtRest() && !own.Node.Skipped
@@ -77,11 +78,13 @@ func (o owner) isAboutToMakeApps(parent *argoapi.Application) bool {
 }
 
 // isKeptBack reports an app of another AppGraph that will not be synced soon.
-func isKeptBack(rec *v1alpha1.AppStatus) bool {
+func isKeptBack(rec *v1alpha1.AppStatus, now time.Time) bool {
 	if rec == nil {
 		return false
 	}
-	isOnItsWay := rec.State == v1alpha1.StateReleased || rec.State == v1alpha1.StateDue || rec.State == v1alpha1.StateRunning
+	// One stays Due for as long as its AppGraph is suspended, or releases only when asked.
+	isAboutToRun := rec.State == v1alpha1.StateDue && (rec.PendingSince == nil || now.Sub(rec.PendingSince.Time) < model.RefreshTimeout)
+	isOnItsWay := rec.State == v1alpha1.StateReleased || isAboutToRun || rec.State == v1alpha1.StateRunning
 	return !isOnItsWay || rec.Gate != "" || rec.Gated && rec.WaitsFor != ""
 }
 
