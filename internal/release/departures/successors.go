@@ -76,7 +76,9 @@ func maySucceedBesideAnother(a *model.App, departure record.Departure) bool {
 func successorAmong(newcomers []*model.App, departure record.Departure) *model.App {
 	for _, isIt := range []func(*model.App) bool{
 		func(a *model.App) bool { return a.ID == departure.App },
-		func(a *model.App) bool { return takesResourcesOf(a, departure.App) && !succeedsAnother(a, departure) },
+		func(a *model.App) bool {
+			return a.Live.NeverSynced() && takesResourcesOf(a, departure.App) && !succeedsAnother(a, departure)
+		},
 		func(a *model.App) bool { return a.Identity.Workload == departure.Identity.Workload },
 	} {
 		if found := slices.DeleteFunc(slices.Clone(newcomers), func(a *model.App) bool { return !isIt(a) }); len(found) == 1 {
