@@ -238,3 +238,18 @@ func TestADependentThatKeepsTheOldNameWaitsForTheSuccessor(t *testing.T) {
 	w.approveAtGate("preview", "")
 	w.awaitCurrent("prod")
 }
+
+func TestARejectedChangeThatMovesToAnUngatedAppStillAsks(t *testing.T) {
+	w, _ := gatedShop(t)
+	w.rejectProd()
+	w.write("staging/prod.yaml", deployment(w.full("prod"), w.release, w.apps["prod"]))
+	w.remove("prod/deployment.yaml")
+	w.write("prod/extra.yaml", extraConfig)
+	w.commitFiles()
+	// Argo CD has yet to show that prod has let go of it.
+	w.notice("staging")
+	w.awaitState("staging", v1alpha1.StateRunning, "it takes resources from argocd/@-prod")
+	w.wantKeptOut("prod")
+	w.approveAtGate("staging", "")
+	w.awaitCurrent("prod")
+}
