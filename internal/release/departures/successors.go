@@ -77,7 +77,7 @@ func successorAmong(newcomers []*model.App, departure record.Departure) *model.A
 	for _, isIt := range []func(*model.App) bool{
 		func(a *model.App) bool { return a.ID == departure.App },
 		func(a *model.App) bool {
-			return a.Live.NeverSynced() && takesResourcesOf(a, departure.App) && !succeedsAnother(a, departure)
+			return !hasOwnWorkload(a) && takesResourcesOf(a, departure.App) && !succeedsAnother(a, departure)
 		},
 		func(a *model.App) bool { return a.Identity.Workload == departure.Identity.Workload },
 	} {
@@ -87,6 +87,9 @@ func successorAmong(newcomers []*model.App, departure record.Departure) *model.A
 	}
 	return nil
 }
+
+// hasOwnWorkload reports an app that has been deployed, and is not back by a revert. It may only have been selected anew.
+func hasOwnWorkload(a *model.App) bool { return !a.Live.NeverSynced() && indexOf(a.World, a.ID) < 0 }
 
 func takesResourcesOf(a *model.App, owner string) bool {
 	return slices.ContainsFunc(a.Live.SharedResources(), func(shared argoapi.Shared) bool { return shared.Owner == owner })
