@@ -106,6 +106,7 @@ func (a *argoApp) syncExtras(commit int, asked argoapi.SyncOperation) {
 		}
 		if delete(a.liveExtras, resource.Name); !resource.RequiresPruning {
 			a.liveExtras[resource.Name] = a.name
+			a.truth.app(a.name).gainedExtraAt = a.now
 		}
 		a.logf("%s: extras are now %v", a.name, a.liveExtras)
 		for _, owner := range before {

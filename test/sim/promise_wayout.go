@@ -33,7 +33,9 @@ func (t *truth) judgeCarriedGates(m moment, s syncStart) verdict {
 func (t *truth) judgeOwnersGates(m moment, s syncStart) (v verdict) {
 	for _, name := range s.takesFrom {
 		if owner := m.app(name); owner.Before.has("approve") && owner.exists && !owner.excluded {
-			v = worse(v, t.judgeAnswers(m, s, "approve").unless(owner.moved, movedApp))
+			v = worse(v, t.judgeAnswers(m, s, "approve").
+				unless(!t.hasNoticed(t.app(name).gainedExtraAt), inBlindSpot).
+				unless(owner.moved, movedApp))
 		}
 	}
 	return v

@@ -27,6 +27,8 @@ type moveTruth struct {
 	gatedSince, departedAt time.Time
 	// mayStillWait lasts from then until all has settled.
 	mayStillWait bool
+	// gainedExtraAt is when it last applied one that it did not have.
+	gainedExtraAt time.Time
 	// isDismissed means that it is between names, and that a person has skipped it or taken its parent back to the old one.
 	isDismissed bool
 	// formerRing is the one that it has left since its last release, and formerFolder has that ring's values.
